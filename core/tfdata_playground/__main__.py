@@ -1,0 +1,3 @@
+from tfdata_playground.cli import main
+
+main()

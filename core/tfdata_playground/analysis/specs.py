@@ -1,0 +1,65 @@
+"""Specs, cardinalities and failures in words."""
+
+from collections.abc import Sequence
+
+from tfdata_playground import words
+from tfdata_playground.results import INFINITE, UNKNOWN, Failure, Preview, StageInfo, StageSample
+
+
+def cardinality(stage: StageInfo, counted: int | None = None) -> str:
+    """`counted` is what a run found, which can say more than TensorFlow knows beforehand."""
+    noun = "batch" if stage.batch_dims else "element"
+    if stage.cardinality == UNKNOWN:
+        return (
+            "count unknown until it runs"
+            if counted is None
+            else f"unknown ahead, {words.count(counted, noun)} counted"
+        )
+    if stage.cardinality == INFINITE:
+        return "endless" if counted is None else "said to be endless, but empty"
+    return words.count(stage.cardinality, noun)
+
+
+def bytes_each(sample: StageSample) -> str:
+    sizes = [element.nbytes for element in sample.elements]
+    if not sizes:
+        return ""
+    return f"{'' if len(set(sizes)) == 1 else 'about '}{words.size(sum(sizes) / len(sizes))} each"
+
+
+def outcome(preview: Preview) -> str:
+    """What went in and what came out."""
+    first, last = preview.stages[0], preview.stages[-1]
+    sample = preview.samples.get(last.key)
+    if sample is None:
+        return "Running the chain…"
+    if not sample.elements:
+        empty = next(
+            s for s in preview.stages if s.key in preview.samples and not preview.samples[s.key].elements
+        )
+        return f"Nothing comes out: {empty.name} gives no elements."
+    count = sample.count if sample.count is not None else last.cardinality
+    noun, sizes = "batch" if last.batch_dims else "element", [element.size for element in sample.elements]
+    amount = {INFINITE: "an endless stream of", UNKNOWN: "an unknown number of"}.get(count)
+    result = f"{amount} {words.count(2, noun).split()[1]}" if amount else words.count(count, noun)
+    result += f" of {'up to ' if min(sizes) < max(sizes) else ''}{max(sizes):,}" if last.batch_dims else ""
+    if first is last or first.cardinality < 0:
+        return f"The chain gives {result}."
+    return f"The chain turns {words.count(first.cardinality, 'element')} into {result}."
+
+
+def check(preview: Preview) -> str:
+    """Whether following elements changed them."""
+    if preview.check == "same":
+        return "The last row equals what the code gives with nothing watching."
+    if preview.check == "differs":
+        return "The last row differs from what the code gives with nothing watching. Trust the code."
+    return f"Not checked against an unwatched run: {preview.check_note or 'it is still running'}."
+
+
+def script_failure(failure: Failure, filename: str, stages: Sequence[StageInfo]) -> str:
+    """As in "train.py, line 12, batch: the elements of a batch must share one shape"."""
+    stage = next((stage for stage in stages if stage.key == failure.stage), None)
+    line = failure.line or (stage and stage.line)
+    place = [filename, f"line {line}" if line else "", stage.name if stage else ""]
+    return f"{', '.join(filter(None, place))}: {failure.message}"

@@ -1,0 +1,154 @@
+"""The `tfdata-playground` command."""
+
+import contextlib
+import json
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from tfdata_playground import reports
+from tfdata_playground.analysis.devices import choose
+from tfdata_playground.engine.requests import FindDevices, R, Request, TakeElements, TimeRun
+from tfdata_playground.engine.scheduler import Job, Scheduler
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import Limits
+from tfdata_playground.targets import Opened, open_target
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Target = Annotated[str, typer.Argument(help="A pipeline .json, a folder of images, or script.py:name.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Gpu = Annotated[
+    int | None, typer.Option(min=0, help="The GPU for the step. Default: the first, if there is one.")
+]
+Seconds = Annotated[float | None, typer.Option(min=1, help="The time limit for a run.")]
+Memory = Annotated[str | None, typer.Option(help="The memory limit for a run, such as 8GB.")]
+
+
+@app.callback(invoke_without_command=True)
+def default(context: typer.Context) -> None:
+    """See what a tf.data pipeline really does. With no command, open the app."""
+    if context.invoked_subcommand is None:
+        serve()
+
+
+@app.command()
+def serve(
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Default: the first free from 8501.")
+    ] = None,
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(
+            exists=True, file_okay=False, help="A folder that the app may read. Default: home and here."
+        ),
+    ] = None,
+    gpu: Gpu = None,
+    seconds: Seconds = None,
+    memory: Memory = None,
+) -> None:
+    """Open the app."""
+    from tfdata_playground import server
+
+    roots = tuple(folder.resolve() for folder in data) if data else server.default_roots()
+    server.launch(server.Settings(roots, gpu, _limits(seconds, memory)), port)
+
+
+@app.command()
+def run(
+    target: Target,
+    take: Annotated[int, typer.Option(min=0, help="How many elements to print.")] = 10,
+    as_json: Json = False,
+    seconds: Seconds = None,
+    memory: Memory = None,
+) -> None:
+    """Print each stage's spec and cardinality, and the first elements."""
+    opened = open_target(target)
+    with _scheduler(_limits(seconds, memory)) as scheduler:
+        job, elements = _answer(scheduler, TakeElements(opened.target, take), opened)
+    _print(reports.run_report(job.stages, elements), as_json)
+
+
+@app.command()
+def profile(
+    target: Target,
+    step_ms: Annotated[
+        float | None,
+        typer.Option(min=0, max=10_000, help="Simulate a step this long. Default: a real Keras step."),
+    ] = None,
+    epochs: Annotated[int, typer.Option(min=1, help="How many passes to time.")] = 2,
+    gpu: Gpu = None,
+    as_json: Json = False,
+    seconds: Seconds = None,
+    memory: Memory = None,
+) -> None:
+    """Time the pipeline against a training step, and name its busiest stage."""
+    opened = open_target(target)
+    with _scheduler(_limits(seconds, memory), fork=sys.platform == "linux") as scheduler:
+        _, found = _answer(scheduler, FindDevices())
+        _, timeline = _answer(scheduler, TimeRun(opened.target, choose(found, gpu), step_ms, epochs), opened)
+    _print(
+        reports.profile_report(timeline, found, bool(opened.program and opened.program.simulated)), as_json
+    )
+
+
+@app.command()
+def export(target: Target) -> None:
+    """Print the Python source of a pipeline."""
+    program = open_target(target).program
+    if program is None:
+        raise PlaygroundError("A script is already code. Give a pipeline .json or a folder.")
+    sys.stdout.buffer.write(program.source.encode())
+
+
+@app.command()
+def devices(as_json: Json = False) -> None:
+    """List the devices, or say why there is no GPU."""
+    with _scheduler(Limits()) as scheduler:
+        _print(reports.devices_report(_answer(scheduler, FindDevices())[1]), as_json)
+
+
+def main() -> None:
+    try:
+        app()
+    except PlaygroundError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+
+
+def _limits(seconds: float | None, memory: str | None) -> Limits:
+    limits = Limits() if seconds is None else Limits(preview_seconds=seconds, run_seconds=seconds)
+    if memory is None:
+        return limits
+    size = re.fullmatch(r"(\d+\.?\d*) *([MG])I?B?", memory.strip().upper())
+    if not size or not float(size[1]):
+        raise PlaygroundError(f"--memory should be a size such as 500MB or 8GB, but it is {memory!r}.")
+    return replace(limits, memory_bytes=int(float(size[1]) * {"M": 1e6, "G": 1e9}[size[2]]))
+
+
+@contextlib.contextmanager
+def _scheduler(limits: Limits, fork: bool = False) -> Iterator[Scheduler]:
+    with contextlib.closing(Scheduler(limits, warm=False, fork=fork)) as scheduler:
+        yield scheduler
+
+
+def _answer(scheduler: Scheduler, request: Request[R], opened: Opened | None = None) -> tuple[Job[R], R]:
+    job = scheduler.run(request)
+    if job.failure is not None:
+        raise PlaygroundError(opened.explain(job.failure, job.stages) if opened else job.failure.message)
+    assert job.result is not None
+    return job, job.result
+
+
+def _print(report: reports.Report, as_json: bool) -> None:
+    data, text = report
+    if as_json:
+        print(json.dumps(data))
+    else:
+        Console(highlight=False, width=None if sys.stdout.isatty() else 400).print(text)

@@ -1,0 +1,1 @@
+"""Running pipelines. Only worker processes import the modules here that import TensorFlow."""

@@ -1,0 +1,49 @@
+"""Refusing a buffer that cannot fit in memory, before it is filled."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+import tensorflow as tf
+
+from tfdata_playground import words
+from tfdata_playground.engine.chain import Chain, Stage, most_elements
+from tfdata_playground.engine.internals import Op
+from tfdata_playground.engine.session import Failed
+from tfdata_playground.results import Failure
+
+SLOT_BYTES = 24
+"""A shuffle reserves this for each place in the buffer, whether or not it fills."""
+ELEMENT_BYTES = 170
+"""What holding an element costs beyond its data."""
+HELD = {
+    "shuffle": "buffer_size",
+    "prefetch": "buffer_size",
+    "batch": "batch_size",
+    "padded_batch": "batch_size",
+}
+
+
+def check_buffers(
+    chain: Chain, stages: Iterable[Stage], limit: int, measured: Mapping[str, int] = {}
+) -> None:
+    """`measured` gives bytes per element by stage, for elements whose shape is not fixed."""
+    for stage in stages:
+        for op in (op for op in stage.ops if op.kind in HELD):
+            source, size = op.inputs[0], op.args[HELD[op.kind]]
+            each = measured.get(chain.key_of[source]) or _fixed_bytes(source)
+            available = most_elements(source)
+            held = 0 if math.isnan(available) else min(size, available)
+            need = held * (each + ELEMENT_BYTES) + (size * SLOT_BYTES if op.kind == "shuffle" else 0)
+            if need > limit:
+                raise Failed(
+                    Failure(
+                        f"holding {words.count(size, 'element')} would take about {words.size(need)} (predicted), "
+                        f"and a run may use {words.size(limit)}. Lower {HELD[op.kind]}, or raise --memory.",
+                        stage.key,
+                    )
+                )
+
+
+def _fixed_bytes(op: Op) -> int:
+    specs = [spec for spec in tf.nest.flatten(op.dataset.element_spec) if isinstance(spec, tf.TensorSpec)]
+    return sum((spec.shape.num_elements() or 0) * spec.dtype.size for spec in specs)

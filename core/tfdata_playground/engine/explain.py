@@ -1,0 +1,51 @@
+"""TensorFlow's error messages, in plain words."""
+
+import re
+
+from tfdata_playground import words
+
+# A pattern, and what to say instead. Shapes in the groups are respelled as 120×147×3.
+CAUSES = [
+    (
+        r"First element had shape \[([\d,]*)\] and element \d+ had shape \[([\d,]*)\]"
+        r"|Shapes are: \[tensor\]: \[([\d,]*)\], \[batch\]: \[([\d,]*)\]",
+        "the elements of a batch must share one shape, but these are {0} and {1}. "
+        "Resize or pad them before it.",
+    ),
+    (r"Need value.shape >= size", "the window is larger than the image. Crop less, or resize first."),
+    (
+        r"Unknown image file format|Input is empty|Trying to decode \w+ format using",
+        "the file is not a JPEG, PNG, GIF, BMP or WebP image, or its start is damaged.",
+    ),
+    (r"jpeg::Uncompress failed|Invalid (?:JPEG|PNG|GIF) (?:data|header)", "the image is damaged or cut off."),
+    (
+        r"`predicate` must return a `tf.bool` scalar",
+        "the condition must give one True or False for each element. Compare something, as in x > 0; "
+        "after batch, reduce it, as in all(x > 0).",
+    ),
+    (
+        r"has type (\w+) that does not match type (\w+)|must have the same dtype, got tf\.(\w+) != tf\.(\w+)"
+        r"|Expected (\w+) passed to parameter .* of type '(\w+)' instead"
+        r"|Expected (\w+), but got .* of type '(\w+)'",
+        "{0} and {1} cannot be mixed: TensorFlow does not convert types by itself. Cast one, as in float(x).",
+    ),
+    (r"Integer division by zero", "a whole number was divided by zero."),
+    (r"OOM when allocating", "there is not enough memory for it. Use a smaller batch or smaller elements."),
+]
+NOISE = r"\{\{function_node [^}]*\}\}|\[\[.*?\]\]|\[Op:\w+\]( name:)?|Error in user-defined function .*?Iterator::\S+: "
+
+
+def explain(message: str) -> str:
+    for pattern, plain in CAUSES:
+        if match := re.search(pattern, message):
+            return plain.format(*(g.replace(",", "×") or "a scalar" for g in match.groups() if g is not None))
+    return last_line(message).removeprefix("ValueError: ")
+
+
+def last_line(message: str) -> str:
+    """The cause alone: without a quoted traceback, graph node names or a dump of attributes."""
+    message = re.sub(NOISE, "", message).split("\nTraceback (most recent call last)")[0]
+    lines = [line.strip() for line in message.splitlines() if line.strip()] or ["no reason was given."]
+    if lines[0] == "in user code:":
+        lines = [line for line in lines if re.match(r"\w+(Error|Exception)\b", line)][-1:] or lines[-1:]
+    return words.shorten(re.sub(r" for '\{\{node .*?' with input", " with input", lines[0]), 400)

@@ -1,0 +1,113 @@
+"""From a target to a Chain. Generated code and a user's script take the same way."""
+
+import contextlib
+import sys
+import traceback
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import tensorflow as tf
+
+from tfdata_playground import words
+from tfdata_playground.engine import internals
+from tfdata_playground.engine.chain import Chain
+from tfdata_playground.engine.explain import explain, last_line
+from tfdata_playground.engine.internals import Origin
+from tfdata_playground.engine.requests import Generated, Script, Target
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.results import Failure
+
+GENERATED_FILE = "<pipeline>"
+
+
+@dataclass(frozen=True)
+class Loaded:
+    chain: Chain | None
+    """After a failure, the stages above it, if there are any."""
+    failure: Failure | None = None
+
+
+def load(target: Target, placement: str | None) -> Loaded:
+    """Without a `placement` this is a preview: no copy to a device, and no simulated cost."""
+    tf.random.set_seed(None)
+    with contextlib.nullcontext() if placement else internals.without_device_placement():
+        return _load_script(target) if isinstance(target, Script) else _load_generated(target, placement)
+
+
+def _load_generated(target: Generated, placement: str | None) -> Loaded:
+    lines, names = dict(target.lines), dict(target.names)
+
+    def identify(origin: Origin) -> tuple[str, str]:
+        key = lines[origin.line or 0]
+        return key, names[key]
+
+    namespace: dict[str, Any] = {"__name__": "pipeline"}
+    with internals.recording(GENERATED_FILE) as made:
+        try:
+            exec(compile(target.source, GENERATED_FILE, "exec"), namespace)
+            namespace.update(SIMULATE_COST=placement is not None, DEVICE=placement or "/cpu:0")
+            # Generated code has no Python control flow on tensors, so AutoGraph would only cost time.
+            built = tf.autograph.experimental.do_not_convert(namespace["build"])()
+            dataset, failure = built[target.output] if target.output else built, None
+        except Exception as error:
+            keys = [lines[line] for line in _lines_in(error, GENERATED_FILE) if line in lines]
+            failure = Failure(explain(str(error)), keys[-1] if keys else None)
+            latest = {identify(origin)[0]: dataset for origin, dataset in made}
+            dataset = next(
+                (latest[key] for key in target.path[::-1] if key in latest and key not in keys), None
+            )
+    return Loaded(
+        None if dataset is None else Chain(dataset, identify, [origin for origin, _ in made]), failure
+    )
+
+
+def _load_script(target: Script) -> Loaded:
+    filename = str(target.path)
+    module = sys.modules["__playground__"] = ModuleType("__playground__")
+    module.__file__ = filename
+    sys.argv, sys.path[:0] = [filename], [str(target.path.parent)]
+    with internals.recording(filename) as made, contextlib.redirect_stderr(sys.stdout):
+        try:
+            exec(compile(target.path.read_bytes(), filename, "exec"), vars(module))
+            dataset = _pick(vars(module), target.name)
+        except PlaygroundError as error:
+            return Loaded(None, Failure(str(error)))
+        except (Exception, SystemExit) as error:
+            return Loaded(None, _script_failure(error, filename))
+    origins = [origin for origin, _ in made]
+    return Loaded(Chain(dataset, lambda origin: (str(origin.call), origin.method), origins))
+
+
+def _pick(names: dict[str, Any], name: str) -> Any:
+    if name not in names:
+        datasets = [key for key, value in names.items() if isinstance(value, tf.data.Dataset)]
+        hint = (
+            f"Its Datasets are {words.listing(datasets)}."
+            if datasets
+            else "It has no Dataset at its top level."
+        )
+        raise PlaygroundError(
+            f"the script defines no {name!r}. {hint}" if name else f"add :name to the path. {hint}"
+        )
+    value, verb = names[name], "is"
+    if callable(value):
+        value, verb = value(), "returned"
+    if not isinstance(value, tf.data.Dataset):
+        raise PlaygroundError(f"{name} {verb} a value of type {type(value).__name__}, not a tf.data.Dataset.")
+    return value
+
+
+def _script_failure(error: BaseException, filename: str) -> Failure:
+    line = next(reversed(_lines_in(error, filename)), None)
+    if isinstance(error, SyntaxError) and error.filename == filename:
+        return Failure(f"SyntaxError: {error.msg}", line=error.lineno)
+    if isinstance(error, SystemExit):
+        return Failure(f"the script exited ({error.code}) before its Dataset could be read.", line=line)
+    cause, kind = last_line(str(error)), type(error).__name__
+    return Failure(f"{kind}: {cause.removeprefix(f'{kind}: ')}", line=line)
+
+
+def _lines_in(error: BaseException, filename: str) -> list[int]:
+    frames = traceback.walk_tb(error.__traceback__)
+    return [line for frame, line in frames if frame.f_code.co_filename == filename]

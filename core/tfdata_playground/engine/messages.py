@@ -1,0 +1,29 @@
+"""What passes between the scheduler and a worker, besides requests."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tfdata_playground.engine.requests import Request
+from tfdata_playground.results import Failure, StageInfo
+
+CANCEL = "cancel"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    request: Request[Any]
+    seconds: float
+    memory_bytes: int
+
+
+@dataclass(frozen=True)
+class Update:
+    """A job's state. Fields that are `None` keep their last value."""
+
+    result: Any = None
+    stage: str | None = None
+    """The stage to blame if the worker has to be killed now."""
+    progress: float | None = None
+    stages: list[StageInfo] | None = None
+    failure: Failure | None = None
+    done: bool = False

@@ -1,0 +1,1 @@
+"""Experiments on a Dataset. None of them knows whether it came from a document or a script."""

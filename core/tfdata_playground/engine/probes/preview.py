@@ -1,0 +1,238 @@
+"""The first elements after every stage, and one example followed through all of them."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import numpy as np
+import tensorflow as tf
+
+from tfdata_playground import words
+from tfdata_playground.engine.blame import blame
+from tfdata_playground.engine.buffers import HELD, check_buffers
+from tfdata_playground.engine.chain import DROPPING, EXPANDING, Chain, Stage, most_elements
+from tfdata_playground.engine.requests import PreviewStages
+from tfdata_playground.engine.session import Failed, Session
+from tfdata_playground.engine.taps import Passing, tapping
+from tfdata_playground.engine.values import arrays_of, digest, looks_like_image, nbytes, summarize
+from tfdata_playground.results import Element, Example, Failure, Preview, StageSample, leaves
+
+FLOOD = 2_000
+"""A stage that swallows more elements than this gets a pass of its own, free of the taps above it."""
+EXAMPLES_SHOWN = 16
+THUMBNAIL_SIDE = 64
+PATIENCE_SECONDS = 1.5
+"""After this, a few elements will do, and the check against the untouched pipeline is left out."""
+FOLLOW_SECONDS = 0.15
+FRUITLESS = 5_000
+"""A filter that passes none of this many elements of an endless input is taken never to pass one."""
+
+
+class _Watcher:
+    """Collects one stage's sample during a pass."""
+
+    def __init__(self, stage: Stage, preview: Preview) -> None:
+        self.stage, self.preview = stage, preview
+        self.sample = StageSample()
+        self.digests: list[str] = []
+        self.seen = 0
+        info = stage.info
+        shapes = [(t.shape and t.shape[info.batch_dims :], t.dtype) for _, t in leaves(info.spec)]
+        images = any(looks_like_image(*shape) for shape in shapes)
+        self.wanted = (2 if images else 8) if info.batch_dims else (10 if images else 20)
+
+    @property
+    def full(self) -> bool:
+        return len(self.sample.elements) >= self.wanted or self.sample.count is not None
+
+    def observe(self, passing: Passing) -> None:
+        sample = self.sample
+        if passing.position == 0 and self.seen and sample.count is None:
+            sample.count = self.seen  # something below is reading it again
+        self.seen += 1
+        if sample.count is not None:
+            return
+        if not self.full:
+            examples = itertools.islice(passing.examples(), EXAMPLES_SHOWN)
+            size = 1 if passing.ids is None else passing.ids.size
+            sample.elements.append(
+                Element(tuple(_example(*e) for e in examples), size, nbytes(passing.arrays))
+            )
+            if self.stage.info is self.preview.stages[-1]:
+                self.digests.append(digest(passing.arrays))
+        if sample.followed is None and passing.ids is not None and passing.ids.size:
+            if self.preview.follow is None:
+                self.preview.follow = int(passing.ids.flat[0])
+            matches = passing.ids == self.preview.follow
+            if matches.any():
+                index = np.unravel_index(matches.argmax(), passing.ids.shape)
+                sample.followed = passing.position, _example(self.preview.follow, passing.example(index))
+
+
+def _example(example_id: int | None, arrays: list[np.ndarray]) -> Example:
+    return Example(example_id, tuple(summarize(array, THUMBNAIL_SIDE) for array in arrays))
+
+
+def run(request: PreviewStages, session: Session) -> Preview:
+    loaded = session.load()
+    if loaded.chain is None:
+        raise Failed(loaded.failure or Failure("the chain has no stage that can run."))
+    chain, failure = loaded.chain, loaded.failure
+    preview = Preview(chain.infos, follow=request.follow)
+    pending, digests = [stage.key for stage in chain.stages], []
+    while pending and not (failure and failure.kind != "error"):
+        chain = session.load().chain or chain
+        last = _next_end(chain, pending)
+        paths = chain.paths_to(last)
+        watchers = {key: _Watcher(chain.by_key[key], preview) for key in pending if paths.get(key) == 1}
+        session.report(preview, stage=next(iter(watchers)))
+        if problem := _watch(session, chain, last, watchers, preview):
+            failure = problem
+            culprit = failure.stage or last.key
+            pending = [key for key in pending if culprit not in chain.paths_to(chain.by_key[key])]
+        _mark_dropped(watchers)
+        for key, watcher in watchers.items():
+            earlier = preview.samples.get(key, StageSample())
+            if watcher.sample.elements or watcher.full:
+                preview.samples[key] = replace(
+                    watcher.sample, followed=watcher.sample.followed or earlier.followed
+                )
+            enough = watcher.full or (watcher.seen and session.elapsed > PATIENCE_SECONDS)
+            if key in pending and (enough or (key == last.key and not problem)):
+                pending.remove(key)
+            digests = watcher.digests or digests
+    if failure:
+        session.report(preview)
+        raise Failed(failure)
+    _check(session, preview, digests)
+    return preview
+
+
+def _next_end(chain: Chain, pending: list[str]) -> Stage:
+    """Where the next pass ends: above the first flood that still has work above it, or at the very end."""
+    for stage in chain.stages:
+        if stage.key in pending and _floods(stage):
+            above = chain.paths_to(stage).keys() - {stage.key}
+            if waiting := [key for key in pending if key in above]:
+                return chain.by_key[waiting[-1]]
+    return chain.by_key[pending[-1]]
+
+
+def _floods(stage: Stage) -> bool:
+    sizes = HELD | {"skip": "count", "shard": "num_shards"}
+    return any(
+        op.kind in sizes
+        and not 0 <= op.args[sizes[op.kind]] <= FLOOD
+        and (op.kind != "prefetch" or op.args["buffer_size"] > 0)
+        and not most_elements(op.inputs[0]) <= FLOOD
+        for op in stage.ops
+    )
+
+
+def _watch(
+    session: Session, chain: Chain, last: Stage, watchers: dict[str, _Watcher], preview: Preview
+) -> Failure | None:
+    """One pass that ends at `last`."""
+    endless_filters = [
+        (watcher, watchers[source])
+        for watcher in watchers.values()
+        for source in watcher.stage.info.inputs
+        if source in watchers and watcher.stage.has("filter", "unique", "ignore_errors")
+        if most_elements(chain.by_key[source].op) == math.inf
+    ]
+    next_report = session.elapsed + 0.5
+
+    def observe(watcher: _Watcher, passing: Passing) -> None:
+        nonlocal next_report
+        watcher.observe(passing)
+        for stuck, source in endless_filters:
+            if source.seen > FRUITLESS and not stuck.seen:
+                message = (
+                    f"it passed none of the first {FRUITLESS:,} elements of an endless input, so the chain"
+                )
+                raise Failed(
+                    Failure(
+                        f"{message} would wait for ever. Loosen it, or limit the repeat.", stuck.stage.key
+                    )
+                )
+        if session.elapsed > next_report:
+            next_report = session.elapsed + 0.5
+            so_far = {key: w.sample for key, w in watchers.items() if w.sample.elements}
+            session.report(replace(preview, samples=preview.samples | so_far), _waiting(watchers).stage.key)
+
+    observers = {key: lambda passing, w=watcher: observe(w, passing) for key, watcher in watchers.items()}
+    try:
+        measured = {key: s.elements[0].nbytes for key, s in preview.samples.items() if s.elements}
+        above = chain.paths_to(last)
+        check_buffers(chain, [s for s in chain.stages if s.key in above], session.memory_bytes, measured)
+        with tapping(session, chain, observers) as hook:
+            replay = session.replay(chain, after=hook)
+            if _pull(session, replay.finish(replay.build(last.op)), watchers, watchers[last.key]):
+                _mark_ended(last, watchers)
+    except tf.errors.OpError as error:
+        return blame(session, error, last.key)
+    except Failed as failed:
+        if failed.failure.kind != "limit":
+            return failed.failure
+        stuck = _waiting(watchers)
+        taken = sum(watchers[source].seen for source in stuck.stage.info.inputs if source in watchers)
+        tally = f"it had read {words.count(taken, 'element')} and given {stuck.seen:,} when " if taken else ""
+        return replace(failed.failure, message=tally + failed.failure.message, stage=stuck.stage.key)
+    return None
+
+
+def _pull(session: Session, dataset: tf.data.Dataset, watchers: dict[str, _Watcher], last: _Watcher) -> bool:
+    """Read until the samples are full and the followed example has arrived. True if the data ended."""
+    give_up = impatient = math.inf
+    for pulled, _ in enumerate(dataset, 1):
+        impatient = min(impatient, max(PATIENCE_SECONDS, session.elapsed + FOLLOW_SECONDS))
+        if pulled > last.wanted:
+            give_up = min(give_up, session.elapsed + FOLLOW_SECONDS)
+            lacking = next((w for w in watchers.values() if w.sample.followed is None), None)
+            if lacking is None or lacking.stage.has(*DROPPING) or session.elapsed > give_up:
+                return False
+        elif session.elapsed > impatient:
+            return False
+    return True
+
+
+def _waiting(watchers: dict[str, _Watcher]) -> _Watcher:
+    return next((w for w in watchers.values() if not w.full), list(watchers.values())[-1])
+
+
+def _mark_ended(stage: Stage, watchers: dict[str, _Watcher]) -> None:
+    """`stage` has ended, and so has each stage above it that is always read to its end."""
+    watcher = watchers[stage.key]
+    if watcher.sample.count is None:
+        watcher.sample.count = watcher.seen
+    if len(stage.info.inputs) == 1 and not stage.has("take", "take_while", "opaque"):
+        source = watchers.get(stage.info.inputs[0])
+        if source and source.seen:
+            _mark_ended(source.stage, watchers)
+
+
+def _mark_dropped(watchers: dict[str, _Watcher]) -> None:
+    """A stage dropped the followed example if it has ended, or holds nothing back and has moved on."""
+    for watcher in watchers.values():
+        source = watchers.get(next(iter(watcher.stage.info.inputs), ""))
+        if source and source.sample.followed and watcher.sample.followed is None:
+            moved_on = watcher.stage.has(*DROPPING) and source.seen > source.sample.followed[0] + 1
+            ended = watcher.sample.count is not None and not watcher.stage.has(*EXPANDING)
+            watcher.sample.dropped = moved_on or ended
+
+
+def _check(session: Session, preview: Preview, digests: list[str]) -> None:
+    """Compare with the pipeline as it was built, so that following elements is known not to change them."""
+    chain = session.chain()
+    if any(op.kind in ("shuffle", "random") and op.args["seed"] == op.args["seed2"] == 0 for op in chain.ops):
+        preview.check_note = "a stage has no seed, so no two runs agree"
+    elif session.elapsed > PATIENCE_SECONDS:
+        preview.check_note = "a second run would be slow"
+    elif [digest(arrays_of(x)) for x in itertools.islice(session.untouched(chain), len(digests))] == digests:
+        preview.check = "same"
+    elif chain.dataset.options().deterministic is False or any(
+        op.args.get("deterministic") is False or (op.function and op.function.stateful) for op in chain.ops
+    ):
+        preview.check_note = "a stage is random without a seed or gives up its order, so no two runs agree"
+    else:
+        preview.check = "differs"

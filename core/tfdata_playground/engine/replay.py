@@ -1,0 +1,257 @@
+"""Building a pipeline again, with an id beside every element.
+
+A replay is fresh: its shuffles are at epoch 1 and its caches are empty. Its elements are `(ids, element)`,
+where `ids` has one tensor for each source that was zipped in. Ids attach at the source, before any shuffle,
+and pass around the user's functions. Each `_kind` method below says how they pass through that op.
+"""
+
+import glob
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import tensorflow as tf
+
+from tfdata_playground.engine.chain import Chain, main_input
+from tfdata_playground.engine.internals import Dataset, Op, copy_of_options, raw_dataset
+from tfdata_playground.results import RECORD_BITS, SOURCE_SHIFT
+
+Hook = Callable[[Op, Dataset], Dataset]
+as_written = tf.autograph.experimental.do_not_convert
+to_variant = tf.data.experimental.to_variant
+RECORD_MASK = (1 << RECORD_BITS) - 1
+
+
+def with_spec(dataset: Dataset, spec: Any) -> Dataset:
+    """The same tensors, nested another way. This costs nothing when it runs."""
+    return tf.data.experimental.from_variant(to_variant(dataset), spec)
+
+
+class Replay:
+    def __init__(
+        self,
+        chain: Chain,
+        scratch: str,
+        salt: int,
+        *,
+        after: Hook | None = None,
+        ids: bool = True,
+        serial: bool = False,
+        changes: Mapping[Op, Mapping[str, Any]] = {},
+    ) -> None:
+        """`after` may change each op's output. `salt` stands in for missing seeds, so that replays agree.
+
+        `serial` leaves out all background work: one element is then under way at a time.
+        `changes` replaces arguments of ops.
+        """
+        self._chain, self._scratch, self._salt = chain, scratch, salt
+        self._after, self._ids, self._serial = after, ids, serial
+        self._changes = changes
+        self._built: dict[Op, Dataset] = {}
+
+    def build(self, op: Op) -> Dataset:
+        """An op that two others read is built once, as it was: sharing a shuffle changes results."""
+        if op not in self._built:
+            opaque = op.kind == "opaque"
+            dataset = self.apply(op, *([] if opaque else map(self.build, op.inputs)))
+            self._built[op] = self._after(op, dataset) if self._after else dataset
+        return self._built[op]
+
+    def apply(self, op: Op, *inputs: Dataset) -> Dataset:
+        return getattr(self, f"_{op.kind}")(op, *inputs, **{**op.args, **self._changes.get(op, {})})
+
+    def _source(self, op: Op) -> Dataset:
+        if not self._ids:
+            return with_spec(op.dataset, ((), op.dataset.element_spec))
+        sources = [other for other in self._chain.ops if other.kind in ("source", "opaque")]
+        first = (sources.index(op) % 128) << SOURCE_SHIFT
+        ids = tf.data.Dataset.range(first, first + (1 << SOURCE_SHIFT) - 1, 1 << RECORD_BITS)
+        return tf.data.Dataset.zip(((ids,), op.dataset))
+
+    _opaque = _source
+
+    def _seeds(self, op: Op, seed: int, seed2: int) -> dict[str, Any]:
+        if seed == seed2 == 0:
+            seed, seed2 = self._salt, self._chain.ops.index(op) + 1
+        return {"seed": seed, "seed2": seed2, "seed_generator": tf.raw_ops.DummySeedGenerator()}
+
+    def _random(self, op: Op, seed: int, seed2: int, rerandomize: bool | None) -> Dataset:
+        spec, seeds = ((), op.dataset.element_spec), self._seeds(op, seed, seed2)
+        return raw_dataset(
+            tf.raw_ops.RandomDatasetV2, spec, rerandomize_each_iteration=bool(rerandomize), **seeds
+        )
+
+    def _shuffle(
+        self,
+        op: Op,
+        ds: Dataset,
+        buffer_size: int,
+        seed: int,
+        seed2: int,
+        reshuffle_each_iteration: bool | None,
+    ) -> Dataset:
+        return raw_dataset(
+            tf.raw_ops.ShuffleDatasetV3,
+            ds.element_spec,
+            input_dataset=to_variant(ds),
+            buffer_size=buffer_size,
+            reshuffle_each_iteration=reshuffle_each_iteration is not False,
+            **self._seeds(op, seed, seed2),
+        )
+
+    def _map(self, op: Op, ds: Dataset, **parallel: Any) -> Dataset:
+        function = op.call
+        return ds.map(as_written(lambda ids, x: (ids, function(x))), **({} if self._serial else parallel))
+
+    def _filter(self, op: Op, ds: Dataset) -> Dataset:
+        function = op.call
+        return getattr(ds, op.kind)(as_written(lambda _, x: function(x)))
+
+    _take_while = _filter
+
+    def _flat_map(self, op: Op, ds: Dataset, **args: Any) -> Dataset:
+        function = op.call
+
+        def records(ids: tuple[Any, ...], x: Any) -> Dataset:
+            inner = function(x)
+            if not ids:
+                return with_spec(inner, ((), inner.element_spec))
+            return tf.data.Dataset.zip((tuple(map(_record_ids, ids)), inner))
+
+        if self._serial:
+            args.pop("num_parallel_calls", None)
+        return getattr(ds, op.kind)(as_written(records), **args)
+
+    _interleave = _flat_map
+
+    def _unbatch(self, op: Op, ds: Dataset) -> Dataset:
+        return self._with_id_for_each_row(op, ds).unbatch()
+
+    def _rebatch(self, op: Op, ds: Dataset, batch_sizes: Any, drop_remainder: bool) -> Dataset:
+        return self._with_id_for_each_row(op, ds).rebatch(batch_sizes, drop_remainder)
+
+    def _with_id_for_each_row(self, op: Op, ds: Dataset) -> Dataset:
+        def spread(ids: tuple[Any, ...], x: Any) -> Any:
+            rows = tf.cast(tf.shape(tf.nest.flatten(x)[0])[0], tf.int64)
+            return tuple(i + _record_step(i) * tf.range(1, rows + 1) for i in ids), x
+
+        return ds if self._chain.batch_dims[op.inputs[0]] else ds.map(as_written(spread))
+
+    def _padded_batch(
+        self,
+        op: Op,
+        ds: Dataset,
+        batch_size: int,
+        drop_remainder: bool,
+        padded_shapes: Any,
+        padding_values: Any,
+    ) -> Dataset:
+        ids = ds.element_spec[0]
+        shapes = (tuple(spec.shape for spec in ids), padded_shapes)
+        values = (tuple(tf.constant(-1, tf.int64) for _ in ids), padding_values)
+        return ds.padded_batch(batch_size, shapes, values, drop_remainder)
+
+    def _window(self, op: Op, ds: Dataset, **args: Any) -> Dataset:
+        def first_ids(ids: tuple[Any, ...], windows: Any) -> Any:
+            return tuple(window.take(1).get_single_element() for window in ids), windows
+
+        return ds.window(**args).map(as_written(first_ids))
+
+    def _group_by_window(self, op: Op, ds: Dataset, key: Any, reduce: Any, window_size: Any) -> Dataset:
+        if not op.origin or op.origin.method != "bucket_by_sequence_length":
+            return self._source(op)  # what its function makes of a group is not known
+
+        def bucket(group: Any, window: Dataset) -> Dataset:
+            batches = reduce((group, window.map(as_written(lambda _, x: x))))
+            if not ds.element_spec[0]:
+                return with_spec(batches, ((), batches.element_spec))
+            return tf.data.Dataset.zip(
+                window.map(as_written(lambda ids, _: ids)).batch(window_size(group)), batches
+            )
+
+        key_of = as_written(lambda _, x: key(x))
+        return ds.group_by_window(
+            key_of, as_written(bucket), window_size_func=as_written(lambda k: window_size(k))
+        )
+
+    def _unique(self, op: Op, ds: Dataset) -> Dataset:
+        def mark(seen: Any, element: Any) -> Any:
+            new = tf.reduce_all(seen != element[1])
+            return tf.concat([seen, tf.boolean_mask([element[1]], [new])], 0), (new, element)
+
+        marked = ds.scan(tf.zeros([0], ds.element_spec[1].dtype), as_written(mark))
+        return marked.filter(as_written(lambda new, _: new)).map(as_written(lambda _, element: element))
+
+    def _zip(self, op: Op, *inputs: Dataset) -> Dataset:
+        main = op.inputs.index(main_input(op) or op.inputs[0])
+        zipped = tf.data.Dataset.zip(inputs)
+        spec = op.dataset.element_spec
+        if main == 0 and not any(ds.element_spec[0] for ds in inputs[1:]):
+            return with_spec(zipped, (inputs[0].element_spec[0], spec))
+
+        def regroup(*pairs: Any) -> Any:
+            ordered = [pairs[main], *pairs[:main], *pairs[main + 1 :]]
+            values = tf.nest.flatten([x for _, x in pairs])
+            return tuple(i for pair in ordered for i in pair[0]), tf.nest.pack_sequence_as(spec, values)
+
+        return zipped.map(as_written(regroup))
+
+    def _concatenate(self, op: Op, *inputs: Dataset) -> Dataset:
+        return reduce(tf.data.Dataset.concatenate, _with_equal_ids(inputs))
+
+    def _choose(self, op: Op, selector: Dataset, *inputs: Dataset, stop_on_empty_dataset: bool) -> Dataset:
+        choices = selector.map(as_written(lambda _, choice: choice))
+        return tf.data.Dataset.choose_from_datasets(_with_equal_ids(inputs), choices, stop_on_empty_dataset)
+
+    def _cache(self, op: Op, ds: Dataset, filename: bytes) -> Dataset:
+        """A file cache is never written. With ids it is kept in memory; without, it is worked on as a copy."""
+        prefix = os.fsdecode(filename)
+        if not prefix or self._ids:
+            return ds.cache()
+        folder = tempfile.mkdtemp(dir=self._scratch)
+        for file in glob.glob(glob.escape(prefix) + ".index") + glob.glob(glob.escape(prefix) + ".data-*"):
+            shutil.copy(file, folder)
+        return ds.cache(os.path.join(folder, os.path.basename(prefix)))
+
+    def _prefetch(self, op: Op, ds: Dataset, buffer_size: int) -> Dataset:
+        return ds if self._serial else ds.prefetch(buffer_size)
+
+    def _options(self, op: Op, ds: Dataset) -> Dataset:
+        return ds  # `finish` applies them all
+
+    def _same(self, op: Op, ds: Dataset) -> Dataset:
+        return with_spec(ds, (ds.element_spec[0], op.dataset.element_spec))
+
+    def _unchanged(self, op: Op, ds: Dataset, **args: Any) -> Dataset:
+        return getattr(ds, op.kind)(**args)
+
+    _batch = _repeat = _take = _skip = _shard = _ignore_errors = _unchanged
+
+    def finish(self, dataset: Dataset) -> Dataset:
+        """Apply the pipeline's own options. They matter: fusing shuffle with repeat changes epoch 2."""
+        options = copy_of_options(self._chain.dataset)
+        if self._ids:  # nothing may run ahead of the probe, or spread its bookkeeping over threads
+            options.experimental_optimization.inject_prefetch = False
+            options.experimental_optimization.map_parallelization = False
+            options.experimental_optimization.map_and_batch_fusion = False
+        return dataset.with_options(options)
+
+
+def _record_step(parent: Any) -> Any:
+    """1 if `parent` can be subdivided. The pieces of a record all keep that record's id."""
+    return tf.cast(tf.bitwise.bitwise_and(parent, RECORD_MASK) == 0, tf.int64)
+
+
+def _record_ids(parent: Any) -> Dataset:
+    first = tf.reshape(parent, [-1])[0]
+    numbered = tf.data.Dataset.range(first + 1, first + 1 + _record_step(first) * RECORD_MASK)
+    return numbered.concatenate(tf.data.Dataset.from_tensors(first).repeat())
+
+
+def _with_equal_ids(inputs: tuple[Dataset, ...]) -> list[Dataset]:
+    width = min(len(ds.element_spec[0]) for ds in inputs)
+    trim = as_written(lambda ids, x: (ids[:width], x))
+    return [ds if len(ds.element_spec[0]) == width else ds.map(trim) for ds in inputs]

@@ -1,0 +1,37 @@
+"""Imports TensorFlow once, then starts a worker for each line on standard input.
+
+It runs no op and opens no device, which is what makes forking it safe. Where there is no fork
+("single"), it becomes the one worker itself.
+"""
+
+import gc
+import os
+import shutil
+import signal
+import sys
+import traceback
+from pathlib import Path
+
+from tfdata_playground.engine import worker
+
+
+def main(mode: str, address: str, folder: Path) -> None:
+    if mode == "single":
+        worker.serve(address, bytes.fromhex(sys.stdin.readline()), folder)
+    if sys.platform == "linux":
+        gc.freeze()  # a collection would otherwise touch, and so copy, every shared page
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        for key in sys.stdin:
+            if os.fork() == 0:
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                try:
+                    worker.serve(address, bytes.fromhex(key), folder)
+                except BaseException:
+                    traceback.print_exc()
+                os._exit(1)
+        shutil.rmtree(folder, ignore_errors=True)  # the app is gone
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

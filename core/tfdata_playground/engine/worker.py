@@ -1,0 +1,103 @@
+"""A worker's life: answer one request at a time, and exit when the connection closes."""
+
+import contextlib
+import logging
+import os
+import queue
+import sys
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Client, Connection
+from pathlib import Path
+from typing import Any, NoReturn
+
+import tensorflow as tf
+
+from tfdata_playground.engine import devices, requests
+from tfdata_playground.engine.blame import blame
+from tfdata_playground.engine.explain import last_line
+from tfdata_playground.engine.messages import CANCEL, Assignment, Update
+from tfdata_playground.engine.probes import elements, order, pictures, preview, timing
+from tfdata_playground.engine.session import Failed, Session
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.pipeline.document import straight
+from tfdata_playground.results import Failure
+
+PROBES: dict[type, Callable[[Any, Session], Any]] = {
+    requests.PreviewStages: preview.run,
+    requests.TakeElements: elements.run,
+    requests.ReadOrder: order.run,
+    requests.WatchPictures: pictures.run,
+    requests.TimeRun: timing.run,
+}
+Inbox = queue.Queue[tuple[Assignment, threading.Event]]
+
+
+def serve(address: str, key: bytes, folder: Path) -> NoReturn:
+    connection = Client(address, authkey=key)
+    sys.stdin = open(os.devnull)  # noqa: SIM115 (a script that asks for input gets an end of file)
+    sys.setrecursionlimit(20_000)  # a chain is walked recursively, several ops to a stage
+    tempfile.tempdir = str(folder)  # what a killed worker leaves behind goes when the app does
+    tf.get_logger().setLevel(logging.ERROR)
+    device = connection.recv()
+    try:
+        placement = devices.configure(device)
+    except PlaygroundError as error:
+        connection.send((os.getpid(), str(error)))
+        os._exit(1)
+    if device is None:
+        _warm_up()
+    inbox: Inbox = queue.Queue()
+    threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
+    lock = threading.Lock()
+
+    def send(update: Update) -> None:
+        with lock:
+            connection.send(update)
+
+    connection.send((os.getpid(), None))
+    while True:
+        assignment, cancelled = inbox.get()
+        send(answer(assignment, placement, cancelled, send))
+
+
+def answer(
+    assignment: Assignment, placement: str | None, cancelled: threading.Event, send: Callable[[Update], None]
+) -> Update:
+    request = assignment.request
+    if not isinstance(request, requests.Probe):
+        return Update(result=devices.find(), done=True)
+    with contextlib.closing(Session(request.target, assignment, placement, cancelled, send)) as session:
+        try:
+            return Update(result=PROBES[type(request)](request, session), done=True)
+        except Failed as failed:
+            failure = failed.failure
+        except tf.errors.OpError as error:
+            failure = blame(session, error)
+        except Exception as error:
+            traceback.print_exc()
+            failure = Failure(f"the probe failed with {type(error).__name__}: {last_line(str(error))}")
+    return Update(failure=failure, done=True)
+
+
+def _listen(connection: Connection, inbox: Inbox) -> NoReturn:
+    cancelled = threading.Event()
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            message = connection.recv()
+            if message == CANCEL:
+                cancelled.set()
+            else:
+                cancelled = threading.Event()
+                inbox.put((message, cancelled))
+    os._exit(0)
+
+
+def _warm_up() -> None:
+    """The first ops in a process are slow. Pay for them before anyone is waiting."""
+    pipeline = straight("range", "map", "filter", "shuffle", "batch")
+    request = requests.PreviewStages(requests.Generated.of(pipeline, generate(pipeline)))
+    answer(Assignment(request, 60, sys.maxsize), None, threading.Event(), lambda _: None)

@@ -1,0 +1,63 @@
+"""The Build page's picture: a row for each stage, with its spec and its first elements."""
+
+from collections.abc import Mapping
+from html import escape
+
+from tfdata_playground import words
+from tfdata_playground.analysis import specs
+from tfdata_playground.figures.elements import ElementPainter
+from tfdata_playground.figures.palette import stage_colour
+from tfdata_playground.pipeline.layout import Flow
+from tfdata_playground.results import Preview, Spec, StageInfo, StageSample, TensorInfo, leaves, spec_text
+
+
+def flow_html(preview: Preview, flows: Mapping[str, Flow]) -> str:
+    by_key = {stage.key: stage for stage in preview.stages}
+    rows = [
+        _row(stage, by_key.get(next(iter(stage.inputs), "")), preview, flows.get(stage.key))
+        for stage in preview.stages
+    ]
+    head = (
+        '<div class="row head"><span>After each stage</span><span>One element, followed</span>'
+        "<span>First elements. Click one to follow it.</span></div>"
+    )
+    return f'<div class="flow">{head}{"".join(rows)}</div>'
+
+
+def marked_spec(spec: Spec, before: Spec | None) -> str:
+    """The spec, with each tensor that is new or different marked."""
+    earlier = dict(leaves(before)) if before is not None else None
+
+    def leaf(path: tuple[str, ...], info: TensorInfo) -> str:
+        changed = earlier is not None and earlier.get(path) != info
+        return f"<mark>{escape(str(info))}</mark>" if changed else escape(str(info))
+
+    return spec_text(spec, leaf, escape)
+
+
+def _row(stage: StageInfo, before: StageInfo | None, preview: Preview, flow: Flow | None) -> str:
+    sample = preview.samples.get(stage.key)
+    facts = [specs.cardinality(stage, sample and sample.count), specs.bytes_each(sample) if sample else ""]
+    about = (
+        f'<div class="about"><div><b>{escape(stage.name)}</b> <small>{" · ".join(filter(None, facts))}</small></div>'
+        f'<code title="{escape(spec_text(stage.spec))}">{marked_spec(stage.spec, before and before.spec)}</code></div>'
+    )
+    if sample is None:
+        cells = '<div></div><div class="elements"><small>no result</small></div>'
+    else:
+        painter = ElementPainter(stage, flow, preview.follow)
+        elements = "".join(map(painter.element, sample.elements)) or "<small>nothing comes out</small>"
+        more = "" if sample.count == len(sample.elements) else "<small>…</small>"
+        cells = f'{_followed(stage, sample, painter)}<div class="elements">{elements}{more}</div>'
+    style = f"--stage: {stage_colour(stage.name)}"
+    return f'<div class="row" data-stage="{escape(stage.key)}" style="{style}">{about}{cells}</div>'
+
+
+def _followed(stage: StageInfo, sample: StageSample, painter: ElementPainter) -> str:
+    if sample.followed is None:
+        return (
+            f'<div class="trail lost"><small>{"dropped here" if sample.dropped else "not seen"}</small></div>'
+        )
+    position, example = sample.followed
+    place = f"in batch {position + 1:,}" if stage.batch_dims else words.ordinal(position)
+    return f'<div class="trail">{painter.example(example)}<small>{place}</small></div>'

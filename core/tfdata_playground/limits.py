@@ -1,0 +1,21 @@
+"""Every limit, in one place."""
+
+from dataclasses import dataclass, field
+
+import psutil
+
+MAX_STAGES = 200
+MAX_EXPRESSION_LENGTH = 2_000
+MAX_EXPRESSION_DEPTH = 50
+MAX_VALUES_LENGTH = 100_000
+MAX_DOCUMENT_BYTES = 1_000_000
+MAX_IMAGE_PIXELS = 120_000_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one run may use. Flags raise these."""
+
+    preview_seconds: float = 15
+    run_seconds: float = 120
+    memory_bytes: int = field(default_factory=lambda: psutil.virtual_memory().total // 2)

@@ -1,0 +1,185 @@
+"""A document as Python source. This source is what is shown, what is downloaded and what runs."""
+
+import keyword
+import sys
+from collections import Counter
+from dataclasses import dataclass
+
+from tfdata_playground.access import ANYWHERE, Access
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.pipeline.layout import Flow
+from tfdata_playground.pipeline.literals import Raw, literal
+from tfdata_playground.pipeline.writer import Line, Module, StageWriter
+
+MIN_SIMULATION_THREADS = 8
+
+
+@dataclass(frozen=True)
+class Program:
+    source: str
+    lines: dict[int, str]
+    """The node that wrote each line, by line number."""
+    flows: dict[str, Flow]
+    """What leaves each node that the source holds."""
+    problems: dict[str, str]
+    """Why a node could not be written. The source stops before it, so the stages above still run."""
+    ends: dict[str, str]
+    """For each output, the last node that the source holds."""
+    file_state: str
+    """Changes when the files that the source reads do."""
+    simulated: bool
+
+
+def generate(pipeline: Pipeline, access: Access = ANYWHERE) -> Program:
+    return _Generator(pipeline, access).program()
+
+
+class _Generator:
+    def __init__(self, pipeline: Pipeline, access: Access) -> None:
+        self.pipeline = pipeline
+        self.module = Module(access)
+        self.flows: dict[str, Flow] = {}
+        self.problems: dict[str, str] = {}
+        self.variables: dict[str, str] = {}
+        self.statements: dict[str, list[Line]] = {}
+        self.stand_ins: dict[str, str] = {}
+        """A node that is switched off stands for its input."""
+        self.live = self._live_nodes()
+        reads = [*(source for node in self.live for source in node.inputs), *pipeline.outputs.values()]
+        self.readers = Counter(map(self._resolved, reads))
+
+    def program(self) -> Program:
+        for node in self.live:
+            self._write(node)
+        ends = {
+            name: written[-1]
+            for name in self.pipeline.outputs
+            if (written := [node.id for node in self.pipeline.chain(name) if node.id in self.statements])
+        }
+        lines = self._file(self._build_function(ends), list(ends))
+        return Program(
+            source="".join(f"{line.text}\n" for line in lines),
+            lines={number: line.node for number, line in enumerate(lines, 1) if line.node},
+            flows=self.flows,
+            problems=self.problems,
+            ends=ends,
+            file_state=" ".join(self.module.file_states),
+            simulated=self.module.sleepers > 0,
+        )
+
+    def _live_nodes(self) -> list[Node]:
+        """The nodes that are switched on and lead to an output."""
+        needed = set(self.pipeline.outputs.values())
+        live = []
+        for node in reversed(self.pipeline.nodes):
+            if node.id in needed and node.enabled:
+                needed.update(node.inputs)
+                live.append(node)
+            elif node.id in needed:
+                needed.add(node.inputs[0])
+                self.stand_ins[node.id] = node.inputs[0]
+        return live[::-1]
+
+    def _resolved(self, node_id: str) -> str:
+        while node_id in self.stand_ins:
+            node_id = self.stand_ins[node_id]
+        return node_id
+
+    def _write(self, node: Node) -> None:
+        inputs = list(map(self._resolved, node.inputs))
+        if any(source not in self.statements for source in inputs):
+            return
+        variable = self._variable(node, inputs)
+        out = StageWriter(
+            self.module, node.id, variable, [(self.variables[i], self.flows[i]) for i in inputs]
+        )
+        try:
+            node.definition.parse(node.params).emit(out)
+        except PlaygroundError as error:
+            self.problems[node.id] = str(error)
+        else:
+            self.variables[node.id], self.flows[node.id], self.statements[node.id] = (
+                out.ds,
+                out.flow,
+                out.lines,
+            )
+
+    def _variable(self, node: Node, inputs: list[str]) -> str:
+        """Reuse the input's variable unless something else still reads it."""
+        if inputs and self.readers[inputs[0]] == 1:
+            return self.variables[inputs[0]]
+        outputs = [name for name in self.pipeline.outputs if node in self.pipeline.chain(name)]
+        wanted = "other" if not outputs else outputs[0] if len(outputs) == 1 else "ds"
+        usable = not keyword.iskeyword(wanted) and wanted in (
+            "ds",
+            "other",
+            "train",
+            "val",
+            "validation",
+            "test",
+        )
+        return self.module.fresh(wanted if usable else f"{wanted}_ds")
+
+    def _build_function(self, ends: dict[str, str]) -> list[Line]:
+        options = self._options()
+        body = [line for lines in self.statements.values() for line in lines]
+        for end in dict.fromkeys(ends.values()) if options else ():
+            # Options must come before a move to the device, which has to stay last.
+            node, variable = self.pipeline.node(end), self.variables[end]
+            if node.definition.must_be_last:
+                holder = self._resolved(node.inputs[0])
+                position, variable = body.index(self.statements[end][0]), self.variables[holder]
+            else:
+                position, holder = len(body), end
+            body.insert(position, Line(f"{variable} = {variable}.with_options(make_options())", holder))
+        results = {name: Raw(self.variables[end]) for name, end in ends.items()}
+        result = literal(results if len(self.pipeline.outputs) > 1 else next(iter(results.values()), None))
+        if options:
+            header = ["def make_options():", "    options = tf.data.Options()"]
+            self.module.functions.append([Line(text) for text in [*header, *options, "    return options"]])
+        indented = [Line(f"    {line.text}", line.node) for line in [*body, Line(f"return {result}")]]
+        return [Line("def build():"), *indented]
+
+    def _options(self) -> list[str]:
+        lines = []
+        if not self.pipeline.optimize:
+            lines += [
+                "# Run exactly as written: TensorFlow would otherwise add a prefetch and rewrite stages.",
+                "options.experimental_optimization.apply_default_optimizations = False",
+                "options.experimental_optimization.inject_prefetch = False",
+                "options.experimental_optimization.map_parallelization = False",
+            ]
+            if not self.module.autotuned:
+                lines.append("options.autotune.enabled = False")
+        if self.module.sleepers:
+            threads = max(MIN_SIMULATION_THREADS, self.module.sleepers)
+            lines += [
+                "# Each simulated cost sleeps on a thread, and the default pool has only one for each core.",
+                f"options.threading.private_threadpool_size = {threads}",
+            ]
+        return [f"    {line}" for line in lines]
+
+    def _file(self, build: list[Line], outputs: list[str]) -> list[Line]:
+        module = self.module
+        imports = sorted(module.imports, key=lambda line: (line.startswith("from"), line.lower()))
+        standard = [line for line in imports if line.split()[1].split(".")[0] in sys.stdlib_module_names]
+        head = [
+            ['"""A tf.data pipeline, written by tf.data Playground."""'],
+            standard,
+            [line for line in imports if line not in standard],
+            [f"{name} = {value}" for name, value in module.constants.items()],
+        ]
+        dataset = (
+            f"build()[{literal(outputs[0])}]" if outputs and len(self.pipeline.outputs) > 1 else "build()"
+        )
+        main = [
+            'if __name__ == "__main__":',
+            f"    for element in {dataset}.take(3):",
+            "        print(element)",
+        ]
+        lines = [Line(text) for text in "\n\n".join("\n".join(part) for part in head if part).split("\n")]
+        helpers = [[Line(text) for text in helper.splitlines()] for helper in module.helpers]
+        for block in [*helpers, *module.functions, build, [Line(text) for text in main]]:
+            lines += [Line(""), Line(""), *block]
+        return lines

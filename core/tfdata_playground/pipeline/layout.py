@@ -1,0 +1,76 @@
+"""What is known about an element before anything runs: its nesting and the meaning of its parts.
+
+Types and shapes are left to TensorFlow. This is only what code generation needs to name arguments and
+to find the image in `(image, label)`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Role = Literal["value", "path", "image", "mask path", "mask", "label", "text", "tokens", "record"]
+ValueRange = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One tensor of an element."""
+
+    name: str = "x"
+    role: Role = "value"
+    value_range: ValueRange | None = None
+    """The range that an image's values are meant to lie in."""
+
+
+Layout: TypeAlias = Part | tuple["Layout", ...] | dict[str, "Layout"]
+Path = tuple[int | str, ...]
+
+
+@dataclass(frozen=True)
+class Flow:
+    """What leaves a stage."""
+
+    layout: Layout = Part()
+    batch_dims: int = 0
+    classes: tuple[str, ...] = ()
+    plain_images: bool = False
+    """The files are known to be upright RGB JPEGs, which TensorFlow's own decoder reads correctly."""
+
+    def has(self, *roles: Role) -> bool:
+        return any(part.role in roles for _, part in parts(self.layout))
+
+
+def parts(layout: Layout, path: Path = ()) -> Iterator[tuple[Path, Part]]:
+    """Every part, in the order that `tf.nest.flatten` uses."""
+    if isinstance(layout, Part):
+        yield path, layout
+    elif isinstance(layout, dict):
+        for key in sorted(layout):
+            yield from parts(layout[key], (*path, key))
+    else:
+        for index, item in enumerate(layout):
+            yield from parts(item, (*path, index))
+
+
+def replaced(layout: Layout, path: Path, new: Layout) -> Layout:
+    if not path or isinstance(layout, Part):
+        return new
+    step, rest = path[0], path[1:]
+    if isinstance(layout, dict):
+        return {key: replaced(item, rest, new) if key == step else item for key, item in layout.items()}
+    return tuple(replaced(item, rest, new) if i == step else item for i, item in enumerate(layout))
+
+
+def argument_names(layout: Layout) -> list[str]:
+    """The parameters of a function that `map` calls: a tuple arrives unpacked."""
+    if isinstance(layout, Part):
+        return [layout.name]
+    if isinstance(layout, dict):
+        return ["row"]
+    names: list[str] = []
+    for index, item in enumerate(layout):
+        name = item.name if isinstance(item, Part) else "row" if isinstance(item, dict) else "group"
+        if name == "x":  # in an expression, x is the whole element
+            name = "abcdefgh"[index] if index < 8 else "item"
+        names.append(f"{name}_{index}" if name in names else name)
+    return names

@@ -1,0 +1,61 @@
+"""Everything on screen as one value, and that value as text for a URL."""
+
+import base64
+import binascii
+import json
+import zlib
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import MAX_DOCUMENT_BYTES
+from tfdata_playground.pipeline.document import Name, Pipeline, Strict, first_problem, read_json
+
+
+class View(Strict):
+    """The pages' settings."""
+
+    output: Name | None = None
+    follow: int | None = Field(None, ge=0, lt=2**63)
+    epochs: int = Field(2, ge=1, le=10)
+    step: Literal["keras", "simulated"] = "keras"
+    step_ms: float = Field(5, ge=0, le=10_000)
+
+
+class Workspace(Strict):
+    """The chain being edited, the chain pinned beside it as A, and how they are viewed."""
+
+    pipeline: Pipeline
+    pinned: Pipeline | None = None
+    view: View = View()
+
+
+def encode(workspace: Workspace) -> str:
+    text = json.dumps(workspace.model_dump(mode="json"), separators=(",", ":"))
+    if len(text) > MAX_DOCUMENT_BYTES:
+        raise PlaygroundError(
+            f"The chain would pass the limit of {words.size(MAX_DOCUMENT_BYTES)} for a link."
+        )
+    return base64.urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")
+
+
+def decode(link: str) -> Workspace:
+    unpacker = zlib.decompressobj()
+    try:
+        content = unpacker.decompress(base64.urlsafe_b64decode(link + "=="), MAX_DOCUMENT_BYTES + 1)
+    except (binascii.Error, zlib.error, ValueError):
+        raise PlaygroundError("The link is damaged: some of its characters were changed or lost.") from None
+    if not unpacker.eof and len(content) <= MAX_DOCUMENT_BYTES:
+        raise PlaygroundError("The link is damaged: its end is cut off. Copy all of it.")
+    data = read_json(content, "link")
+    if not isinstance(data, dict):
+        raise PlaygroundError("The link does not hold a pipeline.")
+    chains = {
+        key: Pipeline.from_data(data[key]) for key in ("pipeline", "pinned") if data.get(key) is not None
+    }
+    try:
+        return Workspace.model_validate({**data, **chains})
+    except ValidationError as error:
+        raise PlaygroundError(f"The link cannot be used: {first_problem(error)}.") from None

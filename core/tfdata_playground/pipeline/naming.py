@@ -1,0 +1,31 @@
+"""Stages as people refer to them: by number and name."""
+
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.codegen import Program
+from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.results import Failure
+
+
+def caption(node: Node) -> str:
+    try:
+        return node.definition.parse(node.params).caption()
+    except PlaygroundError:
+        return ""
+
+
+def summary(pipeline: Pipeline, output: str | None = None) -> str:
+    return " → ".join(node.kind for node in pipeline.chain(output) if node.enabled)
+
+
+def first_problem(program: Program) -> Failure | None:
+    return next((Failure(message, node_id) for node_id, message in program.problems.items()), None)
+
+
+def located(failure: Failure, pipeline: Pipeline, output: str | None = None) -> str:
+    """As in "Stage 3, batch: the elements of a batch must share one shape"."""
+    for number, node in enumerate(pipeline.chain(output), 1):
+        if node.id == failure.stage:
+            return f"Stage {number}, {node.kind}: {failure.message}"
+    if any(node.id == failure.stage for node in pipeline.walk()):
+        return f"In a branch, {pipeline.node(failure.stage or '').kind}: {failure.message}"
+    return failure.message[:1].upper() + failure.message[1:]

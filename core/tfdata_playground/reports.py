@@ -1,0 +1,110 @@
+"""The commands' results: as data for `--json`, and as text."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from tfdata_playground import words
+from tfdata_playground.analysis import specs
+from tfdata_playground.analysis.devices import choose, label
+from tfdata_playground.analysis.timeline import totals, verdict
+from tfdata_playground.results import Devices, StageInfo, Timeline, spec_text
+
+Report = tuple[dict[str, Any], RenderableType]
+
+
+def run_report(stages: Sequence[StageInfo], elements: list[Any]) -> Report:
+    data = {
+        "stages": [
+            {"name": s.name, "line": s.line, "spec": spec_text(s.spec), "cardinality": s.cardinality}
+            for s in stages
+        ],
+        "elements": elements,
+    }
+    rows = [(s.name, str(s.line or ""), spec_text(s.spec), specs.cardinality(s)) for s in stages]
+    lines = [Text(words.shorten(json.dumps(element, ensure_ascii=False), 300)) for element in elements]
+    table = _table(("Stage", "Line", "Element spec", "Cardinality"), rows)
+    return data, Group(table, Text(), *(lines or [Text("No elements.")]))
+
+
+def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) -> Report:
+    found = totals(timeline)
+    data = {
+        "device": label(devices, timeline.device),
+        "step": timeline.step,
+        "simulated": timeline.step_simulated or simulated_input,
+        "seconds": timeline.seconds,
+        "steps": len(timeline.steps),
+        "truncated": timeline.truncated,
+        "batches_per_second": found.batches_per_second,
+        "examples_per_second": found.examples_per_second,
+        "wait_share": found.wait_share,
+        "wait_share_with_startup": found.wait_share_with_startup,
+        "startup_seconds": found.startup_seconds,
+        "bottleneck": found.bottleneck and {"name": found.bottleneck.name, "line": found.bottleneck.line},
+        "stages": [
+            {"name": lane.name, "line": lane.line, "busy_seconds": lane.busy} for lane in timeline.lanes
+        ],
+        "rewrites": timeline.rewrites,
+        "other_cores": timeline.other_cores,
+    }
+    rates = f"{words.number(found.batches_per_second)} batches and {words.number(found.examples_per_second)} examples"
+    rows = [(lane.name, str(lane.line or ""), words.duration(lane.busy)) for lane in timeline.lanes]
+    return data, Group(
+        Text(verdict(timeline)[0], style="bold"),
+        Text(f"{rates} a second."),
+        Text(),
+        _table(("Stage", "Line", "Busy"), rows),
+        Text(),
+        Text(method(timeline, devices, simulated_input)),
+    )
+
+
+def method(timeline: Timeline, devices: Devices, simulated_input: bool) -> str:
+    """How a timing was made, and what may have disturbed it."""
+    found, device = totals(timeline), label(devices, timeline.device)
+    if timeline.step_simulated:
+        notes = [f"The real pipeline on {device}, feeding a {timeline.step} that only sleeps."]
+    else:
+        notes = [f"Measured on {device}: {timeline.step}."]
+    if simulated_input:
+        notes.append("Stages with a simulated cost sleep for it.")
+    run = f"{words.count(len(timeline.steps), 'step')} in {words.duration(timeline.seconds)}"
+    notes.append(f"A sample: the first {run}." if timeline.truncated else f"{run}.")
+    notes.append(
+        f"With {words.duration(found.startup_seconds)} of epoch start-up, the wait is {found.wait_share_with_startup:.0%}."
+    )
+    if timeline.rewrites:
+        notes.append(f"TensorFlow {words.listing(timeline.rewrites)}.")
+    if timeline.lanes_end is not None:
+        notes.append(f"The stages' lanes cover only the first {words.duration(timeline.lanes_end)}.")
+    if timeline.other_jobs:
+        notes.append(f"{words.count(timeline.other_jobs, 'preview')} ran at the same time.")
+    if timeline.other_cores >= 0.25:
+        notes.append(f"Other programs kept {timeline.other_cores:.1f} cores busy meanwhile.")
+    return " ".join(notes)
+
+
+def devices_report(devices: Devices) -> Report:
+    data = {
+        "device": label(devices, choose(devices, None)),
+        "cores": devices.cores,
+        "gpus": devices.gpus,
+        "why_no_gpu": devices.why_no_gpu or None,
+        "how_to_get_one": devices.how_to_get_one or None,
+    }
+    lines = [label(devices, device) for device in ["CPU:0", *(f"GPU:{n}" for n in range(len(devices.gpus)))]]
+    if not devices.gpus:
+        lines.append(f"No GPU. {devices.why_no_gpu} {devices.how_to_get_one}")
+    return data, Text("\n".join(lines))
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(Text, row))
+    return table

@@ -1,0 +1,212 @@
+"""What probes return: plain data that needs no TensorFlow to read."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+INFINITE, UNKNOWN = -1, -2
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+# An element's id packs its source's number, its index in that source, and its record within a file.
+RECORD_BITS = 28
+SOURCE_SHIFT = 2 * RECORD_BITS
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    stage: str | None = None
+    kind: Literal["error", "limit", "lost", "cancelled"] = "error"
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    dtype: str
+    shape: tuple[int | None, ...] | None
+    kind: Literal["tensor", "ragged", "sparse", "dataset", "other"] = "tensor"
+
+    def __str__(self) -> str:
+        dims = "..." if self.shape is None else ", ".join("None" if d is None else str(d) for d in self.shape)
+        text = f"{self.dtype}[{dims}]" if dims else self.dtype
+        return text if self.kind in ("tensor", "other") else f"{self.kind} {text}"
+
+
+Spec: TypeAlias = TensorInfo | tuple["Spec", ...] | dict[str, "Spec"]
+
+
+def leaves(spec: Spec, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], TensorInfo]]:
+    """Each tensor with the keys that lead to it, in the order of `tf.nest.flatten`."""
+    if isinstance(spec, TensorInfo):
+        yield path, spec
+    else:
+        for key, item in sorted(spec.items()) if isinstance(spec, dict) else enumerate(spec):
+            yield from leaves(item, (*path, str(key)))
+
+
+def spec_text(
+    spec: Spec,
+    leaf: Callable[[tuple[str, ...], TensorInfo], str] = lambda _, info: str(info),
+    key: Callable[[str], str] = str,
+    path: tuple[str, ...] = (),
+) -> str:
+    if isinstance(spec, TensorInfo):
+        return leaf(path, spec)
+    if isinstance(spec, dict):
+        return (
+            "{" + ", ".join(f"{key(k)}: {spec_text(v, leaf, key, (*path, k))}" for k, v in spec.items()) + "}"
+        )
+    return "(" + ", ".join(spec_text(v, leaf, key, (*path, str(i))) for i, v in enumerate(spec)) + ")"
+
+
+@dataclass(frozen=True)
+class StageInfo:
+    key: str
+    """The node's id in a document, or a number for a call in a script."""
+    name: str
+    line: int | None
+    spec: Spec
+    cardinality: int
+    batch_dims: int
+    inputs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Value:
+    """One tensor of one example, cut down to what a page can show."""
+
+    shape: tuple[int, ...]
+    dtype: str
+    data: NDArray[Any]
+    """An image at reduced size, or else the first values, flattened."""
+    is_image: bool = False
+    low: float = 0
+    high: float = 0
+    """`low` and `high` are of the whole image, not of `data`."""
+
+
+@dataclass(frozen=True)
+class Example:
+    id: int | None
+    values: tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Element:
+    """What one `next()` gives: a single example, or the first examples of a batch."""
+
+    examples: tuple[Example, ...]
+    size: int
+    nbytes: int
+
+
+@dataclass
+class StageSample:
+    elements: list[Element] = field(default_factory=list)
+    count: int | None = None
+    """How many elements there are, if the end was reached."""
+    followed: tuple[int, Example] | None = None
+    """The position of the element that holds the followed example, and the example."""
+    dropped: bool = False
+    """This stage dropped the followed example."""
+
+
+@dataclass
+class Preview:
+    stages: list[StageInfo]
+    samples: dict[str, StageSample] = field(default_factory=dict)
+    follow: int | None = None
+    check: Literal["same", "differs", "not checked"] = "not checked"
+    """Whether the elements with ids attached equal those of the untouched pipeline."""
+    check_note: str = ""
+
+
+@dataclass(frozen=True)
+class Epoch:
+    positions: Ints
+    """For each example that came out, its position in the source."""
+    batches: Ints
+    """The number of the element that each example came in."""
+    labels: Ints | None
+
+
+@dataclass(frozen=True)
+class Order:
+    epochs: list[Epoch]
+    batched: bool
+    endless: bool
+    truncated: bool
+    """The first epoch was too long to finish; it is the only one, and holds its start."""
+    shuffle: str | None
+    """The stage whose buffer size is varied."""
+    buffer_size: int | None
+    by_buffer_size: dict[int, Epoch]
+
+
+@dataclass(frozen=True)
+class Picture:
+    value: Value
+    digest: str
+    label: int | None
+
+
+@dataclass(frozen=True)
+class Pictures:
+    stages: list[StageInfo]
+    """The stages that can change an image, and the last stage."""
+    ids: list[int]
+    epochs: int
+    seen: dict[tuple[str, int, int], Picture]
+    """By stage, epoch and id."""
+    total: int | None
+    sampled: bool
+    """Whole epochs were too slow, so only these pictures were put through the chain."""
+
+
+@dataclass(frozen=True)
+class Lane:
+    stages: tuple[str, ...]
+    """More than one where TensorFlow fused them."""
+    name: str
+    line: int | None
+    spans: Floats
+    """Start and end of each piece of the stage's own work, in seconds from the start of the run."""
+    rows: Ints
+    """Spans that overlap get different rows."""
+    busy: float
+    """Seconds in which at least one call was working."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    device: str
+    step: str
+    step_simulated: bool
+    lanes: list[Lane]
+    waits: Floats
+    steps: Floats
+    """Start and end of each wait for a batch, and of the step after it."""
+    epoch_starts: list[int]
+    """The number of each epoch's first step."""
+    examples: int
+    batched: bool
+    seconds: float
+    truncated: bool
+    lanes_end: float | None
+    """Where the lanes stop, if the trace was too long to read whole."""
+    rewrites: list[str]
+    other_cores: float
+    """Cores that other processes kept busy during the run."""
+    other_jobs: int = 0
+
+
+@dataclass(frozen=True)
+class Devices:
+    gpus: list[str]
+    cores: int
+    why_no_gpu: str = ""
+    how_to_get_one: str = ""

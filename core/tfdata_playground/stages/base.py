@@ -1,0 +1,140 @@
+"""What every stage definition is made of. Its form, help, validation and code all come from the class."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.layout import Flow
+from tfdata_playground.pipeline.writer import Function, StageWriter
+
+Family = Literal["source", "transform", "order", "image", "augment", "speed"]
+STAGES: dict[str, type["Stage"]] = {}
+
+INT64_MAX = 2**63 - 1
+Count = Annotated[int, Field(ge=1, le=INT64_MAX)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Parallelism = Annotated[int, Field(ge=1, le=256)] | Literal["AUTOTUNE"] | None
+
+
+def param(
+    default: object,
+    help: str,
+    *,
+    rare: bool = False,
+    presets: Mapping[str, object] | None = None,
+    wide: bool = False,
+    **bounds: Any,
+) -> Any:
+    """A parameter. `rare` folds it away in the form; `presets` are values to pick by name."""
+    extra: dict[str, Any] = {"rare": rare, "presets": dict(presets or {}), "wide": wide}
+    return Field(default, description=help, json_schema_extra=extra, **bounds)
+
+
+def cost_param(each: str) -> Any:
+    help = f"Simulated work for each {each}, in milliseconds. Only timed runs wait for it."
+    return param(0, help, rare=True, ge=0, le=10_000)
+
+
+def parallel_param() -> Any:
+    presets = {"one at a time": None, "4": 4, "AUTOTUNE": "AUTOTUNE"}
+    return param(None, "How many elements to work on at once.", presets=presets)
+
+
+class Stage(BaseModel):
+    """A stage's fields are its parameters, and its docstring is its help."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    kind: ClassVar[str]
+    family: ClassVar[Family]
+    example: ClassVar[str] = ""
+    input_count: ClassVar[int] = 1
+    nested: ClassVar[bool] = False
+    must_be_last: ClassVar[bool] = False
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "kind" in cls.__dict__:
+            STAGES[cls.kind] = cls
+
+    @classmethod
+    def help(cls) -> str:
+        return " ".join(inspect.cleandoc(cls.__doc__ or "").split())
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        return {name: field.default for name, field in cls.model_fields.items()}
+
+    @classmethod
+    def parse(cls, params: Mapping[str, object]) -> Self:
+        try:
+            return cls.model_validate(params)
+        except ValidationError as error:
+            problems = error.errors()
+        if not problems[0]["loc"]:
+            raise PlaygroundError(problems[0]["msg"].removeprefix("Value error, "))
+        name = str(problems[0]["loc"][0])
+        wanted = [
+            p["msg"].split(" should ")[-1].split(", unable")[0] for p in problems if p["loc"][:1] == (name,)
+        ]
+        got = "empty" if params[name] in (None, "") else words.shorten(repr(params[name]), 40)
+        raise PlaygroundError(f"{name} should {' or '.join(wanted)}, but it is {got}.")
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool:
+        """Whether the menu should offer this stage first for what flows out of the chain."""
+        return True
+
+    def caption(self) -> str:
+        """The settings that matter, in a few words for the card."""
+        return ""
+
+    def emit(self, out: StageWriter) -> None:
+        raise NotImplementedError
+
+
+class Source(Stage):
+    family = "source"
+    input_count = 0
+
+    cost_ms: float = cost_param("element read")
+
+    def emit(self, out: StageWriter) -> None:
+        self.read(out)
+        if self.cost_ms:
+            function = out.function("read_slowly")
+            function.simulate_cost(self.cost_ms)
+            out.map(function)
+
+    def read(self, out: StageWriter) -> None:
+        raise NotImplementedError
+
+
+class MapStage(Stage):
+    """A stage that is one `map` over a function that it writes."""
+
+    num_parallel_calls: Parallelism = parallel_param()
+    deterministic: bool = param(True, "Keep the order when calls run in parallel.", rare=True)
+    cost_ms: float = cost_param("call")
+
+    def emit(self, out: StageWriter) -> None:
+        function = out.function(self.kind)
+        self.write(function)
+        self.apply(out, function)
+
+    def apply(self, out: StageWriter, function: Function) -> None:
+        calls = self.num_parallel_calls
+        if self.cost_ms:
+            function.simulate_cost(self.cost_ms, calls if isinstance(calls, int) else 1)
+        out.map(
+            function,
+            num_parallel_calls=out.module.tunable(calls),
+            deterministic=False if calls and not self.deterministic else None,
+        )
+
+    def write(self, function: Function) -> None:
+        raise NotImplementedError

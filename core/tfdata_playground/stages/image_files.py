@@ -1,0 +1,50 @@
+"""Finding and reading image files.
+
+`list_images` and `read_image` are copied into generated code, so they use nothing else in this package.
+"""
+
+import os
+
+import numpy as np
+from PIL import Image, ImageOps
+
+
+def list_images(root: str) -> tuple[list[str], list[int], list[str]]:
+    """Every image under `root`, sorted, with the number of the class folder that it is in."""
+    suffixes = (".jpg", ".jpeg", ".jfif", ".png", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".avif")
+    found: dict[str, list[str]] = {}
+    for folder, folders, files in os.walk(root, followlinks=True):
+        above = os.path.realpath(folder) + os.sep  # a link back up the tree would never end
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith((".", "__MACOSX"))
+            and not above.startswith(os.path.realpath(os.path.join(folder, name)) + os.sep)
+        )
+        images = sorted(name for name in files if name.lower().endswith(suffixes) and name[0] != ".")
+        if images:
+            label = os.path.relpath(folder, root).split(os.sep)[0]
+            found.setdefault(label, []).extend(folder + os.sep + name for name in images)
+    paths = [path for group in found.values() for path in group]
+    labels = [number for number, group in enumerate(found.values()) for _ in group]
+    return paths, labels, [os.path.basename(root) if name == "." else name for name in found]
+
+
+def read_image(path: bytes, mode: str, max_pixels: int) -> np.ndarray:
+    """An image as a photo viewer shows it: upright, 8 bits a channel, transparency on white."""
+    name = os.fsdecode(path)
+    Image.MAX_IMAGE_PIXELS = None  # checked below, from the header
+    try:
+        with Image.open(name) as file:
+            if file.width * file.height > max_pixels:
+                raise ValueError(f"{file.width}x{file.height} is more than {max_pixels:,} pixels")
+            image = ImageOps.exif_transpose(file)
+            if image.mode.startswith("I"):
+                image = Image.fromarray((np.clip(image, 0, 65535) >> 8).astype(np.uint8))
+            if image.has_transparency_data:
+                image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+            return np.atleast_3d(image.convert(mode))
+    except Image.UnidentifiedImageError:
+        raise ValueError(f"{name} is not an image, or its start is damaged") from None
+    except (OSError, SyntaxError, ValueError) as error:
+        raise ValueError(f"{name} cannot be read: {error}") from None

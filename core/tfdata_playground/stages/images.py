@@ -1,0 +1,184 @@
+"""Image stages that give the same result every time."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import MAX_IMAGE_PIXELS
+from tfdata_playground.pipeline.layout import Flow, Part, ValueRange
+from tfdata_playground.pipeline.literals import Raw, call
+from tfdata_playground.pipeline.writer import Function, Slot
+from tfdata_playground.stages.base import MapStage, param
+from tfdata_playground.stages.image_files import read_image
+
+Pixels = Annotated[int, Field(ge=1, le=16_384)]
+RANGES: dict[str, ValueRange] = {"0 to 1": (0, 1), "-1 to 1": (-1, 1), "0 to 255": (0, 255)}
+
+
+class Decode(MapStage):
+    """Read each file and decode it to a uint8 image. Sizes are known only when it runs."""
+
+    kind = "decode"
+    family = "image"
+    example = '"cat/01.jpg" becomes uint8[120, 147, 3]'
+
+    colour: Literal["RGB", "grey"] = param("RGB", "Three channels or one.")
+    reader: Literal["auto", "tensorflow", "pillow"] = param(
+        "auto",
+        "TensorFlow's decoder ignores EXIF rotation and reads fewer formats. "
+        "auto uses it for the samples, and Pillow for your own files.",
+        rare=True,
+    )
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool:
+        return flow.has("path")
+
+    def caption(self) -> str:
+        return "grey" if self.colour == "grey" else ""
+
+    def write(self, function: Function) -> None:
+        path = function.need("path", "text", otherwise="there is no file path here to decode.")
+        if function.flow.batch_dims:
+            raise PlaygroundError(
+                "files are decoded one at a time, but these are batches. Move it before batch."
+            )
+        channels = 3 if self.colour == "RGB" else 1
+        image = Part("image", "image", (0, 255))
+        if self.reader == "tensorflow" or (self.reader == "auto" and function.flow.plain_images):
+            content = call("tf.io.read_file", path.name)
+            function.assign(
+                path, call("tf.io.decode_image", content, channels, expand_animations=False), image
+            )
+            return
+        function.module.helper(
+            read_image, "import os", "import numpy as np", "from PIL import Image, ImageOps"
+        )
+        reader = Raw(
+            f"lambda name: {call('read_image', Raw('name'), 'RGB' if channels == 3 else 'L', MAX_IMAGE_PIXELS)}"
+        )
+        function.assign(path, call("tf.numpy_function", reader, [path.name], Raw("tf.uint8"), False), image)
+        function.lines.append(call(f"{path.name}.set_shape", [None, None, channels]))
+
+
+class ImageStage(MapStage):
+    """A map over the element's image."""
+
+    family = "image"
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool:
+        return flow.has("image")
+
+    def write(self, function: Function) -> None:
+        if function.flow.has("path") and not function.flow.has("image"):
+            raise PlaygroundError("it needs an image, but gets a file path. Put decode before it.")
+        image = function.need("image", "value", otherwise="it needs an image, but the element holds none.")
+        self.change(function, image)
+
+    def change(self, function: Function, image: Slot) -> None:
+        raise NotImplementedError
+
+
+class Resize(ImageStage):
+    """Scale every image to one size. The result is float32, but its range stays as it was."""
+
+    kind = "resize"
+    example = "uint8[120, 147, 3] becomes float32[96, 96, 3], still 0 to 255"
+
+    height: Pixels = param(96, "Height in pixels.")
+    width: Pixels = param(96, "Width in pixels.")
+    method: Literal["bilinear", "nearest", "bicubic", "area", "lanczos3"] = param(
+        "bilinear", "How new pixels are computed. bicubic and lanczos3 overshoot the range.", rare=True
+    )
+    antialias: bool = param(False, "Smooth before shrinking.", rare=True)
+    preserve_aspect_ratio: bool = param(False, "Fit inside the size, so that shapes may differ.", rare=True)
+
+    def caption(self) -> str:
+        return f"{self.height}×{self.width}"
+
+    def change(self, function: Function, image: Slot) -> None:
+        resized = call(
+            "tf.image.resize",
+            image.name,
+            [self.height, self.width],
+            method=None if self.method == "bilinear" else self.method,
+            preserve_aspect_ratio=self.preserve_aspect_ratio or None,
+            antialias=self.antialias or None,
+        )
+        function.assign(image, resized)
+
+
+class Normalize(ImageStage):
+    """Turn pixel values of 0 to 255 into the small floats that models expect."""
+
+    kind = "normalize"
+    example = "255 becomes 1.0"
+
+    to: Literal["0 to 1", "-1 to 1", "mean 0, deviation 1"] = param(
+        "0 to 1", "The range afterwards.", wide=True
+    )
+
+    def caption(self) -> str:
+        return self.to
+
+    def change(self, function: Function, image: Slot) -> None:
+        floats = call("tf.cast", image.name, Raw("tf.float32"))
+        formulas = {"0 to 1": f"{floats} / 255", "-1 to 1": f"{floats} / 127.5 - 1"}
+        formula = formulas.get(self.to, call("tf.image.per_image_standardization", floats))
+        function.assign(image, formula, replace(image.part, value_range=RANGES.get(self.to)))
+
+
+class Clip(ImageStage):
+    """Force values back into a range, as is needed after a change of brightness or contrast."""
+
+    kind = "clip"
+    example = "with 0 to 1, 1.2 becomes 1.0"
+
+    to: Literal["its own range", "0 to 1", "-1 to 1", "0 to 255"] = param(
+        "its own range", "The range to keep values in.", wide=True
+    )
+
+    def caption(self) -> str:
+        return self.to if self.to in RANGES else ""
+
+    def change(self, function: Function, image: Slot) -> None:
+        bounds = RANGES.get(self.to, image.part.value_range)
+        if bounds is None:
+            raise PlaygroundError("the image's range is not known here. Pick one.")
+        function.assign(
+            image, call("tf.clip_by_value", image.name, *bounds), replace(image.part, value_range=bounds)
+        )
+
+
+class CentralCrop(ImageStage):
+    """Keep the middle of each image."""
+
+    kind = "central_crop"
+    example = "with 0.5, 96×96 becomes 48×48"
+
+    central_fraction: float = param(0.75, "The share of each side to keep.", gt=0, le=1)
+
+    def caption(self) -> str:
+        return f"{self.central_fraction:g}"
+
+    def change(self, function: Function, image: Slot) -> None:
+        function.assign(image, call("tf.image.central_crop", image.name, self.central_fraction))
+
+
+class Pad(ImageStage):
+    """Centre each image on a canvas of one size, adding zeros or cutting edges. Nothing is scaled."""
+
+    kind = "pad"
+    example = "96×96 on 112×112 gains a border of 8"
+
+    height: Pixels = param(112, "Height in pixels.")
+    width: Pixels = param(112, "Width in pixels.")
+
+    def caption(self) -> str:
+        return f"{self.height}×{self.width}"
+
+    def change(self, function: Function, image: Slot) -> None:
+        function.assign(image, call("tf.image.resize_with_crop_or_pad", image.name, self.height, self.width))

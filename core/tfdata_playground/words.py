@@ -1,0 +1,47 @@
+"""Numbers and shapes as people read them."""
+
+from collections.abc import Sequence
+
+
+def count(number: int, noun: str) -> str:
+    """`count(3, "batch")` is "3 batches"."""
+    plural = noun + ("es" if noun.endswith(("tch", "ss")) else "s")
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def size(nbytes: float) -> str:
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if nbytes < 999.5 or unit == "TB":
+            break
+        nbytes /= 1000
+    return f"{nbytes:,.0f} {unit}" if unit == "B" or nbytes >= 9.95 else f"{nbytes:.1f} {unit}"
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 0.9995:
+        return f"{seconds:.2f} s"
+    return f"{seconds * 1000:.0f} ms" if seconds >= 0.00995 else f"{seconds * 1000:.1f} ms"
+
+
+def number(value: float) -> str:
+    """Three significant digits, without an exponent for everyday sizes."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+
+
+def ordinal(position: int) -> str:
+    """`ordinal(0)` is "1st"."""
+    n = position + 1
+    suffix = "th" if n % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(n % 10, "th")
+    return f"{n:,}{suffix}"
+
+
+def shape(dims: Sequence[int]) -> str:
+    return "×".join(map(str, dims)) or "scalar"
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def listing(items: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,0 +1,57 @@
+"""Build: what comes out of every stage, and the code."""
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.components import picture
+from pages.widgets.screen import Screen, Shown, Side
+from tfdata_playground.analysis import specs
+from tfdata_playground.engine.requests import PreviewStages
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.figures.flow import flow_html
+from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.results import Preview
+
+
+def show(screen: Screen) -> None:
+    for side in screen.columns():
+        with st.container(gap="xsmall"):
+            shown = screen.show(side, PreviewStages(side.target, screen.view.follow), partial=True)
+            if not side.failure:
+                text.headline(
+                    specs.outcome(shown.result) if shown else "Running the chain…",
+                    stale=bool(shown and shown.stale),
+                )
+            if shown:
+                _flow(shown, side)
+        _code(screen, side)
+
+
+def _flow(shown: Shown[Preview], side: Side) -> None:
+    picture(flow_html(shown.result, shown.side.program.flows), f"flow{side.name}", shown.stale)
+    if not side.failure:
+        text.note(f"Measured on the CPU, in epoch 1. {specs.check(shown.result)}")
+
+
+def _code(screen: Screen, side: Side) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.html('<p class="headline">The code that ran</p>')
+        for label, content, name in (
+            ("Download code", side.program.source, "pipeline.py"),
+            ("Save JSON", side.pipeline.to_json(), "pipeline.json"),
+        ):
+            st.download_button(label, content, name, key=f"{name}{side.name}", on_click="ignore")
+        if side is screen.current:
+            with st.popover("Open JSON"):
+                st.file_uploader(
+                    "A saved pipeline", key="saved", max_upload_size=1, on_change=_open, args=(screen,)
+                )
+    st.code(side.program.source, line_numbers=True)
+
+
+def _open(screen: Screen) -> None:
+    if upload := st.session_state["saved"]:
+        try:
+            screen.visitor.open(Pipeline.from_json(upload.getvalue()))
+        except PlaygroundError as error:
+            screen.visitor.notice = f"{upload.name}: {error}"

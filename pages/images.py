@@ -1,0 +1,57 @@
+"""Images: the same pictures by stage and by epoch."""
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.components import picture
+from pages.widgets.screen import Screen, Shown, Side
+from tfdata_playground import words
+from tfdata_playground.analysis.pictures import verdict
+from tfdata_playground.engine.requests import WatchPictures
+from tfdata_playground.figures.elements import image_range
+from tfdata_playground.figures.grid import grid_html
+from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.results import Pictures
+
+
+def show(screen: Screen) -> None:
+    for side in screen.columns():
+        with st.container(gap="xsmall"):
+            shown = screen.show(side, WatchPictures(side.target))
+            if shown and shown.result.seen:
+                _grid(shown, side)
+            elif shown:
+                _no_pictures(screen, shown, side)
+
+
+def _grid(shown: Shown[Pictures], side: Side) -> None:
+    pictures, nodes = shown.result, shown.side.nodes
+    ranges = {key: image_range(flow) for key, flow in shown.side.program.flows.items()}
+    random = [number for number, node in enumerate(nodes) if node.definition.family == "augment"]
+    cached_after = bool(random) and any(node.kind == "cache" for node in nodes[random[-1] :])
+    text.verdict(verdict(pictures, ranges, bool(random), cached_after), shown.stale)
+    picture(grid_html(pictures, ranges, shown.side.classes), f"grid{side.name}", shown.stale)
+    among = (
+        f"{len(pictures.ids)} of {words.count(pictures.total, 'picture')}"
+        if pictures.total
+        else "a few early pictures"
+    )
+    how = (
+        "Only these went through the chain, to keep it quick."
+        if pictures.sampled
+        else "Whole epochs were run."
+    )
+    text.note(f"Measured on the CPU: {among}, evenly spaced. {how} Magenta stripes mark pixels out of range.")
+
+
+def _no_pictures(screen: Screen, shown: Shown[Pictures], side: Side) -> None:
+    if shown.result.stages:
+        text.headline("No picture reaches the end of this chain.", stale=shown.stale)
+    elif any(flow.has("path") for flow in shown.side.program.flows.values()):
+        text.headline(
+            "These are still file paths. Add a decode stage to see the pictures.", stale=shown.stale
+        )
+    else:
+        text.headline("This chain holds no images.", stale=shown.stale)
+        if side is screen.current:
+            st.button("Open the photo chain", type="primary", on_click=screen.visitor.open, args=(LANDING,))

@@ -1,0 +1,70 @@
+"""The controls at the top of every page: the device, Compare and Share."""
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.screen import Screen
+from pages.widgets.state import LINK
+from tfdata_playground import server
+from tfdata_playground.analysis.devices import choose, label
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline import links
+
+
+def draw(screen: Screen) -> None:
+    with st.container(
+        key="header", horizontal=True, vertical_alignment="center", width="content", gap="xsmall"
+    ):
+        _device(screen)
+        _compare(screen)
+        with st.popover("Share", icon=":material/link:"):
+            text.note(
+                "This link holds the chain, the comparison and the page's settings, but none of your files."
+            )
+            st.code(f"{st.context.url}?{LINK}={links.encode(screen.visitor.workspace)}", language=None)
+
+
+def chosen_device(screen: Screen) -> str | None:
+    """Where the step runs, once the devices are known."""
+    if screen.devices is None:
+        return None
+    picked = screen.visitor.gpu
+    try:
+        return choose(screen.devices, server.current().settings.gpu if picked is None else picked)
+    except PlaygroundError as error:
+        screen.visitor.notice = f"{error} Using {label(screen.devices, choose(screen.devices, None))}."
+        return choose(screen.devices, None)
+
+
+def _device(screen: Screen) -> None:
+    devices, device = screen.devices, chosen_device(screen)
+    name = (
+        label(devices, device) if devices and device else "unknown" if screen.device_job.done else "looking…"
+    )
+    with st.popover(f"Device: {name}", type="tertiary", key="device"):
+        if devices is None or device is None:
+            failure = screen.device_job.failure
+            text.note(failure.message if failure else "TensorFlow is starting.")
+            return
+        if not devices.gpus:
+            text.note(f"No GPU. {devices.why_no_gpu} {devices.how_to_get_one}")
+        elif len(devices.gpus) > 1:
+            st.radio(
+                "Run the step on",
+                range(len(devices.gpus)),
+                index=int(device.partition(":")[2]),
+                format_func=lambda number: label(devices, f"GPU:{number}"),
+                key="gpu",
+                on_change=lambda: setattr(screen.visitor, "gpu", st.session_state["gpu"]),
+            )
+        text.note("The Timeline's step runs on this device. Previews always run on the CPU.")
+
+
+def _compare(screen: Screen) -> None:
+    visitor, workspace = screen.visitor, screen.visitor.workspace
+    if workspace.pinned is None:
+        pin = "Pin this chain as A, then edit it and see both side by side."
+        st.button("Compare", icon=":material/push_pin:", help=pin, on_click=visitor.pin)
+        return
+    st.button("Swap", icon=":material/swap_horiz:", help="Pin B and edit A.", on_click=visitor.swap)
+    st.button("Unpin A", icon=":material/close:", on_click=lambda: visitor.replace(pinned=None))

@@ -1,0 +1,67 @@
+"""Starting and stopping with the server, and the token in the address."""
+
+import asyncio
+import contextlib
+import getpass
+import os
+import socket
+import sys
+import webbrowser
+from collections.abc import AsyncIterator
+
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import RedirectResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from tfdata_playground import server
+from tfdata_playground.access import Access
+
+
+@contextlib.asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    """TensorFlow starts loading now, before anyone has asked for a page."""
+    running = server.current()
+    asyncio.get_running_loop().call_later(0.2, _announce, running.token)
+    try:
+        yield
+    finally:
+        running.scheduler.close()
+
+
+def _announce(token: str) -> None:
+    port = st.get_option("server.port")
+    address = f"http://localhost:{port}/?token={token}"
+    print(f"\n  tf.data Playground is at {address}\n", flush=True)
+    has_screen = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if has_screen and not os.environ.get("SSH_CONNECTION"):
+        asyncio.get_running_loop().run_in_executor(None, webbrowser.open, address)
+    else:
+        login = f"{getpass.getuser()}@{socket.gethostname()}"
+        print(f"  From another computer, first run: ssh -L {port}:localhost:{port} {login}\n", flush=True)
+
+
+def _cookie_name() -> str:
+    return f"tfdata_playground_{st.get_option('server.port')}"
+
+
+class TokenToCookie:
+    """Moves the token out of the address, so that a link copied from the address bar never holds it."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope) if scope["type"] == "http" else None
+        if request is None or "token" not in request.query_params:
+            await self._app(scope, receive, send)
+            return
+        rest = request.url.remove_query_params("token")
+        response = RedirectResponse("/" + rest.path.lstrip("/\\") + (f"?{rest.query}" if rest.query else ""))
+        if server.current().accepts(token := request.query_params["token"]):
+            response.set_cookie(_cookie_name(), token, httponly=True, samesite="lax")
+        await response(scope, receive, send)
+
+
+def visitor_access() -> Access:
+    return server.current().access(st.context.cookies.get(_cookie_name()))

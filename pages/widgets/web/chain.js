@@ -1,0 +1,231 @@
+// The chain as cards. It holds no pipeline of its own: it draws what it is sent, and reports events.
+class Editor {
+  sender = String(Math.random()).slice(2);
+  events = []; // sent, and not yet acknowledged
+  count = 0;
+  open = null; // the card whose form is showing
+  adding = null; // the card after which the menu would add a stage
+  drawn = new Map();
+
+  constructor(parent) {
+    this.parent = parent;
+    this.root = parent.appendChild(el("div.chain", { onkeydown: (event) => this.shortcut(event) }));
+    for (const type of ["keypress", "keyup"]) this.root.addEventListener(type, (event) => event.stopPropagation());
+  }
+
+  update(data, report) {
+    this.report = report;
+    this.events = this.events.filter((event) => event.number > (data.handled[this.sender] ?? 0));
+    if (this.events.length && this.data) return; // this answer is older than what is on screen
+    if (data.added && String(data.added) !== String(this.data?.added) && this.data) {
+      this.open = data.added[1];
+      this.focus = `${this.open} head`;
+    }
+    this.data = data;
+    this.draw();
+  }
+
+  send(event) {
+    this.events.push({ ...event, sender: this.sender, number: ++this.count });
+    this.report("events", [...this.events]);
+    this.draw();
+  }
+
+  shortcut(event) {
+    event.stopPropagation(); // Streamlit's own single-key shortcuts would fire while typing
+    if (event.key === "Escape") {
+      this.focus = this.adding ? "add" : `${this.open} head`;
+      if (this.adding) this.adding = null;
+      else this.open = null;
+      this.draw();
+    } else if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && !event.target.matches("input")) {
+      this.send({ do: event.shiftKey ? "redo" : "undo" });
+    }
+  }
+
+  // A part is rebuilt only when what it shows has changed, so typing and clicking survive updates.
+  part(key, state, build) {
+    const signature = JSON.stringify(state);
+    const kept = this.drawn.get(key);
+    const part = kept?.signature === signature ? kept : { signature, element: build() };
+    this.used.set(key, part);
+    return part.element;
+  }
+
+  draw() {
+    if (this.dragging) return;
+    const active = this.parent.activeElement;
+    const typing = active?.sent !== undefined && active.value !== active.sent;
+    const focus = this.focus ?? active?.dataset.focus;
+    const { cards, title, canUndo, canRedo, optimize } = this.data;
+    this.drawing = true;
+    this.used = new Map();
+    setChildren(this.root, [
+      this.part("tools", [title, canUndo, canRedo], () => this.tools()),
+      this.list("main", cards),
+      this.adder(cards),
+      this.part("optimize", optimize, () => this.optimizer()),
+    ]);
+    this.drawn = this.used;
+    const target = [...this.root.querySelectorAll("[data-focus]")].find((e) => e.dataset.focus === focus);
+    if (target && target !== this.parent.activeElement) {
+      if (typing && !this.focus) target.value = active.value;
+      target.focus();
+    }
+    this.focus = null;
+    this.drawing = false;
+  }
+
+  tools() {
+    const { title, presets, canUndo, canRedo } = this.data;
+    const onchange = ({ target }) => {
+      const name = target.value;
+      target.selectedIndex = 0;
+      this.open = null;
+      this.send({ do: "preset", name });
+    };
+    const history = (name, label, enabled) =>
+      iconButton(name, label, { disabled: !enabled, "data-focus": name, onclick: () => this.send({ do: name }) });
+    return el(
+      "div.tools",
+      {},
+      el("h2", {}, title),
+      select({ "aria-label": "Examples", onchange }, ["Examples", ...presets]),
+      history("undo", "Undo", canUndo),
+      history("redo", "Redo", canRedo),
+    );
+  }
+
+  list(key, cards) {
+    const list = this.part(`list ${key}`, null, () => el("ol"));
+    setChildren(list, cards.map((card) => this.card(card, cards)));
+    return list;
+  }
+
+  card(card, siblings) {
+    const open = this.open === card.id;
+    const number = siblings.indexOf(card) + 1;
+    const item = this.part(`card ${card.id}`, card.kind, () =>
+      el("li.card", { "data-kind": card.kind, style: `--stage: ${this.data.stages[card.kind].colour}` }),
+    );
+    Object.assign(item, { card, siblings });
+    item.classList.toggle("off", !card.enabled);
+    item.classList.toggle("failed", Boolean(card.error));
+    const shown = [card.kind, card.caption, card.spec, card.enabled, card.params.cost_ms, number, open];
+    setChildren(item, [
+      this.part(`head ${card.id}`, shown, () => this.head(card, number, open)),
+      card.error && this.part(`error ${card.id}`, card.error, () => el("p.error", {}, card.error)),
+      open && this.part(`form ${card.id}`, [card.kind, card.params], () => stageForm(card, this)),
+    ]);
+    return item;
+  }
+
+  head(card, number, open) {
+    const stage = this.data.stages[card.kind];
+    const movable = !stage.source;
+    const item = () => head.parentElement;
+    const toggle = () => {
+      if (performance.now() - (this.droppedAt ?? -1000) < 50) return; // the click that ends a drag
+      this.open = open ? null : card.id;
+      this.adding = null;
+      this.draw();
+    };
+    const remove = () => {
+      const { siblings } = item();
+      this.focus = `${siblings[number - 2].id} head`;
+      siblings.splice(number - 1, 1);
+      this.send({ do: "remove", id: card.id });
+    };
+    const onkeydown = (event) => {
+      const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+      if (step && event.altKey && movable) this.move(item(), number - 1 + step);
+      else if (step) item().parentElement.children[number - 1 + step]?.querySelector(".name").focus();
+      else if (event.key === "Delete" && movable) remove();
+      if (step) event.preventDefault();
+    };
+    const cost = Number(card.params.cost_ms);
+    const name = el(
+      "button.name",
+      {
+        "data-focus": `${card.id} head`,
+        "aria-expanded": String(open),
+        title: movable ? "Click to edit. Drag, or press Alt with Up or Down, to move." : "Click to change the source.",
+        onclick: toggle,
+        onkeydown,
+      },
+      el(
+        "span.title",
+        {},
+        el("b", {}, card.kind),
+        el("span", {}, card.caption),
+        ["source", "augment"].includes(stage.family) && el("em", {}, stage.family),
+        cost > 0 && el("em", {}, `${cost} ms simulated`),
+      ),
+      el("code", {}, card.enabled ? card.spec : "switched off"),
+    );
+    const power = el("input.switch", {
+      type: "checkbox",
+      role: "switch",
+      checked: card.enabled,
+      title: "Switch on or off",
+      "aria-label": `Use ${card.kind}`,
+      "data-focus": `${card.id} switch`,
+      onchange: () => this.send({ do: "switch", id: card.id, enabled: power.checked }),
+    });
+    const head = el(
+      movable ? "div.head.movable" : "div.head",
+      { onpointerdown: (event) => movable && startDrag(event, item(), this, (to) => this.move(item(), to)) },
+      el("span.handle", {}, el("small", {}, String(number)), movable && icon("grip")),
+      name,
+      movable && [power, iconButton("remove", `Delete ${card.kind}`, { onclick: remove })],
+    );
+    return head;
+  }
+
+  move({ card, siblings }, to) {
+    if (to < 1 || to >= siblings.length) return;
+    siblings.splice(to, 0, ...siblings.splice(siblings.indexOf(card), 1));
+    this.send({ do: "move", id: card.id, after: siblings[to - 1].id });
+  }
+
+  adder(cards) {
+    const after = cards.find((card) => card.id === this.open) ?? cards.at(-1);
+    const onclick = () => {
+      this.adding = this.adding ? null : after.id;
+      this.focus = this.adding && "search";
+      this.draw();
+    };
+    const label = this.adding ? "Close" : after === cards.at(-1) ? "+ Add stage" : `+ Add stage after ${after.kind}`;
+    return this.part("adder", [this.adding, label, after.id, after.fits], () =>
+      el("div.adder", {}, this.adding && stageMenu(after, this), el("button.add", { "data-focus": "add", onclick }, label)),
+    );
+  }
+
+  optimizer() {
+    const choice = (value, label, title) => {
+      const onchange = () => this.send({ do: "optimize", value });
+      const attributes = { type: "radio", name: "optimize", "data-focus": label, onchange };
+      return el("label.inline", { title }, el("input", { ...attributes, checked: this.data.optimize === value }), label);
+    };
+    return el(
+      "div.optimize",
+      { role: "radiogroup", "aria-label": "How the chain runs" },
+      choice(false, "Run exactly as written", "Nothing is added, fused or made parallel."),
+      choice(true, "With TensorFlow's optimizations", "The default outside this app: it may add a prefetch and rewrite stages."),
+    );
+  }
+}
+
+// Like replaceChildren, but children that stay are not detached, and so keep their focus.
+function setChildren(parent, children) {
+  const wanted = children.filter(Boolean);
+  for (const child of [...parent.children]) if (!wanted.includes(child)) child.remove();
+  wanted.forEach((child, index) => {
+    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
+  });
+}
+
+export default function ({ parentElement, data, setStateValue }) {
+  parentElement.editor ??= new Editor(parentElement);
+  parentElement.editor.update(data, setStateValue);
+}

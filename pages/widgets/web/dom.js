@@ -1,0 +1,37 @@
+// Builds an element. Children that are strings become text, so users' text is never read as markup.
+function el(tag, attributes = {}, ...children) {
+  const [name, ...classes] = tag.split(".");
+  const element = document.createElement(name);
+  element.classList.add(...classes);
+  for (const [key, value] of Object.entries(attributes)) {
+    if (key.startsWith("on") || key === "value") element[key] = value;
+    else if (value !== false && value != null) element.setAttribute(key, value === true ? "" : value);
+  }
+  element.append(...children.flat().filter(Boolean));
+  return element;
+}
+
+function select(attributes, options, chosen) {
+  const items = options.map((text) => el("option", { value: text, selected: text === chosen }, text));
+  return el("select", attributes, items);
+}
+
+const ICONS = {
+  grip: "M6 4h.01M10 4h.01M6 8h.01M10 8h.01M6 12h.01M10 12h.01",
+  remove: "M4 4l8 8M12 4l-8 8",
+  undo: "M6 3L3 6l3 3M3 6h6.5a3.5 3.5 0 010 7H7",
+  redo: "M10 3l3 3-3 3M13 6H6.5a3.5 3.5 0 000 7H9",
+};
+
+function icon(name) {
+  const make = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
+  const svg = make("svg");
+  svg.setAttribute("viewBox", "0 0 16 16");
+  svg.classList.add(name);
+  svg.appendChild(make("path")).setAttribute("d", ICONS[name]);
+  return svg;
+}
+
+function iconButton(name, label, attributes) {
+  return el("button.icon", { title: label, "aria-label": label, ...attributes }, icon(name));
+}
