@@ -35,7 +35,7 @@ def _flow(shown: Shown[Preview], side: Side) -> None:
 
 def _code(screen: Screen, side: Side) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.html('<p class="headline">The code that ran</p>')
+        showing = st.toggle("Show code", key=f"code{side.name}", persist_state="session")
         for label, content, name in (
             ("Download code", side.program.source, "pipeline.py"),
             ("Save JSON", side.pipeline.to_json(), "pipeline.json"),
@@ -46,7 +46,8 @@ def _code(screen: Screen, side: Side) -> None:
                 st.file_uploader(
                     "A saved pipeline", key="saved", max_upload_size=1, on_change=_open, args=(screen,)
                 )
-    st.code(side.program.source, line_numbers=True)
+    if showing:
+        st.code(side.program.source, line_numbers=True)
 
 
 def _open(screen: Screen) -> None:

@@ -30,14 +30,14 @@ def show(screen: Screen) -> None:
     cancelled = st.session_state.get("cancelled") == requests
     places, results = [], []
     for side, request in zip(screen.columns(), requests, strict=True):
-        with st.container(gap="xsmall") as place:
+        places.append(st.container(gap="xsmall"))
+        with places[-1]:
             results.append(screen.show(side, request, run=not cancelled))
-        places.append(place)
     seconds = max((shown.result.seconds for shown in results if shown), default=0)
     for side, place, shown in zip(screen.sides, places, results, strict=True):
         with place:
             if shown:
-                _timeline(shown, side, screen.devices, seconds, 340 if screen.comparing else 420)
+                _timeline(shown, side, screen.devices, seconds, 340 if screen.comparing else 450)
             elif not side.failure:
                 text.headline("The run was cancelled." if cancelled else "Timing the chain…")
     _controls(screen, requests)

@@ -75,9 +75,8 @@ def method(timeline: Timeline, devices: Devices, simulated_input: bool) -> str:
         notes.append("Stages with a simulated cost sleep for it.")
     run = f"{words.count(len(timeline.steps), 'step')} in {words.duration(timeline.seconds)}"
     notes.append(f"A sample: the first {run}." if timeline.truncated else f"{run}.")
-    notes.append(
-        f"With {words.duration(found.startup_seconds)} of epoch start-up, the wait is {found.wait_share_with_startup:.0%}."
-    )
+    startup = words.duration(found.startup_seconds)
+    notes.append(f"With {startup} of epoch start-up, the wait is {found.wait_share_with_startup:.0%}.")
     if timeline.rewrites:
         notes.append(f"TensorFlow {words.listing(timeline.rewrites)}.")
     if timeline.lanes_end is not None:

@@ -64,7 +64,8 @@ def draw(screen: Screen) -> None:
     data = {
         "title": "Chain B" if screen.comparing else "Chain",
         "cards": [_card(side, node) for node in side.pipeline.chain(side.output)],
-        "stages": _catalogue(),
+        # Once the browser has sent an event, it is known to have these.
+        "stages": None if st.session_state["handled_events"] else _catalogue(),
         "presets": list(PRESETS),
         "optimize": side.pipeline.optimize,
         "canUndo": bool(visitor.past),

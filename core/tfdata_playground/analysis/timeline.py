@@ -6,7 +6,7 @@ import numpy as np
 
 from tfdata_playground.results import Lane, Timeline
 
-FINE, SEVERE = 0.05, 0.20
+FINE, NOTABLE = 0.05, 0.10
 """Shares of the time spent waiting for input."""
 
 
@@ -42,9 +42,9 @@ def totals(timeline: Timeline) -> Totals:
 def verdict(timeline: Timeline) -> tuple[str, bool]:
     """What happened, and whether it is a cause for concern."""
     found = totals(timeline)
-    who = "The simulated step" if timeline.step_simulated else f"The {timeline.device.split(':')[0]}"
-    sentence = f"{who} waited for input {found.wait_share:.0%} of the time"
+    who = "the simulated step" if timeline.step_simulated else f"the {timeline.device.split(':')[0]}"
+    sentence = f"Once running, {who} waited for input {found.wait_share:.0%} of the time"
     if found.wait_share < FINE:
         return f"{sentence}: the pipeline keeps up.", False
     busiest = f" The busiest stage is {found.bottleneck.name}." if found.bottleneck else ""
-    return f"{sentence}.{busiest}", found.wait_share >= SEVERE
+    return f"{sentence}.{busiest}", found.wait_share >= NOTABLE

@@ -86,18 +86,16 @@ class Chain:
 
 
 def carries_data(op: Op) -> bool:
-    """False for random seeds, and for what is made from nothing else."""
+    """False for random seeds and counters, and for what is made from nothing else."""
     while len(op.inputs) == 1:
         op = op.inputs[0]
-    return any(map(carries_data, op.inputs)) if op.inputs else op.kind != "random"
+    return any(map(carries_data, op.inputs)) if op.inputs else op.kind not in ("random", "counter")
 
 
 def main_input(op: Op) -> Op | None:
     """The input whose ids an op's elements go by."""
-    if len(op.inputs) < 2:
-        return op.inputs[0] if op.inputs else None
-    data = [source for source in op.inputs if carries_data(source)] or op.inputs
-    return min(data, key=lambda source: most_elements(source) >= 2**62) if op.kind == "zip" else data[0]
+    candidates = op.inputs if len(op.inputs) < 2 else [*filter(carries_data, op.inputs), *op.inputs]
+    return candidates[0] if candidates else None
 
 
 def most_elements(op: Op) -> float:

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
@@ -13,14 +13,22 @@ from unittest.mock import patch
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework import dataset_metadata_pb2
+from tensorflow.python import pywrap_tfe
 from tensorflow.python.data.experimental.ops import prefetching_ops
-from tensorflow.python.data.ops import dataset_ops
+from tensorflow.python.data.ops import dataset_ops, map_op, structured_function
 from tensorflow.python.data.util import structure
+from tensorflow.python.eager import context
 
 Dataset = Any
 _TF_DATA = os.path.dirname(os.path.dirname(dataset_ops.__file__)) + os.sep
 _ORIGIN = "_playground_origin"
-_tags = itertools.count()
+_TRACE_KEY = "_playground_trace_key"
+_Wrapper = structured_function.StructuredFunctionWrapper
+_traces: dict[Hashable, Any] = {}
+_ATTRIBUTES = "_playground_attributes"
+KEPT_TRACES = 500
+UNOPTIMIZED = {"experimental_ints_on_device": True}
+"""tf.data runs a function with this attribute on one device, without the 5 ms graph optimizer first."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +43,11 @@ class Origin:
     line: int | None
 
 
+@dataclass(frozen=True)
 class Traced:
     """A function as tf.data traced it. Calling the Python function again would rebind its closure."""
 
-    def __init__(self, wrapper: Any) -> None:
-        self._wrapper = wrapper
+    _wrapper: Any
 
     def __call__(self, element: Any) -> Any:
         outputs = self._wrapper.function(*to_tensors(self._wrapper._input_structure, element))
@@ -56,9 +64,13 @@ class Traced:
 
     @property
     def stateful(self) -> bool:
-        return bool(self._wrapper.function.graph.as_graph_def().library.function) or any(
-            op._is_stateful for op in self._wrapper.function.graph.get_operations()
-        )
+        return any(op._is_stateful for op in self._wrapper.function.graph.get_operations())
+
+    @property
+    def branches(self) -> bool:
+        """Whether it has control flow, or calls a function that may have."""
+        operations = self._wrapper.function.graph.get_operations()
+        return any(op.type.endswith(("If", "While", "Case", "PartitionedCall")) for op in operations)
 
     def passed_input(self, output: int) -> int | None:
         """The number of the input tensor that an output is an unchanged copy of."""
@@ -84,9 +96,10 @@ class Op:
     def origin(self) -> Origin | None:
         return vars(self.dataset).get(_ORIGIN)
 
-    def call(self, element: Any) -> Any:
+    @property
+    def traced(self) -> Traced:
         assert self.function is not None
-        return self.function(element)
+        return self.function
 
 
 # Class name: kind, and the attributes to read (without their underscore).
@@ -160,8 +173,12 @@ def _describe_one(dataset: Dataset, visit: Callable[[Dataset], Op]) -> Op:
     args |= {name: _plain(value) for name, value in args.items() if not name.startswith("padd")}
     if "deterministic" in args:
         args["deterministic"] = {"true": True, "false": False}.get(args["deterministic"])
+    inputs = list(map(visit, dataset._inputs()))
+    for op in inputs if kind == "zip" else ():
+        if type(op.dataset).__name__ == "_RangeDataset" and int(op.dataset._stop) == tf.int64.max:
+            op.kind = "counter"  # the numbers that `enumerate` adds
     function = attributes.get("_map_func") or attributes.get("_predicate")
-    return Op(dataset, kind, list(map(visit, dataset._inputs())), args, function and Traced(function))
+    return Op(dataset, kind, inputs, args, function and Traced(function))
 
 
 def _plain(value: Any) -> Any:
@@ -173,6 +190,7 @@ def recording(filename: str) -> Iterator[list[tuple[Origin, Dataset]]]:
     """Note the call and the line in `filename` behind each Dataset made, and name it for the profiler."""
     made: list[tuple[Origin, Dataset]] = []
     calls: dict[FrameType, int] = {}
+    tags = itertools.count()
 
     def origin(dataset: Dataset) -> Origin:
         if _ORIGIN not in vars(dataset):
@@ -186,7 +204,7 @@ def recording(filename: str) -> Iterator[list[tuple[Origin, Dataset]]]:
                 method = type(entry.f_locals["self"]).__name__.removesuffix("V2")
             line = next((f.f_lineno for f in frames[outermost:] if f.f_code.co_filename == filename), None)
             vars(dataset)[_ORIGIN] = Origin(
-                f"n{next(_tags)}", calls.setdefault(entry, len(calls)), method, line
+                f"n{next(tags)}", calls.setdefault(entry, len(calls)), method, line
             )
         found: Origin = vars(dataset)[_ORIGIN]
         return found
@@ -213,9 +231,50 @@ def _stack() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
+def reusable(function: Callable[..., Any], *depends_on: Hashable) -> Callable[..., Any]:
+    """Mark a function for tf.data whose trace depends only on its input's spec and on `depends_on`."""
+    marked: Callable[..., Any] = tf.autograph.experimental.do_not_convert(function)
+    setattr(marked, _TRACE_KEY, depends_on)
+    return marked
+
+
+def bookkeeping(function: Callable[..., Any], *depends_on: Hashable) -> Callable[..., Any]:
+    """Mark a reusable function that calls nothing of the user's, and so needs no optimizing."""
+    marked = reusable(function, function.__code__, *depends_on)
+    setattr(marked, _ATTRIBUTES, UNOPTIMIZED)
+    return marked
+
+
+def reusing_traces() -> contextlib.AbstractContextManager[Any]:
+    """While this holds, a `reusable` function is traced once. Tracing is most of the cost of an edit."""
+
+    def wrapper(function: Any, name: str, dataset: Dataset = None, **rest: Any) -> Any:
+        if dataset is None or not hasattr(function, _TRACE_KEY):
+            return _Wrapper(function, name, dataset, **rest)
+        rest["defun_kwargs"] = dict(getattr(function, _ATTRIBUTES, {}))
+        key = (getattr(function, _TRACE_KEY), name, repr(dataset.element_spec))
+        _traces[key] = found = _traces.pop(key, None) or _Wrapper(function, name, dataset, **rest)
+        if len(_traces) > KEPT_TRACES:
+            del _traces[next(iter(_traces))]
+        return found
+
+    return patch.object(structured_function, "StructuredFunctionWrapper", wrapper)
+
+
 def without_device_placement() -> contextlib.AbstractContextManager[Any]:
     """While this holds, `prefetch_to_device` is a plain prefetch."""
     return patch.object(prefetching_ops, "_CopyToDeviceDataset", lambda dataset, **_: dataset)
+
+
+def inline_map(dataset: Dataset, function: Callable[..., Any]) -> Dataset:
+    """A map that runs on the reading thread, which saves more than most calls cost. It cannot branch."""
+    return map_op._MapDataset(dataset, function, use_inter_op_parallelism=False)
+
+
+def build_datasets_directly() -> None:
+    """TensorFlow wraps each eager op in a new function, which triples the time to build a Dataset."""
+    context.ensure_initialized()
+    pywrap_tfe.TFE_ContextSetRunEagerOpAsFunction(context.context()._handle, False)
 
 
 def copy_of_options(dataset: Dataset) -> Any:

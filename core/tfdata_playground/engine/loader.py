@@ -1,6 +1,7 @@
 """From a target to a Chain. Generated code and a user's script take the same way."""
 
 import contextlib
+import re
 import sys
 import traceback
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.results import Failure
 
 GENERATED_FILE = "<pipeline>"
+TOP_LEVEL = re.compile(r"^def (\w+).*(?:\n+ .*)*|^(\w+) = .*", re.MULTILINE)
+"""A function or a constant in generated code, where text is always escaped onto one line."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ def _load_generated(target: Generated, placement: str | None) -> Loaded:
         try:
             exec(compile(target.source, GENERATED_FILE, "exec"), namespace)
             namespace.update(SIMULATE_COST=placement is not None, DEVICE=placement or "/cpu:0")
+            _mark_reusable(namespace, target.source, placement)
             # Generated code has no Python control flow on tensors, so AutoGraph would only cost time.
             built = tf.autograph.experimental.do_not_convert(namespace["build"])()
             dataset, failure = built[target.output] if target.output else built, None
@@ -60,6 +64,16 @@ def _load_generated(target: Generated, placement: str | None) -> Loaded:
     return Loaded(
         None if dataset is None else Chain(dataset, identify, [origin for origin, _ in made]), failure
     )
+
+
+def _mark_reusable(namespace: dict[str, Any], source: str, placement: str | None) -> None:
+    """A generated function's trace follows from its text and that of the top-level names that it uses."""
+    texts = {match[1] or match[2]: match[0] for match in TOP_LEVEL.finditer(source)}
+    for name in (name for name in texts if callable(namespace[name]) and name != "build"):
+        needed = [name]
+        for user in needed:
+            needed += sorted(set(re.findall(r"\w+", texts[user])) & texts.keys() - set(needed))
+        namespace[name] = internals.reusable(namespace[name], placement, *map(texts.get, needed))
 
 
 def _load_script(target: Script) -> Loaded:

@@ -10,13 +10,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import tensorflow as tf
 
 from tfdata_playground.engine.chain import Chain, main_input
-from tfdata_playground.engine.internals import Dataset, Op, copy_of_options, raw_dataset
+from tfdata_playground.engine.internals import Dataset, Op, copy_of_options, inline_map, raw_dataset, reusable
 from tfdata_playground.results import RECORD_BITS, SOURCE_SHIFT
 
 Hook = Callable[[Op, Dataset], Dataset]
@@ -28,6 +28,16 @@ RECORD_MASK = (1 << RECORD_BITS) - 1
 def with_spec(dataset: Dataset, spec: Any) -> Dataset:
     """The same tensors, nested another way. This costs nothing when it runs."""
     return tf.data.experimental.from_variant(to_variant(dataset), spec)
+
+
+def numbered(dataset: Dataset) -> Dataset:
+    """`enumerate`, built in a third of the time."""
+    return tf.data.Dataset.zip(_count_from(0, 1), dataset)
+
+
+@cache
+def _count_from(start: int, step: int) -> Dataset:
+    return tf.data.Dataset.range(start, start + (1 << SOURCE_SHIFT) - 1, step)
 
 
 class Replay:
@@ -64,14 +74,13 @@ class Replay:
         return getattr(self, f"_{op.kind}")(op, *inputs, **{**op.args, **self._changes.get(op, {})})
 
     def _source(self, op: Op) -> Dataset:
-        if not self._ids:
+        if not self._ids or op.kind == "counter":
             return with_spec(op.dataset, ((), op.dataset.element_spec))
         sources = [other for other in self._chain.ops if other.kind in ("source", "opaque")]
-        first = (sources.index(op) % 128) << SOURCE_SHIFT
-        ids = tf.data.Dataset.range(first, first + (1 << SOURCE_SHIFT) - 1, 1 << RECORD_BITS)
+        ids = _count_from((sources.index(op) % 128) << SOURCE_SHIFT, 1 << RECORD_BITS)
         return tf.data.Dataset.zip(((ids,), op.dataset))
 
-    _opaque = _source
+    _opaque = _counter = _source
 
     def _seeds(self, op: Op, seed: int, seed2: int) -> dict[str, Any]:
         if seed == seed2 == 0:
@@ -103,17 +112,21 @@ class Replay:
         )
 
     def _map(self, op: Op, ds: Dataset, **parallel: Any) -> Dataset:
-        function = op.call
-        return ds.map(as_written(lambda ids, x: (ids, function(x))), **({} if self._serial else parallel))
+        function = op.traced
+        wrapped = reusable(lambda ids, x: (ids, function(x)), "map", function)
+        parallel = {} if self._serial else parallel
+        if self._ids and not parallel and not function.branches:
+            return inline_map(ds, wrapped)
+        return ds.map(wrapped, **parallel)
 
     def _filter(self, op: Op, ds: Dataset) -> Dataset:
-        function = op.call
-        return getattr(ds, op.kind)(as_written(lambda _, x: function(x)))
+        function = op.traced
+        return getattr(ds, op.kind)(reusable(lambda _, x: function(x), "filter", function))
 
     _take_while = _filter
 
     def _flat_map(self, op: Op, ds: Dataset, **args: Any) -> Dataset:
-        function = op.call
+        function = op.traced
 
         def records(ids: tuple[Any, ...], x: Any) -> Dataset:
             inner = function(x)
@@ -123,7 +136,7 @@ class Replay:
 
         if self._serial:
             args.pop("num_parallel_calls", None)
-        return getattr(ds, op.kind)(as_written(records), **args)
+        return getattr(ds, op.kind)(reusable(records, "records", function), **args)
 
     _interleave = _flat_map
 

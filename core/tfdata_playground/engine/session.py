@@ -54,7 +54,7 @@ class Session:
             self._iterated and self._loaded.chain and self._loaded.chain.runs_generator
         ):
             self._loaded, self._iterated = load(self._target, self.placement), False
-            self._send(Update(stages=self._loaded.chain and self._loaded.chain.infos))
+            self._send(Update(stages=self._loaded.chain.infos if self._loaded.chain else None))
         return self._loaded
 
     def chain(self) -> Chain:

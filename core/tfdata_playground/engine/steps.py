@@ -63,7 +63,7 @@ def _trainer(specs: tuple[Any, ...], batch_dims: int, placement: str) -> tuple[s
     image = bool(specs) and _is_image(specs[0], batch_dims)
     with tf.device(placement):
         model = _cnn(specs[0].shape[-1]) if image else _mlp()
-        optimizer = keras.optimizers.SGD(1e-4, clipnorm=1.0)
+        optimizer = keras.optimizers.SGD(1e-7)
         optimizer.build(model.trainable_variables)
 
     def train(features: Any = 0.0, label: Any = 0) -> Any:
@@ -84,7 +84,7 @@ def _trainer(specs: tuple[Any, ...], batch_dims: int, placement: str) -> tuple[s
 
 def _cnn(channels: int) -> Any:
     convolutions = [
-        keras.layers.Conv2D(n, 3, strides=2, padding="same", activation="relu") for n in (8, 16, 32)
+        keras.layers.Conv2D(n, 3, strides=2, padding="same", activation="relu") for n in (16, 32, 64)
     ]
     head = [keras.layers.GlobalAveragePooling2D(), keras.layers.Dense(CLASSES)]
     return keras.Sequential([keras.Input((None, None, channels)), *convolutions, *head])

@@ -15,8 +15,15 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.engine.chain import Chain
-from tfdata_playground.engine.internals import Dataset, Op, from_tensors, raw_dataset, tensor_specs
-from tfdata_playground.engine.replay import Hook, to_variant
+from tfdata_playground.engine.internals import (
+    UNOPTIMIZED,
+    Dataset,
+    Op,
+    from_tensors,
+    raw_dataset,
+    tensor_specs,
+)
+from tfdata_playground.engine.replay import Hook, numbered, to_variant
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.values import Array, assemble, dense_parts
 
@@ -92,11 +99,10 @@ def tapping(
 
 
 def _tap(dataset: Dataset, number: int) -> Dataset:
-    numbered = tf.data.Dataset.zip(tf.data.Dataset.range(2**63 - 1), dataset)
     return raw_dataset(
         tf.raw_ops.MapDataset,
         dataset.element_spec,
-        input_dataset=to_variant(numbered),
+        input_dataset=to_variant(numbered(dataset)),
         f=_tap_function(_Signature(dataset.element_spec)),
         other_arguments=[tf.constant(number, tf.int64)],
         use_inter_op_parallelism=False,  # a quarter of the cost of a call on the thread pool
@@ -137,4 +143,5 @@ def _tap_function(signature: _Signature) -> Any:
 
     scalar = tf.TensorSpec([], tf.int64)
     specs = [scalar, *tensor_specs(signature.spec), scalar]
-    return tf.function(tap, input_signature=specs, autograph=False).get_concrete_function()
+    traced = tf.function(tap, input_signature=specs, autograph=False, experimental_attributes=UNOPTIMIZED)
+    return traced.get_concrete_function()

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 import tensorflow as tf
 
-from tfdata_playground.engine import devices, requests
+from tfdata_playground.engine import devices, internals, requests
 from tfdata_playground.engine.blame import blame
 from tfdata_playground.engine.explain import last_line
 from tfdata_playground.engine.messages import CANCEL, Assignment, Update
@@ -49,6 +49,7 @@ def serve(address: str, key: bytes, folder: Path) -> NoReturn:
         connection.send((os.getpid(), str(error)))
         os._exit(1)
     if device is None:
+        internals.build_datasets_directly()
         _warm_up()
     inbox: Inbox = queue.Queue()
     threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
@@ -70,7 +71,8 @@ def answer(
     request = assignment.request
     if not isinstance(request, requests.Probe):
         return Update(result=devices.find(), done=True)
-    with contextlib.closing(Session(request.target, assignment, placement, cancelled, send)) as session:
+    session = Session(request.target, assignment, placement, cancelled, send)
+    with contextlib.closing(session), internals.reusing_traces():
         try:
             return Update(result=PROBES[type(request)](request, session), done=True)
         except Failed as failed:

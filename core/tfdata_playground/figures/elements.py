@@ -57,12 +57,13 @@ class ElementPainter:
             classes.append(
                 "picture faulty" if any(range_fault(v, p.value_range) for p, v in images) else "picture"
             )
-            content = "".join(f'<img alt="" src="{thumbnail(v, p.value_range)}">' for p, v in images)
+            content = "".join(f'<img alt="" src="{thumbnail(v, p.value_range, 64)}">' for p, v in images)
         else:
             content = escape(words.shorten(", ".join(texts), 90))
         title = escape(", ".join(texts))
         identity = "" if example.id is None else f' data-id="{example.id}"'
-        return f'<button class="{" ".join(classes)}"{identity}{style} title="{title}" aria-label="{title}">{content}</button>'
+        attributes = f'class="{" ".join(classes)}"{identity}{style} title="{title}" aria-label="{title}"'
+        return f"<button {attributes}>{content}</button>"
 
     @staticmethod
     def _named(path: tuple[str, ...], text: str) -> str:

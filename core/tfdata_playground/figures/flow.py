@@ -37,10 +37,14 @@ def marked_spec(spec: Spec, before: Spec | None) -> str:
 
 def _row(stage: StageInfo, before: StageInfo | None, preview: Preview, flow: Flow | None) -> str:
     sample = preview.samples.get(stage.key)
-    facts = [specs.cardinality(stage, sample and sample.count), specs.bytes_each(sample) if sample else ""]
+    facts = [
+        specs.cardinality(stage, sample.count if sample else None),
+        specs.bytes_each(sample) if sample else "",
+    ]
+    spec = marked_spec(stage.spec, before.spec if before else None)
     about = (
         f'<div class="about"><div><b>{escape(stage.name)}</b> <small>{" · ".join(filter(None, facts))}</small></div>'
-        f'<code title="{escape(spec_text(stage.spec))}">{marked_spec(stage.spec, before and before.spec)}</code></div>'
+        f'<code title="{escape(spec_text(stage.spec))}">{spec}</code></div>'
     )
     if sample is None:
         cells = '<div></div><div class="elements"><small>no result</small></div>'

@@ -49,11 +49,14 @@ def _cell(
         return f'<td class="{kind}"><div class="frame"><small>not in this epoch</small></div></td>'
     value = shot.value
     fault = range_fault(value, meant)
-    marks = f'<span class="mark same">same as epoch {same_as + 1}</span>' if same_as is not None else ""
+    marks = (
+        f'<span class="mark same"><i>same </i>as epoch {same_as + 1}</span>' if same_as is not None else ""
+    )
     marks += f'<span class="mark fault">{fault}</span>' if fault else ""
     shape, span = words.shape(value.shape), f"{words.number(value.low)} to {words.number(value.high)}"
     return (
-        f'<td class="{kind}"><div class="frame"><img alt="{shape} image" src="{thumbnail(value, meant)}">{marks}</div>'
+        f'<td class="{kind}"><div class="frame"><img alt="{shape} image" src="{thumbnail(value, meant, 200)}">'
+        f"{marks}</div>"
         f"<small><span>{shape}</span> <span>{value.dtype}</span></small>"
         f'<small class="{"faulty" if fault else ""}">{span}</small></td>'
     )

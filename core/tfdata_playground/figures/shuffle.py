@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from tfdata_playground.analysis.shuffle import GROUP, class_counts, groups, mix
 from tfdata_playground.figures.elements import class_name
 from tfdata_playground.figures.palette import RULE, class_colours
+from tfdata_playground.figures.plain import plain_figure
 from tfdata_playground.results import Epoch, Ints, Order
 
 MAX_POINTS = 600
@@ -78,7 +79,9 @@ class _Panels:
             "xanchor": "left",
             "yanchor": "bottom",
         }
-        self.titles.append({"text": title, "showarrow": False, "align": "left", **place})
+        self.titles.append(
+            {"text": title, "showarrow": False, "font": {"size": 13}, "align": "left", **place}
+        )
 
 
 def order_figure(order: Order, classes: Sequence[str], height: int, narrow: bool = False) -> go.Figure:
@@ -89,10 +92,10 @@ def order_figure(order: Order, classes: Sequence[str], height: int, narrow: bool
     panels.add(
         f"<b>Order by epoch</b>{spaced}",
         (0, 1),
-        (0.81, 0.96),
+        (0.79, 0.94),
         [_strips(order, colouring)],
-        {"showticklabels": False},
-        {"autorange": "reversed"},
+        {"visible": False},
+        {"autorange": "reversed", "showline": False, "ticks": ""},
     )
     panels.add(
         "<b>Input against output</b>" + ("" if narrow else ", epoch 1"),
@@ -141,17 +144,18 @@ def order_figure(order: Order, classes: Sequence[str], height: int, narrow: bool
         "barmode": "stack",
         "bargap": 0.15,
         "height": height,
-        "margin": {"l": 56, "r": 8, "t": 4, "b": 4},
+        "margin": {"l": 56, "r": 8, "t": 4, "b": 4, "pad": 0},
         "legend": {
             "orientation": "h",
             "x": 0,
-            "y": 0.805,
+            "y": 1,
+            "yref": "container",
             "yanchor": "top",
             "traceorder": "normal",
             "itemclick": False,
         },
     }
-    return go.Figure(panels.traces, layout)
+    return plain_figure(panels.traces, layout)
 
 
 def _spread(length: int) -> Ints:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -13,21 +14,24 @@ from tfdata_playground.results import Value
 WARNING = (255, 0, 255)
 
 
-def thumbnail(value: Value, meant: ValueRange | None) -> str:
+def thumbnail(value: Value, meant: ValueRange | None, side: int) -> str:
     """A data URL. Pixels outside the range are striped in magenta, so that clipping cannot hide them."""
-    low, high = display_range(value, meant)
+    data = value.data[..., :3]
+    return _encoded(data.tobytes(), data.dtype, data.shape, display_range(value, meant), side)
+
+
+@lru_cache(maxsize=256)  # most stages, and most edits, leave most pictures as they were
+def _encoded(content: bytes, dtype: np.dtype, shape: tuple[int, ...], bounds: ValueRange, side: int) -> str:
+    low, high = bounds
     with np.errstate(all="ignore"):
-        scaled = (value.data[..., :3].astype(np.float32) - low) / ((high - low) or 1)
-    pixels = (
-        np.broadcast_to(np.nan_to_num(scaled).clip(0, 1) * 255, (*scaled.shape[:2], 3))
-        .round()
-        .astype(np.uint8)
-    )
-    outside = ~((scaled >= -TOLERANCE) & (scaled <= 1 + TOLERANCE)).all(axis=-1)
-    if outside.any():
+        scaled = (np.frombuffer(content, dtype).reshape(shape).astype(np.float32) - low) / ((high - low) or 1)
+        pixels = (scaled.clip(0, 1) * 255 + 0.5).astype(np.uint8).repeat(3 // shape[2], axis=-1)
+    if not -TOLERANCE <= scaled.min() <= scaled.max() <= 1 + TOLERANCE:
+        outside = ~((scaled >= -TOLERANCE) & (scaled <= 1 + TOLERANCE)).all(axis=-1)
         rows, columns = np.indices(outside.shape)
         period = max(2, max(outside.shape) // 16)
         pixels[outside & ((rows + columns) % period < period / 2)] = WARNING
-    content = io.BytesIO()
-    Image.fromarray(pixels).save(content, "JPEG", quality=88, subsampling=0)
-    return "data:image/jpeg;base64," + base64.b64encode(content.getvalue()).decode()
+    image, jpeg = Image.fromarray(pixels), io.BytesIO()
+    image.thumbnail((side, side), Image.Resampling.BILINEAR)
+    image.save(jpeg, "JPEG", quality=85)
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()

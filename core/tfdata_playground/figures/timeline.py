@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from tfdata_playground import words
 from tfdata_playground.figures import palette
-from tfdata_playground.results import Floats, Lane, Timeline
+from tfdata_playground.figures.plain import plain_figure
+from tfdata_playground.results import Floats, Timeline
 
-MAX_BARS = 400
-"""For each row. Beyond that, the bars with the smallest gaps between them are drawn as one."""
+MAX_BARS = 1_500
+"""For each lane. Beyond that, the bars with the smallest gaps between them are drawn as one."""
 MAX_ROWS = 16
 
 
@@ -20,11 +22,9 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
     for lane in timeline.lanes:
         rows = min(MAX_ROWS, int(lane.rows.max()) + 1)
         depth = min(3.0, 1 + 0.4 * (rows - 1))
-        for row in range(rows):
-            spans = lane.spans[np.minimum(lane.rows, MAX_ROWS - 1) == row]
-            centre, thickness = top + depth * (row + 0.5) / rows, 0.8 * depth / rows
-            traces.append(_bars(_label(lane), spans, centre, thickness, palette.stage_colour(lane.name)))
-        ticks[top + depth / 2] = _label(lane)
+        by_row = [lane.spans[np.minimum(lane.rows, MAX_ROWS - 1) == row] for row in range(rows)]
+        traces.append(_bars(escape(lane.name), by_row, top, depth, palette.stage_colour(lane.name)))
+        ticks[top + depth / 2] = f"{escape(lane.name)} · {words.duration(lane.busy)}"
         top += depth + 0.15
     divide, starts = top + 0.1, np.zeros(len(timeline.waits), bool)
     starts[timeline.epoch_starts] = True
@@ -32,15 +32,14 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
         "simulated step" if timeline.step_simulated else f"step on {timeline.device.replace('CPU:0', 'CPU')}"
     )
     traces += [
-        _bars("start of an epoch", timeline.waits[starts], divide + 1.1, 1.4, palette.STARTUP, legend=True),
-        _bars("waiting for input", timeline.waits[~starts], divide + 1.1, 1.4, palette.WAIT, legend=True),
-        _bars(step, timeline.steps, divide + 2.7, 1.4, palette.STEP, legend=True),
+        _bars("start of an epoch", [timeline.waits[starts]], divide + 0.3, 1.6, palette.STARTUP, legend=True),
+        _bars("waiting for input", [timeline.waits[~starts]], divide + 0.3, 1.6, palette.WAIT, legend=True),
+        _bars(step, [timeline.steps], divide + 1.9, 1.6, palette.STEP, legend=True),
     ]
     ticks |= {divide + 1.1: "<b>wait for input</b>", divide + 2.7: f"<b>{step}</b>"}
     epochs = (timeline.waits[starts, 0] * 1000).tolist()
     rule = {"type": "line", "line": {"color": palette.RULE, "width": 1}}
     layout = {
-        "barmode": "overlay",
         "height": height,
         "margin": {"l": 8, "r": 8, "t": 24, "b": 8},
         "dragmode": "zoom",
@@ -71,7 +70,7 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
             for n, x in enumerate(epochs, 1)
         ],
     }
-    return go.Figure(traces, layout)
+    return plain_figure(traces, layout)
 
 
 def merged(spans: Floats, most: int) -> Floats:
@@ -83,26 +82,27 @@ def merged(spans: Floats, most: int) -> Floats:
     return np.stack([spans[np.append(0, breaks + 1), 0], ends[np.append(breaks, -1)]], axis=1)
 
 
-def _label(lane: Lane) -> str:
-    return escape(lane.name)
-
-
 def _bars(
-    name: str, spans: Floats, centre: float, thickness: float, colour: str, legend: bool = False
+    name: str, rows: list[Floats], top: float, depth: float, colour: str, legend: bool = False
 ) -> dict[str, Any]:
-    drawn = merged(spans, 10 * MAX_BARS if legend else MAX_BARS) * 1000
-    lengths = drawn[:, 1] - drawn[:, 0]
-    joined = " (close calls drawn as one)" if len(drawn) < len(spans) else ""
+    """Filled outlines, not a bar trace: Plotly widens every bar to a pixel, and idle lanes would look busy."""
+    drawn = [merged(spans, 2 * MAX_BARS if legend else MAX_BARS // len(rows)) for spans in rows]
+    start, end = np.concatenate(drawn).T * 1000
+    row = np.repeat(np.arange(len(rows)), [len(spans) for spans in drawn])
+    upper, lower = (top + depth * (row + edge) / len(rows) for edge in (0.08, 0.92))
+    gap = np.full(len(start), np.nan)
+    joined = " (close calls drawn as one)" if len(start) < sum(map(len, rows)) else ""
     return {
-        "type": "bar",
-        "orientation": "h",
+        "type": "scatter",
+        "mode": "lines",
         "name": name,
-        "base": drawn[:, 0].round(4).tolist(),
-        "x": lengths,
-        "y": np.full(len(drawn), centre),
-        "width": thickness,
-        "customdata": lengths,
-        "marker": {"color": colour, "line": {"width": 0}},
+        "x": np.stack([start, end, end, start, gap], axis=1).ravel(),
+        "y": np.stack([upper, upper, lower, lower, gap], axis=1).ravel().astype(np.float32),
+        "customdata": np.repeat(end - start, 5).astype(np.float32),
+        "fill": "toself",
+        "fillcolor": colour,
+        "line": {"width": 0, "color": colour, "simplify": False},
+        "hoveron": "points",
         "hovertemplate": f"{name}: %{{customdata:.2f}} ms{joined}<extra></extra>",
         "showlegend": legend,
     }

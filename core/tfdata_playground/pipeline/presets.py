@@ -6,16 +6,16 @@ Step = tuple[str, dict[str, Scalar]]
 
 PHOTOS: Step = ("sample", {"name": "crops"})
 DECODE: list[Step] = [
-    ("decode", {"num_parallel_calls": "AUTOTUNE"}),
-    ("resize", {"height": 128, "width": 128, "num_parallel_calls": "AUTOTUNE"}),
+    ("decode", {"num_parallel_calls": 4}),
+    ("resize", {"height": 128, "width": 128, "num_parallel_calls": 4}),
 ]
 SHUFFLE: Step = ("shuffle", {"buffer_size": 150})
 AUGMENT: Step = ("random_crop", {"height": 88, "width": 88})
-BATCH: Step = ("batch", {"batch_size": 12})
+BATCH: Step = ("batch", {"batch_size": 8})
 PREFETCH: Step = ("prefetch", {"buffer_size": 2})
 SLOW_READ: Step = ("map", {"expression": "x", "cost_ms": 20})
 
-LANDING = straight(PHOTOS, *DECODE, "cache", SHUFFLE, AUGMENT, BATCH, PREFETCH)
+LANDING = straight(PHOTOS, *DECODE, "cache", SHUFFLE, AUGMENT, "normalize", BATCH, PREFETCH)
 
 PRESETS: dict[str, Pipeline] = {
     "Photos, in the right order": LANDING,

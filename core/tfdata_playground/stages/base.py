@@ -30,7 +30,11 @@ def param(
     **bounds: Any,
 ) -> Any:
     """A parameter. `rare` folds it away in the form; `presets` are values to pick by name."""
-    extra: dict[str, Any] = {"rare": rare, "presets": dict(presets or {}), "wide": wide}
+    extra: dict[str, Any] = {
+        "rare": rare,
+        "presets": [list(item) for item in (presets or {}).items()],
+        "wide": wide,
+    }
     return Field(default, description=help, json_schema_extra=extra, **bounds)
 
 

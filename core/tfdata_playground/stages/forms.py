@@ -46,7 +46,7 @@ def _field(name: str, schema: dict[str, Any]) -> FormField:
         control=control,
         choices=schema.get("enum", []),
         optional="null" in types,
-        presets=schema["presets"],
+        presets=dict(schema["presets"]),
         rare=schema["rare"],
         wide=schema["wide"] or control == "text",
     )

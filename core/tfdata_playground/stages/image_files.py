@@ -6,7 +6,7 @@
 import os
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 
 def list_images(root: str) -> tuple[list[str], list[int], list[str]]:
@@ -40,11 +40,13 @@ def read_image(path: bytes, mode: str, max_pixels: int) -> np.ndarray:
                 raise ValueError(f"{file.width}x{file.height} is more than {max_pixels:,} pixels")
             image = ImageOps.exif_transpose(file)
             if image.mode.startswith("I"):
-                image = Image.fromarray((np.clip(image, 0, 65535) >> 8).astype(np.uint8))
+                deep = np.asarray(image).clip(0, 65535)
+                grey = np.where(deep == image.info.get("transparency"), 255, deep >> 8)
+                image = Image.fromarray(grey.astype(np.uint8))
             if image.has_transparency_data:
                 image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-            return np.atleast_3d(image.convert(mode))
-    except Image.UnidentifiedImageError:
+            return np.atleast_3d(np.asarray(image.convert(mode)))
+    except UnidentifiedImageError:
         raise ValueError(f"{name} is not an image, or its start is damaged") from None
     except (OSError, SyntaxError, ValueError) as error:
         raise ValueError(f"{name} cannot be read: {error}") from None

@@ -1,7 +1,7 @@
 """Image stages that give the same result every time."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -10,7 +10,7 @@ from tfdata_playground.limits import MAX_IMAGE_PIXELS
 from tfdata_playground.pipeline.layout import Flow, Part, ValueRange
 from tfdata_playground.pipeline.literals import Raw, call
 from tfdata_playground.pipeline.writer import Function, Slot
-from tfdata_playground.stages.base import MapStage, param
+from tfdata_playground.stages.base import Family, MapStage, param
 from tfdata_playground.stages.image_files import read_image
 
 Pixels = Annotated[int, Field(ge=1, le=16_384)]
@@ -54,7 +54,10 @@ class Decode(MapStage):
             )
             return
         function.module.helper(
-            read_image, "import os", "import numpy as np", "from PIL import Image, ImageOps"
+            read_image,
+            "import os",
+            "import numpy as np",
+            "from PIL import Image, ImageOps, UnidentifiedImageError",
         )
         reader = Raw(
             f"lambda name: {call('read_image', Raw('name'), 'RGB' if channels == 3 else 'L', MAX_IMAGE_PIXELS)}"
@@ -66,7 +69,7 @@ class Decode(MapStage):
 class ImageStage(MapStage):
     """A map over the element's image."""
 
-    family = "image"
+    family: ClassVar[Family] = "image"
 
     @classmethod
     def fits(cls, flow: Flow) -> bool:

@@ -7,21 +7,23 @@ class Editor {
   adding = null; // the card after which the menu would add a stage
   drawn = new Map();
 
-  constructor(parent) {
-    this.parent = parent;
-    this.root = parent.appendChild(el("div.chain", { onkeydown: (event) => this.shortcut(event) }));
+  constructor() {
+    this.root = el("div.chain", { onkeydown: (event) => this.shortcut(event) });
     for (const type of ["keypress", "keyup"]) this.root.addEventListener(type, (event) => event.stopPropagation());
   }
 
-  update(data, report) {
+  update(parent, data, report) {
+    const moved = this.parent !== parent;
+    if (moved) (this.parent = parent).append(this.root);
     this.report = report;
     this.events = this.events.filter((event) => event.number > (data.handled[this.sender] ?? 0));
-    if (this.events.length && this.data) return; // this answer is older than what is on screen
+    if (this.events.length && moved) report("events", [...this.events]);
+    if (this.events.length) return; // this answer is older than what is on screen
     if (data.added && String(data.added) !== String(this.data?.added) && this.data) {
       this.open = data.added[1];
       this.focus = `${this.open} head`;
     }
-    this.data = data;
+    this.data = { ...data, stages: data.stages ?? this.data.stages };
     this.draw();
   }
 
@@ -226,6 +228,6 @@ function setChildren(parent, children) {
 }
 
 export default function ({ parentElement, data, setStateValue }) {
-  parentElement.editor ??= new Editor(parentElement);
-  parentElement.editor.update(data, setStateValue);
+  window.chainEditor ??= new Editor(); // one for all pages: each page mounts the component anew
+  window.chainEditor.update(parentElement, data, setStateValue);
 }

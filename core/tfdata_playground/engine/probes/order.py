@@ -13,8 +13,8 @@ import tensorflow as tf
 
 from tfdata_playground.engine.buffers import check_buffers
 from tfdata_playground.engine.chain import Chain, carries_data, main_input, most_elements
-from tfdata_playground.engine.internals import Dataset, Op
-from tfdata_playground.engine.replay import RECORD_MASK, as_written
+from tfdata_playground.engine.internals import Dataset, Op, bookkeeping, inline_map, raw_dataset
+from tfdata_playground.engine.replay import RECORD_MASK, numbered, to_variant
 from tfdata_playground.engine.requests import ReadOrder
 from tfdata_playground.engine.session import Session
 from tfdata_playground.results import RECORD_BITS, SOURCE_SHIFT, Epoch, Ints, Order
@@ -56,20 +56,23 @@ class OrderReader:
 
         def after(op: Op, ds: Dataset) -> Dataset:
             if label and op is label[0]:  # it travels on beside the id
-                ds = ds.map(as_written(lambda ids, x: ((ids[0], _label(x, label[1])), x)))
+                ds = inline_map(ds, bookkeeping(lambda ids, x: ((ids[0], _label(x, label[1])), x), label[1]))
             return ds
 
         changes = {shuffle: {"buffer_size": buffer_size}} if shuffle and buffer_size else {}
         replay = self.session.replay(chain, after=after, changes=changes)
-        ds = replay.build(cut).map(as_written(lambda ids, _: (ids[: 2 if label else 1], ())))
+        ds = inline_map(
+            replay.build(cut), bookkeeping(lambda ids, _: (ids[: 2 if label else 1], ()), bool(label))
+        )
         for op in reversed(tail):
             if op.kind in REARRANGING or op.kind == "cache":
                 ds = replay.apply(op, ds)
             elif op.kind != "options":
                 ds = ds.take(2**62)  # holds the op's place, or its neighbours could be fused
         if not chain.batch_dims[chain.ops[-1]]:
-            return replay.finish(ds.enumerate().batch(CHUNK).map(as_written(_rows)))
-        return replay.finish(ds.enumerate().map(as_written(_rows)).rebatch(CHUNK))
+            return replay.finish(inline_map(numbered(ds).batch(CHUNK), bookkeeping(_rows)))
+        tables, row = to_variant(inline_map(numbered(ds), bookkeeping(_rows))), tf.TensorSpec([3], tf.int64)
+        return replay.finish(raw_dataset(tf.raw_ops.UnbatchDataset, row, input_dataset=tables).batch(CHUNK))
 
     def read(self, dataset: Dataset, limit: int = MAX_EXAMPLES) -> Rows:
         chunks, deadline = [np.zeros((0, 3), np.int64)], self.session.elapsed + EPOCH_SECONDS

@@ -64,6 +64,7 @@ def _picture_stages(chain: Chain) -> list[Stage]:
 def _watch(session: Session, ids: list[int], epochs: int, endless: bool, sampled: bool) -> Seen:
     chain = session.chain()
     stages, seen, wanted = _picture_stages(chain), Seen(), np.array(ids, np.int64)
+    wanted_set = set(ids)
     appearances: Counter[tuple[str, int]] = Counter()
     deadline, epoch = session.elapsed + WHOLE_SECONDS, 0
 
@@ -73,7 +74,8 @@ def _watch(session: Session, ids: list[int], epochs: int, endless: bool, sampled
         def observe(passing: Passing) -> None:
             if not sampled and session.elapsed > deadline:
                 raise _TooSlow
-            assert passing.ids is not None
+            if passing.ids is None or wanted_set.isdisjoint(passing.ids.ravel().tolist()):
+                return
             for index in map(tuple, np.argwhere((passing.ids[..., None] == wanted).any(-1))):
                 example_id = int(passing.ids[index])
                 # An endless chain has no epochs: a picture's second appearance stands for epoch 2.

@@ -79,7 +79,8 @@ def run(request: PreviewStages, session: Session) -> Preview:
         raise Failed(loaded.failure or Failure("the chain has no stage that can run."))
     chain, failure = loaded.chain, loaded.failure
     preview = Preview(chain.infos, follow=request.follow)
-    pending, digests = [stage.key for stage in chain.stages], []
+    pending = [stage.key for stage in chain.stages]
+    digests: list[str] = []
     while pending and not (failure and failure.kind != "error"):
         chain = session.load().chain or chain
         last = _next_end(chain, pending)

@@ -1,0 +1,103 @@
+"""First paint, the time from an edit to the updated page, and memory: `python -m benchmarks.edits`."""
+
+import statistics
+import time
+
+import psutil
+from playwright.sync_api import Locator, Page
+
+from tests.browser.driver import App, chromium, field, serving
+from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.presets import LANDING
+
+EDITS = 15
+NUMBERS = straight(
+    ("range", {"stop": 20}),
+    ("map", {"expression": "x * x"}),
+    ("filter", {"expression": "x % 2 == 0"}),
+    ("shuffle", {"buffer_size": 10}),
+    "batch",
+    ("prefetch", {"buffer_size": 2}),
+)
+PICTURE = """() => {
+    const hosts = [...document.querySelectorAll('[data-testid=stMain] [data-testid^=stBidiComponent]')];
+    const roots = hosts.flatMap(host => [host, ...host.children]).map(host => host.shadowRoot);
+    const view = roots.map(root => root?.querySelector('.view:not(.stale)')?.shown).find(Boolean);
+    return view ?? document.querySelector('.heatmaplayer image')?.href.baseVal;
+}"""
+LAST_TEXT = "() => [...document.querySelectorAll('[data-testid=stText]')].at(-1).textContent"
+# From the key press, by the page's clock, to the frame after the one in which the picture changed.
+ARM = """(input, source) => {
+    const read = eval(source), before = read();
+    window.measured = new Promise(resolve => input.addEventListener('keydown', event => {
+        const look = () => read() && read() !== before
+            ? requestAnimationFrame(() => resolve(performance.now() - event.timeStamp))
+            : requestAnimationFrame(look);
+        look();
+    }, {once: true, capture: true}));
+}"""
+
+
+def time_edits(page: Page, control: Locator, read: str, first_seed: int) -> str:
+    """Each edit sets a new seed, so no result comes from a cache. The first two warm up."""
+    times = []
+    for seed in range(first_seed, first_seed + EDITS + 2):
+        control.fill(str(seed))
+        control.evaluate(ARM, f"({read})")
+        control.press("Enter")
+        times.append(page.evaluate("window.measured"))
+        page.wait_for_timeout(500)
+    return f"median {statistics.median(times[2:]):.0f} ms, slowest {max(times[2:]):.0f} ms"
+
+
+def total_pss(app: App) -> int:
+    server = psutil.Process(app.process.pid)
+    return sum(process.memory_full_info().pss for process in [server, *server.children(recursive=True)])
+
+
+def first_paint(page: Page, url: str, selector: str) -> float:
+    started = time.perf_counter()
+    page.goto(url)
+    page.locator(selector).first.wait_for()
+    return time.perf_counter() - started
+
+
+def measure_app(page: Page) -> None:
+    with serving("tfdata_playground", "serve") as app:
+        painted = first_paint(page, app.url, "li.card")
+        started = time.perf_counter()
+        page.locator(".flow img").first.wait_for()
+        print(
+            f"app, cold: first paint {painted:.1f} s, first result {painted + time.perf_counter() - started:.1f} s"
+        )
+        page.get_by_text("Device: looking").wait_for(state="detached")
+        runs = [("numbers", NUMBERS, ""), ("numbers", NUMBERS, "shuffle")]
+        runs += [("photos", LANDING, name) for name in ("", "shuffle", "images")]
+        for number, (label, pipeline, name) in enumerate(runs):
+            page.goto(app.link(pipeline, name))
+            page.wait_for_function(PICTURE)
+            result = time_edits(page, field(page, "shuffle", "seed"), PICTURE, 100 * number + 1)
+            print(f"app, {label}, {name or 'build'}: {result}")
+        page.goto(app.link(LANDING, "timeline"))
+        page.get_by_text("waited for input").wait_for()
+        print(f"app, memory after all four pages: {total_pss(app) / 1e9:.2f} GB PSS")
+
+
+def measure_plain(page: Page) -> None:
+    with serving(
+        "streamlit", "run", "benchmarks/plain_app.py", port_flag="--server.port", banner=False
+    ) as app:
+        print(f"plain, cold: first paint {first_paint(page, f'{app.url}/?chain=numbers', 'input'):.1f} s")
+        for label in ("numbers", "photos"):
+            page.goto(f"{app.url}/?chain={label}")
+            page.get_by_text("done with seed").wait_for()
+            print(f"plain, {label}: {time_edits(page, page.get_by_label('seed'), LAST_TEXT, 1)}")
+        print(f"plain, memory: {total_pss(app) / 1e9:.2f} GB PSS")
+
+
+if __name__ == "__main__":
+    with chromium() as browser:
+        for measure in (measure_app, measure_plain):
+            with browser.new_page(viewport={"width": 1366, "height": 768}) as tab:
+                tab.set_default_timeout(90_000)
+                measure(tab)

@@ -1,0 +1,101 @@
+"""Starting the app and a browser. The benchmarks use this too."""
+
+import contextlib
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
+
+from tfdata_playground.pipeline import links
+from tfdata_playground.pipeline.document import Pipeline
+
+ROOT = Path(__file__).resolve().parents[2]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@dataclass
+class App:
+    process: "subprocess.Popen[str]"
+    url: str
+    token: str = ""
+    banner: str = ""
+
+    def link(self, pipeline: Pipeline, page: str = "", **view: object) -> str:
+        workspace = links.Workspace(pipeline=pipeline, view=links.View.model_validate(view))
+        return f"{self.url}/{page}?chain={links.encode(workspace)}"
+
+
+@contextlib.contextmanager
+def serving(*arguments: str, port_flag: str = "--port", banner: bool = True) -> Iterator[App]:
+    """Run `python -m ARGUMENTS` on a free port until the block ends."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    environment = {**os.environ, "PYTHONPATH": str(ROOT / "core"), "SSH_CONNECTION": "so no browser opens"}
+    command = [sys.executable, "-m", *arguments, port_flag, str(port)]
+    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            app = App(process, f"http://localhost:{port}")
+            assert process.stdout is not None
+            while banner and "ssh -L" not in app.banner:
+                line = process.stdout.readline()
+                assert line, f"the app ended before it printed its address:\n{app.banner}"
+                app.banner += line
+            app.token = "".join(re.findall(r"token=(\S+)", app.banner))
+            _await_port(app)
+            yield app
+        finally:
+            process.terminate()
+            try:
+                process.communicate(timeout=15)
+            finally:
+                process.kill()
+
+
+def _await_port(app: App) -> None:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for _ in range(300):
+        with contextlib.suppress(OSError), direct.open(f"{app.url}/_stcore/health"):
+            return
+        time.sleep(0.1)
+    raise TimeoutError(f"{app.url} never answered")
+
+
+@contextlib.contextmanager
+def chromium() -> Iterator[Browser]:
+    """The Chromium on the PATH, or else the one from `playwright install chromium`."""
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=next(found, None), args=QUIET)
+
+
+def card(page: Page, kind: str) -> Locator:
+    return page.locator(f"li.card[data-kind={kind}]")
+
+
+def field(page: Page, kind: str, name: str) -> Locator:
+    """A parameter's control, with its card opened."""
+    head = card(page, kind).locator(".name").first
+    if head.get_attribute("aria-expanded") == "false":
+        head.click()
+    return card(page, kind).locator(f'[data-focus$=" {name}"]').first
+
+
+def enter(page: Page, kind: str, name: str, value: object) -> None:
+    control = field(page, kind, name)
+    control.clear()
+    control.press_sequentially(str(value))
+    control.press("Enter")
+
+
+def go(page: Page, name: str) -> None:
+    page.get_by_role("link", name=name).click()

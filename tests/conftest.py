@@ -1,0 +1,35 @@
+import contextlib
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import Engine
+from tfdata_playground.engine.scheduler import Scheduler
+from tfdata_playground.limits import Limits
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def scheduler():
+    """One warm worker for all tests."""
+    with contextlib.closing(Scheduler(Limits(preview_seconds=40, memory_bytes=3_000_000_000))) as shared:
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def engine(scheduler):
+    return Engine(scheduler)
+
+
+@pytest.fixture
+def script(tmp_path):
+    """Write a user's script, with TensorFlow and NumPy imported on its first two lines."""
+
+    def write(body, name="ds"):
+        return Engine.script(tmp_path, body, name)
+
+    return write

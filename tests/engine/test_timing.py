@@ -1,0 +1,131 @@
+"""Timed runs. These assert on the order and overlap of events; speed is for the benchmarks."""
+
+import numpy as np
+import pytest
+
+from support import stage
+from tfdata_playground.analysis.timeline import totals
+from tfdata_playground.engine.requests import FindDevices, TimeRun
+from tfdata_playground.pipeline import edits
+from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.presets import LANDING
+
+SIX = stage("range", stop=6)
+SLOW = stage("map", cost_ms=20)
+TO_DEVICE = edits.add(edits.remove(LANDING, "s9"), "prefetch_to_device", "s8")
+PLACED = """
+    ds = tf.data.Dataset.range(8).batch(2).apply(tf.data.experimental.prefetch_to_device("{device}"))
+    assert next(iter(ds)).device.endswith("{name}")
+"""
+
+
+def calls(timeline, name):
+    """The spans and rows of a stage's simulated calls."""
+    lane = next(lane for lane in timeline.lanes if lane.name == name)
+    slept = np.diff(lane.spans).ravel() >= 0.0195
+    return lane.spans[slept], lane.rows[slept]
+
+
+def overlaps_a_step(timeline):
+    spans, steps = calls(timeline, "map")[0], timeline.steps
+    shared = np.minimum(spans[:, None, 1], steps[:, 1]) - np.maximum(spans[:, None, 0], steps[:, 0])
+    return bool((shared > 0.01).any())
+
+
+@pytest.fixture
+def gpus(scheduler):
+    return scheduler.run(FindDevices()).result.gpus or pytest.skip("there is no GPU")
+
+
+def test_input_overlaps_the_step_only_with_a_prefetch(engine):
+    assert not overlaps_a_step(engine.timeline(straight(SIX, SLOW), step_ms=20))
+    assert overlaps_a_step(engine.timeline(straight(SIX, SLOW, "prefetch"), step_ms=20))
+
+
+def test_tensorflows_own_rewrites_are_reported_and_only_when_switched_on(engine):
+    stages = (SIX, stage("map", expression="x + 1"), "shuffle", "repeat")
+    assert engine.timeline(straight(*stages), step_ms=0).rewrites == []
+    rewrites = engine.timeline(straight(*stages, optimize=True), step_ms=0).rewrites
+    assert set(rewrites) == {"added a prefetch", "fused shuffle and repeat", "made map parallel"}
+
+
+def test_each_parallel_call_gets_a_row_even_beyond_the_core_count(engine):
+    timeline = engine.timeline(
+        straight(SIX, stage("map", cost_ms=100, num_parallel_calls=4)), step_ms=0, epochs=1
+    )
+    spans, rows = calls(timeline, "map")
+    assert (len(spans), set(rows)) == (6, {0, 1, 2, 3})
+
+
+def test_after_a_cache_the_second_epoch_reads_nothing(engine):
+    timeline = engine.timeline(straight(stage("range", stop=6, cost_ms=20), "cache"), step_ms=0)
+    assert timeline.epoch_starts == [0, 6]
+    assert calls(timeline, "range")[0].max() < timeline.waits[6, 0]
+
+
+def test_the_bottleneck_of_a_script_is_named_with_its_line_behind_a_prefetch(engine, script):
+    source = script("""
+        import time
+        ds = tf.data.Dataset.range(12).map(lambda x: x + 1)
+        ds = ds.map(lambda x: tf.numpy_function(lambda v: time.sleep(0.05) or v, [x], tf.int64), 2)
+        ds = ds.shuffle(2).batch(2).prefetch(1)
+    """)
+    timeline = engine.timeline(source, step_ms=1, epochs=1)
+    bottleneck = totals(timeline).bottleneck
+    assert (bottleneck.name, bottleneck.line, timeline.examples) == ("map", 5, 12)
+
+
+@pytest.mark.parametrize(
+    ("chain", "model", "examples"),
+    [
+        (LANDING, "CNN", 288),
+        (straight(stage("sample", name="photos"), "decode"), "CNN", 24),
+        (straight("range", stage("batch", batch_size=5)), "MLP", 24),
+        (straight(stage("values", values='{"a": ["x", "yz"], "b": [1, 2]}')), "MLP", 4),
+    ],
+)
+def test_a_real_keras_step_fits_the_elements(engine, chain, model, examples):
+    timeline = engine.timeline(chain)
+    assert (timeline.step[-3:], timeline.examples, timeline.step_simulated) == (model, examples, False)
+
+
+def test_an_endless_chain_is_sampled_and_an_empty_one_is_explained(engine):
+    assert engine.timeline(straight(SIX, stage("repeat", count=None)), step_ms=0).truncated
+    assert (
+        "nothing to time" in engine.job(TimeRun, straight(stage("range", stop=0)), step_ms=0).failure.message
+    )
+
+
+def test_a_second_logical_device_takes_the_gpus_code_path(engine, script):
+    timeline = engine.timeline(TO_DEVICE, device="CPU:1")
+    assert (timeline.device, timeline.examples) == ("CPU:1", 288)
+    assert "decode" in [lane.name for lane in timeline.lanes]
+    assert (
+        engine.timeline(script(PLACED.format(device="/cpu:1", name="CPU:1")), device="CPU:1").examples == 16
+    )
+
+
+def test_a_missing_gpu_is_refused(engine):
+    assert "no GPU 64" in engine.job(TimeRun, straight(SIX), device="GPU:64").failure.message
+
+
+def test_a_preview_sees_no_gpu(engine, script):
+    assert (
+        engine.elements(script("ds = tf.data.Dataset.range(len(tf.config.list_logical_devices('GPU')))"))
+        == []
+    )
+
+
+def test_the_step_and_the_prefetch_run_on_the_gpu(engine, script, gpus):
+    assert engine.timeline(TO_DEVICE, device="GPU:0").device == "GPU:0"
+    assert (
+        engine.timeline(script(PLACED.format(device="/gpu:0", name="GPU:0")), device="GPU:0").examples == 16
+    )
+
+
+def test_the_gpus_worker_sees_one_gpu_with_memory_growth(engine, script, gpus):
+    source = script("""
+        (gpu,) = tf.config.get_visible_devices("GPU")
+        ds = tf.data.Dataset.range(int(tf.config.experimental.get_memory_growth(gpu)))
+    """)
+    assert engine.timeline(source, device=f"GPU:{len(gpus) - 1}", epochs=1).examples == 1

@@ -1,0 +1,87 @@
+"""Shorthand for tests."""
+
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tfdata_playground.engine import requests
+from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.pipeline.document import Pipeline
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="the public test files are not beside the checkout"
+)
+
+
+def stage(kind, **params):
+    return kind, params
+
+
+def target(chain, output=None):
+    if not isinstance(chain, Pipeline):
+        return chain
+    program = generate(chain)
+    assert not program.problems
+    return requests.Generated.of(chain, program, output)
+
+
+class Engine:
+    def __init__(self, scheduler):
+        self.scheduler = scheduler
+
+    @staticmethod
+    def script(folder, body, name="ds"):
+        path = folder / f"script_{len(list(folder.iterdir()))}.py"
+        path.write_text("import numpy as np\nimport tensorflow as tf\n" + textwrap.dedent(body).lstrip("\n"))
+        return requests.Script(path, name)
+
+    def job(self, kind, chain, output=None, **options):
+        request = kind(target(chain, output), **options)
+        self.scheduler.forget(request)
+        return self.scheduler.run(request)
+
+    def _result(self, kind, chain, **options):
+        job = self.job(kind, chain, **options)
+        assert job.failure is None, job.failure
+        return job.result
+
+    def elements(self, chain, count=1000, **options):
+        return self._result(requests.TakeElements, chain, count=count, **options)
+
+    def preview(self, chain, **options):
+        return self._result(requests.PreviewStages, chain, **options)
+
+    def order(self, chain, **options):
+        return self._result(requests.ReadOrder, chain, **options)
+
+    def pictures(self, chain, **options):
+        return self._result(requests.WatchPictures, chain, **options)
+
+    def timeline(self, chain, **options):
+        return self._result(requests.TimeRun, chain, **options)
+
+    def failing(self, chain):
+        job = self.job(requests.PreviewStages, chain)
+        assert job.failure is not None
+        return job
+
+
+def first_values(sample):
+    """The first tensor of each example in a stage's sample, as plain values."""
+    values = [example.values[0] for element in sample.elements for example in element.examples]
+    return [value.data.tolist() if value.shape else value.data.tolist()[0] for value in values]
+
+
+def photo_folder(root, classes=("ant", "bee"), each=4, size=(40, 30), suffix=".png"):
+    rng = np.random.default_rng(0)
+    for name in classes:
+        (root / name).mkdir(parents=True)
+        for number in range(each):
+            pixels = rng.integers(0, 256, (size[1] + number, size[0], 3), dtype=np.uint8)
+            Image.fromarray(pixels).save(root / name / f"{number}{suffix}")
+    return root

@@ -1,0 +1,48 @@
+"""The import rules of docs/architecture.md."""
+
+import ast
+import subprocess
+import sys
+
+from support import ROOT
+
+PACKAGE = ROOT / "core" / "tfdata_playground"
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module
+
+
+def importers(prefixes, files):
+    return {
+        file.relative_to(ROOT).as_posix()
+        for file in files
+        for name in imported(file)
+        if name.startswith(prefixes)
+    }
+
+
+def test_only_the_engine_imports_tensorflow():
+    files = [ROOT / "app.py", *(ROOT / "pages").rglob("*.py"), *PACKAGE.rglob("*.py")]
+    found = importers(("tensorflow", "keras"), files)
+    assert found
+    assert all(name.startswith("core/tfdata_playground/engine/") for name in found)
+
+
+def test_one_file_uses_tensorflows_private_modules():
+    assert importers("tensorflow.python", PACKAGE.rglob("*.py")) == {
+        "core/tfdata_playground/engine/internals.py"
+    }
+
+
+def test_the_package_never_imports_streamlit_or_the_pages():
+    assert importers(("streamlit", "pages"), PACKAGE.rglob("*.py")) == set()
+
+
+def test_the_app_and_the_commands_load_without_tensorflow():
+    code = "import sys; sys.path.append('core'); import app, tfdata_playground.cli; print('tensorflow' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "False"
