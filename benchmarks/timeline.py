@@ -14,7 +14,7 @@ from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import LANDING, SLOW_READ, Step
 
-PAIRS = 9
+PAIRS = 11
 THIRTY: Step = ("range", {"stop": 30})
 FOUR_CALLS: Step = ("map", {**SLOW_READ[1], "num_parallel_calls": 4})
 ONE_AHEAD: Step = ("prefetch", {"buffer_size": 1})
@@ -49,11 +49,9 @@ def compare(scheduler: Scheduler, pipeline: Pipeline, step_ms: float | None) -> 
         scheduler.forget(request)
         timeline = scheduler.run(request).result
         assert timeline is not None
-        rows.append((timeline.seconds, stopwatch(program.source, step_ms), totals(timeline).wait_share))
-    traced, plain, waited = (statistics.median(column) for column in zip(*rows[1:], strict=True))
-    return (
-        f"timeline {traced:.3f} s, stopwatch {plain:.3f} s ({traced / plain - 1:+.1%}); waiting {waited:.0%}"
-    )
+        rows.append((timeline.timed.seconds, stopwatch(program.source, step_ms), totals(timeline).wait_share))
+    timed, plain, waited = (statistics.median(column) for column in zip(*rows[1:], strict=True))
+    return f"timeline {timed:.3f} s, stopwatch {plain:.3f} s ({timed / plain - 1:+.1%}); waiting {waited:.0%}"
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def show(screen: Screen) -> None:
         places.append(st.container(gap="xsmall"))
         with places[-1]:
             results.append(screen.show(side, request, run=not cancelled))
-    seconds = max((shown.result.seconds for shown in results if shown), default=0)
+    seconds = max((shown.result.traced.seconds for shown in results if shown), default=0)
     for side, place, shown in zip(screen.sides, places, results, strict=True):
         with place:
             if shown:
@@ -52,7 +52,7 @@ def _timeline(shown: Shown[Timeline], side: Side, devices: Devices, seconds: flo
             "waiting for input": f"{found.wait_share:.0%}",
             f"{'batches' if timeline.batched else 'steps'} a second": words.number(found.batches_per_second),
             "examples a second": words.number(found.examples_per_second),
-            f"in all, {kind}": words.duration(timeline.seconds),
+            f"in all, {kind}": words.duration(timeline.timed.seconds),
         }
     )
     chart(timeline_figure(timeline, height, seconds), f"timeline{side.name}", shown.stale, zoom=True)

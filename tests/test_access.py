@@ -33,6 +33,13 @@ def test_a_link_that_leads_outside_the_roots_is_refused(inside, destination):
     assert "outside the data roots" in problem(inside, Access((inside,)))
 
 
+@pytest.mark.parametrize(
+    "stages", [[stage("values", values="/a.png")], ["sample", stage("map", expression="path + ''")]]
+)
+def test_typed_or_computed_text_is_never_opened_as_a_path(stages):
+    assert list(generate(straight(*stages, "decode")).problems) == [f"s{len(stages) + 1}"]
+
+
 def test_without_the_token_only_the_samples_can_be_read(inside):
     assert "token" in problem(inside, NO_TOKEN)
     assert not generate(straight("sample"), NO_TOKEN).problems

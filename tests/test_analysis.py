@@ -21,6 +21,7 @@ from tfdata_playground.results import (
     Example,
     Order,
     Preview,
+    Run,
     StageInfo,
     StageSample,
     TensorInfo,
@@ -44,9 +45,8 @@ def epoch(positions, per_class=1000, batch=32):
 def timeline(waits, device="CPU:0", simulated=False):
     ends = np.cumsum([[wait, 1.0] for wait in waits]).reshape(-1, 2)
     asked = np.stack([ends[:, 0] - waits, ends[:, 0]], axis=1)
-    return Timeline(
-        device, "step", simulated, [], asked, ends, [0], 8 * len(waits), True, ends[-1, 1], False, None, [], 0
-    )
+    run = Run(asked, ends, [0], 8 * len(waits), ends[-1, 1], False)
+    return Timeline(device, "step", simulated, True, run, run, [], None, [], 0)
 
 
 def test_sorted_and_fully_shuffled_orders_have_the_known_measures():

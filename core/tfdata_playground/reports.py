@@ -11,7 +11,7 @@ from rich.text import Text
 from tfdata_playground import words
 from tfdata_playground.analysis import specs
 from tfdata_playground.analysis.devices import choose, label
-from tfdata_playground.analysis.timeline import totals, verdict
+from tfdata_playground.analysis.timeline import totals, tracing_slowdown, verdict
 from tfdata_playground.results import Devices, StageInfo, Timeline, spec_text
 
 Report = tuple[dict[str, Any], RenderableType]
@@ -37,9 +37,9 @@ def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) 
         "device": label(devices, timeline.device),
         "step": timeline.step,
         "simulated": timeline.step_simulated or simulated_input,
-        "seconds": timeline.seconds,
-        "steps": len(timeline.steps),
-        "truncated": timeline.truncated,
+        "seconds": timeline.timed.seconds,
+        "steps": len(timeline.timed.steps),
+        "truncated": timeline.timed.truncated,
         "batches_per_second": found.batches_per_second,
         "examples_per_second": found.examples_per_second,
         "wait_share": found.wait_share,
@@ -49,6 +49,7 @@ def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) 
         "stages": [
             {"name": lane.name, "line": lane.line, "busy_seconds": lane.busy} for lane in timeline.lanes
         ],
+        "tracing_slowdown": tracing_slowdown(timeline),
         "rewrites": timeline.rewrites,
         "other_cores": timeline.other_cores,
     }
@@ -73,10 +74,13 @@ def method(timeline: Timeline, devices: Devices, simulated_input: bool) -> str:
         notes = [f"Measured on {device}: {timeline.step}."]
     if simulated_input:
         notes.append("Stages with a simulated cost sleep for it.")
-    run = f"{words.count(len(timeline.steps), 'step')} in {words.duration(timeline.seconds)}"
-    notes.append(f"A sample: the first {run}." if timeline.truncated else f"{run}.")
+    run = f"{words.count(len(timeline.timed.steps), 'step')} in {words.duration(timeline.timed.seconds)}"
+    notes.append(f"A sample: the first {run}." if timeline.timed.truncated else f"{run}.")
     startup = words.duration(found.startup_seconds)
     notes.append(f"With {startup} of epoch start-up, the wait is {found.wait_share_with_startup:.0%}.")
+    notes.append(
+        f"The stages' times are from a second, traced run: {tracing_slowdown(timeline):+.0%} a step."
+    )
     if timeline.rewrites:
         notes.append(f"TensorFlow {words.listing(timeline.rewrites)}.")
     if timeline.lanes_end is not None:

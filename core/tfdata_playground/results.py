@@ -182,20 +182,28 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class Timeline:
-    device: str
-    step: str
-    step_simulated: bool
-    lanes: list[Lane]
+class Run:
     waits: Floats
     steps: Floats
     """Start and end of each wait for a batch, and of the step after it."""
     epoch_starts: list[int]
     """The number of each epoch's first step."""
     examples: int
-    batched: bool
     seconds: float
     truncated: bool
+
+
+@dataclass(frozen=True)
+class Timeline:
+    device: str
+    step: str
+    step_simulated: bool
+    batched: bool
+    timed: Run
+    """Without the profiler. The totals are from this."""
+    traced: Run
+    """With it. The lanes are from this."""
+    lanes: list[Lane]
     lanes_end: float | None
     """Where the lanes stop, if the trace was too long to read whole."""
     rewrites: list[str]

@@ -27,7 +27,7 @@ def calls(timeline, name):
 
 
 def overlaps_a_step(timeline):
-    spans, steps = calls(timeline, "map")[0], timeline.steps
+    spans, steps = calls(timeline, "map")[0], timeline.traced.steps
     shared = np.minimum(spans[:, None, 1], steps[:, 1]) - np.maximum(spans[:, None, 0], steps[:, 0])
     return bool((shared > 0.01).any())
 
@@ -59,8 +59,8 @@ def test_each_parallel_call_gets_a_row_even_beyond_the_core_count(engine):
 
 def test_after_a_cache_the_second_epoch_reads_nothing(engine):
     timeline = engine.timeline(straight(stage("range", stop=6, cost_ms=20), "cache"), step_ms=0)
-    assert timeline.epoch_starts == [0, 6]
-    assert calls(timeline, "range")[0].max() < timeline.waits[6, 0]
+    assert timeline.traced.epoch_starts == [0, 6]
+    assert calls(timeline, "range")[0].max() < timeline.traced.waits[6, 0]
 
 
 def test_the_bottleneck_of_a_script_is_named_with_its_line_behind_a_prefetch(engine, script):
@@ -72,7 +72,7 @@ def test_the_bottleneck_of_a_script_is_named_with_its_line_behind_a_prefetch(eng
     """)
     timeline = engine.timeline(source, step_ms=1, epochs=1)
     bottleneck = totals(timeline).bottleneck
-    assert (bottleneck.name, bottleneck.line, timeline.examples) == ("map", 5, 12)
+    assert (bottleneck.name, bottleneck.line, timeline.traced.examples) == ("map", 5, 12)
 
 
 @pytest.mark.parametrize(
@@ -86,11 +86,11 @@ def test_the_bottleneck_of_a_script_is_named_with_its_line_behind_a_prefetch(eng
 )
 def test_a_real_keras_step_fits_the_elements(engine, chain, model, examples):
     timeline = engine.timeline(chain)
-    assert (timeline.step[-3:], timeline.examples, timeline.step_simulated) == (model, examples, False)
+    assert (timeline.step[-3:], timeline.traced.examples, timeline.step_simulated) == (model, examples, False)
 
 
 def test_an_endless_chain_is_sampled_and_an_empty_one_is_explained(engine):
-    assert engine.timeline(straight(SIX, stage("repeat", count=None)), step_ms=0).truncated
+    assert engine.timeline(straight(SIX, stage("repeat", count=None)), step_ms=0).timed.truncated
     assert (
         "nothing to time" in engine.job(TimeRun, straight(stage("range", stop=0)), step_ms=0).failure.message
     )
@@ -98,11 +98,20 @@ def test_an_endless_chain_is_sampled_and_an_empty_one_is_explained(engine):
 
 def test_a_second_logical_device_takes_the_gpus_code_path(engine, script):
     timeline = engine.timeline(TO_DEVICE, device="CPU:1")
-    assert (timeline.device, timeline.examples) == ("CPU:1", 288)
+    assert (timeline.device, timeline.traced.examples) == ("CPU:1", 288)
     assert "decode" in [lane.name for lane in timeline.lanes]
     assert (
-        engine.timeline(script(PLACED.format(device="/cpu:1", name="CPU:1")), device="CPU:1").examples == 16
+        engine.timeline(script(PLACED.format(device="/cpu:1", name="CPU:1")), device="CPU:1").timed.examples
+        == 16
     )
+
+
+def test_a_pipeline_with_a_file_cache_is_traced_on_a_copy(engine, script, tmp_path):
+    timeline = engine.timeline(
+        script(f"ds = tf.data.Dataset.range(6).cache(r'{tmp_path}/x').shuffle(3)"), step_ms=0
+    )
+    assert [lane.name for lane in timeline.lanes] == ["range", "cache", "shuffle"]
+    assert not list(tmp_path.glob("x*"))
 
 
 def test_a_missing_gpu_is_refused(engine):
@@ -119,7 +128,8 @@ def test_a_preview_sees_no_gpu(engine, script):
 def test_the_step_and_the_prefetch_run_on_the_gpu(engine, script, gpus):
     assert engine.timeline(TO_DEVICE, device="GPU:0").device == "GPU:0"
     assert (
-        engine.timeline(script(PLACED.format(device="/gpu:0", name="GPU:0")), device="GPU:0").examples == 16
+        engine.timeline(script(PLACED.format(device="/gpu:0", name="GPU:0")), device="GPU:0").timed.examples
+        == 16
     )
 
 
@@ -128,4 +138,4 @@ def test_the_gpus_worker_sees_one_gpu_with_memory_growth(engine, script, gpus):
         (gpu,) = tf.config.get_visible_devices("GPU")
         ds = tf.data.Dataset.range(int(tf.config.experimental.get_memory_growth(gpu)))
     """)
-    assert engine.timeline(source, device=f"GPU:{len(gpus) - 1}", epochs=1).examples == 1
+    assert engine.timeline(source, device=f"GPU:{len(gpus) - 1}", epochs=1).timed.examples == 1

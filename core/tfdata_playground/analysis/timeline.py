@@ -23,20 +23,26 @@ class Totals:
 
 
 def totals(timeline: Timeline) -> Totals:
-    waits, steps = np.diff(timeline.waits).ravel(), np.diff(timeline.steps).ravel()
+    waits, steps = np.diff(timeline.timed.waits).ravel(), np.diff(timeline.timed.steps).ravel()
     running = np.ones(len(waits), bool)
-    running[timeline.epoch_starts] = False
-    overall = float(1 - steps.sum() / timeline.seconds)
+    running[timeline.timed.epoch_starts] = False
+    overall = float(1 - steps.sum() / timeline.timed.seconds)
     share = float(waits[running].sum() / (waits + steps)[running].sum()) if running.any() else overall
     busiest = max(timeline.lanes, key=lambda lane: lane.busy, default=None)
     return Totals(
         wait_share=share,
         wait_share_with_startup=overall,
         startup_seconds=float(waits[~running].sum()),
-        batches_per_second=len(steps) / timeline.seconds,
-        examples_per_second=timeline.examples / timeline.seconds,
+        batches_per_second=len(steps) / timeline.timed.seconds,
+        examples_per_second=timeline.timed.examples / timeline.timed.seconds,
         bottleneck=busiest if share >= FINE or (busiest and busiest.busy > steps.sum()) else None,
     )
+
+
+def tracing_slowdown(timeline: Timeline) -> float:
+    """How much longer a step took with the profiler on. One pair of runs, so it holds their noise too."""
+    timed, traced = (run.seconds / len(run.steps) for run in (timeline.timed, timeline.traced))
+    return traced / timed - 1
 
 
 def verdict(timeline: Timeline) -> tuple[str, bool]:

@@ -175,7 +175,7 @@ def _describe_one(dataset: Dataset, visit: Callable[[Dataset], Op]) -> Op:
         args["deterministic"] = {"true": True, "false": False}.get(args["deterministic"])
     inputs = list(map(visit, dataset._inputs()))
     for op in inputs if kind == "zip" else ():
-        if type(op.dataset).__name__ == "_RangeDataset" and int(op.dataset._stop) == tf.int64.max:
+        if op.kind == "source" and op.origin and op.origin.method == "enumerate":
             op.kind = "counter"  # the numbers that `enumerate` adds
     function = attributes.get("_map_func") or attributes.get("_predicate")
     return Op(dataset, kind, inputs, args, function and Traced(function))
@@ -213,15 +213,23 @@ def recording(filename: str) -> Iterator[list[tuple[Origin, Dataset]]]:
         original(dataset, variant)
         made.append((origin(dataset), dataset))
 
-    def metadata(dataset: Dataset) -> Any:
-        return dataset_metadata_pb2.Metadata(name=origin(dataset).tag.encode())
-
     original = dataset_ops.DatasetV2.__init__
     with (
         patch.object(dataset_ops.DatasetV2, "__init__", initialize),
-        patch.object(dataset_ops.DatasetV2, "_metadata", property(metadata)),
+        patch.object(
+            dataset_ops.DatasetV2, "_metadata", property(lambda dataset: _metadata(origin(dataset)))
+        ),
     ):
         yield made
+
+
+def naming(origin: Origin | None) -> contextlib.AbstractContextManager[Any]:
+    """While this holds, new Datasets have `origin`'s name in a profiler trace."""
+    return patch.object(dataset_ops.DatasetV2, "_metadata", _metadata(origin))
+
+
+def _metadata(origin: Origin | None) -> Any:
+    return dataset_metadata_pb2.Metadata(name=origin.tag.encode() if origin else b"")
 
 
 def _stack() -> Iterator[FrameType]:
@@ -300,5 +308,7 @@ def tensor_specs(spec: Any) -> list[Any]:
 def raw_dataset(op: Callable[..., Any], spec: Any, **arguments: Any) -> Dataset:
     """Call one of `tf.raw_ops`, for what the public methods cannot say."""
     specs = tensor_specs(spec)
+    if not isinstance(name := dataset_ops.DatasetV2._metadata, property):  # `naming` holds
+        arguments["metadata"] = name.SerializeToString()
     variant = op(output_types=[s.dtype for s in specs], output_shapes=[s.shape for s in specs], **arguments)
     return tf.data.experimental.from_variant(variant, spec)

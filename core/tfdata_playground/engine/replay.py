@@ -5,6 +5,7 @@ where `ids` has one tensor for each source that was zipped in. Ids attach at the
 and pass around the user's functions. Each `_kind` method below says how they pass through that op.
 """
 
+import contextlib
 import glob
 import os
 import shutil
@@ -16,7 +17,15 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground.engine.chain import Chain, main_input
-from tfdata_playground.engine.internals import Dataset, Op, copy_of_options, inline_map, raw_dataset, reusable
+from tfdata_playground.engine.internals import (
+    Dataset,
+    Op,
+    copy_of_options,
+    inline_map,
+    naming,
+    raw_dataset,
+    reusable,
+)
 from tfdata_playground.results import RECORD_BITS, SOURCE_SHIFT
 
 Hook = Callable[[Op, Dataset], Dataset]
@@ -65,8 +74,9 @@ class Replay:
     def build(self, op: Op) -> Dataset:
         """An op that two others read is built once, as it was: sharing a shuffle changes results."""
         if op not in self._built:
-            opaque = op.kind == "opaque"
-            dataset = self.apply(op, *([] if opaque else map(self.build, op.inputs)))
+            inputs = [] if op.kind == "opaque" else list(map(self.build, op.inputs))
+            with contextlib.nullcontext() if self._ids else naming(op.origin):
+                dataset = self.apply(op, *inputs)
             self._built[op] = self._after(op, dataset) if self._after else dataset
         return self._built[op]
 

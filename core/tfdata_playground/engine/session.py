@@ -1,5 +1,6 @@
 """One job, as a probe sees it: its pipeline, its time, and a way to report."""
 
+import gc
 import secrets
 import tempfile
 import threading
@@ -56,6 +57,11 @@ class Session:
             self._loaded, self._iterated = load(self._target, self.placement), False
             self._send(Update(stages=self._loaded.chain.infos if self._loaded.chain else None))
         return self._loaded
+
+    def discard(self) -> None:
+        """Make the next `load` build the pipeline anew."""
+        self._loaded = None
+        gc.collect()
 
     def chain(self) -> Chain:
         """The whole pipeline. Keep stage keys from one call to the next, not stages."""

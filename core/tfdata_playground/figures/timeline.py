@@ -26,25 +26,43 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
         traces.append(_bars(escape(lane.name), by_row, top, depth, palette.stage_colour(lane.name)))
         ticks[top + depth / 2] = f"{escape(lane.name)} · {words.duration(lane.busy)}"
         top += depth + 0.15
-    divide, starts = top + 0.1, np.zeros(len(timeline.waits), bool)
-    starts[timeline.epoch_starts] = True
+    divide, starts = top + 0.1, np.zeros(len(timeline.traced.waits), bool)
+    starts[timeline.traced.epoch_starts] = True
     step = (
         "simulated step" if timeline.step_simulated else f"step on {timeline.device.replace('CPU:0', 'CPU')}"
     )
     traces += [
-        _bars("start of an epoch", [timeline.waits[starts]], divide + 0.3, 1.6, palette.STARTUP, legend=True),
-        _bars("waiting for input", [timeline.waits[~starts]], divide + 0.3, 1.6, palette.WAIT, legend=True),
-        _bars(step, [timeline.steps], divide + 1.9, 1.6, palette.STEP, legend=True),
+        _bars(
+            "start of an epoch",
+            [timeline.traced.waits[starts]],
+            divide + 0.3,
+            1.6,
+            palette.STARTUP,
+            legend=True,
+        ),
+        _bars(
+            "waiting for input",
+            [timeline.traced.waits[~starts]],
+            divide + 0.3,
+            1.6,
+            palette.WAIT,
+            legend=True,
+        ),
+        _bars(step, [timeline.traced.steps], divide + 1.9, 1.6, palette.STEP, legend=True),
     ]
     ticks |= {divide + 1.1: "<b>wait for input</b>", divide + 2.7: f"<b>{step}</b>"}
-    epochs = (timeline.waits[starts, 0] * 1000).tolist()
+    epochs = (timeline.traced.waits[starts, 0] * 1000).tolist()
     rule = {"type": "line", "line": {"color": palette.RULE, "width": 1}}
     layout = {
         "height": height,
         "margin": {"l": 8, "r": 8, "t": 24, "b": 8},
         "dragmode": "zoom",
         "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom", "itemclick": False},
-        "xaxis": {"range": [0, (seconds or timeline.seconds) * 1000], "ticksuffix": " ms", "showgrid": False},
+        "xaxis": {
+            "range": [0, (seconds or timeline.traced.seconds) * 1000],
+            "ticksuffix": " ms",
+            "showgrid": False,
+        },
         "yaxis": {
             "range": [divide + 3.6, -0.1],
             "tickvals": list(ticks),

@@ -13,7 +13,7 @@ from typing import Any
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_LENGTH
-from tfdata_playground.pipeline.layout import Layout, Part, argument_names
+from tfdata_playground.pipeline.layout import Layout, Part, Role, argument_names
 from tfdata_playground.pipeline.literals import literal
 
 DTYPES = ("bool", "uint8", "int32", "int64", "float16", "float32", "float64")
@@ -67,6 +67,8 @@ ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Mod: operator.mod,
     ast.Pow: operator.pow,
 }
+# Only a source, whose files have been checked, makes paths: a changed path could lead anywhere.
+DERIVED_ROLES: dict[Role, Role] = {"label": "value", "path": "text", "mask path": "text"}
 COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
@@ -131,7 +133,7 @@ def _derived(tree: ast.expr, operands: list[Value]) -> Value:
     if len(named) != 1:
         return Value(tree)
     part = named.pop()
-    return Value(tree, replace(part, value_range=None, role="value" if part.role == "label" else part.role))
+    return Value(tree, Part(part.name, DERIVED_ROLES.get(part.role, part.role)))
 
 
 class _Translator:

@@ -40,7 +40,7 @@ class Decode(MapStage):
         return "grey" if self.colour == "grey" else ""
 
     def write(self, function: Function) -> None:
-        path = function.need("path", "text", otherwise="there is no file path here to decode.")
+        path = function.need("path", otherwise="there is no file path here to decode.")
         if function.flow.batch_dims:
             raise PlaygroundError(
                 "files are decoded one at a time, but these are batches. Move it before batch."

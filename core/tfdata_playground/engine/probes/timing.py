@@ -1,9 +1,11 @@
-"""A timed, traced run of the untouched pipeline feeding a step."""
+"""The untouched pipeline feeding a step: once against the clock alone, and once traced.
+
+The profiler slows a pipeline of small ops by a tenth or so, which is why the totals do not come from its run.
+"""
 
 import gc
 import math
 import time
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,85 +20,77 @@ from tfdata_playground.engine.requests import TimeRun
 from tfdata_playground.engine.session import Failed, Session
 from tfdata_playground.engine.steps import Step, keras_step, simulated_step
 from tfdata_playground.engine.tracing import tracing
-from tfdata_playground.results import Failure, Timeline
+from tfdata_playground.results import Failure, Run, Timeline
 
 MAX_STEPS = 2_000
-MAX_SECONDS = 10
+MAX_SECONDS = 5
 """A run ends after this many steps, or after the first step that ends this late."""
 REPORT_SECONDS = 0.25
-
-
-@dataclass
-class _Run:
-    clock: list[tuple[float, float, float]] = field(default_factory=list)
-    """For each step: when it asked for a batch, when it had it, and when it was done."""
-    epoch_starts: list[int] = field(default_factory=list)
-    examples: int = 0
-    truncated: bool = False
 
 
 def run(request: TimeRun, session: Session) -> Timeline:
     chain = session.chain()
     check_buffers(chain, chain.stages, session.memory_bytes)
-    batch_dims = chain.batch_dims[chain.ops[-1]]
-    if request.step_ms is None:
-        sizes = [op.args["batch_size"] for op in chain.ops if "batch_size" in op.args]
-        size = min(sizes[-1] if sizes else 1, 256)
-        step = keras_step(chain.dataset.element_spec, batch_dims, size, session.placement or "/cpu:0")
-    else:
-        step = simulated_step(request.step_ms)
+    step = _step(request, session, chain)
     dataset = session.untouched(chain)
     gc.collect()
     others = _other_cpu_seconds()
+    timed = _feed(session, chain, dataset, step, request.epochs, half=0)
+    others = _other_cpu_seconds() - others
+
+    del chain, dataset
+    session.discard()  # its caches are full now
+    chain = session.chain()
+    dataset = session.untouched(chain)
     with tracing(session.scratch) as trace:
-        started = time.perf_counter()
-        done = _feed(session, chain, dataset, step, request.epochs, started)
-        seconds = time.perf_counter() - started
-        others = _other_cpu_seconds() - others
-    if not done.clock:
-        raise Failed(Failure("it gives no elements, so there is nothing to time.", chain.stages[-1].key))
-    clock = np.array(done.clock) - started
+        traced = _feed(session, chain, dataset, step, request.epochs, half=1)
     serial = {op.origin.tag for op in chain.ops if op.origin and op.kind == "map" and not op.args}
     return Timeline(
         device=request.device if request.step_ms is None else "CPU:0",  # a sleep runs on no GPU
         step=step.description,
         step_simulated=request.step_ms is not None,
+        batched=chain.stages[-1].info.batch_dims > 0,
+        timed=timed,
+        traced=traced,
         lanes=build_lanes(trace.events, chain.key_of_tag, chain.infos),
-        waits=clock[:, :2],
-        steps=clock[:, 1:],
-        epoch_starts=done.epoch_starts,
-        examples=done.examples,
-        batched=batch_dims > 0,
-        seconds=seconds,
-        truncated=done.truncated,
         lanes_end=trace.cut_at,
         rewrites=find_rewrites(trace.events, chain.key_of_tag, chain.infos, serial),
-        other_cores=max(0.0, others / seconds),
+        other_cores=max(0.0, others / timed.seconds),
     )
 
 
-def _feed(session: Session, chain: Chain, dataset: Dataset, step: Step, epochs: int, started: float) -> _Run:
-    done = _Run()
+def _step(request: TimeRun, session: Session, chain: Chain) -> Step:
+    if request.step_ms is not None:
+        return simulated_step(request.step_ms)
+    sizes = [op.args["batch_size"] for op in chain.ops if "batch_size" in op.args]
+    size, batch_dims = min(sizes[-1] if sizes else 1, 256), chain.stages[-1].info.batch_dims
+    return keras_step(chain.dataset.element_spec, batch_dims, size, session.placement or "/cpu:0")
+
+
+def _feed(session: Session, chain: Chain, dataset: Dataset, step: Step, epochs: int, half: int) -> Run:
     last = chain.stages[-1].info
     expected = min(MAX_STEPS, last.cardinality * epochs) if last.cardinality > 0 else MAX_STEPS
-    asked = reported = started
+    clock: list[tuple[float, float, float]] = []  # when each step asked for a batch, had it, and was done
+    epoch_starts, examples, stopped = [], 0, False
+    started = asked = reported = time.perf_counter()
     for _ in range(epochs):
-        first = len(done.clock)
-        for element in dataset:
-            if first == len(done.clock):
-                done.epoch_starts.append(first)
+        for number, element in enumerate(() if stopped else dataset):
             received = time.perf_counter()
             step.run(element)
-            done.examples += _examples(element, last.batch_dims)
+            epoch_starts += [len(clock)] if number == 0 else []
+            examples += _examples(element, last.batch_dims)
             session.check()
             if received - reported > REPORT_SECONDS:
-                reported = received
-                session.report(progress=max(len(done.clock) / expected, (received - started) / MAX_SECONDS))
-            done.clock.append((asked, received, asked := time.perf_counter()))
-            if len(done.clock) >= MAX_STEPS or asked - started > MAX_SECONDS:
-                done.truncated = len(done.clock) != last.cardinality * epochs
-                return done
-    return done
+                reported, done = received, max(len(clock) / expected, (received - started) / MAX_SECONDS)
+                session.report(progress=(half + done) / 2)
+            clock.append((asked, received, asked := time.perf_counter()))
+            if stopped := len(clock) >= MAX_STEPS or asked - started > MAX_SECONDS:
+                break
+    seconds = (asked if stopped else time.perf_counter()) - started
+    if not clock:
+        raise Failed(Failure("it gives no elements, so there is nothing to time.", last.key))
+    times, truncated = np.array(clock) - started, stopped and len(clock) != last.cardinality * epochs
+    return Run(times[:, :2], times[:, 1:], epoch_starts, examples, seconds, truncated)
 
 
 def _examples(element: Any, batch_dims: int) -> int:
