@@ -13,4 +13,4 @@ def main() -> None:
     )
 
 
-app = st.App(main, lifespan=hosting.lifespan, middleware=[Middleware(hosting.TokenToCookie)])
+app = st.App(main, lifespan=hosting.lifespan, middleware=[Middleware(hosting.Cookies)])

@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 import tensorflow as tf
 
+from tfdata_playground.access import SAMPLES
 from tfdata_playground.stages.image_files import list_images
-from tfdata_playground.stages.sources import SAMPLES
 
 
 def square(x: Any) -> Any:

@@ -11,7 +11,7 @@ from tfdata_playground.engine.requests import WatchPictures
 from tfdata_playground.figures.elements import image_range
 from tfdata_playground.figures.grid import grid_html
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.results import Pictures
+from tfdata_playground.results import MODEL, Pictures
 
 
 def show(screen: Screen) -> None:
@@ -27,8 +27,10 @@ def show(screen: Screen) -> None:
 def _grid(shown: Shown[Pictures], side: Side) -> None:
     pictures, nodes = shown.result, shown.side.nodes
     ranges = {key: image_range(flow) for key, flow in shown.side.program.flows.items()}
+    ranges[MODEL] = ranges.get(shown.side.program.ends[shown.side.output])
     random = [number for number, node in enumerate(nodes) if node.definition.family == "augment"]
-    cached_after = bool(random) and any(node.kind == "cache" for node in nodes[random[-1] :])
+    in_pipeline = bool(random) and nodes[random[-1]].id not in shown.side.program.in_model
+    cached_after = in_pipeline and any(node.kind == "cache" for node in nodes[random[-1] :])
     text.verdict(verdict(pictures, ranges, bool(random), cached_after), shown.stale)
     picture(grid_html(pictures, ranges, shown.side.classes), f"grid{side.name}", shown.stale)
     among = (
@@ -41,7 +43,7 @@ def _grid(shown: Shown[Pictures], side: Side) -> None:
         if pictures.sampled
         else "Whole epochs were run."
     )
-    text.note(f"Measured on the CPU: {among}, evenly spaced. {how} Magenta stripes mark pixels out of range.")
+    text.note(f"Measured on the CPU: {among}, evenly spaced. {how} Magenta marks values out of range.")
 
 
 def _no_pictures(screen: Screen, shown: Shown[Pictures], side: Side) -> None:

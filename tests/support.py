@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from tfdata_playground.engine import requests
+from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Pipeline
 
@@ -85,3 +86,19 @@ def photo_folder(root, classes=("ant", "bee"), each=4, size=(40, 30), suffix=".p
             pixels = rng.integers(0, 256, (size[1] + number, size[0], 3), dtype=np.uint8)
             Image.fromarray(pixels).save(root / name / f"{number}{suffix}")
     return root
+
+
+def exported(pipeline):
+    """What the downloaded code's `build()` returns, run in this process with none of the app."""
+    namespace = {"__name__": "exported"}
+    exec(generate(pipeline).source, namespace)
+    return namespace["build"]()
+
+
+def appended(pipeline, *stages):
+    """`pipeline` with more stages at the end of its first output."""
+    for item in stages:
+        kind, params = (item, {}) if isinstance(item, str) else item
+        end = pipeline.chain()[-1].id
+        pipeline = edits.add(pipeline, kind, end, params, generate(pipeline).flows.get(end))
+    return pipeline

@@ -1,9 +1,11 @@
-"""Which files a pipeline may read."""
+"""Which files a pipeline may read, and how a document names them."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfdata_playground.errors import PlaygroundError
+
+SAMPLES = Path(__file__).resolve().parent / "samples"
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,27 @@ class Access:
     roots: tuple[Path, ...] | None = None
     refusal: str = ""
     """Said in place of the list of roots, for a visitor who may not read the server's files."""
+    uploads: Path | None = None
+    """The visitor's own folder. It and the samples can always be read."""
+
+    def locate(self, text: str) -> Path:
+        """An existing file or folder, from `sample:NAME`, `upload:NAME` or a path as it is pasted."""
+        text = text.strip()
+        if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
+            text = text[1:-1]
+        if not text:
+            raise PlaygroundError("no path is given yet.")
+        scheme, _, name = text.partition(":")
+        if scheme == "upload":
+            if self.uploads and _exists(path := self.resolve(self.uploads / name)):
+                return path
+            raise PlaygroundError(
+                f"it needs the upload {name}, which a link or a saved chain cannot carry. Upload it."
+            )
+        path = self.resolve(SAMPLES / name if scheme == "sample" else text)
+        if not _exists(path):
+            raise PlaygroundError(f"{path} does not exist.")
+        return path
 
     def resolve(self, path: str | Path) -> Path:
         """Return the real path, with `~` and links resolved, or refuse it."""
@@ -20,13 +43,22 @@ class Access:
             real = Path(path).expanduser().resolve()
         except (OSError, RuntimeError, ValueError) as error:
             raise PlaygroundError(f"{str(path)!r} is not a usable path: {error}.") from None
-        if self.roots is None or any(real.is_relative_to(root) for root in self.roots):
+        if self.roots is None or any(
+            root and real.is_relative_to(root) for root in (*self.roots, SAMPLES, self.uploads)
+        ):
             return real
         roots = ", ".join(map(str, self.roots))
         raise PlaygroundError(
             self.refusal
             or f"{path} leads outside the data roots ({roots}). Start the app with --data DIR to add one."
         )
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError as error:
+        raise PlaygroundError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 ANYWHERE = Access()

@@ -22,7 +22,7 @@ from tfdata_playground.targets import Opened, open_target
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-Target = Annotated[str, typer.Argument(help="A pipeline .json, a folder of images, or script.py:name.")]
+Target = Annotated[str, typer.Argument(help="A pipeline .json, a data file or folder, or script.py:name.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Gpu = Annotated[
     int | None, typer.Option(min=0, help="The GPU for the step. Default: the first, if there is one.")
@@ -103,7 +103,7 @@ def export(target: Target) -> None:
     """Print the Python source of a pipeline."""
     program = open_target(target).program
     if program is None:
-        raise PlaygroundError("A script is already code. Give a pipeline .json or a folder.")
+        raise PlaygroundError("A script is already code. Give a pipeline .json, or a data file or folder.")
     sys.stdout.buffer.write(program.source.encode())
 
 

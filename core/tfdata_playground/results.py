@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 INFINITE, UNKNOWN = -1, -2
+MODEL = "(model)"
+"""The key of the stage that shows the model's own augmentation."""
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
@@ -73,6 +75,7 @@ class StageInfo:
     cardinality: int
     batch_dims: int
     inputs: tuple[str, ...]
+    vocabulary: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,8 @@ class Value:
     low: float = 0
     high: float = 0
     """`low` and `high` are of the whole image, not of `data`."""
+    length: int | None = None
+    """How much of its first axis is not padding, where that is known."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,8 @@ class Element:
     examples: tuple[Example, ...]
     size: int
     nbytes: int
+    padding: float | None = None
+    """The share of the whole element that is padding."""
 
 
 @dataclass
@@ -113,6 +120,9 @@ class StageSample:
     """The position of the element that holds the followed example, and the example."""
     dropped: bool = False
     """This stage dropped the followed example."""
+    tokens: int = 0
+    unknown_tokens: int = 0
+    """Counted, for a stage with a vocabulary, in its first elements."""
 
 
 @dataclass
@@ -152,6 +162,7 @@ class Picture:
     value: Value
     digest: str
     label: int | None
+    mask: Value | None = None
 
 
 @dataclass(frozen=True)

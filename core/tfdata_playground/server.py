@@ -1,10 +1,11 @@
 """What the app's process holds for all its visitors: settings, the token and the scheduler."""
 
+import hashlib
 import os
 import runpy
 import secrets
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -34,15 +35,17 @@ class Server:
         self.settings = settings
         self.token = secrets.token_urlsafe(24)
         self.scheduler = Scheduler(settings.limits)
+        self._uploads = self.scheduler.folder.resolve() / "uploads"
 
     def accepts(self, token: str | None) -> bool:
         return token is not None and secrets.compare_digest(
             token.encode(errors="replace"), self.token.encode()
         )
 
-    def access(self, token: str | None) -> Access:
+    def access(self, token: str | None, browser: str) -> Access:
         """Others on this machine can reach the port, so its files are only for those with the token."""
-        return Access(self.settings.data_roots) if self.accepts(token) else NO_TOKEN
+        uploads = self._uploads / hashlib.sha256(browser.encode(errors="replace")).hexdigest()[:24]
+        return replace(Access(self.settings.data_roots) if self.accepts(token) else NO_TOKEN, uploads=uploads)
 
 
 _launched_with: list[Settings] = []

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfdata_playground import words
+from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis.specs import script_failure
 from tfdata_playground.engine.requests import Generated, Script, Target
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.codegen import Program, generate
-from tfdata_playground.pipeline.document import Pipeline, straight
+from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.pipeline.starters import starter
 from tfdata_playground.results import Failure, StageInfo
 
 
@@ -31,7 +33,7 @@ class Opened:
 
 
 def open_target(text: str) -> Opened:
-    """`pipeline.json`, `pipeline.json:output`, a folder of class folders, or `script.py:name`."""
+    """`pipeline.json`, `pipeline.json:output`, a data file or folder, or `script.py:name`."""
     named = None if Path(text).exists() else re.fullmatch(r"(.+\.(?:py|json)):(\w*)", text, re.IGNORECASE)
     path, name = Path(named[1] if named else text).expanduser(), named[2] if named else ""
     if not path.exists():
@@ -48,10 +50,8 @@ def open_target(text: str) -> Opened:
 
 
 def _pipeline(path: Path) -> Pipeline:
-    if path.is_dir():
-        return straight(("folder", {"path": str(path.resolve())}), "decode")
-    if path.suffix.lower() != ".json":
-        raise PlaygroundError(f"{path} is not a pipeline .json, a folder of images or a script.py:name.")
+    if path.is_dir() or path.suffix.lower() != ".json":
+        return starter(str(path.resolve()), ANYWHERE)
     try:
         with path.open("rb") as file:
             return Pipeline.from_json(file.read(MAX_DOCUMENT_BYTES + 1))

@@ -7,10 +7,12 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.components import component
+from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen, Side
 from pages.widgets.state import Visitor
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.pipeline import edits, naming
+from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.results import spec_text
@@ -32,8 +34,9 @@ def apply_events(visitor: Visitor) -> None:
 def _apply(visitor: Visitor, event: dict[str, Any]) -> None:
     match event:
         case {"do": "add", "kind": str(kind), "after": str(after)}:
-            st.session_state["added"] = [event["number"], edits.free_id(visitor.workspace.pipeline)]
-            visitor.edit(edits.add, kind, after)
+            st.session_state["added"] = [event["number"], next(edits.free_ids(visitor.workspace.pipeline))]
+            flows = generate(visitor.workspace.pipeline, visitor_access()).flows
+            visitor.edit(edits.add, kind, after, flow=flows.get(after))
         case {"do": "move", "id": str(node), "after": str(after)}:
             visitor.edit(edits.move, node, after)
         case {"do": "remove", "id": str(node)}:
@@ -48,6 +51,8 @@ def _apply(visitor: Visitor, event: dict[str, Any]) -> None:
             visitor.edit(lambda pipeline: pipeline.model_copy(update={"optimize": value}))
         case {"do": "preset", "name": str(name)} if name in PRESETS:
             visitor.open(PRESETS[name])
+        case {"do": "output", "name": str(name)} if name in visitor.workspace.pipeline.outputs:
+            visitor.look(output=name, follow=None)
         case {"do": "undo"}:
             visitor.undo()
         case {"do": "redo"}:
@@ -64,6 +69,8 @@ def draw(screen: Screen) -> None:
     data = {
         "title": "Chain B" if screen.comparing else "Chain",
         "cards": [_card(side, node) for node in side.pipeline.chain(side.output)],
+        "outputs": list(side.pipeline.outputs),
+        "output": side.output,
         # Once the browser has sent an event, it is known to have these.
         "stages": None if st.session_state["handled_events"] else _catalogue(),
         "presets": list(PRESETS),
@@ -80,7 +87,7 @@ def draw(screen: Screen) -> None:
 
 def _card(side: Side, node: Node) -> dict[str, Any]:
     info = next((stage for stage in side.stages if stage.key == node.id), None)
-    flow = side.program.flows.get(node.id)
+    flow, ends = side.program.flows.get(node.id), side.pipeline.outputs.values()
     failed = side.failure.message if side.failure and side.failure.stage == node.id else ""
     error = side.program.problems.get(node.id, failed)
     return {
@@ -92,8 +99,18 @@ def _card(side: Side, node: Node) -> dict[str, Any]:
         "params": {name: _shown(value) for name, value in node.params.items()},
         "spec": spec_text(info.spec) if info else "",
         "error": error[:1].upper() + error[1:],
-        "fits": [kind for kind, stage in STAGES.items() if flow is None or stage.fits(flow)],
+        "fits": {
+            kind: fit for kind, stage in STAGES.items() if flow and (fit := stage.fits(flow)) is not None
+        },
+        "shared": len(ends) > 1 and all(node.id in side.pipeline.ancestors(end) for end in ends),
+        "inner": [_card(side, inner) for inner in node.body or _second_chain(side.pipeline, node)],
     }
+
+
+def _second_chain(pipeline: Pipeline, node: Node) -> list[Node]:
+    """The stages of a join's second input that its first does not also have."""
+    first = pipeline.ancestors(*node.inputs[:1])
+    return [other for end in node.inputs[1:] for other in pipeline.chain_to(end) if other.id not in first]
 
 
 def _shown(value: object) -> bool | str:
@@ -115,6 +132,9 @@ def _catalogue() -> dict[str, Any]:
             "help": stage.help(),
             "example": stage.example,
             "source": stage.input_count == 0,
+            "inner": stage.inner,
+            "fixed": stage.forks,
+            "nested": stage.nested,
             "fields": [
                 {**asdict(field), "presets": [[name, _shown(value)] for name, value in field.presets.items()]}
                 for field in form(stage)

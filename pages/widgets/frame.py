@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import chain, header, text
+from pages.widgets import chain, header, text, your_data
 from pages.widgets.components import asset
 from pages.widgets.screen import Screen
 from pages.widgets.state import visitor
@@ -40,6 +40,7 @@ def _draw(show: Callable[[Screen], None]) -> None:
         show(screen)
     with st.sidebar:
         chain.draw(screen)
+        your_data.draw(screen)
     who.write_address()
     if waiting := screen.pending or (screen.device_job if screen.finding_devices else None):
         with st.container(key="progress"):

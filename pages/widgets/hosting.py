@@ -4,16 +4,19 @@ import asyncio
 import contextlib
 import getpass
 import os
+import secrets
 import socket
 import sys
 import webbrowser
 from collections.abc import AsyncIterator
 
 import streamlit as st
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import RedirectResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pages.widgets.state import visitor
 from tfdata_playground import server
 from tfdata_playground.access import Access
 
@@ -41,27 +44,46 @@ def _announce(token: str) -> None:
         print(f"  From another computer, first run: ssh -L {port}:localhost:{port} {login}\n", flush=True)
 
 
-def _cookie_name() -> str:
-    return f"tfdata_playground_{st.get_option('server.port')}"
+def _cookie(name: str) -> str:
+    return f"tfdata_playground_{name}_{st.get_option('server.port')}"
 
 
-class TokenToCookie:
-    """Moves the token out of the address, so that a link copied from the address bar never holds it."""
+class Cookies:
+    """Moves the token out of the address, so that a link copied from the address bar never holds it.
+
+    It also gives each browser a name, which keeps its uploads private and lets them outlast a reload.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope) if scope["type"] == "http" else None
-        if request is None or "token" not in request.query_params:
-            await self._app(scope, receive, send)
+        if request is not None and "token" in request.query_params:
+            await _without_token(request)(scope, receive, send)
             return
-        rest = request.url.remove_query_params("token")
-        response = RedirectResponse("/" + rest.path.lstrip("/\\") + (f"?{rest.query}" if rest.query else ""))
-        if server.current().accepts(token := request.query_params["token"]):
-            response.set_cookie(_cookie_name(), token, httponly=True, samesite="lax")
-        await response(scope, receive, send)
+
+        async def send_with_name(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                name = f"{_cookie('browser')}={secrets.token_hex()}; Path=/; HttpOnly; SameSite=Lax"
+                MutableHeaders(scope=message).append("set-cookie", name)
+            await send(message)
+
+        is_page = request is not None and "text/html" in request.headers.get("accept", "")
+        unnamed = request is not None and is_page and _cookie("browser") not in request.cookies
+        await self._app(scope, receive, send_with_name if unnamed else send)
+
+
+def _without_token(request: Request) -> RedirectResponse:
+    rest = request.url.remove_query_params("token")
+    response = RedirectResponse("/" + rest.path.lstrip("/\\") + (f"?{rest.query}" if rest.query else ""))
+    if server.current().accepts(token := request.query_params["token"]):
+        response.set_cookie(_cookie("token"), token, httponly=True, samesite="lax")
+    return response
 
 
 def visitor_access() -> Access:
-    return server.current().access(st.context.cookies.get(_cookie_name()))
+    cookies = st.context.cookies
+    return server.current().access(
+        cookies.get(_cookie("token")), cookies.get(_cookie("browser")) or visitor().id
+    )

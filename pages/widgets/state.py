@@ -27,6 +27,8 @@ class Visitor:
     """Why the last action changed nothing."""
     gpu: int | None = None
     runs: int = 0
+    opened: int = 0
+    """How many times their own data has been opened."""
     link: str | None = None
     """What the address bar was last known to hold."""
     changed: bool = False

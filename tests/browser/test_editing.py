@@ -86,7 +86,7 @@ def test_code_and_json_download_and_the_json_opens_again(app, page, tmp_path):
     assert (tmp_path / "Download code").read_text() == generate(NUMBERS).source
     assert Pipeline.from_json((tmp_path / "Save JSON").read_bytes()) == NUMBERS
 
-    page.get_by_label("Examples").select_option("Numbers: a small shuffle buffer")
+    page.get_by_label("Examples").select_option(value="Numbers: a small shuffle buffer")
     expect(card(page, "shuffle")).to_be_visible()
     page.get_by_role("button", name="Open JSON").click()
     upload = page.get_by_test_id("stPopoverBody").locator("input[type=file]")

@@ -103,7 +103,7 @@ def test_values_out_of_range_are_reported_until_they_are_clipped(engine):
         ranges = {key: image_range(flow) for key, flow in generate(chain).flows.items()}
         return picture_analysis.verdict(engine.pictures(chain), ranges, True, False)
 
-    bright = PRESETS["Brightness leaves the range"]
+    bright = PRESETS["Photos: brightness leaves the range"]
     assert "outside 0 to 1" in verdict(bright)[0]
     assert not verdict(edits.add(bright, "clip", "s5"))[1]
 

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from support import SHARED, first_values, needs_shared, stage
+from tfdata_playground.figures.flow import flow_html
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import PRESETS
@@ -138,9 +139,12 @@ def test_augmentations_work_on_batches_and_in_dicts(engine, seed):
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_runs(engine, name):
-    preview = engine.preview(PRESETS[name])
-    assert all(preview.samples[s.key].elements for s in preview.stages)
-    assert preview.check != "differs"
+    for output in PRESETS[name].outputs:
+        preview = engine.preview(PRESETS[name], output=output)
+        assert all(preview.samples[s.key].elements for s in preview.stages)
+        assert preview.check != "differs"
+        assert flow_html(preview, generate(PRESETS[name]).flows).count("data-stage") == len(preview.stages)
+        assert len(engine.order(PRESETS[name], output=output).epochs) == 3
 
 
 def test_a_shared_shuffle_stays_shared_and_so_leaks(engine, tmp_path):

@@ -27,10 +27,19 @@ def bytes_each(sample: StageSample) -> str:
     return f"{'' if len(set(sizes)) == 1 else 'about '}{words.size(sum(sizes) / len(sizes))} each"
 
 
+def vocabulary(stage: StageInfo, sample: StageSample) -> str:
+    first = " ".join(f"{number}:{word or '(padding)'}" for number, word in enumerate(stage.vocabulary[:12]))
+    text = f"Vocabulary of {len(stage.vocabulary):,}: {words.shorten(first, 100)}."
+    if not sample.tokens:
+        return text
+    counted = f"{'all' if sample.count is not None else 'the first'} {words.count(sample.tokens, 'token')}"
+    return f"{sample.unknown_tokens / sample.tokens:.0%} of {counted} are unknown. {text}"
+
+
 def outcome(preview: Preview) -> str:
     """What went in and what came out."""
     first, last = preview.stages[0], preview.stages[-1]
-    sample = preview.samples.get(last.key)
+    sample, sources = preview.samples.get(last.key), [stage for stage in preview.stages if not stage.inputs]
     if sample is None:
         return "Running the chain…"
     if not sample.elements:
@@ -43,7 +52,10 @@ def outcome(preview: Preview) -> str:
     amount = {INFINITE: "an endless stream of", UNKNOWN: "an unknown number of"}.get(count)
     result = f"{amount} {words.count(2, noun).split()[1]}" if amount else words.count(count, noun)
     result += f" of {'up to ' if min(sizes) < max(sizes) else ''}{max(sizes):,}" if last.batch_dims else ""
-    if first is last or first.cardinality < 0:
+    padding = [element.padding for element in sample.elements if element.padding is not None]
+    if last.batch_dims and any(padding):
+        result += f"; the first {len(padding)} are {sum(padding) / len(padding):.0%} padding"
+    if first is last or first.cardinality < 0 or len(sources) > 1:
         return f"The chain gives {result}."
     return f"The chain turns {words.count(first.cardinality, 'element')} into {result}."
 

@@ -61,6 +61,10 @@ class Chain:
     def runs_generator(self) -> bool:
         return any(op.function and op.kind == "flat_map" and op.function.runs_generator for op in self.ops)
 
+    @cached_property
+    def changes_variables(self) -> bool:
+        return any(op.function and op.function.changes_variables for op in self.ops)
+
     def paths_to(self, last: Stage) -> dict[str, int]:
         """For `last` and each stage above it, the number of ways by which its elements reach `last`."""
         paths = {last.key: 1}
@@ -81,8 +85,11 @@ class Chain:
             self.key_of[source] for op in ops for source in op.inputs if self.key_of[source] != key
         )
         line = next((op.origin.line for op in ops if op.origin), None)
+        vocabulary = next((op.function.vocabulary for op in ops if op.kind == "map" and op.function), ())
         spec, cardinality = spec_of(last.dataset.element_spec), int(last.dataset.cardinality())
-        return Stage(StageInfo(key, name, line, spec, cardinality, self.batch_dims[last], inputs), ops)
+        return Stage(
+            StageInfo(key, name, line, spec, cardinality, self.batch_dims[last], inputs, vocabulary), ops
+        )
 
 
 def carries_data(op: Op) -> bool:

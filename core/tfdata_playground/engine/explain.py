@@ -29,6 +29,24 @@ CAUSES = [
         r"|Expected (\w+), but got .* of type '(\w+)'",
         "{0} and {1} cannot be mixed: TensorFlow does not convert types by itself. Cast one, as in float(x).",
     ),
+    (
+        r"Attempted to pad to a smaller size",
+        "an element is longer than pad_to. Raise it, or cut the elements first.",
+    ),
+    (
+        r"Feature: (\S+) \(data type: (\w+)\) is required but could not be found",
+        "a record has no feature {0} of type {1}. Check the key, or add [] if it is sometimes missing.",
+    ),
+    (r"Key: (\S+)\.\s+Data types don't match", "the feature {0} has another type in the file."),
+    (
+        r"Key: (\S+)\.\s+Can't parse serialized Example",
+        "the feature {0} has another type or length in the file.",
+    ),
+    (r"Could not parse example input", "a record is not a tf.train.Example."),
+    (
+        r"Incompatible dataset elements|Invalid `datasets`",
+        "the two chains' elements must have the same types.",
+    ),
     (r"Integer division by zero", "a whole number was divided by zero."),
     (r"OOM when allocating", "there is not enough memory for it. Use a smaller batch or smaller elements."),
 ]

@@ -1,6 +1,7 @@
 """Every use of TensorFlow's private names. `tests/engine/test_identity.py` holds them to account."""
 
 import contextlib
+import inspect
 import itertools
 import os
 import sys
@@ -10,6 +11,7 @@ from types import FrameType
 from typing import Any
 from unittest.mock import patch
 
+import keras
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework import dataset_metadata_pb2
@@ -61,6 +63,29 @@ class Traced:
     @property
     def runs_generator(self) -> bool:
         return "GeneratorDataset" in self._op_types()
+
+    @property
+    def changes_variables(self) -> bool:
+        holds_state = any(tensor.dtype == tf.resource for tensor in self._wrapper.function.captured_inputs)
+        return holds_state and any(name.startswith(("Assign", "RngReadAndSkip")) for name in self._op_types())
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """That of the Keras layer which the Python function is, or uses."""
+        function = inspect.unwrap(self._wrapper._func)
+        candidates = [function]
+        if inspect.isfunction(function) and self._wrapper.function.captured_inputs:
+            names = inspect.getclosurevars(function)
+            candidates += [*names.nonlocals.values(), *names.globals.values()]
+        layer = next(
+            (
+                item
+                for item in candidates
+                if isinstance(item, keras.Layer) and hasattr(item, "get_vocabulary")
+            ),
+            None,
+        )
+        return tuple(map(str, layer.get_vocabulary())) if layer else ()
 
     @property
     def stateful(self) -> bool:
@@ -203,9 +228,8 @@ def recording(filename: str) -> Iterator[list[tuple[Origin, Dataset]]]:
             if method == "__init__":
                 method = type(entry.f_locals["self"]).__name__.removesuffix("V2")
             line = next((f.f_lineno for f in frames[outermost:] if f.f_code.co_filename == filename), None)
-            vars(dataset)[_ORIGIN] = Origin(
-                f"n{next(tags)}", calls.setdefault(entry, len(calls)), method, line
-            )
+            noted = Origin(f"n{next(tags)}", calls.setdefault(entry, len(calls)), method, line)
+            setattr(dataset, _ORIGIN, noted)
         found: Origin = vars(dataset)[_ORIGIN]
         return found
 

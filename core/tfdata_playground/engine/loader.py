@@ -1,9 +1,11 @@
 """From a target to a Chain. Generated code and a user's script take the same way."""
 
 import contextlib
+import io
 import re
 import sys
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -17,10 +19,10 @@ from tfdata_playground.engine.explain import explain, last_line
 from tfdata_playground.engine.internals import Origin
 from tfdata_playground.engine.requests import Generated, Script, Target
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results import Failure
+from tfdata_playground.results import MODEL, Failure
 
 GENERATED_FILE = "<pipeline>"
-TOP_LEVEL = re.compile(r"^def (\w+).*(?:\n+ .*)*|^(\w+) = .*", re.MULTILINE)
+TOP_LEVEL = re.compile(r"^def (\w+).*(?:\n+ .*)*|^(\w+) = .*(?:\n[ }].*)*", re.MULTILINE)
 """A function or a constant in generated code, where text is always escaped onto one line."""
 
 
@@ -29,24 +31,36 @@ class Loaded:
     chain: Chain | None
     """After a failure, the stages above it, if there are any."""
     failure: Failure | None = None
+    model_layers: Callable[[Any], Any] | None = None
+    """What the model does to a batch of images first."""
 
 
-def load(target: Target, placement: str | None) -> Loaded:
-    """Without a `placement` this is a preview: no copy to a device, and no simulated cost."""
+def load(target: Target, placement: str | None, show_model: bool) -> Loaded:
+    """Without a `placement` this is a preview: no copy to a device, and no simulated cost.
+
+    With `show_model`, layers at the start of the model are added as a last stage, to be looked at.
+    """
     tf.random.set_seed(None)
     with contextlib.nullcontext() if placement else internals.without_device_placement():
-        return _load_script(target) if isinstance(target, Script) else _load_generated(target, placement)
+        return (
+            _load_script(target)
+            if isinstance(target, Script)
+            else _load_generated(target, placement, show_model)
+        )
 
 
-def _load_generated(target: Generated, placement: str | None) -> Loaded:
+def _load_generated(target: Generated, placement: str | None, show_model: bool) -> Loaded:
     lines, names = dict(target.lines), dict(target.names)
 
     def identify(origin: Origin) -> tuple[str, str]:
-        key = lines[origin.line or 0]
-        return key, names[key]
+        return (lines[origin.line], names[lines[origin.line]]) if origin.line else (MODEL, "in the model")
 
     namespace: dict[str, Any] = {"__name__": "pipeline"}
-    with internals.recording(GENERATED_FILE) as made:
+    layers = None
+    with (
+        internals.recording(GENERATED_FILE) as made,
+        contextlib.redirect_stdout(io.StringIO()),
+    ):  # progress bars
         try:
             exec(compile(target.source, GENERATED_FILE, "exec"), namespace)
             namespace.update(SIMULATE_COST=placement is not None, DEVICE=placement or "/cpu:0")
@@ -54,6 +68,9 @@ def _load_generated(target: Generated, placement: str | None) -> Loaded:
             # Generated code has no Python control flow on tensors, so AutoGraph would only cost time.
             built = tf.autograph.experimental.do_not_convert(namespace["build"])()
             dataset, failure = built[target.output] if target.output else built, None
+            if target.model_input is not None:
+                layers = namespace["make_model_augmentation"]()
+                dataset = _through(dataset, layers, target.model_input) if show_model else dataset
         except Exception as error:
             keys = [lines[line] for line in _lines_in(error, GENERATED_FILE) if line in lines]
             failure = Failure(explain(str(error)), keys[-1] if keys else None)
@@ -62,8 +79,17 @@ def _load_generated(target: Generated, placement: str | None) -> Loaded:
                 (latest[key] for key in target.path[::-1] if key in latest and key not in keys), None
             )
     return Loaded(
-        None if dataset is None else Chain(dataset, identify, [origin for origin, _ in made]), failure
+        None if dataset is None else Chain(dataset, identify, [origin for origin, _ in made]), failure, layers
     )
+
+
+def _through(dataset: Any, layers: Callable[[Any], Any], index: int) -> Any:
+    def apply(*element: Any) -> Any:
+        tensors = tf.nest.flatten(element)
+        tensors[index] = layers(tensors[index])
+        return tf.nest.pack_sequence_as(dataset.element_spec, tensors)
+
+    return dataset.map(tf.autograph.experimental.do_not_convert(apply))
 
 
 def _mark_reusable(namespace: dict[str, Any], source: str, placement: str | None) -> None:

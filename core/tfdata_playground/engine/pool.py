@@ -52,9 +52,10 @@ class Pool:
 
     def __init__(self, fork: bool) -> None:
         self._fork = fork
-        self._folder = Path(tempfile.mkdtemp(prefix="tfdp-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="tfdp-"))
+        """Private, and removed when the pool closes or its process is killed."""
         self._key = secrets.token_bytes(32)
-        address = None if sys.platform == "win32" else str(self._folder / "socket")
+        address = None if sys.platform == "win32" else str(self.folder / "socket")
         self._listener = Listener(address, authkey=self._key)
         self._arrivals: queue.Queue[Connection] = queue.Queue()
         self._launchers: list[subprocess.Popen[bytes]] = []
@@ -81,7 +82,7 @@ class Pool:
             launcher.kill()
             launcher.communicate()
         self._listener.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def _launch(self) -> subprocess.Popen[bytes]:
         if self._closed:
@@ -106,13 +107,13 @@ class Pool:
         }
         # -P keeps the working directory off the path: a user's own random.py must not be imported.
         command = [sys.executable, "-P", "-u", "-m", "tfdata_playground.engine.supervisor"]
-        with (self._folder / "log").open("ab") as log:
+        with (self.folder / "log").open("ab") as log:
             return subprocess.Popen(
                 [
                     *command,
                     "fork" if self._fork else "single",
                     str(self._listener.address),
-                    str(self._folder),
+                    str(self.folder),
                 ],
                 stdin=subprocess.PIPE,
                 stdout=2,  # what a script prints is not the command's result
@@ -135,5 +136,5 @@ class Pool:
 
     def _last_words(self) -> str:
         with contextlib.suppress(OSError, IndexError):
-            return (self._folder / "log").read_text(errors="replace").strip().splitlines()[-1]
+            return (self.folder / "log").read_text(errors="replace").strip().splitlines()[-1]
         return "its process ended without a message."

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from tfdata_playground import results
 from tfdata_playground.pipeline.codegen import Program
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.pipeline.layout import parts
 
 R = TypeVar("R")
 
@@ -22,16 +23,21 @@ class Generated:
     path: tuple[str, ...]
     """The nodes that lead to the output, for when the code fails part of the way."""
     file_state: str
+    model_input: int | None = None
+    """If the model starts with layers of its own, the place of the image among the element's tensors."""
 
     @classmethod
     def of(cls, pipeline: Pipeline, program: Program, output: str | None = None) -> "Generated":
+        chain = [node.id for node in pipeline.chain(output) if node.id in program.flows]
+        roles = [part.role for _, part in parts(program.flows[chain[-1]].layout)] if chain else []
         return cls(
             source=program.source,
             output=pipeline.output(output) if len(pipeline.outputs) > 1 else None,
             lines=tuple(program.lines.items()),
             names=tuple((node.id, node.kind) for node in pipeline.walk() if node.id in program.flows),
-            path=tuple(node.id for node in pipeline.chain(output) if node.id in program.flows),
+            path=tuple(chain),
             file_state=program.file_state,
+            model_input=roles.index("image") if "image" in roles and program.in_model & set(chain) else None,
         )
 
 

@@ -63,6 +63,7 @@ class Scheduler:
         """`warm` starts a preview worker now and keeps a spare. A single command does without."""
         self.limits = limits or Limits()
         self._pool = Pool(fork=warm and sys.platform == "linux" if fork is None else fork)
+        self.folder = self._pool.folder
         self._changed = threading.Condition()
         self._jobs: OrderedDict[Request[Any], Job[Any]] = OrderedDict()
         self._light, self._heavy = _Slot(), _Slot()

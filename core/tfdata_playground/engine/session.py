@@ -13,7 +13,7 @@ from tfdata_playground.engine.internals import Dataset
 from tfdata_playground.engine.loader import Loaded, load
 from tfdata_playground.engine.messages import Assignment, Update
 from tfdata_playground.engine.replay import Replay, with_spec
-from tfdata_playground.engine.requests import Target
+from tfdata_playground.engine.requests import PreviewStages, Script, Target, WatchPictures
 from tfdata_playground.results import Failure
 
 
@@ -38,6 +38,7 @@ class Session:
         self._started = time.monotonic()
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._salt = secrets.randbelow(2**31)
+        self._show_model = isinstance(assignment.request, PreviewStages | WatchPictures)
         self._loaded: Loaded | None = None
         self._iterated = False
 
@@ -50,11 +51,13 @@ class Session:
         return time.monotonic() - self._started
 
     def load(self) -> Loaded:
-        """The pipeline, ready for a pass. Only running the script again resets a generator."""
-        if self._loaded is None or (
-            self._iterated and self._loaded.chain and self._loaded.chain.runs_generator
-        ):
-            self._loaded, self._iterated = load(self._target, self.placement), False
+        """The pipeline, ready for a pass. Only building it again resets a layer's seed or a script's generator."""
+        used = self._loaded.chain if self._loaded and self._iterated else None
+        spent = used and (
+            used.changes_variables or (isinstance(self._target, Script) and used.runs_generator)
+        )
+        if self._loaded is None or spent:
+            self._loaded, self._iterated = load(self._target, self.placement, self._show_model), False
             self._send(Update(stages=self._loaded.chain.infos if self._loaded.chain else None))
         return self._loaded
 

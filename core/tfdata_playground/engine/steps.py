@@ -28,8 +28,11 @@ def simulated_step(milliseconds: float) -> Step:
     return Step(f"simulated {milliseconds:g} ms step", lambda _: time.sleep(milliseconds / 1000))
 
 
-def keras_step(spec: Any, batch_dims: int, batch_size: int, placement: str) -> Step:
-    """A real step on a small model that fits the elements, traced and warmed up on made-up data."""
+def keras_step(spec: Any, batch_dims: int, batch_size: int, placement: str, layers: Any = None) -> Step:
+    """A real step on a small model that fits the elements, traced and warmed up on made-up data.
+
+    `layers` are applied to the images first, on the device.
+    """
     specs = tf.nest.flatten(spec)
     usable = [n for n, leaf in enumerate(specs) if isinstance(leaf, tf.TensorSpec | tf.RaggedTensorSpec)]
     label = label_index(spec, batch_dims)
@@ -38,7 +41,7 @@ def keras_step(spec: Any, batch_dims: int, batch_size: int, placement: str) -> S
         *(images or [n for n in usable if n != label] or usable)[:1],
         *([] if label is None else [label]),
     ]
-    description, train = _trainer(tuple(specs[n] for n in chosen), batch_dims, placement)
+    description, train = _trainer(tuple(specs[n] for n in chosen), batch_dims, placement, layers)
 
     def run(element: Any) -> None:
         tensors = tf.nest.flatten(element)
@@ -59,7 +62,7 @@ def _is_image(spec: Any, batch_dims: int) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _trainer(specs: tuple[Any, ...], batch_dims: int, placement: str) -> tuple[str, Any]:
+def _trainer(specs: tuple[Any, ...], batch_dims: int, placement: str, layers: Any) -> tuple[str, Any]:
     image = bool(specs) and _is_image(specs[0], batch_dims)
     with tf.device(placement):
         model = _cnn(specs[0].shape[-1]) if image else _mlp()
@@ -72,6 +75,7 @@ def _trainer(specs: tuple[Any, ...], batch_dims: int, placement: str) -> tuple[s
             labels = tf.broadcast_to(
                 tf.reshape(tf.cast(label, tf.int32), [-1]) % CLASSES, tf.shape(inputs)[:1]
             )
+            inputs = layers(inputs) if layers and image else inputs
             with tf.GradientTape() as tape:
                 logits = model(inputs, training=True)
                 loss = tf.reduce_mean(keras.losses.sparse_categorical_crossentropy(labels, logits, True))
@@ -79,7 +83,10 @@ def _trainer(specs: tuple[Any, ...], batch_dims: int, placement: str) -> tuple[s
             return loss
 
     traced = tf.function(train, autograph=False).get_concrete_function(*specs)
-    return f"Keras training step, small {'CNN' if image else 'MLP'}", traced
+    return (
+        f"Keras training step, small {'CNN' if image else 'MLP'}{' with augmentation' if layers else ''}",
+        traced,
+    )
 
 
 def _cnn(channels: int) -> Any:
@@ -97,7 +104,7 @@ def _mlp() -> Any:
 
 def _images(tensor: Any, batch_dims: int) -> Any:
     images = tf.reshape(tensor, tf.concat([[-1], tf.shape(tensor)[batch_dims:]], 0))
-    return tf.ensure_shape(tf.cast(images, tf.float32), [None, None, None, tensor.shape[-1]])
+    return tf.ensure_shape(tf.cast(images, tf.float32), [None, *tensor.shape[batch_dims:]])
 
 
 def _vectors(tensor: Any, batch_dims: int) -> Any:

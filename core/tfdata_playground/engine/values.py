@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,7 +13,7 @@ from tfdata_playground.results import Spec, TensorInfo, Value
 
 WINDOW_ITEMS = 64
 """How much of an element that is itself a Dataset is looked at."""
-FIRST_VALUES = 48
+FIRST_VALUES = 64
 LONGEST_TEXT = 300
 Array = np.ndarray
 
@@ -111,6 +112,11 @@ def looks_like_image(shape: tuple[int | None, ...] | None, dtype: str) -> bool:
     return len(shape) == 2 and all(side is not None and side >= 16 for side in shape)
 
 
+def _readable(content: bytes) -> str:
+    """Text as it is. In binary data, the runs of text, with a dot for what lies between."""
+    return re.sub(r"[\x00-\x08\x0e-\x1f\ufffd]+", "·", content.decode(errors="replace"))
+
+
 def summarize(array: Any, longest_side: int) -> Value:
     """Keep enough of one example's tensor to draw it."""
     array = assemble([array])
@@ -124,5 +130,5 @@ def summarize(array: Any, longest_side: int) -> Value:
         texts = [
             item[:LONGEST_TEXT] if isinstance(item, bytes) else str(_listed(item)).encode() for item in first
         ]
-        first = np.array([text.decode(errors="replace") for text in texts], dtype=object)
+        first = np.array([_readable(text) for text in texts], dtype=object)
     return Value(array.shape, dtype, first)

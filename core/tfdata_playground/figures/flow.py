@@ -8,13 +8,27 @@ from tfdata_playground.analysis import specs
 from tfdata_playground.figures.elements import ElementPainter
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.pipeline.layout import Flow
-from tfdata_playground.results import Preview, Spec, StageInfo, StageSample, TensorInfo, leaves, spec_text
+from tfdata_playground.results import (
+    MODEL,
+    Preview,
+    Spec,
+    StageInfo,
+    StageSample,
+    TensorInfo,
+    leaves,
+    spec_text,
+)
 
 
 def flow_html(preview: Preview, flows: Mapping[str, Flow]) -> str:
     by_key = {stage.key: stage for stage in preview.stages}
     rows = [
-        _row(stage, by_key.get(next(iter(stage.inputs), "")), preview, flows.get(stage.key))
+        _row(
+            stage,
+            by_key.get(next(iter(stage.inputs), "")),
+            preview,
+            flows.get(stage.inputs[0] if stage.key == MODEL else stage.key),
+        )
         for stage in preview.stages
     ]
     head = (
@@ -49,10 +63,12 @@ def _row(stage: StageInfo, before: StageInfo | None, preview: Preview, flow: Flo
     if sample is None:
         cells = '<div></div><div class="elements"><small>no result</small></div>'
     else:
-        painter = ElementPainter(stage, flow, preview.follow)
-        elements = "".join(map(painter.element, sample.elements)) or "<small>nothing comes out</small>"
+        painter = ElementPainter(stage, flow, preview.follow, {s.key: s.vocabulary for s in preview.stages})
+        elements = painter.elements(sample.elements) or "<small>nothing comes out</small>"
         more = "" if sample.count == len(sample.elements) else "<small>…</small>"
         cells = f'{_followed(stage, sample, painter)}<div class="elements">{elements}{more}</div>'
+    if sample and stage.vocabulary:
+        cells += f'<small class="vocabulary">{escape(specs.vocabulary(stage, sample))}</small>'
     style = f"--stage: {stage_colour(stage.name)}"
     return f'<div class="row" data-stage="{escape(stage.key)}" style="{style}">{about}{cells}</div>'
 

@@ -54,9 +54,9 @@ def _cell(
     )
     marks += f'<span class="mark fault">{fault}</span>' if fault else ""
     shape, span = words.shape(value.shape), f"{words.number(value.low)} to {words.number(value.high)}"
+    image = f'<img alt="{shape} image" src="{thumbnail(value, meant, 200, shot.mask)}">'
     return (
-        f'<td class="{kind}"><div class="frame"><img alt="{shape} image" src="{thumbnail(value, meant, 200)}">'
-        f"{marks}</div>"
+        f'<td class="{kind}"><div class="frame">{image}{marks}</div>'
         f"<small><span>{shape}</span> <span>{value.dtype}</span></small>"
         f'<small class="{"faulty" if fault else ""}">{span}</small></td>'
     )

@@ -10,7 +10,8 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.pipeline.layout import Flow
 from tfdata_playground.pipeline.literals import Raw, literal
-from tfdata_playground.pipeline.writer import Line, Module, StageWriter
+from tfdata_playground.pipeline.module import Line, Module
+from tfdata_playground.pipeline.writer import StageWriter
 
 MIN_SIMULATION_THREADS = 8
 
@@ -29,10 +30,35 @@ class Program:
     file_state: str
     """Changes when the files that the source reads do."""
     simulated: bool
+    in_model: frozenset[str]
+    """The nodes whose layers run in the model."""
 
 
 def generate(pipeline: Pipeline, access: Access = ANYWHERE) -> Program:
     return _Generator(pipeline, access).program()
+
+
+class _Unwritable(Exception):
+    """A node's id, and why its code cannot be written."""
+
+
+def _model_function(layers: list[Line]) -> list[Line]:
+    head = [
+        "def make_model_augmentation():",
+        '    """Call the result on the images at the start of the model."""',
+    ]
+    tail = [
+        "    ]",
+        "",
+        "    def augment(images):",
+        "        for layer, training in layers:",
+        "            images = layer(images, training=training)",
+        "        return images",
+        "",
+        "    return augment",
+    ]
+    listed = [Line(f"        {line.text}", line.node) for line in layers]
+    return [*map(Line, [*head, "    layers = ["]), *listed, *map(Line, tail)]
 
 
 class _Generator:
@@ -66,10 +92,11 @@ class _Generator:
             ends=ends,
             file_state=" ".join(self.module.file_states),
             simulated=self.module.sleepers > 0,
+            in_model=frozenset(line.node for line in self.module.model_layers if line.node),
         )
 
     def _live_nodes(self) -> list[Node]:
-        """The nodes that are switched on and lead to an output."""
+        """The nodes that are switched on and lead to an output. The first output's come first."""
         needed = set(self.pipeline.outputs.values())
         live = []
         for node in reversed(self.pipeline.nodes):
@@ -79,7 +106,9 @@ class _Generator:
             elif node.id in needed:
                 needed.add(node.inputs[0])
                 self.stand_ins[node.id] = node.inputs[0]
-        return live[::-1]
+        first = self.pipeline.ancestors(next(iter(self.pipeline.outputs.values())))
+        live.reverse()
+        return sorted(live, key=lambda node: node.id not in first)
 
     def _resolved(self, node_id: str) -> str:
         while node_id in self.stand_ins:
@@ -90,26 +119,41 @@ class _Generator:
         inputs = list(map(self._resolved, node.inputs))
         if any(source not in self.statements for source in inputs):
             return
-        variable = self._variable(node, inputs)
-        out = StageWriter(
-            self.module, node.id, variable, [(self.variables[i], self.flows[i]) for i in inputs]
-        )
+        above = self.pipeline.ancestors(node.id)
+        upstream = {key: lines for key, lines in self.statements.items() if key in above}
+        sources = [(self.variables[source], self.flows[source]) for source in inputs]
+        out = StageWriter(self.module, node.id, self._variable(node, inputs), sources, upstream)
+        try:
+            self._emit(node, out)
+        except _Unwritable as problem:
+            self.problems[problem.args[0]] = problem.args[1]
+        else:
+            self.variables[node.id], self.statements[node.id] = out.ds, out.lines
+
+    def _emit(self, node: Node, out: StageWriter) -> None:
+        out.write_body = lambda: self._write_body(node, out.flow)
         try:
             node.definition.parse(node.params).emit(out)
         except PlaygroundError as error:
-            self.problems[node.id] = str(error)
-        else:
-            self.variables[node.id], self.flows[node.id], self.statements[node.id] = (
-                out.ds,
-                out.flow,
-                out.lines,
-            )
+            raise _Unwritable(node.id, str(error)) from None
+        self.flows[node.id] = out.flow
+
+    def _write_body(self, node: Node, outer: Flow) -> StageWriter:
+        end = StageWriter(self.module, node.id, "inner", [("inner", outer)])
+        for nested in (nested for nested in node.body if nested.enabled):
+            out = StageWriter(self.module, nested.id, "inner", [(end.ds, end.flow)])
+            self._emit(nested, out)
+            out.lines[:0] = end.lines
+            end = out
+        return end
 
     def _variable(self, node: Node, inputs: list[str]) -> str:
         """Reuse the input's variable unless something else still reads it."""
         if inputs and self.readers[inputs[0]] == 1:
             return self.variables[inputs[0]]
-        outputs = [name for name in self.pipeline.outputs if node in self.pipeline.chain(name)]
+        outputs = [
+            name for name in self.pipeline.outputs if node.id in [n.id for n in self.pipeline.chain(name)]
+        ]
         wanted = "other" if not outputs else outputs[0] if len(outputs) == 1 else "ds"
         usable = not keyword.iskeyword(wanted) and wanted in (
             "ds",
@@ -124,6 +168,8 @@ class _Generator:
     def _build_function(self, ends: dict[str, str]) -> list[Line]:
         options = self._options()
         body = [line for lines in self.statements.values() for line in lines]
+        if self.module.model_layers:
+            self.module.functions.append(_model_function(self.module.model_layers))
         for end in dict.fromkeys(ends.values()) if options else ():
             # Options must come before a move to the device, which has to stay last.
             node, variable = self.pipeline.node(end), self.variables[end]
@@ -158,7 +204,7 @@ class _Generator:
                 "# Each simulated cost sleeps on a thread, and the default pool has only one for each core.",
                 f"options.threading.private_threadpool_size = {threads}",
             ]
-        return [f"    {line}" for line in lines]
+        return [f"    {line}" for line in lines if line.split(" = ")[0] not in self.module.options_set]
 
     def _file(self, build: list[Line], outputs: list[str]) -> list[Line]:
         module = self.module

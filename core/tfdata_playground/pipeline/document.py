@@ -54,8 +54,15 @@ class Node(Strict):
                 f"{self.kind} {'needs a' if self.definition.nested else 'takes no'} nested chain"
             )
         for position, node in enumerate(self.body):
-            if node.inputs or node.definition.input_count != min(position, 1):
-                raise ValueError("a nested chain is one source, then stages in order, with no inputs named")
+            stage = node.definition
+            if (
+                node.inputs
+                or stage.forks
+                or (stage.input_count, stage.inner) != (min(position, 1), position == 0)
+            ):
+                raise ValueError(
+                    "a nested chain is an each_ source and then plain stages, with no inputs named"
+                )
         return self
 
     @property
@@ -89,6 +96,8 @@ class Pipeline(Strict):
             if len(node.inputs) != node.definition.input_count:
                 wanted = words.count(node.definition.input_count, "input")
                 raise ValueError(f"{node.id!r} ({node.kind}) takes {wanted}, not {len(node.inputs)}")
+            if node.definition.inner:
+                raise ValueError(f"{node.kind} can only start a nested chain")
             if missing := set(node.inputs) - earlier:
                 raise ValueError(f"{node.id!r} reads {min(missing)!r}, which is not listed before it")
             earlier.add(node.id)
@@ -107,14 +116,25 @@ class Pipeline(Strict):
                 return node
         raise PlaygroundError(f"The chain has no stage {node_id!r}.")
 
+    def ancestors(self, *node_ids: str) -> set[str]:
+        """These nodes, and every node that leads to one of them."""
+        found = set(node_ids)
+        for node in reversed(self.nodes):
+            if node.id in found:
+                found.update(node.inputs)
+        return found
+
     def output(self, name: str | None = None) -> str:
         """`name` if it is an output, or else the first output's name."""
         return name if name is not None and name in self.outputs else next(iter(self.outputs))
 
     def chain(self, output: str | None = None) -> list[Node]:
         """The nodes from a source to an output, along first inputs."""
+        return self.chain_to(self.outputs[self.output(output)])
+
+    def chain_to(self, node_id: str) -> list[Node]:
         by_id = {node.id: node for node in self.nodes}
-        chain = [by_id[self.outputs[self.output(output)]]]
+        chain = [by_id[node_id]]
         while chain[-1].inputs:
             chain.append(by_id[chain[-1].inputs[0]])
         return chain[::-1]

@@ -1,6 +1,6 @@
 """Edits to a document. Each returns a new, valid document and leaves the ids of other nodes alone."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import Any
 
@@ -8,48 +8,82 @@ from pydantic import ValidationError
 
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Node, Pipeline, Scalar, first_problem
+from tfdata_playground.pipeline.layout import Flow
 from tfdata_playground.stages import STAGES
 
+TRAINING_ONLY = ("shuffle", "repeat")
+"""With augmentations, these are left off the val side of a new split."""
 
-def add(pipeline: Pipeline, kind: str, after: str, params: dict[str, Scalar] | None = None) -> Pipeline:
-    """Insert a new stage. Whatever read `after` now reads it."""
-    if kind not in STAGES or STAGES[kind].input_count == 0:
+
+def add(
+    pipeline: Pipeline,
+    kind: str,
+    after: str,
+    params: dict[str, Scalar] | None = None,
+    flow: Flow | None = None,
+) -> Pipeline:
+    """Insert a new stage. Whatever read `after` now reads it. `flow`, if known, shapes a nested chain."""
+    stage = STAGES.get(kind)
+    if stage is None or stage.input_count == 0:
         raise PlaygroundError(f"{kind!r} is not a stage that can follow another.")
-    params = {**STAGES[kind].defaults(), **_unused_seed(pipeline, kind), **(params or {})}
-    return _insert(pipeline, Node(id=free_id(pipeline), kind=kind, params=params), after)
+    if (stage.forks or stage.input_count > 1) and _is_nested(pipeline, after):
+        raise PlaygroundError(f"A nested chain cannot hold {kind}.")
+    ids = free_ids(pipeline)
+    new = Node.model_construct(
+        id=next(ids),
+        kind=kind,
+        params={**stage.defaults(), **_unused_seed(pipeline, kind), **(params or {})},
+        body=tuple(Node(id=next(ids), kind=k, params=p) for k, p in stage.starting_body(flow or Flow())),
+    )
+    if stage.forks:
+        return _fork(pipeline, new, after, ids)
+    if stage.input_count > 1:
+        model = pipeline.chain_to(after) if stage.copies_chain else [Node(id="new", kind="range")]
+        second = _copies(model, None, ids)
+        pipeline = pipeline.model_copy(update={"nodes": (*pipeline.nodes, *second)})
+        return _insert(pipeline, new.model_copy(update={"inputs": (after, second[-1].id)}), after)
+    return _insert(pipeline, new, after)
 
 
 def remove(pipeline: Pipeline, node_id: str) -> Pipeline:
-    node = pipeline.node(node_id)
-    if node.definition.input_count == 0:
-        raise PlaygroundError("A chain needs its source. Change the source instead of removing it.")
-    nodes = _rewritten(pipeline.nodes, lambda other: [] if other.id == node_id else [other])
-    if not node.inputs:
-        return _checked(pipeline, nodes, pipeline.outputs)
-    return _checked(pipeline, *_rewired(nodes, pipeline.outputs, node_id, node.inputs[0]))
+    """A join takes its second chain with it, and a split its other side."""
+    if twins := _twins(pipeline, node_id)[1:]:
+        kept = {
+            name: end for name, end in pipeline.outputs.items() if twins[0].id not in pipeline.ancestors(end)
+        }
+        outputs = {"ds": next(iter(kept.values()))} if len(kept) == 1 else kept
+        pipeline = pipeline.model_copy(update={"outputs": outputs})
+    return _checked(_without(pipeline, node_id))
 
 
 def move(pipeline: Pipeline, node_id: str, after: str) -> Pipeline:
-    if node_id == after:
-        return pipeline
-    return _insert(remove(pipeline, node_id), pipeline.node(node_id), after)
+    if pipeline.node(node_id).definition.forks:
+        raise PlaygroundError("A split stays in place. Move the other stages across it instead.")
+    return (
+        pipeline if node_id == after else _insert(_without(pipeline, node_id), pipeline.node(node_id), after)
+    )
 
 
 def update(pipeline: Pipeline, node_id: str, **params: Scalar) -> Pipeline:
-    return _changed(pipeline, node_id, params={**pipeline.node(node_id).params, **params})
+    for node in _twins(pipeline, node_id):
+        pipeline = _changed(pipeline, node.id, params={**node.params, **params})
+    return pipeline
 
 
 def switch(pipeline: Pipeline, node_id: str, enabled: bool) -> Pipeline:
-    return _changed(pipeline, node_id, enabled=enabled)
+    for node in _twins(pipeline, node_id):
+        pipeline = _changed(pipeline, node.id, enabled=enabled)
+    return pipeline
 
 
 def change_source(pipeline: Pipeline, node_id: str, kind: str) -> Pipeline:
     return _changed(pipeline, node_id, kind=kind, params={})
 
 
-def free_id(pipeline: Pipeline) -> str:
+def free_ids(pipeline: Pipeline) -> Iterator[str]:
+    """The first is the id that the next stage added will have."""
     taken = {node.id for node in pipeline.walk()}
-    return next(name for number in count(len(taken) + 1) if (name := f"s{number}") not in taken)
+    return (name for number in count(len(taken) + 1) if (name := f"s{number}") not in taken)
 
 
 def _unused_seed(pipeline: Pipeline, kind: str) -> dict[str, Scalar]:
@@ -59,17 +93,64 @@ def _unused_seed(pipeline: Pipeline, kind: str) -> dict[str, Scalar]:
     return {} if default is None else {"seed": next(seed for seed in count(default) if seed not in taken)}
 
 
+def _is_nested(pipeline: Pipeline, node_id: str) -> bool:
+    return pipeline.node(node_id) not in pipeline.nodes
+
+
+def _twins(pipeline: Pipeline, node_id: str) -> list[Node]:
+    """The node and, for a split, its other side: the two are edited as one."""
+    node = pipeline.node(node_id)
+    same = (other for other in pipeline.nodes if (other.kind, other.inputs) == (node.kind, node.inputs))
+    return [node, *(other for other in same if node.definition.forks and other.id != node_id)]
+
+
+def _fork(pipeline: Pipeline, split: Node, after: str, ids: Iterator[str]) -> Pipeline:
+    chain = pipeline.chain()
+    if len(pipeline.outputs) > 1 or pipeline.node(after) not in chain:
+        raise PlaygroundError("A chain can be split once, on its main line.")
+    below = chain[chain.index(pipeline.node(after)) + 1 :]
+    shared = [
+        node for node in below if node.kind not in TRAINING_ONLY and node.definition.family != "augment"
+    ]
+    val = _copies([split.model_copy(update={"params": {**split.params, "side": "val"}}), *shared], after, ids)
+    train = _insert(pipeline, split, after)
+    outputs = {"train": next(iter(train.outputs.values())), "val": val[-1].id}
+    return _checked(train.model_copy(update={"nodes": (*train.nodes, *val), "outputs": outputs}))
+
+
+def _copies(chain: Iterable[Node], after: str | None, ids: Iterator[str]) -> list[Node]:
+    """The chain again under new ids, reading `after` if it does not begin with a source."""
+
+    def renamed(node: Node) -> Node:
+        return node.model_copy(update={"id": next(ids), "body": tuple(map(renamed, node.body))})
+
+    copies: list[Node] = []
+    for node in chain:
+        copies.append(renamed(node).model_copy(update={"inputs": (after, *node.inputs[1:]) if after else ()}))
+        after = copies[-1].id
+    return copies
+
+
 def _changed(pipeline: Pipeline, node_id: str, **changes: Any) -> Pipeline:
     changed = pipeline.node(node_id).model_copy(update=changes)
     nodes = _rewritten(pipeline.nodes, lambda node: [changed if node.id == node_id else node])
-    return _checked(pipeline, nodes, pipeline.outputs)
+    return _checked(pipeline.model_copy(update={"nodes": nodes}))
+
+
+def _without(pipeline: Pipeline, node_id: str) -> Pipeline:
+    node = pipeline.node(node_id)
+    if node.definition.input_count == 0:
+        raise PlaygroundError("A chain needs its source. Change the source instead of removing it.")
+    nodes = _rewritten(pipeline.nodes, lambda other: [] if other.id == node_id else [other])
+    pipeline = pipeline.model_copy(update={"nodes": nodes})
+    return _rewired(pipeline, node_id, node.inputs[0]) if node.inputs else pipeline
 
 
 def _insert(pipeline: Pipeline, new: Node, after: str) -> Pipeline:
-    nested = pipeline.node(after) not in pipeline.nodes
-    new = new.model_copy(update={"inputs": () if nested else (after, *new.inputs[1:])})
-    nodes, outputs = _rewired(pipeline.nodes, pipeline.outputs, after, new.id)
-    return _checked(pipeline, _rewritten(nodes, lambda n: [n, new] if n.id == after else [n]), outputs)
+    new = new.model_copy(update={"inputs": () if _is_nested(pipeline, after) else (after, *new.inputs[1:])})
+    pipeline = _rewired(pipeline, after, new.id)
+    nodes = _rewritten(pipeline.nodes, lambda node: [node, new] if node.id == after else [node])
+    return _checked(pipeline.model_copy(update={"nodes": nodes}))
 
 
 def _rewritten(nodes: Iterable[Node], rewrite: Callable[[Node], list[Node]]) -> tuple[Node, ...]:
@@ -78,22 +159,30 @@ def _rewritten(nodes: Iterable[Node], rewrite: Callable[[Node], list[Node]]) -> 
     return tuple(result for node in with_bodies for result in rewrite(node))
 
 
-def _rewired(
-    nodes: Iterable[Node], outputs: dict[str, str], old: str, new: str
-) -> tuple[tuple[Node, ...], dict[str, str]]:
+def _rewired(pipeline: Pipeline, old: str, new: str) -> Pipeline:
     def swap(node_id: str) -> str:
         return new if node_id == old else node_id
 
-    return (
-        tuple(node.model_copy(update={"inputs": tuple(map(swap, node.inputs))}) for node in nodes),
-        {name: swap(node_id) for name, node_id in outputs.items()},
+    nodes = tuple(
+        node.model_copy(update={"inputs": tuple(map(swap, node.inputs))}) for node in pipeline.nodes
     )
+    outputs = {name: swap(node_id) for name, node_id in pipeline.outputs.items()}
+    return pipeline.model_copy(update={"nodes": nodes, "outputs": outputs})
 
 
-def _checked(pipeline: Pipeline, nodes: tuple[Node, ...], outputs: dict[str, str]) -> Pipeline:
+def _checked(pipeline: Pipeline) -> Pipeline:
+    """List each node after its inputs, drop those that lead to no output, and validate."""
+    unlisted, nodes = {node.id: node for node in pipeline.nodes}, []
+
+    def visit(node_id: str) -> None:
+        if node := unlisted.pop(node_id, None):
+            for source in node.inputs:
+                visit(source)
+            nodes.append(node)
+
+    for end in pipeline.outputs.values():
+        visit(end)
     try:
-        return Pipeline.model_validate(
-            pipeline.model_copy(update={"nodes": nodes, "outputs": outputs}).model_dump()
-        )
+        return Pipeline.model_validate(pipeline.model_copy(update={"nodes": tuple(nodes)}).model_dump())
     except ValidationError as error:
         raise PlaygroundError(f"That edit is not possible: {first_problem(error)}.") from None

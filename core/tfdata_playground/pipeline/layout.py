@@ -4,6 +4,7 @@ Types and shapes are left to TensorFlow. This is only what code generation needs
 to find the image in `(image, label)`.
 """
 
+import pathlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -20,6 +21,8 @@ class Part:
     role: Role = "value"
     value_range: ValueRange | None = None
     """The range that an image's values are meant to lie in."""
+    vocabulary: str | None = None
+    """The node whose vocabulary these ids belong to."""
 
 
 Layout: TypeAlias = Part | tuple["Layout", ...] | dict[str, "Layout"]
@@ -35,6 +38,12 @@ class Flow:
     classes: tuple[str, ...] = ()
     plain_images: bool = False
     """The files are known to be upright RGB JPEGs, which TensorFlow's own decoder reads correctly."""
+    first_file: pathlib.Path | None = None
+    """One of the files that the paths or lines come from, to infer a format by."""
+    window_size: int = 0
+    """Set while each part is a window: a Dataset, not a tensor."""
+    remembers: bool = False
+    """Reading it once changes what the next pass gives, as with a shuffle."""
 
     def has(self, *roles: Role) -> bool:
         return any(part.role in roles for _, part in parts(self.layout))

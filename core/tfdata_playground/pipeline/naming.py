@@ -27,5 +27,5 @@ def located(failure: Failure, pipeline: Pipeline, output: str | None = None) -> 
         if node.id == failure.stage:
             return f"Stage {number}, {node.kind}: {failure.message}"
     if any(node.id == failure.stage for node in pipeline.walk()):
-        return f"In a branch, {pipeline.node(failure.stage or '').kind}: {failure.message}"
+        return f"In a nested or second chain, {pipeline.node(failure.stage or '').kind}: {failure.message}"
     return failure.message[:1].upper() + failure.message[1:]

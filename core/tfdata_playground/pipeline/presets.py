@@ -1,5 +1,6 @@
 """Chains to start from."""
 
+from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline, Scalar, straight
 
 Step = tuple[str, dict[str, Scalar]]
@@ -17,8 +18,56 @@ SLOW_READ: Step = ("map", {"expression": "x", "cost_ms": 20})
 
 LANDING = straight(PHOTOS, *DECODE, "cache", SHUFFLE, AUGMENT, "normalize", BATCH, PREFETCH)
 
+CACHED: list[Step | str] = [PHOTOS, *DECODE, "cache", SHUFFLE]
+SHUFFLE_ONCE: Step = ("shuffle", {"buffer_size": 400, "reshuffle_each_iteration": False})
+SENTENCES: Step = ("table", {"path": "sample:sentences.tsv"})
+TEXT_AND_LABEL: Step = ("features", {"columns": "text", "label": "label"})
+
+
+def _nested(
+    pipeline: Pipeline, kind: str, params: dict[str, Scalar], source: str, **inner: Scalar
+) -> Pipeline:
+    """`pipeline`, then a stage whose nested chain is one source."""
+    pipeline = edits.add(pipeline, kind, pipeline.nodes[-1].id, params)
+    first = pipeline.nodes[-1].body[0].id
+    return edits.update(edits.change_source(pipeline, first, source), first, **inner)
+
+
+def _split(above: list[Step | str], below: list[Step | str]) -> Pipeline:
+    return edits.add(straight(*above, *below), "split", f"s{len(above)}")
+
+
+def _augmenting_both_sides() -> Pipeline:
+    pipeline = _split([PHOTOS, SHUFFLE_ONCE], [*DECODE, AUGMENT, BATCH])
+    return edits.add(pipeline, AUGMENT[0], pipeline.chain("val")[-2].id, AUGMENT[1])
+
+
 PRESETS: dict[str, Pipeline] = {
-    "Photos, in the right order": LANDING,
+    "Photos: the right order": LANDING,
+    "Photos: augment after batch": straight(
+        *CACHED, BATCH, "normalize", "random_brightness", "clip", PREFETCH
+    ),
+    "Photos: shuffle paths, then cache": straight(
+        PHOTOS, SHUFFLE, *DECODE, "cache", AUGMENT, BATCH, PREFETCH
+    ),
+    "Photos: shuffle, then cache": straight(PHOTOS, *DECODE, SHUFFLE, "cache", AUGMENT, BATCH, PREFETCH),
+    "Photos: train and val": _split(
+        [("list_files", {"shuffle": False}), SHUFFLE_ONCE, "label_from_folder"],
+        [*DECODE, "cache", SHUFFLE, "random_flip", BATCH, PREFETCH],
+    ),
+    "Photos: val is augmented too": _augmenting_both_sides(),
+    "Photos: brightness leaves the range": straight(
+        ("sample", {"name": "photos"}),
+        *DECODE,
+        "normalize",
+        ("random_brightness", {"max_delta": 0.4}),
+        "batch",
+    ),
+    "Photos: with masks": straight("images_with_masks", *DECODE, AUGMENT, "random_flip", "batch"),
+    "Photos: Keras layers": straight(("sample", {"name": "photos"}), *DECODE, "batch", "keras_rotation"),
+    "Photos: Fashion-MNIST, weakly shuffled": straight(
+        ("sample", {"name": "fashion"}), "normalize", "shuffle", ("batch", {"batch_size": 32}), "prefetch"
+    ),
     "Numbers: map, filter, batch": straight(
         ("range", {"stop": 10}),
         ("map", {"expression": "x * x"}),
@@ -26,15 +75,37 @@ PRESETS: dict[str, Pipeline] = {
         ("batch", {"batch_size": 2}),
     ),
     "Numbers: a small shuffle buffer": straight("range", ("shuffle", {"buffer_size": 3}), "batch"),
-    "Fashion-MNIST, weakly shuffled": straight(
-        ("sample", {"name": "fashion"}), "normalize", "shuffle", ("batch", {"batch_size": 32}), "prefetch"
+    "Numbers: flat_map": _nested(straight("values"), "flat_map", {}, "each_repeat", count="x"),
+    "Numbers: interleave": _nested(
+        straight(("range", {"stop": 3})), "interleave", {"cycle_length": 3, "block_length": 2}, "each_range"
     ),
-    "Brightness leaves the range": straight(
-        ("sample", {"name": "photos"}),
-        *DECODE,
-        "normalize",
-        ("random_brightness", {"max_delta": 0.4}),
-        "batch",
+    "Numbers: padded batches": straight("generator", ("padded_batch", {"batch_size": 3})),
+    "Numbers: a slow read (simulated)": straight(("range", {"stop": 30}), SLOW_READ),
+    "Text: sentences, train and val": _split(
+        [SENTENCES, TEXT_AND_LABEL, SHUFFLE_ONCE],
+        ["text_vectorization", "string_lookup", ("padded_batch", BATCH[1])],
     ),
-    "A slow read (simulated)": straight(("range", {"stop": 30}), SLOW_READ),
+    "Text: a corpus with a lookup": straight(
+        SENTENCES,
+        ("map", {"expression": '(split(lower(x["text"])), x["label"])'}),
+        ("string_lookup", {"part": "0"}),
+        ("string_lookup", {"part": "1"}),
+        "padded_batch",
+    ),
+    "Text: buckets by length": straight(
+        SENTENCES, TEXT_AND_LABEL, "text_vectorization", "string_lookup", "bucket_by_sequence_length"
+    ),
+    "Text: interleaved shards": _nested(
+        straight(("list_files", {"path": "sample:shards"})), "interleave", {"cycle_length": 3}, "each_line"
+    ),
+    "Tables: penguins, train and val": _split(
+        [
+            ("text_lines", {"path": "sample:penguins.csv", "skip_lines": 1}),
+            "decode_csv",
+            ("features", {"label": "species"}),
+            SHUFFLE_ONCE,
+        ],
+        ["standardize", "string_lookup", BATCH],
+    ),
+    "Tables: a TFRecord file": straight("tfrecord", "batch", "parse_example"),
 }

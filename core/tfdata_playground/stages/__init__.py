@@ -1,6 +1,23 @@
 """Stage definitions, one file for each family. Defining a `Stage` subclass with a `kind` registers it."""
 
-from tfdata_playground.stages import sources, elements, order, speed, images, augment  # noqa: F401, I001 (the menu keeps this order)
+from tfdata_playground.stages import (  # noqa: F401, I001 (the menu keeps this order)
+    sources,
+    files,
+    table_sources,
+    arrays,
+    elements,
+    order,
+    speed,
+    images,
+    augment,
+    keras_layers,
+    structure,
+    nested,
+    branches,
+    parsing,
+    numbers,
+    text,
+)
 from tfdata_playground.stages.base import STAGES
 
 __all__ = ["STAGES"]

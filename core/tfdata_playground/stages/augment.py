@@ -9,8 +9,9 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.function import Function, Slot
 from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.writer import Function, Slot, StageWriter
+from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import Seed, param
 from tfdata_playground.stages.images import ImageStage, Pixels
 
@@ -25,19 +26,26 @@ class Augment(ImageStage):
     def emit(self, out: StageWriter) -> None:
         function = out.function(self.kind)
         function.seeded = self.seed is not None
+        if self.seed is None and self._stateless(function):
+            function.lines.append(
+                "seed = tf.random.uniform([2], maxval=2**31 - 1, dtype=tf.int32)  # one for both"
+            )
         self.write(function)
         if self.seed is not None:
-            out.line(
-                f"seeds = {call('tf.data.Dataset.random', self.seed, rerandomize_each_iteration=True)}.batch(2)"
-            )
-            out.assign(call("tf.data.Dataset.zip", out.ds, Raw("seeds")))
+            seeds = call("tf.data.Dataset.random", self.seed, rerandomize_each_iteration=True)
+            out.line(f"seeds = {seeds}.batch(2)")
+            out.assign(call("tf.data.Dataset.zip", out.ds, Raw("seeds")), remembers=True)
         self.apply(out, function)
 
-    def draw(self, op: str, *args: object) -> Raw:
-        """A call to the stateless form of a `tf.image` op, or to the plain one without a seed."""
-        if self.seed is None:
-            return call(f"tf.image.{op}", *args)
-        return call(f"tf.image.stateless_{op}", *args, Raw("seed"))
+    def _stateless(self, function: Function) -> bool:
+        """An image and its mask need the same draw, which only the stateless op can promise."""
+        return self.seed is not None or (self.moves_pixels and function.flow.has("mask"))
+
+    def draw(self, function: Function, op: str, image: Slot, *args: object) -> None:
+        """Apply the stateless form of a `tf.image` op, or the plain one without a seed."""
+        if self._stateless(function):
+            op, args = f"stateless_{op}", (*args, Raw("seed"))
+        function.assign(image, call(f"tf.image.{op}", image.name, *args))
 
 
 class RandomCrop(Augment):
@@ -45,6 +53,7 @@ class RandomCrop(Augment):
 
     kind = "random_crop"
     example = "96×96 becomes a different 64×64 part in every epoch"
+    moves_pixels = True
 
     height: Pixels = param(64, "Height of the window.")
     width: Pixels = param(64, "Width of the window.")
@@ -55,7 +64,7 @@ class RandomCrop(Augment):
     def change(self, function: Function, image: Slot) -> None:
         batch = [Raw(f"tf.shape({image.name})[{axis}]") for axis in range(function.flow.batch_dims)]
         size = [*batch, self.height, self.width, Raw(f"{image.name}.shape[-1]")]
-        function.assign(image, self.draw("random_crop", image.name, size))
+        self.draw(function, "random_crop", image, size)
 
 
 class RandomFlip(Augment):
@@ -63,6 +72,7 @@ class RandomFlip(Augment):
 
     kind = "random_flip"
     example = "a cat that faces left faces right in about half of the epochs"
+    moves_pixels = True
 
     direction: Literal["left_right", "up_down"] = param("left_right", "Which way to mirror.")
 
@@ -70,7 +80,7 @@ class RandomFlip(Augment):
         return self.direction.replace("_", "-")
 
     def change(self, function: Function, image: Slot) -> None:
-        function.assign(image, self.draw(f"random_flip_{self.direction}", image.name))
+        self.draw(function, f"random_flip_{self.direction}", image)
 
 
 class RandomBrightness(Augment):
@@ -85,7 +95,7 @@ class RandomBrightness(Augment):
         return f"±{self.max_delta:g}"
 
     def change(self, function: Function, image: Slot) -> None:
-        function.assign(image, self.draw(self.kind, image.name, self.max_delta))
+        self.draw(function, self.kind, image, self.max_delta)
 
 
 class RandomHue(RandomBrightness):
@@ -116,7 +126,7 @@ class RandomContrast(Augment):
         return f"{self.lower:g} to {self.upper:g}"
 
     def change(self, function: Function, image: Slot) -> None:
-        function.assign(image, self.draw(self.kind, image.name, self.lower, self.upper))
+        self.draw(function, self.kind, image, self.lower, self.upper)
 
 
 class RandomSaturation(RandomContrast):

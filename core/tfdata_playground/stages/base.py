@@ -8,10 +8,25 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.layout import Flow
-from tfdata_playground.pipeline.writer import Function, StageWriter
+from tfdata_playground.pipeline.function import Function, Slot
+from tfdata_playground.pipeline.layout import Flow, Role
+from tfdata_playground.pipeline.writer import StageWriter
 
-Family = Literal["source", "transform", "order", "image", "augment", "speed"]
+Family = Literal[
+    "source",
+    "transform",
+    "order",
+    "structure",
+    "branch",
+    "parse",
+    "numbers",
+    "text",
+    "image",
+    "augment",
+    "speed",
+]
+DType = Literal["uint8", "int32", "int64", "float16", "float32", "float64"]
+Steps = list[tuple[str, dict[str, Any]]]
 STAGES: dict[str, type["Stage"]] = {}
 
 INT64_MAX = 2**63 - 1
@@ -27,6 +42,7 @@ def param(
     rare: bool = False,
     presets: Mapping[str, object] | None = None,
     wide: bool = False,
+    hidden: bool = False,
     **bounds: Any,
 ) -> Any:
     """A parameter. `rare` folds it away in the form; `presets` are values to pick by name."""
@@ -34,6 +50,7 @@ def param(
         "rare": rare,
         "presets": [list(item) for item in (presets or {}).items()],
         "wide": wide,
+        "hidden": hidden,
     }
     return Field(default, description=help, json_schema_extra=extra, **bounds)
 
@@ -58,6 +75,11 @@ class Stage(BaseModel):
     example: ClassVar[str] = ""
     input_count: ClassVar[int] = 1
     nested: ClassVar[bool] = False
+    inner: ClassVar[bool] = False
+    """A source for nested chains only."""
+    forks: ClassVar[bool] = False
+    copies_chain: ClassVar[bool] = False
+    """A new join's second input starts as a copy of its first, so that their types match."""
     must_be_last: ClassVar[bool] = False
 
     @classmethod
@@ -89,9 +111,14 @@ class Stage(BaseModel):
         raise PlaygroundError(f"{name} should {' or '.join(wanted)}, but it is {got}.")
 
     @classmethod
-    def fits(cls, flow: Flow) -> bool:
-        """Whether the menu should offer this stage first for what flows out of the chain."""
-        return True
+    def fits(cls, flow: Flow) -> bool | None:
+        """For the menu's order: True if it is made for these elements, False if it cannot take them."""
+        return None
+
+    @classmethod
+    def starting_body(cls, flow: Flow) -> Steps:
+        """The nested chain that a new stage begins with."""
+        return []
 
     def caption(self) -> str:
         """The settings that matter, in a few words for the card."""
@@ -142,3 +169,18 @@ class MapStage(Stage):
 
     def write(self, function: Function) -> None:
         raise NotImplementedError
+
+
+class PartStage(MapStage):
+    """A map over one part of the element."""
+
+    roles: ClassVar[tuple[Role, ...]]
+
+    part: str = param("", "The part to work on: a key, a name or a position. Empty: the first that fits.")
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool | None:
+        return (flow.has(cls.roles[0]) or None) if flow.has(*cls.roles) else False
+
+    def slot(self, function: Function, prefer: str = "") -> Slot:
+        return function.pick(self.part.strip(), *self.roles, prefer=prefer)

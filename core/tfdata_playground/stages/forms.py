@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
-from tfdata_playground.stages.base import MapStage, Source, Stage
+from tfdata_playground.stages.base import PartStage, Source, Stage
 
 Control = Literal["switch", "choice", "number", "text"]
 
@@ -26,9 +26,10 @@ class FormField:
 @cache
 def form(stage: type[Stage]) -> list[FormField]:
     """The stage's own parameters, then those that every map or source has."""
-    fields = [_field(name, schema) for name, schema in stage.model_json_schema()["properties"].items()]
-    shared = MapStage.model_fields.keys() | Source.model_fields.keys()
-    return sorted(fields, key=lambda field: field.name in shared)
+    schemas = stage.model_json_schema()["properties"]
+    fields = [_field(name, schema) for name, schema in schemas.items() if not schema["hidden"]]
+    shared = PartStage.model_fields.keys() | Source.model_fields.keys()
+    return sorted(fields, key=lambda field: (field.name in shared) + (field.name in shared - {"part"}))
 
 
 def _field(name: str, schema: dict[str, Any]) -> FormField:

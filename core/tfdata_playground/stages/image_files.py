@@ -1,6 +1,6 @@
 """Finding and reading image files.
 
-`list_images` and `read_image` are copied into generated code, so they use nothing else in this package.
+These functions are copied into generated code, so they use nothing else in this package.
 """
 
 import os
@@ -30,8 +30,28 @@ def list_images(root: str) -> tuple[list[str], list[int], list[str]]:
     return paths, labels, [os.path.basename(root) if name == "." else name for name in found]
 
 
+def pair_images(root: str) -> tuple[list[str], list[str]]:
+    """The files in the subfolders images and masks, matched by their names without the extension."""
+    found = []
+    for side in ("images", "masks"):
+        folder = os.path.join(root, next((name for name in os.listdir(root) if name.lower() == side), side))
+        paths = list_images(folder)[0]
+        found.append(
+            {os.path.splitext(path[len(folder) + 1 :])[0].removesuffix("_mask"): path for path in paths}
+        )
+        if not paths or len(found[-1]) < len(paths):
+            raise ValueError(f"{folder} must hold images, each with a name of its own")
+    images, masks = found
+    if lonely := sorted(images.keys() ^ masks.keys()):
+        raise ValueError(f"{(images | masks)[lonely[0]]} has no {'mask' if lonely[0] in images else 'image'}")
+    return list(images.values()), [masks[name] for name in images]
+
+
 def read_image(path: bytes, mode: str, max_pixels: int) -> np.ndarray:
-    """An image as a photo viewer shows it: upright, 8 bits a channel, transparency on white."""
+    """An image as a photo viewer shows it: upright, 8 bits a channel, transparency on white.
+
+    With the mode "mask" it is one channel of class numbers, as they are stored.
+    """
     name = os.fsdecode(path)
     Image.MAX_IMAGE_PIXELS = None  # checked below, from the header
     try:
@@ -39,6 +59,11 @@ def read_image(path: bytes, mode: str, max_pixels: int) -> np.ndarray:
             if file.width * file.height > max_pixels:
                 raise ValueError(f"{file.width}x{file.height} is more than {max_pixels:,} pixels")
             image = ImageOps.exif_transpose(file)
+            if mode == "mask":
+                numbers = np.atleast_3d(np.asarray(image))[..., :3]
+                if numbers.max() > 255 or (numbers != numbers[..., :1]).any():
+                    raise ValueError("a mask must hold class numbers up to 255, not colours")
+                return numbers[..., :1].astype(np.uint8)
             if image.mode.startswith("I"):
                 deep = np.asarray(image).clip(0, 65535)
                 grey = np.where(deep == image.info.get("transparency"), 255, deep >> 8)

@@ -7,18 +7,19 @@ from pydantic import Field
 
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_IMAGE_PIXELS
+from tfdata_playground.pipeline.function import Function, Slot
 from tfdata_playground.pipeline.layout import Flow, Part, ValueRange
 from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.writer import Function, Slot
 from tfdata_playground.stages.base import Family, MapStage, param
 from tfdata_playground.stages.image_files import read_image
+from tfdata_playground.stages.readers import path_inside
 
 Pixels = Annotated[int, Field(ge=1, le=16_384)]
 RANGES: dict[str, ValueRange] = {"0 to 1": (0, 1), "-1 to 1": (-1, 1), "0 to 255": (0, 255)}
 
 
 class Decode(MapStage):
-    """Read each file and decode it to a uint8 image. Sizes are known only when it runs."""
+    """Decode each image, from its file or its bytes, to uint8. Sizes are known only when it runs."""
 
     kind = "decode"
     family = "image"
@@ -27,59 +28,88 @@ class Decode(MapStage):
     colour: Literal["RGB", "grey"] = param("RGB", "Three channels or one.")
     reader: Literal["auto", "tensorflow", "pillow"] = param(
         "auto",
-        "TensorFlow's decoder ignores EXIF rotation and reads fewer formats. "
+        "For files. TensorFlow's decoder ignores EXIF rotation and reads fewer formats. "
         "auto uses it for the samples, and Pillow for your own files.",
         rare=True,
+    )
+    part: str = param("", "The part that holds the path or the bytes. Empty: the first that fits.", rare=True)
+    folder: str = param(
+        "", "For paths found in data, such as a table's column: the folder that they are in.", rare=True
     )
 
     @classmethod
     def fits(cls, flow: Flow) -> bool:
-        return flow.has("path")
+        return flow.has("path") or (flow.has("record") and isinstance(flow.layout, dict))
 
     def caption(self) -> str:
         return "grey" if self.colour == "grey" else ""
 
     def write(self, function: Function) -> None:
-        path = function.need("path", otherwise="there is no file path here to decode.")
+        keys = function.flow.layout if isinstance(function.flow.layout, dict) else ()
+        likely = next((key for key in sorted(keys) if key.endswith(("encoded", "image", "path", "file"))), "")
+        source = function.pick(self.part.strip(), "path", "record", "text", prefer=likely)
         if function.flow.batch_dims:
             raise PlaygroundError(
-                "files are decoded one at a time, but these are batches. Move it before batch."
+                "images are decoded one at a time, but these are batches. Move it before batch."
             )
-        channels = 3 if self.colour == "RGB" else 1
-        image = Part("image", "image", (0, 255))
-        if self.reader == "tensorflow" or (self.reader == "auto" and function.flow.plain_images):
-            content = call("tf.io.read_file", path.name)
+        channels, image = 3 if self.colour == "RGB" else 1, Part("image", "image", (0, 255))
+        if source.part.role not in ("path", "record"):
+            self._locate(function, source)
+        if source.part.role == "record":
             function.assign(
-                path, call("tf.io.decode_image", content, channels, expand_animations=False), image
+                source, call("tf.io.decode_image", source.name, channels, expand_animations=False), image
             )
-            return
-        function.module.helper(
-            read_image,
-            "import os",
-            "import numpy as np",
-            "from PIL import Image, ImageOps, UnidentifiedImageError",
+        elif self.reader == "tensorflow" or (self.reader == "auto" and function.flow.plain_images):
+            content = call("tf.io.read_file", source.name)
+            function.assign(
+                source, call("tf.io.decode_image", content, channels, expand_animations=False), image
+            )
+        else:
+            _read_with_pillow(function, source, "RGB" if channels == 3 else "L", image)
+        if mask := function.find("mask path"):
+            _read_with_pillow(function, mask, "mask", Part("mask", "mask"))
+
+    def _locate(self, function: Function, name: Slot) -> None:
+        if not self.folder.strip():
+            raise PlaygroundError(
+                "this is text, not a listed file. If it holds paths, give their folder in More settings."
+            )
+        folder = function.module.constant("IMAGES", str(function.module.access.locate(self.folder)))
+        function.module.helper(path_inside, "import os")
+        locate = Raw(f"lambda name: path_inside({folder}, name)")
+        function.assign(
+            name,
+            f"tf.ensure_shape({call('tf.numpy_function', locate, [name.name], Raw('tf.string'), False)}, [])",
         )
-        reader = Raw(
-            f"lambda name: {call('read_image', Raw('name'), 'RGB' if channels == 3 else 'L', MAX_IMAGE_PIXELS)}"
-        )
-        function.assign(path, call("tf.numpy_function", reader, [path.name], Raw("tf.uint8"), False), image)
-        function.lines.append(call(f"{path.name}.set_shape", [None, None, channels]))
+
+
+def _read_with_pillow(function: Function, path: Slot, mode: str, result: Part) -> None:
+    pillow = "from PIL import Image, ImageOps, UnidentifiedImageError"
+    function.module.helper(read_image, "import os", "import numpy as np", pillow)
+    reader = Raw(f"lambda name: {call('read_image', Raw('name'), mode, MAX_IMAGE_PIXELS)}")
+    function.assign(path, call("tf.numpy_function", reader, [path.name], Raw("tf.uint8"), False), result)
+    function.lines.append(call(f"{path.name}.set_shape", [None, None, 3 if mode == "RGB" else 1]))
 
 
 class ImageStage(MapStage):
-    """A map over the element's image."""
+    """A map over the element's image. One that moves pixels moves the mask with them."""
 
     family: ClassVar[Family] = "image"
+    moves_pixels: ClassVar[bool] = False
 
     @classmethod
     def fits(cls, flow: Flow) -> bool:
         return flow.has("image")
 
-    def write(self, function: Function) -> None:
+    def image(self, function: Function) -> Slot:
         if function.flow.has("path") and not function.flow.has("image"):
             raise PlaygroundError("it needs an image, but gets a file path. Put decode before it.")
-        image = function.need("image", "value", otherwise="it needs an image, but the element holds none.")
-        self.change(function, image)
+        return function.need("image", "value", otherwise="it needs an image, but the element holds none.")
+
+    def write(self, function: Function) -> None:
+        self.change(function, self.image(function))
+        if self.moves_pixels and (mask := function.find("mask")):
+            self.change(function, mask)
 
     def change(self, function: Function, image: Slot) -> None:
         raise NotImplementedError
@@ -90,11 +120,15 @@ class Resize(ImageStage):
 
     kind = "resize"
     example = "uint8[120, 147, 3] becomes float32[96, 96, 3], still 0 to 255"
+    moves_pixels = True
 
     height: Pixels = param(96, "Height in pixels.")
     width: Pixels = param(96, "Width in pixels.")
     method: Literal["bilinear", "nearest", "bicubic", "area", "lanczos3"] = param(
         "bilinear", "How new pixels are computed. bicubic and lanczos3 overshoot the range.", rare=True
+    )
+    mask_method: Literal["nearest", "bilinear"] = param(
+        "nearest", "For a mask. bilinear invents classes.", rare=True
     )
     antialias: bool = param(False, "Smooth before shrinking.", rare=True)
     preserve_aspect_ratio: bool = param(False, "Fit inside the size, so that shapes may differ.", rare=True)
@@ -103,11 +137,12 @@ class Resize(ImageStage):
         return f"{self.height}×{self.width}"
 
     def change(self, function: Function, image: Slot) -> None:
+        method = self.mask_method if image.part.role == "mask" else self.method
         resized = call(
             "tf.image.resize",
             image.name,
             [self.height, self.width],
-            method=None if self.method == "bilinear" else self.method,
+            method=None if method == "bilinear" else method,
             preserve_aspect_ratio=self.preserve_aspect_ratio or None,
             antialias=self.antialias or None,
         )
@@ -161,6 +196,7 @@ class CentralCrop(ImageStage):
 
     kind = "central_crop"
     example = "with 0.5, 96×96 becomes 48×48"
+    moves_pixels = True
 
     central_fraction: float = param(0.75, "The share of each side to keep.", gt=0, le=1)
 
@@ -176,6 +212,7 @@ class Pad(ImageStage):
 
     kind = "pad"
     example = "96×96 on 112×112 gains a border of 8"
+    moves_pixels = True
 
     height: Pixels = param(112, "Height in pixels.")
     width: Pixels = param(112, "Width in pixels.")

@@ -1,7 +1,6 @@
 """Stages that choose which elements come, in what order and in what groups."""
 
-from dataclasses import replace
-
+from tfdata_playground.pipeline.literals import call
 from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Stage, param
 
@@ -27,7 +26,10 @@ class Shuffle(Stage):
 
     def emit(self, out: StageWriter) -> None:
         reshuffle = None if self.reshuffle_each_iteration else False
-        out.call("shuffle", self.buffer_size, seed=self.seed, reshuffle_each_iteration=reshuffle)
+        shuffled = call(
+            f"{out.ds}.shuffle", self.buffer_size, seed=self.seed, reshuffle_each_iteration=reshuffle
+        )
+        out.assign(shuffled, remembers=out.flow.remembers or self.reshuffle_each_iteration)
 
 
 class Batch(Stage):
@@ -43,9 +45,14 @@ class Batch(Stage):
     def caption(self) -> str:
         return f"{self.batch_size:,}" + (", drop remainder" if self.drop_remainder else "")
 
+    def arguments(self, out: StageWriter) -> dict[str, object]:
+        return {}
+
     def emit(self, out: StageWriter) -> None:
-        out.call("batch", self.batch_size, drop_remainder=self.drop_remainder or None)
-        out.flow = replace(out.flow, batch_dims=out.flow.batch_dims + 1)
+        arguments = {**self.arguments(out), "drop_remainder": self.drop_remainder or None}
+        out.assign(
+            call(f"{out.ds}.{self.kind}", self.batch_size, **arguments), batch_dims=out.flow.batch_dims + 1
+        )
 
 
 class Repeat(Stage):

@@ -1,26 +1,24 @@
-"""Where elements come from."""
+"""Sources that need no file of yours."""
 
-from pathlib import Path
-from typing import Literal
+import re
+from typing import ClassVar, Literal
 
 from pydantic import model_validator
 
 from tfdata_playground import words
-from tfdata_playground.access import ANYWHERE
+from tfdata_playground.access import SAMPLES
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.layout import Part
 from tfdata_playground.pipeline.literals import Raw, call
 from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import INT64_MAX, Source, param
-from tfdata_playground.stages.image_files import list_images
-from tfdata_playground.stages.surveys import FolderSurvey, survey_folder
+from tfdata_playground.stages.files import LABEL, SLICES, image_folder
+from tfdata_playground.stages.surveys import survey_folder
 from tfdata_playground.stages.typed_values import read_values
 
-SAMPLES = Path(__file__).resolve().parent.parent / "samples"
 FASHION_CLASSES = (
     "T-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "ankle boot",
 )  # fmt: skip
-LABEL = Part("label", "label")
-SLICES = "tf.data.Dataset.from_tensor_slices"
 
 
 class Range(Source):
@@ -56,6 +54,7 @@ class Values(Source):
 
     kind = "values"
     example = "([1, 2], [3, 4]) gives (1, 3) and (2, 4)"
+    constructor: ClassVar[str] = SLICES
 
     values: str = param(
         "3, 5, 2",
@@ -74,7 +73,37 @@ class Values(Source):
 
     def read(self, out: StageWriter) -> None:
         values, layout = read_values(self.values)
-        out.assign(call(SLICES, values), layout=layout)
+        out.assign(call(self.constructor, values), layout=layout)
+
+
+class FromTensors(Values):
+    """Values that you type, as one single element, by from_tensors."""
+
+    kind = "from_tensors"
+    example = "1, 2, 3 gives the one element [1 2 3]"
+    constructor = "tf.data.Dataset.from_tensors"
+
+
+class Generator(Source):
+    """Sequences of different lengths from a Python generator, by from_generator with an output_signature."""
+
+    kind = "generator"
+    example = "the lengths 2, 3 give [1 2] and [1 2 3]"
+
+    lengths: str = param("2, 5, 3, 7, 1, 4", "The length of each sequence.")
+
+    def caption(self) -> str:
+        return words.shorten(self.lengths, 40)
+
+    def read(self, out: StageWriter) -> None:
+        if not re.fullmatch(r"[,\s]*(\d{1,6}([,\s]+|$))+", self.lengths):
+            raise PlaygroundError("lengths should be whole numbers below a million, as in 2, 5, 3.")
+        name, lengths = out.module.fresh("sequences"), [int(n) for n in re.findall(r"\d+", self.lengths)]
+        out.block(
+            f"def {name}():", f"    for length in {lengths}:", "        yield list(range(1, length + 1))"
+        )
+        signature = Raw("tf.TensorSpec([None], tf.int32)")
+        out.assign(call("tf.data.Dataset.from_generator", Raw(name), output_signature=signature))
 
 
 class Sample(Source):
@@ -90,7 +119,7 @@ class Sample(Source):
 
     def read(self, out: StageWriter) -> None:
         if self.name != "fashion":
-            _image_folder(out, survey_folder(str(SAMPLES / self.name), ANYWHERE), plain=True)
+            image_folder(out, survey_folder(f"sample:{self.name}", out.module.access))
             return
         out.module.imports.add("import numpy as np")
         out.line(f"arrays = np.load({out.module.constant('DATA', str(SAMPLES / 'fashion.npz'))})")
@@ -99,30 +128,3 @@ class Sample(Source):
             layout=(Part("image", "image", (0, 255)), LABEL),
             classes=FASHION_CLASSES,
         )
-
-
-class Folder(Source):
-    """Your own images: a folder that holds one folder for each class."""
-
-    kind = "folder"
-    example = "pets/cat/1.jpg and pets/dog/2.jpg give (path, 0) and (path, 1)"
-
-    path: str = param("", "A folder on the machine that runs this app.")
-
-    def caption(self) -> str:
-        return Path(self.path).name
-
-    def read(self, out: StageWriter) -> None:
-        _image_folder(out, survey_folder(self.path, out.module.access), plain=False)
-
-
-def _image_folder(out: StageWriter, survey: FolderSurvey, plain: bool) -> None:
-    out.module.helper(list_images, "import os")
-    out.module.file_states.append(survey.state)
-    out.line(f"paths, labels, class_names = list_images({out.module.constant('DATA', str(survey.root))})")
-    out.assign(
-        call(SLICES, Raw("(paths, labels)")),
-        layout=(Part("path", "path"), LABEL),
-        classes=survey.classes,
-        plain_images=plain,
-    )

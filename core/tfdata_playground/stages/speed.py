@@ -1,10 +1,14 @@
 """Stages that trade memory for time."""
 
+import re
 from typing import Literal
 
+from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.literals import Raw, call
 from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import Count, Stage, param
+from tfdata_playground.stages.readers import cache_file
 
 
 class Cache(Stage):
@@ -14,8 +18,25 @@ class Cache(Stage):
     family = "speed"
     example = "after decode it saves the decoding; after an augmentation it freezes it"
 
+    file: str = param("", "A name, to cache in a file that outlives the program. Empty: in memory.")
+
+    def caption(self) -> str:
+        return words.shorten(f"in the file {self.file}", 30) if self.file else ""
+
     def emit(self, out: StageWriter) -> None:
-        out.call("cache")
+        if not self.file:
+            out.call("cache")
+            return
+        if not re.fullmatch(r"[\w-]{1,64}", self.file, re.ASCII):
+            raise PlaygroundError(
+                f"file should be a name of letters, digits, - and _, but it is {self.file!r}."
+            )
+        if out.module.learned.setdefault(("cache", self.file), out.node) != out.node:
+            raise PlaygroundError(
+                f"another cache is also called {self.file}, and would be read in its place."
+            )
+        out.module.helper(cache_file, "import os", "import tempfile")
+        out.call("cache", call("cache_file", self.file))
 
 
 class Prefetch(Stage):
@@ -47,3 +68,29 @@ class PrefetchToDevice(Prefetch):
         out.module.constants["DEVICE"] = '"/gpu:0" if tf.config.get_visible_devices("GPU") else "/cpu:0"'
         size = out.module.tunable(self.buffer_size)
         out.call("apply", call("tf.data.experimental.prefetch_to_device", Raw("DEVICE"), size))
+
+
+class Options(Stage):
+    """Settings for the whole pipeline, wherever the stage stands."""
+
+    kind = "options"
+    family = "speed"
+    example = "without determinism, parallel stages may hand on whichever element is ready first"
+
+    deterministic: bool = param(True, "Keep the order in parallel stages.")
+    autotune: Literal["default", "on", "off"] = param("default", "Let TensorFlow choose the AUTOTUNE values.")
+    threads: int | None = param(
+        None, "A private thread pool of this size. Empty: one for each core.", ge=1, le=256
+    )
+
+    def emit(self, out: StageWriter) -> None:
+        settings = {
+            "options.deterministic": self.deterministic,
+            "options.autotune.enabled": {"on": True, "off": False}.get(self.autotune),
+            "options.threading.private_threadpool_size": self.threads,
+        }
+        out.line("options = tf.data.Options()")
+        for name in (name for name, value in settings.items() if value is not None):
+            out.line(f"{name} = {settings[name]}")
+            out.module.options_set.add(name)
+        out.call("with_options", Raw("options"))

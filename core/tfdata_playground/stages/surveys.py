@@ -3,13 +3,16 @@
 import hashlib
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, wraps
 from pathlib import Path
+from typing import Any
 
-from tfdata_playground.access import Access
+from tfdata_playground.access import SAMPLES, Access
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.stages.image_files import list_images
+from tfdata_playground.stages.image_files import list_images, pair_images
+from tfdata_playground.stages.readers import find_files
 
 FRESH_SECONDS = 2
 """A survey is reused this long, so that the several runs behind one edit share it."""
@@ -18,40 +21,74 @@ STATTED_FILES = 5_000
 
 
 @dataclass(frozen=True)
-class FolderSurvey:
+class Survey:
     root: Path
+    first: Path
     classes: tuple[str, ...]
     state: str
 
+    @property
+    def bundled(self) -> bool:
+        return self.root.is_relative_to(SAMPLES)
 
-def survey_folder(path: str, access: Access) -> FolderSurvey:
-    return _survey_folder(path, access, int(time.monotonic() / FRESH_SECONDS))
+
+@lru_cache(maxsize=32)
+def _cached(survey: Callable[..., Survey], _period: int, *args: Any) -> Survey:
+    return survey(*args)
 
 
-@lru_cache(maxsize=16)
-def _survey_folder(path: str, access: Access, _period: int) -> FolderSurvey:
-    root = access.resolve(clean_path(path))
-    if not root.is_dir():
-        raise PlaygroundError(f"{root} is not a folder." if root.exists() else f"{root} does not exist.")
-    if access.roots is not None:
-        _check_links(root, access)
+def _briefly_cached(survey: Callable[..., Survey]) -> Callable[..., Survey]:
+    return wraps(survey)(lambda *args: _cached(survey, int(time.monotonic() / FRESH_SECONDS), *args))
+
+
+def forget_surveys() -> None:
+    """For when files are known to have just changed."""
+    _cached.cache_clear()
+
+
+@_briefly_cached
+def survey_folder(path: str, access: Access) -> Survey:
+    root = _folder(path, access)
     paths, _, classes = list_images(str(root))
     if not paths:
         raise PlaygroundError(f"{root} holds no images. Expected one folder of pictures for each class.")
-    return FolderSurvey(root, tuple(classes), file_state(paths))
+    return _survey(root, paths, classes)
 
 
-def clean_path(path: str) -> str:
-    """A path as it is pasted: file managers wrap it in quotes."""
-    path = path.strip()
-    if len(path) > 1 and path[0] == path[-1] and path[0] in "\"'":
-        path = path[1:-1]
-    if not path:
-        raise PlaygroundError("no path is given yet.")
-    return path
+@_briefly_cached
+def survey_pairs(path: str, access: Access) -> Survey:
+    root = _folder(path, access)
+    try:
+        images, masks = pair_images(str(root))
+    except ValueError as error:
+        raise PlaygroundError(f"{error}.") from None
+    return _survey(root, images + masks, [])
 
 
-def file_state(paths: list[str]) -> str:
+@_briefly_cached
+def survey_files(path: str, pattern: str | None, access: Access) -> Survey:
+    """One file or, given a `pattern`, a folder of them. The classes are the folders that hold the files."""
+    root = access.locate(path)
+    if root.is_file():
+        return _survey(root, [str(root)], [])
+    if pattern is None:
+        raise PlaygroundError(f"{root} is not a file.")
+    paths = find_files(str(_folder(path, access)), pattern)
+    if not paths:
+        raise PlaygroundError(f"no file under {root} matches {pattern}.")
+    return _survey(root, paths, sorted({path.rsplit(os.sep, 2)[-2] for path in paths}))
+
+
+def _folder(path: str, access: Access) -> Path:
+    root = access.locate(path)
+    if not root.is_dir():
+        raise PlaygroundError(f"{root} is not a folder.")
+    if access.roots is not None:
+        _check_links(root, access)
+    return root
+
+
+def _survey(root: Path, paths: list[str], classes: list[str]) -> Survey:
     digest = hashlib.sha256(os.fsencode("\0".join(paths)))
     for path in paths[:STATTED_FILES]:
         try:
@@ -59,7 +96,7 @@ def file_state(paths: list[str]) -> str:
         except OSError as error:
             raise PlaygroundError(f"{path} cannot be read: {error.strerror}.") from None
         digest.update(f"{status.st_size} {status.st_mtime_ns}".encode())
-    return digest.hexdigest()
+    return Survey(root, Path(paths[0]), tuple(classes), digest.hexdigest())
 
 
 def _check_links(root: Path, access: Access) -> None:

@@ -59,11 +59,12 @@ class Editor {
     const active = this.parent.activeElement;
     const typing = active?.sent !== undefined && active.value !== active.sent;
     const focus = this.focus ?? active?.dataset.focus;
-    const { cards, title, canUndo, canRedo, optimize } = this.data;
+    const { cards, title, canUndo, canRedo, optimize, outputs, output } = this.data;
     this.drawing = true;
     this.used = new Map();
     setChildren(this.root, [
       this.part("tools", [title, canUndo, canRedo], () => this.tools()),
+      outputs.length > 1 && this.part("outputs", [outputs, output], () => this.outputs()),
       this.list("main", cards),
       this.adder(cards),
       this.part("optimize", optimize, () => this.optimizer()),
@@ -86,16 +87,27 @@ class Editor {
       this.open = null;
       this.send({ do: "preset", name });
     };
+    const topic = (name) => name.split(": ")[0];
+    const option = (name) => el("option", { value: name }, name.slice(topic(name).length + 2));
+    const groups = [...Map.groupBy(presets, topic)].map(([label, names]) => el("optgroup", { label }, names.map(option)));
     const history = (name, label, enabled) =>
       iconButton(name, label, { disabled: !enabled, "data-focus": name, onclick: () => this.send({ do: name }) });
     return el(
       "div.tools",
       {},
       el("h2", {}, title),
-      select({ "aria-label": "Examples", onchange }, ["Examples", ...presets]),
+      el("select", { "aria-label": "Examples", onchange }, el("option", {}, "Examples"), groups),
       history("undo", "Undo", canUndo),
       history("redo", "Redo", canRedo),
     );
+  }
+
+  outputs() {
+    const tab = (name) => {
+      const onclick = () => this.send({ do: "output", name });
+      return el("button", { "aria-pressed": String(name === this.data.output), "data-focus": `output ${name}`, onclick }, name);
+    };
+    return el("div.outputs", { role: "group", "aria-label": "Output" }, this.data.outputs.map(tab));
   }
 
   list(key, cards) {
@@ -113,18 +125,22 @@ class Editor {
     Object.assign(item, { card, siblings });
     item.classList.toggle("off", !card.enabled);
     item.classList.toggle("failed", Boolean(card.error));
-    const shown = [card.kind, card.caption, card.spec, card.enabled, card.params.cost_ms, number, open];
+    const innerLabel = this.data.stages[card.kind].nested ? "for each element x" : "with this chain";
+    const shown = [card.kind, card.caption, card.spec, card.enabled, card.params.cost_ms, card.shared, number, open];
     setChildren(item, [
       this.part(`head ${card.id}`, shown, () => this.head(card, number, open)),
       card.error && this.part(`error ${card.id}`, card.error, () => el("p.error", {}, card.error)),
       open && this.part(`form ${card.id}`, [card.kind, card.params], () => stageForm(card, this)),
+      card.inner.length && this.part(`label ${card.id}`, card.kind, () => el("p.inner", {}, innerLabel)),
+      card.inner.length && this.list(card.id, card.inner),
     ]);
     return item;
   }
 
   head(card, number, open) {
     const stage = this.data.stages[card.kind];
-    const movable = !stage.source;
+    const removable = !stage.source;
+    const movable = removable && !stage.fixed;
     const item = () => head.parentElement;
     const toggle = () => {
       if (performance.now() - (this.droppedAt ?? -1000) < 50) return; // the click that ends a drag
@@ -134,7 +150,7 @@ class Editor {
     };
     const remove = () => {
       const { siblings } = item();
-      this.focus = `${siblings[number - 2].id} head`;
+      this.focus = `${siblings[number - 2]?.id} head`;
       siblings.splice(number - 1, 1);
       this.send({ do: "remove", id: card.id });
     };
@@ -142,7 +158,7 @@ class Editor {
       const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
       if (step && event.altKey && movable) this.move(item(), number - 1 + step);
       else if (step) item().parentElement.children[number - 1 + step]?.querySelector(".name").focus();
-      else if (event.key === "Delete" && movable) remove();
+      else if (event.key === "Delete" && removable) remove();
       if (step) event.preventDefault();
     };
     const cost = Number(card.params.cost_ms);
@@ -151,7 +167,7 @@ class Editor {
       {
         "data-focus": `${card.id} head`,
         "aria-expanded": String(open),
-        title: movable ? "Click to edit. Drag, or press Alt with Up or Down, to move." : "Click to change the source.",
+        title: movable ? "Click to edit. Drag, or press Alt with Up or Down, to move." : "Click to edit.",
         onclick: toggle,
         onkeydown,
       },
@@ -160,7 +176,8 @@ class Editor {
         {},
         el("b", {}, card.kind),
         el("span", {}, card.caption),
-        ["source", "augment"].includes(stage.family) && el("em", {}, stage.family),
+        ["source", "augment"].includes(stage.family) && !stage.inner && el("em", {}, stage.family),
+        card.shared && el("em", {}, "shared"),
         cost > 0 && el("em", {}, `${cost} ms simulated`),
       ),
       el("code", {}, card.enabled ? card.spec : "switched off"),
@@ -179,7 +196,7 @@ class Editor {
       { onpointerdown: (event) => movable && startDrag(event, item(), this, (to) => this.move(item(), to)) },
       el("span.handle", {}, el("small", {}, String(number)), movable && icon("grip")),
       name,
-      movable && [power, iconButton("remove", `Delete ${card.kind}`, { onclick: remove })],
+      removable && [power, iconButton("remove", `Delete ${card.kind}`, { onclick: remove })],
     );
     return head;
   }
@@ -191,7 +208,8 @@ class Editor {
   }
 
   adder(cards) {
-    const after = cards.find((card) => card.id === this.open) ?? cards.at(-1);
+    const all = (list) => list.flatMap((card) => [card, ...all(card.inner)]);
+    const after = all(cards).find((card) => card.id === this.open) ?? cards.at(-1);
     const onclick = () => {
       this.adding = this.adding ? null : after.id;
       this.focus = this.adding && "search";

@@ -15,7 +15,8 @@ function stageForm(card, editor) {
 }
 
 function sourcePicker(card, editor) {
-  const kinds = Object.keys(editor.data.stages).filter((kind) => editor.data.stages[kind].source);
+  const stages = editor.data.stages;
+  const kinds = Object.keys(stages).filter((kind) => stages[kind].source && stages[kind].inner === stages[card.kind].inner);
   const onchange = (event) => editor.send({ do: "source", id: card.id, kind: event.target.value });
   const picker = select({ "data-focus": `${card.id} source`, onchange }, kinds, card.kind);
   return el("div.field.wide", {}, el("label", {}, el("span", {}, "source"), picker));

@@ -9,13 +9,14 @@ function stageMenu(after, editor) {
   const fill = () => {
     const query = search.value.trim().toLowerCase().replaceAll(" ", "_");
     const about = (kind) => `${stages[kind].family} ${stages[kind].help}`.toLowerCase().replaceAll(" ", "_");
-    const rank = (kind) => (kind === query ? 0 : kind.includes(query) ? 2 : 4) + (after.fits.includes(kind) ? 0 : 1);
+    const fit = (kind) => ({ true: 0, undefined: 1, false: 2 })[after.fits[kind]];
+    const rank = (kind) => (kind === query ? 0 : kind.includes(query) ? 3 : 6) + fit(kind);
     const kinds = Object.keys(stages)
       .filter((kind) => !stages[kind].source && (kind.includes(query) || about(kind).includes(query)))
       .sort((a, b) => rank(a) - rank(b));
     const choice = (kind) =>
       el(
-        after.fits.includes(kind) ? "button" : "button.misfit",
+        after.fits[kind] === false ? "button.misfit" : "button",
         { style: `--stage: ${stages[kind].colour}`, "data-kind": kind, title: stages[kind].help, onclick: () => pick(kind) },
         el("b", {}, kind),
         el("span", {}, stages[kind].help),

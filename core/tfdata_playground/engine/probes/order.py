@@ -117,10 +117,11 @@ def run(request: ReadOrder, session: Session) -> Order:
                 varied[size] = reader.epochs(1, size)[0]
     known = np.unique(np.concatenate([rows.ids for rows in [*epochs, *varied.values()]]))
 
+    # Numbers that hardly ever repeat are ids or measurements, not classes.
+    labelled = reader.label and len(np.unique(epochs[0].table[:, 2])) <= max(2, len(epochs[0].ids) // 2)
+
     def epoch(rows: Rows) -> Epoch:
-        return Epoch(
-            _positions(rows.ids, known), rows.table[:, 1], rows.table[:, 2] if reader.label else None
-        )
+        return Epoch(_positions(rows.ids, known), rows.table[:, 1], rows.table[:, 2] if labelled else None)
 
     return Order(
         epochs=list(map(epoch, epochs)),

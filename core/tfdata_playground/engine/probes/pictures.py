@@ -103,10 +103,12 @@ def _watch(session: Session, ids: list[int], epochs: int, endless: bool, sampled
 
 
 def _picture(arrays: list[Any], label: int | None) -> Picture | None:
-    for array in arrays:
-        if (value := summarize(array, PICTURE_SIDE)).is_image:
-            return Picture(value, digest([array]), None if label is None else int(arrays[label]))
-    return None
+    """The first image. A second one, with one channel, is taken for its mask."""
+    images = [(array, value) for array in arrays if (value := summarize(array, PICTURE_SIDE)).is_image]
+    if not images:
+        return None
+    mask = next((value for _, value in images[1:] if value.data.shape[2] == 1), None)
+    return Picture(images[0][1], digest([images[0][0]]), None if label is None else int(arrays[label]), mask)
 
 
 def _only(chain: Chain, wanted: np.ndarray) -> Any:

@@ -4,73 +4,26 @@ import itertools
 import math
 from dataclasses import replace
 
-import numpy as np
 import tensorflow as tf
 
 from tfdata_playground import words
 from tfdata_playground.engine.blame import blame
 from tfdata_playground.engine.buffers import HELD, check_buffers
 from tfdata_playground.engine.chain import DROPPING, EXPANDING, Chain, Stage, most_elements
+from tfdata_playground.engine.probes.watcher import Lengths, Watcher
 from tfdata_playground.engine.requests import PreviewStages
 from tfdata_playground.engine.session import Failed, Session
 from tfdata_playground.engine.taps import Passing, tapping
-from tfdata_playground.engine.values import arrays_of, digest, looks_like_image, nbytes, summarize
-from tfdata_playground.results import Element, Example, Failure, Preview, StageSample, leaves
+from tfdata_playground.engine.values import arrays_of, digest
+from tfdata_playground.results import Failure, Preview, StageSample
 
 FLOOD = 2_000
 """A stage that swallows more elements than this gets a pass of its own, free of the taps above it."""
-EXAMPLES_SHOWN = 16
-THUMBNAIL_SIDE = 64
 PATIENCE_SECONDS = 1.5
 """After this, a few elements will do, and the check against the untouched pipeline is left out."""
 FOLLOW_SECONDS = 0.15
 FRUITLESS = 5_000
 """A filter that passes none of this many elements of an endless input is taken never to pass one."""
-
-
-class _Watcher:
-    """Collects one stage's sample during a pass."""
-
-    def __init__(self, stage: Stage, preview: Preview) -> None:
-        self.stage, self.preview = stage, preview
-        self.sample = StageSample()
-        self.digests: list[str] = []
-        self.seen = 0
-        info = stage.info
-        shapes = [(t.shape and t.shape[info.batch_dims :], t.dtype) for _, t in leaves(info.spec)]
-        images = any(looks_like_image(*shape) for shape in shapes)
-        self.wanted = (2 if images else 8) if info.batch_dims else (10 if images else 20)
-
-    @property
-    def full(self) -> bool:
-        return len(self.sample.elements) >= self.wanted or self.sample.count is not None
-
-    def observe(self, passing: Passing) -> None:
-        sample = self.sample
-        if passing.position == 0 and self.seen and sample.count is None:
-            sample.count = self.seen  # something below is reading it again
-        self.seen += 1
-        if sample.count is not None:
-            return
-        if not self.full:
-            examples = itertools.islice(passing.examples(), EXAMPLES_SHOWN)
-            size = 1 if passing.ids is None else passing.ids.size
-            sample.elements.append(
-                Element(tuple(_example(*e) for e in examples), size, nbytes(passing.arrays))
-            )
-            if self.stage.info is self.preview.stages[-1]:
-                self.digests.append(digest(passing.arrays))
-        if sample.followed is None and passing.ids is not None and passing.ids.size:
-            if self.preview.follow is None:
-                self.preview.follow = int(passing.ids.flat[0])
-            matches = passing.ids == self.preview.follow
-            if matches.any():
-                index = np.unravel_index(matches.argmax(), passing.ids.shape)
-                sample.followed = passing.position, _example(self.preview.follow, passing.example(index))
-
-
-def _example(example_id: int | None, arrays: list[np.ndarray]) -> Example:
-    return Example(example_id, tuple(summarize(array, THUMBNAIL_SIDE) for array in arrays))
 
 
 def run(request: PreviewStages, session: Session) -> Preview:
@@ -84,8 +37,8 @@ def run(request: PreviewStages, session: Session) -> Preview:
     while pending and not (failure and failure.kind != "error"):
         chain = session.load().chain or chain
         last = _next_end(chain, pending)
-        paths = chain.paths_to(last)
-        watchers = {key: _Watcher(chain.by_key[key], preview) for key in pending if paths.get(key) == 1}
+        paths, lengths = chain.paths_to(last), Lengths()
+        watchers = {key: Watcher(chain, key, preview, lengths) for key in pending if paths.get(key) == 1}
         session.report(preview, stage=next(iter(watchers)))
         if problem := _watch(session, chain, last, watchers, preview):
             failure = problem
@@ -131,7 +84,7 @@ def _floods(stage: Stage) -> bool:
 
 
 def _watch(
-    session: Session, chain: Chain, last: Stage, watchers: dict[str, _Watcher], preview: Preview
+    session: Session, chain: Chain, last: Stage, watchers: dict[str, Watcher], preview: Preview
 ) -> Failure | None:
     """One pass that ends at `last`."""
     endless_filters = [
@@ -143,7 +96,7 @@ def _watch(
     ]
     next_report = session.elapsed + 0.5
 
-    def observe(watcher: _Watcher, passing: Passing) -> None:
+    def observe(watcher: Watcher, passing: Passing) -> None:
         nonlocal next_report
         watcher.observe(passing)
         for stuck, source in endless_filters:
@@ -182,12 +135,12 @@ def _watch(
     return None
 
 
-def _pull(session: Session, dataset: tf.data.Dataset, watchers: dict[str, _Watcher], last: _Watcher) -> bool:
+def _pull(session: Session, dataset: tf.data.Dataset, watchers: dict[str, Watcher], last: Watcher) -> bool:
     """Read until the samples are full and the followed example has arrived. True if the data ended."""
     give_up = impatient = math.inf
     for pulled, _ in enumerate(dataset, 1):
         impatient = min(impatient, max(PATIENCE_SECONDS, session.elapsed + FOLLOW_SECONDS))
-        if pulled > last.wanted:
+        if pulled > last.wanted and last.full:
             give_up = min(give_up, session.elapsed + FOLLOW_SECONDS)
             lacking = next((w for w in watchers.values() if w.sample.followed is None), None)
             if lacking is None or lacking.stage.has(*DROPPING) or session.elapsed > give_up:
@@ -197,11 +150,11 @@ def _pull(session: Session, dataset: tf.data.Dataset, watchers: dict[str, _Watch
     return True
 
 
-def _waiting(watchers: dict[str, _Watcher]) -> _Watcher:
+def _waiting(watchers: dict[str, Watcher]) -> Watcher:
     return next((w for w in watchers.values() if not w.full), list(watchers.values())[-1])
 
 
-def _mark_ended(stage: Stage, watchers: dict[str, _Watcher]) -> None:
+def _mark_ended(stage: Stage, watchers: dict[str, Watcher]) -> None:
     """`stage` has ended, and so has each stage above it that is always read to its end."""
     watcher = watchers[stage.key]
     if watcher.sample.count is None:
@@ -212,7 +165,7 @@ def _mark_ended(stage: Stage, watchers: dict[str, _Watcher]) -> None:
             _mark_ended(source.stage, watchers)
 
 
-def _mark_dropped(watchers: dict[str, _Watcher]) -> None:
+def _mark_dropped(watchers: dict[str, Watcher]) -> None:
     """A stage dropped the followed example if it has ended, or holds nothing back and has moved on."""
     for watcher in watchers.values():
         source = watchers.get(next(iter(watcher.stage.info.inputs), ""))

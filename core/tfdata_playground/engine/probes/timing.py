@@ -64,7 +64,13 @@ def _step(request: TimeRun, session: Session, chain: Chain) -> Step:
         return simulated_step(request.step_ms)
     sizes = [op.args["batch_size"] for op in chain.ops if "batch_size" in op.args]
     size, batch_dims = min(sizes[-1] if sizes else 1, 256), chain.stages[-1].info.batch_dims
-    return keras_step(chain.dataset.element_spec, batch_dims, size, session.placement or "/cpu:0")
+    return keras_step(
+        chain.dataset.element_spec,
+        batch_dims,
+        size,
+        session.placement or "/cpu:0",
+        session.load().model_layers,
+    )
 
 
 def _feed(session: Session, chain: Chain, dataset: Dataset, step: Step, epochs: int, half: int) -> Run:

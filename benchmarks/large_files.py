@@ -1,0 +1,77 @@
+"""The first preview of large data, and the memory that it takes: `python -m benchmarks.large_files`.
+
+It writes about 2 GB to a temporary folder.
+"""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from tfdata_playground.access import SAMPLES, Access
+from tfdata_playground.engine.requests import Generated, PreviewStages
+from tfdata_playground.engine.scheduler import Scheduler
+from tfdata_playground.figures.flow import flow_html
+from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.pipeline.document import Pipeline, straight
+from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.pipeline.starters import pointed_at
+
+
+def image_folder(root: Path, count: int) -> Path:
+    for number, photo in enumerate(sorted((SAMPLES / "crops").glob("*/0[0-4].jpg"))[:10]):
+        (folder := root / f"class_{number}").mkdir(parents=True)
+        first = shutil.copy(photo, folder / "0.jpg")
+        for n in range(1, count // 10):
+            os.link(first, folder / f"{n}.jpg")
+    return root
+
+
+def text_file(path: Path, size: int) -> Path:
+    header, rows = (SAMPLES / "sentences.tsv").read_bytes().split(b"\n", 1)
+    with path.open("wb") as file:
+        file.write(header + b"\n")
+        file.writelines(rows for _ in range(size // len(rows)))
+    return path
+
+
+def first_preview(scheduler: Scheduler, chain: Pipeline, data: Path) -> str:
+    """From the path to the page's HTML, as the app does it, with the check against the data roots."""
+    access, started = Access((data.parent,)), time.perf_counter()
+    pipeline = pointed_at(chain, "ds", str(data), access)
+    program = generate(pipeline, access)
+    job = scheduler.run(PreviewStages(Generated.of(pipeline, program)))
+    assert job.result is not None, job.failure
+    assert job.failure is None, job.failure
+    flow_html(job.result, program.flows)
+    seconds = time.perf_counter() - started
+    worker, app = (
+        psutil.Process(pid).memory_full_info().uss / 1e6 for pid in (*scheduler.worker_pids(), os.getpid())
+    )
+    return f"{len(pipeline.nodes)} stages, {seconds:.2f} s; private memory: worker {worker:.0f} MB, app {app:.0f} MB"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name, contextlib.closing(Scheduler()) as running:
+        folder = Path(name).resolve()
+        cases = [
+            (
+                f"{size // 10**6:,} MB {suffix}",
+                straight((kind, {"path": "sample:sentences.tsv"}), "shuffle", "batch"),
+                text_file(folder / f"{size}{suffix}", size),
+            )
+            for kind, suffix in (("text_lines", ".txt"), ("table", ".tsv"))
+            for size in (10**6, 10**9)
+        ]
+        cases += [
+            (f"{count:,} images", LANDING, image_folder(folder / str(count), count))
+            for count in (1000, 100_000)
+        ]
+        running.run(PreviewStages(Generated.of(LANDING, generate(LANDING))))
+        time.sleep(3)  # lets the spare worker finish starting
+        for label, start, path in cases:
+            print(f"{label}: {first_preview(running, start, path)}", flush=True)

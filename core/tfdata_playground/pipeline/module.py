@@ -1,0 +1,86 @@
+"""The file of code being written."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from tfdata_playground.access import Access
+from tfdata_playground.pipeline.literals import Raw, literal
+
+AUTOTUNE = Raw("tf.data.AUTOTUNE")
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    node: str | None = None
+    setup: bool = False
+    """It makes something that later lines use, such as a layer, and must run only once."""
+
+
+@dataclass
+class Module:
+    """The file being written."""
+
+    access: Access
+    imports: set[str] = field(default_factory=lambda: {"import tensorflow as tf"})
+    constants: dict[str, str] = field(default_factory=dict)
+    helpers: dict[str, None] = field(default_factory=dict)
+    functions: list[list[Line]] = field(default_factory=list)
+    body: list[Line] = field(default_factory=list)
+    names: set[str] = field(
+        default_factory=lambda: {
+            "build",
+            "tf",
+            "np",
+            "os",
+            "time",
+            "keras",
+            "options",
+            "inner",
+            "lines",
+            "values",
+            "paths",
+            "shapes",
+            "seeds",
+        }
+    )
+    file_states: list[str] = field(default_factory=list)
+    learned: dict[object, Any] = field(default_factory=dict)
+    """What one stage has worked out and its twin on another output needs too."""
+    model_layers: list[Line] = field(default_factory=list)
+    options_set: set[str] = field(default_factory=set)
+    """Options that a stage sets, which the file's own must not override."""
+    autotuned: bool = False
+    sleepers: int = 0
+    """How many simulated costs can be asleep at once."""
+
+    def fresh(self, wanted: str) -> str:
+        """A name that nothing else in the file has."""
+        name, number = wanted, 1
+        while name in self.names:
+            number += 1
+            name = f"{wanted}_{number}"
+        self.names.add(name)
+        return name
+
+    def constant(self, wanted: str, value: object) -> Raw:
+        name = self.fresh(wanted)
+        self.constants[name] = literal(value)
+        if isinstance(value, dict) and len(self.constants[name]) > 80:
+            entries = "".join(f"    {literal(key)}: {literal(item)},\n" for key, item in value.items())
+            self.constants[name] = f"{{\n{entries}}}"
+        return Raw(name)
+
+    def helper(self, function: Callable[..., Any] | str, *imports: str) -> None:
+        """Copy a function into the file, given itself or its source."""
+        self.helpers[function if isinstance(function, str) else inspect.getsource(function)] = None
+        self.imports.update(imports)
+
+    def tunable(self, value: int | str | None) -> int | Raw | None:
+        """A count that may also be "AUTOTUNE"."""
+        if isinstance(value, str):
+            self.autotuned = True
+            return AUTOTUNE
+        return value

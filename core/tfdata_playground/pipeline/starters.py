@@ -1,0 +1,79 @@
+"""A first chain for a file or a folder, chosen by what is in it."""
+
+import os
+from pathlib import Path
+
+from tfdata_playground.access import Access
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline import edits
+from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.pipeline.document import Node, Pipeline, Scalar, straight
+from tfdata_playground.stages import text_files
+from tfdata_playground.stages.files import SPLITS
+from tfdata_playground.stages.image_files import list_images
+from tfdata_playground.stages.surveys import survey_files
+
+IMAGE_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"RIFF", b"II*\0", b"MM\0*")
+
+
+def starter(path: str, access: Access) -> Pipeline:
+    """The chain that reads `path` as far as elements that can be looked at."""
+    found = access.locate(path)
+    source: dict[str, Scalar] = {"path": path}
+    if found.is_dir():
+        folders = {entry.name.lower(): entry.name for entry in os.scandir(found) if entry.is_dir()}
+        if {"images", "masks"} <= folders.keys():
+            return straight(("images_with_masks", source), "decode")
+        if len(sides := [folders[name] for name in SPLITS if name in folders]) > 1:
+            return _sides(path, sides)
+        if list_images(str(found))[0]:
+            return straight(("folder", source), "decode")
+    first = survey_files(path, "*", access).first
+    kind = _file_kind(first)
+    if kind == "list_files":
+        return straight((kind, {**source, "shuffle": False}), "decode")
+    if found.is_dir() and kind in ("arrays", "table"):
+        return straight(("list_files", {**source, "shuffle": False}))
+    return straight((kind, source))
+
+
+def pointed_at(pipeline: Pipeline, output: str, path: str, access: Access) -> Pipeline:
+    """Read `path` instead. The stages stay if its elements are of the kind that they had."""
+    new, old = starter(path, access), pipeline.chain(output)[0]
+    before, after = (
+        generate(pipeline, access).flows.get(old.id),
+        generate(new, access).flows.get(new.nodes[0].id),
+    )
+    fitting = before.layout == after.layout if before and after else old.kind == new.nodes[0].kind
+    if len(new.outputs) > 1 or not fitting:
+        return new
+    if old.kind != new.nodes[0].kind:
+        pipeline = edits.change_source(pipeline, old.id, new.nodes[0].kind)
+    return edits.update(pipeline, old.id, path=path)
+
+
+def _file_kind(file: Path) -> str:
+    compression, start = text_files.unpacked_head(file)
+    suffix = file.suffix.lower()
+    if text_files.is_tfrecord(start) or suffix in (".tfrecord", ".tfrecords", ".record"):
+        return "tfrecord"
+    if suffix in (".npy", ".npz") or start.startswith(b"\x93NUMPY"):
+        return "arrays"
+    if start.startswith(IMAGE_STARTS) or suffix in (".bmp", ".avif"):
+        return "list_files"
+    if suffix == ".zip":
+        raise PlaygroundError(f"{file.name} is an archive. Unpack it, or upload it in the app.")
+    encoding, _ = text_files.decoded(file.name, start)
+    table = suffix in (".csv", ".tsv", ".tab") or not encoding.startswith("utf-8")
+    return "table" if table and not compression else "text_lines"
+
+
+def _sides(path: str, names: list[str]) -> Pipeline:
+    """One output for each of train/, val/ and test/."""
+    nodes, outputs = [], {}
+    for name in names:
+        side = name.lower()
+        nodes.append(Node(id=side, kind="folder", params={"path": f"{path.strip().strip(chr(34))}/{name}"}))
+        nodes.append(Node(id=f"{side}_decode", kind="decode", inputs=(side,)))
+        outputs[side] = nodes[-1].id
+    return Pipeline(nodes=tuple(nodes), outputs=outputs)

@@ -1,0 +1,141 @@
+"""Stages that fork a chain, or join two."""
+
+from dataclasses import replace
+from typing import Literal
+
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.layout import Flow, Layout, Part, parts, replaced
+from tfdata_playground.pipeline.literals import Raw, call
+from tfdata_playground.pipeline.writer import StageWriter
+from tfdata_playground.stages.base import Seed, Stage, param
+
+COUNT = '''\
+def count_elements(ds):
+    """The cardinality or, where TensorFlow does not know it, a count."""
+    known = int(ds.cardinality())
+    if known == tf.data.INFINITE_CARDINALITY:
+        raise ValueError("an endless chain cannot be split by take and skip. Split before repeat.")
+    return known if known >= 0 else int(ds.reduce(0, lambda total, _: total + 1))
+'''
+
+
+class Split(Stage):
+    """Fork into train and val. A shuffle above must not reshuffle, or the two sides will overlap."""
+
+    kind = "split"
+    family = "branch"
+    example = "a share of 0.2 gives val the first 20 of 100 elements, and train the other 80"
+    forks = True
+
+    validation_share: float = param(0.2, "The share that goes to val.", gt=0, lt=1)
+    method: Literal["take and skip", "evenly spread"] = param(
+        "take and skip", "take and skip needs the count, and reads the data to get it if it must."
+    )
+    side: Literal["train", "val"] = param("train", "The side that this node gives.", hidden=True)
+
+    def caption(self) -> str:
+        share = self.validation_share if self.side == "val" else 1 - self.validation_share
+        return f"{self.side}, {share:.0%}"
+
+    def emit(self, out: StageWriter) -> None:
+        if self.method == "evenly spread":
+            name, test = out.module.fresh(f"is_{self.side}"), "<" if self.side == "val" else ">="
+            step = round(self.validation_share * 1000)
+            out.block(f"def {name}(position, element):", f"    return position * {step} % 1000 {test} {step}")
+            out.assign(f"{out.ds}.enumerate().filter({name}).map(lambda position, element: element)")
+            return
+        key = ("split", out.ds, self.validation_share)
+        if key not in out.module.learned:
+            out.module.helper(COUNT)
+            data, size = out.first_pass(), out.module.fresh("val_size")
+            out.setup(f"{size} = round({self.validation_share} * count_elements({data}))")
+            out.module.learned[key] = Raw(size)
+        out.call("take" if self.side == "val" else "skip", out.module.learned[key])
+
+
+class Join(Stage):
+    family = "branch"
+    input_count = 2
+    copies_chain = True
+
+    def joined(self, out: StageWriter, expression: str) -> None:
+        (_, first), (_, second) = out.inputs
+        out.assign(expression, **vars(_common(first, second)))
+
+
+class Zip(Join):
+    """Pair each element with the one at the same position in a second chain. It ends with the shorter."""
+
+    kind = "zip"
+    example = "a b and 0 1 2 give (a, 0) (b, 1)"
+    copies_chain = False
+
+    def emit(self, out: StageWriter) -> None:
+        (_, first), (other, second) = out.inputs
+        out.assign(
+            f"tf.data.Dataset.zip({out.ds}, {other})",
+            layout=(first.layout, second.layout),
+            remembers=first.remembers or second.remembers,
+            plain_images=first.plain_images and not second.has("path"),
+        )
+
+
+class Concatenate(Join):
+    """Give this chain's elements, then a second chain's. Their types must match."""
+
+    kind = "concatenate"
+    example = "0 1 and 7 8 give 0 1 7 8"
+
+    def emit(self, out: StageWriter) -> None:
+        self.joined(out, f"{out.ds}.concatenate({out.inputs[1][0]})")
+
+
+class SampleFromDatasets(Join):
+    """Draw each element at random from this chain or a second one."""
+
+    kind = "sample_from_datasets"
+    example = "with a weight of 0.9, nine in ten come from this chain while it lasts"
+
+    weight: float = param(0.5, "This chain's chance in each draw.", gt=0, lt=1)
+    seed: Seed | None = param(0, "The same seed gives the same draws.")
+    stop_on_empty_dataset: bool = param(
+        False, "End when one runs out. Otherwise the other supplies the rest."
+    )
+    rerandomize_each_iteration: bool = param(True, "Draw anew in every epoch.", rare=True)
+
+    def caption(self) -> str:
+        return f"{self.weight:.0%}"
+
+    def emit(self, out: StageWriter) -> None:
+        sampled = call(
+            "tf.data.Dataset.sample_from_datasets",
+            [out.ds, Raw(out.inputs[1][0])],
+            weights=[self.weight, round(1 - self.weight, 12)],
+            seed=self.seed,
+            stop_on_empty_dataset=self.stop_on_empty_dataset or None,
+            rerandomize_each_iteration=self.rerandomize_each_iteration,
+        )
+        self.joined(out, sampled)
+        out.flow = replace(out.flow, remembers=True)
+
+
+def _common(first: Flow, second: Flow) -> Flow:
+    """What holds for both chains. In particular, text from one is not a path because the other has paths."""
+    theirs = dict(parts(second.layout))
+    if theirs.keys() != dict(parts(first.layout)).keys():
+        raise PlaygroundError(
+            "the two chains' elements are nested differently. They must have the same parts."
+        )
+    layout: Layout = first.layout
+    for path, part in parts(first.layout):
+        if part != theirs[path]:
+            layout = replaced(
+                layout, path, Part(part.name, part.role if part.role == theirs[path].role else "value")
+            )
+    return replace(
+        first,
+        layout=layout,
+        classes=first.classes if first.classes == second.classes else (),
+        plain_images=first.plain_images and second.plain_images,
+        remembers=first.remembers or second.remembers,
+    )

@@ -1,0 +1,229 @@
+"""Sources that read a person's own files: images and records."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.layout import Part
+from tfdata_playground.pipeline.literals import Raw, call
+from tfdata_playground.pipeline.writer import StageWriter
+from tfdata_playground.stages import text_files
+from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Source, cost_param, param
+from tfdata_playground.stages.image_files import list_images, pair_images
+from tfdata_playground.stages.readers import find_files
+from tfdata_playground.stages.surveys import Survey, survey_files, survey_folder, survey_pairs
+
+LABEL = Part("label", "label")
+SLICES = "tf.data.Dataset.from_tensor_slices"
+SPLITS = ("train", "training", "val", "valid", "validation", "test")
+
+
+def path_param(default: str, what: str, *samples: str) -> Any:
+    help = f"{what} on the machine that runs this app, or an upload."
+    return param(default, help, presets={name: f"sample:{name}" for name in samples})
+
+
+def pattern_param() -> Any:
+    return param(
+        "*", "In a folder, the files to read, such as *.txt. Subfolders are searched too.", rare=True
+    )
+
+
+class FileSource(Source):
+    """Its simulated cost is a delay for each file, as with remote storage."""
+
+    file_per_element: ClassVar[bool] = False
+
+    path: str = path_param("", "A path")
+    cost_ms: float = cost_param("file opened, as on remote storage")
+
+    def caption(self) -> str:
+        return Path(self.path.strip("\"' ").removeprefix("sample:").removeprefix("upload:")).name
+
+    def emit(self, out: StageWriter) -> None:
+        if self.file_per_element:
+            super().emit(out)
+            return
+        self.read(out)
+        if self.cost_ms:
+            self.delay(out)
+
+    def delay(self, out: StageWriter) -> None:
+        """Wait once in each epoch, before the one file's elements."""
+        opening = StageWriter(out.module, out.node, "opening", [])
+        opening.assign("tf.data.Dataset.range(1)")
+        slow_map(opening, self.cost_ms)
+        out.lines += opening.lines
+        out.assign(f"opening.flat_map(lambda _, rest={out.ds}: rest)")
+
+    def one_file(self, out: StageWriter) -> Path:
+        survey = noted(out, survey_files(self.path, None, out.module.access))
+        return survey.root
+
+
+def noted(out: StageWriter, survey: Survey) -> Survey:
+    out.module.file_states.append(survey.state)
+    return survey
+
+
+def slow_map(out: StageWriter, milliseconds: float) -> None:
+    function = out.function("open_slowly")
+    function.simulate_cost(milliseconds)
+    out.map(function)
+
+
+def listed(out: StageWriter, survey: Survey, pattern: str) -> Raw:
+    """Code for the list of a survey's files."""
+    data = out.module.constant("DATA", str(survey.root))
+    if survey.root == survey.first:
+        return Raw(f"[{data}]")
+    out.module.helper(find_files, "import fnmatch", "import os")
+    return call("find_files", data, pattern)
+
+
+class FileReader(FileSource):
+    """A source whose files each hold many records."""
+
+    pattern: str = pattern_param()
+
+    def emit(self, out: StageWriter) -> None:
+        survey = noted(out, survey_files(self.path, self.pattern, out.module.access))
+        out.assign(call(SLICES, listed(out, survey, self.pattern)), layout=Part("path"))
+        if self.cost_ms:
+            slow_map(out, self.cost_ms)
+        self.read_files(out, survey.first)
+
+    def read_files(self, out: StageWriter, first: Path) -> None:
+        """Turn the Dataset of paths into one of records."""
+        raise NotImplementedError
+
+
+class Folder(FileSource):
+    """Your own images: a folder that holds one folder for each class."""
+
+    kind = "folder"
+    example = "pets/cat/1.jpg and pets/dog/2.jpg give (path, 0) and (path, 1)"
+    file_per_element = True
+
+    path: str = path_param("", "A folder")
+
+    def read(self, out: StageWriter) -> None:
+        survey = survey_folder(self.path, out.module.access)
+        if len(survey.classes) > 1 and all(name.lower() in SPLITS for name in survey.classes):
+            sides = words.listing(survey.classes)
+            raise PlaygroundError(
+                f"{sides} are sides of a split, not classes. Give one, or use Open your data."
+            )
+        first = out.module.learned.setdefault("classes", survey.classes)
+        if first != survey.classes and set(first) & set(survey.classes):
+            odd = min(set(first) ^ set(survey.classes))
+            raise PlaygroundError(
+                f"only one of the two folders has the class {odd}, so their labels would differ."
+            )
+        image_folder(out, survey)
+
+
+def image_folder(out: StageWriter, survey: Survey) -> None:
+    out.module.helper(list_images, "import os")
+    out.line(
+        f"paths, labels, class_names = list_images({out.module.constant('DATA', str(noted(out, survey).root))})"
+    )
+    layout = (Part("path", "path"), LABEL)
+    out.assign(
+        call(SLICES, Raw("(paths, labels)")),
+        layout=layout,
+        classes=survey.classes,
+        plain_images=survey.bundled,
+    )
+
+
+class ImagesWithMasks(FileSource):
+    """Images and their segmentation masks, paired by name, from the subfolders images and masks."""
+
+    kind = "images_with_masks"
+    example = "images/7.jpg and masks/7.png give one (path, mask_path)"
+    file_per_element = True
+
+    path: str = path_param("sample:segments", "A folder", "segments")
+
+    def read(self, out: StageWriter) -> None:
+        survey = noted(out, survey_pairs(self.path, out.module.access))
+        out.module.helper(list_images, "import os")
+        out.module.helper(pair_images)
+        pairs = call("pair_images", out.module.constant("DATA", str(survey.root)))
+        layout = (Part("path", "path"), Part("mask_path", "mask path"))
+        out.assign(call(SLICES, pairs), layout=layout, plain_images=survey.bundled)
+
+
+class ListFiles(FileSource):
+    """The paths of files, shuffled as Dataset.list_files does. Read them with decode or interleave."""
+
+    kind = "list_files"
+    example = "a folder of three files gives three paths, in a new order in each epoch"
+    file_per_element = True
+
+    path: str = path_param("sample:crops", "A folder", "crops", "shards")
+    pattern: str = param("*", "The files to list, such as *.jpg. Subfolders are searched too.")
+    shuffle: bool = param(True, "Shuffle the paths, which list_files does unless told not to.")
+    seed: Seed | None = param(0, "The same seed gives the same orders.")
+
+    def read(self, out: StageWriter) -> None:
+        survey = noted(out, survey_files(self.path, self.pattern, out.module.access))
+        out.line(f"paths = {listed(out, survey, self.pattern)}")
+        facts = {"classes": survey.classes, "plain_images": survey.bundled, "first_file": survey.first}
+        out.assign(call(SLICES, Raw("paths")), layout=Part("path", "path"), remembers=self.shuffle, **facts)
+        if self.shuffle:
+            out.call("shuffle", Raw("len(paths)"), seed=self.seed)
+
+
+class TFRecords(FileReader):
+    """The serialized records of TFRecord files. Compression is detected. Follow it with parse_example."""
+
+    kind = "tfrecord"
+    example = "a file of 1,000 Examples gives 1,000 byte strings"
+
+    path: str = path_param("sample:examples.tfrecord", "A file or a folder", "examples.tfrecord")
+
+    def read_files(self, out: StageWriter, first: Path) -> None:
+        records = call("tf.data.TFRecordDataset", out.ds, compression_type=tfrecord_compression(first))
+        out.assign(records, layout=Part("record", "record"))
+
+
+def tfrecord_compression(path: Path) -> str | None:
+    if text_files.is_tfrecord(text_files.head(path)):
+        return None
+    compression, start = text_files.unpacked_head(path)
+    if not text_files.is_tfrecord(start):
+        raise PlaygroundError(f"{path.name} is {'not a TFRecord file' if start else 'empty'}.")
+    return compression
+
+
+class FixedRecords(FileReader):
+    """Binary files cut into records of one length, by FixedLengthRecordDataset. Follow it with decode_raw."""
+
+    kind = "fixed_length_records"
+    example = "CIFAR-10's binary files have 3,073 bytes a record"
+
+    path: str = path_param("", "A file or a folder")
+    record_bytes: Count = param(3073, "The length of a record.")
+    header_bytes: int = param(0, "Bytes to pass over at the start of each file.", ge=0, le=INT64_MAX)
+    footer_bytes: int = param(0, "Bytes to pass over at its end.", ge=0, le=INT64_MAX, rare=True)
+
+    def read_files(self, out: StageWriter, first: Path) -> None:
+        compression = "GZIP" if text_files.unpacked_head(first)[0] == "GZIP" else None
+        body = first.stat().st_size - self.header_bytes - self.footer_bytes
+        if not compression and (body <= 0 or body % self.record_bytes):
+            raise PlaygroundError(
+                f"{first.name} has {max(0, body):,} bytes between header and footer, "
+                f"which is not a whole number of {self.record_bytes:,}-byte records."
+            )
+        sizes = {"header_bytes": self.header_bytes or None, "footer_bytes": self.footer_bytes or None}
+        records = call(
+            "tf.data.FixedLengthRecordDataset",
+            out.ds,
+            self.record_bytes,
+            **sizes,
+            compression_type=compression,
+        )
+        out.assign(records, layout=Part("record", "record"))

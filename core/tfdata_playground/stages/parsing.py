@@ -1,0 +1,149 @@
+"""From bytes to tensors."""
+
+import re
+from typing import Literal
+
+from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.function import Function
+from tfdata_playground.pipeline.layout import Flow, Layout, Part
+from tfdata_playground.pipeline.literals import Raw, call, literal
+from tfdata_playground.stages.base import DType, MapStage, PartStage, param
+
+FEATURE = re.compile(r"\s*([^,]+?)\s*:\s*(int64|float32|string)(?:\[([\d,\s]{0,60})\])?\s*(?:,|$)")
+
+
+class ParseExample(MapStage):
+    """Read features out of serialized tf.train.Examples: one at a time before batch, or a whole batch after."""
+
+    kind = "parse_example"
+    family = "parse"
+    example = "label: int64 gives {label: 2}"
+
+    features: str = param(
+        "x: float32[8], label: int64, id: string",
+        "Each key with int64, float32 or string. Add [8] for a fixed length, or [] for one that varies.",
+    )
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool:
+        return isinstance(flow.layout, Part) and flow.has("record")
+
+    def caption(self) -> str:
+        return words.count(len(FEATURE.findall(self.features)), "feature")
+
+    def write(self, function: Function) -> None:
+        record = function.need("record", "text", otherwise="it needs serialized records.")
+        specs: dict[str, Raw] = {}
+        layout: dict[str, Layout] = {}
+        position = 0
+        while position < len(self.features.rstrip()) or not specs:
+            match = FEATURE.match(self.features, position)
+            if match is None:
+                rest = words.shorten(self.features[position:].strip(), 40)
+                raise PlaygroundError(
+                    f"{rest!r} should be a key and a type, as in label: int64 or x: float32[8]."
+                )
+            (key, dtype, dims), position = match.groups(), match.end()
+            shape = [int(size) for size in re.findall(r"\d+", dims or "")]
+            varying = dims is not None and not shape
+            specs[key] = Raw(
+                f"tf.io.RaggedFeature(tf.{dtype})"
+                if varying
+                else f"tf.io.FixedLenFeature({shape}, tf.{dtype})"
+            )
+            is_label = dtype == "int64" and dims is None and key.endswith(("label", "class"))
+            layout[key] = (
+                Part("content", "record")
+                if dtype == "string"
+                else Part("label", "label")
+                if is_label
+                else Part()
+            )
+        parse = "tf.io.parse_example" if function.flow.batch_dims else "tf.io.parse_single_example"
+        function.returns(call(parse, record.name, function.module.constant("FEATURES", specs)), layout)
+
+
+class DecodeRaw(PartStage):
+    """Read bytes as a flat vector of numbers. Follow it with reshape."""
+
+    kind = "decode_raw"
+    family = "parse"
+    example = "12 bytes become 3 float32s"
+    roles = ("record", "text")
+
+    dtype: DType = param("uint8", "The type that the bytes were written as.")
+
+    def caption(self) -> str:
+        return self.dtype
+
+    def write(self, function: Function) -> None:
+        slot = self.slot(function)
+        function.assign(slot, call(f"tf.io.{self.kind}", slot.name, Raw(f"tf.{self.dtype}")), Part("values"))
+
+
+class ParseTensor(DecodeRaw):
+    """Read a tensor written by tf.io.serialize_tensor. Its shape is known only when it runs, until a reshape."""
+
+    kind = "parse_tensor"
+    example = "the bytes become the tensor that they were"
+
+
+class Reshape(PartStage):
+    """Give a tensor another shape. After batch, the shape is still that of one example."""
+
+    kind = "reshape"
+    family = "parse"
+    example = "32, 32, 3 turns 3,072 values into an image"
+    roles = ("value", "image", "tokens")
+
+    shape: str = param("-1", "Sizes, with -1 for the rest. In a dict, a size may be a key: height, width, 3.")
+    channels: Literal["last", "first"] = param(
+        "last", "first moves the first axis to the end, as CIFAR needs.", rare=True
+    )
+
+    def caption(self) -> str:
+        return words.shorten(self.shape, 30)
+
+    def write(self, function: Function) -> None:
+        layout, sizes = function.flow.layout, list[int | Raw]()
+        for text in filter(None, map(str.strip, self.shape.strip("[]() ").split(","))):
+            if re.fullmatch(r"-1|\d{1,9}", text):
+                sizes.append(int(text))
+            elif isinstance(layout, dict) and text in layout and not function.flow.batch_dims:
+                sizes.append(Raw(f"row[{literal(text)}]"))
+            else:
+                raise PlaygroundError(f"{text!r} in shape is neither a size nor, before batch, a key.")
+        slot, dims = self.slot(function, prefer="values"), function.flow.batch_dims
+        batch = [Raw(f"tf.shape({slot.name})[{axis}]") for axis in range(dims)]
+        reshaped = call("tf.reshape", slot.name, [*batch, *sizes])
+        if self.channels == "first" and sizes:
+            reshaped = call(
+                "tf.transpose", reshaped, [*range(dims), *range(dims + 1, dims + len(sizes)), dims]
+            )
+            sizes = [*sizes[1:], sizes[0]]
+        image = len(sizes) == 3 and sizes[2] in (1, 3, 4)
+        function.assign(
+            slot, reshaped, Part("image", "image", slot.part.value_range) if image else Part("values")
+        )
+
+
+class LabelFromFolder(MapStage):
+    """Pair each path with the number of the folder that it is in."""
+
+    kind = "label_from_folder"
+    family = "parse"
+    example = '"pets/dog/2.jpg" becomes ("pets/dog/2.jpg", 1)'
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool:
+        return flow.layout == Part("path", "path")
+
+    def write(self, function: Function) -> None:
+        if not self.fits(function.flow) or function.flow.batch_dims or not function.flow.classes:
+            raise PlaygroundError("it needs single paths, straight from a list_files source with a folder.")
+        function.module.imports.add("import os")
+        names = function.module.constant("CLASS_NAMES", list(function.flow.classes))
+        function.lines.append("folder = tf.strings.split(path, os.sep)[-2]")
+        label = f"tf.argmax(folder == {names}, output_type=tf.int32)"
+        function.returns(f"(path, {label})", (function.flow.layout, Part("label", "label")))

@@ -1,0 +1,192 @@
+"""Stages that regroup, number or thin out elements."""
+
+import re
+from itertools import pairwise
+from typing import Self
+
+from pydantic import model_validator
+
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.layout import Flow, Part
+from tfdata_playground.pipeline.literals import Raw, call
+from tfdata_playground.pipeline.writer import StageWriter
+from tfdata_playground.stages.base import INT64_MAX, Count, Stage, param
+from tfdata_playground.stages.elements import Filter
+from tfdata_playground.stages.order import Batch
+
+
+class PaddedBatch(Batch):
+    """Batch elements of different lengths, filling each up with zeros to the longest in its batch."""
+
+    kind = "padded_batch"
+    example = "[1] and [1 2 3] give [[1 0 0] [1 2 3]]"
+
+    pad_to: Count | None = param(None, "Pad to this length always. Empty: to the batch's longest.")
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool | None:
+        return flow.has("tokens") or None
+
+    def arguments(self, out: StageWriter) -> dict[str, object]:
+        if self.pad_to:
+            fixed = f"lambda spec: [size or {self.pad_to} for size in spec.shape]"
+            out.line(f"shapes = tf.nest.map_structure({fixed}, {out.ds}.element_spec)")
+        return {"padded_shapes": Raw("shapes") if self.pad_to else None}
+
+
+class RaggedBatch(Batch):
+    """Batch elements of different lengths into a RaggedTensor, with no padding."""
+
+    kind = "ragged_batch"
+    example = "[1] and [1 2 3] give [[1] [1 2 3]]"
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool | None:
+        return flow.has("tokens") or None
+
+
+class BucketByLength(Batch):
+    """Batch elements of similar length together, so that little padding is needed."""
+
+    kind = "bucket_by_sequence_length"
+    example = "with the boundary 4, lengths 1 to 3 share batches, and so do 4 and up"
+
+    boundaries: str = param("6, 12", "The lengths at which a new bucket starts.")
+    part: str = param("", "The part whose length counts. Empty: the tokens, or the first.", rare=True)
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool | None:
+        return flow.has("tokens") or None
+
+    def caption(self) -> str:
+        return f"{self.batch_size:,}"
+
+    def emit(self, out: StageWriter) -> None:
+        bounds = [int(text) for text in re.findall(r"\d{1,9}", self.boundaries)]
+        if (
+            not bounds
+            or re.search(r"[^\d,\s\[\]]", self.boundaries)
+            or any(a >= b for a, b in pairwise([0, *bounds]))
+        ):
+            raise PlaygroundError(
+                f"boundaries should be rising lengths, as in 6, 12, but they are {self.boundaries!r}."
+            )
+        function = out.function("length")
+        sequence = function.pick(self.part, "tokens", "value", "text")
+        function.returns(f"tf.shape({sequence.name})[0]", Part())
+        sizes, drop = [self.batch_size] * (len(bounds) + 1), self.drop_remainder or None
+        bucketed = call(f"{out.ds}.{self.kind}", out.define(function), bounds, sizes, drop_remainder=drop)
+        out.assign(bucketed, batch_dims=out.flow.batch_dims + 1)
+
+
+class Rebatch(Batch):
+    """Cut and join batches to another size."""
+
+    kind = "rebatch"
+    example = "rebatch(2) turns [0 1 2] [3 4 5] into [0 1] [2 3] [4 5]"
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool | None:
+        return None if flow.batch_dims else False
+
+    def emit(self, out: StageWriter) -> None:
+        out.call("rebatch", self.batch_size, drop_remainder=self.drop_remainder or None)
+
+
+class Unbatch(Stage):
+    """Split each element along its first axis."""
+
+    kind = "unbatch"
+    family = "structure"
+    example = "[0 1] [2] becomes 0 1 2"
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool | None:
+        return None if flow.batch_dims else False
+
+    def emit(self, out: StageWriter) -> None:
+        out.assign(f"{out.ds}.unbatch()", batch_dims=max(0, out.flow.batch_dims - 1))
+
+
+class Window(Stage):
+    """Group elements into windows, which may overlap. Each is a Dataset: follow it with flat_map."""
+
+    kind = "window"
+    family = "structure"
+    example = "size 3 and shift 1 turn 0 1 2 3 into [0 1 2] [1 2 3]"
+
+    size: Count = param(3, "Elements in a window.")
+    shift: Count | None = param(1, "How far each window starts after the last. Empty: by its size.")
+    stride: Count = param(1, "The step between a window's elements.", rare=True)
+    drop_remainder: bool = param(True, "Drop the shorter windows at the end.")
+
+    def caption(self) -> str:
+        return f"{self.size:,}, shift {self.shift or self.size:,}"
+
+    def emit(self, out: StageWriter) -> None:
+        stride, drop = None if self.stride == 1 else self.stride, self.drop_remainder or None
+        windows = call(f"{out.ds}.window", self.size, shift=self.shift, stride=stride, drop_remainder=drop)
+        out.assign(windows, window_size=self.size)
+
+
+class Enumerate(Stage):
+    """Pair each element with its position."""
+
+    kind = "enumerate"
+    family = "structure"
+    example = "a b becomes (0, a) (1, b)"
+
+    start: int = param(0, "The first number.", ge=-(2**62), le=2**61)
+
+    def emit(self, out: StageWriter) -> None:
+        numbered = call(f"{out.ds}.enumerate", start=self.start or None)
+        out.assign(numbered, layout=(Part("index"), out.flow.layout))
+
+
+class Shard(Stage):
+    """Keep every n-th element, so that n workers can each take a share. Do it before any shuffle."""
+
+    kind = "shard"
+    family = "order"
+    example = "shard 1 of 2 turns 0 1 2 3 into 1 3"
+
+    num_shards: Count = param(2, "How many shares there are.")
+    index: int = param(0, "Which share to keep, from 0.", ge=0, le=INT64_MAX)
+
+    @model_validator(mode="after")
+    def _exists(self) -> Self:
+        if self.index >= self.num_shards:
+            raise ValueError(f"index ({self.index}) must be less than num_shards ({self.num_shards}).")
+        return self
+
+    def caption(self) -> str:
+        return f"{self.index:,} of {self.num_shards:,}"
+
+    def emit(self, out: StageWriter) -> None:
+        out.call("shard", self.num_shards, self.index)
+
+
+class Unique(Stage):
+    """Drop elements that have come before. They must be single whole numbers or strings."""
+
+    kind = "unique"
+    family = "structure"
+    example = "1 2 1 3 becomes 1 2 3"
+
+    def emit(self, out: StageWriter) -> None:
+        out.call(self.kind)
+
+
+class IgnoreErrors(Unique):
+    """Drop, in silence, every element for which a stage above fails."""
+
+    kind = "ignore_errors"
+    example = "after decode, broken images vanish, however many there are"
+
+
+class TakeWhile(Filter):
+    """Keep elements until an expression is first false, then end."""
+
+    kind = "take_while"
+    example = "x < 2 turns 0 1 2 1 into 0 1"
+    function_name = "go_on"

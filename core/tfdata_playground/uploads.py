@@ -1,0 +1,89 @@
+"""Keeping a visitor's uploads, and unpacking zips within the limits."""
+
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO
+
+from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import MAX_UPLOAD_BYTES, MAX_ZIPPED_FILES
+
+
+def store(folder: Path, filename: str, content: IO[bytes], limit: int = MAX_UPLOAD_BYTES) -> str:
+    """Save an upload in the visitor's `folder`, and return the name that a document calls it by.
+
+    It replaces an earlier one of the same name, but only once it has been written whole.
+    """
+    name = filename.replace("\\", "/").rpartition("/")[2].lstrip(".") or "upload"
+    zipped = name.lower().endswith(".zip")
+    destination = folder / (name[:-4] if zipped else name)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        others = (
+            file for file in folder.rglob("*") if file.is_file() and not file.is_relative_to(destination)
+        )
+        room = limit - sum(file.stat().st_size for file in others)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+            staged = Path(scratch, "staged")
+            if zipped:
+                staged = _unpack(content, staged, room, limit)
+            else:
+                _refuse_beyond(room, content.seek(0, os.SEEK_END), limit)
+                content.seek(0)
+                with staged.open("wb") as file:
+                    shutil.copyfileobj(content, file)
+            if destination.exists():
+                destination.rename(Path(scratch, "earlier"))
+            staged.rename(destination)
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        raise PlaygroundError("it is not a zip file, or it is damaged.") from None
+    except (NotImplementedError, RuntimeError):
+        raise PlaygroundError("it needs a password, or is packed in a way that cannot be read.") from None
+    except (OSError, ValueError) as error:
+        raise PlaygroundError(f"it could not be saved: {getattr(error, 'strerror', error)}.") from None
+    return f"upload:{destination.name}"
+
+
+def _unpack(content: IO[bytes], folder: Path, room: int, limit: int) -> Path:
+    """Returns what was zipped: the one folder or file inside, or else the folder that holds them all."""
+    with zipfile.ZipFile(content) as archive:
+        members = [(member, _steps(member)) for member in archive.infolist() if not member.is_dir()]
+        members = [(m, steps) for m, steps in members if steps and not any(map(_is_clutter, steps))]
+        if not 0 < len(members) <= MAX_ZIPPED_FILES:
+            raise PlaygroundError(f"it holds {len(members):,} files; it may hold 1 to {MAX_ZIPPED_FILES:,}.")
+        _refuse_beyond(
+            room, sum(member.file_size for member, _ in members), limit
+        )  # zipfile holds each to this
+        for member, steps in members:
+            path = folder.joinpath(*steps)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(member) as source, path.open("wb") as file:
+                shutil.copyfileobj(source, file)
+    inside = list(folder.iterdir())
+    return inside[0] if len(inside) == 1 else folder
+
+
+def _steps(member: zipfile.ZipInfo) -> list[str]:
+    name = member.filename
+    if not member.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
+        name = name.encode("cp437").decode(errors="replace")
+    steps = [step for step in name.replace("\\", "/").split("/") if step not in ("", ".")]
+    if ".." in steps or any(os.path.splitdrive(step)[0] for step in steps):
+        raise PlaygroundError(f"{words.shorten(name, 80)} in it would be unpacked outside its folder.")
+    return [] if name.endswith("\\") else steps
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def _refuse_beyond(room: int, size: int, limit: int) -> None:
+    if size > room:
+        left = f", of which {words.size(room)} is left" if room < limit else ""
+        raise PlaygroundError(
+            f"it takes {words.size(size)}, and uploads may take {words.size(limit)} in all{left}."
+        )
