@@ -43,6 +43,7 @@ def _grid(shown: Shown[Pictures], side: Side) -> None:
         if pictures.sampled
         else "Whole epochs were run."
     )
+    how += " Masks are drawn in colour." if any(shot.mask for shot in pictures.seen.values()) else ""
     text.note(f"Measured on the CPU: {among}, evenly spaced. {how} Magenta marks values out of range.")
 
 

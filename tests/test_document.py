@@ -136,6 +136,10 @@ def test_a_bad_value_is_kept_and_stops_the_code_at_its_stage():
     assert program.ends == {"ds": "s2"}
 
 
+def test_nothing_may_follow_the_move_to_the_device():
+    assert "nothing can follow" in generate(straight("range", "prefetch_to_device", "batch")).problems["s3"]
+
+
 def test_a_stage_that_is_switched_off_leaves_no_code():
     off = edits.switch(straight("range", stage("map", expression="not valid!"), "batch"), "s2", False)
     assert generate(off).source == generate(straight("range", "batch")).source

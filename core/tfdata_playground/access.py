@@ -20,9 +20,7 @@ class Access:
 
     def locate(self, text: str) -> Path:
         """An existing file or folder, from `sample:NAME`, `upload:NAME` or a path as it is pasted."""
-        text = text.strip()
-        if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
-            text = text[1:-1]
+        text = unquoted(text)
         if not text:
             raise PlaygroundError("no path is given yet.")
         scheme, _, name = text.partition(":")
@@ -52,6 +50,12 @@ class Access:
             self.refusal
             or f"{path} leads outside the data roots ({roots}). Start the app with --data DIR to add one."
         )
+
+
+def unquoted(path: str) -> str:
+    """File managers wrap a copied path in quotes."""
+    path = path.strip()
+    return path[1:-1] if len(path) > 1 and path[0] == path[-1] and path[0] in "\"'" else path
 
 
 def _exists(path: Path) -> bool:

@@ -16,6 +16,12 @@ Floats = NDArray[np.float64]
 # An element's id packs its source's number, its index in that source, and its record within a file.
 RECORD_BITS = 28
 SOURCE_SHIFT = 2 * RECORD_BITS
+RECORD_MASK = (1 << RECORD_BITS) - 1
+
+
+def related(ids: Any, other: int) -> Any:
+    """Whether each id is `other`, one of its records, or the element that it is a record of."""
+    return (ids == other) | (ids & ~RECORD_MASK == other) | (ids == other & ~RECORD_MASK)
 
 
 @dataclass(frozen=True)

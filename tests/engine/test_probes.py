@@ -29,6 +29,13 @@ def test_one_element_is_followed_through_a_shuffle_without_a_seed(engine):
     assert followed == [(7, 7), (place, 7), (place, 70), (place // 4, 70)]
 
 
+def test_following_passes_between_an_element_and_its_records(engine):
+    chain = PRESETS["Numbers: interleave"]
+    for follow, values in [(1 << RECORD_BITS, [1, 10]), ((2 << RECORD_BITS) + 3, [2, 22])]:
+        samples = engine.preview(chain, follow=follow).samples.values()
+        assert [sample.followed[1].values[0].data[0] for sample in samples] == values
+
+
 def test_the_stage_that_drops_the_followed_element_is_marked(engine):
     samples = engine.preview(
         straight(stage("range", stop=999), stage("filter", expression="x > 0"), "batch")

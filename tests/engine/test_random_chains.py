@@ -76,7 +76,7 @@ def moves(n, flag):
             lambda xs: [x * (x % 3 + 1) for x in xs],
         ),
         "zip": (
-            ["zip", stage("map", expression="a + b")],
+            ["zip", stage("map", expression="x[0] + x[1]")],
             lambda xs: [x + y for x, y in zip(xs, range(12), strict=False)],
         ),
         "shuffle": ([stage("shuffle", buffer_size=2 * n, seed=n, reshuffle_each_iteration=flag)], None),

@@ -48,10 +48,18 @@ def test_text_files_lose_their_bom_cr_and_header_and_clutter_is_passed_over(
     assert engine.elements(appended(listed, "flat_map")) == ["h", "1", "h", "2"]
 
 
+@pytest.mark.parametrize(("encoding", "end"), [("utf-16", "\r\n"), ("cp1252", "\n"), ("utf-8", "\r")])
+def test_text_that_tensorflow_cannot_read_gives_the_same_lines(engine, folder, encoding, end):
+    (folder / "a.txt").write_bytes(f"é, 1{end}b{end}".encode(encoding))
+    assert engine.elements(starter(str(folder / "a.txt"), ANYWHERE)) == ["é, 1", "b"]
+    assert engine.elements(straight(stage("text_lines", path=str(folder), skip_lines=1))) == ["b"]
+
+
 def test_a_table_reads_the_same_by_generator_and_by_decode_csv(engine):
     by_line = straight(stage("text_lines", path="sample:penguins.csv", skip_lines=1), "decode_csv")
     rows = engine.elements(straight("table"))
-    assert rows == engine.elements(by_line)
+    # decode_csv turns its na_value into an empty string in text columns too.
+    assert [{**row, "sex": row["sex"].replace("NA", "")} for row in rows] == engine.elements(by_line)
     assert (len(rows), rows[0]["bill_length_mm"], rows[3]["body_mass_g"], rows[0]["year"]) == (
         344,
         39.1,

@@ -182,6 +182,14 @@ def test_a_photo_from_a_phone_is_turned_upright(engine, tmp_path):
     assert decoded(engine, tmp_path, reader="tensorflow", colour="grey").shape == (10, 20, 1)
 
 
+def test_a_large_jpeg_is_decoded_small_only_when_asked(engine, tmp_path):
+    Image.new("RGB", (160, 80)).save(tmp_path / "a.jpg")
+    assert [decoded(engine, tmp_path, draft_size=size).shape[:2] for size in (None, 15)] == [
+        (80, 160),
+        (20, 40),
+    ]
+
+
 def test_sixteen_bits_are_scaled_and_a_wrong_extension_does_not_matter(engine, tmp_path):
     Image.fromarray(np.full((4, 4), 0x8000, np.uint16)).save(tmp_path / "really_png.jpg", "PNG")
     assert np.unique(decoded(engine, tmp_path)).tolist() == [128]

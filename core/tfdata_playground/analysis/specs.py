@@ -10,11 +10,7 @@ def cardinality(stage: StageInfo, counted: int | None = None) -> str:
     """`counted` is what a run found, which can say more than TensorFlow knows beforehand."""
     noun = "batch" if stage.batch_dims else "element"
     if stage.cardinality == UNKNOWN:
-        return (
-            "count unknown until it runs"
-            if counted is None
-            else f"unknown ahead, {words.count(counted, noun)} counted"
-        )
+        return "count unknown" if counted is None else f"unknown, {counted:,} counted"
     if stage.cardinality == INFINITE:
         return "endless" if counted is None else "said to be endless, but empty"
     return words.count(stage.cardinality, noun)
@@ -24,7 +20,7 @@ def bytes_each(sample: StageSample) -> str:
     sizes = [element.nbytes for element in sample.elements]
     if not sizes:
         return ""
-    return f"{'' if len(set(sizes)) == 1 else 'about '}{words.size(sum(sizes) / len(sizes))} each"
+    return f"{'' if len(set(sizes)) == 1 else '~'}{words.size(sum(sizes) / len(sizes))} each"
 
 
 def vocabulary(stage: StageInfo, sample: StageSample) -> str:

@@ -26,12 +26,11 @@ from tfdata_playground.engine.internals import (
     raw_dataset,
     reusable,
 )
-from tfdata_playground.results import RECORD_BITS, SOURCE_SHIFT
+from tfdata_playground.results import RECORD_BITS, RECORD_MASK, SOURCE_SHIFT
 
 Hook = Callable[[Op, Dataset], Dataset]
 as_written = tf.autograph.experimental.do_not_convert
 to_variant = tf.data.experimental.to_variant
-RECORD_MASK = (1 << RECORD_BITS) - 1
 
 
 def with_spec(dataset: Dataset, spec: Any) -> Dataset:

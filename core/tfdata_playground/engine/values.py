@@ -113,8 +113,11 @@ def looks_like_image(shape: tuple[int | None, ...] | None, dtype: str) -> bool:
 
 
 def _readable(content: bytes) -> str:
-    """Text as it is. In binary data, the runs of text, with a dot for what lies between."""
-    return re.sub(r"[\x00-\x08\x0e-\x1f\ufffd]+", "·", content.decode(errors="replace"))
+    """Text on one line. Of binary data, the words in it, with a dot for what lies between."""
+    text = content.decode(errors="replace")
+    if re.search(r"[\x00-\x08\x0e-\x1f]", text):
+        return "·" + "".join(f"{word}·" for word in re.findall(r"[\w/.-]{2,}", text, re.ASCII))
+    return re.sub(r"\r?\n|[\r\v\f]", "↵", text)
 
 
 def summarize(array: Any, longest_side: int) -> Value:

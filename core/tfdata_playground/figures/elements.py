@@ -10,7 +10,7 @@ from tfdata_playground.analysis.pictures import range_fault
 from tfdata_playground.figures.palette import class_colours
 from tfdata_playground.figures.thumbnails import thumbnail
 from tfdata_playground.pipeline.layout import Flow, Part, ValueRange, parts
-from tfdata_playground.results import Element, Example, StageInfo, Value, leaves
+from tfdata_playground.results import Element, Example, StageInfo, Value, leaves, related
 
 VALUES_SHOWN = 12
 ROWS_SHOWN = 3
@@ -58,7 +58,7 @@ class ElementPainter:
         pieces = list(zip(self._paths, self._parts, example.values, strict=True))
         texts = [_named(path, self._plain(part, value)) for path, part, value in pieces]
         images = [(part, value) for _, part, value in pieces if value.is_image and part.role != "mask"]
-        style, classes = "", ["chip", "followed"] if example.id == self._follow else ["chip"]
+        style, classes = "", ["chip", "followed"] if self._is_followed(example) else ["chip"]
         for _, part, value in pieces:
             if part.role == "label" and value.shape == () and value.data[0] in range(len(self._colours)):
                 style = f' style="border-bottom: 3px solid {self._colours[int(value.data[0])]}"'
@@ -80,6 +80,9 @@ class ElementPainter:
         )
         return f"<button {attributes}>{content}</button>"
 
+    def _is_followed(self, example: Example) -> bool:
+        return example.id is not None and self._follow is not None and related(example.id, self._follow)
+
     def _in_line(self, element: Element) -> str:
         chips = "".join(map(self.example, element.examples))
         if not self._stage.batch_dims:
@@ -98,7 +101,7 @@ class ElementPainter:
         columns = [self._paths.index((key,)) for key in self._stage.spec]
         head = "".join(f"<th>{escape(key)}</th>" for key in self._stage.spec)
         rows = [
-            f'<tr{_identity(example)} class="{"followed" if example.id == self._follow else ""}">'
+            f'<tr{_identity(example)} class="{"followed" if self._is_followed(example) else ""}">'
             + "".join(
                 f"<td>{self._html(self._parts[n], example.values[n], quoted=False)}</td>" for n in columns
             )

@@ -55,9 +55,10 @@ def _row(stage: StageInfo, before: StageInfo | None, preview: Preview, flow: Flo
         specs.cardinality(stage, sample.count if sample else None),
         specs.bytes_each(sample) if sample else "",
     ]
+    summary = " · ".join(filter(None, facts))
     spec = marked_spec(stage.spec, before.spec if before else None)
     about = (
-        f'<div class="about"><div><b>{escape(stage.name)}</b> <small>{" · ".join(filter(None, facts))}</small></div>'
+        f'<div class="about"><div title="{summary}"><b>{escape(stage.name)}</b> <small>{summary}</small></div>'
         f'<code title="{escape(spec_text(stage.spec))}">{spec}</code></div>'
     )
     if sample is None:

@@ -13,9 +13,7 @@ from tfdata_playground.pipeline.layout import ValueRange
 from tfdata_playground.results import Value
 
 WARNING = (255, 0, 255)
-MASK_COLOURS = np.array(
-    [(0, 0, 0, 0), *((*ImageColor.getrgb(c), 150) for c in CLASSES[4:] + CLASSES[:4])], np.uint8
-)
+MASK_COLOURS = np.array([(0, 0, 0, 0), *((*ImageColor.getrgb(c), 140) for c in CLASSES)], np.uint8)
 
 
 def thumbnail(value: Value, meant: ValueRange | None, side: int, mask: Value | None = None) -> str:

@@ -119,6 +119,9 @@ class _Generator:
         inputs = list(map(self._resolved, node.inputs))
         if any(source not in self.statements for source in inputs):
             return
+        if last := next((n for n in map(self.pipeline.node, inputs) if n.definition.must_be_last), None):
+            self.problems[node.id] = f"nothing can follow {last.kind}. Move this stage above it."
+            return
         above = self.pipeline.ancestors(node.id)
         upstream = {key: lines for key, lines in self.statements.items() if key in above}
         sources = [(self.variables[source], self.flows[source]) for source in inputs]

@@ -168,7 +168,9 @@ def read_json(content: str | bytes, what: str) -> object:
     if not content.strip():
         raise PlaygroundError(f"The {what} is empty.")
     try:
-        return json.loads(content.removeprefix("\ufeff") if isinstance(content, str) else content)
+        return json.loads(
+            content.removeprefix("\ufeff") if isinstance(content, str) else content, parse_constant=str
+        )
     except json.JSONDecodeError as error:
         cause = f"line {error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}"
     except UnicodeDecodeError:

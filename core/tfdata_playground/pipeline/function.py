@@ -66,20 +66,20 @@ class Function:
 
     def pick(self, name: str, *roles: Role, prefer: str = "") -> Slot:
         """The part called `name`: a key, a name or a position. Without one, the first that has one of the roles."""
-        every = [
-            (path, part, (str(path[-1]) if path else "x", part.name))
-            for path, part in parts(self.flow.layout)
-        ]
-        fitting = [entry for role in roles for entry in every if entry[1].role == role]
+        every = list(parts(self.flow.layout))
+        candidates = every if name else [entry for role in roles for entry in every if entry[1].role == role]
+        keyed = [(path, part) for path, part in candidates if path and str(path[-1]) == (name or prefer)]
         named = [
-            entry for n in (0, 1) for entry in (every if name else fitting) if entry[2][n] == (name or prefer)
+            (path, part)
+            for path, part in candidates
+            if (name or prefer) in (part.name, self._reference(path))
         ]
-        if found := named or ([] if name else fitting):
-            return self.slot(*found[0][:2])
+        if found := keyed or named or ([] if name else candidates):
+            return self.slot(*found[0])
         if not name:
             raise PlaygroundError(f"it needs {WANTED[roles[0]]}, and the element holds none.")
-        known = words.shorten(words.listing([key for _, _, (key, _) in every]), 200)
-        raise PlaygroundError(f"there is no part {name!r}. The parts are {known}.")
+        known = words.listing([str(path[-1]) if path else part.name for path, part in every])
+        raise PlaygroundError(f"there is no part {name!r}. The parts are {words.shorten(known, 200)}.")
 
     def slot(self, path: Path, part: Part) -> Slot:
         reference = self._reference(path)

@@ -7,7 +7,7 @@ Step = tuple[str, dict[str, Scalar]]
 
 PHOTOS: Step = ("sample", {"name": "crops"})
 DECODE: list[Step] = [
-    ("decode", {"num_parallel_calls": 4}),
+    ("decode", {"num_parallel_calls": 4, "draft_size": 256}),
     ("resize", {"height": 128, "width": 128, "num_parallel_calls": 4}),
 ]
 SHUFFLE: Step = ("shuffle", {"buffer_size": 150})
@@ -63,7 +63,9 @@ PRESETS: dict[str, Pipeline] = {
         ("random_brightness", {"max_delta": 0.4}),
         "batch",
     ),
-    "Photos: with masks": straight("images_with_masks", *DECODE, AUGMENT, "random_flip", "batch"),
+    "Photos: with masks": straight(
+        "images_with_masks", *DECODE, AUGMENT, ("random_flip", {"seed": 2}), "batch"
+    ),
     "Photos: Keras layers": straight(("sample", {"name": "photos"}), *DECODE, "batch", "keras_rotation"),
     "Photos: Fashion-MNIST, weakly shuffled": straight(
         ("sample", {"name": "fashion"}), "normalize", "shuffle", ("batch", {"batch_size": 32}), "prefetch"

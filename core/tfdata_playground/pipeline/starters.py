@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from tfdata_playground.access import Access
+from tfdata_playground.access import Access, unquoted
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.codegen import generate
@@ -63,9 +63,8 @@ def _file_kind(file: Path) -> str:
         return "list_files"
     if suffix == ".zip":
         raise PlaygroundError(f"{file.name} is an archive. Unpack it, or upload it in the app.")
-    encoding, _ = text_files.decoded(file.name, start)
-    table = suffix in (".csv", ".tsv", ".tab") or not encoding.startswith("utf-8")
-    return "table" if table and not compression else "text_lines"
+    text_files.decoded(file.name, start)  # refuses what is not text
+    return "table" if suffix in (".csv", ".tsv", ".tab") and not compression else "text_lines"
 
 
 def _sides(path: str, names: list[str]) -> Pipeline:
@@ -73,7 +72,7 @@ def _sides(path: str, names: list[str]) -> Pipeline:
     nodes, outputs = [], {}
     for name in names:
         side = name.lower()
-        nodes.append(Node(id=side, kind="folder", params={"path": f"{path.strip().strip(chr(34))}/{name}"}))
+        nodes.append(Node(id=side, kind="folder", params={"path": f"{unquoted(path)}/{name}"}))
         nodes.append(Node(id=f"{side}_decode", kind="decode", inputs=(side,)))
         outputs[side] = nodes[-1].id
     return Pipeline(nodes=tuple(nodes), outputs=outputs)

@@ -180,7 +180,8 @@ class PartStage(MapStage):
 
     @classmethod
     def fits(cls, flow: Flow) -> bool | None:
-        return (flow.has(cls.roles[0]) or None) if flow.has(*cls.roles) else False
+        made_for = cls.roles[0] in ("text", "record") and flow.has(cls.roles[0])
+        return made_for or (None if flow.has(*cls.roles) else False)
 
     def slot(self, function: Function, prefer: str = "") -> Slot:
         return function.pick(self.part.strip(), *self.roles, prefer=prefer)

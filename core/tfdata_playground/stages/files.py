@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from tfdata_playground import words
+from tfdata_playground.access import unquoted
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.layout import Part
 from tfdata_playground.pipeline.literals import Raw, call
@@ -39,7 +40,7 @@ class FileSource(Source):
     cost_ms: float = cost_param("file opened, as on remote storage")
 
     def caption(self) -> str:
-        return Path(self.path.strip("\"' ").removeprefix("sample:").removeprefix("upload:")).name
+        return Path(unquoted(self.path).removeprefix("sample:").removeprefix("upload:")).name
 
     def emit(self, out: StageWriter) -> None:
         if self.file_per_element:

@@ -47,10 +47,11 @@ def pair_images(root: str) -> tuple[list[str], list[str]]:
     return list(images.values()), [masks[name] for name in images]
 
 
-def read_image(path: bytes, mode: str, max_pixels: int) -> np.ndarray:
+def read_image(path: bytes, mode: str, max_pixels: int, draft_size: int = 0) -> np.ndarray:
     """An image as a photo viewer shows it: upright, 8 bits a channel, transparency on white.
 
-    With the mode "mask" it is one channel of class numbers, as they are stored.
+    With the mode "mask" it is one channel of class numbers, as they are stored. With a `draft_size`, a
+    large JPEG is decoded at a half, a quarter or an eighth of its size, but no smaller than that.
     """
     name = os.fsdecode(path)
     Image.MAX_IMAGE_PIXELS = None  # checked below, from the header
@@ -58,6 +59,8 @@ def read_image(path: bytes, mode: str, max_pixels: int) -> np.ndarray:
         with Image.open(name) as file:
             if file.width * file.height > max_pixels:
                 raise ValueError(f"{file.width}x{file.height} is more than {max_pixels:,} pixels")
+            if draft_size:
+                file.draft(None, (draft_size, draft_size))
             image = ImageOps.exif_transpose(file)
             if mode == "mask":
                 numbers = np.atleast_3d(np.asarray(image))[..., :3]

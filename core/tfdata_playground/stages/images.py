@@ -32,6 +32,12 @@ class Decode(MapStage):
         "auto uses it for the samples, and Pillow for your own files.",
         rare=True,
     )
+    draft_size: Pixels | None = param(
+        None,
+        "With Pillow, decode a large JPEG at a fraction of its size, down to this side: several times faster. "
+        "Empty: at full size.",
+        rare=True,
+    )
     part: str = param("", "The part that holds the path or the bytes. Empty: the first that fits.", rare=True)
     folder: str = param(
         "", "For paths found in data, such as a table's column: the folder that they are in.", rare=True
@@ -65,7 +71,8 @@ class Decode(MapStage):
                 source, call("tf.io.decode_image", content, channels, expand_animations=False), image
             )
         else:
-            _read_with_pillow(function, source, "RGB" if channels == 3 else "L", image)
+            draft = None if function.flow.has("mask path") else self.draft_size  # the two must stay one size
+            _read_with_pillow(function, source, "RGB" if channels == 3 else "L", image, draft)
         if mask := function.find("mask path"):
             _read_with_pillow(function, mask, "mask", Part("mask", "mask"))
 
@@ -83,10 +90,14 @@ class Decode(MapStage):
         )
 
 
-def _read_with_pillow(function: Function, path: Slot, mode: str, result: Part) -> None:
+def _read_with_pillow(
+    function: Function, path: Slot, mode: str, result: Part, draft_size: int | None = None
+) -> None:
     pillow = "from PIL import Image, ImageOps, UnidentifiedImageError"
     function.module.helper(read_image, "import os", "import numpy as np", pillow)
-    reader = Raw(f"lambda name: {call('read_image', Raw('name'), mode, MAX_IMAGE_PIXELS)}")
+    reader = Raw(
+        f"lambda name: {call('read_image', Raw('name'), mode, MAX_IMAGE_PIXELS, draft_size=draft_size)}"
+    )
     function.assign(path, call("tf.numpy_function", reader, [path.name], Raw("tf.uint8"), False), result)
     function.lines.append(call(f"{path.name}.set_shape", [None, None, 3 if mode == "RGB" else 1]))
 

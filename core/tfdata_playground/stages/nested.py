@@ -173,9 +173,9 @@ class EachFile(InnerSource):
         if self.cost_ms:
             out.assign("tf.data.Dataset.from_tensors(path)")
             slow_map(out, self.cost_ms)
-        self.read_file(out, out.ds if self.cost_ms else Raw("path"), first)
+        self.read_file(out, out.ds if self.cost_ms else None, first)
 
-    def read_file(self, out: StageWriter, path: Raw, first: Path) -> None:
+    def read_file(self, out: StageWriter, paths: Raw | None, first: Path) -> None:
         raise NotImplementedError
 
 
@@ -187,8 +187,8 @@ class EachLine(EachFile):
 
     skip_lines: int = param(0, "Lines to drop from the start of each file.", ge=0, le=INT64_MAX)
 
-    def read_file(self, out: StageWriter, path: Raw, first: Path) -> None:
-        read_lines(out, path, first, self.skip_lines)
+    def read_file(self, out: StageWriter, paths: Raw | None, first: Path) -> None:
+        read_lines(out, paths, first, self.skip_lines)
 
 
 class EachTFRecord(EachFile):
@@ -197,6 +197,8 @@ class EachTFRecord(EachFile):
     kind = "each_tfrecord"
     example = "with list_files and interleave, it reads shards side by side"
 
-    def read_file(self, out: StageWriter, path: Raw, first: Path) -> None:
-        records = call("tf.data.TFRecordDataset", path, compression_type=tfrecord_compression(first))
+    def read_file(self, out: StageWriter, paths: Raw | None, first: Path) -> None:
+        records = call(
+            "tf.data.TFRecordDataset", paths or Raw("path"), compression_type=tfrecord_compression(first)
+        )
         out.assign(records, layout=Part("record", "record"), classes=())

@@ -28,7 +28,7 @@ class Features(MapStage):
         return isinstance(flow.layout, dict)
 
     def caption(self) -> str:
-        return words.shorten(f"label {self.label}", 30) if self.label else ""
+        return words.shorten(f"predict {self.label}", 30) if self.label else ""
 
     def write(self, function: Function) -> None:
         row, label = function.flow.layout, self.label.strip()
@@ -117,10 +117,6 @@ class Cast(PartStage):
 
     dtype: DType = param("float32", "The new type.")
 
-    @classmethod
-    def fits(cls, flow: Flow) -> bool | None:
-        return super().fits(flow) and None
-
     def caption(self) -> str:
         return self.dtype
 
@@ -138,10 +134,6 @@ class OneHot(PartStage):
     roles = ("label", "value", "tokens")
 
     depth: Count | None = param(None, "The number of classes. Empty: as many as the source has.")
-
-    @classmethod
-    def fits(cls, flow: Flow) -> bool | None:
-        return super().fits(flow) and None
 
     def caption(self) -> str:
         return f"{self.depth:,}" if self.depth else ""

@@ -41,6 +41,13 @@ def cache_file(name: str) -> str:
     return os.path.join(folder, name)
 
 
+def read_text(path: bytes, encoding: bytes) -> Iterator[str]:
+    """The lines of a file that TextLineDataset cannot read: it is not UTF-8, or ends its lines with CR."""
+    with open(path, encoding=encoding.decode()) as file:
+        for line in file:
+            yield line.removesuffix("\n")
+
+
 def read_cell(text: str, kind: str, decimal: str) -> Any:
     """A cell as "text", "int" or "float". A missing float is NaN."""
     if kind == "text":

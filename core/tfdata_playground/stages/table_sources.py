@@ -12,7 +12,7 @@ from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages import text_files
 from tfdata_playground.stages.base import INT64_MAX, MapStage, param
 from tfdata_playground.stages.files import FileReader, FileSource, path_param
-from tfdata_playground.stages.readers import read_cell, read_table
+from tfdata_playground.stages.readers import read_cell, read_table, read_text
 from tfdata_playground.stages.tables import SEPARATORS, Table, read_types, sniff
 
 DTYPES = {"int": "tf.int64", "float": "tf.float32", "text": "tf.string"}
@@ -65,7 +65,7 @@ class TableFile(FileSource):
 
 
 class TextLines(FileReader):
-    """The lines of one or more UTF-8 text files, read by TextLineDataset."""
+    """The lines of one or more text files, read by TextLineDataset."""
 
     kind = "text_lines"
     example = "a file of three lines gives three strings"
@@ -76,27 +76,33 @@ class TextLines(FileReader):
     )
 
     def read_files(self, out: StageWriter, first: Path) -> None:
-        if not self.skip_lines:
+        if self.skip_lines:
+            inner = StageWriter(out.module, out.node, "lines", [])
+            read_lines(inner, None, first, self.skip_lines)
+            out.assign(call(f"{out.ds}.flat_map", out.define_chain("read_lines", inner)), **vars(inner.flow))
+        else:
             read_lines(out, out.ds, first, 0)
-            return
-        inner = StageWriter(out.module, out.node, "lines", [])
-        read_lines(inner, Raw("path"), first, self.skip_lines)
-        out.assign(call(f"{out.ds}.flat_map", out.define_chain("read_lines", inner)), **vars(inner.flow))
 
 
-def read_lines(out: StageWriter, files: Raw, first: Path, skip: int) -> None:
+def read_lines(out: StageWriter, paths: Raw | None, first: Path, skip: int) -> None:
+    """Read a Dataset of `paths` or, without one, the file in the variable `path`. All must be like `first`."""
     compression, start = text_files.unpacked_head(first)
     encoding, text = text_files.decoded(first.name, start)
-    if not encoding.startswith("utf-8") or ("\r" in text and "\n" not in text):
-        form = "ends its lines with CR" if encoding.startswith("utf-8") else f"is {encoding}"
-        raise PlaygroundError(
-            f"{first.name} {form}, which TextLineDataset cannot read. Use the table source."
-        )
-    lines = call("tf.data.TextLineDataset", files, compression_type=compression or None)
+    native = encoding.startswith("utf-8") and ("\n" in text or "\r" not in text)
+    lines: str = call("tf.data.TextLineDataset", paths or Raw("path"), compression_type=compression or None)
+    if not native:
+        if compression:
+            raise PlaygroundError(
+                f"{first.name} is compressed, and is not UTF-8 with LF line ends. Unpack it."
+            )
+        out.module.helper(read_text, "from collections.abc import Iterator")
+        arguments = {"args": (Raw("path"), encoding), "output_signature": Raw("tf.TensorSpec([], tf.string)")}
+        lines = call("tf.data.Dataset.from_generator", Raw("read_text"), **arguments)
+        lines = f"{paths}.flat_map(lambda path: {lines})" if paths else lines
     out.assign(lines, layout=Part("line", "text"), first_file=first, classes=())
     if skip:
         out.call("skip", skip)
-    elif encoding == "utf-8-sig":
+    elif native and encoding == "utf-8-sig":
         function = out.function("strip_bom")
         function.returns(call("tf.strings.regex_replace", Raw("line"), "^\ufeff", ""), out.flow.layout)
         out.map(function)

@@ -65,4 +65,7 @@ def decoded(name: str, start: bytes) -> tuple[str, str]:
             continue
         if "\0" not in text:
             return encoding, text
+        if encoding.startswith("utf") and text.count("\0") < len(text) / 100:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise PlaygroundError(f"{name} has a NUL character on line {line}. Remove it.")
     raise PlaygroundError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.")

@@ -14,10 +14,10 @@ import tensorflow as tf
 from tfdata_playground.engine.buffers import check_buffers
 from tfdata_playground.engine.chain import Chain, carries_data, main_input, most_elements
 from tfdata_playground.engine.internals import Dataset, Op, bookkeeping, inline_map, raw_dataset
-from tfdata_playground.engine.replay import RECORD_MASK, numbered, to_variant
+from tfdata_playground.engine.replay import numbered, to_variant
 from tfdata_playground.engine.requests import ReadOrder
 from tfdata_playground.engine.session import Session
-from tfdata_playground.results import RECORD_BITS, SOURCE_SHIFT, Epoch, Ints, Order
+from tfdata_playground.results import RECORD_BITS, RECORD_MASK, SOURCE_SHIFT, Epoch, Ints, Order
 
 MAX_EXAMPLES = 50_000
 EPOCH_SECONDS = 2.0

@@ -10,12 +10,12 @@ from tfdata_playground.engine.buffers import check_buffers
 from tfdata_playground.engine.chain import Chain, Stage, carries_data, most_elements
 from tfdata_playground.engine.internals import Dataset, Op
 from tfdata_playground.engine.probes.order import OrderReader, label_index
-from tfdata_playground.engine.replay import RECORD_MASK, as_written
+from tfdata_playground.engine.replay import as_written
 from tfdata_playground.engine.requests import WatchPictures
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.taps import Observer, Passing, tapping
 from tfdata_playground.engine.values import digest, looks_like_image, summarize
-from tfdata_playground.results import SOURCE_SHIFT, Picture, Pictures, leaves
+from tfdata_playground.results import RECORD_MASK, SOURCE_SHIFT, Picture, Pictures, leaves
 
 MAX_WHOLE = 600
 WHOLE_SECONDS = 2.5

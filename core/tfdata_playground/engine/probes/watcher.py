@@ -9,7 +9,7 @@ import numpy as np
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.taps import Passing
 from tfdata_playground.engine.values import digest, looks_like_image, nbytes, summarize
-from tfdata_playground.results import Element, Example, Preview, StageSample, leaves
+from tfdata_playground.results import Element, Example, Preview, StageSample, leaves, related
 
 EXAMPLES_SHOWN = 16
 THUMBNAIL_SIDE = 64
@@ -58,12 +58,12 @@ class Watcher:
         if sample.followed is None and passing.ids is not None and passing.ids.size:
             if self._preview.follow is None:
                 self._preview.follow = int(passing.ids.flat[0])
-            matches = passing.ids == self._preview.follow
+            matches = related(passing.ids, self._preview.follow)
             if matches.any():
                 index = tuple(map(int, np.unravel_index(matches.argmax(), passing.ids.shape)))
                 sample.followed = (
                     passing.position,
-                    self._example(self._preview.follow, passing.example(index)),
+                    self._example(int(passing.ids[index]), passing.example(index)),
                 )
 
     def _element(self, passing: Passing) -> Element:
