@@ -38,12 +38,19 @@ def test_a_preset_survives_json_and_a_link(name):
     assert links.decode(links.encode(workspace)) == workspace
 
 
+def assert_kept(opened, stored):
+    """A later release may add parameters, but keeps all that was saved."""
+    for node, saved in zip(opened, stored, strict=True):
+        assert node["params"].items() >= saved["params"].items()
+        assert all(node[key] == saved[key] for key in ("id", "kind", "inputs", "enabled"))
+        assert_kept(node["body"], saved["body"])
+
+
 def test_version_1_files_and_links_open_whole():
     stored = json.loads((STORED / "version_1.json").read_text())
     opened = Pipeline.from_json(json.dumps(stored))
     assert opened.outputs == stored["outputs"]
-    for node, saved in zip(opened.model_dump(mode="json")["nodes"], stored["nodes"], strict=True):
-        assert {**node, "params": {name: node["params"][name] for name in saved["params"]}} == saved
+    assert_kept(opened.model_dump(mode="json")["nodes"], stored["nodes"])
     workspace = links.decode((STORED / "version_1.link").read_text().strip())
     assert workspace.pipeline == opened
     assert (workspace.view.step_ms, workspace.pinned is not None) == (12.5, True)

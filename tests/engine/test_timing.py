@@ -81,6 +81,8 @@ def test_the_bottleneck_of_a_script_is_named_with_its_line_behind_a_prefetch(eng
         (LANDING, "CNN", 288),
         (straight(stage("sample", name="photos"), "decode"), "CNN", 24),
         (straight("range", stage("batch", batch_size=5)), "MLP", 24),
+        (straight("generator", "ragged_batch"), "MLP", 12),
+        (straight("generator", "ragged_batch", "unbatch"), "MLP", 12),
         (straight(stage("values", values='{"a": ["x", "yz"], "b": [1, 2]}')), "MLP", 4),
     ],
 )

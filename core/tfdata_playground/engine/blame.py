@@ -10,7 +10,7 @@ from tfdata_playground.engine.chain import BATCHING, Chain, Stage
 from tfdata_playground.engine.explain import explain
 from tfdata_playground.engine.session import Failed, Session
 from tfdata_playground.engine.taps import Observer, Passing, tapping
-from tfdata_playground.engine.values import Array
+from tfdata_playground.engine.values import Array, readable
 from tfdata_playground.results import Failure
 
 SEARCH_SECONDS = 1.0
@@ -77,4 +77,4 @@ def _name(arrays: list[Array]) -> str:
     if not arrays or arrays[0].ndim:
         return ""
     value = arrays[0][()]
-    return words.shorten(value.decode(errors="replace"), 200) if isinstance(value, bytes) else str(value)
+    return words.shorten(readable(value[:1000]), 200) if isinstance(value, bytes) else str(value)

@@ -42,6 +42,12 @@ CAUSES = [
         r"Key: (\S+)\.\s+Can't parse serialized Example",
         "the feature {0} has another type or length in the file.",
     ),
+    (r"Cannot parse tensor from proto", "these bytes were not written by tf.io.serialize_tensor."),
+    (r"need at least one array to concatenate", "no element reaches it, so there is nothing to learn from."),
+    (
+        r"UniqueDataset only supports|`unique\(\)` only supports",
+        "each element must be one whole number or string.",
+    ),
     (r"Could not parse example input", "a record is not a tf.train.Example."),
     (
         r"Incompatible dataset elements|Invalid `datasets`",

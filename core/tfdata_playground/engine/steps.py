@@ -33,8 +33,11 @@ def keras_step(spec: Any, batch_dims: int, batch_size: int, placement: str, laye
 
     `layers` are applied to the images first, on the device.
     """
-    specs = tf.nest.flatten(spec)
-    usable = [n for n, leaf in enumerate(specs) if isinstance(leaf, tf.TensorSpec | tf.RaggedTensorSpec)]
+    specs = [
+        tf.TensorSpec(leaf.shape, leaf.dtype) if isinstance(leaf, tf.RaggedTensorSpec) else leaf
+        for leaf in tf.nest.flatten(spec)
+    ]
+    usable = [n for n, leaf in enumerate(specs) if isinstance(leaf, tf.TensorSpec)]
     label = label_index(spec, batch_dims)
     images = [n for n in usable if _is_image(specs[n], batch_dims)]
     chosen = [
@@ -45,7 +48,7 @@ def keras_step(spec: Any, batch_dims: int, batch_size: int, placement: str, laye
 
     def run(element: Any) -> None:
         tensors = tf.nest.flatten(element)
-        train(*(tensors[n] for n in chosen))
+        train(*(t.to_tensor() if isinstance(t, tf.RaggedTensor) else t for t in (tensors[n] for n in chosen)))
         tf.test.experimental.sync_devices()
 
     made_up = [_zeros(leaf, batch_dims, batch_size) if n in chosen else None for n, leaf in enumerate(specs)]
@@ -109,7 +112,7 @@ def _images(tensor: Any, batch_dims: int) -> Any:
 
 def _vectors(tensor: Any, batch_dims: int) -> Any:
     """Any tensor as one row of FEATURES numbers for each example."""
-    tensor = tensor.to_tensor() if isinstance(tensor, tf.RaggedTensor) else tf.convert_to_tensor(tensor)
+    tensor = tf.convert_to_tensor(tensor)
     numbers = tf.cast(tf.strings.length(tensor) if tensor.dtype == tf.string else tensor, tf.float32)
     shape = tf.shape(numbers)
     rows = tf.reshape(numbers, [tf.reduce_prod(shape[:batch_dims]), tf.reduce_prod(shape[batch_dims:])])
@@ -118,10 +121,7 @@ def _vectors(tensor: Any, batch_dims: int) -> Any:
 
 def _zeros(spec: Any, batch_dims: int, batch_size: int) -> Any:
     dims = [None] * batch_dims if spec.shape.rank is None else spec.shape.as_list()
-    shape = [size or (batch_size if axis == batch_dims - 1 else 8) for axis, size in enumerate(dims)]
-    zeros = tf.zeros([0 if size == 0 else full for size, full in zip(dims, shape, strict=True)], spec.dtype)
-    if isinstance(spec, tf.RaggedTensorSpec):
-        return tf.RaggedTensor.from_tensor(
-            zeros, ragged_rank=spec.ragged_rank, row_splits_dtype=spec.row_splits_dtype
-        )
-    return zeros
+    guesses = [batch_size if axis == batch_dims - 1 else 8 for axis in range(len(dims))]
+    return tf.zeros(
+        [guess if size is None else size for size, guess in zip(dims, guesses, strict=True)], spec.dtype
+    )

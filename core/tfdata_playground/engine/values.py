@@ -112,7 +112,7 @@ def looks_like_image(shape: tuple[int | None, ...] | None, dtype: str) -> bool:
     return len(shape) == 2 and all(side is not None and side >= 16 for side in shape)
 
 
-def _readable(content: bytes) -> str:
+def readable(content: bytes) -> str:
     """Text on one line. Of binary data, the words in it, with a dot for what lies between."""
     text = content.decode(errors="replace")
     if re.search(r"[\x00-\x08\x0e-\x1f]", text):
@@ -133,5 +133,5 @@ def summarize(array: Any, longest_side: int) -> Value:
         texts = [
             item[:LONGEST_TEXT] if isinstance(item, bytes) else str(_listed(item)).encode() for item in first
         ]
-        first = np.array([_readable(text) for text in texts], dtype=object)
+        first = np.array([readable(text) for text in texts], dtype=object)
     return Value(array.shape, dtype, first)
