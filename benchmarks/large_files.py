@@ -71,6 +71,7 @@ if __name__ == "__main__":
             (f"{count:,} images", LANDING, image_folder(folder / str(count), count))
             for count in (1000, 100_000)
         ]
+        os.sync()
         running.run(PreviewStages(Generated.of(LANDING, generate(LANDING))))
         time.sleep(3)  # lets the spare worker finish starting
         for label, start, path in cases:

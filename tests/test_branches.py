@@ -7,6 +7,8 @@ from tfdata_playground import PlaygroundError
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.naming import located
+from tfdata_playground.results import Failure
 
 CHAIN = straight("range", "map", "shuffle", "batch")
 SPLIT = edits.add(CHAIN, "split", "s2")
@@ -56,6 +58,11 @@ def test_a_nested_chain_is_edited_like_any_other_and_its_problems_are_its_own():
     for refused in ("split", "zip"):
         with pytest.raises(PlaygroundError, match="nested chain cannot"):
             edits.add(nested, refused, "s6")
+
+
+def test_a_failure_is_placed_by_output_and_by_the_stage_that_holds_it():
+    assert located(Failure("no.", "s7"), SPLIT, "train") == "Stage 4 of val, batch: no."
+    assert located(Failure("no.", "s6"), edits.add(CHAIN, "zip", "s2")) == "Inside stage 3, range: no."
 
 
 def test_text_joined_to_paths_is_not_opened_as_a_path():

@@ -143,6 +143,11 @@ def test_a_bad_value_is_kept_and_stops_the_code_at_its_stage():
     assert program.ends == {"ds": "s2"}
 
 
+def test_overlong_text_in_any_stage_is_refused():
+    chain = straight("tfrecord", stage("parse_example", features="a " * 400_000))
+    assert "the limit is 2,000" in generate(chain).problems["s2"]
+
+
 def test_nothing_may_follow_the_move_to_the_device():
     assert "nothing can follow" in generate(straight("range", "prefetch_to_device", "batch")).problems["s3"]
 

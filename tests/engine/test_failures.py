@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from support import photo_folder, stage, target
-from tfdata_playground.engine.requests import PreviewStages, TakeElements, TimeRun, WatchPictures
+from tfdata_playground.engine.requests import PreviewStages, ReadOrder, TakeElements, TimeRun, WatchPictures
 from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.pipeline.document import straight
 
@@ -68,6 +68,14 @@ def test_a_broken_image_is_named_by_every_probe(engine, tmp_path, probe, reader,
     assert failure.stage == "s2"
     assert str(broken) in failure.message
     assert "Traceback" not in failure.message
+
+
+@pytest.mark.parametrize("probe", [TakeElements, ReadOrder, WatchPictures, TimeRun])
+def test_an_endless_wait_is_named_by_every_probe(engine, probe):
+    failure = engine.job(
+        probe, straight("range", FOR_EVER, stage("filter", expression="x < 0"), "batch")
+    ).failure
+    assert (failure.stage, failure.kind) == ("s3", "error")
 
 
 def test_an_image_past_the_pixel_limit_is_refused_from_its_header(engine, tmp_path):

@@ -90,6 +90,12 @@ def test_val_uses_the_vocabulary_adapted_on_train(engine):
     )
 
 
+def test_two_zipped_chains_each_learn_their_own_vocabulary(engine):
+    chain = appended(straight(stage("values", values="a, a, b"), "string_lookup"), "zip")
+    chain = edits.update(edits.change_source(chain, "s4", "values"), "s4", values="y, z, z")
+    assert engine.elements(edits.add(chain, "string_lookup", "s4")) == [[1, 2], [1, 1], [2, 1]]
+
+
 @pytest.mark.parametrize("reader", ["standardize", "split"])
 def test_reading_the_data_to_learn_from_it_does_not_use_up_the_first_epoch(engine, reader):
     shuffled = straight("range", stage("filter", expression="x >= 0"), "shuffle")

@@ -24,8 +24,8 @@ def bytes_each(sample: StageSample) -> str:
 
 
 def vocabulary(stage: StageInfo, sample: StageSample) -> str:
-    first = " ".join(f"{number}:{word or '(padding)'}" for number, word in enumerate(stage.vocabulary[:12]))
-    text = f"Vocabulary of {len(stage.vocabulary):,}: {words.shorten(first, 100)}."
+    first = ", ".join(filter(None, stage.vocabulary[:14]))
+    text = f"Vocabulary of {len(stage.vocabulary):,}: {words.shorten(first, 60)}"
     if not sample.tokens:
         return text
     counted = f"{'all' if sample.count is not None else 'the first'} {words.count(sample.tokens, 'token')}"

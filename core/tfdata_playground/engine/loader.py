@@ -40,7 +40,6 @@ def load(target: Target, placement: str | None, show_model: bool) -> Loaded:
 
     With `show_model`, layers at the start of the model are added as a last stage, to be looked at.
     """
-    tf.random.set_seed(None)
     with contextlib.nullcontext() if placement else internals.without_device_placement():
         return (
             _load_script(target)
@@ -104,6 +103,7 @@ def _mark_reusable(namespace: dict[str, Any], source: str, placement: str | None
 
 def _load_script(target: Script) -> Loaded:
     filename = str(target.path)
+    tf.random.set_seed(None)  # an earlier run of it may have set one
     module = sys.modules["__playground__"] = ModuleType("__playground__")
     module.__file__ = filename
     sys.argv, sys.path[:0] = [filename], [str(target.path.parent)]

@@ -25,7 +25,7 @@ RETIRE_BYTES = 500_000_000
 """A preview worker that holds this much after a job is replaced by the spare."""
 LOST_SECONDS = 5
 """The news that a worker died is kept this long. After that the same request runs again."""
-CACHED_RESULTS = 64
+CACHED_RESULTS = 32
 POLL_SECONDS = 0.05
 CANCELLED = Failure("the run was cancelled.", kind="cancelled")
 

@@ -19,6 +19,8 @@ from tfdata_playground.results import (
     spec_text,
 )
 
+VOCABULARY_SHOWN = 1_000
+
 
 def flow_html(preview: Preview, flows: Mapping[str, Flow]) -> str:
     by_key = {stage.key: stage for stage in preview.stages}
@@ -69,9 +71,21 @@ def _row(stage: StageInfo, before: StageInfo | None, preview: Preview, flow: Flo
         more = "" if sample.count == len(sample.elements) else "<small>…</small>"
         cells = f'{_followed(stage, sample, painter)}<div class="elements">{elements}{more}</div>'
     if sample and stage.vocabulary:
-        cells += f'<small class="vocabulary">{escape(specs.vocabulary(stage, sample))}</small>'
+        cells += _vocabulary(stage, sample)
     style = f"--stage: {stage_colour(stage.name)}"
     return f'<div class="row" data-stage="{escape(stage.key)}" style="{style}">{about}{cells}</div>'
+
+
+def _vocabulary(stage: StageInfo, sample: StageSample) -> str:
+    listed = enumerate(stage.vocabulary[:VOCABULARY_SHOWN])
+    tokens = " ".join(
+        f'<span class="token">{number}:{escape(word or "(padding)")}</span>' for number, word in listed
+    )
+    rest = f" and {len(stage.vocabulary) - VOCABULARY_SHOWN:,} more" * (
+        len(stage.vocabulary) > VOCABULARY_SHOWN
+    )
+    summary = f"<summary>{escape(specs.vocabulary(stage, sample))}</summary>"
+    return f'<details class="vocabulary">{summary}<code>{tokens}{rest}</code></details>'
 
 
 def _followed(stage: StageInfo, sample: StageSample, painter: ElementPainter) -> str:

@@ -71,6 +71,7 @@ class _Generator:
         self.statements: dict[str, list[Line]] = {}
         self.stand_ins: dict[str, str] = {}
         """A node that is switched off stands for its input."""
+        self.first_output = pipeline.ancestors(next(iter(pipeline.outputs.values())))
         self.live = self._live_nodes()
         reads = [*(source for node in self.live for source in node.inputs), *pipeline.outputs.values()]
         self.readers = Counter(map(self._resolved, reads))
@@ -85,7 +86,7 @@ class _Generator:
         }
         lines = self._file(self._build_function(ends), list(ends))
         return Program(
-            source="".join(f"{line.text}\n" for line in lines),
+            source="".join(f"{line.text.rstrip()}\n" for line in lines),
             lines={number: line.node for number, line in enumerate(lines, 1) if line.node},
             flows=self.flows,
             problems=self.problems,
@@ -106,9 +107,8 @@ class _Generator:
             elif node.id in needed:
                 needed.add(node.inputs[0])
                 self.stand_ins[node.id] = node.inputs[0]
-        first = self.pipeline.ancestors(next(iter(self.pipeline.outputs.values())))
         live.reverse()
-        return sorted(live, key=lambda node: node.id not in first)
+        return sorted(live, key=lambda node: node.id not in self.first_output)
 
     def _resolved(self, node_id: str) -> str:
         while node_id in self.stand_ins:
@@ -126,6 +126,7 @@ class _Generator:
         upstream = {key: lines for key, lines in self.statements.items() if key in above}
         sources = [(self.variables[source], self.flows[source]) for source in inputs]
         out = StageWriter(self.module, node.id, self._variable(node, inputs), sources, upstream)
+        out.on_first_output = node.id in self.first_output
         try:
             self._emit(node, out)
         except _Unwritable as problem:

@@ -44,6 +44,8 @@ class Module:
             "paths",
             "shapes",
             "seeds",
+            "examples",
+            "arrays",
         }
     )
     file_states: list[str] = field(default_factory=list)

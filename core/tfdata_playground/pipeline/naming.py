@@ -23,9 +23,15 @@ def first_problem(program: Program) -> Failure | None:
 
 def located(failure: Failure, pipeline: Pipeline, output: str | None = None) -> str:
     """As in "Stage 3, batch: the elements of a batch must share one shape"."""
-    for number, node in enumerate(pipeline.chain(output), 1):
-        if node.id == failure.stage:
-            return f"Stage {number}, {node.kind}: {failure.message}"
-    if any(node.id == failure.stage for node in pipeline.walk()):
-        return f"In a nested or second chain, {pipeline.node(failure.stage or '').kind}: {failure.message}"
+    for name in dict.fromkeys([pipeline.output(output), *pipeline.outputs]):
+        side = "" if name == pipeline.output(output) else f" of {name}"
+        for number, node in enumerate(pipeline.chain(name), 1):
+            if node.id == failure.stage:
+                return f"Stage {number}{side}, {node.kind}: {failure.message}"
+            second = pipeline.ancestors(*node.inputs[1:])
+            within = [
+                inner for other in pipeline.nodes if other.id in {node.id, *second} for inner in other.walk()
+            ]
+            if culprit := next((inner for inner in within if inner.id == failure.stage), None):
+                return f"Inside stage {number}{side}, {culprit.kind}: {failure.message}"
     return failure.message[:1].upper() + failure.message[1:]

@@ -1,5 +1,6 @@
 """A first chain for a file or a folder, chosen by what is in it."""
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -10,8 +11,7 @@ from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Node, Pipeline, Scalar, straight
 from tfdata_playground.stages import text_files
 from tfdata_playground.stages.files import SPLITS
-from tfdata_playground.stages.image_files import list_images
-from tfdata_playground.stages.surveys import survey_files
+from tfdata_playground.stages.surveys import NoImages, survey_files, survey_folder
 
 IMAGE_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"RIFF", b"II*\0", b"MM\0*")
 
@@ -21,12 +21,13 @@ def starter(path: str, access: Access) -> Pipeline:
     found = access.locate(path)
     source: dict[str, Scalar] = {"path": path}
     if found.is_dir():
-        folders = {entry.name.lower(): entry.name for entry in os.scandir(found) if entry.is_dir()}
+        folders = {name.lower(): name for name in next(os.walk(found), ("", list[str]()))[1]}
         if {"images", "masks"} <= folders.keys():
             return straight(("images_with_masks", source), "decode")
         if len(sides := [folders[name] for name in SPLITS if name in folders]) > 1:
             return _sides(path, sides)
-        if list_images(str(found))[0]:
+        with contextlib.suppress(NoImages):
+            survey_folder(path, access)
             return straight(("folder", source), "decode")
     first = survey_files(path, "*", access).first
     kind = _file_kind(first)

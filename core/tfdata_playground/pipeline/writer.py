@@ -14,6 +14,7 @@ from tfdata_playground.pipeline.module import Line, Module
 class StageWriter:
     """One stage's view of the file: it reads `self.ds`, and each statement leaves its result there."""
 
+    on_first_output = True
     write_body: Callable[[], "StageWriter"]
     """For a stage with a nested chain: writes that chain, and returns the writer of its end."""
 
@@ -61,7 +62,7 @@ class StageWriter:
     def define(self, function: Function) -> Raw:
         name = self.module.fresh(function.name)
         if function.local:
-            for text in function.render(name):
+            for text in ["", *function.render(name), ""]:
                 self.setup(text)
         else:
             self.block(*function.render(name))

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import MAX_EXPRESSION_LENGTH
 from tfdata_playground.pipeline.function import Function, Slot
 from tfdata_playground.pipeline.layout import Flow, Role
 from tfdata_playground.pipeline.writer import StageWriter
@@ -81,6 +82,7 @@ class Stage(BaseModel):
     copies_chain: ClassVar[bool] = False
     """A new join's second input starts as a copy of its first, so that their types match."""
     must_be_last: ClassVar[bool] = False
+    longest_text: ClassVar[int] = MAX_EXPRESSION_LENGTH
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -97,6 +99,11 @@ class Stage(BaseModel):
 
     @classmethod
     def parse(cls, params: Mapping[str, object]) -> Self:
+        for name, value in params.items():
+            if isinstance(value, str) and len(value) > cls.longest_text:
+                raise PlaygroundError(
+                    f"{name} has {len(value):,} characters; the limit is {cls.longest_text:,}."
+                )
         try:
             return cls.model_validate(params)
         except ValidationError as error:

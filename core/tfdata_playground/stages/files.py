@@ -132,7 +132,7 @@ def image_folder(out: StageWriter, survey: Survey) -> None:
     )
     layout = (Part("path", "path"), LABEL)
     out.assign(
-        call(SLICES, Raw("(paths, labels)")),
+        call(SLICES, Raw("(tf.constant(paths), tf.constant(labels))")),
         layout=layout,
         classes=survey.classes,
         plain_images=survey.bundled,
@@ -154,7 +154,12 @@ class ImagesWithMasks(FileSource):
         out.module.helper(pair_images)
         pairs = call("pair_images", out.module.constant("DATA", str(survey.root)))
         layout = (Part("path", "path"), Part("mask_path", "mask path"))
-        out.assign(call(SLICES, pairs), layout=layout, plain_images=survey.bundled)
+        out.line(f"paths, mask_paths = {pairs}")
+        out.assign(
+            call(SLICES, Raw("(tf.constant(paths), tf.constant(mask_paths))")),
+            layout=layout,
+            plain_images=survey.bundled,
+        )
 
 
 class ListFiles(FileSource):
@@ -173,7 +178,12 @@ class ListFiles(FileSource):
         survey = noted(out, survey_files(self.path, self.pattern, out.module.access))
         out.line(f"paths = {listed(out, survey, self.pattern)}")
         facts = {"classes": survey.classes, "plain_images": survey.bundled, "first_file": survey.first}
-        out.assign(call(SLICES, Raw("paths")), layout=Part("path", "path"), remembers=self.shuffle, **facts)
+        out.assign(
+            call(SLICES, Raw("tf.constant(paths)")),
+            layout=Part("path", "path"),
+            remembers=self.shuffle,
+            **facts,
+        )
         if self.shuffle:
             out.call("shuffle", Raw("len(paths)"), seed=self.seed)
 

@@ -1,5 +1,7 @@
 """What stages that learn from the data above them have in common."""
 
+from typing import ClassVar
+
 from tfdata_playground.pipeline.function import Function, Slot
 from tfdata_playground.pipeline.literals import Raw
 from tfdata_playground.pipeline.writer import StageWriter
@@ -8,6 +10,9 @@ from tfdata_playground.stages.base import Count, PartStage, param
 
 class Learning(PartStage):
     """It reads the data once while the pipeline is built, then maps with what it learned."""
+
+    flattens: ClassVar[bool] = False
+    """It learns from single values, so examples of different lengths will do."""
 
     adapt_on: Count = param(10_000, "Learn from at most this many examples.", rare=True)
     reuse_from_train: bool = param(
@@ -19,11 +24,15 @@ class Learning(PartStage):
     def emit(self, out: StageWriter) -> None:
         function = out.function(self.kind)
         slot = self.slot(function)
-        key = (self.kind, slot.path)
-        owner, learned = out.module.learned.get(key, (None, None))
-        if not (self.reuse_from_train and owner and owner not in out.upstream):
+        earlier: list[tuple[StageWriter, Raw]] = out.module.learned.setdefault((self.kind, slot.path), [])
+        # Its twin on the first output is the one with as many stages of this kind above it.
+        depth = sum(writer.node in out.upstream for writer, _ in earlier)
+        twins = [learned for writer, learned in earlier if writer.on_first_output][depth:]
+        if self.reuse_from_train and twins and not out.on_first_output:
+            learned = twins[0]
+        else:
             learned = self.learn(out, self._data(out) if self.adapts() else Raw(""))
-            out.module.learned.setdefault(key, (out.node, learned))
+        earlier.append((out, learned))
         function.local = True
         self.use(function, slot, learned)
         self.apply(out, function)
@@ -34,11 +43,10 @@ class Learning(PartStage):
         slot = self.slot(picker)
         picker.returns(slot.name, slot.part)
         single = f"{out.first_pass()}.map({out.define(picker)})" + ".unbatch()" * out.flow.batch_dims
-        return Raw(f"{self.flattened(f'{single}.take({self.adapt_on})')}.batch(256)")
-
-    def flattened(self, examples: str) -> str:
-        """A chance to make examples of different shapes fit into batches."""
-        return examples
+        out.setup(f"examples = {single}.take({self.adapt_on})")
+        if self.flattens:
+            out.setup("examples = examples.map(lambda strings: tf.reshape(strings, [-1])).unbatch()")
+        return Raw("examples.batch(256)")
 
     def adapts(self) -> bool:
         return True

@@ -8,6 +8,7 @@ from pydantic import model_validator
 from tfdata_playground import words
 from tfdata_playground.access import SAMPLES
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import MAX_VALUES_LENGTH
 from tfdata_playground.pipeline.layout import Part
 from tfdata_playground.pipeline.literals import Raw, call
 from tfdata_playground.pipeline.writer import StageWriter
@@ -55,6 +56,7 @@ class Values(Source):
     kind = "values"
     example = "([1, 2], [3, 4]) gives (1, 3) and (2, 4)"
     constructor: ClassVar[str] = SLICES
+    longest_text = MAX_VALUES_LENGTH
 
     values: str = param(
         "3, 5, 2",

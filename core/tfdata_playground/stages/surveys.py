@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, wraps
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,10 @@ STATTED_FILES = 5_000
 """Beyond this many, a file that is rewritten in place under the same name goes unnoticed."""
 
 
+class NoImages(PlaygroundError):
+    pass
+
+
 @dataclass(frozen=True)
 class Survey:
     root: Path
@@ -32,18 +36,26 @@ class Survey:
         return self.root.is_relative_to(SAMPLES)
 
 
-@lru_cache(maxsize=32)
-def _cached(survey: Callable[..., Survey], _period: int, *args: Any) -> Survey:
-    return survey(*args)
+_recent: dict[tuple[Any, ...], tuple[float, Survey]] = {}
 
 
 def _briefly_cached(survey: Callable[..., Survey]) -> Callable[..., Survey]:
-    return wraps(survey)(lambda *args: _cached(survey, int(time.monotonic() / FRESH_SECONDS), *args))
+    @wraps(survey)
+    def lookup(*args: Any) -> Survey:
+        for key, (made, _) in list(_recent.items()):
+            if time.monotonic() - made > FRESH_SECONDS:
+                _recent.pop(key, None)
+        if (found := _recent.get((survey, *args))) is None:
+            result = survey(*args)
+            found = _recent[(survey, *args)] = time.monotonic(), result
+        return found[1]
+
+    return lookup
 
 
 def forget_surveys() -> None:
     """For when files are known to have just changed."""
-    _cached.cache_clear()
+    _recent.clear()
 
 
 @_briefly_cached
@@ -51,7 +63,7 @@ def survey_folder(path: str, access: Access) -> Survey:
     root = _folder(path, access)
     paths, _, classes = list_images(str(root))
     if not paths:
-        raise PlaygroundError(f"{root} holds no images. Expected one folder of pictures for each class.")
+        raise NoImages(f"{root} holds no images. Expected one folder of pictures for each class.")
     return _survey(root, paths, classes)
 
 

@@ -69,6 +69,7 @@ class StringLookup(Learning):
     kind = "string_lookup"
     family = "text"
     example = "over red, green, blue, the strings red, green, pink become 1 2 0"
+    flattens = True
     roles = ("text", "record")
 
     vocabulary: str = param("", "The known strings, separated by commas. Empty: adapt on the data.")
@@ -81,9 +82,6 @@ class StringLookup(Learning):
 
     def slot(self, function: Function, prefer: str = "label") -> Slot:
         return super().slot(function, prefer)
-
-    def flattened(self, examples: str) -> str:
-        return f"{examples}.flat_map(lambda strings: tf.data.Dataset.from_tensor_slices(tf.reshape(strings, [-1])))"
 
     def learn(self, out: StageWriter, data: Raw) -> Raw:
         known = [word.strip() for word in self.vocabulary.split(",") if word.strip()]

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.engine.buffers import check_buffers
 from tfdata_playground.engine.chain import Chain, carries_data, main_input, most_elements
+from tfdata_playground.engine.guards import checked_chain
 from tfdata_playground.engine.internals import Dataset, Op, bookkeeping, inline_map, raw_dataset
 from tfdata_playground.engine.replay import numbered, to_variant
 from tfdata_playground.engine.requests import ReadOrder
@@ -103,9 +103,7 @@ class OrderReader:
 
 
 def run(request: ReadOrder, session: Session) -> Order:
-    reader = OrderReader(session)
-    chain = reader.chain
-    check_buffers(chain, chain.stages, session.memory_bytes)
+    chain, reader = checked_chain(session), OrderReader(session)
     if not carries_data(chain.ops[-1]):
         return Order([], False, reader.endless, False, None, None, {})
     epochs = reader.epochs(request.epochs)

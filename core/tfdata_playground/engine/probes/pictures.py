@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.engine.buffers import check_buffers
 from tfdata_playground.engine.chain import Chain, Stage, carries_data, most_elements
+from tfdata_playground.engine.guards import checked_chain
 from tfdata_playground.engine.internals import Dataset, Op
 from tfdata_playground.engine.probes.order import OrderReader, label_index
 from tfdata_playground.engine.replay import as_written
@@ -30,8 +30,7 @@ class _TooSlow(Exception):
 
 
 def run(request: WatchPictures, session: Session) -> Pictures:
-    chain = session.chain()
-    check_buffers(chain, chain.stages, session.memory_bytes)
+    chain = checked_chain(session)
     stages = _picture_stages(chain)
     if not stages:
         return Pictures([], [], request.epochs, {}, None, sampled=False)

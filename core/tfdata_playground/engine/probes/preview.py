@@ -8,8 +8,8 @@ import tensorflow as tf
 
 from tfdata_playground import words
 from tfdata_playground.engine.blame import blame
-from tfdata_playground.engine.buffers import HELD, check_buffers
 from tfdata_playground.engine.chain import DROPPING, EXPANDING, Chain, Stage, most_elements
+from tfdata_playground.engine.guards import HELD, check_buffers, check_not_stuck
 from tfdata_playground.engine.probes.watcher import Lengths, Watcher
 from tfdata_playground.engine.requests import PreviewStages
 from tfdata_playground.engine.session import Failed, Session
@@ -22,8 +22,6 @@ FLOOD = 2_000
 PATIENCE_SECONDS = 1.5
 """After this, a few elements will do, and the check against the untouched pipeline is left out."""
 FOLLOW_SECONDS = 0.15
-FRUITLESS = 5_000
-"""A filter that passes none of this many elements of an endless input is taken never to pass one."""
 
 
 def run(request: PreviewStages, session: Session) -> Preview:
@@ -87,28 +85,11 @@ def _watch(
     session: Session, chain: Chain, last: Stage, watchers: dict[str, Watcher], preview: Preview
 ) -> Failure | None:
     """One pass that ends at `last`."""
-    endless_filters = [
-        (watcher, watchers[source])
-        for watcher in watchers.values()
-        for source in watcher.stage.info.inputs
-        if source in watchers and watcher.stage.has("filter", "unique", "ignore_errors")
-        if most_elements(chain.by_key[source].op) == math.inf
-    ]
     next_report = session.elapsed + 0.5
 
     def observe(watcher: Watcher, passing: Passing) -> None:
         nonlocal next_report
         watcher.observe(passing)
-        for stuck, source in endless_filters:
-            if source.seen > FRUITLESS and not stuck.seen:
-                message = (
-                    f"it passed none of the first {FRUITLESS:,} elements of an endless input, so the chain"
-                )
-                raise Failed(
-                    Failure(
-                        f"{message} would wait for ever. Loosen it, or limit the repeat.", stuck.stage.key
-                    )
-                )
         if session.elapsed > next_report:
             next_report = session.elapsed + 0.5
             so_far = {key: w.sample for key, w in watchers.items() if w.sample.elements}
@@ -119,9 +100,14 @@ def _watch(
         measured = {key: s.elements[0].nbytes for key, s in preview.samples.items() if s.elements}
         above = chain.paths_to(last)
         check_buffers(chain, [s for s in chain.stages if s.key in above], session.memory_bytes, measured)
+        for watcher in watchers.values():
+            check_not_stuck(session, chain, watcher.stage)
+        chain = session.load().chain or chain  # a generator may have been started
         with tapping(session, chain, observers) as hook:
             replay = session.replay(chain, after=hook)
-            if _pull(session, replay.finish(replay.build(last.op)), watchers, watchers[last.key]):
+            if _pull(
+                session, replay.finish(replay.build(chain.by_key[last.key].op)), watchers, watchers[last.key]
+            ):
                 _mark_ended(last, watchers)
     except tf.errors.OpError as error:
         return blame(session, error, last.key)

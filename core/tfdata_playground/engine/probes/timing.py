@@ -13,8 +13,8 @@ import psutil
 import tensorflow as tf
 
 from tfdata_playground.analysis.lanes import build_lanes, find_rewrites
-from tfdata_playground.engine.buffers import check_buffers
 from tfdata_playground.engine.chain import Chain
+from tfdata_playground.engine.guards import checked_chain
 from tfdata_playground.engine.internals import Dataset
 from tfdata_playground.engine.requests import TimeRun
 from tfdata_playground.engine.session import Failed, Session
@@ -29,8 +29,7 @@ REPORT_SECONDS = 0.25
 
 
 def run(request: TimeRun, session: Session) -> Timeline:
-    chain = session.chain()
-    check_buffers(chain, chain.stages, session.memory_bytes)
+    chain = checked_chain(session)
     step = _step(request, session, chain)
     dataset = session.untouched(chain)
     gc.collect()

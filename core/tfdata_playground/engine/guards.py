@@ -1,4 +1,4 @@
-"""Refusing a buffer that cannot fit in memory, before it is filled."""
+"""Refusing, before it runs, a chain that cannot fit in memory or would never give an element."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -8,19 +8,53 @@ import tensorflow as tf
 from tfdata_playground import words
 from tfdata_playground.engine.chain import Chain, Stage, most_elements
 from tfdata_playground.engine.internals import Op
-from tfdata_playground.engine.session import Failed
+from tfdata_playground.engine.session import Failed, Session
+from tfdata_playground.engine.taps import Passing, tapping
 from tfdata_playground.results import Failure
 
 SLOT_BYTES = 24
 """A shuffle reserves this for each place in the buffer, whether or not it fills."""
 ELEMENT_BYTES = 170
 """What holding an element costs beyond its data."""
+FRUITLESS, FRUITLESS_SECONDS = 5_000, 5
 HELD = {
     "shuffle": "buffer_size",
     "prefetch": "buffer_size",
     "batch": "batch_size",
     "padded_batch": "batch_size",
 }
+
+
+def checked_chain(session: Session) -> Chain:
+    chain = session.chain()
+    check_buffers(chain, chain.stages, session.memory_bytes)
+    for stage in chain.stages:
+        check_not_stuck(session, chain, stage)
+    return session.chain()
+
+
+def check_not_stuck(session: Session, chain: Chain, stage: Stage) -> None:
+    """A filter on an endless input gets a fair number of elements to pass one of."""
+    sources = [chain.by_key[key] for key in stage.info.inputs]
+    if not (sources and stage.has("filter") and most_elements(sources[0].op) == math.inf):
+        return
+    deadline, read = session.elapsed + FRUITLESS_SECONDS, 0
+
+    def observe(_: Passing) -> None:
+        nonlocal read
+        read += 1
+        if read >= FRUITLESS or (read >= 100 and session.elapsed > deadline):
+            raise Failed(
+                Failure(
+                    f"it passed none of the first {read:,} elements of an endless input, so the chain would wait "
+                    "for ever. Loosen it, or limit the repeat.",
+                    stage.key,
+                )
+            )
+
+    with tapping(session, chain, {stage.info.inputs[0]: observe}) as hook:
+        replay = session.replay(chain, after=hook, serial=True)
+        next(iter(replay.finish(replay.build(stage.op))), None)
 
 
 def check_buffers(
