@@ -6,6 +6,7 @@ It writes about 2 GB to a temporary folder.
 import contextlib
 import os
 import shutil
+import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -20,6 +21,9 @@ from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.pipeline.starters import pointed_at
+from tfdata_playground.stages.surveys import forget_surveys
+
+RUNS = 5
 
 
 def image_folder(root: Path, count: int) -> Path:
@@ -39,8 +43,9 @@ def text_file(path: Path, size: int) -> Path:
     return path
 
 
-def first_preview(scheduler: Scheduler, chain: Pipeline, data: Path) -> str:
-    """From the path to the page's HTML, as the app does it, with the check against the data roots."""
+def first_preview(scheduler: Scheduler, chain: Pipeline, data: Path) -> float:
+    """From the path to the page's HTML, as the app does it, with nothing remembered from the last time."""
+    forget_surveys()
     access, started = Access((data.parent,)), time.perf_counter()
     pipeline = pointed_at(chain, "ds", str(data), access)
     program = generate(pipeline, access)
@@ -48,11 +53,17 @@ def first_preview(scheduler: Scheduler, chain: Pipeline, data: Path) -> str:
     assert job.result is not None, job.failure
     assert job.failure is None, job.failure
     flow_html(job.result, program.flows)
-    seconds = time.perf_counter() - started
+    scheduler.forget(job.request)
+    return time.perf_counter() - started
+
+
+def measure(scheduler: Scheduler, chain: Pipeline, data: Path) -> str:
+    times = [first_preview(scheduler, chain, data) for _ in range(RUNS)]
     worker, app = (
         psutil.Process(pid).memory_full_info().uss / 1e6 for pid in (*scheduler.worker_pids(), os.getpid())
     )
-    return f"{len(pipeline.nodes)} stages, {seconds:.2f} s; private memory: worker {worker:.0f} MB, app {app:.0f} MB"
+    median = statistics.median(times)
+    return f"median {median:.2f} s, slowest {max(times):.2f} s; worker {worker:.0f} MB, app {app:.0f} MB"
 
 
 if __name__ == "__main__":
@@ -75,4 +86,4 @@ if __name__ == "__main__":
         running.run(PreviewStages(Generated.of(LANDING, generate(LANDING))))
         time.sleep(3)  # lets the spare worker finish starting
         for label, start, path in cases:
-            print(f"{label}: {first_preview(running, start, path)}", flush=True)
+            print(f"{label}: {measure(running, start, path)}", flush=True)

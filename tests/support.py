@@ -55,13 +55,13 @@ class Engine:
         return self._result(requests.TakeElements, chain, count=count, **options)
 
     def preview(self, chain, **options):
-        return self._result(requests.PreviewStages, chain, **options)
+        return self._result(requests.PreviewStages, chain, patience=30, **options)
 
     def order(self, chain, **options):
         return self._result(requests.ReadOrder, chain, **options)
 
     def pictures(self, chain, **options):
-        return self._result(requests.WatchPictures, chain, **options)
+        return self._result(requests.WatchPictures, chain, patience=30, **options)
 
     def timeline(self, chain, **options):
         return self._result(requests.TimeRun, chain, **options)

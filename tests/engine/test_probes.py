@@ -6,6 +6,7 @@ import pytest
 from support import first_values, photo_folder, stage
 from tfdata_playground.analysis import pictures as picture_analysis
 from tfdata_playground.analysis.shuffle import mix, order_repeats
+from tfdata_playground.engine.requests import PreviewStages, WatchPictures
 from tfdata_playground.figures.elements import image_range
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.codegen import generate
@@ -127,6 +128,13 @@ def test_a_large_set_is_sampled_from_what_reaches_the_end(engine):
     assert (pictures.sampled, pictures.total) == (True, 1500)
     assert [pictures.seen["s5", 2, i].label for i in pictures.ids] == [5, 6, 8, 9]
     assert repeated(pictures) == [0] * 8
+
+
+def test_a_slow_chain_falls_back_to_a_sample_and_says_what_it_left_out(engine):
+    pictures = engine.job(WatchPictures, FROZEN, patience=0).result
+    assert (pictures.sampled, repeated(pictures)) == (True, [0] * 8)
+    preview = engine.job(PreviewStages, LANDING, patience=0).result
+    assert (preview.check, preview.check_note) == ("not checked", "a second run would be slow")
 
 
 def test_the_order_of_a_folder_needs_no_decoding(engine, tmp_path):

@@ -70,6 +70,8 @@ class Probe(Request[R]):
 @dataclass(frozen=True)
 class PreviewStages(Probe[results.Preview]):
     follow: int | None = None
+    patience: float = 1.5
+    """After this many seconds a few elements will do, and the check against the untouched pipeline is left out."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,8 @@ class ReadOrder(Probe[results.Order]):
 class WatchPictures(Probe[results.Pictures]):
     epochs: int = 3
     count: int = 4
+    patience: float = 2.5
+    """If whole epochs take longer than this many seconds, only the pictures shown go through the chain."""
 
 
 @dataclass(frozen=True)

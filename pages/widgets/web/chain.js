@@ -174,8 +174,8 @@ class Editor {
       el(
         "span.title",
         {},
-        el("b", {}, card.kind),
-        el("span", {}, card.caption),
+        el("b", {}, `${card.kind} `),
+        el("span", {}, `${card.caption} `),
         ["source", "augment"].includes(stage.family) && !stage.inner && el("em", {}, stage.family),
         card.shared && el("em", {}, "shared"),
         cost > 0 && el("em", {}, `${cost} ms simulated`),

@@ -18,8 +18,7 @@ from tfdata_playground.engine.values import digest, looks_like_image, summarize
 from tfdata_playground.results import RECORD_MASK, SOURCE_SHIFT, Picture, Pictures, leaves
 
 MAX_WHOLE = 600
-WHOLE_SECONDS = 2.5
-"""Whole epochs are run up to this many examples and this long. Beyond that, only the pictures shown."""
+"""Whole epochs are run up to this many examples. Beyond that, only the pictures shown."""
 CANDIDATES = 20_000
 PICTURE_SIDE = 160
 Seen = dict[tuple[str, int, int], Picture]
@@ -41,9 +40,9 @@ def run(request: WatchPictures, session: Session) -> Pictures:
     ids = sorted(set(arrivals[middles.astype(int)].tolist())) if len(arrivals) else []
     sampled = not first.complete or len(first.ids) > MAX_WHOLE
     try:
-        seen = _watch(session, ids, request.epochs, reader.endless, sampled)
+        seen = _watch(session, request, ids, reader.endless, sampled)
     except _TooSlow:
-        sampled, seen = True, _watch(session, ids, request.epochs, reader.endless, sampled=True)
+        sampled, seen = True, _watch(session, request, ids, reader.endless, sampled=True)
     total = len(arrivals) if first.complete else None
     return Pictures([stage.info for stage in stages], ids, request.epochs, seen, total, sampled)
 
@@ -60,12 +59,12 @@ def _picture_stages(chain: Chain) -> list[Stage]:
     return [stage for stage in holding if stage.has(*changing) or stage is holding[-1]]
 
 
-def _watch(session: Session, ids: list[int], epochs: int, endless: bool, sampled: bool) -> Seen:
-    chain = session.chain()
+def _watch(session: Session, request: WatchPictures, ids: list[int], endless: bool, sampled: bool) -> Seen:
+    chain, epochs = session.chain(), request.epochs
     stages, seen, wanted = _picture_stages(chain), Seen(), np.array(ids, np.int64)
     wanted_set = set(ids)
     appearances: Counter[tuple[str, int]] = Counter()
-    deadline, epoch = session.elapsed + WHOLE_SECONDS, 0
+    deadline, epoch = session.elapsed + request.patience, 0
 
     def observer(stage: Stage) -> Observer:
         label = label_index(stage.op.dataset.element_spec, stage.info.batch_dims)

@@ -19,9 +19,8 @@ from tfdata_playground.results import Failure, Preview, StageSample
 
 FLOOD = 2_000
 """A stage that swallows more elements than this gets a pass of its own, free of the taps above it."""
-PATIENCE_SECONDS = 1.5
-"""After this, a few elements will do, and the check against the untouched pipeline is left out."""
 FOLLOW_SECONDS = 0.15
+"""How long to keep reading for the followed example once the samples are full."""
 
 
 def run(request: PreviewStages, session: Session) -> Preview:
@@ -29,7 +28,7 @@ def run(request: PreviewStages, session: Session) -> Preview:
     if loaded.chain is None:
         raise Failed(loaded.failure or Failure("the chain has no stage that can run."))
     chain, failure = loaded.chain, loaded.failure
-    preview = Preview(chain.infos, follow=request.follow)
+    preview, patience = Preview(chain.infos, follow=request.follow), request.patience
     pending = [stage.key for stage in chain.stages]
     digests: list[str] = []
     while pending and not (failure and failure.kind != "error"):
@@ -38,7 +37,7 @@ def run(request: PreviewStages, session: Session) -> Preview:
         paths, lengths = chain.paths_to(last), Lengths()
         watchers = {key: Watcher(chain, key, preview, lengths) for key in pending if paths.get(key) == 1}
         session.report(preview, stage=next(iter(watchers)))
-        if problem := _watch(session, chain, last, watchers, preview):
+        if problem := _watch(session, chain, last, watchers, preview, patience):
             failure = problem
             culprit = failure.stage or last.key
             pending = [key for key in pending if culprit not in chain.paths_to(chain.by_key[key])]
@@ -49,14 +48,14 @@ def run(request: PreviewStages, session: Session) -> Preview:
                 preview.samples[key] = replace(
                     watcher.sample, followed=watcher.sample.followed or earlier.followed
                 )
-            enough = watcher.full or (watcher.seen and session.elapsed > PATIENCE_SECONDS)
+            enough = watcher.full or (watcher.seen and session.elapsed > patience)
             if key in pending and (enough or (key == last.key and not problem)):
                 pending.remove(key)
             digests = watcher.digests or digests
     if failure:
         session.report(preview)
         raise Failed(failure)
-    _check(session, preview, digests)
+    _check(session, preview, digests, patience)
     return preview
 
 
@@ -82,7 +81,12 @@ def _floods(stage: Stage) -> bool:
 
 
 def _watch(
-    session: Session, chain: Chain, last: Stage, watchers: dict[str, Watcher], preview: Preview
+    session: Session,
+    chain: Chain,
+    last: Stage,
+    watchers: dict[str, Watcher],
+    preview: Preview,
+    patience: float,
 ) -> Failure | None:
     """One pass that ends at `last`."""
     next_report = session.elapsed + 0.5
@@ -105,9 +109,8 @@ def _watch(
         chain = session.load().chain or chain  # a generator may have been started
         with tapping(session, chain, observers) as hook:
             replay = session.replay(chain, after=hook)
-            if _pull(
-                session, replay.finish(replay.build(chain.by_key[last.key].op)), watchers, watchers[last.key]
-            ):
+            dataset = replay.finish(replay.build(chain.by_key[last.key].op))
+            if _pull(session, dataset, watchers, watchers[last.key], patience):
                 _mark_ended(last, watchers)
     except tf.errors.OpError as error:
         return blame(session, error, last.key)
@@ -121,11 +124,13 @@ def _watch(
     return None
 
 
-def _pull(session: Session, dataset: tf.data.Dataset, watchers: dict[str, Watcher], last: Watcher) -> bool:
+def _pull(
+    session: Session, dataset: tf.data.Dataset, watchers: dict[str, Watcher], last: Watcher, patience: float
+) -> bool:
     """Read until the samples are full and the followed example has arrived. True if the data ended."""
     give_up = impatient = math.inf
     for pulled, _ in enumerate(dataset, 1):
-        impatient = min(impatient, max(PATIENCE_SECONDS, session.elapsed + FOLLOW_SECONDS))
+        impatient = min(impatient, max(patience, session.elapsed + FOLLOW_SECONDS))
         if pulled > last.wanted and last.full:
             give_up = min(give_up, session.elapsed + FOLLOW_SECONDS)
             lacking = next((w for w in watchers.values() if w.sample.followed is None), None)
@@ -161,12 +166,12 @@ def _mark_dropped(watchers: dict[str, Watcher]) -> None:
             watcher.sample.dropped = moved_on or ended
 
 
-def _check(session: Session, preview: Preview, digests: list[str]) -> None:
+def _check(session: Session, preview: Preview, digests: list[str], patience: float) -> None:
     """Compare with the pipeline as it was built, so that following elements is known not to change them."""
     chain = session.chain()
     if any(op.kind in ("shuffle", "random") and op.args["seed"] == op.args["seed2"] == 0 for op in chain.ops):
         preview.check_note = "a stage has no seed, so no two runs agree"
-    elif session.elapsed > PATIENCE_SECONDS:
+    elif session.elapsed > patience:
         preview.check_note = "a second run would be slow"
     elif [digest(arrays_of(x)) for x in itertools.islice(session.untouched(chain), len(digests))] == digests:
         preview.check = "same"
