@@ -78,9 +78,8 @@ def method(timeline: Timeline, devices: Devices, simulated_input: bool) -> str:
     notes.append(f"A sample: the first {run}." if timeline.timed.truncated else f"{run}.")
     startup = words.duration(found.startup_seconds)
     notes.append(f"With {startup} of epoch start-up, the wait is {found.wait_share_with_startup:.0%}.")
-    notes.append(
-        f"The stages' times are from a second, traced run: {tracing_slowdown(timeline):+.0%} a step."
-    )
+    slower = f"{slowdown:.0%} slower" if (slowdown := tracing_slowdown(timeline)) > 0.005 else "no slower"
+    notes.append(f"The stages' times are from a second, traced run, which was {slower}.")
     if timeline.rewrites:
         notes.append(f"TensorFlow {words.listing(timeline.rewrites)}.")
     if timeline.lanes_end is not None:

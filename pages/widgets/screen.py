@@ -115,9 +115,11 @@ class Screen:
             return self.scheduler.finished(request)
         visitor()  # a run that has been replaced stops here, before it can cancel its successor's job
         job = self.scheduler.submit(self.visitor.id, request)
-        if not job.finished.wait(
-            0 if isinstance(request, TimeRun) else max(0, self._deadline - time.monotonic())
-        ):
+        # A timed run is waited for only until its specs are known, so the page is drawn before its clock starts.
+        while not (isinstance(request, TimeRun) and job.stages) and time.monotonic() < self._deadline:
+            if job.finished.wait(0.02):
+                break
+        if not job.done:
             self.pending = job
         side.stages = job.stages or side.stages
         return job

@@ -49,7 +49,7 @@ def _field(name: str, schema: dict[str, Any]) -> FormField:
         optional="null" in types,
         presets=dict(schema["presets"]),
         rare=schema["rare"],
-        wide=schema["wide"] or control == "text",
+        wide=schema["wide"] or control == "text" or len(name) > 18,
     )
 
 
