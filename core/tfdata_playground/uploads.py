@@ -55,9 +55,8 @@ def _unpack(content: IO[bytes], folder: Path, room: int, limit: int) -> Path:
         members = [(m, steps) for m, steps in members if steps and not any(map(_is_clutter, steps))]
         if not 0 < len(members) <= MAX_ZIPPED_FILES:
             raise PlaygroundError(f"it holds {len(members):,} files; it may hold 1 to {MAX_ZIPPED_FILES:,}.")
-        _refuse_beyond(
-            room, sum(member.file_size for member, _ in members), limit
-        )  # zipfile holds each to this
+        # zipfile stops each member at its stated size.
+        _refuse_beyond(room, sum(member.file_size for member, _ in members), limit)
         for member, steps in members:
             path = folder.joinpath(*steps)
             path.parent.mkdir(parents=True, exist_ok=True)

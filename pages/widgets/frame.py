@@ -62,8 +62,7 @@ def _poll(screen: Screen, job: Job[Any], partial_result: object, stages: int, si
         )
         st.progress(min(1.0, job.progress), f"{doing}…")
     grown = job.result is not partial_result or len(job.stages) != stages
-    more = (
-        grown and waited > PARTIAL_SECONDS and not isinstance(job.request, TimeRun)
-    )  # drawing disturbs a timing
+    # Drawing would disturb a timing.
+    more = grown and waited > PARTIAL_SECONDS and not isinstance(job.request, TimeRun)
     if job.finished.wait(0 if waited < POLL_SECONDS / 2 else POLL_SECONDS * 0.8) or more:
         st.rerun()

@@ -58,8 +58,8 @@ def _load_generated(target: Generated, placement: str | None, show_model: bool) 
     layers = None
     with (
         internals.recording(GENERATED_FILE) as made,
-        contextlib.redirect_stdout(io.StringIO()),
-    ):  # progress bars
+        contextlib.redirect_stdout(io.StringIO()),  # adapting a layer prints a progress bar
+    ):
         try:
             exec(compile(target.source, GENERATED_FILE, "exec"), namespace)
             namespace.update(SIMULATE_COST=placement is not None, DEVICE=placement or "/cpu:0")

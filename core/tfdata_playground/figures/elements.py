@@ -141,7 +141,7 @@ class ElementPainter:
         if "float" in type(item).__name__:
             return f"{item:.4g}"
         vocabulary = self._vocabularies.get(part.vocabulary or "", ())
-        word = vocabulary[item] if item in range(len(vocabulary)) else ""
+        word = vocabulary[item] if vocabulary and 0 <= item < len(vocabulary) else ""
         return f"{item}:{word}" if word else str(item)
 
 

@@ -53,9 +53,7 @@ class Function:
 
     def find(self, *roles: Role) -> Slot | None:
         """The first part with the first of these roles that the element has."""
-        found = [
-            (path, part) for role in roles for path, part in parts(self.flow.layout) if part.role == role
-        ]
+        found = self._with_roles(roles)
         return self.slot(*found[0]) if found else None
 
     def need(self, *roles: Role, otherwise: str) -> Slot:
@@ -67,7 +65,7 @@ class Function:
     def pick(self, name: str, *roles: Role, prefer: str = "") -> Slot:
         """The part called `name`: a key, a name or a position. Without one, the first that has one of the roles."""
         every = list(parts(self.flow.layout))
-        candidates = every if name else [entry for role in roles for entry in every if entry[1].role == role]
+        candidates = every if name else self._with_roles(roles)
         keyed = [(path, part) for path, part in candidates if path and str(path[-1]) == (name or prefer)]
         named = [
             (path, part)
@@ -99,6 +97,10 @@ class Function:
         self._changed[slot.path] = slot.name
         self.layout = replaced(self.layout, slot.path, slot.part)
 
+    def batch_shape(self, slot: Slot) -> list[Raw]:
+        """The sizes of a part's batch axes, for the start of a shape."""
+        return [Raw(f"tf.shape({slot.name})[{axis}]") for axis in range(self.flow.batch_dims)]
+
     def returns(self, expression: str, layout: Layout) -> None:
         self._result, self.layout = expression, layout
 
@@ -121,6 +123,9 @@ class Function:
             result = result[1:-1]
         header = f"def {name}({arguments}{', seed' if self.seeded else ''}):"
         return [header, *(f"    {line}" for line in [*lines, f"return {result}"])]
+
+    def _with_roles(self, roles: tuple[Role, ...]) -> list[tuple[Path, Part]]:
+        return [(path, part) for role in roles for path, part in parts(self.flow.layout) if part.role == role]
 
     def _local(self, wanted: str) -> str:
         taken = {*self._arguments, *(line.split(" = ")[0] for line in self.lines)}

@@ -25,6 +25,7 @@ class Part:
     """The node whose vocabulary these ids belong to."""
 
 
+LABEL = Part("label", "label")
 Layout: TypeAlias = Part | tuple["Layout", ...] | dict[str, "Layout"]
 Path = tuple[int | str, ...]
 

@@ -28,7 +28,6 @@ class Module:
     constants: dict[str, str] = field(default_factory=dict)
     helpers: dict[str, None] = field(default_factory=dict)
     functions: list[list[Line]] = field(default_factory=list)
-    body: list[Line] = field(default_factory=list)
     names: set[str] = field(
         default_factory=lambda: {
             "build",

@@ -13,11 +13,11 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_UPLOAD_BYTES
-from tfdata_playground.pipeline.layout import Layout, Part
+from tfdata_playground.pipeline.layout import LABEL, Layout, Part
 from tfdata_playground.pipeline.literals import Raw, call, literal
 from tfdata_playground.pipeline.writer import StageWriter
-from tfdata_playground.stages.base import param
-from tfdata_playground.stages.files import LABEL, SLICES, FileSource, path_param
+from tfdata_playground.stages.base import comma_separated, param
+from tfdata_playground.stages.files import SLICES, FileSource, path_param
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Arrays(FileSource):
     def read(self, out: StageWriter) -> None:
         path = self.one_file(out)
         headers = _headers(path)
-        keys = [key.strip() for key in self.keys.split(",") if key.strip()] if "" not in headers else []
+        keys = comma_separated(self.keys) if "" not in headers else []
         if unknown := set(keys) - headers.keys():
             raise PlaygroundError(f"there is no array {min(unknown)!r}, only {words.listing(list(headers))}.")
         chosen = {key: headers[key] for key in keys or headers}

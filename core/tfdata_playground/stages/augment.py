@@ -62,8 +62,7 @@ class RandomCrop(Augment):
         return f"{self.height}×{self.width}"
 
     def change(self, function: Function, image: Slot) -> None:
-        batch = [Raw(f"tf.shape({image.name})[{axis}]") for axis in range(function.flow.batch_dims)]
-        size = [*batch, self.height, self.width, Raw(f"{image.name}.shape[-1]")]
+        size = [*function.batch_shape(image), self.height, self.width, Raw(f"{image.name}.shape[-1]")]
         self.draw(function, "random_crop", image, size)
 
 

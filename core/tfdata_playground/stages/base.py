@@ -66,6 +66,24 @@ def parallel_param() -> Any:
     return param(None, "How many elements to work on at once.", presets=presets)
 
 
+def parallel_arguments(out: StageWriter, calls: int | str | None, deterministic: bool) -> dict[str, object]:
+    return {
+        "num_parallel_calls": out.module.tunable(calls),
+        "deterministic": False if calls and not deterministic else None,
+    }
+
+
+def slow_map(out: StageWriter, milliseconds: float, name: str = "open_slowly") -> None:
+    """A map that only waits."""
+    function = out.function(name)
+    function.simulate_cost(milliseconds)
+    out.map(function)
+
+
+def comma_separated(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
 class Stage(BaseModel):
     """A stage's fields are its parameters, and its docstring is its help."""
 
@@ -144,9 +162,7 @@ class Source(Stage):
     def emit(self, out: StageWriter) -> None:
         self.read(out)
         if self.cost_ms:
-            function = out.function("read_slowly")
-            function.simulate_cost(self.cost_ms)
-            out.map(function)
+            slow_map(out, self.cost_ms, "read_slowly")
 
     def read(self, out: StageWriter) -> None:
         raise NotImplementedError
@@ -168,11 +184,7 @@ class MapStage(Stage):
         calls = self.num_parallel_calls
         if self.cost_ms:
             function.simulate_cost(self.cost_ms, calls if isinstance(calls, int) else 1)
-        out.map(
-            function,
-            num_parallel_calls=out.module.tunable(calls),
-            deterministic=False if calls and not self.deterministic else None,
-        )
+        out.map(function, **parallel_arguments(out, calls, self.deterministic))
 
     def write(self, function: Function) -> None:
         raise NotImplementedError

@@ -6,16 +6,15 @@ from typing import Any, ClassVar
 from tfdata_playground import words
 from tfdata_playground.access import unquoted
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.layout import Part
+from tfdata_playground.pipeline.layout import LABEL, Part
 from tfdata_playground.pipeline.literals import Raw, call
 from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages import text_files
-from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Source, cost_param, param
+from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Source, cost_param, param, slow_map
 from tfdata_playground.stages.image_files import list_images, pair_images
 from tfdata_playground.stages.readers import find_files
 from tfdata_playground.stages.surveys import Survey, survey_files, survey_folder, survey_pairs
 
-LABEL = Part("label", "label")
 SLICES = "tf.data.Dataset.from_tensor_slices"
 SPLITS = ("train", "training", "val", "valid", "validation", "test")
 
@@ -23,12 +22,6 @@ SPLITS = ("train", "training", "val", "valid", "validation", "test")
 def path_param(default: str, what: str, *samples: str) -> Any:
     help = f"{what} on the machine that runs this app, or an upload."
     return param(default, help, presets={name: f"sample:{name}" for name in samples})
-
-
-def pattern_param() -> Any:
-    return param(
-        "*", "In a folder, the files to read, such as *.txt. Subfolders are searched too.", rare=True
-    )
 
 
 class FileSource(Source):
@@ -59,19 +52,12 @@ class FileSource(Source):
         out.assign(f"opening.flat_map(lambda _, rest={out.ds}: rest)")
 
     def one_file(self, out: StageWriter) -> Path:
-        survey = noted(out, survey_files(self.path, None, out.module.access))
-        return survey.root
+        return noted(out, survey_files(self.path, None, out.module.access)).root
 
 
 def noted(out: StageWriter, survey: Survey) -> Survey:
     out.module.file_states.append(survey.state)
     return survey
-
-
-def slow_map(out: StageWriter, milliseconds: float) -> None:
-    function = out.function("open_slowly")
-    function.simulate_cost(milliseconds)
-    out.map(function)
 
 
 def listed(out: StageWriter, survey: Survey, pattern: str) -> Raw:
@@ -86,7 +72,9 @@ def listed(out: StageWriter, survey: Survey, pattern: str) -> Raw:
 class FileReader(FileSource):
     """A source whose files each hold many records."""
 
-    pattern: str = pattern_param()
+    pattern: str = param(
+        "*", "In a folder, the files to read, such as *.txt. Subfolders are searched too.", rare=True
+    )
 
     def emit(self, out: StageWriter) -> None:
         survey = noted(out, survey_files(self.path, self.pattern, out.module.access))
@@ -197,11 +185,16 @@ class TFRecords(FileReader):
     path: str = path_param("sample:examples.tfrecord", "A file or a folder", "examples.tfrecord")
 
     def read_files(self, out: StageWriter, first: Path) -> None:
-        records = call("tf.data.TFRecordDataset", out.ds, compression_type=tfrecord_compression(first))
-        out.assign(records, layout=Part("record", "record"))
+        read_tfrecords(out, out.ds, first)
 
 
-def tfrecord_compression(path: Path) -> str | None:
+def read_tfrecords(out: StageWriter, paths: Raw, first: Path) -> None:
+    """`paths` is one path or a Dataset of them. All must be compressed like `first`."""
+    records = call("tf.data.TFRecordDataset", paths, compression_type=_tfrecord_compression(first))
+    out.assign(records, layout=Part("record", "record"), classes=())
+
+
+def _tfrecord_compression(path: Path) -> str | None:
     if text_files.is_tfrecord(text_files.head(path)):
         return None
     compression, start = text_files.unpacked_head(path)

@@ -61,12 +61,9 @@ class Decode(MapStage):
         channels, image = 3 if self.colour == "RGB" else 1, Part("image", "image", (0, 255))
         if source.part.role not in ("path", "record"):
             self._locate(function, source)
-        if source.part.role == "record":
-            function.assign(
-                source, call("tf.io.decode_image", source.name, channels, expand_animations=False), image
-            )
-        elif self.reader == "tensorflow" or (self.reader == "auto" and function.flow.plain_images):
-            content = call("tf.io.read_file", source.name)
+        in_memory = source.part.role == "record"
+        if in_memory or self.reader == "tensorflow" or (self.reader == "auto" and function.flow.plain_images):
+            content = source.name if in_memory else call("tf.io.read_file", source.name)
             function.assign(
                 source, call("tf.io.decode_image", content, channels, expand_animations=False), image
             )

@@ -20,10 +20,12 @@ from tfdata_playground.stages.base import (
     Stage,
     Steps,
     cost_param,
+    parallel_arguments,
     parallel_param,
     param,
+    slow_map,
 )
-from tfdata_playground.stages.files import SLICES, slow_map, tfrecord_compression
+from tfdata_playground.stages.files import SLICES, read_tfrecords
 from tfdata_playground.stages.table_sources import read_lines
 
 
@@ -77,8 +79,7 @@ class Interleave(FlatMap):
         return {
             "cycle_length": self.cycle_length,
             "block_length": self.block_length,
-            "num_parallel_calls": out.module.tunable(calls),
-            "deterministic": False if calls and not self.deterministic else None,
+            **parallel_arguments(out, calls, self.deterministic),
         }
 
 
@@ -198,7 +199,4 @@ class EachTFRecord(EachFile):
     example = "with list_files and interleave, it reads shards side by side"
 
     def read_file(self, out: StageWriter, paths: Raw | None, first: Path) -> None:
-        records = call(
-            "tf.data.TFRecordDataset", paths or Raw("path"), compression_type=tfrecord_compression(first)
-        )
-        out.assign(records, layout=Part("record", "record"), classes=())
+        read_tfrecords(out, paths or Raw("path"), first)

@@ -9,7 +9,7 @@ from tfdata_playground.pipeline.function import Function, Slot
 from tfdata_playground.pipeline.layout import Flow, Layout, Part
 from tfdata_playground.pipeline.literals import Raw, call, literal
 from tfdata_playground.pipeline.writer import StageWriter
-from tfdata_playground.stages.base import Count, DType, MapStage, PartStage, param
+from tfdata_playground.stages.base import Count, DType, MapStage, PartStage, comma_separated, param
 from tfdata_playground.stages.learning import Learning
 
 
@@ -35,11 +35,7 @@ class Features(MapStage):
         if not isinstance(row, dict):
             raise PlaygroundError("it needs elements that are dicts, such as a table's rows.")
         others = [key for key in row if key != label]
-        keys = (
-            [self.columns]
-            if self.columns in row
-            else [k.strip() for k in self.columns.split(",") if k.strip()]
-        )
+        keys = [self.columns] if self.columns in row else comma_separated(self.columns)
         keys = keys or [key for key in others if row[key] == Part()] or others[:1]
         if unknown := {*keys, *filter(None, [label])} - row.keys():
             known = words.shorten(words.listing(list(row)), 200)

@@ -6,7 +6,7 @@ from typing import Literal
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.function import Function
-from tfdata_playground.pipeline.layout import Flow, Layout, Part
+from tfdata_playground.pipeline.layout import LABEL, Flow, Layout, Part
 from tfdata_playground.pipeline.literals import Raw, call, literal
 from tfdata_playground.stages.base import DType, MapStage, PartStage, param
 
@@ -53,13 +53,7 @@ class ParseExample(MapStage):
                 else f"tf.io.FixedLenFeature({shape}, tf.{dtype})"
             )
             is_label = dtype == "int64" and dims is None and key.endswith(("label", "class"))
-            layout[key] = (
-                Part("content", "record")
-                if dtype == "string"
-                else Part("label", "label")
-                if is_label
-                else Part()
-            )
+            layout[key] = Part("content", "record") if dtype == "string" else LABEL if is_label else Part()
         parse = "tf.io.parse_example" if function.flow.batch_dims else "tf.io.parse_single_example"
         function.returns(call(parse, record.name, function.module.constant("FEATURES", specs)), layout)
 
@@ -115,8 +109,7 @@ class Reshape(PartStage):
             else:
                 raise PlaygroundError(f"{text!r} in shape is neither a size nor, before batch, a key.")
         slot, dims = self.slot(function, prefer="values"), function.flow.batch_dims
-        batch = [Raw(f"tf.shape({slot.name})[{axis}]") for axis in range(dims)]
-        reshaped = call("tf.reshape", slot.name, [*batch, *sizes])
+        reshaped = call("tf.reshape", slot.name, [*function.batch_shape(slot), *sizes])
         if self.channels == "first" and sizes:
             reshaped = call(
                 "tf.transpose", reshaped, [*range(dims), *range(dims + 1, dims + len(sizes)), dims]
@@ -146,4 +139,4 @@ class LabelFromFolder(MapStage):
         names = function.module.constant("CLASS_NAMES", list(function.flow.classes))
         function.lines.append("folder = tf.strings.split(path, os.sep)[-2]")
         label = f"tf.argmax(folder == {names}, output_type=tf.int32)"
-        function.returns(f"(path, {label})", (function.flow.layout, Part("label", "label")))
+        function.returns(f"(path, {label})", (function.flow.layout, LABEL))

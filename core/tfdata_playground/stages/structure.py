@@ -15,17 +15,21 @@ from tfdata_playground.stages.elements import Filter
 from tfdata_playground.stages.order import Batch
 
 
-class PaddedBatch(Batch):
+class UnevenBatch(Batch):
+    """A batch of elements that may differ in length."""
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool | None:
+        return flow.has("tokens") or None
+
+
+class PaddedBatch(UnevenBatch):
     """Batch elements of different lengths, filling each up with zeros to the longest in its batch."""
 
     kind = "padded_batch"
     example = "[1] and [1 2 3] give [[1 0 0] [1 2 3]]"
 
     pad_to: Count | None = param(None, "Pad to this length always. Empty: to the batch's longest.")
-
-    @classmethod
-    def fits(cls, flow: Flow) -> bool | None:
-        return flow.has("tokens") or None
 
     def arguments(self, out: StageWriter) -> dict[str, object]:
         if self.pad_to:
@@ -34,18 +38,14 @@ class PaddedBatch(Batch):
         return {"padded_shapes": Raw("shapes") if self.pad_to else None}
 
 
-class RaggedBatch(Batch):
+class RaggedBatch(UnevenBatch):
     """Batch elements of different lengths into a RaggedTensor, with no padding."""
 
     kind = "ragged_batch"
     example = "[1] and [1 2 3] give [[1] [1 2 3]]"
 
-    @classmethod
-    def fits(cls, flow: Flow) -> bool | None:
-        return flow.has("tokens") or None
 
-
-class BucketByLength(Batch):
+class BucketByLength(UnevenBatch):
     """Batch elements of similar length together, so that little padding is needed."""
 
     kind = "bucket_by_sequence_length"
@@ -53,10 +53,6 @@ class BucketByLength(Batch):
 
     boundaries: str = param("6, 12", "The lengths at which a new bucket starts.")
     part: str = param("", "The part whose length counts. Empty: the tokens, or the first.", rare=True)
-
-    @classmethod
-    def fits(cls, flow: Flow) -> bool | None:
-        return flow.has("tokens") or None
 
     def caption(self) -> str:
         return f"{self.batch_size:,}"

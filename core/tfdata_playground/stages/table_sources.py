@@ -16,6 +16,7 @@ from tfdata_playground.stages.readers import read_cell, read_table, read_text
 from tfdata_playground.stages.tables import SEPARATORS, Table, read_types, sniff
 
 DTYPES = {"int": "tf.int64", "float": "tf.float32", "text": "tf.string"}
+Separator = Literal["auto", "comma", "tab", "semicolon", "bar"]
 TYPES_HELP = "Types that differ from the inferred ones, as in age: float, zip: text."
 
 
@@ -36,9 +37,7 @@ class TableFile(FileSource):
 
     path: str = path_param("sample:penguins.csv", "A CSV or TSV file", "penguins.csv", "sentences.tsv")
     types: str = param("", TYPES_HELP, rare=True)
-    separator: Literal["auto", "comma", "tab", "semicolon", "bar"] = param(
-        "auto", "Between cells.", rare=True
-    )
+    separator: Separator = param("auto", "Between cells.", rare=True)
     header: Literal["auto", "yes", "no"] = param("auto", "Whether the first row holds names.", rare=True)
     decimal: Literal["auto", "point", "comma"] = param("auto", "The mark in 1.5 or 1,5.", rare=True)
 
@@ -116,9 +115,7 @@ class DecodeCsv(MapStage):
     example = '"Ada,36" becomes {name: "Ada", age: 36}'
 
     columns: str = param("", "Every column, as in name: text, age: int. Empty: inferred from the file.")
-    separator: Literal["auto", "comma", "tab", "semicolon", "bar"] = param(
-        "auto", "Between cells.", rare=True
-    )
+    separator: Separator = param("auto", "Between cells.", rare=True)
     na_value: str = param("NA", "What stands for a missing value, besides an empty cell.", rare=True)
 
     @classmethod

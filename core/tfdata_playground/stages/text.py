@@ -5,10 +5,10 @@ from typing import Literal
 
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.function import Function, Slot
-from tfdata_playground.pipeline.layout import Part
+from tfdata_playground.pipeline.layout import LABEL, Part
 from tfdata_playground.pipeline.literals import Raw, call
 from tfdata_playground.pipeline.writer import StageWriter
-from tfdata_playground.stages.base import param
+from tfdata_playground.stages.base import comma_separated, param
 from tfdata_playground.stages.learning import Learning
 
 
@@ -84,7 +84,7 @@ class StringLookup(Learning):
         return super().slot(function, prefer)
 
     def learn(self, out: StageWriter, data: Raw) -> Raw:
-        known = [word.strip() for word in self.vocabulary.split(",") if word.strip()]
+        known = comma_separated(self.vocabulary)
         if len(set(known)) < len(known):
             raise PlaygroundError(f"{max(known, key=known.count)!r} is in the vocabulary twice.")
         return _layer(
@@ -98,5 +98,5 @@ class StringLookup(Learning):
 
     def use(self, function: Function, slot: Slot, learned: Raw) -> None:
         label = slot.part.name == "label" or slot.path[-1:] == ("label",)
-        part = Part("label", "label") if label else Part("ids", "tokens")
+        part = LABEL if label else Part("ids", "tokens")
         function.assign(slot, call(learned, slot.name), replace(part, vocabulary=function.node))
