@@ -3,13 +3,19 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages import build, images, shuffle, timeline
+from pages import build, doctor, images, shuffle, timeline
 from pages.widgets import frame, hosting
 
 
 def main() -> None:
     frame.run(
-        {"Build": build.show, "Shuffle": shuffle.show, "Images": images.show, "Timeline": timeline.show}
+        {
+            "Build": build.show,
+            "Shuffle": shuffle.show,
+            "Images": images.show,
+            "Timeline": timeline.show,
+            "Doctor": doctor.show,
+        }
     )
 
 

@@ -4,7 +4,8 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.components import picture
-from pages.widgets.screen import Screen, Shown, Side
+from pages.widgets.screen import Screen, Shown
+from pages.widgets.sides import BuiltSide, ScriptSide, Side
 from tfdata_playground.analysis import specs
 from tfdata_playground.engine.requests import PreviewStages
 from tfdata_playground.errors import PlaygroundError
@@ -24,16 +25,29 @@ def show(screen: Screen) -> None:
                 )
             if shown:
                 _flow(shown, side)
-        _code(screen, side)
+        if isinstance(side, BuiltSide):
+            _code(screen, side)
+        elif isinstance(side, ScriptSide):
+            _script(side)
 
 
 def _flow(shown: Shown[Preview], side: Side) -> None:
-    picture(flow_html(shown.result, shown.side.program.flows), f"flow{side.name}", shown.stale)
+    picture(flow_html(shown.result, shown.side.flows), f"flow{side.name}", shown.stale)
     if not side.failure:
         text.note(f"Measured on the CPU, in epoch 1. {specs.check(shown.result)}")
 
 
-def _code(screen: Screen, side: Side) -> None:
+def _script(side: ScriptSide) -> None:
+    if side.built.diff:
+        text.note("Your changes, as an edit of the script. The file itself is as it was.")
+        st.code(side.built.diff, "diff")
+    elif side.script.changes and side.stages:
+        text.note("The file is as it was. These changes cannot be written as a plain edit of it.")
+    if st.toggle("Show script", key=f"code{side.name}", persist_state="session"):
+        st.code(side.script.source, line_numbers=True)
+
+
+def _code(screen: Screen, side: BuiltSide) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         showing = st.toggle("Show code", key=f"code{side.name}", persist_state="session")
         for label, content, name in (

@@ -4,7 +4,8 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.components import picture
-from pages.widgets.screen import Screen, Shown, Side
+from pages.widgets.screen import Screen, Shown
+from pages.widgets.sides import Side
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import verdict
 from tfdata_playground.engine.requests import WatchPictures
@@ -25,12 +26,12 @@ def show(screen: Screen) -> None:
 
 
 def _grid(shown: Shown[Pictures], side: Side) -> None:
-    pictures, nodes = shown.result, shown.side.nodes
-    ranges = {key: image_range(flow) for key, flow in shown.side.program.flows.items()}
-    ranges[MODEL] = ranges.get(shown.side.program.ends[shown.side.output])
-    random = [number for number, node in enumerate(nodes) if node.definition.family == "augment"]
-    in_pipeline = bool(random) and nodes[random[-1]].id not in shown.side.program.in_model
-    cached_after = in_pipeline and any(node.kind == "cache" for node in nodes[random[-1] :])
+    pictures, stages = shown.result, shown.side.stages
+    ranges = {key: image_range(flow) for key, flow in shown.side.flows.items()}
+    if stages and stages[-1].key == MODEL:
+        ranges[MODEL] = ranges.get(stages[-1].inputs[0])
+    random = [number for number, stage in enumerate(stages) if stage.augments]
+    cached_after = bool(random) and any(stage.name == "cache" for stage in stages[random[-1] :])
     text.verdict(verdict(pictures, ranges, bool(random), cached_after), shown.stale)
     picture(grid_html(pictures, ranges, shown.side.classes), f"grid{side.name}", shown.stale)
     among = (
@@ -50,7 +51,7 @@ def _grid(shown: Shown[Pictures], side: Side) -> None:
 def _no_pictures(screen: Screen, shown: Shown[Pictures], side: Side) -> None:
     if shown.result.stages:
         text.headline("No picture reaches the end of this chain.", stale=shown.stale)
-    elif any(flow.has("path") for flow in shown.side.program.flows.values()):
+    elif any(flow.has("path") for flow in shown.side.flows.values()):
         text.headline(
             "These are still file paths. Add a decode stage to see the pictures.", stale=shown.stale
         )

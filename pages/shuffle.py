@@ -8,7 +8,8 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.components import chart
 from pages.widgets.controls import bound
-from pages.widgets.screen import Screen, Shown, Side
+from pages.widgets.screen import Screen, Shown
+from pages.widgets.sides import BuiltSide, Side
 from tfdata_playground.analysis.shuffle import verdict
 from tfdata_playground.engine.requests import ReadOrder
 from tfdata_playground.figures.shuffle import order_figure
@@ -23,7 +24,8 @@ def show(screen: Screen) -> None:
         with st.container(gap="xsmall"):
             if shown := screen.show(side, ReadOrder(side.target)):
                 _order(shown, side, screen.comparing)
-    _controls(screen)
+    if isinstance(screen.current, BuiltSide):
+        _controls(screen, screen.current)
 
 
 def _order(shown: Shown[Order], side: Side, narrow: bool) -> None:
@@ -45,15 +47,15 @@ def _order(shown: Shown[Order], side: Side, narrow: bool) -> None:
     text.note(" ".join(notes))
 
 
-def _controls(screen: Screen) -> None:
+def _controls(screen: Screen, side: BuiltSide) -> None:
     """The last shuffle's parameters, which its card also edits."""
-    nodes, edit = screen.current.nodes, screen.visitor.edit
+    nodes, edit = side.nodes, screen.visitor.edit
     node = next((node for node in reversed(nodes) if node.kind == "shuffle"), None)
     if node is None:
         after = next((a for a, b in pairwise(nodes) if b.kind == "batch"), nodes[-1])
         st.button("Add a shuffle", type="primary", on_click=edit, args=(edits.add, "shuffle", after.id))
         return
-    if node.id in screen.current.program.problems or node.id not in screen.current.program.flows:
+    if node.id in side.program.problems or node.id not in side.flows:
         return
     params = node.definition.parse(node.params).model_dump()
 

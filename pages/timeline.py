@@ -6,7 +6,8 @@ from pages.widgets import text
 from pages.widgets.components import chart
 from pages.widgets.controls import bound
 from pages.widgets.header import chosen_device
-from pages.widgets.screen import Screen, Shown, Side
+from pages.widgets.screen import Screen, Shown
+from pages.widgets.sides import Side
 from tfdata_playground import words
 from tfdata_playground.analysis.timeline import totals, verdict
 from tfdata_playground.engine.requests import TimeRun
@@ -46,7 +47,7 @@ def show(screen: Screen) -> None:
 def _timeline(shown: Shown[Timeline], side: Side, devices: Devices, seconds: float, height: int) -> None:
     timeline, found = shown.result, totals(shown.result)
     text.verdict(verdict(timeline), shown.stale)
-    kind = "simulated" if timeline.step_simulated or shown.side.program.simulated else "measured"
+    kind = "simulated" if timeline.step_simulated or shown.side.simulated else "measured"
     text.figures(
         {
             "waiting for input": f"{found.wait_share:.0%}",
@@ -56,9 +57,7 @@ def _timeline(shown: Shown[Timeline], side: Side, devices: Devices, seconds: flo
         }
     )
     chart(timeline_figure(timeline, height, seconds), f"timeline{side.name}", shown.stale, zoom=True)
-    text.note(
-        f"{method(timeline, devices, shown.side.program.simulated)} Drag to zoom; double-click to zoom out."
-    )
+    text.note(f"{method(timeline, devices, shown.side.simulated)} Drag to zoom; double-click to zoom out.")
 
 
 def _controls(screen: Screen, requests: list[TimeRun]) -> None:

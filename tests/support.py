@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tfdata_playground.access import ANYWHERE
+from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine import requests
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.codegen import generate
@@ -66,10 +68,31 @@ class Engine:
     def timeline(self, chain, **options):
         return self._result(requests.TimeRun, chain, **options)
 
+    def diagnose(self, subject, *names, notes=True, **options):
+        """`subject` is a document, a script, or a script's path followed by its Datasets' names."""
+        if isinstance(subject, Pipeline):
+            targets = [target(subject, name) for name in subject.outputs]
+            options["document"] = (subject.to_json(), ANYWHERE)
+        else:
+            targets = [requests.Script(subject, name) for name in names] or [subject]
+        if not notes:
+            options["ignore"] = frozenset(rule.id for rule in RULES.values() if rule.severity == "note")
+        options.setdefault("patience", 30)
+        return self._result(requests.Diagnose, targets[0], others=tuple(targets[1:]), **options)
+
     def failing(self, chain):
         job = self.job(requests.PreviewStages, chain)
         assert job.failure is not None
         return job
+
+
+def only(rule):
+    """What to ignore, to run one rule."""
+    return frozenset(RULES) - {rule}
+
+
+def loud(diagnosis):
+    return {finding.rule for finding in diagnosis.findings if finding.severity != "note"}
 
 
 def first_values(sample):

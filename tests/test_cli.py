@@ -3,11 +3,13 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from support import ROOT, photo_folder, stage
 from tfdata_playground import cli
+from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
 
@@ -106,3 +108,71 @@ def test_stdout_holds_only_the_result_of_a_chatty_script(script, tmp_path):
         text=True,
     )
     assert (done.returncode, json.loads(done.stdout)["elements"], done.stderr) == (0, [0, 1], "hello\n")
+
+
+LEAK = """
+    import sys
+    data = tf.data.Dataset.range(int(sys.argv[1])).shuffle(50, seed=1)
+    train, val = data.take(40), data.skip(40)
+"""
+
+
+def test_check_exits_1_with_the_finding_and_0_when_its_rule_is_ignored(command, script):
+    path = script(LEAK).path
+    code, out, _ = command("check", f"{path}:train", f"{path}:val", "--json", "--", 50)
+    result = json.loads(out)
+    (finding,) = result["findings"]
+    assert (code, finding["rule"], finding["severity"], finding["line"]) == (1, "split-leak", "error", 4)
+    assert "reshuffle_each_iteration=False" in finding["fix"]["diff"]
+    assert (result["not_checked"], result["not_applicable"][0]["rule"]) == ([], "shard-overlap")
+    code, out, _ = command("check", f"{path}:train", f"{path}:val", "--ignore", "split-leak", "--", 50)
+    assert (code, out.splitlines()[1]) == (0, "Ignored: split-leak.")
+
+
+def test_check_takes_all_outputs_of_a_pipeline_file(command, saved):
+    path = saved(edits.add(straight(stage("range", stop=50), "shuffle"), "split", "s2"))
+    code, out, _ = command("check", path)
+    assert (code, out.splitlines()[0]) == (1, "error: split-leak at shuffle")
+    assert command("check", f"{path}:train")[0] == 0
+
+
+def test_check_refuses_what_it_cannot_use(command, saved, script):
+    failing = script(
+        "ds = tf.data.Dataset.from_tensor_slices(['1', 'x'])\nds = ds.map(tf.strings.to_number)"
+    ).path
+    arrays = script("import keras\nkeras.Sequential().fit(np.ones(3))").path
+    for arguments, cause in [
+        ([f"{failing}:ds"], "line 4, map: StringToNumberOp could not correctly convert string: x"),
+        ([saved(CHAIN), f"{arrays}"], f"{arrays.name}, line 4: Model.fit was given a value of type ndarray"),
+        ([failing], "never calls Model.fit, so add :name to the path. Its Datasets are ds."),
+        ([saved(CHAIN), "--ignore", "leak"], "There is no rule 'leak'"),
+        ([saved(CHAIN), "--shards"], "two targets or more"),
+        ([saved(CHAIN), "--", "x"], "takes no arguments"),
+    ]:
+        code, out, err = command("check", *arguments)
+        assert (code, out, err.count("\n")) == (2, "", 1)
+        assert cause in err
+
+
+def test_a_script_that_hangs_gives_its_line_and_a_capped_check_gives_what_it_has(
+    command, script, scheduler, monkeypatch
+):
+    monkeypatch.setattr(scheduler, "limits", replace(scheduler.limits, run_seconds=4))
+    code, _, err = command("check", f"{script('import time' + chr(10) + 'time.sleep(99)').path}:ds")
+    assert code == 2
+    assert "line 4: the script was still here when the run was stopped at the time limit of 4 s" in err
+    slow = script("""
+        import time
+        def keep(n):
+            return tf.reshape(tf.numpy_function(lambda n: time.sleep(0.05) or True, [n], tf.bool), [])
+        data = tf.data.Dataset.range(10**6).filter(keep)
+        data.batch(2)
+        ds = data.shuffle(10**5)
+    """)
+    code, out, _ = command("check", f"{slow.path}:ds", "--json")
+    result = json.loads(out)
+    assert (code, result["findings"][0]["rule"]) == (1, "discarded-result")
+    assert (
+        "stopped at its limit"
+        in {item["rule"]: item["reason"] for item in result["not_checked"]}["weak-shuffle"]
+    )

@@ -33,10 +33,9 @@ def test_only_the_engine_imports_tensorflow():
     assert all(name.startswith("core/tfdata_playground/engine/") for name in found)
 
 
-def test_one_file_uses_tensorflows_private_modules():
-    assert importers("tensorflow.python", PACKAGE.rglob("*.py")) == {
-        "core/tfdata_playground/engine/internals.py"
-    }
+def test_one_package_uses_tensorflows_private_modules():
+    found = importers("tensorflow.python", PACKAGE.rglob("*.py"))
+    assert {name.rpartition("/")[0] for name in found} == {"core/tfdata_playground/engine/internals"}
 
 
 def test_the_package_never_imports_streamlit_or_the_pages():

@@ -1,6 +1,8 @@
 """See what a tf.data pipeline really does. Importing this package does not import TensorFlow."""
 
+from tfdata_playground.doctor.findings import Diagnosis, Finding
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.in_process import check
 from tfdata_playground.pipeline.document import Pipeline
 
-__all__ = ["Pipeline", "PlaygroundError"]
+__all__ = ["Diagnosis", "Finding", "Pipeline", "PlaygroundError", "check"]

@@ -17,6 +17,7 @@ class Access:
     """Said in place of the list of roots, for a visitor who may not read the server's files."""
     uploads: Path | None = None
     """The visitor's own folder. It and the samples can always be read."""
+    runs_scripts: bool = False
 
     def locate(self, text: str) -> Path:
         """An existing file or folder, from `sample:NAME`, `upload:NAME` or a path as it is pasted."""

@@ -13,8 +13,11 @@ import typer
 from rich.console import Console
 
 from tfdata_playground import reports
+from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis.devices import choose
-from tfdata_playground.engine.requests import FindDevices, R, Request, TakeElements, TimeRun
+from tfdata_playground.doctor import report
+from tfdata_playground.doctor.rules import known_ids
+from tfdata_playground.engine.requests import Diagnose, FindDevices, R, Request, TakeElements, TimeRun
 from tfdata_playground.engine.scheduler import Job, Scheduler
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import Limits
@@ -22,7 +25,12 @@ from tfdata_playground.targets import Opened, open_target
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-Target = Annotated[str, typer.Argument(help="A pipeline .json, a data file or folder, or script.py:name.")]
+Target = Annotated[
+    str,
+    typer.Argument(
+        help="A pipeline .json, a data file or folder, script.py:name, or a script that calls fit."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Gpu = Annotated[
     int | None, typer.Option(min=0, help="The GPU for the step. Default: the first, if there is one.")
@@ -62,6 +70,7 @@ def serve(
 
 @app.command()
 def run(
+    context: typer.Context,
     target: Target,
     take: Annotated[int, typer.Option(min=0, help="How many elements to print.")] = 10,
     as_json: Json = False,
@@ -69,14 +78,62 @@ def run(
     memory: Memory = None,
 ) -> None:
     """Print each stage's spec and cardinality, and the first elements."""
-    opened = open_target(target)
+    opened = open_target(target, context.obj)
     with _scheduler(_limits(seconds, memory)) as scheduler:
         job, elements = _answer(scheduler, TakeElements(opened.target, take), opened)
     _print(reports.run_report(job.stages, elements), as_json)
 
 
 @app.command()
+def check(
+    context: typer.Context,
+    targets: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TRAIN [EVAL]...", help="Targets, as for run. ARGS after -- go to the script."
+        ),
+    ],
+    shards: Annotated[
+        bool, typer.Option("--shards", help="The targets are workers' shares of one dataset.")
+    ] = False,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")
+    ] = None,
+    as_json: Json = False,
+    seconds: Seconds = None,
+    memory: Memory = None,
+) -> None:
+    """Find what is wrong with a pipeline, by running it. Exits with 1 on an error or a warning."""
+    opened = [open_target(target, context.obj) for target in targets]
+    opened = opened[0].all_outputs() if len(opened) == 1 else opened
+    if len({each.target for each in opened}) < len(opened):
+        raise PlaygroundError("A target is given twice.")
+    if shards and len(opened) < 2:
+        raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
+    limits, pipeline = _limits(seconds, memory), opened[0].pipeline
+    one_document = pipeline is not None and all(each.pipeline == pipeline for each in opened)
+    request = Diagnose(
+        opened[0].target,
+        tuple(each.target for each in opened[1:]),
+        shards,
+        known_ids(name for names in ignore or () for name in names.split(",")),
+        limits.experiment_seconds,
+        (pipeline.to_json(), ANYWHERE) if pipeline and one_document else None,
+    )
+    with _scheduler(limits) as scheduler:
+        job = scheduler.run(request)
+    diagnosis = report.so_far(job.result, job.failure)
+    if diagnosis is None:
+        assert job.failure is not None
+        stopped = job.failure
+        raise PlaygroundError(opened[stopped.target].explain(stopped, job.stages))
+    print(json.dumps(report.as_data(diagnosis)) if as_json else report.as_text(diagnosis))
+    raise typer.Exit(0 if diagnosis.ok else 1)
+
+
+@app.command()
 def profile(
+    context: typer.Context,
     target: Target,
     step_ms: Annotated[
         float | None,
@@ -89,7 +146,7 @@ def profile(
     memory: Memory = None,
 ) -> None:
     """Time the pipeline against a training step, and name its busiest stage."""
-    opened = open_target(target)
+    opened = open_target(target, context.obj)
     with _scheduler(_limits(seconds, memory), fork=sys.platform == "linux") as scheduler:
         _, found = _answer(scheduler, FindDevices())
         _, timeline = _answer(scheduler, TimeRun(opened.target, choose(found, gpu), step_ms, epochs), opened)
@@ -115,8 +172,10 @@ def devices(as_json: Json = False) -> None:
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    own = arguments.index("--") if "--" in arguments else len(arguments)
     try:
-        app()
+        app(arguments[:own], obj=tuple(arguments[own + 1 :]))  # what follows -- is the script's
     except PlaygroundError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -3,3 +3,7 @@
 
 class PlaygroundError(Exception):
     """The input cannot be used. The message names the cause and, where there is one, the next step."""
+
+
+class Unsettled(PlaygroundError):
+    """An experiment gave no answer. The message says why, to follow the words "not checked:"."""

@@ -11,6 +11,7 @@ MAX_VALUES_LENGTH = 100_000
 MAX_DOCUMENT_BYTES = 1_000_000
 MAX_IMAGE_PIXELS = 120_000_000
 MAX_UPLOAD_BYTES = 2_000_000_000
+MAX_SCRIPT_BYTES = 1_000_000
 MAX_ZIPPED_FILES = 500_000
 
 
@@ -21,3 +22,8 @@ class Limits:
     preview_seconds: float = 15
     run_seconds: float = 120
     memory_bytes: int = field(default_factory=lambda: psutil.virtual_memory().total // 2)
+
+    @property
+    def experiment_seconds(self) -> float:
+        """For one of the Doctor's experiments, after which it takes a sample or gives up."""
+        return max(2, self.run_seconds / 20)

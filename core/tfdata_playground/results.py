@@ -17,6 +17,11 @@ Floats = NDArray[np.float64]
 RECORD_BITS = 28
 SOURCE_SHIFT = 2 * RECORD_BITS
 RECORD_MASK = (1 << RECORD_BITS) - 1
+# The Doctor takes the top of the source's number for the pass of a `repeat`. Later passes count as the last.
+PASS_SHIFT, LAST_PASS = 61, 3
+ELEMENT_BYTES = 170
+"""What holding an element in a buffer costs beyond its data."""
+NO_CLASS = -(2**63)
 
 
 def related(ids: Any, other: int) -> Any:
@@ -28,8 +33,21 @@ def related(ids: Any, other: int) -> Any:
 class Failure:
     message: str
     stage: str | None = None
-    kind: Literal["error", "limit", "lost", "cancelled"] = "error"
+    kind: Literal["error", "limit", "lost", "cancelled", "refused"] = "error"
+    """A change that a script's pipeline cannot take is "refused". A worker that dies is "lost"."""
     line: int | None = None
+    target: int = 0
+    """Which of several targets it is in."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """A call in a Python file."""
+
+    file: str
+    line: int
+    end: tuple[int, int]
+    """The line and column just after its closing bracket."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +89,15 @@ def spec_text(
     return "(" + ", ".join(spec_text(v, leaf, key, (*path, str(i))) for i, v in enumerate(spec)) + ")"
 
 
+def looks_like_image(shape: tuple[int | None, ...] | None, dtype: str) -> bool:
+    """Judged on one example's shape, in which `None` is a size not known yet."""
+    if shape is None or dtype in ("string", "object", "bool"):
+        return False
+    if len(shape) == 3:
+        return shape[2] in (1, 3, 4, None) and all(side is None or side > 3 for side in shape[:2])
+    return len(shape) == 2 and all(side is not None and side >= 16 for side in shape)
+
+
 @dataclass(frozen=True)
 class StageInfo:
     key: str
@@ -82,6 +109,22 @@ class StageInfo:
     batch_dims: int
     inputs: tuple[str, ...]
     vocabulary: tuple[str, ...] = ()
+    function: str = ""
+    """The name of the Python function that it calls."""
+    settings: tuple[tuple[str, Any], ...] = ()
+    """The arguments that can be changed in a script's pipeline."""
+    augments: bool = False
+
+
+@dataclass(frozen=True)
+class Built:
+    """What is known of a pipeline before any element is read."""
+
+    stages: list[StageInfo] = field(default_factory=list)
+    ends: dict[str, str] = field(default_factory=dict)
+    """By output, the key of its last stage."""
+    diff: str = ""
+    """For a script with changes: those as an edit of its text, if they can be written as one."""
 
 
 @dataclass(frozen=True)

@@ -43,9 +43,12 @@ class Server:
         )
 
     def access(self, token: str | None, browser: str) -> Access:
-        """Others on this machine can reach the port, so its files are only for those with the token."""
+        """Others on this machine can reach the port, so its files and its Python are only for those with the token."""
         uploads = self._uploads / hashlib.sha256(browser.encode(errors="replace")).hexdigest()[:24]
-        return replace(Access(self.settings.data_roots) if self.accepts(token) else NO_TOKEN, uploads=uploads)
+        return replace(
+            Access(self.settings.data_roots, runs_scripts=True) if self.accepts(token) else NO_TOKEN,
+            uploads=uploads,
+        )
 
 
 _launched_with: list[Settings] = []

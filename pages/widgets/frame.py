@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import chain, header, text, your_data
+from pages.widgets import chain, header, text, your_data, your_script
 from pages.widgets.components import asset
 from pages.widgets.screen import Screen
 from pages.widgets.state import visitor
@@ -16,6 +16,7 @@ from tfdata_playground.engine.scheduler import Job
 
 POLL_SECONDS = 0.3
 PARTIAL_SECONDS = 1.5
+SETTLE_SECONDS = 1.2
 
 
 def run(pages: Mapping[str, Callable[[Screen], None]]) -> None:
@@ -41,11 +42,22 @@ def _draw(show: Callable[[Screen], None]) -> None:
         show(screen)
     with st.sidebar:
         chain.draw(screen)
-        your_data.draw(screen)
+        with st.container(horizontal=True, gap="xsmall"):
+            your_data.draw(screen)
+            your_script.draw(screen)
     who.write_address()
     if waiting := screen.pending or (screen.device_job if screen.finding_devices else None):
         with st.container(key="progress"):
             _poll(screen, waiting, waiting.result, len(waiting.stages), time.monotonic())
+    elif screen.wants_doctor:
+        _await_doctor(screen, time.monotonic())
+
+
+@st.fragment(run_every=SETTLE_SECONDS / 2)
+def _await_doctor(screen: Screen, since: float) -> None:
+    """Once edits have settled, have the chain examined, and draw the findings on its cards."""
+    if time.monotonic() - since > SETTLE_SECONDS and screen.start_doctor().done:
+        st.rerun()
 
 
 @st.fragment(run_every=POLL_SECONDS)

@@ -21,6 +21,8 @@ def draw(screen: Screen) -> None:
             text.note(
                 "This link holds the chain, the comparison and the page's settings, but none of your files."
             )
+            if screen.visitor.workspace.script:
+                text.note("A link never holds a script. This one opens the chain that you had before it.")
             st.code(f"{st.context.url}?{LINK}={links.encode(screen.visitor.workspace)}", language=None)
 
 
@@ -67,4 +69,6 @@ def _compare(screen: Screen) -> None:
         st.button("Compare", icon=":material/push_pin:", help=pin, on_click=visitor.pin)
         return
     st.button("Swap", icon=":material/swap_horiz:", help="Pin B and edit A.", on_click=visitor.swap)
-    st.button("Unpin A", icon=":material/close:", on_click=lambda: visitor.replace(pinned=None))
+    st.button(
+        "Unpin A", icon=":material/close:", on_click=lambda: visitor.replace(pinned=None, pinned_script=None)
+    )

@@ -1,50 +1,25 @@
 """What a page draws from: the chain or the two being compared, and their results."""
 
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Generic
 
 import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.hosting import visitor_access
+from pages.widgets.sides import BuiltSide, ScriptSide, Side
 from pages.widgets.state import Visitor, visitor
 from tfdata_playground import server
-from tfdata_playground.engine.requests import FindDevices, Generated, Probe, R, TimeRun
+from tfdata_playground.doctor.findings import Diagnosis, Finding
+from tfdata_playground.engine.requests import Diagnose, FindDevices, FindOutputs, Probe, R, Script, TimeRun
 from tfdata_playground.engine.scheduler import Job
-from tfdata_playground.pipeline import naming
-from tfdata_playground.pipeline.codegen import Program, generate
-from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.results import Failure, StageInfo
+from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.results import Failure
 
 PATIENCE_SECONDS = 1.2
 """A result that comes within this is drawn in the same run as the edit. Later ones are polled for."""
-
-
-@dataclass
-class Side:
-    """One chain on screen."""
-
-    name: str
-    pipeline: Pipeline
-    program: Program
-    output: str
-    failure: Failure | None
-    stages: list[StageInfo]
-
-    @property
-    def target(self) -> Generated:
-        return Generated.of(self.pipeline, self.program, self.output)
-
-    @property
-    def nodes(self) -> list[Node]:
-        return [node for node in self.pipeline.chain(self.output) if node.enabled]
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        end = self.program.ends.get(self.output)
-        return self.program.flows[end].classes if end else ()
 
 
 @dataclass(frozen=True)
@@ -61,16 +36,22 @@ class Screen:
         self.visitor = who
         self.view = who.workspace.view
         self.scheduler = server.current().scheduler
-        self.current = self._side("B" if who.workspace.pinned else "", who.workspace.pipeline)
-        self.sides = (
-            [self._side("A", who.workspace.pinned), self.current] if who.workspace.pinned else [self.current]
-        )
         self.pending: Job[Any] | None = None
         self.requests: list[Probe[Any]] = []
         self.device_job = self.scheduler.submit("server", FindDevices())
         self.finding_devices = not self.device_job.done
         self.devices = self.device_job.result
         self._deadline = time.monotonic() + (PATIENCE_SECONDS if who.runs and self.scheduler.ready else 0)
+        desk = who.workspace
+        self.current = self._side("B" if desk.pinned else "", desk.pipeline, desk.script)
+        self.sides = (
+            [self._side("A", desk.pinned, desk.pinned_script), self.current]
+            if desk.pinned
+            else [self.current]
+        )
+        self.diagnosis = self.current.diagnose(self.view, self.scheduler.limits)
+        if who.diagnosing != self.diagnosis:
+            self.stop_doctor()
 
     @property
     def comparing(self) -> bool:
@@ -81,20 +62,30 @@ class Screen:
         for side, column in zip(self.sides, st.columns(len(self.sides), gap="medium"), strict=True):
             with column:
                 if self.comparing:
-                    text.side_heading(side.name, naming.summary(side.pipeline, side.output))
+                    text.side_heading(side.name, side.summary)
                 yield side
 
     def show(
-        self, side: Side, request: Probe[R], *, partial: bool = False, run: bool = True
+        self,
+        side: Side,
+        request: Probe[R],
+        *,
+        partial: bool = False,
+        run: bool = True,
+        usable: Callable[[R | None, Failure | None], R | None] | None = None,
     ) -> Shown[R] | None:
         """The request's result or, until it comes, the one before. A failure is said here.
 
-        With `partial`, a chain that fails or is still running shows what there is of it.
+        With `partial`, a chain that fails or is still running shows what there is of it. `usable` says
+        whether a job that was stopped has a result after all.
         """
-        runnable = side.failure is None or (partial and side.output in side.program.ends)
-        job = self._job(side, request, run) if runnable else None
+        job = self._job(side, request, run) if side.can_run(partial) else None
+        if job is not None and job.failure and job.failure.kind == "refused" and side is self.current:
+            self._take_back(job.failure)
+        if job is not None and job.done and job.failure and usable and usable(job.result, job.failure):
+            job = replace(job, failure=None)
         if job is not None and job is not self.pending:
-            side.failure, side.stages = job.failure or side.failure, job.stages
+            side.failure, side.built = job.failure or side.failure, job.built
         slot = f"{type(request).__name__} {side.name == 'A'}"
         if side.failure:
             self._say_failure(side, side.failure)
@@ -108,30 +99,66 @@ class Screen:
         for request in self.requests:
             self.scheduler.forget(request)
 
+    @property
+    def wants_doctor(self) -> bool:
+        """Whether the cards still lack their findings, and the page has not seen to that itself."""
+        asked = self.diagnosis in self.requests or self.scheduler.finished(self.diagnosis)
+        return self.current.can_run(partial=False) and not asked
+
+    def start_doctor(self) -> Job[Diagnosis]:
+        """For the cards. It goes by another visitor's name, so that it never replaces the page's own job."""
+        self.visitor.diagnosing = self.diagnosis
+        return self.scheduler.submit(f"{self.visitor.id} doctor", self.diagnosis)
+
+    def stop_doctor(self) -> None:
+        self.visitor.diagnosing = None
+        self.scheduler.cancel(f"{self.visitor.id} doctor")
+
+    def findings(self) -> list[Finding]:
+        """Those of the chain being edited, once they are known."""
+        job = self.scheduler.finished(self.diagnosis)
+        return job.result.findings if job and job.result else []
+
+    def _take_back(self, refusal: Failure) -> None:
+        self.visitor.undo()
+        self.visitor.future.clear()
+        self.visitor.notice = f"That change is not possible: {refusal.message}"
+        st.rerun()
+
     def _job(self, side: Side, request: Probe[R], run: bool) -> Job[R] | None:
         """A visitor has one job at a time, so nothing is started while an earlier one is pending."""
         self.requests.append(request)
         if self.pending is not None or not run:
             return self.scheduler.finished(request)
         visitor()  # a run that has been replaced stops here, before it can cancel its successor's job
+        if isinstance(request, TimeRun) and not self.scheduler.finished(request):
+            self.stop_doctor()
         job = self.scheduler.submit(self.visitor.id, request)
-        # A timed run is waited for only until its specs are known, so the page is drawn before its clock starts.
-        while not (isinstance(request, TimeRun) and job.stages) and time.monotonic() < self._deadline:
+        # A long job is waited for only until its specs are known, so a timed run's clock starts after the drawing.
+        while (
+            not (isinstance(request, TimeRun | Diagnose) and job.stages) and time.monotonic() < self._deadline
+        ):
             if job.finished.wait(0.02):
                 break
         if not job.done:
             self.pending = job
-        side.stages = job.stages or side.stages
+        side.built = job.built if job.stages else side.built
         return job
 
     def _say_failure(self, side: Side, failure: Failure) -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            text.headline(naming.located(failure, side.pipeline, side.output), "error")
+            text.headline(side.locate(failure), "error")
             if failure.kind != "error":
                 st.button("Run again", key=f"again {side.name}", on_click=self.run_again)
 
-    def _side(self, name: str, pipeline: Pipeline) -> Side:
-        program = generate(pipeline, visitor_access())
-        return Side(
-            name, pipeline, program, pipeline.output(self.view.output), naming.first_problem(program), []
-        )
+    def _side(self, name: str, pipeline: Pipeline, script: Script | None) -> Side:
+        if script is None or not visitor_access().runs_scripts:
+            return BuiltSide(name, pipeline, self.view.output, visitor_access())
+        side = ScriptSide(name, script)
+        if not script.names and (job := self._job(side, FindOutputs(script), run=True)) and job.done:
+            side.failure = job.failure
+            if job.result and script is self.visitor.workspace.script:
+                self.visitor.name_outputs(job.result)
+            if job.result:
+                side.script = replace(script, name=job.result[0], names=job.result)
+        return side

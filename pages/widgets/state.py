@@ -1,14 +1,18 @@
 """One visitor's workspace: its history, and its copy in the URL."""
 
+import dataclasses
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+from pydantic import Field, InstanceOf
 
+from tfdata_playground.engine.requests import Diagnose, Script
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import links
+from tfdata_playground.pipeline.changes import Change, applied
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.links import View, Workspace
 from tfdata_playground.pipeline.presets import LANDING
@@ -17,12 +21,19 @@ LINK = "chain"
 HISTORY = 100
 
 
+class Desk(Workspace):
+    """A workspace with the scripts that are open in place of its chains. They are never part of a link."""
+
+    script: InstanceOf[Script] | None = Field(None, exclude=True)
+    pinned_script: InstanceOf[Script] | None = Field(None, exclude=True)
+
+
 @dataclass
 class Visitor:
     id: str = field(default_factory=secrets.token_hex)
-    workspace: Workspace = field(default_factory=lambda: Workspace(pipeline=LANDING))
-    past: list[Workspace] = field(default_factory=list)
-    future: list[Workspace] = field(default_factory=list)
+    workspace: Desk = field(default_factory=lambda: Desk(pipeline=LANDING))
+    past: list[Desk] = field(default_factory=list)
+    future: list[Desk] = field(default_factory=list)
     notice: str = ""
     """Why the last action changed nothing."""
     gpu: int | None = None
@@ -34,6 +45,8 @@ class Visitor:
     changed: bool = False
     """Since the address was last read."""
     damaged_link: bool = False
+    diagnosing: Diagnose | None = None
+    """What the Doctor is working on for the cards."""
     last_shown: dict[str, Any] = field(default_factory=dict)
 
     def replace(self, **changes: Any) -> None:
@@ -56,16 +69,41 @@ class Visitor:
             self.notice = str(error)
 
     def open(self, pipeline: Pipeline) -> None:
-        self.replace(
-            pipeline=pipeline, view=self.workspace.view.model_copy(update={"follow": None, "output": None})
-        )
+        self._open(pipeline=pipeline, script=None)
+
+    def open_script(self, script: Script | None) -> None:
+        self._open(script=script)
+
+    def change(self, *changes: Change) -> None:
+        """Change the chain on screen, whether it is a document or a script's."""
+        if script := self.workspace.script:
+            self.replace(script=dataclasses.replace(script, changes=script.changes + changes))
+        else:
+            self.edit(applied, changes)
+
+    def show_output(self, name: str) -> None:
+        script = self.workspace.script
+        if script and name in script.names:
+            self._show(self.workspace.model_copy(update={"script": dataclasses.replace(script, name=name)}))
+            self.look(follow=None)
+        elif not script and name in self.workspace.pipeline.outputs:
+            self.look(output=name, follow=None)
+
+    def name_outputs(self, names: tuple[str, ...]) -> None:
+        """Say what was found in the script that has just been opened. Undo passes over this."""
+        assert self.workspace.script is not None
+        script = dataclasses.replace(self.workspace.script, name=names[0], names=names)
+        self.workspace = self.workspace.model_copy(update={"script": script})
 
     def pin(self) -> None:
-        self.replace(pinned=self.workspace.pipeline)
+        self.replace(pinned=self.workspace.pipeline, pinned_script=self.workspace.script)
 
     def swap(self) -> None:
-        if self.workspace.pinned:
-            self.replace(pipeline=self.workspace.pinned, pinned=self.workspace.pipeline)
+        now = self.workspace
+        if now.pinned:
+            self.replace(
+                pipeline=now.pinned, pinned=now.pipeline, script=now.pinned_script, pinned_script=now.script
+            )
 
     def look(self, **settings: Any) -> None:
         """Change the view. Undo passes over this."""
@@ -83,7 +121,7 @@ class Visitor:
         link = st.query_params.get(LINK)
         if link is not None and link != self.link and not self.changed:
             try:
-                self.replace(**dict(links.decode(link)))
+                self.replace(**dict(links.decode(link)), script=None, pinned_script=None)
                 self.past = self.past if self.runs else []
             except PlaygroundError as error:
                 self.notice, self.damaged_link = f"{error} The chain below is not the link's.", True
@@ -97,12 +135,16 @@ class Visitor:
             if st.query_params.get(LINK) != self.link:
                 st.query_params[LINK] = self.link
 
-    def _step(self, source: list[Workspace], destination: list[Workspace]) -> None:
+    def _open(self, **chain: Any) -> None:
+        view = self.workspace.view.model_copy(update={"follow": None, "output": None, "shards": False})
+        self.replace(**chain, view=view)
+
+    def _step(self, source: list[Desk], destination: list[Desk]) -> None:
         if source:
             destination.append(self.workspace)
             self._show(source.pop().model_copy(update={"view": self.workspace.view}))
 
-    def _show(self, workspace: Workspace) -> None:
+    def _show(self, workspace: Desk) -> None:
         self.workspace, self.changed, self.notice, self.damaged_link = workspace, True, "", False
 
 

@@ -14,9 +14,7 @@ from tfdata_playground.stages.surveys import forget_surveys
 
 def draw(screen: Screen) -> None:
     # A new key closes the popover, and lets Streamlit drop its own copy of the upload.
-    with st.popover(
-        "Open your data", icon=":material/folder_open:", width="stretch", key=f"data {screen.visitor.opened}"
-    ):
+    with st.popover("Open your data", width="stretch", key=f"data {screen.visitor.opened}"):
         upload_key, path_key = f"upload {screen.visitor.opened}", f"path {screen.visitor.opened}"
         st.file_uploader(
             "A file, or a zip of a folder", key=upload_key, on_change=_upload, args=(screen, upload_key)
@@ -47,10 +45,9 @@ def _upload(screen: Screen, key: str) -> None:
 def _open(screen: Screen, path: str) -> None:
     if not path.strip():
         return
+    pipeline = screen.visitor.workspace.pipeline
     try:
-        screen.visitor.open(
-            pointed_at(screen.visitor.workspace.pipeline, screen.current.output, path, visitor_access())
-        )
+        screen.visitor.open(pointed_at(pipeline, pipeline.output(screen.view.output), path, visitor_access()))
         screen.visitor.opened += 1
     except PlaygroundError as error:
         screen.visitor.notice = f"That data cannot be opened: {error}"

@@ -1,4 +1,4 @@
-"""Following elements through a user's own Dataset, which also tests `engine/internals.py`."""
+"""Following elements through a user's own Dataset, which also tests `engine/internals`."""
 
 import numpy as np
 import pytest

@@ -6,11 +6,12 @@ from dataclasses import replace
 import tensorflow as tf
 
 from tfdata_playground import words
-from tfdata_playground.engine.chain import BATCHING, Chain, Stage
+from tfdata_playground.engine.arrays import Array, Passing, readable
+from tfdata_playground.engine.chain import Chain, Stage
 from tfdata_playground.engine.explain import explain
+from tfdata_playground.engine.ops import BATCHING
 from tfdata_playground.engine.session import Failed, Session
-from tfdata_playground.engine.taps import Observer, Passing, tapping
-from tfdata_playground.engine.values import Array, readable
+from tfdata_playground.engine.taps import Observer, tapping
 from tfdata_playground.results import Failure
 
 SEARCH_SECONDS = 1.0

@@ -6,16 +6,15 @@ from collections.abc import Iterable, Mapping
 import tensorflow as tf
 
 from tfdata_playground import words
-from tfdata_playground.engine.chain import Chain, Stage, most_elements
-from tfdata_playground.engine.internals import Op
+from tfdata_playground.engine.arrays import Passing
+from tfdata_playground.engine.chain import Chain, Stage
+from tfdata_playground.engine.ops import Op, endless, most_elements
 from tfdata_playground.engine.session import Failed, Session
-from tfdata_playground.engine.taps import Passing, tapping
-from tfdata_playground.results import Failure
+from tfdata_playground.engine.taps import tapping
+from tfdata_playground.results import ELEMENT_BYTES, Failure
 
 SLOT_BYTES = 24
 """A shuffle reserves this for each place in the buffer, whether or not it fills."""
-ELEMENT_BYTES = 170
-"""What holding an element costs beyond its data."""
 FRUITLESS, FRUITLESS_SECONDS = 5_000, 5
 HELD = {
     "shuffle": "buffer_size",
@@ -36,7 +35,7 @@ def checked_chain(session: Session) -> Chain:
 def check_not_stuck(session: Session, chain: Chain, stage: Stage) -> None:
     """A filter on an endless input gets a fair number of elements to pass one of."""
     sources = [chain.by_key[key] for key in stage.info.inputs]
-    if not (sources and stage.has("filter") and most_elements(sources[0].op) == math.inf):
+    if not (sources and stage.has("filter") and endless(sources[0].op)):
         return
     deadline, read = session.elapsed + FRUITLESS_SECONDS, 0
 
@@ -64,7 +63,7 @@ def check_buffers(
     for stage in stages:
         for op in (op for op in stage.ops if op.kind in HELD):
             source, size = op.inputs[0], op.args[HELD[op.kind]]
-            each = measured.get(chain.key_of[source]) or _fixed_bytes(source)
+            each = measured.get(source.key) or _fixed_bytes(source)
             available = most_elements(source)
             held = 0 if math.isnan(available) else min(size, available)
             need = held * (each + ELEMENT_BYTES) + (size * SLOT_BYTES if op.kind == "shuffle" else 0)

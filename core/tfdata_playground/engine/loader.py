@@ -1,23 +1,24 @@
-"""From a target to a Chain. Generated code and a user's script take the same way."""
+"""From targets to a Chain. Generated code, a user's script and a live Dataset take the same way."""
 
 import contextlib
 import io
 import re
 import sys
-import traceback
-from collections.abc import Callable
-from dataclasses import dataclass
-from types import ModuleType
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import tensorflow as tf
 
-from tfdata_playground import words
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.chain import Chain
-from tfdata_playground.engine.explain import explain, last_line
-from tfdata_playground.engine.internals import Origin
-from tfdata_playground.engine.requests import Generated, Script, Target
+from tfdata_playground.engine.diffs import diff
+from tfdata_playground.engine.discarding import discarded_at
+from tfdata_playground.engine.explain import explain
+from tfdata_playground.engine.ops import Dataset, Origin
+from tfdata_playground.engine.rearrange import rearranged
+from tfdata_playground.engine.requests import Generated, Live, Script, Target
+from tfdata_playground.engine.scripts import lines_in, run_script, script_failure
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.results import MODEL, Failure
 
@@ -33,23 +34,67 @@ class Loaded:
     failure: Failure | None = None
     model_layers: Callable[[Any], Any] | None = None
     """What the model does to a batch of images first."""
+    model: Any = None
+    """The one that a script was about to fit."""
+    diff: str = ""
+    """A script's changes as an edit of its text, if they can be written as one."""
 
 
-def load(target: Target, placement: str | None, show_model: bool) -> Loaded:
-    """Without a `placement` this is a preview: no copy to a device, and no simulated cost.
+@dataclass(frozen=True)
+class Purpose:
+    scratch: str
+    placement: str | None = None
+    """Without one this is a preview: no copy to a device, and no simulated cost."""
+    show_model: bool = False
+    """Add the layers at the start of the model as a last stage, to be looked at."""
+    together: bool = False
+    """Keep both of the Datasets that `Model.fit` gets."""
+    outline: bool = False
+    """Keep all of a script's outputs."""
 
-    With `show_model`, layers at the start of the model are added as a last stage, to be looked at.
-    """
-    with contextlib.nullcontext() if placement else internals.without_device_placement():
-        return (
-            _load_script(target)
-            if isinstance(target, Script)
-            else _load_generated(target, placement, show_model)
-        )
+
+def load(targets: Sequence[Target], purpose: Purpose) -> Loaded:
+    """Targets in one script or document are built by one run of it, and so share what they share there."""
+    groups: dict[object, list[Any]] = {}
+    for target in targets:
+        groups.setdefault(_program(target), []).append(target)
+    parts: list[Loaded] = []
+    for number, group in enumerate(groups.values()):
+        loader: Any = {Script: _load_script, Generated: _load_generated, Live: _load_live}[type(group[0])]
+        with contextlib.nullcontext() if purpose.placement else internals.without_device_placement():
+            parts.append(loader(group, f"{number}:" if number else "", purpose))
+        if parts[-1].failure:
+            return replace(parts[-1], failure=replace(parts[-1].failure, target=targets.index(group[0])))
+    return parts[0] if len(parts) == 1 else _joined([part.chain for part in parts if part.chain])
 
 
-def _load_generated(target: Generated, placement: str | None, show_model: bool) -> Loaded:
-    lines, names = dict(target.lines), dict(target.names)
+def _program(target: Target) -> object:
+    if isinstance(target, Script):
+        return replace(target, name="")
+    return target.source if isinstance(target, Generated) else None
+
+
+def _joined(chains: Sequence[Chain]) -> Loaded:
+    ends: dict[str, Any] = {}
+    for number, chain in enumerate(chains, 1):
+        ends |= {f"{name} {number}" if name in ends else name: end for name, end in chain.ends.items()}
+    return Loaded(Chain(ends, unread=[op for chain in chains for op in chain.unread]))
+
+
+def _load_live(targets: Sequence[Live], prefix: str, purpose: Purpose) -> Loaded:
+    datasets = {target.name: target.dataset for target in targets}
+    for name, value in datasets.items():
+        if not isinstance(value, tf.data.Dataset):
+            return Loaded(
+                None, Failure(f"{name} is a value of type {type(value).__name__}, not a tf.data.Dataset.")
+            )
+    return Loaded(_chain(datasets, lambda origin: (str(origin.call), origin.method)))
+
+
+def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose) -> Loaded:
+    target, placement = targets[0], purpose.placement
+    lines = {line: prefix + key for line, key in target.lines}
+    names = {prefix + key: name for key, name in target.names}
 
     def identify(origin: Origin) -> tuple[str, str]:
         return (lines[origin.line], names[lines[origin.line]]) if origin.line else (MODEL, "in the model")
@@ -66,20 +111,21 @@ def _load_generated(target: Generated, placement: str | None, show_model: bool) 
             _mark_reusable(namespace, target.source, placement)
             # Generated code has no Python control flow on tensors, so AutoGraph would only cost time.
             built = tf.autograph.experimental.do_not_convert(namespace["build"])()
-            dataset, failure = built[target.output] if target.output else built, None
+            datasets, failure = (
+                {t.output or "ds": built[t.output] if t.output else built for t in targets},
+                None,
+            )
             if target.model_input is not None:
                 layers = namespace["make_model_augmentation"]()
-                dataset = _through(dataset, layers, target.model_input) if show_model else dataset
+            if layers and target.model_input is not None and purpose.show_model:
+                datasets = {name: _through(ds, layers, target.model_input) for name, ds in datasets.items()}
         except Exception as error:
-            keys = [lines[line] for line in _lines_in(error, GENERATED_FILE) if line in lines]
+            keys = [lines[line] for line in lines_in(error, GENERATED_FILE) if line in lines]
             failure = Failure(explain(str(error)), keys[-1] if keys else None)
             latest = {identify(origin)[0]: dataset for origin, dataset in made}
-            dataset = next(
-                (latest[key] for key in target.path[::-1] if key in latest and key not in keys), None
-            )
-    return Loaded(
-        None if dataset is None else Chain(dataset, identify, [origin for origin, _ in made]), failure, layers
-    )
+            reached = [latest[key] for key in target.path if key in latest and key not in keys]
+            datasets = {"ds": reached[-1]} if reached else {}
+    return Loaded(_chain(datasets, identify, made) if datasets else None, failure, layers)
 
 
 def _through(dataset: Any, layers: Callable[[Any], Any], index: int) -> Any:
@@ -101,53 +147,35 @@ def _mark_reusable(namespace: dict[str, Any], source: str, placement: str | None
         namespace[name] = internals.reusable(namespace[name], placement, *map(texts.get, needed))
 
 
-def _load_script(target: Script) -> Loaded:
-    filename = str(target.path)
+def _load_script(targets: Sequence[Script], prefix: str, purpose: Purpose) -> Loaded:
+    script, wanted = targets[0], [target.name for target in targets]
+    filename = str(script.path)
     tf.random.set_seed(None)  # an earlier run of it may have set one
-    module = sys.modules["__playground__"] = ModuleType("__playground__")
-    module.__file__ = filename
-    sys.argv, sys.path[:0] = [filename], [str(target.path.parent)]
     with internals.recording(filename) as made, contextlib.redirect_stderr(sys.stdout):
         try:
-            exec(compile(target.path.read_bytes(), filename, "exec"), vars(module))
-            dataset = _pick(vars(module), target.name)
-        except PlaygroundError as error:
-            return Loaded(None, Failure(str(error)))
+            taken = run_script(script, script.names or wanted, purpose.outline)
         except (Exception, SystemExit) as error:
-            return Loaded(None, _script_failure(error, filename))
-    origins = [origin for origin, _ in made]
-    return Loaded(Chain(dataset, lambda origin: (str(origin.call), origin.method), origins))
+            return Loaded(None, script_failure(error, filename))
+    chain = _chain(taken.datasets, lambda origin: (f"{prefix}{origin.call}", origin.method), made)
+    edited = diff(chain, script.changes)
+    try:
+        chain = rearranged(chain, script.changes, purpose.scratch) if script.changes else chain
+    except PlaygroundError as error:
+        return Loaded(None, Failure(str(error), kind="refused"))
+    if not purpose.outline:
+        ends = chain.ends if "" in wanted else {name: chain.ends[name] for name in wanted}
+        chain = Chain(ends if purpose.together else dict([*ends.items()][:1]), chain.key_of_tag, chain.unread)
+    return Loaded(chain, model=taken.model, diff=edited)
 
 
-def _pick(names: dict[str, Any], name: str) -> Any:
-    if name not in names:
-        datasets = [key for key, value in names.items() if isinstance(value, tf.data.Dataset)]
-        hint = (
-            f"Its Datasets are {words.listing(datasets)}."
-            if datasets
-            else "It has no Dataset at its top level."
-        )
-        raise PlaygroundError(
-            f"the script defines no {name!r}. {hint}" if name else f"add :name to the path. {hint}"
-        )
-    value, verb = names[name], "is"
-    if callable(value):
-        value, verb = value(), "returned"
-    if not isinstance(value, tf.data.Dataset):
-        raise PlaygroundError(f"{name} {verb} a value of type {type(value).__name__}, not a tf.data.Dataset.")
-    return value
-
-
-def _script_failure(error: BaseException, filename: str) -> Failure:
-    line = next(reversed(_lines_in(error, filename)), None)
-    if isinstance(error, SyntaxError) and error.filename == filename:
-        return Failure(f"SyntaxError: {error.msg}", line=error.lineno)
-    if isinstance(error, SystemExit):
-        return Failure(f"the script exited ({error.code}) before its Dataset could be read.", line=line)
-    cause, kind = last_line(str(error)), type(error).__name__
-    return Failure(f"{kind}: {cause.removeprefix(f'{kind}: ')}", line=line)
-
-
-def _lines_in(error: BaseException, filename: str) -> list[int]:
-    frames = traceback.walk_tb(error.__traceback__)
-    return [line for frame, line in frames if frame.f_code.co_filename == filename]
+def _chain(
+    datasets: dict[str, Dataset],
+    identify: Callable[[Origin], tuple[str, str]],
+    made: Sequence[tuple[Origin, Dataset]] = (),
+) -> Chain:
+    describe = internals.Describer(identify)
+    ends = {name: describe(dataset) for name, dataset in datasets.items()}
+    thrown_away = [dataset for origin, dataset in made if discarded_at(origin)]
+    unread = internals.unread([*thrown_away, *datasets.values()])
+    loose = [op for op in map(describe, unread) if op not in ends.values()]
+    return Chain(ends, {origin.tag: identify(origin)[0] for origin, _ in made}, loose)

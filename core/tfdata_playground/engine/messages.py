@@ -1,12 +1,14 @@
 """What passes between the scheduler and a worker, besides requests."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from tfdata_playground.engine.requests import Request
-from tfdata_playground.results import Failure, StageInfo
+from tfdata_playground.results import Built, Failure
 
 CANCEL = "cancel"
+Role = Literal["preview", "heavy", "background"]
+"""A preview worker warms up before its first job. A background one gives way to other processes."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,9 @@ class Update:
     result: Any = None
     stage: str | None = None
     """The stage to blame if the worker has to be killed now."""
+    running: tuple[int, int] | None = None
+    """The target that is being loaded, and the line that its script has reached."""
     progress: float | None = None
-    stages: list[StageInfo] | None = None
+    built: Built | None = None
     failure: Failure | None = None
     done: bool = False

@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 
 import tfdata_playground
+from tfdata_playground.engine.messages import Role
 from tfdata_playground.errors import PlaygroundError
 
 
@@ -63,12 +64,12 @@ class Pool:
         self._closed = False
         threading.Thread(target=self._accept, daemon=True).start()
 
-    def start(self, device: str | None) -> Worker:
+    def start(self, device: str | None, role: Role) -> Worker:
         """Block until a new worker is ready."""
         try:
             with self._lock:
                 connection = self._arrival(self._launch())
-            connection.send(device)
+            connection.send((device, role))
             pid, problem = connection.recv()
             if problem:
                 raise PlaygroundError(problem)

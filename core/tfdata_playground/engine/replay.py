@@ -16,16 +16,16 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfdata_playground.engine.chain import Chain, main_input
+from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.internals import (
-    Dataset,
-    Op,
     copy_of_options,
     inline_map,
     naming,
     raw_dataset,
     reusable,
 )
+from tfdata_playground.engine.ops import Dataset, Op, main_input, upstream
+from tfdata_playground.errors import Unsettled
 from tfdata_playground.results import RECORD_BITS, RECORD_MASK, SOURCE_SHIFT
 
 Hook = Callable[[Op, Dataset], Dataset]
@@ -53,7 +53,7 @@ class Replay:
         self,
         chain: Chain,
         scratch: str,
-        salt: int,
+        salt: int | None,
         *,
         after: Hook | None = None,
         ids: bool = True,
@@ -82,17 +82,23 @@ class Replay:
     def apply(self, op: Op, *inputs: Dataset) -> Dataset:
         return getattr(self, f"_{op.kind}")(op, *inputs, **{**op.args, **self._changes.get(op, {})})
 
-    def _source(self, op: Op) -> Dataset:
+    def _source(self, op: Op, part: Dataset = None, stride: int = 1) -> Dataset:
+        """`part` stands in for it, and holds every `stride`-th element."""
+        dataset = op.dataset if part is None else part
+        if any(other.kind == "cache" and _unwritten(other.args["filename"]) for other in upstream(op)):
+            raise Unsettled(f"{op.name} can only be read as it was built, which would write a file cache.")
         if not self._ids or op.kind == "counter":
-            return with_spec(op.dataset, ((), op.dataset.element_spec))
+            return with_spec(dataset, ((), dataset.element_spec))
+        return tf.data.Dataset.zip(((self._source_ids(op, stride),), dataset))
+
+    def _source_ids(self, op: Op, stride: int) -> Dataset:
         sources = [other for other in self._chain.ops if other.kind in ("source", "opaque")]
-        ids = _count_from((sources.index(op) % 128) << SOURCE_SHIFT, 1 << RECORD_BITS)
-        return tf.data.Dataset.zip(((ids,), op.dataset))
+        return _count_from((sources.index(op) % 128) << SOURCE_SHIFT, stride << RECORD_BITS)
 
     _opaque = _counter = _source
 
     def _seeds(self, op: Op, seed: int, seed2: int) -> dict[str, Any]:
-        if seed == seed2 == 0:
+        if seed == seed2 == 0 and self._salt is not None:
             seed, seed2 = self._salt, self._chain.ops.index(op) + 1
         return {"seed": seed, "seed2": seed2, "seed_generator": tf.raw_ops.DummySeedGenerator()}
 
@@ -109,22 +115,22 @@ class Replay:
         buffer_size: int,
         seed: int,
         seed2: int,
-        reshuffle_each_iteration: bool | None,
+        reshuffle_each_iteration: bool,
     ) -> Dataset:
         return raw_dataset(
             tf.raw_ops.ShuffleDatasetV3,
             ds.element_spec,
             input_dataset=to_variant(ds),
             buffer_size=buffer_size,
-            reshuffle_each_iteration=reshuffle_each_iteration is not False,
+            reshuffle_each_iteration=reshuffle_each_iteration,
             **self._seeds(op, seed, seed2),
         )
 
-    def _map(self, op: Op, ds: Dataset, **parallel: Any) -> Dataset:
-        function = op.traced
+    def _map(self, op: Op, ds: Dataset, function: Any = None, **parallel: Any) -> Dataset:
+        inline, function = function is None and not op.traced.branches, function or op.traced
         wrapped = reusable(lambda ids, x: (ids, function(x)), "map", function)
         parallel = {} if self._serial else parallel
-        if self._ids and not parallel and not function.branches:
+        if self._ids and not parallel and inline:
             return inline_map(ds, wrapped)
         return ds.map(wrapped, **parallel)
 
@@ -134,18 +140,26 @@ class Replay:
 
     _take_while = _filter
 
-    def _flat_map(self, op: Op, ds: Dataset, **args: Any) -> Dataset:
+    def _scan(self, op: Op, ds: Dataset, initial_state: Any) -> Dataset:
+        def step(state: Any, element: Any) -> Any:
+            state, x = op.traced((state, element[1]))
+            return state, (element[0], x)
+
+        return ds.scan(initial_state, as_written(step))
+
+    def _flat_map(self, op: Op, ds: Dataset, most: int | None = None, **args: Any) -> Dataset:
+        """`most` limits the records read for each element."""
         function = op.traced
 
         def records(ids: tuple[Any, ...], x: Any) -> Dataset:
-            inner = function(x)
+            inner = function(x) if most is None else function(x).take(most)
             if not ids:
                 return with_spec(inner, ((), inner.element_spec))
             return tf.data.Dataset.zip((tuple(map(_record_ids, ids)), inner))
 
         if self._serial:
-            args.pop("num_parallel_calls", None)
-        return getattr(ds, op.kind)(reusable(records, "records", function), **args)
+            args = {name: value for name, value in args.items() if name.endswith("_length")}
+        return getattr(ds, op.kind)(reusable(records, "records", function, most), **args)
 
     _interleave = _flat_map
 
@@ -158,9 +172,13 @@ class Replay:
     def _with_id_for_each_row(self, op: Op, ds: Dataset) -> Dataset:
         def spread(ids: tuple[Any, ...], x: Any) -> Any:
             rows = tf.cast(tf.shape(tf.nest.flatten(x)[0])[0], tf.int64)
-            return tuple(i + _record_step(i) * tf.range(1, rows + 1) for i in ids), x
+            if not batched:
+                return tuple(i + _record_step(i) * tf.range(1, rows + 1) for i in ids), x
+            # A map may have changed the number of rows, as cutting each image into tiles does.
+            return tuple(tf.gather(i, tf.range(rows) * tf.shape(i, tf.int64)[0] // rows) for i in ids), x
 
-        return ds if self._chain.batch_dims[op.inputs[0]] else ds.map(as_written(spread))
+        batched = op.inputs[0].batch_dims > 0
+        return ds.map(reusable(spread, "spread", batched)) if ds.element_spec[0] else ds
 
     def _padded_batch(
         self,
@@ -173,7 +191,7 @@ class Replay:
     ) -> Dataset:
         ids = ds.element_spec[0]
         shapes = (tuple(spec.shape for spec in ids), padded_shapes)
-        values = (tuple(tf.constant(-1, tf.int64) for _ in ids), padding_values)
+        values = (tuple(tf.zeros([], spec.dtype) for spec in ids), padding_values)
         return ds.padded_batch(batch_size, shapes, values, drop_remainder)
 
     def _window(self, op: Op, ds: Dataset, **args: Any) -> Dataset:
@@ -183,8 +201,7 @@ class Replay:
         return ds.window(**args).map(as_written(first_ids))
 
     def _group_by_window(self, op: Op, ds: Dataset, key: Any, reduce: Any, window_size: Any) -> Dataset:
-        if not op.origin or op.origin.method != "bucket_by_sequence_length":
-            return self._source(op)  # what its function makes of a group is not known
+        """Only as `bucket_by_sequence_length` uses it. What other functions make of a group is not known."""
 
         def bucket(group: Any, window: Dataset) -> Dataset:
             batches = reduce((group, window.map(as_written(lambda _, x: x))))
@@ -228,14 +245,19 @@ class Replay:
         choices = selector.map(as_written(lambda _, choice: choice))
         return tf.data.Dataset.choose_from_datasets(_with_equal_ids(inputs), choices, stop_on_empty_dataset)
 
-    def _cache(self, op: Op, ds: Dataset, filename: bytes) -> Dataset:
+    def _cache(self, op: Op, ds: Dataset, filename: bytes | str) -> Dataset:
         """A file cache is never written. With ids it is kept in memory; without, it is worked on as a copy."""
         prefix = os.fsdecode(filename)
         if not prefix or self._ids:
             return ds.cache()
         folder = tempfile.mkdtemp(dir=self._scratch)
-        for file in glob.glob(glob.escape(prefix) + ".index") + glob.glob(glob.escape(prefix) + ".data-*"):
-            shutil.copy(file, folder)
+        for file in (
+            [] if _unwritten(filename) else [f"{prefix}.index", *glob.glob(f"{glob.escape(prefix)}.data-*")]
+        ):
+            try:  # a finished cache is only read, so a link will do
+                os.symlink(os.path.abspath(file), os.path.join(folder, os.path.basename(file)))
+            except OSError:
+                shutil.copy(file, folder)
         return ds.cache(os.path.join(folder, os.path.basename(prefix)))
 
     def _prefetch(self, op: Op, ds: Dataset, buffer_size: int) -> Dataset:
@@ -250,16 +272,23 @@ class Replay:
     def _unchanged(self, op: Op, ds: Dataset, **args: Any) -> Dataset:
         return getattr(ds, op.kind)(**args)
 
-    _batch = _repeat = _take = _skip = _shard = _ignore_errors = _unchanged
+    def _repeat(self, op: Op, ds: Dataset, count: int) -> Dataset:
+        return ds.repeat(count)
 
-    def finish(self, dataset: Dataset) -> Dataset:
+    _batch = _take = _skip = _shard = _ignore_errors = _unchanged
+
+    def finish(self, dataset: Dataset, end: Op | None = None) -> Dataset:
         """Apply the pipeline's own options. They matter: fusing shuffle with repeat changes epoch 2."""
-        options = copy_of_options(self._chain.dataset)
+        options = copy_of_options((end or self._chain.end).dataset)
         if self._ids:  # nothing may run ahead of the probe, or spread its bookkeeping over threads
             options.experimental_optimization.inject_prefetch = False
             options.experimental_optimization.map_parallelization = False
             options.experimental_optimization.map_and_batch_fusion = False
         return dataset.with_options(options)
+
+
+def _unwritten(filename: bytes | str) -> bool:
+    return bool(filename) and not os.path.exists(f"{os.fsdecode(filename)}.index")
 
 
 def _record_step(parent: Any) -> Any:

@@ -5,11 +5,16 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from tfdata_playground import results
+from tfdata_playground.access import Access
+from tfdata_playground.doctor.findings import Diagnosis
+from tfdata_playground.pipeline.changes import Change
 from tfdata_playground.pipeline.codegen import Program
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.layout import parts
 
 R = TypeVar("R")
+FIT_TRAIN, FIT_VAL = "train (fit)", "val (fit)"
+"""The names of the Datasets that a script gives to `Model.fit`."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +48,29 @@ class Generated:
 
 @dataclass(frozen=True)
 class Script:
-    """A user's file, and the Dataset in it or a function that returns one."""
+    """A user's file, and the Dataset in it or a function that returns one. No name: what `Model.fit` gets."""
 
     path: Path
     name: str
+    args: tuple[str, ...] = ()
+    source: str | None = None
+    """Its text, in place of what is on disk."""
+    names: tuple[str, ...] = ()
+    """All the Datasets that `changes` may speak of."""
+    changes: tuple[Change, ...] = ()
+    opened: str = ""
+    """Differs each time that it is opened, because what it imports and reads may have changed."""
 
 
-Target = Generated | Script
+@dataclass(frozen=True, eq=False)
+class Live:
+    """A Dataset in this process."""
+
+    dataset: Any
+    name: str
+
+
+Target = Generated | Script | Live
 
 
 @dataclass(frozen=True)
@@ -65,6 +86,31 @@ class FindDevices(Request[results.Devices]):
 @dataclass(frozen=True)
 class Probe(Request[R]):
     target: Target
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return (self.target,)
+
+
+@dataclass(frozen=True)
+class FindOutputs(Probe[tuple[str, ...]]):
+    """The names of what a script gives to `Model.fit`, or else of its likeliest Datasets, training first."""
+
+
+@dataclass(frozen=True)
+class Diagnose(Probe[Diagnosis]):
+    others: tuple[Target, ...] = ()
+    """Evaluation data or, with `shards`, the other workers' data."""
+    shards: bool = False
+    ignore: frozenset[str] = frozenset()
+    patience: float = 6
+    """The seconds that one experiment may take."""
+    document: tuple[str, Access] | None = None
+    """The pipeline file behind all the targets, if there is one. Fixes are tried on it."""
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return (self.target, *self.others)
 
 
 @dataclass(frozen=True)

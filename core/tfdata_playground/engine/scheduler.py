@@ -1,4 +1,4 @@
-"""Who runs when: one job for each visitor, a slot kept for previews, and one heavy job at a time."""
+"""Who runs when: one job for each visitor, a slot kept for previews, and one timing or diagnosis at a time."""
 
 import contextlib
 import sys
@@ -7,15 +7,15 @@ import time
 from collections import OrderedDict, deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic
+from typing import Any, Generic, Literal
 
 from tfdata_playground import words
-from tfdata_playground.engine.messages import CANCEL, Assignment, Update
+from tfdata_playground.engine.messages import CANCEL, Assignment, Role, Update
 from tfdata_playground.engine.pool import Pool, Worker
-from tfdata_playground.engine.requests import FindDevices, Probe, R, Request, Script, TimeRun
+from tfdata_playground.engine.requests import Diagnose, FindDevices, Probe, R, Request, Script, TimeRun
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import Limits
-from tfdata_playground.results import Failure, StageInfo, Timeline
+from tfdata_playground.results import Built, Failure, StageInfo, Timeline
 
 GRACE_SECONDS = 0.4
 """How long an outdated run has to stop by itself before it is killed."""
@@ -36,14 +36,19 @@ class Job(Generic[R]):
     result: R | None = None
     """The whole result once done. Before that, or after a failure, as much as there is."""
     failure: Failure | None = None
-    stages: list[StageInfo] = field(default_factory=list)
-    """Known as soon as the pipeline is built."""
+    built: Built = field(default_factory=Built)
     progress: float = 0
     stage: str | None = None
+    running: tuple[int, int] | None = None
+    """While a script is being run: which target it is, and its line."""
     started: bool = False
     visitors: set[str] = field(default_factory=set)
     finished: threading.Event = field(default_factory=threading.Event)
     finished_at: float = 0
+
+    @property
+    def stages(self) -> list[StageInfo]:
+        return self.built.stages
 
     @property
     def done(self) -> bool:
@@ -52,10 +57,17 @@ class Job(Generic[R]):
 
 @dataclass
 class _Slot:
+    role: Role
     queue: deque[Job[Any]] = field(default_factory=deque)
     worker: Worker | None = None
     busy: bool = False
     jobs_started: int = 0
+
+
+def _stopped(job: Job[Any], message: str, kind: Literal["limit", "lost"]) -> Failure:
+    if job.running is None:
+        return Failure(message, job.stage, kind)
+    return Failure(f"the script was still here when {message}", None, kind, job.running[1], job.running[0])
 
 
 class Scheduler:
@@ -66,11 +78,16 @@ class Scheduler:
         self.folder = self._pool.folder
         self._changed = threading.Condition()
         self._jobs: OrderedDict[Request[Any], Job[Any]] = OrderedDict()
-        self._light, self._heavy = _Slot(), _Slot()
+        self._light, self._heavy = _Slot("preview"), _Slot("heavy")
+        self._doctor = _Slot("background" if warm else "heavy")
+        self._slots = (self._light, self._heavy, self._doctor)
+        self._one_heavy_job = threading.Lock()
         self._starter = ThreadPoolExecutor(1)
-        self._spare: Future[Worker] | None = self._starter.submit(self._pool.start, None) if warm else None
+        self._spare: Future[Worker] | None = (
+            self._starter.submit(self._pool.start, None, "preview") if warm else None
+        )
         self._closed = False
-        for slot in (self._light, self._heavy):
+        for slot in self._slots:
             threading.Thread(target=self._serve, args=(slot,), daemon=True).start()
 
     @property
@@ -84,8 +101,8 @@ class Scheduler:
             job = self._jobs.get(request)
             if job is None or self._spent(job):
                 job = self._jobs[request] = Job(request)
-                heavy = isinstance(request, TimeRun | FindDevices)
-                (self._heavy if heavy else self._light).queue.append(job)
+                slots = {TimeRun: self._heavy, FindDevices: self._heavy, Diagnose: self._doctor}
+                slots.get(type(request), self._light).queue.append(job)
             self._jobs.move_to_end(request)
             if not job.done:
                 self.cancel(visitor)
@@ -120,7 +137,7 @@ class Scheduler:
 
     def worker_pids(self) -> list[int]:
         """The workers that hold a slot, the preview's first."""
-        return [slot.worker.process.pid for slot in (self._light, self._heavy) if slot.worker]
+        return [slot.worker.process.pid for slot in self._slots if slot.worker]
 
     def close(self) -> None:
         with self._changed:
@@ -130,7 +147,7 @@ class Scheduler:
         self._starter.shutdown()
         if self._spare is not None and self._spare.exception() is None:
             self._spare.result().kill()
-        for slot in (self._light, self._heavy):
+        for slot in self._slots:
             self._retire(slot)
 
     @staticmethod
@@ -148,30 +165,31 @@ class Scheduler:
         while True:
             with self._changed:
                 if not self._changed.wait_for(lambda: slot.queue or self._closed, IDLE_SECONDS):
-                    if slot is self._heavy:
+                    if slot is not self._light:
                         self._retire(slot)
                     continue
                 if self._closed:
                     return
                 job = slot.queue.popleft()
             try:
-                job.failure = CANCELLED if self._unwanted(job) else self._run(slot, job)
+                with contextlib.nullcontext() if slot is self._light else self._one_heavy_job:
+                    job.failure = CANCELLED if self._unwanted(job) else self._run(slot, job)
             except PlaygroundError as error:
                 job.failure = Failure(str(error), kind="lost")
             slot.busy = False
             job.finished_at = time.monotonic()
             job.finished.set()
-            if slot is self._light and slot.worker and slot.worker.uses_more_than(RETIRE_BYTES):
+            if slot is not self._heavy and slot.worker and slot.worker.uses_more_than(RETIRE_BYTES):
                 self._retire(slot)
 
     def _run(self, slot: _Slot, job: Job[Any]) -> Failure | None:
         request = job.request
-        device = None if slot is self._light else request.device if isinstance(request, TimeRun) else "CPU:0"
+        device = request.device if isinstance(request, TimeRun) else "CPU:0" if slot is self._heavy else None
         # A script may change anything in its process, so it gets a new one that nothing uses afterwards.
-        script = isinstance(request, Probe) and isinstance(request.target, Script)
+        script = isinstance(request, Probe) and any(isinstance(t, Script) for t in request.targets)
         if script or slot.worker is None or slot.worker.device != device or not slot.worker.alive():
             self._retire(slot)
-            slot.worker = self._new_worker(device)
+            slot.worker = self._new_worker(device, slot.role)
         previews_before = self._light.jobs_started - self._light.busy
         slot.jobs_started += 1
         job.started = slot.busy = True
@@ -183,12 +201,12 @@ class Scheduler:
             job.result = replace(job.result, other_jobs=self._light.jobs_started - previews_before)
         return failure
 
-    def _new_worker(self, device: str | None) -> Worker:
-        if device is None and self._spare is not None and not self._closed:
-            spare, self._spare = self._spare, self._starter.submit(self._pool.start, None)
+    def _new_worker(self, device: str | None, role: Role) -> Worker:
+        if role == "preview" and self._spare is not None and not self._closed:
+            spare, self._spare = self._spare, self._starter.submit(self._pool.start, None, role)
             if (worker := spare.result()).alive():
                 return worker
-        return self._pool.start(device)
+        return self._pool.start(device, role)
 
     def _watch(self, worker: Worker, job: Job[Any], seconds: float) -> tuple[Failure | None, bool]:
         """Relay updates until the job ends. Also says whether the worker can be used again."""
@@ -200,23 +218,23 @@ class Scheduler:
                     update: Update = worker.connection.recv()
                     job.result = job.result if update.result is None else update.result
                     job.stage, job.progress = update.stage or job.stage, update.progress or job.progress
-                    job.stages = update.stages or job.stages
+                    job.built, job.running = update.built or job.built, update.running
                     if update.done:
                         return (CANCELLED if cancelled and update.failure else update.failure), True
-                elif worker.uses_more_than(self.limits.memory_bytes):
+                if worker.uses_more_than(self.limits.memory_bytes):
                     message = (
                         f"the run was stopped at the memory limit of {words.size(self.limits.memory_bytes)}."
                     )
-                    return Failure(
-                        f"{message} Use a smaller buffer, or raise --memory.", job.stage, "limit"
+                    return _stopped(
+                        job, f"{message} Use a smaller buffer, or raise --memory.", "limit"
                     ), False
                 if not cancelled and self._unwanted(job):
                     worker.connection.send(CANCEL)
                     deadline, cancelled = min(deadline, time.monotonic() + GRACE_SECONDS), True
             message = f"the run was stopped at the time limit of {seconds:g} s. --seconds raises it."
-            return (CANCELLED if cancelled else Failure(message, job.stage, "limit")), False
+            return (CANCELLED if cancelled else _stopped(job, message, "limit")), False
         message = "the worker process ended in mid-run: it was killed, ran out of memory or crashed."
-        return Failure(message, job.stage, "lost"), False
+        return _stopped(job, message, "lost"), False
 
     @staticmethod
     def _retire(slot: _Slot) -> None:

@@ -1,20 +1,32 @@
 """One job, as a probe sees it: its pipeline, its time, and a way to report."""
 
+import contextlib
 import gc
 import secrets
+import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from tfdata_playground.engine.chain import Chain
-from tfdata_playground.engine.internals import Dataset
-from tfdata_playground.engine.loader import Loaded, load
+from tfdata_playground.engine.frames import stack
+from tfdata_playground.engine.loader import Loaded, Purpose, load
 from tfdata_playground.engine.messages import Assignment, Update
+from tfdata_playground.engine.ops import Dataset
 from tfdata_playground.engine.replay import Replay, with_spec
-from tfdata_playground.engine.requests import PreviewStages, Script, Target, WatchPictures
-from tfdata_playground.results import Failure
+from tfdata_playground.engine.requests import (
+    Diagnose,
+    FindOutputs,
+    PreviewStages,
+    Probe,
+    Script,
+    WatchPictures,
+)
+from tfdata_playground.results import Built, Failure
+
+LINE_SECONDS = 0.2
 
 
 class Failed(Exception):
@@ -26,7 +38,7 @@ class Failed(Exception):
 class Session:
     def __init__(
         self,
-        target: Target,
+        request: Probe[Any],
         assignment: Assignment,
         placement: str | None,
         cancelled: threading.Event,
@@ -34,11 +46,22 @@ class Session:
     ) -> None:
         self.placement = placement
         self.memory_bytes = assignment.memory_bytes
-        self._target, self._seconds, self._cancelled, self._send = target, assignment.seconds, cancelled, send
+        self._targets, self._seconds, self._cancelled, self._send = (
+            request.targets,
+            assignment.seconds,
+            cancelled,
+            send,
+        )
         self._started = time.monotonic()
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        self._salt = secrets.randbelow(2**31)
-        self._show_model = isinstance(assignment.request, PreviewStages | WatchPictures)
+        self.salt = secrets.randbelow(2**31)
+        self.purpose = Purpose(
+            self.scratch,
+            placement,
+            show_model=isinstance(request, PreviewStages | WatchPictures),
+            together=isinstance(request, Diagnose),
+            outline=isinstance(request, FindOutputs),
+        )
         self._loaded: Loaded | None = None
         self._iterated = False
 
@@ -50,16 +73,41 @@ class Session:
     def elapsed(self) -> float:
         return time.monotonic() - self._started
 
+    @property
+    def remaining(self) -> float:
+        """The seconds left, less those that it takes to say why the run stopped."""
+        return self._seconds - min(1, self._seconds / 5) - self.elapsed
+
     def load(self) -> Loaded:
-        """The pipeline, ready for a pass. Only building it again resets a layer's seed or a script's generator."""
+        """The pipeline, ready for a pass. Only running a script again resets its generator."""
         used = self._loaded.chain if self._loaded and self._iterated else None
-        spent = used and (
-            used.changes_variables or (isinstance(self._target, Script) and used.runs_generator)
-        )
-        if self._loaded is None or spent:
-            self._loaded, self._iterated = load(self._target, self.placement, self._show_model), False
-            self._send(Update(stages=self._loaded.chain.infos if self._loaded.chain else None))
+        if self._loaded is None or (used and used.runs_generator and isinstance(self._targets[0], Script)):
+            with self.reporting_lines():
+                self._loaded, self._iterated = load(self._targets, self.purpose), False
+            if chain := self._loaded.chain:
+                ends = {name: end.key for name, end in chain.ends.items()}
+                self._send(Update(built=Built(chain.infos, ends, self._loaded.diff)))
         return self._loaded
+
+    @contextlib.contextmanager
+    def reporting_lines(self) -> Iterator[None]:
+        """Say where a script is, in case it hangs or takes its process down."""
+        files = [str(target.path) if isinstance(target, Script) else None for target in self._targets]
+        done = threading.Event()
+
+        def watch() -> None:
+            while not done.wait(LINE_SECONDS):
+                frames = (frame for top in sys._current_frames().values() for frame in stack(top))
+                frame = next((frame for frame in frames if frame.f_code.co_filename in files), None)
+                self._send(Update(running=frame and (files.index(frame.f_code.co_filename), frame.f_lineno)))
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            done.set()
+            watcher.join()
 
     def discard(self) -> None:
         """Make the next `load` build the pipeline anew."""
@@ -73,28 +121,30 @@ class Session:
             raise Failed(loaded.failure or Failure("the chain has no stage that can run."))
         return loaded.chain
 
-    def replay(self, chain: Chain, **options: Any) -> Replay:
+    def replay(self, chain: Chain, kind: Callable[..., Any] = Replay, **options: Any) -> Any:
         self._iterated = True
-        return Replay(chain, self.scratch, self._salt, **options)
+        chain.reset()
+        return kind(chain, self.scratch, self.salt, **options)
 
     def untouched(self, chain: Chain) -> Dataset:
         """The Dataset just as it was built, unless reading it would write to someone's file cache."""
         self._iterated = True
+        chain.reset()
         if not any(op.kind == "cache" and op.args["filename"] for op in chain.ops):
             return chain.dataset
         replay = self.replay(chain, ids=False)
-        return replay.finish(with_spec(replay.build(chain.ops[-1]), chain.dataset.element_spec))
+        return replay.finish(with_spec(replay.build(chain.end), chain.dataset.element_spec))
 
     def check(self) -> None:
         """Stop now if cancelled or nearly out of time, while there is still a chance to say why."""
         if self._cancelled.is_set():
             raise Failed(Failure("the run was cancelled.", kind="cancelled"))
-        if self.elapsed > self._seconds - min(1, self._seconds / 5):
+        if self.remaining < 0:
             message = f"the run was stopped at the time limit of {self._seconds:g} s. --seconds raises it."
             raise Failed(Failure(message, kind="limit"))
 
     def report(self, result: Any = None, stage: str | None = None, progress: float | None = None) -> None:
-        self._send(Update(result, stage, progress))
+        self._send(Update(result, stage, progress=progress))
 
     def close(self) -> None:
         self._scratch.cleanup()

@@ -9,8 +9,10 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tfdata_playground.engine.probes.order import label_index
-from tfdata_playground.engine.values import looks_like_image
+from tfdata_playground.engine.explain import last_line
+from tfdata_playground.engine.labels import label_index
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.results import looks_like_image
 
 CLASSES = 16
 """The models are there to be timed, not to learn, so labels are folded into this many classes."""
@@ -55,6 +57,25 @@ def keras_step(spec: Any, batch_dims: int, batch_size: int, placement: str, laye
     for _ in range(3):
         run(made_up)
     return Step(description, run)
+
+
+def model_step(model: Any, element: Any, placement: str) -> Step:
+    """The training step of the model that a script was about to fit, warmed up on one of its elements."""
+    if getattr(model, "optimizer", None) is None:
+        raise PlaygroundError("the model given to fit is not compiled, so it has no step. Use --step-ms.")
+    train = tf.function(model.train_step, jit_compile=bool(model.jit_compile), reduce_retracing=True)
+
+    def run(batch: Any) -> None:
+        with tf.device(placement):
+            train(batch)
+        tf.test.experimental.sync_devices()
+
+    try:
+        for _ in range(3):
+            run(element)
+    except Exception as error:
+        raise PlaygroundError(f"the model's step cannot take the data: {last_line(str(error))}") from None
+    return Step(f"training step of the script's model, {model.name}", run)
 
 
 def _is_image(spec: Any, batch_dims: int) -> bool:

@@ -7,50 +7,23 @@ import contextlib
 import itertools
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
+from tfdata_playground.engine.arrays import Passing, assemble
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.internals import (
     UNOPTIMIZED,
-    Dataset,
-    Op,
     from_tensors,
     raw_dataset,
     tensor_specs,
 )
+from tfdata_playground.engine.ops import Dataset, Op
 from tfdata_playground.engine.replay import Hook, numbered, to_variant
 from tfdata_playground.engine.session import Session
-from tfdata_playground.engine.values import Array, assemble, dense_parts
-
-
-@dataclass(frozen=True)
-class Passing:
-    """An element going by. Its arrays belong to TensorFlow: copy what is to be kept."""
-
-    position: int
-    """It starts from 0 again each time that the stage is iterated again."""
-    ids: Array | None
-    """One id for each example, so a scalar before batching."""
-    arrays: list[Array]
-
-    def examples(self) -> Iterator[tuple[int | None, list[Any]]]:
-        if self.ids is None:
-            yield None, self.arrays
-            return
-        for index in np.ndindex(self.ids.shape):
-            yield int(self.ids[index]), self.example(index)
-
-    def example(self, index: tuple[int, ...]) -> list[Any]:
-        """One example's share of each array. A leaf without the batch's axes, a sum say, is whole."""
-        assert self.ids is not None
-        batch = self.ids.shape
-        return [array[index] if array.shape[: len(batch)] == batch else array for array in self.arrays]
-
+from tfdata_playground.engine.values import dense_parts
 
 Observer = Callable[[Passing], None]
 _observers: dict[int, Observer] = {}

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import os
 import queue
 import sys
@@ -19,7 +20,7 @@ from tfdata_playground.engine import devices, internals, requests
 from tfdata_playground.engine.blame import blame
 from tfdata_playground.engine.explain import last_line
 from tfdata_playground.engine.messages import CANCEL, Assignment, Update
-from tfdata_playground.engine.probes import elements, order, pictures, preview, timing
+from tfdata_playground.engine.probes import diagnosis, elements, order, outline, pictures, preview, timing
 from tfdata_playground.engine.session import Failed, Session
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.codegen import generate
@@ -32,6 +33,8 @@ PROBES: dict[type, Callable[[Any, Session], Any]] = {
     requests.ReadOrder: order.run,
     requests.WatchPictures: pictures.run,
     requests.TimeRun: timing.run,
+    requests.FindOutputs: outline.run,
+    requests.Diagnose: diagnosis.run,
 }
 Inbox = queue.Queue[tuple[Assignment, threading.Event]]
 
@@ -42,7 +45,9 @@ def serve(address: str, key: bytes, folder: Path) -> NoReturn:
     sys.setrecursionlimit(20_000)  # a chain is walked recursively, several ops to a stage
     tempfile.tempdir = str(folder)  # what a killed worker leaves behind goes when the app does
     tf.get_logger().setLevel(logging.ERROR)
-    device = connection.recv()
+    device, role = connection.recv()
+    if role == "background" and hasattr(os, "nice"):
+        os.nice(10)  # before TensorFlow starts its threads, which inherit it
     try:
         placement = devices.configure(device)
     except PlaygroundError as error:
@@ -50,6 +55,7 @@ def serve(address: str, key: bytes, folder: Path) -> NoReturn:
         os._exit(1)
     if device is None:
         internals.build_datasets_directly()
+    if role == "preview":
         _warm_up()
     inbox: Inbox = queue.Queue()
     threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
@@ -71,18 +77,25 @@ def answer(
     request = assignment.request
     if not isinstance(request, requests.Probe):
         return Update(result=devices.find(), done=True)
-    session = Session(request.target, assignment, placement, cancelled, send)
+    session = Session(request, assignment, placement, cancelled, send)
     with contextlib.closing(session), internals.reusing_traces():
         try:
             return Update(result=PROBES[type(request)](request, session), done=True)
         except Failed as failed:
             failure = failed.failure
+        except PlaygroundError as error:
+            failure = Failure(str(error))
         except tf.errors.OpError as error:
             failure = blame(session, error)
         except Exception as error:
             traceback.print_exc()
             failure = Failure(f"the probe failed with {type(error).__name__}: {last_line(str(error))}")
     return Update(failure=failure, done=True)
+
+
+def answer_here(request: requests.Request[Any]) -> Update:
+    """In the caller's process, with no limits."""
+    return answer(Assignment(request, math.inf, sys.maxsize), None, threading.Event(), lambda _: None)
 
 
 def _listen(connection: Connection, inbox: Inbox) -> NoReturn:
@@ -101,5 +114,4 @@ def _listen(connection: Connection, inbox: Inbox) -> NoReturn:
 def _warm_up() -> None:
     """The first ops in a process are slow. Pay for them before anyone is waiting."""
     pipeline = straight("range", "map", "filter", "shuffle", "batch")
-    request = requests.PreviewStages(requests.Generated.of(pipeline, generate(pipeline)))
-    answer(Assignment(request, 60, sys.maxsize), None, threading.Event(), lambda _: None)
+    answer_here(requests.PreviewStages(requests.Generated.of(pipeline, generate(pipeline))))

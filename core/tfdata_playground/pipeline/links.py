@@ -4,9 +4,9 @@ import base64
 import binascii
 import json
 import zlib
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, StringConstraints, ValidationError
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
@@ -22,6 +22,9 @@ class View(Strict):
     epochs: int = Field(2, ge=1, le=10)
     step: Literal["keras", "simulated"] = "keras"
     step_ms: float = Field(5, ge=0, le=10_000)
+    ignore: tuple[Annotated[str, StringConstraints(max_length=40)], ...] = Field((), max_length=100)
+    """Ids of the Doctor's rules. One that a release does not have is passed over."""
+    shards: bool = False
 
 
 class Workspace(Strict):

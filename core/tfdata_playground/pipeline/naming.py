@@ -23,15 +23,21 @@ def first_problem(program: Program) -> Failure | None:
 
 def located(failure: Failure, pipeline: Pipeline, output: str | None = None) -> str:
     """As in "Stage 3, batch: the elements of a batch must share one shape"."""
+    place = stage_place(failure.stage, pipeline, output)
+    return f"{place}: {failure.message}" if place else failure.message[:1].upper() + failure.message[1:]
+
+
+def stage_place(stage: str | None, pipeline: Pipeline, output: str | None = None) -> str:
+    """As in "Stage 3, batch". Empty if there is no such stage."""
     for name in dict.fromkeys([pipeline.output(output), *pipeline.outputs]):
         side = "" if name == pipeline.output(output) else f" of {name}"
         for number, node in enumerate(pipeline.chain(name), 1):
-            if node.id == failure.stage:
-                return f"Stage {number}{side}, {node.kind}: {failure.message}"
+            if node.id == stage:
+                return f"Stage {number}{side}, {node.kind}"
             second = pipeline.ancestors(*node.inputs[1:])
             within = [
                 inner for other in pipeline.nodes if other.id in {node.id, *second} for inner in other.walk()
             ]
-            if culprit := next((inner for inner in within if inner.id == failure.stage), None):
-                return f"Inside stage {number}{side}, {culprit.kind}: {failure.message}"
-    return failure.message[:1].upper() + failure.message[1:]
+            if found := next((inner for inner in within if inner.id == stage), None):
+                return f"Inside stage {number}{side}, {found.kind}"
+    return ""

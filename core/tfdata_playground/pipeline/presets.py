@@ -38,7 +38,7 @@ def _split(above: list[Step | str], below: list[Step | str]) -> Pipeline:
 
 
 def _augmenting_both_sides() -> Pipeline:
-    pipeline = _split([PHOTOS, SHUFFLE_ONCE], [*DECODE, AUGMENT, BATCH])
+    pipeline = _split([PHOTOS, SHUFFLE_ONCE], [SHUFFLE, *DECODE, AUGMENT, BATCH])
     return edits.add(pipeline, AUGMENT[0], pipeline.chain("val")[-2].id, AUGMENT[1])
 
 
@@ -51,6 +51,8 @@ PRESETS: dict[str, Pipeline] = {
         PHOTOS, SHUFFLE, *DECODE, "cache", AUGMENT, BATCH, PREFETCH
     ),
     "Photos: shuffle, then cache": straight(PHOTOS, *DECODE, SHUFFLE, "cache", AUGMENT, BATCH, PREFETCH),
+    "Photos: augment, then cache": straight(PHOTOS, *DECODE, AUGMENT, "cache", SHUFFLE, BATCH, PREFETCH),
+    "Photos: a split that leaks": _split([PHOTOS, SHUFFLE], [*DECODE, BATCH, PREFETCH]),
     "Photos: train and val": _split(
         [("list_files", {"shuffle": False}), SHUFFLE_ONCE, "label_from_folder"],
         [*DECODE, "cache", SHUFFLE, "random_flip", BATCH, PREFETCH],
@@ -85,7 +87,7 @@ PRESETS: dict[str, Pipeline] = {
     "Numbers: a slow read (simulated)": straight(("range", {"stop": 30}), SLOW_READ),
     "Text: sentences, train and val": _split(
         [SENTENCES, TEXT_AND_LABEL, SHUFFLE_ONCE],
-        ["text_vectorization", "string_lookup", ("padded_batch", BATCH[1])],
+        [SHUFFLE, "text_vectorization", "string_lookup", ("padded_batch", BATCH[1])],
     ),
     "Text: a corpus with a lookup": straight(
         SENTENCES,
@@ -107,7 +109,7 @@ PRESETS: dict[str, Pipeline] = {
             ("features", {"label": "species"}),
             SHUFFLE_ONCE,
         ],
-        ["standardize", "string_lookup", BATCH],
+        [SHUFFLE, "standardize", "string_lookup", BATCH],
     ),
     "Tables: a TFRecord file": straight("tfrecord", "batch", "parse_example"),
 }

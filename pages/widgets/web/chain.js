@@ -23,8 +23,13 @@ class Editor {
       this.open = data.added[1];
       this.focus = `${this.open} head`;
     }
-    this.data = { ...data, stages: data.stages ?? this.data.stages };
+    this.data = { ...data, stages: data.stages ?? this.data.stages, cards: data.cards ?? this.data?.cards ?? [] };
     this.draw();
+  }
+
+  // A script's stages bring their own description.
+  stage(card) {
+    return card.stage ?? this.data.stages[card.kind];
   }
 
   send(event) {
@@ -59,15 +64,15 @@ class Editor {
     const active = this.parent.activeElement;
     const typing = active?.sent !== undefined && active.value !== active.sent;
     const focus = this.focus ?? active?.dataset.focus;
-    const { cards, title, canUndo, canRedo, optimize, outputs, output } = this.data;
+    const { cards, title, canUndo, canRedo, optimize, outputs, output, script } = this.data;
     this.drawing = true;
     this.used = new Map();
     setChildren(this.root, [
-      this.part("tools", [title, canUndo, canRedo], () => this.tools()),
+      this.part("tools", [title, canUndo, canRedo, script], () => this.tools()),
       outputs.length > 1 && this.part("outputs", [outputs, output], () => this.outputs()),
       this.list("main", cards),
-      this.adder(cards),
-      this.part("optimize", optimize, () => this.optimizer()),
+      !script && this.adder(cards),
+      !script && this.part("optimize", optimize, () => this.optimizer()),
     ]);
     this.drawn = this.used;
     const target = [...this.root.querySelectorAll("[data-focus]")].find((e) => e.dataset.focus === focus);
@@ -80,7 +85,7 @@ class Editor {
   }
 
   tools() {
-    const { title, presets, canUndo, canRedo } = this.data;
+    const { title, presets, canUndo, canRedo, script } = this.data;
     const onchange = ({ target }) => {
       const name = target.value;
       target.selectedIndex = 0;
@@ -95,8 +100,9 @@ class Editor {
     return el(
       "div.tools",
       {},
-      el("h2", {}, title),
-      el("select", { "aria-label": "Examples", onchange }, el("option", {}, "Examples"), groups),
+      el("h2", { title }, title),
+      script && iconButton("remove", "Close the script", { onclick: () => this.send({ do: "close" }) }),
+      !script && el("select", { "aria-label": "Examples", onchange }, el("option", {}, "Examples"), groups),
       history("undo", "Undo", canUndo),
       history("redo", "Redo", canRedo),
     );
@@ -120,16 +126,17 @@ class Editor {
     const open = this.open === card.id;
     const number = siblings.indexOf(card) + 1;
     const item = this.part(`card ${card.id}`, card.kind, () =>
-      el("li.card", { "data-kind": card.kind, style: `--stage: ${this.data.stages[card.kind].colour}` }),
+      el("li.card", { "data-kind": card.kind, style: `--stage: ${this.stage(card).colour}` }),
     );
     Object.assign(item, { card, siblings });
     item.classList.toggle("off", !card.enabled);
     item.classList.toggle("failed", Boolean(card.error));
-    const innerLabel = this.data.stages[card.kind].nested ? "for each element x" : "with this chain";
-    const shown = [card.kind, card.caption, card.spec, card.enabled, card.params.cost_ms, card.shared, number, open];
+    const innerLabel = this.stage(card).nested ? "for each element x" : "with this chain";
+    const shown = [card.kind, card.caption, card.spec, card.enabled, card.params.cost_ms, card.shared, card.line, number, open];
     setChildren(item, [
       this.part(`head ${card.id}`, shown, () => this.head(card, number, open)),
       card.error && this.part(`error ${card.id}`, card.error, () => el("p.error", {}, card.error)),
+      ...card.findings.map((finding) => this.part(`finding ${card.id} ${finding.rule}`, finding, () => findingNote(finding))),
       open && this.part(`form ${card.id}`, [card.kind, card.params], () => stageForm(card, this)),
       card.inner.length && this.part(`label ${card.id}`, card.kind, () => el("p.inner", {}, innerLabel)),
       card.inner.length && this.list(card.id, card.inner),
@@ -138,7 +145,7 @@ class Editor {
   }
 
   head(card, number, open) {
-    const stage = this.data.stages[card.kind];
+    const stage = this.stage(card);
     const removable = !stage.source;
     const movable = removable && !stage.fixed;
     const item = () => head.parentElement;
@@ -177,6 +184,7 @@ class Editor {
         el("b", {}, `${card.kind} `),
         el("span", {}, `${card.caption} `),
         ["source", "augment"].includes(stage.family) && !stage.inner && el("em", {}, stage.family),
+        card.line && el("em", {}, `line ${card.line}`),
         card.shared && el("em", {}, "shared"),
         cost > 0 && el("em", {}, `${cost} ms simulated`),
       ),
@@ -196,7 +204,8 @@ class Editor {
       { onpointerdown: (event) => movable && startDrag(event, item(), this, (to) => this.move(item(), to)) },
       el("span.handle", {}, el("small", {}, String(number)), movable && icon("grip")),
       name,
-      removable && [power, iconButton("remove", `Delete ${card.kind}`, { onclick: remove })],
+      removable && !this.data.script && power,
+      removable && iconButton("remove", `Delete ${card.kind}`, { onclick: remove }),
     );
     return head;
   }
@@ -234,6 +243,11 @@ class Editor {
       choice(true, "With TensorFlow's optimizations", "The default outside this app: it may add a prefetch and rewrite stages."),
     );
   }
+}
+
+// One line, so that the chain keeps its place on screen. It opens to the evidence.
+function findingNote({ rule, severity, evidence }) {
+  return el(`details.finding.${severity}`, {}, el("summary", {}, el("b", {}, severity), ` ${rule}`), evidence);
 }
 
 // Like replaceChildren, but children that stay are not detached, and so keep their focus.

@@ -1,13 +1,13 @@
 // A stage's form, drawn from the fields that its definition declares.
 function stageForm(card, editor) {
-  const stage = editor.data.stages[card.kind];
+  const stage = editor.stage(card);
   const fields = (rare) => stage.fields.filter((f) => f.rare === rare).map((f) => formField(card, f, editor));
   const rare = fields(true);
   const ontoggle = (event) => (editor.showRare = event.target.open);
   return el(
     "div.form",
     {},
-    stage.source && sourcePicker(card, editor),
+    stage.source && !editor.data.script && sourcePicker(card, editor),
     el("p.help", {}, stage.help, " ", el("i", {}, stage.example)),
     fields(false),
     rare.length && el("details", { open: editor.showRare, ontoggle }, el("summary", {}, "More settings"), el("div", {}, rare)),
@@ -24,7 +24,7 @@ function sourcePicker(card, editor) {
 
 function formField(card, field, editor) {
   const value = card.params[field.name];
-  const set = (next) => editor.send({ do: "set", id: card.id, name: field.name, value: next });
+  const set = (next) => editor.send({ do: "set", id: card.id, kind: card.kind, name: field.name, value: next });
   const shared = { "data-focus": `${card.id} ${field.name}` };
   const name = el("span", {}, field.name);
   if (field.control === "switch") {

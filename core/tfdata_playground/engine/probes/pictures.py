@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.engine.chain import Chain, Stage, carries_data, most_elements
+from tfdata_playground.engine.arrays import Passing, digest, summarize
+from tfdata_playground.engine.chain import Chain, Stage
 from tfdata_playground.engine.guards import checked_chain
-from tfdata_playground.engine.internals import Dataset, Op
-from tfdata_playground.engine.probes.order import OrderReader, label_index
+from tfdata_playground.engine.labels import label_index
+from tfdata_playground.engine.ops import Dataset, Op, carries_data, endless
+from tfdata_playground.engine.probes.order import OrderReader
 from tfdata_playground.engine.replay import as_written
 from tfdata_playground.engine.requests import WatchPictures
 from tfdata_playground.engine.session import Session
-from tfdata_playground.engine.taps import Observer, Passing, tapping
-from tfdata_playground.engine.values import digest, looks_like_image, summarize
-from tfdata_playground.results import RECORD_MASK, SOURCE_SHIFT, Picture, Pictures, leaves
+from tfdata_playground.engine.taps import Observer, tapping
+from tfdata_playground.results import RECORD_MASK, SOURCE_SHIFT, Picture, Pictures, leaves, looks_like_image
 
 MAX_WHOLE = 600
 """Whole epochs are run up to this many examples. Beyond that, only the pictures shown."""
@@ -91,7 +92,7 @@ def _watch(session: Session, request: WatchPictures, ids: list[int], endless: bo
     observers = {stage.key: observer(stage) for stage in stages}
     with tapping(session, chain, observers, _only(chain, wanted) if sampled else None) as hook:
         replay = session.replay(chain, after=hook, changes=_keep_all(chain) if sampled else {})
-        dataset = replay.finish(replay.build(chain.ops[-1]))
+        dataset = replay.finish(replay.build(chain.end))
         for epoch in range(1 if endless else epochs):
             session.report(progress=epoch / epochs)
             for _ in dataset:
@@ -137,8 +138,4 @@ def _keep_all(chain: Chain) -> dict[Op, dict[str, Any]]:
         "batch": {"drop_remainder": False},
     }
     kept = {op: changes[op.kind] for op in chain.ops if op.kind in changes and carries_data(op)}
-    return {
-        op: change
-        for op, change in kept.items()
-        if op.kind != "take" or most_elements(op.inputs[0]) != np.inf
-    }
+    return {op: change for op, change in kept.items() if op.kind != "take" or not endless(op.inputs[0])}

@@ -7,14 +7,16 @@ from dataclasses import replace
 import tensorflow as tf
 
 from tfdata_playground import words
+from tfdata_playground.engine.arrays import Passing, digest
 from tfdata_playground.engine.blame import blame
-from tfdata_playground.engine.chain import DROPPING, EXPANDING, Chain, Stage, most_elements
+from tfdata_playground.engine.chain import Chain, Stage
 from tfdata_playground.engine.guards import HELD, check_buffers, check_not_stuck
+from tfdata_playground.engine.ops import DROPPING, EXPANDING, most_elements
 from tfdata_playground.engine.probes.watcher import Lengths, Watcher
 from tfdata_playground.engine.requests import PreviewStages
 from tfdata_playground.engine.session import Failed, Session
-from tfdata_playground.engine.taps import Passing, tapping
-from tfdata_playground.engine.values import arrays_of, digest
+from tfdata_playground.engine.taps import tapping
+from tfdata_playground.engine.values import arrays_of
 from tfdata_playground.results import Failure, Preview, StageSample
 
 FLOOD = 2_000

@@ -15,10 +15,10 @@ import tensorflow as tf
 from tfdata_playground.analysis.lanes import build_lanes, find_rewrites
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.guards import checked_chain
-from tfdata_playground.engine.internals import Dataset
+from tfdata_playground.engine.ops import Dataset
 from tfdata_playground.engine.requests import TimeRun
 from tfdata_playground.engine.session import Failed, Session
-from tfdata_playground.engine.steps import Step, keras_step, simulated_step
+from tfdata_playground.engine.steps import Step, keras_step, model_step, simulated_step
 from tfdata_playground.engine.tracing import tracing
 from tfdata_playground.results import Failure, Run, Timeline
 
@@ -31,6 +31,7 @@ REPORT_SECONDS = 0.25
 def run(request: TimeRun, session: Session) -> Timeline:
     chain = checked_chain(session)
     step = _step(request, session, chain)
+    chain = session.chain()  # warming up may have started a generator
     dataset = session.untouched(chain)
     gc.collect()
     others = _other_cpu_seconds()
@@ -61,6 +62,10 @@ def run(request: TimeRun, session: Session) -> Timeline:
 def _step(request: TimeRun, session: Session, chain: Chain) -> Step:
     if request.step_ms is not None:
         return simulated_step(request.step_ms)
+    if (model := session.load().model) is not None:
+        replay = session.replay(chain, ids=False)
+        for _, element in replay.finish(replay.build(chain.end)).take(1):
+            return model_step(model, element, session.placement or "/cpu:0")
     sizes = [op.args["batch_size"] for op in chain.ops if "batch_size" in op.args]
     size, batch_dims = min(sizes[-1] if sizes else 1, 256), chain.stages[-1].info.batch_dims
     return keras_step(

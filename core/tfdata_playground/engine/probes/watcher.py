@@ -6,10 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from tfdata_playground.engine.arrays import Passing, digest, nbytes, summarize
 from tfdata_playground.engine.chain import Chain
-from tfdata_playground.engine.taps import Passing
-from tfdata_playground.engine.values import digest, looks_like_image, nbytes, summarize
-from tfdata_playground.results import Element, Example, Preview, StageSample, leaves, related
+from tfdata_playground.results import (
+    Element,
+    Example,
+    Preview,
+    StageSample,
+    leaves,
+    looks_like_image,
+    related,
+)
 
 EXAMPLES_SHOWN = 16
 THUMBNAIL_SIDE = 64

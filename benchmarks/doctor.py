@@ -1,0 +1,123 @@
+"""The Doctor's verdicts, time and memory: `python -m benchmarks.doctor [FOLDER OF CASES]`."""
+
+import contextlib
+import json
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from tfdata_playground.doctor.findings import Diagnosis
+from tfdata_playground.engine.requests import Diagnose, Script
+from tfdata_playground.engine.scheduler import Scheduler
+
+MILLION = """
+import numpy as np
+import tensorflow as tf
+
+N = 1_000_000
+x, y = np.random.rand(N, 8).astype("float32"), np.random.randint(0, 10, N)
+data = tf.data.Dataset.from_tensor_slices((x, y))
+by_class = tf.data.Dataset.from_tensor_slices((x, np.sort(y)))
+
+def noisy(row, label):
+    return row + tf.random.normal([8], 0, 0.1), label
+"""
+LARGE = {
+    "A correct split, augmented": (
+        None,
+        "data = data.shuffle(N, seed=1, reshuffle_each_iteration=False)\n"
+        "train = data.take(800_000).shuffle(10_000).map(noisy).batch(256)\n"
+        "val = data.skip(800_000).batch(256)",
+    ),
+    "A shuffle above the split": (
+        "split-leak",
+        "data = data.shuffle(N)\ntrain, val = data.take(800_000).batch(256), data.skip(800_000).batch(256)",
+    ),
+    "Sorted classes, a small buffer": ("weak-shuffle", "train = by_class.shuffle(1000).batch(256)"),
+    "Sorted classes, split": (
+        "skewed-split",
+        "train, val = by_class.take(800_000).shuffle(N).batch(256), by_class.skip(800_000).batch(256)",
+    ),
+    "Shuffle, then cache": ("frozen-order", "train = data.shuffle(N).cache().batch(256)"),
+    "Augment, then cache": ("frozen-augmentation", "train = data.map(noisy).cache().shuffle(N).batch(256)"),
+    "Endless and correct": (None, "train = data.shuffle(N).repeat().map(noisy).batch(256)"),
+    "Endless, split below the repeat": (
+        "split-leak",
+        "data = data.repeat()\ntrain, val = data.skip(200_000).batch(256), data.take(200_000).batch(256)",
+    ),
+    "An endless generator": (
+        None,
+        "def rows():\n    while True:\n        yield np.random.rand(8), np.random.randint(10)\n"
+        "train = tf.data.Dataset.from_generator(rows, output_signature=data.element_spec).shuffle(1000).batch(32)",
+    ),
+}
+
+
+def measure(scheduler: Scheduler, path: Path, names: list[str]) -> tuple[Diagnosis, float, int]:
+    """The diagnosis, the seconds from asking to the answer, and the worker's peak resident memory."""
+    first, *others = (Script(path, name) for name in names)
+    started, peak = time.perf_counter(), 0
+    job = scheduler.submit("benchmark", Diagnose(first, tuple(others), names[0].startswith("worker")))
+    while not job.finished.wait(0.05):
+        with contextlib.suppress(psutil.Error):
+            peak = max([peak, *(psutil.Process(pid).memory_info().rss for pid in scheduler.worker_pids())])
+    assert job.failure is None, (path, job.failure)
+    assert job.result is not None
+    return job.result, time.perf_counter() - started, peak
+
+
+def right(diagnosis: Diagnosis, rule: str | None) -> bool:
+    """The rule fired, and no other error or warning did."""
+    found = {
+        finding.rule for finding in diagnosis.findings if finding.severity != "note" or finding.rule == rule
+    }
+    return found == {rule} - {None}
+
+
+def cases(scheduler: Scheduler, folder: Path) -> None:
+    expected = json.loads((folder / "expected.json").read_text())
+    results = {name: measure(scheduler, folder / name, case["targets"]) for name, case in expected.items()}
+    for label, faulty in (("Faulty", True), ("Correct", False)):
+        names = [name for name in expected if (expected[name]["rule"] is not None) == faulty]
+        wrong = [name for name in names if not right(results[name][0], expected[name]["rule"])]
+        seconds = [results[name][1] for name in names]
+        fixes = [finding.fix for name in names for finding in results[name][0].findings]
+        print(
+            f"{label}: {len(names) - len(wrong)} of {len(names)} right {wrong or ''}; median "
+            f"{statistics.median(seconds):.1f} s, longest {max(seconds):.1f} s; of {len(fixes)} fixes, "
+            f"{sum(f.verified for f in fixes)} were run again and {sum(bool(f.diff) for f in fixes)} have a diff"
+        )
+
+
+def main() -> None:
+    with (
+        contextlib.closing(Scheduler(warm=False, fork=True)) as scheduler,
+        tempfile.TemporaryDirectory() as temp,
+    ):
+        path = Path(temp) / "first.py"
+        path.write_text("import tensorflow as tf\ntrain = tf.data.Dataset.range(3)")
+        measure(scheduler, path, ["train"])  # imports TensorFlow
+        if len(sys.argv) > 1:
+            cases(scheduler, Path(sys.argv[1]).resolve())
+        print("| A million rows | Found | Not checked | Time | Peak memory |\n|---|---|---|---|---|")
+        for number, (name, (rule, body)) in enumerate(LARGE.items()):
+            path = Path(temp) / f"large_{number}.py"
+            path.write_text(MILLION + body)
+            diagnosis, seconds, peak = measure(
+                scheduler, path, ["train", "val"] if "val" in body else ["train"]
+            )
+            found = ", ".join(f"`{finding.rule}`" for finding in diagnosis.findings) or "Nothing"
+            unsettled = ", ".join(f"`{item.rule}`" for item in diagnosis.not_checked)
+            mark = "" if right(diagnosis, rule) else " (wrong)"
+            print(
+                f"| {name} | {found}{mark} | {unsettled} | {seconds:.1f} s | {peak / 1e9:.2f} GB |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

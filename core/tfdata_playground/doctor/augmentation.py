@@ -1,0 +1,42 @@
+"""What the rules about random maps share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.findings import Exhibit
+from tfdata_playground.doctor.rule import Lab
+from tfdata_playground.engine.arrays import digest
+from tfdata_playground.engine.ops import Op, between
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Of the examples in epoch 2, how many were byte for byte as in epoch 1."""
+
+    same: int
+    total: int
+    cache: Op | None
+    exhibit: Exhibit
+
+
+def random_maps(lab: Lab, outputs: dict[str, Op]) -> Iterator[tuple[str, Op]]:
+    return ((name, op) for name, op in lab.each("map", among=outputs) if lab.calls.is_random(op))
+
+
+def repeats(lab: Lab, op: Op, end: Op, mark_same: bool) -> Repeats:
+    """Measured just after the map, or after the cache below it, so that a later random map cannot hide it."""
+    cache = next(iter(between(op, end, "cache")), None)
+    first, second = lab.elements.two_epochs(cache or op, repeated=bool(between(cache or op, end, "repeat")))
+    earlier = set(first.digests)
+    both = [example for example in first.shown if example in second.shown] or list(first.shown)
+    rows = [exhibits.cells(first.shown[example] for example in both)]
+    rows.append(
+        [
+            exhibits.cell(second.shown[example], (digest(second.shown[example]) in earlier) == mark_same)
+            for example in both[: len(rows[0])]
+            if example in second.shown
+        ]
+    )
+    exhibit = exhibits.strips("The same examples in two epochs", ("epoch 1", rows[0]), ("epoch 2", rows[1]))
+    return Repeats(sum(found in earlier for found in second.digests), len(second.digests), cache, exhibit)

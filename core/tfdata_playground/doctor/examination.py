@@ -1,0 +1,108 @@
+"""Running the rules, and then their fixes."""
+
+import logging
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from tfdata_playground.doctor.findings import Diagnosis, Finding, Fix, NotChecked
+from tfdata_playground.doctor.rule import Found, Lab, Rule
+from tfdata_playground.doctor.rules import RULES
+from tfdata_playground.engine.diffs import diff
+from tfdata_playground.engine.explain import last_line
+from tfdata_playground.engine.session import Failed
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.changes import Change
+
+OUT_OF_TIME = (
+    "the run was stopped at its limit before this rule was settled. --seconds and --memory raise the limits"
+)
+
+
+def examine(
+    lab: Lab, ignore: Collection[str], earlier: tuple[Change, ...] = ()
+) -> Iterator[tuple[Diagnosis, float]]:
+    """The diagnosis as it grows, with the share done. It is true at each step, so a run can stop at any.
+
+    `earlier` changes were made to a script's pipeline before this, and belong in its diffs.
+    """
+    given = {"": True, "evaluation data": bool(lab.evaluation), "shards": lab.shards}
+    wanted = [rule for rule in RULES.values() if rule.id not in ignore]
+    rules = [rule for rule in wanted if given[rule.needs]]
+    diagnosis = Diagnosis(
+        not_checked=[NotChecked(rule.id, OUT_OF_TIME) for rule in rules],
+        not_applicable=[NotChecked(rule.id, f"needs {rule.needs}") for rule in wanted if rule not in rules],
+        ignored=[name for name in RULES if name in ignore],
+    )
+    yield diagnosis, 0
+    suspects: list[tuple[Rule, Found, set[str]]] = []
+    for number, rule in enumerate(rules, 1):
+        found, reason = _run(rule, lab)
+        diagnosis.not_checked.remove(NotChecked(rule.id, OUT_OF_TIME))
+        if reason and not found:
+            diagnosis.not_checked.append(NotChecked(rule.id, reason))
+        else:
+            diagnosis.checked.append(rule.id)
+        for fault in _once_for_each_call(found):
+            # One costly stage hides the next, so a speed note may come back at any other.
+            excused = lab.chain.ops if rule.severity == "note" else [other.op for other in found]
+            suspects.append((rule, fault, {op.key for op in excused} - {fault.op.key}))
+            diagnosis.findings.append(_finding(rule, fault))
+        yield diagnosis, 0.8 * number / len(rules)
+    for number, (rule, fault, others) in enumerate(suspects):
+        if working := next((fix for fix in fault.fixes if _works(rule, fix, lab, others)), None):
+            working = replace(working, verified=True, diff=diff(lab.chain, earlier + working.changes))
+            diagnosis.findings[number] = replace(diagnosis.findings[number], fix=working)
+        yield diagnosis, 0.8 + 0.2 * (number + 1) / len(suspects)
+
+
+def _run(rule: Rule, lab: Lab) -> tuple[list[Found], str]:
+    """What it found, and why it stopped early if it did."""
+    found: list[Found] = []
+    reason = ""
+    try:
+        found.extend(rule.examine(lab))
+    except Failed:
+        raise
+    except PlaygroundError as error:
+        reason = str(error).rstrip(".")
+    except Exception as error:  # the user's own functions run in here, and one rule must not cost the others
+        logging.getLogger(__name__).debug("%s failed", rule.id, exc_info=True)
+        reason = f"its experiment failed with {type(error).__name__}: {last_line(str(error))}"
+    return found, reason
+
+
+def _once_for_each_call(found: list[Found]) -> list[Found]:
+    """A function that builds both train and val has its fault once."""
+    first: dict[object, Found] = {}
+    for fault in found:
+        first.setdefault((fault.op.site, fault.op.name) if fault.op.site else fault.op.key, fault)
+    return list(first.values())
+
+
+def _works(rule: Rule, fix: Fix, lab: Lab, others: set[str]) -> bool:
+    """`others` are the stages where the rule has found faults that this fix is not meant for."""
+    try:
+        changed = lab.changed(fix.changes)
+        for end in changed.outputs.values():
+            changed.elements.first(end, 1)
+    except PlaygroundError:
+        return False
+    again, reason = _run(rule, changed)
+    return not reason and all(still.op.key in others for still in again)
+
+
+def _finding(rule: Rule, fault: Found) -> Finding:
+    site = fault.site or fault.op.site
+    return Finding(
+        rule=rule.id,
+        severity=rule.severity,
+        evidence=fault.evidence,
+        consequence=rule.consequence,
+        exhibit=fault.exhibit,
+        fix=Fix(fault.advice or rule.advice),
+        output=fault.output,
+        stage=fault.op.key,
+        stage_name=fault.op.name,
+        file=site.file if site else None,
+        line=site.line if site else None,
+    )

@@ -1,0 +1,98 @@
+"""What the Doctor reports: plain data that needs no TensorFlow to read."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tfdata_playground.pipeline.changes import Change
+from tfdata_playground.results import Value
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Amounts on one scale."""
+
+    title: str
+    rows: tuple[tuple[str, float, str], ...]
+    """A label, the amount, and the amount in words."""
+    marked: tuple[int, ...] = (0,)
+    """The rows that show the fault."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    content: str | Value
+    marked: bool = False
+    group: int | None = None
+    """Cells of one group, such as a class, share a colour."""
+
+
+@dataclass(frozen=True)
+class Strips:
+    """Labelled rows of examples."""
+
+    title: str
+    rows: tuple[tuple[str, tuple[Cell, ...]], ...]
+
+
+Exhibit = Bars | Strips
+
+
+@dataclass(frozen=True)
+class Fix:
+    description: str
+    changes: tuple[Change, ...] = ()
+    """Empty where the change can only be put in words."""
+    verified: bool = False
+    """The rule was run again on the changed pipeline, and found nothing."""
+    diff: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    evidence: str
+    consequence: str
+    exhibit: Exhibit
+    fix: Fix
+    output: str
+    stage: str
+    """The stage's key."""
+    stage_name: str
+    file: str | None
+    line: int | None
+
+
+@dataclass(frozen=True)
+class NotChecked:
+    rule: str
+    reason: str
+
+
+@dataclass
+class Diagnosis:
+    findings: list[Finding] = field(default_factory=list)
+    """Errors first, then warnings, then notes."""
+    checked: list[str] = field(default_factory=list)
+    not_checked: list[NotChecked] = field(default_factory=list)
+    not_applicable: list[NotChecked] = field(default_factory=list)
+    """Rules that compare the training data with something that was not given."""
+    ignored: list[str] = field(default_factory=list)
+    sampling: list[str] = field(default_factory=list)
+    """What was measured on a part of the data only."""
+    seconds: float = 0
+
+    @property
+    def ok(self) -> bool:
+        """No error or warning was found. Rules in `not_checked` may still hide one."""
+        return all(finding.severity == "note" for finding in self.findings)
+
+    def __str__(self) -> str:
+        from tfdata_playground.doctor.report import as_text
+
+        return as_text(self)
+
+    __repr__ = __str__  # as a notebook's cell and a failed assert show it

@@ -1,0 +1,25 @@
+"""Changes to the source of a map's Python function."""
+
+import ast
+
+from tfdata_playground.engine.ops import Op
+from tfdata_playground.pipeline.changes import Rewrite
+from tfdata_playground.results import Site
+from tfdata_playground.source_text import SourceText, call_at
+
+
+def replaced(op: Op, file: str, source: SourceText, node: ast.expr, text: str) -> Rewrite:
+    return Rewrite(op.key, file, source.start(node), source.end(node), text)
+
+
+def with_argument(
+    op: Op, sites: list[Site | None], name: str, value: str, position: int | None = None
+) -> list[Rewrite]:
+    """Give each of these calls an argument. Empty if the source of one cannot be found."""
+    rewrites = []
+    for site in dict.fromkeys(sites):
+        if site is None or (found := call_at(site)) is None:
+            return []
+        source, call = found
+        rewrites.append(Rewrite(op.key, site.file, *source.with_argument(call, name, value, position)))
+    return rewrites

@@ -1,0 +1,85 @@
+"""What every rule is made of. Its entry in the reference and its tests come from the class."""
+
+import inspect
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from tfdata_playground.doctor.findings import Exhibit, Fix, Severity
+from tfdata_playground.engine.ops import Op
+from tfdata_playground.pipeline.changes import Change
+from tfdata_playground.results import Site
+
+if TYPE_CHECKING:  # the app lists the rules, and must not import TensorFlow to do it
+    from tfdata_playground.engine.lab.lab import Lab as Lab
+else:
+    Lab = object
+
+RULES: dict[str, "Rule"] = {}
+IMPORTS = "import keras\nimport numpy as np\nimport tensorflow as tf\n\n"
+ROWS = """
+    x = np.random.rand(120, 4).astype("float32")
+    y = np.random.randint(0, 3, 120)
+    data = tf.data.Dataset.from_tensor_slices((x, y))
+"""
+PICTURES = """
+    images = np.random.rand(64, 12, 12, 3).astype("float32")
+    data = tf.data.Dataset.from_tensor_slices((images, np.arange(64) % 4))
+"""
+
+
+@dataclass(frozen=True)
+class Found:
+    """A fault, as a rule sees it."""
+
+    output: str
+    op: Op
+    evidence: str
+    exhibit: Exhibit
+    fixes: Sequence[Fix] = ()
+    """Tried in turn. The first that makes the fault go is reported."""
+    advice: str = ""
+    """Said in place of the rule's own, if no fix works."""
+    site: Site | None = None
+    """A better place than the op's own call."""
+
+
+def fix(description: str, *changes: Change) -> Fix:
+    return Fix(description, changes)
+
+
+class Rule:
+    """Its docstring is its explanation."""
+
+    id: ClassVar[str]
+    severity: ClassVar[Severity]
+    consequence: ClassVar[str]
+    advice: ClassVar[str]
+    """The fix in words."""
+    setup: ClassVar[str] = ROWS
+    faulty: ClassVar[str]
+    corrected: ClassVar[str]
+    outputs: ClassVar[tuple[str, ...]] = ("ds",)
+    """The Datasets in the two examples."""
+    needs: ClassVar[Literal["", "evaluation data", "shards"]] = ""
+    """What it compares the training data with. Without that, it does not apply."""
+
+    def __init_subclass__(cls) -> None:
+        RULES[cls.id] = cls()
+
+    @property
+    def explanation(self) -> str:
+        return " ".join(inspect.cleandoc(self.__doc__ or "").split())
+
+    def example(self, corrected: bool) -> str:
+        """A whole script."""
+        return IMPORTS + code(self.setup) + code(self.corrected if corrected else self.faulty)
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        """Raises `Unsettled` where it has a suspicion that it cannot measure."""
+        raise NotImplementedError
+
+
+def code(text: str) -> str:
+    return textwrap.dedent(text).strip("\n") + "\n" if text.strip() else ""

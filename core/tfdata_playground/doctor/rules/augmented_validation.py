@@ -1,0 +1,87 @@
+"""Evaluation data that changes from pass to pass."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfdata_playground.doctor.augmentation import random_maps, repeats
+from tfdata_playground.doctor.findings import Fix
+from tfdata_playground.doctor.places import after, own_start
+from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
+from tfdata_playground.engine.ops import Op, between, upstream
+from tfdata_playground.pipeline.changes import Move, Remove, insert
+
+
+class AugmentedValidation(Rule):
+    """A random map lies on the way to the evaluation data, usually because it stands above the split or in a
+    function that builds both sides. Two passes are compared. Noise that is fixed by a cache or a stateless op
+    is left alone.
+    """
+
+    id = "augmented-validation"
+    severity = "warning"
+    consequence = "The validation score is noisy, and measures distorted examples and not the real ones."
+    advice = "Augment the training side only. For evaluation, use a fixed resize or a central crop."
+    needs = "evaluation data"
+    outputs = ("train", "val")
+    setup = (
+        PICTURES
+        + """
+    def shade(image, label):
+        return image * tf.random.uniform([], 0.7, 1.0), label
+    """
+    )
+    faulty = """
+        data = data.map(shade)
+        train = data.take(48).shuffle(48).batch(8)
+        val = data.skip(48).batch(8)
+    """
+    corrected = """
+        train = data.take(48).map(shade).shuffle(48).batch(8)
+        val = data.skip(48).batch(8)
+    """
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, end in lab.evaluation.items():
+            for _, op in random_maps(lab, {name: end}):
+                found = repeats(lab, op, end, mark_same=False)
+                if changed := found.total - found.same:
+                    evidence = (
+                        f"{changed:,} of {found.total:,} examples on their way to {name} changed "
+                        "between two passes."
+                    )
+                elif (
+                    found.cache
+                    or op.traced.draws_stateless
+                    or all(d.distinct == 1 for d in lab.calls.draws(op))
+                ):
+                    continue  # fixed noise, as for a denoiser, is a choice
+                else:
+                    varied = [draw.distinct > 1 for draw in lab.calls.draws(op)]
+                    evidence = (
+                        f"A seed gives {name} the same draws in every pass, but they are draws: {sum(varied)} of "
+                        f"{len(varied)} examples changed from one call to the next."
+                    )
+                yield Found(name, op, evidence, found.exhibit, list(_fixes(lab, op)))
+
+
+def _fixes(lab: Lab, op: Op) -> Iterator[Fix]:
+    """Only for a map that does nothing but augment, as far as its shapes and its scale show."""
+    draw = lab.calls.draws(op)[0]
+    given, result = draw.before[0], draw.after[0][0]
+    if (
+        given.dtype != result.dtype
+        or given.dtype == object
+        or not 0.3 < (np.ptp(result) + 1e-9) / (np.ptp(given) + 1e-9) < 3
+    ):
+        return
+    train = next(iter(lab.training.values()))
+    if given.shape != result.shape:
+        if op.name == "random_crop" and op not in upstream(train):
+            centre = insert("pad", after(op), height=result.shape[0], width=result.shape[1])
+            yield fix("Crop the middle of each evaluation image.", centre, Remove(op.key))
+    elif op not in upstream(train):
+        yield fix("Leave the augmentation out of the evaluation data.", Remove(op.key))
+    elif start := own_start(lab, train):
+        last = [start, *between(start, train, "cache")][-1]
+        yield fix("Augment below the split, on the training side.", Move(op.key, after(last)))

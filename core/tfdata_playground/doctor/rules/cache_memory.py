@@ -1,0 +1,43 @@
+"""A cache that does not fit the machine."""
+
+import math
+from collections.abc import Iterator
+
+from tfdata_playground.doctor.memory import against_memory, held
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.ops import endless
+from tfdata_playground.pipeline.changes import Remove
+from tfdata_playground.results import ELEMENT_BYTES
+
+
+class CacheMemory(Rule):
+    """A cache without a file name keeps every element in memory. The size of its elements is measured on a
+    few. The full cache is a fault if it would take over half of this machine's memory.
+    """
+
+    id = "cache-memory"
+    severity = "warning"
+    consequence = "Memory grows all through the first epoch, until the process is killed."
+    advice = "Cache smaller elements, such as encoded or uint8 images, or give the cache a file name."
+    setup = """
+    def load(index):
+        return tf.fill([512, 512, 3], tf.cast(index, tf.float32))
+
+    indices = tf.data.Dataset.range(2_000_000)
+    """
+    faulty = "ds = indices.map(load).cache().batch(8)"
+    corrected = "ds = indices.map(load).batch(8)"
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, cache in lab.each("cache"):
+            if cache.args["filename"] or endless(cache.inputs[0]):
+                continue
+            each = lab.elements.bytes_each(cache.inputs[0]) + ELEMENT_BYTES
+            count = held(lab, cache.inputs[0], math.inf, lab.memory_bytes / 2 / each)
+            if count * each > lab.memory_bytes / 2:
+                yield Found(
+                    name,
+                    cache,
+                    *against_memory(lab, "cache", count, each),
+                    [fix("Remove the cache.", Remove(cache.key))],
+                )

@@ -1,0 +1,107 @@
+"""Examples that are lost without a word."""
+
+from collections.abc import Iterator
+
+from tfdata_playground import words
+from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.findings import Fix
+from tfdata_playground.doctor.places import on_path
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.ops import BATCHING, Op, carries_data, endless, upstream
+from tfdata_playground.errors import Unsettled
+from tfdata_playground.pipeline.changes import Remove, Set
+
+
+class DroppedExamples(Rule):
+    """Evaluation data loses its last batch to `drop_remainder` or to a `take` that was rounded down, or a
+    `zip` of features and labels ends with its shorter side. A remainder that is dropped from training data is
+    no fault.
+    """
+
+    id = "dropped-examples"
+    severity = "warning"
+    consequence = "The model is trained or judged on fewer examples than there are."
+    advice = "Find out why the two sides differ in length: the pairs may be out of step too."
+    outputs = ("train", "val")
+    faulty = """
+        train = data.take(70).shuffle(70).batch(32, drop_remainder=True)
+        val = data.skip(70).batch(32, drop_remainder=True)
+    """
+    corrected = """
+        train = data.take(70).shuffle(70).batch(32, drop_remainder=True)
+        val = data.skip(70).batch(32)
+    """
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, end in lab.evaluation.items():
+            yield from _remainder(lab, name, end)
+            yield from _last_batch(lab, name, end)
+        for name, zipped in lab.each("zip"):
+            yield from _longer_side(lab, name, zipped)
+
+
+def _count(lab: Lab, op: Op) -> int:
+    count, all_counted = lab.orders.count(op)
+    if not all_counted:
+        raise Unsettled(f"{op.name} gives too many elements to count")
+    return count
+
+
+def _lost(output: str, op: Op, kept: int, count: int, cause: str, change: Fix | None) -> Iterator[Found]:
+    if 0 < kept < count:
+        yield Found(
+            output,
+            op,
+            f"{output} gives {kept:,} of its {count:,} examples: {cause} drops {count - kept:,}.",
+            exhibits.counts("Examples", ("dropped", count - kept), ("evaluated", kept)),
+            [change] if change else [],
+            "Evaluate on all of the data, the last short batch too.",
+        )
+
+
+def _remainder(lab: Lab, output: str, end: Op) -> Iterator[Found]:
+    batch = next(reversed(on_path(end, *BATCHING)), None)
+    if batch is None or endless(batch) or batch.args.get("drop_remainder") is False:
+        return
+    count = _count(lab, batch.inputs[0])
+    if batch.kind == "group_by_window":  # each bucket has a remainder of its own
+        kept = len(lab.orders.fresh(batch, count + 1, whole=True))
+        yield from _lost(output, batch, kept, count, "drop_remainder", None)
+    else:
+        keep = fix("Keep the short batch.", Set(batch.key, "drop_remainder", False))
+        yield from _lost(
+            output, batch, count - count % batch.args["batch_size"], count, "drop_remainder", keep
+        )
+
+
+def _last_batch(lab: Lab, output: str, end: Op) -> Iterator[Found]:
+    """A number of steps that was rounded down."""
+    for take in on_path(end, "take"):
+        batch = next(reversed(on_path(take, "batch", "padded_batch")), None)
+        own = batch and not any(
+            batch in upstream(other) for other in lab.outputs.values() if other is not end
+        )
+        if batch and own and take.args["count"] == batch.cardinality - 1 == take.inputs[0].cardinality - 1:
+            kept, count = take.args["count"] * batch.args["batch_size"], batch.inputs[0].cardinality
+            if count % batch.args["batch_size"]:
+                yield from _lost(
+                    output, take, kept, count, "take", fix("Take all batches.", Remove(take.key))
+                )
+
+
+def _longer_side(lab: Lab, output: str, zipped: Op) -> Iterator[Found]:
+    sides = [side for side in zipped.inputs if carries_data(side)]
+    if len(sides) != 2 or any(
+        endless(s) or on_path(s, "skip", "take", "window", "repeat", "filter") for s in sides
+    ):
+        return
+    (short, all_short), (long, all_long) = sorted(lab.orders.count(side) for side in sides)
+    first, second = (lab.elements.tensors(side) for side in sides)
+    # Two sets of one kind and of quite different sizes, as for a GAN, were never meant to be as long.
+    if all_short and all_long and 0 < short < long and (first[0] != second[0] or short >= 0.9 * long):
+        yield Found(
+            output,
+            zipped,
+            f"One side has {words.count(long, 'element')} and the other {short:,}, so {long - short:,} are dropped.",
+            exhibits.counts("Elements", ("dropped", long - short), ("paired", short)),
+        )

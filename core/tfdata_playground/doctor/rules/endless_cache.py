@@ -1,0 +1,56 @@
+"""A cache below an endless repeat."""
+
+from collections.abc import Iterator
+
+from tfdata_playground import words
+from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.places import after, before, on_path
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.ops import endless, main_path
+from tfdata_playground.errors import Unsettled
+from tfdata_playground.pipeline.changes import Move
+
+
+class EndlessCache(Rule):
+    """A cache is used once its input has ended. Below an endless `repeat` that never happens, so it stores
+    every pass and replays none.
+    """
+
+    id = "endless-cache"
+    severity = "error"
+    consequence = "Nothing is saved, and the cache grows until memory or the disk runs out."
+    advice = "Cache one pass over the data, then shuffle and repeat."
+    faulty = "ds = data.shuffle(120).repeat().cache().batch(10)"
+    corrected = "ds = data.cache().shuffle(120).repeat().batch(10)"
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, cache in lab.each("cache"):
+            if not endless(cache.inputs[0]):
+                continue
+            reading = lab.orders.real
+            stored, examples = reading.cache_reads[cache][0], len(reading.everything[name].distinct())
+            if not stored:
+                raise Unsettled("no element came to the cache in time")
+            # It must end up above whatever has to run again in each pass.
+            path = main_path(cache)[1:-1]
+            again = [
+                op
+                for op in path
+                if op.kind in ("repeat", "shuffle") or (op.kind == "map" and lab.calls.is_random(op))
+            ]
+            moves = [Move(repeat.key, after(cache)) for repeat in on_path(cache, "repeat")]
+            fixes = [fix("Repeat below the cache.", *moves)] if len(again) == len(moves) > 0 else []
+            fixes += [
+                fix("Cache one pass, above the shuffle and the repeat.", Move(cache.key, before(op)))
+                for op in again
+            ]
+            yield Found(
+                name,
+                cache,
+                f"Its input is endless. While {words.count(examples, 'different example')} came out, it stored "
+                f"{words.count(stored, 'element')} and replayed none.",
+                exhibits.counts(
+                    "In the first passes", ("stored by the cache", stored), ("replayed by it", 0)
+                ),
+                fixes,
+            )

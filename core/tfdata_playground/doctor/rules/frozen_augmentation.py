@@ -1,0 +1,70 @@
+"""Augmentation that is the same in every epoch."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfdata_playground.analysis.identity import COINCIDENCE
+from tfdata_playground.doctor.augmentation import random_maps, repeats
+from tfdata_playground.doctor.places import after, before
+from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
+from tfdata_playground.engine.arrays import digest
+from tfdata_playground.engine.ops import between
+from tfdata_playground.pipeline.changes import Move
+
+
+class FrozenAugmentation(Rule):
+    """A random map gives each example the same result in every epoch. A `cache` below it replays its first
+    results. `tf.random.set_seed`, or a seed on the op, starts the same draws again with every new iterator. A
+    stateless op whose seed is a constant or an index never changes.
+    """
+
+    id = "frozen-augmentation"
+    severity = "error"
+    consequence = "The model sees one fixed version of each example, so the augmentation adds no variety."
+    advice = (
+        "Augment below the cache, with no fixed seed. For runs that repeat, feed stateless ops from "
+        "Dataset.random(seed, rerandomize_each_iteration=True)."
+    )
+    setup = (
+        PICTURES
+        + """
+    def shade(image, label):
+        return image * tf.random.uniform([], 0.7, 1.0), label
+    """
+    )
+    faulty = "ds = data.map(shade).cache().shuffle(64).batch(8)"
+    corrected = "ds = data.cache().map(shade).shuffle(64).batch(8)"
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, op in random_maps(lab, lab.training):
+            end, draws = lab.outputs[name], lab.calls.draws(op)
+            found = repeats(lab, op, end, mark_same=True)
+            # How often two calls agree by themselves: half of the time, for a flip.
+            chance = float(
+                np.mean([digest(a) == digest(b) for d in draws for a, b in itertools.pairwise(d.after)])
+            )
+            if chance == 1 and not op.traced.draws_stateless:
+                continue  # it does nothing at all, which is another rule's business
+            if chance == 1 and lab.calls.traces(op)[1] > 1:
+                continue  # its seed was drawn when it was traced: likewise
+            racing = bool(op.args.get("num_parallel_calls")) and chance == 0 and found.same > found.total / 4
+            if not (racing or found.same == found.total) or (
+                chance**found.total > COINCIDENCE and chance < 1
+            ):
+                continue
+            later = between(op, end, "shuffle")[:1]
+            if found.cache:
+                cause = "The cache below it replays its first results."
+                fixes = [fix("Cache first, then augment.", Move(found.cache.key, before(op)))]
+                fixes.append(fix("Cache first, then augment.", Move(op.key, after(found.cache))))
+                fixes = fixes[::-1] if between(op, found.cache, "map") else fixes
+            else:
+                cause = "Its seed gives the same draws in every epoch."
+                description = "Shuffle first, so that each example meets another draw in every epoch."
+                fixes = [fix(description, Move(shuffle.key, before(op))) for shuffle in later]
+            evidence = (
+                f"{found.same:,} of {found.total:,} examples in epoch 2 were byte for byte as in epoch 1."
+            )
+            yield Found(name, op, f"{evidence} {cause}", found.exhibit, fixes)

@@ -1,0 +1,67 @@
+"""A shuffle that gives one order in every epoch."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.findings import Fix
+from tfdata_playground.doctor.places import after, before, reshuffles, shuffle_after, shuffles
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.ops import BATCHING, READING, Op, between
+from tfdata_playground.pipeline.changes import Move, Set
+
+
+class FrozenOrder(Rule):
+    """The training data is shuffled, but every epoch gets the same order. Either a `cache` below the shuffle
+    replays its first order, or `reshuffle_each_iteration` is off. Training data with no shuffle at all is
+    taken to be meant that way.
+    """
+
+    id = "frozen-order"
+    severity = "warning"
+    consequence = "Every epoch has the same batches in the same order, which tends to slow learning."
+    advice = "Shuffle below the cache and above batch, with reshuffle_each_iteration left on."
+    faulty = "ds = data.shuffle(120).cache().batch(10)"
+    corrected = "ds = data.cache().shuffle(120).batch(10)"
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, end in lab.training.items():
+            if not shuffles(end) or any(reshuffles(op, end) for op in shuffles(end)):
+                continue
+            first, second = lab.orders.whole.two(name)
+            if len(first) < 8 or not np.array_equal(first.names, second.names):
+                continue
+            shuffle = shuffles(end)[-1]
+            cache = next(reversed(between(shuffle, end, "cache")), None)
+            cause = (
+                "The cache below the shuffle replays its first order."
+                if cache
+                else "reshuffle_each_iteration is off."
+            )
+            yield Found(
+                name,
+                cache or shuffle,
+                f"{len(first):,} of {len(first):,} positions held the same example in epochs 1 and 2. {cause}",
+                exhibits.strips(
+                    "The first examples, by place in the source",
+                    ("epoch 1", exhibits.positions(first)),
+                    ("epoch 2", exhibits.positions(second, first.names == second.names)),
+                ),
+                list(_fixes(lab, shuffle, cache, end)),
+            )
+
+
+def _fixes(lab: Lab, shuffle: Op, cache: Op | None, end: Op) -> Iterator[Fix]:
+    cuts = between(shuffle, end, "take", "skip", "shard")
+    if cache is None and not cuts:
+        yield fix("Draw a new order for every epoch.", Set(shuffle.key, "reshuffle_each_iteration", True))
+    if cache and not cuts:
+        batches = between(shuffle, cache, *BATCHING)
+        if batches and not between(shuffle, cache, "map", *READING):
+            yield fix("Cache first, then shuffle.", Move(cache.key, before(shuffle)))
+        unbatched = [Move(cache.key, before(batch)) for batch in batches[:1]]
+        yield fix("Cache first, then shuffle.", *unbatched, Move(shuffle.key, after(cache)))
+    last = between(shuffle, end, "take", "skip", "shard", "cache")[-1:]
+    if last and not last[0].batch_dims:
+        yield fix(f"Shuffle again below {last[0].name}.", shuffle_after(lab, last[0]))

@@ -1,0 +1,50 @@
+"""Input that does not overlap the step."""
+
+from collections.abc import Iterator
+
+from tfdata_playground.doctor.places import after, on_path
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.doctor.speed import if_faster, recurring_maps
+from tfdata_playground.engine.ops import main_path
+from tfdata_playground.pipeline.changes import insert
+
+SHORTEST_SECONDS = 0.002
+"""Hiding less than this is not worth a note."""
+
+
+class NoPrefetch(Rule):
+    """Without a `prefetch` at the end, input and step take turns. TensorFlow adds one by itself unless the
+    options forbid it. The gain is measured against a simulated step as long as the input.
+    """
+
+    id = "no-prefetch"
+    severity = "note"
+    consequence = "The device waits while each batch is prepared."
+    advice = "End the pipeline with prefetch."
+    setup = """
+    import time
+
+    def read(index):
+        return tf.numpy_function(lambda i: time.sleep(0.01) or i, [index], tf.int64)
+
+    options = tf.data.Options()
+    options.experimental_optimization.inject_prefetch = False
+    options.experimental_optimization.apply_default_optimizations = False
+    data = tf.data.Dataset.range(40).with_options(options).map(read)
+    """
+    faulty = "ds = data.batch(2)"
+    corrected = "ds = data.batch(2).prefetch(2)"
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        name, end = next(iter(lab.training.items()))
+        options = end.dataset.options()
+        injected = (
+            options.experimental_optimization.inject_prefetch is not False
+            and options.autotune.enabled is not False
+        )
+        if injected or on_path(end, "prefetch") or not any(recurring_maps(lab)):
+            return
+        if 0 < (rate := lab.rate(name)) < 1 / SHORTEST_SECONDS:
+            last = next(op for op in reversed(main_path(end)) if op.kind != "options")
+            added = fix("Add a prefetch at the end.", insert("prefetch", after(last), buffer_size=2))
+            yield from if_faster(lab, name, last, added, "with a prefetch", 1 / rate)

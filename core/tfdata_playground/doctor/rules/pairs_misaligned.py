@@ -1,0 +1,192 @@
+"""Features with the wrong label, and images that no longer match their masks."""
+
+import os
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfdata_playground.doctor import exhibits, masks
+from tfdata_playground.doctor.augmentation import random_maps
+from tfdata_playground.doctor.findings import Fix
+from tfdata_playground.doctor.places import on_path, shuffle_after, shuffles
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.arrays import digest
+from tfdata_playground.engine.ops import READING, Op, carries_data, is_constant, main_path
+from tfdata_playground.pipeline.changes import Change, Remove, Set
+from tfdata_playground.results import RECORD_BITS, RECORD_MASK, Ints
+
+FILE_NAMES = 5_000
+PAINTED, AGREEING = 128, 0.5
+
+
+class PairsMisaligned(Rule):
+    """The parts of an example no longer belong together. `zip` pairs by position, so each side must be
+    shuffled and filtered alike. An image and its mask must get one random draw; the same seed gives that only
+    while calls run one at a time. For images and masks, a test pattern is put in place of both and compared
+    at the end. Two whole datasets that are zipped at random, as for mixup or a GAN, are left alone.
+    """
+
+    id = "pairs-misaligned"
+    severity = "error"
+    consequence = "The model learns from labels that belong to something else."
+    advice = "Zip the two sides in their stored order, and shuffle or filter the pairs."
+    faulty = """
+        features = tf.data.Dataset.from_tensor_slices(x).shuffle(120)
+        labels = tf.data.Dataset.from_tensor_slices(y).shuffle(120)
+        ds = tf.data.Dataset.zip(features, labels).batch(10)
+    """
+    corrected = """
+        features = tf.data.Dataset.from_tensor_slices(x)
+        labels = tf.data.Dataset.from_tensor_slices(y)
+        ds = tf.data.Dataset.zip(features, labels).shuffle(120).batch(10)
+    """
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, zipped in lab.each("zip"):
+            sides = [side for side in zipped.inputs if carries_data(side) and not is_constant(side)]
+            for other in sides[1:]:
+                yield from _zipped_apart(lab, name, zipped, sides[0], other)
+        for name, end in lab.outputs.items():
+            yield from _moved_apart(lab, name, end)
+
+
+def _zipped_apart(lab: Lab, output: str, zipped: Op, first: Op, second: Op) -> Iterator[Found]:
+    sides = (first, second)
+    reordering = ("shuffle", "filter", "ignore_errors", "shard", "interleave", "unique")
+    causes = [
+        op
+        for side in sides
+        for op in main_path(side)
+        if op.kind in reordering or op.args.get("deterministic") is False
+    ]
+    batches = [[op.args["batch_size"] for op in on_path(side, "batch", "padded_batch")] for side in sides]
+    names = _file_keys(lab, first, second)
+    if not (causes or names) or batches[0] != batches[1] or not (names or _meant_as_pair(lab, first, second)):
+        return
+    ids = lab.orders.sources(zipped)
+    left, right = _places(ids[first], ids[second])
+    if names:
+        wrong = names[0][left] != names[1][right]
+    else:  # a steady offset is a header line, or the next step of a series
+        skipped = [sum(op.args["count"] for op in on_path(side, "skip")) for side in sides]
+        wrong = (left - right != skipped[0] - skipped[1]) & bool(np.ptp(left - right))
+    if wrong.any():
+        shown = slice(max(0, int(wrong.argmax()) - 4), None)
+        yield Found(
+            output,
+            causes[-1] if causes else zipped,
+            f"{wrong.sum():,} of {len(wrong):,} pairs in 3 epochs had the wrong partner.",
+            exhibits.strips(
+                "Pairs, by each side's place in its source",
+                ("first", exhibits.chips(left[shown])),
+                ("second", exhibits.chips(right[shown], wrong[shown])),
+            ),
+            _shuffle_the_pairs(
+                lab, zipped, list(dict.fromkeys(op for side in sides for op in shuffles(side)))
+            ),
+            "" if causes else "Sort both lists of files, or make each mask's path from its image's.",
+        )
+
+
+def _shuffle_the_pairs(lab: Lab, zipped: Op, loose: list[Op]) -> list[Fix]:
+    if not loose:
+        return []
+    changes: list[Change] = [
+        Set(op.key, "shuffle", False) if op.name == "list_files" else Remove(op.key) for op in loose
+    ]
+    return [fix("Zip first, then shuffle the pairs.", *changes, shuffle_after(lab, zipped))]
+
+
+def _stored(side: Op) -> Op:
+    """The op that gives a side's examples as they are stored."""
+    return [main_path(side)[0], *on_path(side, *READING)][-1]
+
+
+def _meant_as_pair(lab: Lab, first: Op, second: Op) -> bool:
+    stored = [_stored(first), _stored(second)]
+    sizes = [lab.orders.count(op)[0] for op in stored]
+    if abs(sizes[0] - sizes[1]) > (0 if stored[0].cardinality >= 0 and stored[1].cardinality >= 0 else 1):
+        return False
+    left, right = lab.elements.tensors(first), lab.elements.tensors(second)
+    if len(left + right) > 2:  # two whole examples, such as (image, label) twice, are not one pair
+        return left != right and (left[0] != right[0] or len(left[0].shape or ()) == first.batch_dims)
+    if left != right:
+        return True
+    values = [lab.elements.examples(op) for op in stored]
+    if list(map(digest, values[0])) == list(map(digest, values[1])):
+        return False
+    if not all(masks.is_picture(examples[0][0]) for examples in values):
+        return True
+    agreements = [masks.agreement(a[0], b[0]) for a, b in zip(*values, strict=False)]
+    return masks.is_mask(values[0][0][0]) != masks.is_mask(values[1][0][0]) or bool(
+        np.median(agreements) > AGREEING
+    )
+
+
+def _file_keys(lab: Lab, first: Op, second: Op) -> list[np.ndarray]:
+    """If both sides are lists of files whose names match one to one: each file's name, or the number in it."""
+    sources = [_stored(first), _stored(second)]
+    for op in sources:
+        if op.kind != "source" or not 1 < op.cardinality <= FILE_NAMES:
+            return []
+        if [(info.dtype, info.shape) for info in lab.elements.tensors(op)] != [("string", ())]:
+            return []
+    paths = [
+        [os.fsdecode(arrays[0].item()) for arrays in lab.elements.unsampled(op, FILE_NAMES)[0]]
+        for op in sources
+    ]
+    if sorted(paths[0]) == sorted(paths[1]) or not all(os.path.isfile(listed[0]) for listed in paths):
+        return []
+    stems = [[os.path.basename(path).partition(".")[0] for path in listed] for listed in paths]
+    for keys in (stems, [[" ".join(re.findall(r"\d+", stem)) for stem in listed] for listed in stems]):
+        if sorted(keys[0]) == sorted(keys[1]) and len(set(keys[0])) == sources[0].cardinality:
+            return list(map(np.array, keys))
+    return []
+
+
+def _places(*sides: Ints) -> list[Ints]:
+    """Each example's position in its source. Where that is in several files, its rank among those seen."""
+    indices = [ids >> RECORD_BITS & RECORD_MASK for ids in sides]
+    records = [ids & RECORD_MASK for ids in sides]
+    if any(index.any() and record.any() for index, record in zip(indices, records, strict=True)):
+        return [np.unique(ids, return_inverse=True)[1] for ids in sides]
+    return [record - 1 if record.any() else index for index, record in zip(indices, records, strict=True)]
+
+
+def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
+    paired = len(lab.pixels.places(end)) > 1 and lab.pixels.count(end) > 1
+    causes = [op for _, op in random_maps(lab, {output: end})] if paired else []
+    examples = lab.elements.examples(end, 16) if causes else []
+    if not examples or (places := masks.image_and_mask(examples[0])) is None:
+        return
+    image, mask = places
+    with_masks = masks.among([array for _, array in lab.pixels.entering(end)])
+    if not with_masks and not any(masks.agreement(e[image], e[mask]) > 0.7 for e in examples):
+        return
+    pairs = [
+        (arrays[image], arrays[mask])
+        for item in lab.pixels.painted(end, PAINTED)
+        for _, arrays in item.examples()
+    ]
+    wrong = [pair for pair in pairs if masks.agreement(*pair) < AGREEING]
+    if len(wrong) < 3 or (not with_masks and len(wrong) == len(pairs)):
+        return
+    parallel = [op for op in causes if op.args.get("num_parallel_calls")]
+    one_at_a_time = fix(
+        "Make the calls one at a time.", *(Set(op.key, "num_parallel_calls", None) for op in parallel)
+    )
+    yield Found(
+        output,
+        causes[-1],
+        f"With one test pattern in place of image and mask, {len(wrong):,} of {len(pairs):,} pairs came out "
+        "moved differently.",
+        exhibits.strips(
+            "The test pattern, after the pipeline",
+            ("image", [exhibits.picture(pair[0]) for pair in wrong[: exhibits.PICTURES]]),
+            ("mask", [exhibits.picture(pair[1], marked=True) for pair in wrong[: exhibits.PICTURES]]),
+        ),
+        [one_at_a_time] if parallel else [],
+        "Draw one seed in the function, and give it to the stateless op for both the image and the mask. "
+        "Give a Keras layer both at once, as {'images': ..., 'segmentation_masks': ...}.",
+    )

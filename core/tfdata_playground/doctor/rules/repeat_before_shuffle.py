@@ -1,0 +1,42 @@
+"""A shuffle that mixes epochs."""
+
+from collections.abc import Iterator
+
+from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.places import CUTTING, after, on_path, shuffles
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.ops import between, main_path
+from tfdata_playground.pipeline.changes import Move
+
+
+class RepeatBeforeShuffle(Rule):
+    """A shuffle below `repeat` fills its buffer from the next pass before this one is over. That saves a
+    pause between epochs, at the price of their borders.
+    """
+
+    id = "repeat-before-shuffle"
+    severity = "note"
+    consequence = "Some examples come twice before others have come once."
+    advice = "Shuffle first, then repeat."
+    faulty = "ds = data.repeat().shuffle(120).batch(10)"
+    corrected = "ds = data.shuffle(120).repeat().batch(10)"
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, end in lab.training.items():
+            for repeat in on_path(end, "repeat")[-1:]:
+                later = [op for op in shuffles(end) if repeat in main_path(op)]
+                if not later or between(repeat, later[0], *CUTTING, "choose", "cache"):
+                    continue
+                stream = lab.orders.whole.everything[name]
+                size = len(stream.distinct())
+                start = stream.part(slice(size))
+                if size > 1 and (missing := size - len(start.distinct())):
+                    yield Found(
+                        name,
+                        repeat,
+                        f"{missing:,} of {size:,} examples were missing from the first {size:,} that came out.",
+                        exhibits.counts(
+                            "In the first epoch's worth", ("missing", missing), ("seen", size - missing)
+                        ),
+                        [fix("Shuffle first, then repeat.", Move(repeat.key, after(later[-1])))],
+                    )

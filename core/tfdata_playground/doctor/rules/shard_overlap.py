@@ -1,0 +1,86 @@
+"""Workers that get the same examples."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tfdata_playground import words
+from tfdata_playground.analysis.identity import Examples, also_in
+from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.findings import Fix
+from tfdata_playground.doctor.places import after, before, on_path, shuffled_once, shuffles
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.ops import Op, main_path
+from tfdata_playground.pipeline.changes import Move, insert
+
+
+class ShardOverlap(Rule):
+    """Two workers get the same example in one epoch. `shard` keeps every n-th element, which divides the data
+    only if every worker sees it in the same order. It is checked with `check --shards`.
+    """
+
+    id = "shard-overlap"
+    severity = "error"
+    consequence = "Some examples are trained on twice in an epoch, and others perhaps not at all."
+    advice = (
+        "Give each worker shard(workers, its own index), above any shuffle. Pass shuffle=False to list_files."
+    )
+    outputs = ("first", "second")
+    needs = "shards"
+    faulty = """
+        def for_worker(index):
+            return data.shuffle(120).shard(2, index).batch(10)
+
+        first, second = for_worker(0), for_worker(1)
+    """
+    corrected = faulty.replace(".shuffle(120).shard(2, index)", ".shard(2, index).shuffle(120)")
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for first, second in itertools.combinations(lab.outputs, 2):
+            epochs = list(_overlaps(lab.orders.real.epochs[first], lab.orders.real.epochs[second]))
+            if not any(shared.any() for _, shared in epochs):
+                epochs = list(_overlaps(lab.orders.whole.two(first), lab.orders.whole.two(second)))
+            if not any(shared.any() for _, shared in epochs):
+                continue
+            tally = [
+                f"{shared.sum():,} of {len(shared):,} in epoch {n}" for n, (_, shared) in enumerate(epochs, 1)
+            ]
+            rows = [(f"epoch {n}", exhibits.positions(*epoch)) for n, epoch in enumerate(epochs, 1)]
+            cause, fixes = _cause(lab, lab.outputs[second])
+            yield Found(
+                second,
+                cause,
+                f"{second} got examples that {first} also got: {words.listing(tally)}.",
+                exhibits.strips(
+                    f"{second}'s examples, by place in the source. {first} got the marked ones", *rows
+                ),
+                fixes,
+            )
+            return
+
+
+def _overlaps(first: Sequence[Examples], second: Sequence[Examples]) -> Iterator[tuple[Examples, np.ndarray]]:
+    for theirs, own in zip(first, second, strict=False):
+        if len(theirs) and len(own):
+            yield own.distinct(), also_in(own.distinct(), theirs, theirs, same_code=True)
+
+
+def _cause(lab: Lab, end: Op) -> tuple[Op, list[Fix]]:
+    shards = [shard for other in lab.outputs.values() for shard in on_path(other, "shard")[:1]]
+    if not shards:
+        added = [
+            insert("shard", after(main_path(other)[0]), num_shards=len(lab.outputs), index=index)
+            for index, other in enumerate(lab.outputs.values())
+        ]
+        return main_path(end)[0], [fix("Give each worker its own shard of the source.", *added)]
+    early = {shard: shuffles(shard)[0] for shard in shards if shuffles(shard)}
+    if not early:
+        return shards[-1], []
+    loose = list(dict.fromkeys(early.values()))
+    fixes = [fix("Shard first, then shuffle.", *(Move(shard.key, before(op)) for shard, op in early.items()))]
+    once = [change for op in loose for change in shuffled_once(op, seed=len(loose) > 1)]
+    return loose[-1], [
+        *fixes[: len(loose) == len(early)],
+        fix("Give every worker one order above shard.", *once),
+    ]

@@ -1,0 +1,120 @@
+"""A split that leaves classes out of one side."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfdata_playground import words
+from tfdata_playground.analysis.identity import COINCIDENCE, Examples, at_least
+from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.findings import Bars, Fix
+from tfdata_playground.doctor.places import after, buffer_for, on_path, own_start, shuffles
+from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
+from tfdata_playground.engine.ops import READING, Op, above, main_path
+from tfdata_playground.errors import Unsettled
+from tfdata_playground.pipeline.changes import Set, insert
+
+RARER, RARER_IN_ONE_SOURCE = 0.05, 0.25
+
+
+class SkewedSplit(Rule):
+    """A class that is common on one side of the split is all but missing from the other, as happens when data
+    that is stored by class is cut in two without a shuffle. Training data that is rebalanced on purpose is
+    left alone.
+    """
+
+    id = "skewed-split"
+    severity = "warning"
+    consequence = "The validation score speaks of some classes only, and the model may never see others."
+    advice = (
+        "Shuffle once, with a fixed order, above the split. With a Keras utility, "
+        "leave shuffle on and pass a seed."
+    )
+    needs = "evaluation data"
+    outputs = ("train", "val")
+    setup = ROWS.replace("np.random.randint(0, 3, 120)", "np.repeat([0, 1, 2], 40)")
+    faulty = """
+        train = data.take(90).shuffle(90).batch(10)
+        val = data.skip(90).batch(10)
+    """
+    corrected = """
+        data = data.shuffle(120, seed=1, reshuffle_each_iteration=False)
+        train = data.take(90).shuffle(90).batch(10)
+        val = data.skip(90).batch(10)
+    """
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for (train, train_end), (val, val_end) in itertools.product(
+            lab.training.items(), lab.evaluation.items()
+        ):
+            if train_end.batch_dims > 1 or any(
+                lab.orders.real.everything[name].labels is None for name in (train, val)
+            ):
+                continue
+            reading = lab.orders.whole
+            if reading.sample and not reading.sample.scaled:
+                raise Unsettled("an epoch is too long, and a sample cannot be split as the whole is")
+            sides = [reading.two(name)[0] for name in (train, val)]
+            if Examples.joined(sides).classes is None:
+                continue
+            trained, tested = (Counter([] if side.labels is None else side.labels.tolist()) for side in sides)
+            shared = [op for op in main_path(val_end) if op in main_path(train_end)]
+            resampled = above(train_end, "choose", "concatenate", "filter", "flat_map")
+            rarer = RARER_IN_ONE_SOURCE if shared and set(resampled) <= set(shared) else RARER
+            missing = _missing(trained, tested, rarer) | _missing(tested, trained, rarer)
+            if not missing:
+                continue
+            names = exhibits.class_names(np.array([*trained, *tested]))
+            shown = sorted([*missing, *(names.keys() - missing)][:5], key=list(names).index)
+            rows = [
+                (f"class {names[c]}, {name}", side[c] / side.total(), f"{side[c]:,}")
+                for c in shown
+                for name, side in ((train, trained), (val, tested))
+            ]
+            yield Found(
+                val,
+                own_start(lab, val_end) or main_path(val_end)[0],
+                f"{len(missing):,} of {len(names):,} classes are all but missing from one side. Examples of classes "
+                f"{words.listing([names[c] for c in shown])}: "
+                f"{', '.join(f'{trained[c]:,}' for c in shown)} in {train}, "
+                f"but {', '.join(f'{tested[c]:,}' for c in shown)} in {val}.",
+                Bars("Each class's share of its side", tuple(rows), tuple(range(1, len(rows), 2))),
+                _fixes(lab, shared),
+            )
+
+
+def _missing(common: Counter[int], other: Counter[int], rarer: float) -> set[int]:
+    """The classes that `other` all but lacks, if together they are too many for that to be chance."""
+    lacking = {c for c in common if other[c] / other.total() <= rarer * common[c] / common.total()}
+    share = sum(common[c] for c in lacking) / common.total()
+    absent = other.total() - sum(other[c] for c in lacking)
+    # Among many small classes some are missing by chance: allow for the ways of picking them.
+    ways = (
+        math.lgamma(len(common) + 1)
+        - math.lgamma(len(lacking) + 1)
+        - math.lgamma(len(common) - len(lacking) + 1)
+    )
+    pooled = sum((common + other)[c] for c in lacking) / (common + other).total()
+    chance = at_least(absent, other.total(), 1 - pooled)
+    significant = chance == 0 or math.log(chance) + ways < math.log(COINCIDENCE)
+    return lacking if share >= 0.05 and other.total() >= 10 and significant else set()
+
+
+def _fixes(lab: Lab, shared: list[Op]) -> list[Fix]:
+    if not shared:
+        return []
+    if early := shuffles(shared[-1]):
+        return [
+            fix(
+                "Shuffle all of the data above the split.",
+                Set(early[-1].key, "buffer_size", buffer_for(lab, early[-1])),
+            )
+        ]
+    op = [shared[0], *on_path(shared[-1], *READING, "zip", "concatenate", "skip")][-1]
+    once = insert(
+        "shuffle", after(op), buffer_size=buffer_for(lab, op), seed=0, reshuffle_each_iteration=False
+    )
+    return [fix("Shuffle once, with a fixed order, above the split.", once)]

@@ -1,0 +1,43 @@
+"""Errors that `ignore_errors` hides."""
+
+from collections.abc import Iterator
+
+from tfdata_playground import words
+from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.rule import Found, Lab, Rule
+
+TOLERATED = 0.01
+
+
+class SwallowedErrors(Rule):
+    """`ignore_errors` drops every element that fails above it, for whatever reason. The stages above are run
+    without it. Losing up to one element in a hundred is what it is for; a damaged file, whose other records
+    go too, is not.
+    """
+
+    id = "swallowed-errors"
+    severity = "warning"
+    consequence = "Part of the data is missing, and it is often a part with something in common."
+    advice = "Fix the cause of the error. Pass log_warning=True to see what is still dropped."
+    faulty = """
+        lines = tf.data.Dataset.from_tensor_slices(["1.5", "2,5", "3.5"] * 20)
+        ds = lines.map(tf.strings.to_number).ignore_errors().batch(10)
+    """
+    corrected = faulty.replace(
+        "lines.map(", 'lines.map(lambda line: tf.strings.regex_replace(line, ",", ".")).map('
+    )
+    setup = ""
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, op in lab.each("ignore_errors"):
+            losses = lab.elements.losses(op)
+            lost, total = len(losses.errors), len(losses.errors) + losses.passed
+            if losses.damaged_files or lost > max(1, TOLERATED * total):
+                rest = " The rest of a damaged file is dropped too." if losses.damaged_files else ""
+                yield Found(
+                    name,
+                    op,
+                    f"It dropped {lost:,} of {words.count(total, 'element')}.{rest} The first "
+                    f"error: {losses.errors[0]}",
+                    exhibits.counts("Elements", ("dropped", lost), ("passed on", losses.passed)),
+                )

@@ -1,0 +1,101 @@
+"""A shuffle that leaves sorted classes apart."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.findings import Cell
+from tfdata_playground.doctor.places import buffer_for, on_path, shuffle_after, shuffles
+from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
+from tfdata_playground.engine.ops import READING, between, most_elements
+from tfdata_playground.errors import Unsettled
+from tfdata_playground.pipeline.changes import Set
+from tfdata_playground.results import Ints
+
+GROUP, SIMULATED = 32, 400
+
+
+class WeakShuffle(Rule):
+    """A shuffle moves an element only about as far as its buffer is long. If the data is stored by class, a
+    small buffer leaves batches of mostly one class. The batches are compared with ones drawn at random from
+    the same labels. A small buffer on data that is already mixed is no fault, and without labels nothing is
+    said.
+    """
+
+    id = "weak-shuffle"
+    severity = "warning"
+    consequence = "Each step pulls the model towards one class, and it forgets the others."
+    advice = "Shuffle with a buffer as large as the data, while the elements are still paths, or store the data mixed."
+    setup = ROWS.replace("np.random.randint(0, 3, 120)", "np.repeat([0, 1, 2], 40)")
+    faulty = "ds = data.shuffle(8).batch(12)"
+    corrected = "ds = data.shuffle(120).batch(12)"
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, end in lab.training.items():
+            mixing = [op for op in shuffles(end) if not op.batch_dims]
+            if not mixing or on_path(end, "group_by_window") or end.batch_dims > 1:
+                continue
+            readers = between(mixing[-1], end, *READING, "concatenate")
+            if not readers and mixing[-1].args["buffer_size"] >= most_elements(mixing[-1].inputs[0]):
+                continue
+            epoch = lab.orders.real.epochs[name][0]
+            if epoch.labels is None:
+                continue
+            stored = lab.orders.whole.two(name)[0].classes
+            if stored is None or len(np.unique(stored)) < 2:
+                continue
+            batches = epoch.batches if end.batch_dims else np.arange(len(epoch)) // GROUP
+            sizes = np.bincount(batches) if len(batches) else np.zeros(1, int)
+            size, full = int(sizes.max()), sizes[batches] == sizes.max()
+            if not lab.orders.real.complete and full.sum() < 4 * size:
+                raise Unsettled("too few batches came in time")
+            if size < 4 or full.sum() < 3 * size:
+                size, full = min(GROUP, len(epoch) // 6), np.ones(len(epoch), bool)
+            labels = epoch.labels[full][: full.sum() // max(1, size) * size].reshape(-1, max(1, size))
+            drawn = np.random.default_rng(0).choice(stored, (SIMULATED, labels.shape[1]))
+            if size < 4 or not _worse(labels, drawn):
+                continue
+            names = exhibits.class_names(np.concatenate([stored, labels.ravel()]))
+            shown = np.linspace(0, len(labels) - 1, 3).astype(int)
+            rows = [
+                (
+                    f"batch {n + 1:,}",
+                    [
+                        Cell(names[c], group=list(names).index(c))
+                        for c in labels[n, : exhibits.CHIPS].tolist()
+                    ],
+                )
+                for n in shown
+            ]
+            last = readers[-1] if readers else mixing[-1].inputs[0]
+            larger = Set(mixing[-1].key, "buffer_size", buffer_for(lab, last))
+            yield Found(
+                name,
+                mixing[-1],
+                f"The commonest class fills {_commonest(labels).mean():.0%} of a batch on average. Fully mixed, it "
+                f"is predicted to fill {_commonest(drawn).mean():.0%}.",
+                exhibits.strips("The classes in three batches", *rows),
+                [fix("Shuffle the records too.", shuffle_after(lab, last))]
+                if readers
+                else [fix(f"Use a buffer of {larger.value:,}.", larger)],
+            )
+
+
+def _commonest(batches: Ints) -> np.ndarray:
+    return np.array([np.unique(batch, return_counts=True)[1].max() / len(batch) for batch in batches[:2000]])
+
+
+def _classes(batches: Ints) -> np.ndarray:
+    return np.array(1 + np.count_nonzero(np.diff(np.sort(batches, axis=1), axis=1), axis=1))
+
+
+def _worse(real: Ints, drawn: Ints) -> bool:
+    """Clearly, and by far more than a few batches can be by chance."""
+    seen, expected = _commonest(real), _commonest(drawn)
+    excess = seen.mean() - expected.mean()
+    clear = (
+        excess > max(0.1, 0.3 * (1 - expected.mean())) or _classes(real).mean() < 0.6 * _classes(drawn).mean()
+    )
+    return bool(clear and excess > 5 * expected.std() / math.sqrt(len(seen)))

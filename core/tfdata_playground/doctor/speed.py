@@ -1,0 +1,46 @@
+"""What the speed notes share. Each appears only when its change measures faster."""
+
+from collections.abc import Iterator
+
+from tfdata_playground import words
+from tfdata_playground.doctor.findings import Bars, Fix
+from tfdata_playground.doctor.places import is_cached
+from tfdata_playground.doctor.rule import Found, Lab
+from tfdata_playground.engine.ops import Op
+from tfdata_playground.errors import PlaygroundError, Unsettled
+
+
+def recurring_maps(lab: Lab) -> Iterator[tuple[str, Op]]:
+    """The training maps that run in every epoch."""
+    return (
+        (name, op) for name, op in lab.each("map", among=lab.training) if not is_cached(op, lab.outputs[name])
+    )
+
+
+def changed_op(lab: Lab, change: Fix, op: Op) -> tuple[Lab, Op] | None:
+    """The changed pipeline and the stage's op in it, unless the change does not fit."""
+    try:
+        changed = lab.changed(change.changes)
+    except Unsettled:
+        raise
+    except PlaygroundError:
+        return None
+    return changed, changed.chain.by_key[op.key].op
+
+
+def if_faster(
+    lab: Lab, output: str, op: Op, change: Fix, how: str, step_seconds: float = 0
+) -> Iterator[Found]:
+    """`how` completes "... a second as it is, and 200 `how`"."""
+    race = lab.race(change.changes, output, step_seconds)
+    if race.faster:
+        unit = "batches" if lab.outputs[output].batch_dims else "elements"
+        before, after = words.number(race.before), words.number(race.after)
+        step = (
+            f" Simulated: a step of {words.duration(step_seconds)}, as long as the input."
+            if step_seconds
+            else ""
+        )
+        bars = (("as it is", race.before, before), (how, race.after, after))
+        evidence = f"It gave {before} {unit} a second as it is, and {after} {how}.{step}"
+        yield Found(output, op, evidence, Bars(f"{unit.capitalize()} a second", bars), [change])

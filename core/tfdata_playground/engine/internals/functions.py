@@ -1,0 +1,266 @@
+"""Functions as tf.data traced them, and what their graphs tell."""
+
+import contextlib
+import hashlib
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from unittest.mock import patch
+
+import keras
+import tensorflow as tf
+from tensorflow.python.data.ops import structured_function
+from tensorflow.python.data.util import structure
+from tensorflow.python.eager.polymorphic_function import polymorphic_function
+from tensorflow.python.framework import graph_util_impl
+from tensorflow.python.ops import resource_variable_ops
+
+from tfdata_playground.engine.frames import is_users
+
+RANDOM = re.compile(r"Random(?!Dataset)|Multinomial|TruncatedNormal|SampleDistorted|RngReadAndSkip")
+PYTHON = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
+DECODERS = ("DecodeImage", "DecodePng", "DecodeJpeg", "DecodeBmp", "DecodeWebP")
+FETCHING = ("GatherV2", "GatherNd", "ResourceGather", "StridedSlice", "ReadFile", *PYTHON)
+"""Ops that make data out of an index."""
+
+
+@dataclass(frozen=True)
+class Traced:
+    """A function as tf.data traced it. Calling the Python function again would rebind its closure."""
+
+    _wrapper: Any
+    patched: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
+    """While this holds, the Python function has the code that was traced."""
+
+    def __hash__(self) -> int:
+        return id(self._wrapper)
+
+    def __call__(self, element: Any) -> Any:
+        outputs = self._wrapper.function(*self._tensors(element))
+        return from_tensors(self._wrapper.output_structure, outputs)
+
+    @property
+    def python(self) -> Callable[..., Any]:
+        function: Callable[..., Any] = self._wrapper._func
+        return function
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.python, "__name__", type(self.python).__name__)).strip("<>")
+
+    @property
+    def input_spec(self) -> Any:
+        return self._wrapper._input_structure
+
+    def retraced(self, spec: Any = None) -> "Traced":
+        """A new trace of the Python function, for elements of `spec`."""
+        spec = self.input_spec if spec is None else spec
+        with self.patched(), _tracing_tf_functions_anew():
+            wrapper = structured_function.StructuredFunctionWrapper(self.python, "map", input_structure=spec)
+        return Traced(wrapper, self.patched)
+
+    @property
+    def runs_generator(self) -> bool:
+        return "GeneratorDataset" in self._op_types
+
+    @property
+    def runs_python(self) -> bool:
+        return not self._op_types.isdisjoint(PYTHON)
+
+    @property
+    def shuffles(self) -> bool:
+        """Whether the Dataset that it returns does."""
+        return any(name.startswith("Shuffle") for name in self._op_types)
+
+    @property
+    def draws(self) -> bool:
+        return any(map(RANDOM.search, self._op_types))
+
+    @property
+    def draws_stateless(self) -> bool:
+        """Its draws follow from its input and its constants alone."""
+        return (
+            self.draws
+            and not self.changes_variables
+            and not any(RANDOM.search(name) and not name.startswith("Stateless") for name in self._op_types)
+        )
+
+    @cached_property
+    def augments(self) -> bool:
+        """Whether an output mixes the element's data with a random draw. Making data up is not that."""
+        if not self.draws:
+            return False
+        flows = {
+            t.name: {"index" if t.dtype.is_integer and t.shape.rank == 0 else "data"} for t in self._arguments
+        }
+        for op in self._graph.get_operations():
+            flow = set().union(*(flows.get(tensor.name, ()) for tensor in op.inputs))
+            if RANDOM.search(op.type) and op.type != "RandomShuffle":
+                flow = {"random"}
+            elif any(map(RANDOM.search, self._types_within(op.node_def))):
+                flow.add("random")
+            if op.type in FETCHING and "index" in flow:
+                flow.add("data")
+            flows = {tensor.name: flow for tensor in op.outputs} | flows
+        return any({"data", "random"} <= flows[tensor.name] for tensor in self._graph.outputs)
+
+    @property
+    def changes_variables(self) -> bool:
+        return bool(self._variables) and any(
+            n.startswith(("Assign", "RngReadAndSkip")) for n in self._op_types
+        )
+
+    def state_keeper(self) -> Callable[[], None]:
+        """A function that puts the variables which this one changes back as they are now."""
+        variables = self._variables if self.changes_variables else []
+        saved = [
+            (handle, tf.raw_ops.ReadVariableOp(resource=handle, dtype=dtype)) for handle, dtype in variables
+        ]
+
+        def restore() -> None:
+            for handle, value in saved:
+                tf.raw_ops.AssignVariableOp(resource=handle, value=value)
+
+        return restore
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """That of the Keras layer which the Python function is, or uses."""
+        function = inspect.unwrap(self.python)
+        candidates = [function]
+        if inspect.isfunction(function) and self._wrapper.function.captured_inputs:
+            names = inspect.getclosurevars(function)
+            candidates += [*names.nonlocals.values(), *names.globals.values()]
+        layers = (
+            item for item in candidates if isinstance(item, keras.Layer) and hasattr(item, "get_vocabulary")
+        )
+        return tuple(map(str, layer.get_vocabulary())) if (layer := next(layers, None)) else ()
+
+    @property
+    def stateful(self) -> bool:
+        return any(op._is_stateful for op in self._graph.get_operations())
+
+    @property
+    def branches(self) -> bool:
+        """Whether it has control flow, or calls a function that may have."""
+        operations = self._graph.get_operations()
+        return any(op.type.endswith(("If", "While", "Case", "PartitionedCall")) for op in operations)
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two traces with the same ops and constants, whatever they are called."""
+        hasher = hashlib.sha1(usedforsecurity=False)
+        for node in self._nodes(self._definition.node):
+            text = (
+                node.op == "Const" and node.attr["dtype"].type == tf.string.as_datatype_enum
+            )  # it may name a node
+            value = node.attr["value"].SerializeToString() if node.op == "Const" and not text else b""
+            hasher.update(node.op.encode() + value)
+        return hasher.hexdigest()
+
+    def passed_input(self, output: int) -> int | None:
+        """The number of the input tensor that an output is an unchanged copy of."""
+        tensor = self._graph.outputs[output]
+        while tensor.op.type == "Identity":
+            tensor = tensor.op.inputs[0]
+        return next((number for number, argument in enumerate(self._arguments) if argument is tensor), None)
+
+    @property
+    def decoded(self) -> list[str]:
+        """The names of the tensors in which numbers come out of a file or its bytes."""
+        return [
+            tensor.name
+            for op in self._graph.get_operations()
+            if op.type in DECODERS or (op.type in PYTHON and any(t.dtype == tf.string for t in op.inputs))
+            for tensor in op.outputs
+            if tensor.dtype != tf.string
+        ]
+
+    def with_decoded(self, change: Callable[[Any], Any], element: Any) -> Any:
+        """Inside another traced function: this one's output if each decoded tensor went through `change`."""
+        given = [*self._tensors(element), *map(tf.identity, self._wrapper.function.captured_inputs)]
+        inputs = {argument.name: tensor for argument, tensor in zip(self._graph.inputs, given, strict=True)}
+        decoded = self._imported(self.decoded, inputs)
+        changed = dict(zip(self.decoded, map(change, decoded), strict=True))
+        outputs = self._imported([tensor.name for tensor in self._graph.outputs], inputs | changed)
+        specs = tensor_specs(self._wrapper.output_structure)
+        outputs = [tf.ensure_shape(tensor, spec.shape) for tensor, spec in zip(outputs, specs, strict=True)]
+        return from_tensors(self._wrapper.output_structure, outputs)
+
+    def _imported(self, wanted: list[str], inputs: Mapping[str, Any]) -> list[Any]:
+        part = graph_util_impl.extract_sub_graph(self._definition, [name.split(":")[0] for name in wanted])
+        read = {name if ":" in name else f"{name}:0" for node in part.node for name in node.input}
+        return list(
+            tf.graph_util.import_graph_def(part, {n: t for n, t in inputs.items() if n in read}, wanted)
+        )
+
+    def _tensors(self, element: Any) -> list[Any]:
+        return list(structure.to_tensor_list(self.input_spec, element))
+
+    @property
+    def _graph(self) -> Any:
+        return self._wrapper.function.graph
+
+    @property
+    def _arguments(self) -> list[Any]:
+        return list(self._graph.inputs[: len(self._graph.inputs) - len(self._graph.captures)])
+
+    @property
+    def _variables(self) -> list[tuple[Any, Any]]:
+        handles = [tensor for tensor in self._wrapper.function.captured_inputs if tensor.dtype == tf.resource]
+        known = ((h, resource_variable_ops.get_eager_safe_handle_data(h)) for h in handles)
+        return [
+            (h, tf.as_dtype(data.shape_and_type[0].dtype))
+            for h, data in known
+            if data and data.shape_and_type
+        ]
+
+    @cached_property
+    def _definition(self) -> Any:
+        return self._graph.as_graph_def()
+
+    @cached_property
+    def _op_types(self) -> set[str]:
+        operations = self._graph.get_operations()
+        calls = self.branches or any("Dataset" in op.type for op in operations)
+        return (
+            {node.op for node in self._nodes(self._definition.node)}
+            if calls
+            else {op.type for op in operations}
+        )
+
+    def _types_within(self, node: Any) -> set[str]:
+        return {inner.op for inner in self._nodes([node])}
+
+    def _nodes(self, nodes: Sequence[Any]) -> Iterator[Any]:
+        """These nodes, each followed by those of the functions that it calls."""
+        for node in nodes:
+            yield node
+            for _, attribute in sorted(node.attr.items()):
+                for name in filter(None, [attribute.func.name, *(f.name for f in attribute.list.func)]):
+                    called = next(f for f in self._definition.library.function if f.signature.name == name)
+                    yield from self._nodes(called.node_def)
+
+
+def _tracing_tf_functions_anew() -> contextlib.AbstractContextManager[Any]:
+    """A function of the user's under `@tf.function` would otherwise answer from its cache of traces."""
+    original = polymorphic_function.Function.__call__
+
+    def call(function: Any, *args: Any, **kwargs: Any) -> Any:
+        code = getattr(function.python_function, "__code__", None)
+        own = code is not None and is_users(code.co_filename)
+        return original(tf.function(function.python_function) if own else function, *args, **kwargs)
+
+    return patch.object(polymorphic_function.Function, "__call__", call)
+
+
+def from_tensors(spec: Any, tensors: Sequence[Any]) -> Any:
+    return structure.from_compatible_tensor_list(spec, list(tensors))
+
+
+def tensor_specs(spec: Any) -> list[Any]:
+    """The specs of the plain tensors that carry an element."""
+    return list(structure.get_flat_tensor_specs(spec))

@@ -1,0 +1,270 @@
+"""Calling a map's function directly, to see what it does with one element."""
+
+import contextlib
+import pickle
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+from unittest.mock import patch
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tfdata_playground.engine.arrays import Array, Passing, digest
+from tfdata_playground.engine.frames import stack, user_sites
+from tfdata_playground.engine.lab.elements import Elements, Item
+from tfdata_playground.engine.lab.runs import Broken, Runs
+from tfdata_playground.engine.ops import Op, carries_data
+from tfdata_playground.engine.reach import Reach, reach
+from tfdata_playground.engine.values import arrays_of
+from tfdata_playground.results import Site
+
+EXAMPLES, DRAWS, RETRACES, MOST_CALLS = 8, 12, 40, 1_000
+GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
+
+
+@dataclass(frozen=True)
+class Draws:
+    """One example, and what repeated calls made of it."""
+
+    before: list[Array]
+    after: list[list[Array]]
+
+    @property
+    def distinct(self) -> int:
+        return len(set(map(digest, self.after)))
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call that a function made to a Keras random layer or to `tf.image`."""
+
+    name: str
+    site: Site | None
+    given: Array | None
+    result: Array | None
+    drew: bool = False
+
+
+class Calls:
+    def __init__(self, runs: Runs, elements: Elements) -> None:
+        self._runs, self._elements = runs, elements
+        self._draws: dict[Op, list[Draws]] = {}
+        self._traces: dict[Op, tuple[int, int]] = {}
+        self._seeds = np.random.default_rng(0)
+
+    def reach(self, op: Op) -> Reach:
+        return reach(op.traced.python)
+
+    def on(self, op: Op, item: Item, arrays: Sequence[Array] | None = None) -> Passing:
+        """The traced function's output for an element, or for other `arrays` in its place.
+
+        Seeds that are zipped in beside the data are drawn anew, as they would be in another epoch.
+        """
+        tensors = tf.nest.flatten(item.tensors)
+        for place, tensor in enumerate(tensors):
+            if place in _seed_places(op):
+                tensors[place] = tf.constant(self._seeds.integers(0, 2**31, tensor.shape), tensor.dtype)
+            elif arrays is not None and isinstance(tensor, tf.Tensor):
+                tensors[place] = tf.constant(arrays[place], tensor.dtype)
+        self._runs.session.check()
+        try:
+            result = op.traced(tf.nest.pack_sequence_as(item.tensors, tensors))
+        except tf.errors.OpError as error:
+            raise Broken(error) from None
+        return Passing(item.position, item.ids, arrays_of(result))
+
+    def draws(self, op: Op) -> list[Draws]:
+        if op not in self._draws:
+            self._draws[op] = self._draw(op)
+        return self._draws[op]
+
+    def calls_without_change(self, op: Op) -> int | None:
+        """How many calls on the same few elements gave the same results. `None` if one did not."""
+        items, deadline = (
+            self._elements.first(op.inputs[0], EXAMPLES),
+            time.monotonic() + self._runs.patience / 6,
+        )
+        expected = [digest(self.on(op, item).arrays) for item in items]
+        for calls in range(MOST_CALLS):
+            if digest(self.on(op, items[calls % len(items)]).arrays) != expected[calls % len(items)]:
+                return None
+            if time.monotonic() > deadline:
+                break
+        return calls + 1
+
+    def is_random(self, op: Op) -> bool:
+        """Whether a map changes the data at random. The graph says so, unless Python does the work."""
+        function = op.traced
+        return function.augments or (function.runs_python and any(d.distinct > 1 for d in self.draws(op)))
+
+    def seconds(self, op: Op) -> float:
+        """The least that one call took."""
+        item, times = self._elements.first(op.inputs[0])[0], []
+        for _ in range(4):
+            started = time.perf_counter()
+            self.on(op, item)
+            times.append(time.perf_counter() - started)
+        return min(times)
+
+    def uses_random_layer(self, op: Op) -> bool:
+        return any(map(_is_random_layer, self.reach(op).objects))
+
+    def watched(self, op: Op, *image_functions: str) -> list[Call]:
+        """Run the Python function eagerly, and note its calls to random layers and to these of `tf.image`."""
+        element, calls = self._elements.first(op.inputs[0])[0].tensors, list[Call]()
+        with contextlib.ExitStack() as context:
+            context.callback(self._runs.chain.reset)
+            context.callback(tf.config.run_functions_eagerly, tf.config.functions_run_eagerly())
+            tf.config.run_functions_eagerly(True)
+            context.enter_context(_generators_kept(self.reach(op)))
+            context.enter_context(op.traced.patched())
+            context.enter_context(patch.object(keras.Layer, "__call__", _layer_spy(calls)))
+            for name in image_functions:
+                context.enter_context(
+                    patch.object(tf.image, name, _spy(name, getattr(tf.image, name), calls))
+                )
+            op.traced.python(*element) if type(element) is tuple else op.traced.python(element)
+        return calls
+
+    def traces(self, op: Op) -> tuple[int, int]:
+        """Trace the function again and again, if that takes random numbers from Python or NumPy.
+
+        Gives how many traces were made, and how many different ones.
+        """
+        if op not in self._traces:
+            self._traces[op] = self._trace(op)
+        return self._traces[op]
+
+    def _trace(self, op: Op) -> tuple[int, int]:
+        found = self.reach(op)
+        unowned = bool(found.names & {"default_rng", "RandomState", "Random", "SystemRandom"})
+        if not (unowned or _generators(found)):
+            return 0, 0
+        deadline = time.monotonic() + self._runs.patience / 2
+        with _generators_kept(found) as drew:
+            prints = [op.traced.retraced().fingerprint]
+            while (unowned or drew()) and len(prints) < (6 if len(set(prints)) > 1 else RETRACES):
+                prints.append(op.traced.retraced().fingerprint)
+                if time.monotonic() > deadline:
+                    break
+        return len(prints), len(set(prints))
+
+    def _draw(self, op: Op) -> list[Draws]:
+        found: list[Draws] = []
+        deadline = time.monotonic() + self._runs.patience / 12
+        for item in self._elements.first(op.inputs[0], EXAMPLES):
+            calls: list[list[list[Array]]] = []
+            while len(calls) < DRAWS and (len(calls) < 3 or time.monotonic() < deadline):
+                calls.append(_first_examples(self.on(op, item)))
+            found += [
+                Draws(before, list(after))
+                for before, *after in zip(_first_examples(item), *calls, strict=False)
+            ]
+            if time.monotonic() > deadline:
+                break
+        self._runs.chain.reset()
+        return found
+
+
+def _first_examples(element: Passing) -> list[list[Array]]:
+    examples = zip(range(EXAMPLES), element.examples(), strict=False)
+    return [[array.copy() for array in arrays] for _, (_, arrays) in examples]
+
+
+def _seed_places(op: Op) -> set[int]:
+    places, start = set[int](), 0
+    for side in op.inputs[0].inputs if op.inputs[0].kind == "zip" else ():
+        width = len(tf.nest.flatten(side.dataset.element_spec))
+        places.update(() if carries_data(side) or not op.traced.draws else range(start, start + width))
+        start += width
+    return places
+
+
+def _is_random_layer(item: Any) -> bool:
+    """A model's own dropout is left out: one that extracts features is rightly not training."""
+    return isinstance(item, keras.Layer) and bool(_seed_states(item)) and not item.trainable_weights
+
+
+def _seed_states(layer: Any) -> list[Any]:
+    return [value.state for value in vars(layer).values() if isinstance(value, keras.random.SeedGenerator)]
+
+
+def _layer_spy(calls: list[Call]) -> Callable[..., Any]:
+    original = keras.Layer.__call__
+    inside_model = 0
+
+    def call(layer: Any, *args: Any, **kwargs: Any) -> Any:
+        nonlocal inside_model
+        states = [state.numpy().tolist() for state in _seed_states(layer)]
+        is_model = bool(layer.weights) and not states
+        inside_model += is_model
+        try:
+            result = original(layer, *args, **kwargs)
+        finally:
+            inside_model -= is_model
+        if states and not inside_model and args:
+            drew = states != [state.numpy().tolist() for state in _seed_states(layer)]
+            calls.append(_noted(type(layer).__name__, args[0], result, drew))
+        return result
+
+    return call
+
+
+def _spy(name: str, original: Callable[..., Any], calls: list[Call]) -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        result = original(*args, **kwargs)
+        calls.append(_noted(name, next(iter([*args, *kwargs.values()])), result))
+        return result
+
+    return call
+
+
+def _noted(name: str, given: Any, result: Any, drew: bool = False) -> Call:
+    given, result = (
+        value.numpy() if isinstance(value, tf.Tensor) and hasattr(value, "numpy") else None
+        for value in (given, result)
+    )
+    return Call(name, next(iter(user_sites(stack())), None), given, result, drew)
+
+
+def _generators(found: Reach) -> list[Any]:
+    """The generators of Python and NumPy that the function's code can get at."""
+    owners = [getattr(item, "__self__", item) if callable(item) else item for item in found.objects]
+    generators = [owner for owner in owners if isinstance(owner, GENERATORS)]
+    modules = {item.__name__ for item in found.objects if isinstance(item, ModuleType)}
+    if "random" in modules:
+        generators.append(random.random.__self__)  # type: ignore[attr-defined]
+    if "numpy.random" in modules or ("numpy" in modules and "random" in found.names):
+        generators.append(np.random.random.__self__)  # type: ignore[attr-defined]
+    return generators
+
+
+@contextlib.contextmanager
+def _generators_kept(found: Reach) -> Iterator[Callable[[], bool]]:
+    """Afterwards they are as they were. Until then, the function given says whether one has been drawn from."""
+    generators = _generators(found)
+
+    def states() -> list[Any]:
+        return [
+            g.getstate()
+            if isinstance(g, random.Random)
+            else g.get_state()
+            if hasattr(g, "get_state")
+            else g.bit_generator.state
+            for g in generators
+        ]
+
+    saved = states()
+    try:
+        yield lambda: pickle.dumps(states()) != pickle.dumps(saved)
+    finally:
+        for generator, state in zip(generators, saved, strict=True):
+            if isinstance(generator, np.random.Generator):
+                generator.bit_generator.state = state
+            else:
+                (generator.setstate if isinstance(generator, random.Random) else generator.set_state)(state)

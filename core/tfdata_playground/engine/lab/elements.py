@@ -1,0 +1,180 @@
+"""The values that an op gives, for a sample of the examples."""
+
+import contextlib
+import itertools
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+import tensorflow as tf
+
+from tfdata_playground.engine.arrays import Array, Passing, digest, nbytes
+from tfdata_playground.engine.explain import explain
+from tfdata_playground.engine.lab.runs import Broken, Changes, Runs, TooSlow
+from tfdata_playground.engine.ops import Dataset, Op, above
+from tfdata_playground.engine.replay import Hook
+from tfdata_playground.engine.values import arrays_of, spec_of
+from tfdata_playground.errors import Unsettled
+from tfdata_playground.results import TensorInfo, leaves
+
+SAMPLE, SMALL_SAMPLE = 256, 16
+MOST_BYTES = 60_000_000
+SHOWN = (0, 3, 12, 27, 48, 75)
+"""The places of the examples whose values are kept to be shown."""
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Item(Passing):
+    """An element that has been read."""
+
+    tensors: Any = None
+
+
+@dataclass
+class Epoch:
+    digests: list[str] = field(default_factory=list)
+    shown: dict[int | None, list[Array]] = field(default_factory=dict)
+    """A few examples, by id."""
+
+
+@dataclass(frozen=True)
+class Losses:
+    passed: int
+    errors: list[str]
+    damaged_files: int
+    """The rest of a damaged file is lost with its one error."""
+
+
+class Elements:
+    def __init__(self, runs: Runs) -> None:
+        self._runs = runs
+        self._firsts: dict[tuple[Op, int], list[Item]] = {}
+
+    def tensors(self, op: Op) -> list[TensorInfo]:
+        return [info for _, info in leaves(spec_of(op.dataset.element_spec))]
+
+    def first(self, op: Op, count: int = 8) -> list[Item]:
+        """Elements that hold at least `count` examples if they can, with no shuffle buffer to fill."""
+        if (op, count) not in self._firsts:
+            self._firsts[op, count] = self.changed(op, count, {}, None)
+        return self._firsts[op, count]
+
+    def changed(self, op: Op, count: int, changes: Changes, after: Hook | None) -> list[Item]:
+        """As `first`, with the replay changed."""
+        unshuffled = {shuffle: {"buffer_size": 1} for shuffle in above(op, "shuffle")}
+        items, examples, size = list[Item](), 0, 0
+        with contextlib.suppress(TooSlow):
+            for item in self._items(self._sampled(op, SAMPLE, unshuffled, changes, after=after), 1 / 2):
+                items.append(item)
+                examples, size = (
+                    examples + (1 if item.ids is None else item.ids.size),
+                    size + nbytes(item.arrays),
+                )
+                if examples >= count or size > MOST_BYTES:
+                    break
+        if not items:
+            raise Unsettled(f"no element came out of {op.name}")
+        return items
+
+    def examples(self, op: Op, count: int = 8) -> list[list[Array]]:
+        return [arrays for item in self.first(op, count) for _, arrays in item.examples()][:count]
+
+    def bytes_each(self, op: Op) -> int:
+        items = self.first(op)
+        return sum(nbytes(item.arrays) for item in items) // len(items)
+
+    def two_epochs(self, op: Op, repeated: bool) -> tuple[Epoch, Epoch]:
+        """`repeated` runs them in one iterator, as a `repeat` further down would."""
+        return self._shrinking(lambda size: self._two_epochs(op, repeated, size))
+
+    def losses(self, op: Op) -> Losses:
+        """What happens to the elements above an `ignore_errors` without it."""
+        passed, errors, damaged = 0, list[str](), 0
+        unshuffled = {shuffle: {"buffer_size": 1} for shuffle in above(op, "shuffle")}
+        once = {repeat: {"count": 1} for repeat in above(op, "repeat")}
+        dataset = self._sampled(op.inputs[0], 4 * SAMPLE, unshuffled, once, serial=True)
+        with contextlib.suppress(TooSlow):
+            for element in itertools.islice(self._runs.read(dataset, 1 / 2, errors=True), 16 * SAMPLE):
+                if isinstance(element, tf.errors.OpError):
+                    errors.append(explain(element.message))
+                    damaged += isinstance(element, tf.errors.DataLossError)
+                else:
+                    passed += 1
+        if not passed + len(errors):
+            raise Unsettled(f"no element came to {op.name}")
+        return Losses(passed, errors, damaged)
+
+    def written(self, cache: Op) -> bool:
+        return bool(name := os.fsdecode(cache.args["filename"])) and os.path.exists(f"{name}.index")
+
+    def in_files(self, cache: Op, most: int) -> tuple[list[list[Array]], bool]:
+        """As `unsampled`, from a written cache. Files that do not fit its spec count as empty."""
+        try:
+            return self.unsampled(cache, most, from_files=True)
+        except Broken:
+            return [], True
+
+    def unsampled(self, op: Op, most: int, from_files: bool = False) -> tuple[list[list[Array]], bool]:
+        """The first elements as they are, and whether they are all. `from_files` reads file caches."""
+        replay = self._runs.replay(ids=not from_files)
+        found = []
+        with contextlib.suppress(TooSlow):
+            for _, element in self._runs.read(replay.finish(replay.build(op)), 1 / 3):
+                found.append(arrays_of(element))
+                if len(found) > most or nbytes(found[0]) * len(found) > MOST_BYTES:
+                    return found[:most], False
+            return found, True
+        return found, False
+
+    def _two_epochs(self, op: Op, repeated: bool, size: int) -> tuple[Epoch, Epoch]:
+        repeats = above(op, "repeat")
+        twice = {repeat: {"count": 2} for repeat in repeats if repeat.args["count"] not in (0, 1)}
+        dataset = self._sampled(
+            op, size, twice, last=lambda ds: ds.repeat(2) if repeated and not twice else ds
+        )
+        epochs, seen = (Epoch(), Epoch()), Counter[int | None]()
+        for number in range(1 if repeated or twice else 2):
+            items = itertools.islice(self._items(dataset, 1 / 2), 8 * SAMPLE)
+            for example, arrays in (pair for item in items for pair in item.examples()):
+                epoch = epochs[min(1, seen[example]) if repeated or twice else number]
+                seen[example] += 1
+                epoch.digests.append(digest(arrays))
+                if example in epochs[0].shown or (epoch is epochs[0] and len(epoch.digests) - 1 in SHOWN):
+                    epoch.shown.setdefault(example, [array.copy() for array in arrays])
+        if not all(epoch.digests for epoch in epochs):
+            raise Unsettled(f"{op.name} gives no examples in one of its first two epochs")
+        return epochs
+
+    def _shrinking(self, experiment: Callable[[int], T]) -> T:
+        try:
+            return experiment(SAMPLE)
+        except TooSlow:
+            return experiment(SMALL_SAMPLE)
+
+    def _sampled(
+        self,
+        op: Op,
+        size: int,
+        *changes: Changes,
+        last: Callable[[Dataset], Dataset] = lambda ds: ds,
+        **options: Any,
+    ) -> Dataset:
+        whole_batches = [
+            b.args["batch_size"] for b in above(op, "batch", "padded_batch") if b.args["drop_remainder"]
+        ]
+        size = max(size, 2 * math.prod(whole_batches))
+        sample = self._runs.sampler.plan(self._runs.chain, size, scale=False)
+        if sample.stride > 1 or any("most" in change for change in sample.changes.values()):
+            where = "spread evenly over the source" if sample.stride > 1 else "from the start of each file"
+            self._runs.sampling["values"] = f"Values were checked on up to {2 * SAMPLE:,} examples, {where}."
+        replay = self._runs.replay(sample.changes, *changes, **options)
+        return replay.finish(last(replay.build(op)))
+
+    def _items(self, dataset: Dataset, share: float) -> Iterator[Item]:
+        for position, (ids, element) in enumerate(self._runs.read(dataset, share)):
+            yield Item(position, np.asarray(ids[0]) if ids else None, arrays_of(element), element)

@@ -1,0 +1,253 @@
+"""Which examples each output gives, in what order and in which batches, over two epochs."""
+
+import contextlib
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfdata_playground.analysis.identity import Examples
+from tfdata_playground.engine.id_replay import DIGEST, IdReplay, Note, label_note, zip_sides
+from tfdata_playground.engine.internals import inline_map
+from tfdata_playground.engine.lab.runs import Runs, TooSlow
+from tfdata_playground.engine.lab.sampling import Sample
+from tfdata_playground.engine.labels import class_index, label_origin
+from tfdata_playground.engine.ops import (
+    READING,
+    Dataset,
+    Op,
+    above,
+    carries_data,
+    endless,
+    main_path,
+)
+from tfdata_playground.engine.replay import as_written
+from tfdata_playground.errors import Unsettled
+from tfdata_playground.results import LAST_PASS, PASS_SHIFT, SOURCE_SHIFT, Ints
+
+MOST_EXAMPLES = 60_000
+SMALLEST_SAMPLE, LARGEST_SAMPLE = 50, 2_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All outputs, read in turn and then in turn again, as training does."""
+
+    epochs: Mapping[str, list[Examples]]
+    """The passes of a `repeat` count as epochs."""
+    everything: Mapping[str, Examples]
+    rounds: Mapping[str, list[int]]
+    """How many examples each reading gave."""
+    cache_reads: Mapping[Op, list[int]]
+    """For each cache and each round, how many elements it took from the stages above it."""
+    complete: bool
+    """If not, it holds only the start of the first round."""
+    rate: float
+    sample: Sample | None = None
+
+    def two(self, output: str) -> tuple[Examples, Examples]:
+        epochs = self.epochs[output]
+        if len(epochs) < 2 or not all(map(len, epochs[:2])):
+            raise Unsettled(f"{output} gives no examples in one of its first two epochs")
+        return epochs[0], epochs[1]
+
+
+class Orders:
+    def __init__(self, runs: Runs) -> None:
+        self._runs, self._ends = runs, runs.chain.ends
+
+    @cached_property
+    def real(self) -> Reading:
+        """Of the pipeline at its full size, as far as there is time for."""
+        reading = self._read(None)
+        if not reading.complete and (most := max(map(len, reading.everything.values()))):
+            self._runs.sampling["start"] = f"The order at full size was read for the first {most:,} examples."
+        return reading
+
+    @cached_property
+    def whole(self) -> Reading:
+        """With whole epochs: those of the pipeline if there is time for them, or else those of a sample."""
+        return self.real if self.real.complete else self._of_sample()
+
+    def sources(self, zipped: Op) -> dict[Op, Ints]:
+        """For each side of a zip, the ids that it paired up, over three epochs."""
+        replay = self._runs.replay(kind=IdReplay, ends=[zipped])
+        replay.build(zipped)
+        sides = [side for side in zip_sides(zipped) if carries_data(side)]
+        starts = np.cumsum([0, *(len(replay.lanes[side]) for side in sides[:-1])]).tolist()
+        rows = replay.rows(zipped, starts)
+        tables = [self._table(rows, len(sides), MOST_EXAMPLES // 6, 1 / 3)[0] for _ in range(3)]
+        if not len(table := np.concatenate(tables)):
+            raise Unsettled("no pair came out of the zip in time")
+        return dict(zip(sides, table.T[1:], strict=True))
+
+    def fresh(self, end: Op, most: int, whole: bool = False) -> Ints:
+        """The ids of the first examples, in a run of their own with the same seeds. `whole` insists on all."""
+        table, complete = self._table(
+            self._runs.replay(kind=IdReplay, ends=[end]).rows(end, [0]), 1, most, 1 / 4
+        )
+        if whole and not complete:
+            raise Unsettled(f"{end.name} did not come to an end in time")
+        return table[:, 1]
+
+    def count(self, op: Op, most: int = MOST_EXAMPLES) -> tuple[int, bool]:
+        """How many elements an op gives, and whether that is all of them."""
+        if op.cardinality >= 0:
+            return op.cardinality, True
+        rows = self._runs.replay(kind=IdReplay, ends=[op]).rows(op, [0])
+        table, complete = self._table(rows, 1, most, 1 / 2)
+        return (int(table[-1, 0]) + 1 if len(table) else 0), complete
+
+    def _of_sample(self) -> Reading:
+        if self._sampled is None:
+            raise Unsettled("not even a small sample got through two epochs in time")
+        return self._sampled
+
+    @cached_property
+    def _sampled(self) -> Reading | None:
+        size = int(np.clip(self.real.rate * self._runs.patience / 8, SMALLEST_SAMPLE, LARGEST_SAMPLE))
+        batch = max(
+            (op.args["batch_size"] for op in self._runs.chain.ops if "batch_size" in op.args), default=1
+        )
+        size = max(size, 20 * batch) if size == LARGEST_SAMPLE else size
+        reading = self._read(
+            self._runs.sampler.plan(self._runs.chain, min(size, MOST_EXAMPLES // 8), scale=True)
+        )
+        if not reading.complete or reading.sample is None:
+            return None
+        which = (
+            f"one example in {reading.sample.stride:,}" if reading.sample.stride > 1 else "the first records"
+        )
+        counts = "scaled to match" if reading.sample.scaled else "left out"
+        self._runs.sampling["epochs"] = f"Whole epochs were run on {which}, with take and skip {counts}."
+        return reading
+
+    def _read(self, sample: Sample | None) -> Reading:
+        ends = list(self._ends.values())
+        if not all(map(carries_data, ends)):
+            raise Unsettled("it holds no examples, only random numbers")
+        if sum(op.kind in ("source", "opaque") for op in self._runs.chain.ops) > 1 << (
+            PASS_SHIFT - SOURCE_SHIFT
+        ):
+            raise Unsettled("it has more sources than can be told apart")
+        counters = {op: tf.Variable(0, dtype=tf.int64) for end in ends for op in above(end, "cache")}
+        feeding = {cache.inputs[0]: counter for cache, counter in counters.items()}
+        replay = self._runs.replay(
+            sample.changes if sample else {},
+            kind=IdReplay,
+            after=lambda op, ds: _counted(ds, feeding[op]) if op in feeding else ds,
+            ends=ends,
+            notes=_notes(ends),
+            mark_passes=True,
+        )
+        lanes, datasets = {}, {}
+        for name, end in self._ends.items():
+            replay.build(end)
+            lanes[name] = [lane for lane in ("id", "label", "digest") if lane in replay.lanes[end]]
+            datasets[name] = replay.rows(end, list(map(replay.lanes[end].index, lanes[name])))
+        rounds: dict[str, list[Examples]] = {name: [] for name in self._ends}
+        reads: dict[Op, list[int]] = {cache: [] for cache in counters}
+        started, complete = time.monotonic(), True
+        for _ in range(2):
+            for name, dataset in datasets.items() if complete else ():
+                table, finished = self._table(dataset, len(lanes[name]), MOST_EXAMPLES, 1 / 2)
+                columns = dict(zip(["batch", *lanes[name]], table.T, strict=True))
+                rounds[name].append(Examples.of(columns, _in_stored_order(self._ends[name])))
+                complete &= finished
+            for cache in counters:
+                reads[cache].append(int(feeding[cache.inputs[0]]) - sum(reads[cache]))
+        sizes = {name: list(map(len, read)) for name, read in rounds.items()}
+        return Reading(
+            epochs={name: _epochs(read, self._ends[name]) for name, read in rounds.items()},
+            everything={name: Examples.joined(read) for name, read in rounds.items()},
+            rounds=sizes,
+            cache_reads=reads,
+            complete=complete,
+            rate=sum(map(sum, sizes.values())) / (time.monotonic() - started),
+            sample=sample,
+        )
+
+    def _table(self, rows: Dataset, lanes: int, most: int, share: float) -> tuple[Ints, bool]:
+        """Also says whether the end was reached, or the last pass that a `repeat` marks."""
+        chunks, size = [np.zeros((0, 1 + lanes), np.int64)], 0
+        with contextlib.suppress(TooSlow), contextlib.closing(self._runs.read(rows, share)) as reading:
+            for chunk in reading:
+                chunks.append(chunk.numpy())
+                if (chunks[-1][:, 1] >> PASS_SHIFT).min() == LAST_PASS:
+                    return np.concatenate(chunks), True
+                if (size := size + len(chunk)) >= most:
+                    return np.concatenate(chunks)[:most], False
+            return np.concatenate(chunks), True
+        return np.concatenate(chunks), False
+
+
+def _epochs(rounds: Sequence[Examples], end: Op) -> list[Examples]:
+    first = rounds[0]
+    if first.passes.any() and (endless(end) or first.passes.max() > 1):
+        return [first.part(first.passes == number) for number in range(2)]
+    return list(rounds)
+
+
+def _counted(ds: Dataset, counter: Any) -> Dataset:
+    def count(ids: Any, x: Any) -> Any:
+        counter.assign_add(1, use_locking=True)
+        return ids, x
+
+    return inline_map(ds, as_written(count))
+
+
+def _notes(ends: Sequence[Op]) -> list[tuple[Op, Note]]:
+    """Labels; and digests, where ids alone cannot say whether two examples are one."""
+    notes = [(found[0], label_note(found[1])) for end in ends if (found := label_origin(end, class_index))]
+    paths = [_id_paths(end) for end in ends]
+    if len({frozenset(path[0] for path in own) for own in paths}) > 1 or not all(map(_in_stored_order, ends)):
+        notes += [(op, DIGEST) for own in paths for path in own if (op := _content(path))]
+    return notes
+
+
+def _id_paths(end: Op) -> list[list[Op]]:
+    """Each way by which an id can come to `end`."""
+    path = main_path(end)
+    join = next((op for op in reversed(path) if op.kind in ("concatenate", "choose")), None)
+    if join is None:
+        return [path]
+    return [
+        [*above_join, *path[path.index(join) :]]
+        for s in filter(carries_data, join.inputs)
+        for above_join in _id_paths(s)
+    ]
+
+
+def _in_stored_order(end: Op) -> bool:
+    """Whether an id stands for the same example in every pass. A generator may shuffle for itself."""
+    readers = above(end, *READING)
+    return not above(end, "opaque") and not any(
+        op.traced.runs_generator or op.traced.shuffles for op in readers
+    )
+
+
+def _content(path: Sequence[Op]) -> Op | None:
+    """The first op whose elements are the examples themselves, and not files of them or indices."""
+    making = [
+        op for op in path[1:] if op.kind in READING or (op.kind == "unbatch" and not op.inputs[0].batch_dims)
+    ]
+    start = making[-1] if making else path[0]
+    single = [op for op in path[path.index(start) :] if op is start or op.kind == "map"]
+    candidates = [op for op in single if not op.batch_dims and not _holds_datasets(op)]
+    telling = (op for op in candidates if not _only_indices(op) and (op.cardinality != 1 or op is not start))
+    return next(telling, candidates[-1] if candidates else None)
+
+
+def _holds_datasets(op: Op) -> bool:
+    return any(isinstance(spec, tf.data.DatasetSpec) for spec in tf.nest.flatten(op.dataset.element_spec))
+
+
+def _only_indices(op: Op) -> bool:
+    specs = [spec for spec in tf.nest.flatten(op.dataset.element_spec) if spec is not None]
+    counted = main_path(op)[0].dataset.element_spec == tf.TensorSpec([], tf.int64)
+    whole = all(getattr(spec, "dtype", tf.string).is_integer for spec in specs)
+    return whole and (counted or all(spec.shape.rank == 0 for spec in specs))

@@ -1,0 +1,110 @@
+"""Pictures at the point where they enter a pipeline: read there, or replaced by a test pattern."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfdata_playground.engine.arrays import Array
+from tfdata_playground.engine.lab.elements import Elements, Item
+from tfdata_playground.engine.ops import READING, Dataset, Op, above, upstream
+from tfdata_playground.engine.replay import as_written
+
+CELLS, REPLAYED = 6, 8
+PATTERN = np.random.default_rng(5).permutation(CELLS * CELLS).reshape(CELLS, CELLS) % 2
+"""Half of it is set, and it is like none of its mirror images."""
+Change = Callable[[Op, Array], Array]
+
+
+class Pixels:
+    def __init__(self, elements: Elements) -> None:
+        self._elements = elements
+        self._entering: dict[Op, list[tuple[Op, Array]]] = {}
+
+    def places(self, op: Op) -> list[int]:
+        """Which of an op's tensors may be pictures or masks, going by their shapes."""
+        return [
+            place
+            for place, info in enumerate(self._elements.tensors(op))
+            if info.kind == "tensor" and info.dtype != "string" and _may_be_picture(info.shape, op.batch_dims)
+        ]
+
+    def count(self, end: Op) -> int:
+        """How many pictures enter for each example. Two views of one picture are not two."""
+        return sum(len(op.traced.decoded if _decodes(op) else self.places(op)) for op in self._entries(end))
+
+    def entering(self, end: Op) -> list[tuple[Op, Array]]:
+        """Some pictures as they are when they come out of a source or a decoder, with the op."""
+        if end not in self._entering:
+            seen: list[tuple[Op, Array]] = []
+
+            def keep(op: Op, array: Array) -> Array:
+                seen.extend([(op, array.copy())] if len(seen) < 32 else [])
+                return array
+
+            if self._entries(end):
+                self._through(end, keep, 8)
+            self._entering[end] = seen
+        return self._entering[end]
+
+    def painted(self, end: Op, count: int) -> list[Item]:
+        """What comes out if each picture is one and the same pattern, in 0 and its own highest value."""
+        return self._through(end, lambda _, array: _painted(array), count, alike=True)
+
+    def _entries(self, end: Op) -> list[Op]:
+        making = above(end, "source", "opaque", "map", *READING)
+        holding = [op for op in making if self.places(op) or (op.kind == "map" and op.traced.decoded)]
+        return [op for op in holding if not set(upstream(*op.inputs)).intersection(holding) or _decodes(op)]
+
+    def _through(self, end: Op, change: Change, count: int, alike: bool = False) -> list[Item]:
+        """If `change` makes all pictures alike, a few are replayed. Parallel calls then race as they really do."""
+        entries = self._entries(end)
+
+        def changed(op: Op, tensor: Any) -> Any:
+            def each(array: Array) -> Array:
+                pictures = array.reshape(-1, *array.shape[op.batch_dims :])
+                if not 2 <= pictures.ndim - 1 <= 3 or min(pictures.shape[1:3]) < 4:
+                    return array
+                return np.stack([change(op, picture) for picture in pictures]).reshape(array.shape)
+
+            return tf.ensure_shape(tf.numpy_function(each, [tensor], tensor.dtype, False), tensor.shape)
+
+        def after(op: Op, ds: Dataset) -> Dataset:
+            def element(ids: Any, x: Any) -> Any:
+                tensors = [
+                    changed(op, t) if n in self.places(op) else t for n, t in enumerate(tf.nest.flatten(x))
+                ]
+                return ids, tf.nest.pack_sequence_as(x, tensors)
+
+            if op not in entries or _decodes(op):
+                return ds
+            ds = ds.map(as_written(element))
+            return ds.take(REPLAYED).cache().repeat() if alike else ds
+
+        inside = {
+            op: {"function": functools.partial(op.traced.with_decoded, functools.partial(changed, op))}
+            for op in filter(_decodes, entries)
+        }
+        return self._elements.changed(end, count, inside, after)
+
+
+def _decodes(op: Op) -> bool:
+    return op.kind == "map" and bool(op.traced.decoded)
+
+
+def _may_be_picture(shape: tuple[int | None, ...] | None, batch_dims: int) -> bool:
+    if shape is None:
+        return True
+    own = shape[batch_dims:]
+    return len(own) in (2, 3) and all(side is None or side >= 4 for side in own[:2])
+
+
+def _painted(picture: Array) -> Array:
+    height, width = picture.shape[:2]
+    columns = np.arange(width) * CELLS // width
+    # Staggered, so that some borders fall inside the pixels of a picture that is shrunk by a whole factor.
+    rows = (np.arange(height)[:, None] + columns % 2) * CELLS // (height + 1)
+    pattern = PATTERN[rows, columns].reshape(height, width, *[1] * (picture.ndim - 2))
+    return np.broadcast_to(pattern * (picture.max() or 1), picture.shape).astype(picture.dtype)

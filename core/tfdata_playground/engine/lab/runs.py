@@ -1,0 +1,98 @@
+"""Building and reading replays within an experiment's time."""
+
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import tensorflow as tf
+
+from tfdata_playground.engine.chain import Chain
+from tfdata_playground.engine.explain import explain
+from tfdata_playground.engine.lab.brake import braked, braking
+from tfdata_playground.engine.lab.sampling import Sampler
+from tfdata_playground.engine.ops import READING, Dataset, Op, most_elements
+from tfdata_playground.engine.replay import Hook, Replay
+from tfdata_playground.engine.session import Session
+from tfdata_playground.errors import Unsettled
+
+LARGEST_BUFFER = 4_000_000
+"""A shuffle reserves its whole buffer at once, whether or not there is data to fill it."""
+Changes = Mapping[Op, Mapping[str, Any]]
+
+
+class TooSlow(Unsettled):
+    pass
+
+
+class Broken(Unsettled):
+    """The replay raised an error."""
+
+    def __init__(self, error: tf.errors.OpError) -> None:
+        super().__init__(f"the pipeline fails: {explain(error.message).rstrip('.')}")
+        self.error = error
+
+
+@dataclass
+class Runs:
+    session: Session
+    chain: Chain
+    patience: float
+    """The seconds that one run may take."""
+    sampler: Sampler = field(default_factory=Sampler)
+    sampling: dict[str, str] = field(default_factory=dict)
+    """For each kind of experiment that took a sample, a sentence that says which."""
+
+    def replay(
+        self, *changes: Changes, kind: Callable[..., Any] = Replay, after: Hook | None = None, **options: Any
+    ) -> Any:
+        """One that the brake can stop. Later `changes` win."""
+        ops = self.chain.ops
+        merged = {op: _fitted(op) for op in ops}
+        for op, change in (item for some in changes for item in some.items()):
+            merged[op] |= change
+        filtered = {op.inputs[0] for op in ops if op.kind in ("filter", "unique")}
+        kinds = {op.kind for op in ops}
+        # A cache takes its cardinality as a sign that it is full. With ignore_errors, asserting it would loop.
+        keep_count = "cache" in kinds and "ignore_errors" not in kinds
+
+        def hook(op: Op, ds: Dataset) -> Dataset:
+            ds = after(op, ds) if after else ds
+            if ds.element_spec[1] == () or not (
+                op in filtered or op.kind in ("map", "scan", "opaque", *READING)
+            ):
+                return ds
+            count = int(ds.cardinality()) if keep_count else -2
+            return (
+                braked(ds).apply(tf.data.experimental.assert_cardinality(count)) if count > 0 else braked(ds)
+            )
+
+        return self.session.replay(self.chain, kind, after=hook, changes=merged, **options)
+
+    def read(self, dataset: Dataset, share: float = 1, errors: bool = False) -> Generator[Any, None, None]:
+        """Its elements, for this share of the patience. With `errors`, an error is given like an element."""
+        self.session.check()
+        with braking(min(self.patience * share, self.session.remaining)) as stopped:
+            iterator = iter(dataset)
+            while not stopped.is_set():
+                try:
+                    element = next(iterator, None)
+                except tf.errors.OpError as error:
+                    if not (errors or stopped.is_set()):
+                        raise Broken(error) from None
+                    element = error
+                self.session.check()
+                if not stopped.is_set():
+                    if element is None:
+                        return
+                    yield element
+        self.session.check()
+        raise TooSlow(
+            f"its experiment needs more than {self.patience * share:g} s or too much memory. --seconds gives it longer"
+        )
+
+
+def _fitted(op: Op) -> dict[str, Any]:
+    if op.kind != "shuffle" or op.args["buffer_size"] <= LARGEST_BUFFER:
+        return {}
+    available = most_elements(op.inputs[0])
+    return {"buffer_size": max(1, int(available)) if available < LARGEST_BUFFER else LARGEST_BUFFER}

@@ -1,0 +1,70 @@
+"""A smaller pipeline that stands in for a large or slow one: the same stages on fewer examples."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from tfdata_playground.engine.chain import Chain
+from tfdata_playground.engine.ops import READING, Dataset, Op, carries_data, endless, main_path
+
+HEADER_LINES = 10
+"""A skip of up to this many is taken to drop a header, and is kept in a sample."""
+FEWEST_RECORDS = SMALLEST_BUFFER = 8
+
+
+@dataclass
+class Sample:
+    changes: dict[Op, dict[str, Any]] = field(default_factory=dict)
+    stride: int = 1
+    """The largest of its sources' strides."""
+    scaled: bool = True
+    """Whether every take and skip cuts it where it cuts the whole."""
+
+
+class Sampler:
+    def __init__(self) -> None:
+        self._parts: dict[tuple[int, int], Dataset] = {}
+
+    def plan(self, chain: Chain, size: int, scale: bool) -> Sample:
+        """About `size` examples from each source, evenly spread where its length is known.
+
+        With `scale`, counts and buffers shrink with the data. Otherwise all of it goes to every output.
+        """
+        sample = Sample()
+        for op in filter(carries_data, chain.ops):
+            root, *path = main_path(op)
+            stride, records = _stride(root, size), any(other.kind in READING for other in path)
+            sample.stride = max(sample.stride, stride)
+            if op is root and (stride > 1 or op.cardinality < 0):
+                sample.changes[op] = {"part": self._part(op, stride, size), "stride": stride}
+            elif op.kind in READING:
+                files = root.cardinality // stride if root.cardinality > 0 else size
+                sample.changes[op] = {"most": max(FEWEST_RECORDS, 2 * size // max(1, files))}
+            elif records or root.cardinality < 0 or (stride > 1 and not scale):
+                if passing := _passing_all(op):
+                    sample.changes[op], sample.scaled = passing, False
+            elif stride > 1 and (
+                name := {"take": "count", "skip": "count", "shuffle": "buffer_size"}.get(op.kind)
+            ):
+                least = min(op.args[name], SMALLEST_BUFFER if op.kind == "shuffle" else 1)
+                sample.changes[op] = {name: max(least, -(-op.args[name] // stride)) if least > 0 else least}
+        return sample
+
+    def _part(self, op: Op, stride: int, size: int) -> Dataset:
+        """Kept, because skipping through a million elements takes a second."""
+        if op.cardinality < 0:
+            return op.dataset.take(2 * size)
+        return self._parts.setdefault((id(op.dataset), stride), op.dataset.shard(stride, 0).cache())
+
+
+def _stride(source: Op, size: int) -> int:
+    stride = 1 if source.cardinality <= 2 * size else math.ceil(source.cardinality / size)
+    while stride > 10 and math.gcd(stride, 210) > 1:  # or labels that go round in a cycle would all be one
+        stride += 1
+    return stride
+
+
+def _passing_all(op: Op) -> dict[str, Any]:
+    if op.kind == "skip" and not 0 <= op.args["count"] <= HEADER_LINES:
+        return {"count": 0}
+    return {"count": -1} if op.kind == "take" and not endless(op.inputs[0]) else {}

@@ -1,0 +1,127 @@
+"""A user's Python file as text and as a tree: finding its calls, and splicing it."""
+
+import ast
+import codecs
+import importlib.util
+import io
+import itertools
+import linecache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import MAX_SCRIPT_BYTES
+from tfdata_playground.results import Site
+
+Splice = tuple[int, int, str]
+"""Replace the characters from the first offset to the second."""
+
+
+def read_script(path: Path) -> str:
+    """As Python reads it, and also in the UTF-16 that PowerShell writes."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_SCRIPT_BYTES + 1)
+        if len(content) > MAX_SCRIPT_BYTES:
+            raise PlaygroundError(
+                f"{path.name} is larger than the limit of {words.size(MAX_SCRIPT_BYTES)} for a script."
+            )
+        wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return importlib.util.decode_source(content.decode("utf-16").encode() if wide else content)
+    except OSError as error:
+        raise PlaygroundError(f"{path} cannot be read: {error.strerror}.") from None
+    except (SyntaxError, UnicodeDecodeError):
+        raise PlaygroundError(f"{path.name} is not UTF-8 text, and does not name its encoding.") from None
+
+
+def remember(filename: str, text: str) -> None:
+    """From now on this is the file's text for tracebacks, AutoGraph and `SourceText`, whatever is on disk."""
+    linecache.cache[filename] = (len(text), None, list(io.StringIO(text)), filename)
+
+
+def source_of(filename: str) -> "SourceText | None":
+    return _parsed("".join(linecache.getlines(filename)))
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> "SourceText | None":
+    try:
+        return SourceText(text) if text else None
+    except (SyntaxError, ValueError):
+        return None
+
+
+class SourceText:
+    def __init__(self, text: str) -> None:
+        self.text, self.tree, self._lines = text, ast.parse(text), list(io.StringIO(text))
+        self._starts = [0, *itertools.accumulate(map(len, self._lines))]
+        self._parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+        calls = (node for node in ast.walk(self.tree) if isinstance(node, ast.Call))
+        self.calls_by_end = {(call.end_lineno, call.end_col_offset): call for call in calls}
+
+    def parent(self, node: ast.AST) -> ast.AST:
+        return self._parents[node]
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self._parents:
+            node = self._parents[node]
+            yield node
+
+    def statement(self, node: ast.AST) -> ast.stmt:
+        return next(parent for parent in self.ancestors(node) if isinstance(parent, ast.stmt))
+
+    def block(self, statement: ast.stmt) -> list[ast.stmt]:
+        """The statement and its siblings."""
+        fields = ast.iter_fields(self.parent(statement))
+        return next(value for _, value in fields if isinstance(value, list) and statement in value)
+
+    def start(self, node: ast.expr | ast.stmt | ast.keyword) -> int:
+        return self._offset(node.lineno, node.col_offset)
+
+    def end(self, node: ast.expr | ast.stmt | ast.keyword) -> int:
+        return self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
+
+    def of(self, node: ast.expr | ast.stmt | ast.keyword) -> str:
+        return self.text[self.start(node) : self.end(node)]
+
+    def before(self, offset: int) -> str:
+        """What stands on the same line before `offset`."""
+        return self.text[self.text.rfind("\n", 0, offset) + 1 : offset]
+
+    def with_argument(self, call: ast.Call, name: str, value: str, position: int | None = None) -> Splice:
+        """Give the call this argument. `position` is where it stands if it is passed without its name."""
+        given = next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+        if given is None and position is not None and position < len(call.args):
+            given = call.args[position]
+        if given is not None:
+            return self.start(given), self.end(given), value
+        closing = self.end(call) - 1
+        if not (arguments := [*call.args, *call.keywords]):
+            return closing, closing, f"{name}={value}"
+        last = max(map(self.end, arguments))  # type: ignore[arg-type]
+        while (rest := self.text[last:closing]).lstrip().startswith(")"):  # the last one is in brackets
+            last += rest.index(")") + 1
+        return last, last, f", {name}={value}"
+
+    def spliced(self, splices: Iterable[Splice]) -> str:
+        text = self.text
+        for start, end, new in sorted(dict.fromkeys(splices), key=lambda splice: splice[:2])[::-1]:
+            text = text[:start] + new + text[end:]
+        return text
+
+    def _offset(self, line: int, column: int) -> int:
+        """Python counts columns in bytes."""
+        return self._starts[line - 1] + len(self._lines[line - 1].encode()[:column].decode())
+
+
+def call_at(site: Site | None) -> tuple[SourceText, ast.Call] | None:
+    source = source_of(site.file) if site else None
+    call = source.calls_by_end.get(site.end) if site and source else None
+    return (source, call) if source and call else None
+
+
+def called_name(call: ast.Call) -> str:
+    """`shuffle` for `ds.shuffle(8)`."""
+    return getattr(call.func, "attr", "") or getattr(call.func, "id", "")

@@ -1,0 +1,136 @@
+"""What the browser is sent to draw each stage's card."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cache
+from typing import Any
+
+from pages.widgets.sides import BuiltSide, ScriptSide, Side
+from tfdata_playground.doctor.findings import Finding
+from tfdata_playground.figures.palette import stage_colour
+from tfdata_playground.pipeline import naming
+from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.results import StageInfo, spec_text
+from tfdata_playground.stages import STAGES
+from tfdata_playground.stages.forms import form
+
+Card = dict[str, Any]
+
+
+def of(side: Side, findings: Sequence[Finding]) -> list[Card] | None:
+    """`None` while a script is being run again after a change: the browser then keeps the cards that it has."""
+    if isinstance(side, BuiltSide):
+        return [_card(side, node, findings) for node in side.pipeline.chain(side.output)]
+    assert isinstance(side, ScriptSide)
+    if not side.stages:
+        return None if side.script.changes and not side.failure else []
+    last = next((s for s in side.stages if s.key == side.built.ends.get(side.output)), side.stages[-1])
+    return _script_cards(side, last, findings, set())
+
+
+def _card(side: BuiltSide, node: Node, findings: Sequence[Finding]) -> Card:
+    info = next((stage for stage in side.stages if stage.key == node.id), None)
+    flow, ends = side.program.flows.get(node.id), side.pipeline.outputs.values()
+    failed = side.failure.message if side.failure and side.failure.stage == node.id else ""
+    error = side.program.problems.get(node.id, failed)
+    return {
+        "id": node.id,
+        "kind": node.kind,
+        "enabled": node.enabled,
+        "caption": naming.caption(node),
+        # As text: JavaScript would round a 64-bit number.
+        "params": {name: _shown(value) for name, value in node.params.items()},
+        "spec": spec_text(info.spec) if info else "",
+        "findings": _marks(findings, node.id),
+        "error": error[:1].upper() + error[1:],
+        "fits": {
+            kind: fit for kind, stage in STAGES.items() if flow and (fit := stage.fits(flow)) is not None
+        },
+        "shared": len(ends) > 1 and all(node.id in side.pipeline.ancestors(end) for end in ends),
+        "inner": [_card(side, inner, findings) for inner in node.body or _second_chain(side.pipeline, node)],
+    }
+
+
+def _script_cards(
+    side: ScriptSide, last: StageInfo, findings: Sequence[Finding], shown: set[str]
+) -> list[Card]:
+    """From the source down to `last`, along first inputs. Another input's stages go inside the join's card."""
+    by_key, path = {stage.key: stage for stage in side.stages}, [last]
+    while path[0].inputs and path[0].inputs[0] not in shown:
+        path.insert(0, by_key[path[0].inputs[0]])
+    shown.update(stage.key for stage in path)
+    cards = []
+    for info in path:
+        others = [by_key[key] for key in info.inputs[1:] if key not in shown]
+        inner = [card for other in others for card in _script_cards(side, other, findings, shown)]
+        cards.append(_script_card(side, info, findings) | {"inner": inner})
+    return cards
+
+
+def _script_card(side: ScriptSide, info: StageInfo, findings: Sequence[Finding]) -> Card:
+    known = catalogue().get(
+        info.name, {"colour": stage_colour(info.name), "help": "", "example": "", "fields": []}
+    )
+    automatic = {"count": None if info.name == "repeat" else -1}
+    settings = {
+        name: automatic.get(name, "AUTOTUNE") if value == -1 else value for name, value in info.settings
+    }
+    fields = [field for field in known["fields"] if field["name"] in settings]
+    values = [value for value in settings.values() if not isinstance(value, bool | None)]
+    values += ["once"] * (settings.get("reshuffle_each_iteration") is False)
+    error = side.failure.message if side.failure and side.failure.stage == info.key else ""
+    return {
+        "id": info.key,
+        "kind": info.name,
+        "stage": known | {"fields": fields, "source": len(info.inputs) != 1, "nested": False, "family": ""},
+        "enabled": True,
+        "caption": info.function or ", ".join(f"{v:,}" if isinstance(v, int) else v for v in values),
+        "line": info.line,
+        "params": {name: _shown(value) for name, value in settings.items()},
+        "spec": spec_text(info.spec),
+        "findings": _marks(findings, info.key),
+        "error": error[:1].upper() + error[1:],
+    }
+
+
+def _marks(findings: Sequence[Finding], stage: str) -> list[dict[str, str]]:
+    return [
+        {"rule": f.rule, "severity": f.severity, "evidence": f.evidence} for f in findings if f.stage == stage
+    ]
+
+
+def _second_chain(pipeline: Pipeline, node: Node) -> list[Node]:
+    """The stages of a join's second input that its first does not also have."""
+    first = pipeline.ancestors(*node.inputs[:1])
+    return [other for end in node.inputs[1:] for other in pipeline.chain_to(end) if other.id not in first]
+
+
+def _shown(value: object) -> bool | str:
+    return (
+        value
+        if isinstance(value, bool)
+        else ""
+        if value is None
+        else str(value).removesuffix(".0" * isinstance(value, float))
+    )
+
+
+@cache
+def catalogue() -> dict[str, Any]:
+    return {
+        kind: {
+            "family": stage.family,
+            "colour": stage_colour(kind),
+            "help": stage.help(),
+            "example": stage.example,
+            "source": stage.input_count == 0,
+            "inner": stage.inner,
+            "fixed": stage.forks,
+            "nested": stage.nested,
+            "fields": [
+                {**asdict(field), "presets": [[name, _shown(value)] for name, value in field.presets.items()]}
+                for field in form(stage)
+            ],
+        }
+        for kind, stage in STAGES.items()
+    }

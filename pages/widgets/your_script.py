@@ -1,0 +1,53 @@
+"""Opening a person's own script, by its path or pasted. Only this form ever starts one."""
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.hosting import visitor_access
+from pages.widgets.screen import Screen
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.targets import own_script
+
+FIELDS = ("path", "pasted", "names", "args")
+
+
+def draw(screen: Screen) -> None:
+    # A new key closes the popover.
+    with st.popover("Your script", width="stretch", key=f"script {screen.visitor.opened}"):
+        if not visitor_access().runs_scripts:
+            text.note(
+                "Running a script needs the address with the token, which the app printed when it started."
+            )
+            return
+        with st.form("script", border=False, width=440):
+            st.text_input(
+                "A Python file on this machine",
+                key="script path",
+                placeholder="train.py",
+                persist_state="session",
+            )
+            st.text_area("Or paste it", key="script pasted", height=120, persist_state="session")
+            with st.container(horizontal=True):
+                st.text_input(
+                    "Its Datasets",
+                    key="script names",
+                    placeholder="found by themselves",
+                    persist_state="session",
+                )
+                st.text_input(
+                    "Its arguments", key="script args", placeholder="--epochs 3", persist_state="session"
+                )
+            text.note(
+                "It runs as you, up to Model.fit, once for each view. Changes made here never touch the file."
+            )
+            st.form_submit_button("Run it", type="primary", on_click=_open, args=(screen,))
+
+
+def _open(screen: Screen) -> None:
+    try:
+        script = own_script(visitor_access(), *(st.session_state[f"script {field}"] for field in FIELDS))
+    except PlaygroundError as error:
+        screen.visitor.notice = f"That script cannot be opened: {error}"
+    else:
+        screen.visitor.open_script(script)
+        screen.visitor.opened += 1

@@ -1,0 +1,40 @@
+"""Whether two examples are one, without TensorFlow."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tfdata_playground.analysis.identity import Examples, also_in
+from tfdata_playground.results import RECORD_BITS, SOURCE_SHIFT
+
+
+def examples(source, digests, first=0):
+    ids = source << SOURCE_SHIFT | (first + np.arange(len(digests))) << RECORD_BITS
+    return Examples.of({"id": ids, "batch": ids * 0, "digest": np.asarray(digests)}, stable_ids=True)
+
+
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([2, 10, 100, 1000, 10**5]),
+    st.integers(20, 400),
+    st.integers(20, 400),
+)
+def test_rows_that_are_equal_by_chance_are_never_a_leak(seed, distinct, train_size, val_size):
+    rng = np.random.default_rng(seed)
+    train, val = (
+        examples(0, rng.integers(0, distinct, train_size)),
+        examples(1, rng.integers(0, distinct, val_size)),
+    )
+    assert not also_in(val, train, train).any()
+
+
+@given(st.integers(0, 10**6), st.integers(12, 50))
+def test_distinct_rows_that_are_in_both_sources_are_found_exactly(seed, overlap):
+    rows = np.random.default_rng(seed).permutation(10**4)[:300]
+    train, val = examples(0, rows[:200]), examples(1, rows[200 - overlap :])
+    assert np.flatnonzero(also_in(val, train, train)).tolist() == list(range(overlap))
+
+
+def test_within_one_source_only_the_place_counts():
+    train = examples(0, [7] * 10)
+    assert also_in(examples(0, [7] * 4, first=8), train, train).tolist() == [True, True, False, False]
