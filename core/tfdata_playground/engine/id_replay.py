@@ -5,15 +5,15 @@ the order. That is what lets it cover a large folder of photos without decoding 
 the values, such as the label, is noted where it is made and travels on beside the id, in a lane of its own.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, Literal
 
 import tensorflow as tf
 
 from tfdata_playground.engine.chain import Chain
-from tfdata_playground.engine.internals import bookkeeping, inline_map, raw_dataset
+from tfdata_playground.engine.internals import Traced, bookkeeping, inline_map, raw_dataset, reusable
 from tfdata_playground.engine.labels import class_number
 from tfdata_playground.engine.ops import Dataset, Op, carries_data, main_input, upstream
 from tfdata_playground.engine.replay import Replay, numbered, to_variant, with_spec
@@ -27,28 +27,9 @@ SKIPPABLE = ("map", "prefetch", "same", "options")
 
 @dataclass(frozen=True)
 class Note:
-    lane: str
-    read: Callable[[Any, int, int], Any]
-    """From an element, `index` and the number of batch axes, to one number for each example."""
+    lane: Literal["label", "digest"]
     index: int = 0
-
-
-def label_note(index: int) -> Note:
-    return Note("label", _label, index)
-
-
-def _label(element: Any, index: int, batch_dims: int) -> Any:
-    return class_number(tf.nest.flatten(element)[index], batch_dims)
-
-
-def _digest(element: Any, index: int, batch_dims: int) -> Any:
-    parts = [part for leaf in tf.nest.flatten(element) for part in dense_parts(leaf)]
-    prints = tf.concat([tf.fingerprint(tf.reshape(part, [1, -1])) for part in parts], 1)
-    return tf.bitcast(tf.fingerprint(prints), tf.int64)[0]
-
-
-DIGEST = Note("digest", _digest)
-"""For elements that are not batches."""
+    """The label's place among the element's tensors. A digest is of all of them, and not of batches."""
 
 
 class IdReplay(Replay):
@@ -66,8 +47,10 @@ class IdReplay(Replay):
         self._notes, self._mark_passes = list(dict.fromkeys(notes)), mark_passes
         self._unordered = any(end.dataset.options().deterministic is False for end in ends)
         self.lanes: dict[Op, tuple[str, ...]] = {}
-        self.with_values = {op for op, _ in notes}
-        """The ops that really run on their values."""
+        labelling = {op for op, note in notes if op.kind == "map" and note.lane == "label"}
+        self.with_values = {op.inputs[0] for op in labelling}
+        self.with_values |= {op for op, note in notes if op not in labelling or note.lane != "label"}
+        """The ops that really run on their values. A map that is needed only for its label is not one."""
         for op in reversed(upstream(*ends, stop_at=("opaque",))):
             if op in self.with_values or not self._blind(op):
                 self.with_values.update([op] if op.kind == "opaque" else [op, *op.inputs])
@@ -89,10 +72,15 @@ class IdReplay(Replay):
         )
 
     def apply(self, op: Op, *inputs: Dataset) -> Dataset:
-        ds = super().apply(op, *inputs) if op in self.with_values else self._on_ids(op, inputs)
+        notes = [note for noted, note in self._notes if noted is op]
+        function = op.traced if notes and op not in self.with_values else None
+        if op in self.with_values:
+            ds = super().apply(op, *inputs)
+        else:
+            ds = inputs[0] if function else self._on_ids(op, inputs)
         self.lanes[op] = self._lanes(op)[: len(ds.element_spec[0])]
-        for note in (note for noted, note in self._notes if noted is op):
-            ds = _noted(ds, note, op.batch_dims)
+        for note in notes[:1] if function else notes:
+            ds = _noted(ds, note, op.batch_dims, function)
             self.lanes[op] += (note.lane,)
         return ds
 
@@ -152,15 +140,29 @@ def _without_values(ds: Dataset) -> Dataset:
     return ds if ds.element_spec[1] == () else inline_map(ds, bookkeeping(lambda ids, _: (ids, ())))
 
 
-def _noted(ds: Dataset, note: Note, batch_dims: int) -> Dataset:
-    def add(ids: tuple[Any, ...], x: Any) -> Any:
-        lane = note.read(x, note.index, batch_dims)
-        if batch_dims:  # a map may have changed the number of rows
-            rows = tf.range(tf.size(ids[0], tf.int64)) * tf.size(lane, tf.int64) // tf.size(ids[0], tf.int64)
-            lane = tf.reshape(tf.gather(tf.reshape(lane, [-1]), rows), tf.shape(ids[0]))
-        return (*ids, lane), x
+def _noted(ds: Dataset, note: Note, batch_dims: int, function: Traced | None) -> Dataset:
+    """With a `function`, it stands in for that function's map, and only the label is computed."""
 
-    return inline_map(ds, bookkeeping(add, note, batch_dims))
+    def add(ids: tuple[Any, ...], x: Any) -> Any:
+        if note.lane == "digest":
+            return (*ids, _digest(x)), x
+        label = function.only(note.index, x) if function else tf.nest.flatten(x)[note.index]
+        lane = class_number(label, batch_dims)
+        if batch_dims:  # a map may have changed the number of rows
+            size = tf.size(ids[0], tf.int64)
+            rows = tf.range(size) * tf.size(lane, tf.int64) // size
+            lane = tf.reshape(tf.gather(tf.reshape(lane, [-1]), rows), tf.shape(ids[0]))
+        return (*ids, lane), () if function else x
+
+    if function and function.branches:
+        return ds.map(reusable(add, note, batch_dims, function))
+    return inline_map(ds, bookkeeping(add, note, batch_dims, function))
+
+
+def _digest(element: Any) -> Any:
+    parts = [part for leaf in tf.nest.flatten(element) for part in dense_parts(leaf)]
+    prints = tf.concat([tf.fingerprint(tf.reshape(part, [1, -1])) for part in parts], 1)
+    return tf.bitcast(tf.fingerprint(prints), tf.int64)[0]
 
 
 def _marked(ds: Dataset, number: int) -> Dataset:

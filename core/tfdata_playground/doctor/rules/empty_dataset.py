@@ -26,7 +26,9 @@ class EmptyDataset(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.outputs.items():
-            if len(lab.orders.real.everything[name]):
+            if len(lab.orders.real.everything[name]) or (
+                end.cardinality > 0 and not lab.orders.real.complete
+            ):
                 continue
             gave_any = any(map(len, lab.orders.real.everything.values()))
             if gave_any and any(

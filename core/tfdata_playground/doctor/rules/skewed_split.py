@@ -68,7 +68,8 @@ class SkewedSplit(Rule):
             if not missing:
                 continue
             names = exhibits.class_names(np.array([*trained, *tested]))
-            shown = sorted([*missing, *(names.keys() - missing)][:5], key=list(names).index)
+            by_gap = sorted(names, key=lambda c: trained[c] / trained.total() - tested[c] / tested.total())
+            shown = sorted({*by_gap[:2], *by_gap[-2:]})
             rows = [
                 (f"class {names[c]}, {name}", side[c] / side.total(), f"{side[c]:,}")
                 for c in shown

@@ -14,7 +14,7 @@ from tfdata_playground.engine.ops import Op, between, main_path, upstream
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.pipeline.changes import Move
 
-SAMPLE_SHARE, SAMPLE_LEAST = 0.25, 20
+SAMPLE_SHARE, SAMPLE_LEAST = 0.25, 10
 """Scaling take and skip to a sample rounds them, which can make a few examples overlap."""
 
 
@@ -88,7 +88,9 @@ def _leaked(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray, str]:
         return examples, leaked, ""
     examples = whole.everything[val].distinct()
     leaked = also_in(examples, whole.everything[train], whole.epochs[train][0])
-    clear = leaked.sum() >= max(SAMPLE_LEAST, SAMPLE_SHARE * len(leaked))
+    if len(examples) < SAMPLE_LEAST:
+        raise Unsettled(f"a sample that there is time for holds too few of {val}'s examples")
+    clear = leaked.mean() >= SAMPLE_SHARE
     return examples, leaked & clear, "within 2 epochs of a sample"
 
 

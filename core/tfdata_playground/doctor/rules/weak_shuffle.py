@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.findings import Cell
+from tfdata_playground.doctor.findings import Cell, Fix
+from tfdata_playground.doctor.memory import maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for, on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import READING, between, most_elements
+from tfdata_playground.engine.ops import READING, Op, between, most_elements
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.pipeline.changes import Set
 from tfdata_playground.results import Ints
@@ -43,6 +44,8 @@ class WeakShuffle(Rule):
             epoch = lab.orders.real.epochs[name][0]
             if epoch.labels is None:
                 continue
+            epoch = epoch if len(epoch) else lab.orders.whole.two(name)[0]  # it was too long a wait
+            assert epoch.labels is not None
             stored = lab.orders.whole.two(name)[0].classes
             if stored is None or len(np.unique(stored)) < 2:
                 continue
@@ -69,18 +72,28 @@ class WeakShuffle(Rule):
                 )
                 for n in shown
             ]
-            last = readers[-1] if readers else mixing[-1].inputs[0]
-            larger = Set(mixing[-1].key, "buffer_size", buffer_for(lab, last))
             yield Found(
                 name,
                 mixing[-1],
                 f"The commonest class fills {_commonest(labels).mean():.0%} of a batch on average. Fully mixed, it "
                 f"is predicted to fill {_commonest(drawn).mean():.0%}.",
                 exhibits.strips("The classes in three batches", *rows),
-                [fix("Shuffle the records too.", shuffle_after(lab, last))]
-                if readers
-                else [fix(f"Use a buffer of {larger.value:,}.", larger)],
+                _fixes(lab, mixing[-1], readers),
             )
+
+
+def _fixes(lab: Lab, shuffle: Op, readers: list[Op]) -> list[Fix]:
+    if readers:
+        return [fix("Shuffle the records too.", shuffle_after(lab, readers[-1]))]
+    size = buffer_for(lab, shuffle.inputs[0])
+    fixes = [fix(f"Use a buffer of {size:,}.", Set(shuffle.key, "buffer_size", size))]
+    for op in maps_just_above(shuffle)[:1]:
+        if 10 * lab.elements.bytes_each(op.inputs[0]) < lab.elements.bytes_each(shuffle.inputs[0]):
+            size = buffer_for(lab, op.inputs[0])
+            description = f"Shuffle above {op.name}, where the elements are small, with a buffer of {size:,}."
+            larger = Set(shuffle.key, "buffer_size", size)
+            fixes[:0] = [fix(description, *move.changes, larger) for move in shuffle_above(shuffle, op)]
+    return fixes
 
 
 def _commonest(batches: Ints) -> np.ndarray:

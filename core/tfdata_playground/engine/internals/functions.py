@@ -163,9 +163,7 @@ class Traced:
 
     def passed_input(self, output: int) -> int | None:
         """The number of the input tensor that an output is an unchanged copy of."""
-        tensor = self._graph.outputs[output]
-        while tensor.op.type == "Identity":
-            tensor = tensor.op.inputs[0]
+        tensor = self._made(output)
         return next((number for number, argument in enumerate(self._arguments) if argument is tensor), None)
 
     @property
@@ -181,14 +179,29 @@ class Traced:
 
     def with_decoded(self, change: Callable[[Any], Any], element: Any) -> Any:
         """Inside another traced function: this one's output if each decoded tensor went through `change`."""
-        given = [*self._tensors(element), *map(tf.identity, self._wrapper.function.captured_inputs)]
-        inputs = {argument.name: tensor for argument, tensor in zip(self._graph.inputs, given, strict=True)}
+        inputs = self._inputs(element)
         decoded = self._imported(self.decoded, inputs)
         changed = dict(zip(self.decoded, map(change, decoded), strict=True))
         outputs = self._imported([tensor.name for tensor in self._graph.outputs], inputs | changed)
         specs = tensor_specs(self._wrapper.output_structure)
         outputs = [tf.ensure_shape(tensor, spec.shape) for tensor, spec in zip(outputs, specs, strict=True)]
         return from_tensors(self._wrapper.output_structure, outputs)
+
+    def only(self, output: int, element: Any) -> Any:
+        """Inside another traced function: one output, without the work for the others."""
+        tensor, inputs = self._made(output), self._inputs(element)
+        found = inputs[tensor.name] if tensor.name in inputs else self._imported([tensor.name], inputs)[0]
+        return tf.ensure_shape(found, tensor.shape)
+
+    def _made(self, output: int) -> Any:
+        tensor = self._graph.outputs[output]
+        while tensor.op.type == "Identity":
+            tensor = tensor.op.inputs[0]
+        return tensor
+
+    def _inputs(self, element: Any) -> dict[str, Any]:
+        given = [*self._tensors(element), *map(tf.identity, self._wrapper.function.captured_inputs)]
+        return {argument.name: tensor for argument, tensor in zip(self._graph.inputs, given, strict=True)}
 
     def _imported(self, wanted: list[str], inputs: Mapping[str, Any]) -> list[Any]:
         part = graph_util_impl.extract_sub_graph(self._definition, [name.split(":")[0] for name in wanted])

@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.analysis.identity import Examples
-from tfdata_playground.engine.id_replay import DIGEST, IdReplay, Note, label_note, zip_sides
+from tfdata_playground.engine.id_replay import IdReplay, Note, zip_sides
 from tfdata_playground.engine.internals import inline_map
 from tfdata_playground.engine.lab.runs import Runs, TooSlow
 from tfdata_playground.engine.lab.sampling import Sample
@@ -24,13 +24,16 @@ from tfdata_playground.engine.ops import (
     carries_data,
     endless,
     main_path,
+    most_elements,
 )
 from tfdata_playground.engine.replay import as_written
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results import LAST_PASS, PASS_SHIFT, SOURCE_SHIFT, Ints
+from tfdata_playground.results import LAST_PASS, PASS_SHIFT, SOURCE_SHIFT, UNKNOWN, Ints
 
 MOST_EXAMPLES = 60_000
-SMALLEST_SAMPLE, LARGEST_SAMPLE = 50, 2_000
+SAMPLE, SMALLEST_SAMPLE = 2_000, 25
+LONGEST_WAIT = 250_000
+"""An output that reads more elements than this before its first is not read at full size."""
 
 
 @dataclass(frozen=True)
@@ -109,14 +112,13 @@ class Orders:
 
     @cached_property
     def _sampled(self) -> Reading | None:
-        size = int(np.clip(self.real.rate * self._runs.patience / 8, SMALLEST_SAMPLE, LARGEST_SAMPLE))
-        batch = max(
-            (op.args["batch_size"] for op in self._runs.chain.ops if "batch_size" in op.args), default=1
-        )
-        size = max(size, 20 * batch) if size == LARGEST_SAMPLE else size
-        reading = self._read(
-            self._runs.sampler.plan(self._runs.chain, min(size, MOST_EXAMPLES // 8), scale=True)
-        )
+        chain = self._runs.chain
+        batch = max((op.args["batch_size"] for op in chain.ops if "batch_size" in op.args), default=1)
+        size = min(max(SAMPLE, 20 * batch), MOST_EXAMPLES // 8)
+        reading = self._read(self._runs.sampler.plan(chain, size, scale=True))
+        if not reading.complete:
+            size = max(SMALLEST_SAMPLE, min(size // 4, int(reading.rate * self._runs.patience / 16)))
+            reading = self._read(self._runs.sampler.plan(chain, size, scale=True))
         if not reading.complete or reading.sample is None:
             return None
         which = (
@@ -154,7 +156,11 @@ class Orders:
         started, complete = time.monotonic(), True
         for _ in range(2):
             for name, dataset in datasets.items() if complete else ():
-                table, finished = self._table(dataset, len(lanes[name]), MOST_EXAMPLES, 1 / 2)
+                # A sample is of no use once one part of it is too slow.
+                skipped = not complete if sample else _wait(self._ends[name]) > LONGEST_WAIT
+                table, finished = self._table(
+                    dataset, len(lanes[name]), 0 if skipped else MOST_EXAMPLES, 1 / 2
+                )
                 columns = dict(zip(["batch", *lanes[name]], table.T, strict=True))
                 rounds[name].append(Examples.of(columns, _in_stored_order(self._ends[name])))
                 complete &= finished
@@ -175,14 +181,23 @@ class Orders:
         """Also says whether the end was reached, or the last pass that a `repeat` marks."""
         chunks, size = [np.zeros((0, 1 + lanes), np.int64)], 0
         with contextlib.suppress(TooSlow), contextlib.closing(self._runs.read(rows, share)) as reading:
-            for chunk in reading:
+            for chunk in reading if most else ():
                 chunks.append(chunk.numpy())
                 if (chunks[-1][:, 1] >> PASS_SHIFT).min() == LAST_PASS:
                     return np.concatenate(chunks), True
                 if (size := size + len(chunk)) >= most:
                     return np.concatenate(chunks)[:most], False
-            return np.concatenate(chunks), True
+            return np.concatenate(chunks), most > 0
         return np.concatenate(chunks), False
+
+
+def _wait(end: Op) -> float:
+    """The most elements that one op is known to read before it gives its first."""
+    known = [op for op in above(end, "shuffle", "skip") if op.inputs[0].cardinality != UNKNOWN]
+    sizes = (
+        min(op.args.get("count", op.args.get("buffer_size", 0)), most_elements(op.inputs[0])) for op in known
+    )
+    return max(sizes, default=0)
 
 
 def _epochs(rounds: Sequence[Examples], end: Op) -> list[Examples]:
@@ -202,10 +217,10 @@ def _counted(ds: Dataset, counter: Any) -> Dataset:
 
 def _notes(ends: Sequence[Op]) -> list[tuple[Op, Note]]:
     """Labels; and digests, where ids alone cannot say whether two examples are one."""
-    notes = [(found[0], label_note(found[1])) for end in ends if (found := label_origin(end, class_index))]
+    notes = [(found[0], Note("label", found[1])) for end in ends if (found := label_origin(end, class_index))]
     paths = [_id_paths(end) for end in ends]
     if len({frozenset(path[0] for path in own) for own in paths}) > 1 or not all(map(_in_stored_order, ends)):
-        notes += [(op, DIGEST) for own in paths for path in own if (op := _content(path))]
+        notes += [(op, Note("digest")) for own in paths for path in own if (op := _content(path))]
     return notes
 
 

@@ -51,15 +51,15 @@ class Runs:
         for op, change in (item for some in changes for item in some.items()):
             merged[op] |= change
         filtered = {op.inputs[0] for op in ops if op.kind in ("filter", "unique")}
+        noted = {op for op, _ in options.get("notes", ())}
         kinds = {op.kind for op in ops}
         # A cache takes its cardinality as a sign that it is full. With ignore_errors, asserting it would loop.
         keep_count = "cache" in kinds and "ignore_errors" not in kinds
 
         def hook(op: Op, ds: Dataset) -> Dataset:
             ds = after(op, ds) if after else ds
-            if ds.element_spec[1] == () or not (
-                op in filtered or op.kind in ("map", "scan", "opaque", *READING)
-            ):
+            working = ds.element_spec[1] != () or op in noted
+            if not working or not (op in filtered or op.kind in ("map", "scan", "opaque", *READING)):
                 return ds
             count = int(ds.cardinality()) if keep_count else -2
             return (

@@ -7,7 +7,7 @@ import numpy as np
 
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.guards import checked_chain
-from tfdata_playground.engine.id_replay import CHUNK, IdReplay, label_note
+from tfdata_playground.engine.id_replay import CHUNK, IdReplay, Note
 from tfdata_playground.engine.labels import label_origin
 from tfdata_playground.engine.ops import Dataset, Op, carries_data, endless, main_path, most_elements
 from tfdata_playground.engine.requests import ReadOrder
@@ -45,7 +45,7 @@ class OrderReader:
             chain,
             IdReplay,
             ends=[chain.end],
-            notes=[(label[0], label_note(label[1]))] if label else [],
+            notes=[(label[0], Note("label", label[1]))] if label else [],
             changes={shuffle: {"buffer_size": buffer_size}} if shuffle and buffer_size else {},
         )
         replay.build(chain.end)
