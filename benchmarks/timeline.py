@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 from tfdata_playground.analysis.timeline import totals
+from tfdata_playground.engine.models import fit_to
 from tfdata_playground.engine.requests import Generated, TimeRun
 from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.engine.steps import keras_step, simulated_step
@@ -32,7 +33,11 @@ def stopwatch(source: str, step_ms: float | None) -> float:
     namespace: dict[str, Any] = {"__name__": "exported"}
     exec(source, namespace)
     dataset = namespace["build"]()
-    step = simulated_step(step_ms) if step_ms else keras_step(dataset.element_spec, 1, 8, "/cpu:0")
+    step = (
+        simulated_step(step_ms)
+        if step_ms
+        else keras_step(fit_to(dataset.element_spec, 1, "auto"), 8, "/cpu:0")
+    )
     started = time.perf_counter()
     for _ in range(2):
         for batch in dataset:

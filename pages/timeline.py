@@ -1,33 +1,36 @@
-"""Timeline: a real run against a training step."""
+"""Timeline: a real run against a training step. The verdict and the chart come first; the rest is tabs."""
+
+from typing import Any
 
 import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.components import chart
-from pages.widgets.controls import bound
 from pages.widgets.header import chosen_device
 from pages.widgets.screen import Screen, Shown
-from pages.widgets.sides import Side
+from pages.widgets.timing import comparisons, controls, inside, service, what_if
 from tfdata_playground import words
-from tfdata_playground.analysis.timeline import totals, verdict
+from tfdata_playground.analysis.timeline import three_timings, totals, verdict
 from tfdata_playground.engine.requests import TimeRun
+from tfdata_playground.figures.inside import together_figure
 from tfdata_playground.figures.timeline import timeline_figure
 from tfdata_playground.reports import method
-from tfdata_playground.results import Devices, Timeline
+from tfdata_playground.results import Devices
+from tfdata_playground.timings import Timeline
 
-STEPS = {"keras": "Real Keras step", "simulated": "Simulated step"}
+TABS = ("Stages", "Look inside", "What if", "Tune", "Ladder", "Service")
 
 
 def show(screen: Screen) -> None:
-    device, view = chosen_device(screen), screen.view
+    device = chosen_device(screen)
     if device is None or screen.devices is None:
         failure = screen.device_job.failure
         text.headline(
             failure.message if failure else "Looking for a device…", "error" if failure else "plain"
         )
         return
-    step_ms = view.step_ms if view.step == "simulated" else None
-    requests = [TimeRun(side.target, device, step_ms, view.epochs) for side in screen.sides]
+    timed = {"device": device, **controls.settings(screen)}
+    requests = [TimeRun(side.target, **timed) for side in screen.sides]
     cancelled = st.session_state.get("cancelled") == requests
     places, results = [], []
     for side, request in zip(screen.columns(), requests, strict=True):
@@ -38,49 +41,49 @@ def show(screen: Screen) -> None:
     for side, place, shown in zip(screen.sides, places, results, strict=True):
         with place:
             if shown:
-                _timeline(shown, side, screen.devices, seconds, 340 if screen.comparing else 450)
+                _timeline(shown, screen.devices, seconds, 300 if screen.comparing else 380, side.name)
             elif not side.failure:
                 text.headline("The run was cancelled." if cancelled else "Timing the chain…")
-    _controls(screen, requests)
+    known = [shown for shown in results if shown]
+    if len(known) > 1:
+        chart(
+            together_figure(dict(zip("AB", (s.result for s in known), strict=True))),
+            "together",
+            known[1].stale,
+            zoom=True,
+        )
+    controls.draw(screen, requests)
+    if results[-1]:
+        _tabs(screen, known, requests[-1], timed)
 
 
-def _timeline(shown: Shown[Timeline], side: Side, devices: Devices, seconds: float, height: int) -> None:
-    timeline, found = shown.result, totals(shown.result)
+def _timeline(shown: Shown[Timeline], devices: Devices, seconds: float, height: int, name: str) -> None:
+    timeline = shown.result
     text.verdict(verdict(timeline), shown.stale)
     kind = "simulated" if timeline.step_simulated or shown.side.simulated else "measured"
-    text.figures(
-        {
-            "waiting for input": f"{found.wait_share:.0%}",
-            f"{'batches' if timeline.batched else 'steps'} a second": words.number(found.batches_per_second),
-            "examples a second": words.number(found.examples_per_second),
-            f"in all, {kind}": words.duration(timeline.timed.seconds),
-        }
-    )
-    chart(timeline_figure(timeline, height, seconds), f"timeline{side.name}", shown.stale, zoom=True)
+    found, unit = totals(timeline), "batches" if timeline.batched else "steps"
+    timings = {label: words.duration(each) for label, each in three_timings(timeline).items()}
+    rates = {f"{unit} a second, {kind}": words.number(found.batches_per_second)}
+    rates |= {} if name else {"examples a second": words.number(found.examples_per_second)}
+    text.figures(timings | rates)
+    chart(timeline_figure(timeline, height, seconds), f"timeline{name}", shown.stale, zoom=True)
     text.note(f"{method(timeline, devices, shown.side.simulated)} Drag to zoom; double-click to zoom out.")
 
 
-def _controls(screen: Screen, requests: list[TimeRun]) -> None:
-    view, look = screen.view, screen.visitor.look
-
-    def cancel() -> None:
-        st.session_state["cancelled"] = requests
-        screen.scheduler.cancel(screen.visitor.id)
-
-    def run_again() -> None:
-        st.session_state["cancelled"] = None
-        screen.run_again()
-
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        step = bound("step", view.step, lambda value: look(step=value))
-        st.segmented_control("Step", list(STEPS), format_func=STEPS.__getitem__, required=True, **step)
-        if view.step == "simulated":
-            length = bound("step_ms", view.step_ms, lambda value: look(step_ms=value))
-            st.number_input("Milliseconds", 0.0, 10_000.0, step=5.0, format="%g", width=150, **length)
-        st.number_input(
-            "Epochs", 1, 10, width=130, **bound("epochs", view.epochs, lambda value: look(epochs=value))
-        )
-        if screen.pending:
-            st.button("Cancel", icon=":material/stop:", on_click=cancel)
+def _tabs(screen: Screen, results: list[Shown[Timeline]], request: TimeRun, timed: dict[str, Any]) -> None:
+    """Only the open one is drawn. Those that start a job are about the chain being edited."""
+    tabs = st.tabs(TABS, key="timeline tab", on_change="rerun")
+    name, tab = next((pair for pair in zip(TABS, tabs, strict=True) if pair[1].open), (TABS[0], tabs[0]))
+    with tab:
+        if name in ("Stages", "Look inside"):
+            for shown, column in zip(results, st.columns(len(results), gap="medium"), strict=True):
+                with column:
+                    (inside.stages if name == "Stages" else inside.look_inside)(shown)
+        elif results[-1].stale:
+            text.note("This chain has to be timed first.")
+        elif name == "What if":
+            what_if.draw(screen, results[-1].result, request)
+        elif name == "Service":
+            service.draw(screen)
         else:
-            st.button("Run again", key="time again", icon=":material/replay:", on_click=run_again)
+            (comparisons.tune if name == "Tune" else comparisons.ladder)(screen, timed)

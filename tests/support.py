@@ -66,7 +66,7 @@ class Engine:
         return self._result(requests.WatchPictures, chain, patience=30, **options)
 
     def timeline(self, chain, **options):
-        return self._result(requests.TimeRun, chain, **options)
+        return self._result(requests.TimeRun, chain, **{"seconds": 5, **options})
 
     def diagnose(self, subject, *names, notes=True, **options):
         """`subject` is a document, a script, or a script's path followed by its Datasets' names."""

@@ -8,7 +8,8 @@ import pytest
 
 from tfdata_playground import PlaygroundError
 from tfdata_playground.analysis import devices, shuffle
-from tfdata_playground.analysis.lanes import Event, build_lanes, covered
+from tfdata_playground.analysis.events import Event, Events
+from tfdata_playground.analysis.lanes import build_lanes, covered
 from tfdata_playground.analysis.pictures import range_fault
 from tfdata_playground.analysis.timeline import totals, verdict
 from tfdata_playground.figures.flow import flow_html, marked_spec
@@ -21,13 +22,12 @@ from tfdata_playground.results import (
     Example,
     Order,
     Preview,
-    Run,
     StageInfo,
     StageSample,
     TensorInfo,
-    Timeline,
     Value,
 )
+from tfdata_playground.timings import Run, Timeline
 
 SCALAR = TensorInfo("int64", ())
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -76,7 +76,7 @@ def test_a_stages_own_work_leaves_out_the_stages_that_it_calls():
         Event("iterator", "Iterator::Root::Map", 0, 0, 10, {"name": "n1", "id": "m"}),
         Event("iterator", "Iterator::Root::Map::Range", 0, 1, 4, {"name": "n0", "parent_id": "m"}),
     ]
-    lanes = build_lanes(events, {"n0": "range", "n1": "map"}, [info("range"), info("map")])
+    lanes = build_lanes(Events(events, {"n0": "range", "n1": "map"}), [info("range"), info("map")])
     assert [(lane.name, lane.spans.tolist()) for lane in lanes] == [
         ("range", [[1, 4]]),
         ("map", [[0, 1], [4, 10]]),
@@ -99,7 +99,7 @@ def test_a_parallel_stages_work_is_its_calls_and_not_the_wait_for_them():
             Event("dispatch", "RunAsync", 1, n + 0.2, n + 0.3, {"id": f"call{n}"}),
             Event("call", "Process", 2 + n, n + 1, n + 6, {"id": f"call{n}"}),
         ]
-    lane = build_lanes(events, {"n0": "range", "n1": "map"}, [info("range"), info("map")])[1]
+    lane = build_lanes(Events(events, {"n0": "range", "n1": "map"}), [info("range"), info("map")])[1]
     assert (lane.spans.tolist(), lane.rows.tolist(), lane.busy) == ([[1, 6], [2, 7]], [0, 1], 6)
 
 

@@ -176,3 +176,20 @@ def test_a_script_that_hangs_gives_its_line_and_a_capped_check_gives_what_it_has
         "stopped at its limit"
         in {item["rule"]: item["reason"] for item in result["not_checked"]}["weak-shuffle"]
     )
+
+
+def test_profile_writes_a_page_that_needs_no_network_and_keeps_text_as_text(command, tmp_path):
+    (path := tmp_path / "<b>chain.json").write_text(CHAIN.to_json())
+    assert command("profile", path, "--step-ms", 1, "--html", tmp_path / "page.html")[0] == 0
+    page = (tmp_path / "page.html").read_text()
+    assert ("&lt;b&gt;chain.json" in page, "<b>chain" in page, "<script src" in page) == (True, False, False)
+    assert page.count('class="plotly-graph-div"') == 3
+    assert "script.py:name" in command("profile", path, "--step", "vgg")[2]
+
+
+def test_tune_prints_the_gain_the_changes_and_the_code(command, saved):
+    path = saved(straight(stage("range", stop=4), stage("map", cost_ms=15)))
+    result = json.loads(command("tune", path, "--step-ms", 1, "--json")[1])
+    assert result["changes"][0] == "Cache after map."
+    assert result["spread"][0] <= result["speedup"] <= result["spread"][1]
+    assert "ds = ds.cache()" in result["code"]

@@ -66,4 +66,4 @@ def _exists(path: Path) -> bool:
         raise PlaygroundError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-ANYWHERE = Access()
+ANYWHERE = Access(runs_scripts=True)

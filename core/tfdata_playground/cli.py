@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -17,11 +17,22 @@ from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis.devices import choose
 from tfdata_playground.doctor import report
 from tfdata_playground.doctor.rules import known_ids
-from tfdata_playground.engine.requests import Diagnose, FindDevices, R, Request, TakeElements, TimeRun
+from tfdata_playground.engine.requests import (
+    MODELS,
+    Diagnose,
+    FindDevices,
+    R,
+    Request,
+    TakeElements,
+    TimeRun,
+    Tune,
+)
 from tfdata_playground.engine.scheduler import Job, Scheduler
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import Limits
-from tfdata_playground.targets import Opened, open_target
+from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
+from tfdata_playground.pipeline.changes import applied
+from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.targets import Opened, open_step, open_target
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -34,6 +45,19 @@ Target = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Gpu = Annotated[
     int | None, typer.Option(min=0, help="The GPU for the step. Default: the first, if there is one.")
+]
+StepMs = Annotated[
+    float | None,
+    typer.Option(min=0, max=10_000, help="Simulate a step this long. Default: a real Keras step."),
+]
+Step = Annotated[
+    str | None,
+    typer.Option(help="mlp, cnn, text, resnet, or script.py:name for your own model or step function."),
+]
+Epochs = Annotated[int, typer.Option(min=1, help="How many passes to time.")]
+RunSeconds = Annotated[
+    float,
+    typer.Option(min=0.1, max=MAX_RUN_SECONDS, help="How long a run goes on if its epochs have not ended."),
 ]
 Seconds = Annotated[float | None, typer.Option(min=1, help="The time limit for a run.")]
 Memory = Annotated[str | None, typer.Option(help="The memory limit for a run, such as 8GB.")]
@@ -135,24 +159,61 @@ def check(
 def profile(
     context: typer.Context,
     target: Target,
-    step_ms: Annotated[
-        float | None,
-        typer.Option(min=0, max=10_000, help="Simulate a step this long. Default: a real Keras step."),
+    step_ms: StepMs = None,
+    step: Step = None,
+    epochs: Epochs = 2,
+    run_seconds: RunSeconds = RUN_SECONDS,
+    html: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Also write the Timeline page to this file.")
     ] = None,
-    epochs: Annotated[int, typer.Option(min=1, help="How many passes to time.")] = 2,
     gpu: Gpu = None,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
-    """Time the pipeline against a training step, and name its busiest stage."""
-    opened = open_target(target, context.obj)
+    """Time the pipeline against a training step, and name the stage that limits it."""
+    opened, settings = open_target(target, context.obj), _timing(step_ms, step, epochs, run_seconds)
+    if html and not html.resolve().parent.is_dir():
+        raise PlaygroundError(f"{html} cannot be written: its folder does not exist.")
     with _scheduler(_limits(seconds, memory), fork=sys.platform == "linux") as scheduler:
         _, found = _answer(scheduler, FindDevices())
-        _, timeline = _answer(scheduler, TimeRun(opened.target, choose(found, gpu), step_ms, epochs), opened)
-    _print(
-        reports.profile_report(timeline, found, bool(opened.program and opened.program.simulated)), as_json
-    )
+        _, timeline = _answer(scheduler, TimeRun(opened.target, choose(found, gpu), **settings), opened)
+    simulated = bool(opened.program and opened.program.simulated)
+    _print(reports.profile_report(timeline, found, simulated), as_json)
+    if html:
+        from tfdata_playground.figures.timeline_page import page_html
+
+        try:
+            html.write_text(page_html(timeline, target, reports.method(timeline, found, simulated)), "utf-8")
+        except OSError as error:
+            raise PlaygroundError(f"{html} cannot be written: {error.strerror}.") from None
+
+
+@app.command()
+def tune(
+    context: typer.Context,
+    target: Target,
+    step_ms: StepMs = None,
+    step: Step = None,
+    epochs: Epochs = 2,
+    run_seconds: RunSeconds = RUN_SECONDS,
+    gpu: Gpu = None,
+    as_json: Json = False,
+    seconds: Seconds = None,
+    memory: Memory = None,
+) -> None:
+    """Search for a faster pipeline that gives the same data, and print its code."""
+    opened, settings = open_target(target, context.obj), _timing(step_ms, step, epochs, run_seconds)
+    limits, pipeline = _limits(seconds, memory), opened.pipeline
+    settings |= {
+        "document": pipeline and (pipeline.to_json(), ANYWHERE),
+        "patience": limits.experiment_seconds,
+    }
+    with _scheduler(limits, fork=sys.platform == "linux") as scheduler:
+        _, found = _answer(scheduler, FindDevices())
+        _, tuning = _answer(scheduler, Tune(opened.target, choose(found, gpu), **settings), opened)
+    code = generate(applied(pipeline, tuning.changes)).source if pipeline and tuning.changes else None
+    _print(reports.tune_report(tuning, epochs, code), as_json)
 
 
 @app.command()
@@ -179,6 +240,15 @@ def main() -> None:
     except PlaygroundError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+
+
+def _timing(step_ms: float | None, step: str | None, epochs: int, seconds: float) -> dict[str, Any]:
+    if step is not None and step_ms is not None:
+        raise PlaygroundError("Give --step or --step-ms, not both.")
+    settings: dict[str, Any] = {"step_ms": step_ms, "epochs": epochs, "seconds": seconds}
+    if step is None or step in MODELS:
+        return settings | {"model": step or "auto"}
+    return settings | {"step": open_step(step, ANYWHERE)}
 
 
 def _limits(seconds: float | None, memory: str | None) -> Limits:

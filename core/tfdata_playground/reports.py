@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -9,10 +10,20 @@ from rich.table import Table
 from rich.text import Text
 
 from tfdata_playground import words
-from tfdata_playground.analysis import specs
+from tfdata_playground.analysis import specs, summaries
 from tfdata_playground.analysis.devices import choose, label
-from tfdata_playground.analysis.timeline import totals, tracing_slowdown, verdict
-from tfdata_playground.results import Devices, StageInfo, Timeline, spec_text
+from tfdata_playground.analysis.prediction import cores_to_feed
+from tfdata_playground.analysis.timeline import (
+    epochs,
+    input_bound,
+    op_shares,
+    three_timings,
+    totals,
+    tracing_slowdown,
+    verdict,
+)
+from tfdata_playground.results import Devices, StageInfo, spec_text
+from tfdata_playground.timings import Timeline, Tuning
 
 Report = tuple[dict[str, Any], RenderableType]
 
@@ -32,7 +43,7 @@ def run_report(stages: Sequence[StageInfo], elements: list[Any]) -> Report:
 
 
 def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) -> Report:
-    found = totals(timeline)
+    found, timings = totals(timeline), three_timings(timeline)
     data = {
         "device": label(devices, timeline.device),
         "step": timeline.step,
@@ -47,21 +58,60 @@ def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) 
         "startup_seconds": found.startup_seconds,
         "bottleneck": found.bottleneck and {"name": found.bottleneck.name, "line": found.bottleneck.line},
         "stages": [
-            {"name": lane.name, "line": lane.line, "busy_seconds": lane.busy} for lane in timeline.lanes
+            {
+                "name": lane.name,
+                "line": lane.line,
+                "busy_seconds": lane.busy,
+                "own_seconds": lane.work,
+                "calls": lane.calls,
+                "elements": lane.elements,
+                "bytes": lane.elements * lane.element_bytes or None,
+                "parallelism": lane.parallelism or 1,
+                "ops": dict(op_shares(lane)),
+            }
+            for lane in timeline.lanes
         ],
+        "verdict": "input-bound" if input_bound(timeline) else "model-bound",
+        "seconds_per_batch": {name.replace(" ", "_"): seconds for name, seconds in timings.items()},
+        "epochs": [asdict(epoch) for epoch in epochs(timeline.timed)],
+        "cores_needed": cores_to_feed(timeline)[0],
         "tracing_slowdown": tracing_slowdown(timeline),
         "rewrites": timeline.rewrites,
         "other_cores": timeline.other_cores,
     }
     rates = f"{words.number(found.batches_per_second)} batches and {words.number(found.examples_per_second)} examples"
-    rows = [(lane.name, str(lane.line or ""), words.duration(lane.busy)) for lane in timeline.lanes]
+    each = ", ".join(f"{name} {words.duration(seconds)}" for name, seconds in timings.items())
     return data, Group(
         Text(verdict(timeline)[0], style="bold"),
-        Text(f"{rates} a second."),
+        Text(f"{rates} a second. Each batch: {each}."),
         Text(),
-        _table(("Stage", "Line", "Busy"), rows),
+        _table(*summaries.stage_table(timeline)),
         Text(),
+        _table(*summaries.phase_table(timeline)),
+        Text(),
+        Text(summaries.cores_needed(timeline)),
         Text(method(timeline, devices, simulated_input)),
+    )
+
+
+def tune_report(tuning: Tuning, epoch_count: int, code: str | None) -> Report:
+    """`code` is a document's source with the changes made."""
+    data = {
+        "speedup": tuning.speedup,
+        "changes": tuning.descriptions,
+        "spread": [min(tuning.gains), max(tuning.gains)],
+        "batches_per_second": {"original": tuning.original, "tuned": tuning.original * tuning.speedup},
+        "tried": [asdict(trial) for trial in tuning.trials],
+        "step": tuning.step,
+        "code": code,
+        "diff": tuning.diff or None,
+    }
+    return data, Group(
+        Text(summaries.tuning_verdict(tuning), style="bold"),
+        Text(summaries.comparison_method(tuning.step, tuning.whole_epochs, epoch_count)),
+        Text(),
+        _table(*summaries.trial_table(tuning)),
+        Text(f"\n{code or tuning.diff}".rstrip()),
     )
 
 
@@ -80,6 +130,10 @@ def method(timeline: Timeline, devices: Devices, simulated_input: bool) -> str:
     notes.append(f"With {startup} of epoch start-up, the wait is {found.wait_share_with_startup:.0%}.")
     slower = f"{slowdown:.0%} slower" if (slowdown := tracing_slowdown(timeline)) > 0.005 else "no slower"
     notes.append(f"The stages' times are from a second, traced run, which was {slower}.")
+    if len(timeline.traced.steps) < len(timeline.timed.steps):
+        notes.append(f"It covers the first {words.count(len(timeline.traced.steps), 'step')}.")
+    if timeline.device.startswith("GPU"):
+        notes.append(summaries.device_use(timeline))
     if timeline.rewrites:
         notes.append(f"TensorFlow {words.listing(timeline.rewrites)}.")
     if timeline.lanes_end is not None:

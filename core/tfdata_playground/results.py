@@ -114,6 +114,7 @@ class StageInfo:
     settings: tuple[tuple[str, Any], ...] = ()
     """The arguments that can be changed in a script's pipeline."""
     augments: bool = False
+    parallelizable: bool = False
 
 
 @dataclass(frozen=True)
@@ -225,51 +226,6 @@ class Pictures:
     total: int | None
     sampled: bool
     """Whole epochs were too slow, so only these pictures were put through the chain."""
-
-
-@dataclass(frozen=True)
-class Lane:
-    stages: tuple[str, ...]
-    """More than one where TensorFlow fused them."""
-    name: str
-    line: int | None
-    spans: Floats
-    """Start and end of each piece of the stage's own work, in seconds from the start of the run."""
-    rows: Ints
-    """Spans that overlap get different rows."""
-    busy: float
-    """Seconds in which at least one call was working."""
-
-
-@dataclass(frozen=True)
-class Run:
-    waits: Floats
-    steps: Floats
-    """Start and end of each wait for a batch, and of the step after it."""
-    epoch_starts: list[int]
-    """The number of each epoch's first step."""
-    examples: int
-    seconds: float
-    truncated: bool
-
-
-@dataclass(frozen=True)
-class Timeline:
-    device: str
-    step: str
-    step_simulated: bool
-    batched: bool
-    timed: Run
-    """Without the profiler. The totals are from this."""
-    traced: Run
-    """With it. The lanes are from this."""
-    lanes: list[Lane]
-    lanes_end: float | None
-    """Where the lanes stop, if the trace was too long to read whole."""
-    rewrites: list[str]
-    other_cores: float
-    """Cores that other processes kept busy during the run."""
-    other_jobs: int = 0
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tfdata_playground import words
-from tfdata_playground.access import ANYWHERE, Access
+from tfdata_playground.access import ANYWHERE, Access, unquoted
 from tfdata_playground.analysis.specs import script_failure
 from tfdata_playground.engine.requests import Generated, Script, Target
 from tfdata_playground.errors import PlaygroundError
@@ -63,6 +63,17 @@ def open_target(text: str, args: Sequence[str] = ()) -> Opened:
     if problem := naming.first_problem(program):
         raise PlaygroundError(naming.located(problem, pipeline, output))
     return Opened(Generated.of(pipeline, program, output), pipeline, program, output, named=bool(name))
+
+
+def open_step(text: str, access: Access) -> Script:
+    """`script.py:name`, where the name is a compiled Keras model or a function of one element."""
+    if not access.runs_scripts:
+        raise PlaygroundError("running a script needs the address with the token.")
+    path, _, name = unquoted(text).rpartition(":")
+    if not path.lower().endswith(".py") or not name.isidentifier():
+        raise PlaygroundError(f"a step is given as script.py:name, but this is {words.shorten(text, 60)!r}.")
+    file = access.locate(path)
+    return Script(file, name, source=read_script(file))
 
 
 def own_script(access: Access, path: str, pasted: str, names: str, args: str) -> Script:

@@ -11,7 +11,7 @@ from pages.widgets import chain, header, text, your_data, your_script
 from pages.widgets.components import asset
 from pages.widgets.screen import Screen
 from pages.widgets.state import visitor
-from tfdata_playground.engine.requests import TimeRun
+from tfdata_playground.engine.requests import Timed
 from tfdata_playground.engine.scheduler import Job
 
 POLL_SECONDS = 0.3
@@ -75,6 +75,6 @@ def _poll(screen: Screen, job: Job[Any], partial_result: object, stages: int, si
         st.progress(min(1.0, job.progress), f"{doing}…")
     grown = job.result is not partial_result or len(job.stages) != stages
     # Drawing would disturb a timing.
-    more = grown and waited > PARTIAL_SECONDS and not isinstance(job.request, TimeRun)
+    more = grown and waited > PARTIAL_SECONDS and not isinstance(job.request, Timed)
     if job.finished.wait(0 if waited < POLL_SECONDS / 2 else POLL_SECONDS * 0.8) or more:
         st.rerun()

@@ -13,7 +13,7 @@ from pages.widgets.sides import BuiltSide, ScriptSide, Side
 from pages.widgets.state import Visitor, visitor
 from tfdata_playground import server
 from tfdata_playground.doctor.findings import Diagnosis, Finding
-from tfdata_playground.engine.requests import Diagnose, FindDevices, FindOutputs, Probe, R, Script, TimeRun
+from tfdata_playground.engine.requests import Diagnose, FindDevices, FindOutputs, Probe, R, Script, Timed
 from tfdata_playground.engine.scheduler import Job
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.results import Failure
@@ -126,23 +126,27 @@ class Screen:
         st.rerun()
 
     def _job(self, side: Side, request: Probe[R], run: bool) -> Job[R] | None:
-        """A visitor has one job at a time, so nothing is started while an earlier one is pending."""
         self.requests.append(request)
+        job = self.job(request, run)
+        side.built = job.built if job and job.stages else side.built
+        return job
+
+    def job(self, request: Probe[R], run: bool) -> Job[R] | None:
+        """A visitor has one job at a time, so nothing is started while an earlier one is pending."""
         if self.pending is not None or not run:
             return self.scheduler.finished(request)
         visitor()  # a run that has been replaced stops here, before it can cancel its successor's job
-        if isinstance(request, TimeRun) and not self.scheduler.finished(request):
+        if isinstance(request, Timed) and not self.scheduler.finished(request):
             self.stop_doctor()
         job = self.scheduler.submit(self.visitor.id, request)
         # A long job is waited for only until its specs are known, so a timed run's clock starts after the drawing.
         while (
-            not (isinstance(request, TimeRun | Diagnose) and job.stages) and time.monotonic() < self._deadline
+            not (isinstance(request, Timed | Diagnose) and job.stages) and time.monotonic() < self._deadline
         ):
             if job.finished.wait(0.02):
                 break
         if not job.done:
             self.pending = job
-        side.built = job.built if job.stages else side.built
         return job
 
     def _say_failure(self, side: Side, failure: Failure) -> None:

@@ -1,5 +1,6 @@
 """One chain on screen: a document that is being built, or the pipeline of a script."""
 
+import difflib
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from tfdata_playground.analysis.specs import script_failure
 from tfdata_playground.engine.requests import Diagnose, Generated, Script, Target
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline import naming
+from tfdata_playground.pipeline.changes import Change, applied
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.pipeline.layout import Flow
@@ -42,6 +44,9 @@ class Side:
     def target_of(self, output: str) -> Target:
         raise NotImplementedError
 
+    def target_with(self, changes: tuple[Change, ...]) -> Target:
+        raise NotImplementedError
+
     def can_run(self, partial: bool) -> bool:
         raise NotImplementedError
 
@@ -70,6 +75,7 @@ class BuiltSide(Side):
             generate(pipeline, access),
             pipeline.output(output),
         )
+        self._access = access
         self.failure, self.flows = naming.first_problem(self.program), self.program.flows
         self.simulated, self.document = self.program.simulated, (pipeline.to_json(), access)
         if end := self.program.ends.get(self._output):
@@ -93,6 +99,16 @@ class BuiltSide(Side):
 
     def target_of(self, output: str) -> Target:
         return Generated.of(self.pipeline, self.program, output)
+
+    def target_with(self, changes: tuple[Change, ...]) -> Target:
+        return self._with(changes).target
+
+    def diff_with(self, changes: tuple[Change, ...]) -> str:
+        before, after = (side.program.source.splitlines(True) for side in (self, self._with(changes)))
+        return "".join(difflib.unified_diff(before, after, "pipeline.py", "tuned.py"))
+
+    def _with(self, changes: tuple[Change, ...]) -> "BuiltSide":
+        return BuiltSide(self.name, applied(self.pipeline, changes), self.output, self._access)
 
     def can_run(self, partial: bool) -> bool:
         return self.failure is None or (partial and self.output in self.program.ends)
@@ -121,6 +137,9 @@ class ScriptSide(Side):
 
     def target_of(self, output: str) -> Target:
         return replace(self.script, name=output)
+
+    def target_with(self, changes: tuple[Change, ...]) -> Target:
+        return replace(self.script, changes=self.script.changes + changes)
 
     def can_run(self, partial: bool) -> bool:
         return self.failure is None and bool(self.script.names)

@@ -41,7 +41,7 @@ def test_the_walk(app, page, data_root, engine, tmp_path):
     expect(page.locator(".ytick", has_text="prefetch")).to_be_visible()
     card(page, "prefetch").get_by_role("button", name="Delete").click()
     expect(page.locator(".ytick", has_text="prefetch")).to_have_count(0)
-    expect(headline(page)).to_have_text(re.compile(r"^Once running, the [CG]PU waited for input [1-9]"))
+    expect(headline(page)).to_have_text(re.compile(r"once running, the [CG]PU waited for input [1-9]"))
     expect(page.locator(".ytick", has_text="wait for input")).to_be_visible()
 
     go(page, "Build")

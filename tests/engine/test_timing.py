@@ -1,11 +1,18 @@
 """Timed runs. These assert on the order and overlap of events; speed is for the benchmarks."""
 
+import io
+import zipfile
+
 import numpy as np
 import pytest
+from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from support import stage
+from tfdata_playground.analysis.summaries import device_use
 from tfdata_playground.analysis.timeline import totals
+from tfdata_playground.analysis.traces import for_tensorboard
 from tfdata_playground.engine.requests import FindDevices, TimeRun
+from tfdata_playground.engine.tracing import ORIGIN, Trace, read_space
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING
@@ -141,3 +148,78 @@ def test_the_gpus_worker_sees_one_gpu_with_memory_growth(engine, script, gpus):
         ds = tf.data.Dataset.range(int(tf.config.experimental.get_memory_growth(gpu)))
     """)
     assert engine.timeline(source, device=f"GPU:{len(gpus) - 1}", epochs=1).timed.examples == 1
+
+
+def test_a_stage_has_its_counts_its_parallelism_and_its_costliest_op(engine):
+    chain = straight(
+        stage("sample", name="photos"),
+        stage("decode", num_parallel_calls="AUTOTUNE"),
+        stage("resize", height=8, width=8, num_parallel_calls=3),
+        stage("batch", batch_size=4),
+        "prefetch",
+    )
+    timeline = engine.timeline(chain, step_ms=1)
+    _, decode, resize, batch, prefetch = timeline.lanes
+    assert (decode.calls, decode.elements, decode.per_batch, decode.ops[0][0]) == (24, 24, 4, "DecodeImage")
+    assert (resize.parallelism, resize.element_bytes, batch.element_bytes) == (3, 772, 4 * 772)
+    assert ("parallelism" in decode.series, "parallelism" in resize.series) == (True, False)
+    assert prefetch.series["fill"][:, 1].max() >= 1
+    # The four examples of one batch, found on the threads that made them.
+    legs = {leg.name: leg.spans for leg in timeline.journey}
+    assert (len(legs["decode"]), len(legs["resize"])) == (4, 4)
+    assert (
+        min(end for _, end in legs["decode"])
+        <= legs["resize"][0][0]
+        < timeline.traced.steps[timeline.followed, 0]
+    )
+    with zipfile.ZipFile(io.BytesIO(for_tensorboard(timeline))) as logs:
+        assert xplane_pb2.XSpace.FromString(logs.read(logs.namelist()[0])).planes
+
+
+def test_a_gpus_streams_become_kernel_and_copy_lanes():
+    """On a made-up profile. Only a run on a GPU shows that real ones look like it."""
+    space, trace = xplane_pb2.XSpace(), Trace()
+    for plane_name, line_name, names in [
+        ("/host:CPU", "python", [ORIGIN]),
+        ("/device:GPU:0", "Stream #14(Compute,MemcpyH2D)", ["MemcpyH2D", "sgemm", "relu"]),
+        ("/device:GPU:0", "Steps", ["0"]),
+    ]:
+        plane = space.planes.add(name=plane_name)
+        line = plane.lines.add(name=line_name, timestamp_ns=500)
+        for number, name in enumerate(names, 1):
+            plane.event_metadata[number].name = name
+            line.events.add(metadata_id=number, offset_ps=number * 10**12, duration_ps=10**12 // 2)
+    read_space(space, trace)
+    lanes = {lane.name: lane.spans.tolist() for lane in trace.device_lanes}
+    assert lanes == {"GPU kernels": [[1, 1.5], [2, 2.5]], "GPU copies": [[0, 0.5]]}
+
+
+def test_on_a_gpu_the_profiler_sees_kernels_or_the_method_says_why_not(engine, gpus):
+    timeline = engine.timeline(TO_DEVICE, device="GPU:0", model="resnet")
+    assert timeline.memory["GPU"][:, 1].max() > 90e6  # ResNet-50's weights
+    assert ("busy" if timeline.device_lanes else "CUPTI") in device_use(timeline)
+
+
+def test_a_step_can_be_a_text_model_or_a_function_of_the_users(engine, script):
+    assert "embedding classifier" in engine.timeline(straight("generator", "padded_batch"), model="text").step
+    own = script("def train(x, y):\n    assert int(y) == int(x) // 4", "train")
+    assert (
+        engine.timeline(straight(SIX, stage("map", expression="(x, x // 4)")), step=own).timed.examples == 12
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (
+            None,
+            "the small CNN needs an image with a known number of channels in each example, but the elements are int64",
+        ),
+        ("def step(x):\n    return tf.matmul(x, x)", "the step cannot take the data"),
+        ("def step(x):\n    raise tf.errors.ResourceExhaustedError(None, None, 'OOM')", "ran out of memory"),
+        ("1 / 0", "line 3: ZeroDivisionError"),
+    ],
+)
+def test_a_step_that_cannot_run_says_why_and_blames_no_stage(engine, script, body, cause):
+    failure = engine.job(TimeRun, straight(SIX), model="cnn", step=body and script(body, "step")).failure
+    assert (cause in failure.message, failure.stage) == (True, None)

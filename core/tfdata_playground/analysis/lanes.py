@@ -1,63 +1,91 @@
-"""From profiler events to each stage's own work.
-
-A stage's `Iterator::` event holds the events of the stages that it calls, so its own work is what is left
-between them. A stage with a background thread is different: its iterator event is only waiting. Its work
-is in its `Produce` events, and in the function calls that those hand to the thread pool.
-"""
+"""From profiler events to each stage's own work, its calls and its buffer."""
 
 import heapq
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.results import Floats, Ints, Lane, StageInfo
+from tfdata_playground.analysis.events import Event, Events, Keys, Span, keys_in
+from tfdata_playground.results import Floats, Ints, StageInfo
+from tfdata_playground.timings import Lane
 
-Kind = Literal["iterator", "produce", "dispatch", "call", "setup"]
-Keys = tuple[str, ...]
-BACKGROUND = re.compile(r"(Root|Prefetch|Parallel\w+|MapAndBatch|LegacyParallel\w+)$")
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    kind: Kind
-    name: str
-    thread: int
-    start: float
-    end: float
-    stats: Mapping[str, str]
+MOST_POINTS = 2_000
 
 
-def event_kind(name: str) -> Kind | None:
-    if name.startswith("Iterator::"):
-        return "iterator"
-    if name.startswith("MakeIterator::"):
-        return "setup"
-    if name.endswith("Produce"):
-        return "produce"
-    if name == "InstantiatedCapturedFunction::RunAsync":
-        return "dispatch"
-    return "call" if name == "ExecutorState::Process" else None
-
-
-def build_lanes(
-    events: Sequence[Event], key_of_tag: Mapping[str, str], stages: Sequence[StageInfo]
-) -> list[Lane]:
-    """A lane for each stage that did work, in the chain's order."""
+def build_lanes(events: Events, stages: Sequence[StageInfo], whole: bool = False) -> list[Lane]:
+    """A lane for each stage that did work, in the chain's order. `whole` says that the run ended by itself."""
     by_key = {stage.key: stage for stage in stages}
     order = list(by_key)
-    work = _own_work(events, {tag: key for tag, key in key_of_tag.items() if key in by_key})
+    own: dict[Keys, list[Event]] = defaultdict(list)
+    for event in (event for event in events.children if event.kind in ("iterator", "produce")):
+        own[events.keys(event)].append(event)
     lanes = []
-    for keys in sorted(work, key=lambda keys: order.index(keys[0])):
-        spans = np.array(sorted(work[keys]))
-        name = " + ".join(by_key[key].name for key in keys)
-        lanes.append(Lane(keys, name, by_key[keys[0]].line, spans, _rows(spans), covered(spans)))
+    for keys in sorted(filter(None, own), key=lambda keys: order.index(keys[0])):
+        if spans := [span for event in own[keys] for span in events.own_work(event)]:
+            lane = lane_of(" + ".join(by_key[key].name for key in keys), spans)
+            lane = _with_details(replace(lane, stages=keys, line=by_key[keys[0]].line), events, own[keys])
+            # A stage is also asked for the element after its last.
+            count = by_key[keys[-1]].cardinality
+            if whole and 0 < count <= lane.elements:
+                elements = lane.elements // count * count
+                lane = replace(
+                    lane, elements=elements, calls=lane.calls if lane.calls != lane.elements else elements
+                )
+            lanes.append(lane)
     return lanes
+
+
+def lane_of(name: str, spans: Iterable[Span]) -> Lane:
+    ordered = np.array(sorted(spans))
+    return Lane((), name, None, ordered, _rows(ordered), covered(ordered))
+
+
+def _with_details(lane: Lane, events: Events, own: Sequence[Event]) -> Lane:
+    iterators = [event for event in own if event.kind == "iterator"]
+    outermost = min((event.name for event in iterators), key=len, default="")
+    gets = sorted((event for event in iterators if event.name == outermost), key=lambda event: event.end)
+    calls = [c.stats.get("id", "") for e in own for c in events.children[e] if c.kind in ("dispatch", "run")]
+    ops = Counter[str]()
+    for op in (op for call in calls for op in events.ops_by_call.get(call, ())):
+        ops[op.name.rpartition(":")[2]] += op.end - op.start  # type: ignore[assignment]
+    tuned = [event for event in gets if event.stats.get("autotune") == "true"]
+    series = {name: _stat(tuned, name) for name in ("parallelism", "buffer_limit")}
+    if re.search(r"::(Prefetch|ParallelMap\w*)$", outermost):
+        series["fill"] = _fill([event for event in own if event.kind == "produce"], gets)
+    elif re.search(r"::Shuffle\w*$", outermost):
+        series["fill"] = _fill(
+            [c for get in gets for c in events.children[get] if c.kind == "iterator"], gets
+        )
+    last = {name: _stat(gets, name)[-1:, 1].sum() for name in ("parallelism", "buffer_limit")}
+    return replace(
+        lane,
+        calls=len(calls) or len(gets),
+        elements=len(gets),
+        ops=tuple(ops.most_common()),
+        parallelism=int(last["parallelism"]),
+        buffer=int(last["buffer_limit"]),
+        series={name: rows[:: 1 + len(rows) // MOST_POINTS] for name, rows in series.items() if len(rows)},
+    )
+
+
+def _stat(events: Sequence[Event], name: str) -> Floats:
+    rows = [
+        (event.end, float(event.stats[name])) for event in events if event.stats.get(name, "").isdecimal()
+    ]
+    return np.array(rows).reshape(-1, 2)
+
+
+def _fill(puts: Sequence[Event], gets: Sequence[Event]) -> Floats:
+    """Up for each element put in, down for each taken. The end of an epoch counts as one."""
+    moves = sorted([*((e.end, 1) for e in puts), *((e.end, -1) for e in gets)])
+    rows, fill = [], 0
+    for time, move in moves:
+        rows.append((time, fill := max(0, fill + move)))
+    return np.array(rows, float).reshape(-1, 2)
 
 
 def find_rewrites(
@@ -69,7 +97,7 @@ def find_rewrites(
     for path, label in dict.fromkeys(
         (e.name, e.stats.get("name", "")) for e in events if e.kind == "iterator"
     ):
-        fused = [names[key] for key in _keys(label, key_of_tag) if key in names]
+        fused = [names[key] for key in keys_in(label, key_of_tag) if key in names]
         if path.endswith("::Root"):
             continue
         if len(fused) > 1:
@@ -85,56 +113,6 @@ def covered(spans: Floats) -> float:
     """The time inside at least one of the spans, which are sorted by start."""
     reached = np.maximum.accumulate(np.concatenate([spans[:1, 0], spans[:-1, 1]]))
     return float(np.maximum(0, spans[:, 1] - np.maximum(spans[:, 0], reached)).sum())
-
-
-def _keys(label: str, key_of_tag: Mapping[str, str]) -> Keys:
-    """The stages in a label such as `n3` or `fused(n3,n4)`."""
-    return tuple(dict.fromkeys(key_of_tag[tag] for tag in re.findall(r"\w+", label) if tag in key_of_tag))
-
-
-def _own_work(
-    events: Sequence[Event], key_of_tag: Mapping[str, str]
-) -> dict[Keys, list[tuple[float, float]]]:
-    labels = {label: _keys(label, key_of_tag) for label in {event.stats.get("name", "") for event in events}}
-    iterators = {e.stats.get("id"): labels[e.stats.get("name", "")] for e in events if e.kind == "iterator"}
-    calls: dict[str, tuple[float, float]] = {}
-    for event in (event for event in events if event.kind == "call"):
-        start, end = calls.get(event.stats.get("id", ""), (event.start, event.end))
-        calls[event.stats.get("id", "")] = min(start, event.start), max(end, event.end)
-
-    work: dict[Keys, list[tuple[float, float]]] = defaultdict(list)
-    for event, children in _nest(event for event in events if event.kind != "call"):
-        keys: Keys = ()
-        if event.kind == "iterator" and not BACKGROUND.search(event.name):
-            keys = labels[event.stats.get("name", "")]
-        elif event.kind == "produce":
-            readers = (iterators.get(c.stats.get("parent_id")) for c in children if c.kind == "iterator")
-            keys = next(filter(None, readers), ())
-        if not keys:
-            continue
-        handed_off = [
-            calls[c.stats["id"]] for c in children if c.kind == "dispatch" and c.stats.get("id") in calls
-        ]
-        starts, ends = [event.start, *(c.end for c in children)], [*(c.start for c in children), event.end]
-        work[keys] += handed_off or [
-            (start, end) for start, end in zip(starts, ends, strict=True) if end > start
-        ]
-    return {keys: spans for keys, spans in work.items() if spans}
-
-
-def _nest(events: Iterable[Event]) -> list[tuple[Event, list[Event]]]:
-    """Each event with the events directly inside it on its thread."""
-    nested: list[tuple[Event, list[Event]]] = []
-    for _, thread in groupby(sorted(events, key=lambda e: (e.thread, e.start, -e.end)), lambda e: e.thread):
-        open_events: list[tuple[Event, list[Event]]] = []
-        for event in thread:
-            while open_events and open_events[-1][0].end <= event.start:
-                open_events.pop()
-            if open_events:
-                open_events[-1][1].append(event)
-            open_events.append((event, []))
-            nested.append(open_events[-1])
-    return nested
 
 
 def _rows(spans: Floats) -> Ints:

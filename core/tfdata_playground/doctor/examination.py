@@ -55,6 +55,12 @@ def examine(
         yield diagnosis, 0.8 + 0.2 * (number + 1) / len(suspects)
 
 
+def faults(lab: Lab) -> set[str]:
+    """The ids of the errors and warnings alone, with no fix tried."""
+    rules = (rule for rule in RULES.values() if rule.severity != "note" and not rule.needs)
+    return {rule.id for rule in rules if _run(rule, lab)[0]}
+
+
 def _run(rule: Rule, lab: Lab) -> tuple[list[Found], str]:
     """What it found, and why it stopped early if it did."""
     found: list[Found] = []

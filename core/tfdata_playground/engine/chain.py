@@ -7,6 +7,7 @@ from functools import cached_property
 from tfdata_playground.engine.ops import Dataset, Op, carries_data, upstream
 from tfdata_playground.engine.values import spec_of
 from tfdata_playground.results import StageInfo
+from tfdata_playground.stages import STAGES
 
 SETTINGS = (
     "buffer_size",
@@ -34,6 +35,11 @@ class Stage:
     @property
     def op(self) -> Op:
         return self.ops[-1]
+
+    @property
+    def working(self) -> Op:
+        """Its last op that does something. The options of a whole chain are set after its last stage's."""
+        return _working(self.ops)
 
     def has(self, *kinds: str) -> bool:
         """Whether it does this to the data. The `batch` that pairs up random seeds does not count."""
@@ -85,9 +91,18 @@ class Chain:
         return paths
 
 
+def _working(ops: list[Op]) -> Op:
+    return next((op for op in reversed(ops) if op.kind != "options"), ops[-1])
+
+
+def _takes_calls(name: str) -> bool:
+    """A source or a split may end in a map of its own, which has no such setting."""
+    return name in STAGES and "num_parallel_calls" in STAGES[name].model_fields
+
+
 def _stage(ops: list[Op]) -> Stage:
     last, functions = ops[-1], [op.traced for op in ops if op.kind == "map"]
-    args = {"num_parallel_calls": None, **last.args} if last.kind == "map" else last.args
+    args = {"num_parallel_calls": None, **last.args} if last.kind in ("map", "interleave") else last.args
     info = StageInfo(
         key=last.key,
         name=last.name,
@@ -99,6 +114,7 @@ def _stage(ops: list[Op]) -> Stage:
         vocabulary=functions[0].vocabulary if functions else (),
         function=last.function.name if last.function and len(ops) == 1 else "",
         settings=tuple((name, args[name]) for name in SETTINGS if name in args and len(ops) == 1),
+        parallelizable=_working(ops).kind in ("map", "interleave") and _takes_calls(last.name),
         augments=any(function.augments for function in functions),
     )
     return Stage(info, ops)

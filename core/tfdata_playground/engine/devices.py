@@ -18,6 +18,10 @@ def configure(device: str | None) -> str | None:
     """
     if device is None:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+    else:
+        # The profiler's small records split glibc's freed blocks, so that each large tensor needs new pages. That
+        # made traced image pipelines half as fast and grew by 700 MB a second. TensorFlow's own pool is not split.
+        os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     kind, _, number = (device or "CPU:0").partition(":")
     index = int(number)
     if kind == "GPU":

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Iterable, Mapping
 
-import tensorflow as tf
-
 from tfdata_playground import words
 from tfdata_playground.engine.arrays import Passing
 from tfdata_playground.engine.chain import Chain, Stage
-from tfdata_playground.engine.ops import Op, endless, most_elements
+from tfdata_playground.engine.ops import endless, most_elements
 from tfdata_playground.engine.session import Failed, Session
 from tfdata_playground.engine.taps import tapping
+from tfdata_playground.engine.values import fixed_bytes
 from tfdata_playground.results import ELEMENT_BYTES, Failure
 
 SLOT_BYTES = 24
@@ -63,7 +62,7 @@ def check_buffers(
     for stage in stages:
         for op in (op for op in stage.ops if op.kind in HELD):
             source, size = op.inputs[0], op.args[HELD[op.kind]]
-            each = measured.get(source.key) or _fixed_bytes(source)
+            each = measured.get(source.key) or fixed_bytes(source.dataset.element_spec)
             available = most_elements(source)
             held = 0 if math.isnan(available) else min(size, available)
             need = held * (each + ELEMENT_BYTES) + (size * SLOT_BYTES if op.kind == "shuffle" else 0)
@@ -75,8 +74,3 @@ def check_buffers(
                         stage.key,
                     )
                 )
-
-
-def _fixed_bytes(op: Op) -> int:
-    specs = [spec for spec in tf.nest.flatten(op.dataset.element_spec) if isinstance(spec, tf.TensorSpec)]
-    return sum((spec.shape.num_elements() or 0) * spec.dtype.size for spec in specs)

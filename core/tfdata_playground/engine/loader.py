@@ -102,12 +102,15 @@ def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose)
     namespace: dict[str, Any] = {"__name__": "pipeline"}
     layers = None
     with (
-        internals.recording(GENERATED_FILE) as made,
+        internals.recording(GENERATED_FILE, lines.__contains__) as made,
         contextlib.redirect_stdout(io.StringIO()),  # adapting a layer prints a progress bar
     ):
         try:
             exec(compile(target.source, GENERATED_FILE, "exec"), namespace)
-            namespace.update(SIMULATE_COST=placement is not None, DEVICE=placement or "/cpu:0")
+            # A document may come from a link, so the address in it is never called from here.
+            namespace.update(
+                SIMULATE_COST=placement is not None, DEVICE=placement or "/cpu:0", DISPATCHER=None
+            )
             _mark_reusable(namespace, target.source, placement)
             # Generated code has no Python control flow on tensors, so AutoGraph would only cost time.
             built = tf.autograph.experimental.do_not_convert(namespace["build"])()

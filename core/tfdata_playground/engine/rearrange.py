@@ -102,16 +102,18 @@ class _Graph:
             name, value = "buffer_size", 1
         arg = "filename" if name == "file" else name
         parallel = name in ("num_parallel_calls", "deterministic")
-        fitting = [op for op in self._ops(stage) if arg in op.args or (parallel and op.kind == "map")]
+        fitting = [
+            op for op in self._ops(stage) if arg in op.args or (parallel and op.kind in ("map", "interleave"))
+        ]
         if not fitting:
             raise PlaygroundError(f"the stage has no setting {name}.")
         op = fitting[-1]
         op.args[arg] = -1 if (name, value) == ("count", None) else _argument(value)
         if name == "seed":
             op.args["seed"], op.args["seed2"] = (int(seed or 0) for seed in tf.compat.v1.get_seed(value))
-        if op.kind == "map" and op.args.get("num_parallel_calls") is None:
-            op.args = {}
-        elif op.kind == "map":
+        if parallel and op.args.get("num_parallel_calls") is None:
+            op.args = {name: value for name, value in op.args.items() if name.endswith("_length")}
+        elif parallel:
             op.args.setdefault("deterministic", None)
 
     def _insert(self, kind: str, params: dict[str, Any], at: Place) -> None:

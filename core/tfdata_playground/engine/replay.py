@@ -10,6 +10,7 @@ import glob
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Callable, Mapping
 from functools import cache, reduce
 from typing import Any
@@ -99,7 +100,9 @@ class Replay:
 
     def _seeds(self, op: Op, seed: int, seed2: int) -> dict[str, Any]:
         if seed == seed2 == 0 and self._salt is not None:
-            seed, seed2 = self._salt, self._chain.ops.index(op) + 1
+            # By stage, so that a changed copy of the pipeline draws the same.
+            alike = [other for other in self._chain.ops if other.key == op.key]
+            seed, seed2 = self._salt, zlib.crc32(f"{op.key} {alike.index(op)}".encode()) + 1
         return {"seed": seed, "seed2": seed2, "seed_generator": tf.raw_ops.DummySeedGenerator()}
 
     def _random(self, op: Op, seed: int, seed2: int, rerandomize: bool | None) -> Dataset:

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from tfdata_playground import results
+from tfdata_playground import results, timings
 from tfdata_playground.access import Access
 from tfdata_playground.doctor.findings import Diagnosis
+from tfdata_playground.limits import RUN_SECONDS
 from tfdata_playground.pipeline.changes import Change
 from tfdata_playground.pipeline.codegen import Program
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.layout import parts
 
 R = TypeVar("R")
+MODELS = {"mlp": "small MLP", "cnn": "small CNN", "text": "embedding classifier", "resnet": "ResNet-50"}
 FIT_TRAIN, FIT_VAL = "train (fit)", "val (fit)"
 """The names of the Datasets that a script gives to `Model.fit`."""
 
@@ -91,6 +93,14 @@ class Probe(Request[R]):
     def targets(self) -> tuple[Target, ...]:
         return (self.target,)
 
+    @property
+    def spoils_worker(self) -> bool:
+        """A script may change anything in its process, and a dispatcher lives as long as its process does."""
+        own_step = isinstance(self, Timed) and self.step is not None
+        return (
+            own_step or isinstance(self, Serve) or any(isinstance(target, Script) for target in self.targets)
+        )
+
 
 @dataclass(frozen=True)
 class FindOutputs(Probe[tuple[str, ...]]):
@@ -139,8 +149,49 @@ class WatchPictures(Probe[results.Pictures]):
 
 
 @dataclass(frozen=True)
-class TimeRun(Probe[results.Timeline]):
+class Timed(Probe[R]):
+    """A request that runs against the clock, on the device's worker."""
+
     device: str = "CPU:0"
     step_ms: float | None = None
     """The length of a simulated step. Without it the step is a real Keras one."""
     epochs: int = 2
+    seconds: float = RUN_SECONDS
+    """How long one run goes on, if its epochs have not ended."""
+    model: str = "auto"
+    """A built-in one. "auto" is a script's own, or else one that fits the elements."""
+    step: Script | None = None
+    """A model or a step function of the user's, in place of that."""
+
+
+@dataclass(frozen=True)
+class TimeRun(Timed[timings.Timeline]):
+    cores: int | None = None
+
+
+@dataclass(frozen=True)
+class Comparison(Timed[R]):
+    """It times changed copies of the pipeline."""
+
+    document: tuple[str, Access] | None = None
+    patience: float = 6
+    """As for `Diagnose`."""
+
+
+@dataclass(frozen=True)
+class Tune(Comparison[timings.Tuning]):
+    pass
+
+
+@dataclass(frozen=True)
+class ClimbLadder(Comparison[timings.Ladder]):
+    pass
+
+
+@dataclass(frozen=True)
+class Serve(Timed[timings.Served]):
+    workers: int = 2
+    address: str = ""
+    """That of a running dispatcher. Without it, a service is started on this machine."""
+    stage: str | None = None
+    """The last stage that the service runs, if not the chain's last."""

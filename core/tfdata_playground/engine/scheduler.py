@@ -12,10 +12,11 @@ from typing import Any, Generic, Literal
 from tfdata_playground import words
 from tfdata_playground.engine.messages import CANCEL, Assignment, Role, Update
 from tfdata_playground.engine.pool import Pool, Worker
-from tfdata_playground.engine.requests import Diagnose, FindDevices, Probe, R, Request, Script, TimeRun
+from tfdata_playground.engine.requests import Diagnose, FindDevices, Probe, R, Request, Timed
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import Limits
-from tfdata_playground.results import Built, Failure, StageInfo, Timeline
+from tfdata_playground.results import Built, Failure, StageInfo
+from tfdata_playground.timings import Timeline
 
 GRACE_SECONDS = 0.4
 """How long an outdated run has to stop by itself before it is killed."""
@@ -101,8 +102,11 @@ class Scheduler:
             job = self._jobs.get(request)
             if job is None or self._spent(job):
                 job = self._jobs[request] = Job(request)
-                slots = {TimeRun: self._heavy, FindDevices: self._heavy, Diagnose: self._doctor}
-                slots.get(type(request), self._light).queue.append(job)
+                heavy = isinstance(request, Timed | FindDevices)
+                slot = (
+                    self._heavy if heavy else self._doctor if isinstance(request, Diagnose) else self._light
+                )
+                slot.queue.append(job)
             self._jobs.move_to_end(request)
             if not job.done:
                 self.cancel(visitor)
@@ -184,10 +188,9 @@ class Scheduler:
 
     def _run(self, slot: _Slot, job: Job[Any]) -> Failure | None:
         request = job.request
-        device = request.device if isinstance(request, TimeRun) else "CPU:0" if slot is self._heavy else None
-        # A script may change anything in its process, so it gets a new one that nothing uses afterwards.
-        script = isinstance(request, Probe) and any(isinstance(t, Script) for t in request.targets)
-        if script or slot.worker is None or slot.worker.device != device or not slot.worker.alive():
+        device = request.device if isinstance(request, Timed) else "CPU:0" if slot is self._heavy else None
+        throwaway = isinstance(request, Probe) and request.spoils_worker
+        if throwaway or slot.worker is None or slot.worker.device != device or not slot.worker.alive():
             self._retire(slot)
             slot.worker = self._new_worker(device, slot.role)
         previews_before = self._light.jobs_started - self._light.busy
@@ -195,7 +198,7 @@ class Scheduler:
         job.started = slot.busy = True
         seconds = self.limits.preview_seconds if slot is self._light else self.limits.run_seconds
         failure, reusable = self._watch(slot.worker, job, seconds)
-        if script or not reusable:
+        if throwaway or not reusable:
             self._retire(slot)
         if isinstance(job.result, Timeline):
             job.result = replace(job.result, other_jobs=self._light.jobs_started - previews_before)

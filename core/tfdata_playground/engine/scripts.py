@@ -43,11 +43,36 @@ def run_script(script: Script, names: Sequence[str], guess: bool) -> Taken:
     With `guess`, a script that never calls `fit` gives those of its Datasets that are named like outputs,
     or else those that nothing reads.
     """
+    wants_fit = any(name in ("", FIT_TRAIN, FIT_VAL) for name in names)
+    variables, taken = _run(script, names, wants_fit)
+    if guess and not taken.datasets:
+        return Taken(_final_datasets(variables))
+    picked: dict[str, Dataset] = {}
+    for name in names:
+        from_fit = {key: dataset for key, dataset in taken.datasets.items() if name in ("", key)}
+        picked |= from_fit or {name: _pick(variables, name)}
+    return Taken(picked, taken.model if wants_fit else None)
+
+
+def take_step(script: Script) -> Any:
+    """The model or the step function that a script defines."""
+    try:
+        variables = _run(script, [script.name], wants_fit=False)[0]
+    except (Exception, SystemExit) as error:
+        failure = script_failure(error, str(script.path))
+        place = f"{script.path.name}, line {failure.line}" if failure.line else script.path.name
+        raise PlaygroundError(f"the step's script failed: {place}: {failure.message}") from None
+    if not callable(variables.get(script.name)):
+        raise PlaygroundError(f"{script.path.name} defines no model or step function called {script.name!r}.")
+    return variables[script.name]
+
+
+def _run(script: Script, names: Sequence[str], wants_fit: bool) -> tuple[dict[str, Any], Taken]:
+    """Its variables at the end or at `fit`, and what `fit` was given."""
     filename = str(script.path)
     text = read_script(script.path) if script.source is None else script.source
     code = compile(text, filename, "exec")
     remember(filename, text)
-    wants_fit = any(name in ("", FIT_TRAIN, FIT_VAL) for name in names)
     module = ModuleType("__main__" if wants_fit or _only_in_main(filename, names) else "__playground__")
     module.__file__, sys.modules[module.__name__] = filename, module
     sys.argv, sys.path[:0] = [filename, *script.args], [str(script.path.parent)]
@@ -58,13 +83,7 @@ def run_script(script: Script, names: Sequence[str], guess: bool) -> Taken:
         except SystemExit as exit_:
             if exit_.code or not any(isinstance(value, tf.data.Dataset) for value in variables.values()):
                 raise
-    if guess and not taken.datasets:
-        return Taken(_final_datasets(variables))
-    picked: dict[str, Dataset] = {}
-    for name in names:
-        from_fit = {key: dataset for key, dataset in taken.datasets.items() if name in ("", key)}
-        picked |= from_fit or {name: _pick(variables, name)}
-    return Taken(picked, taken.model if wants_fit else None)
+    return variables, taken
 
 
 @contextlib.contextmanager

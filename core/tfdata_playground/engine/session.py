@@ -22,6 +22,7 @@ from tfdata_playground.engine.requests import (
     PreviewStages,
     Probe,
     Script,
+    Serve,
     WatchPictures,
 )
 from tfdata_playground.results import Built, Failure
@@ -57,7 +58,9 @@ class Session:
         self.salt = secrets.randbelow(2**31)
         self.purpose = Purpose(
             self.scratch,
-            placement,
+            None
+            if isinstance(request, Serve)
+            else placement,  # a simulated cost is Python, and cannot be served
             show_model=isinstance(request, PreviewStages | WatchPictures),
             together=isinstance(request, Diagnose),
             outline=isinstance(request, FindOutputs),

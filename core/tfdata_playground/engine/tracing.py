@@ -1,21 +1,30 @@
 """Recording tf.data's events with TensorFlow's profiler, and reading them back."""
 
 import contextlib
+import itertools
 import tempfile
+import threading
+import time
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import psutil
 import tensorflow as tf
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
-from tfdata_playground.analysis.lanes import Event, event_kind
+from tfdata_playground.analysis.events import STATS, Event, event_kind
+from tfdata_playground.analysis.lanes import lane_of
+from tfdata_playground.results import Floats
+from tfdata_playground.timings import Lane
 
-MAX_EVENTS = 60_000
+MAX_EVENTS = 40_000
 """For each thread. Reading more would take longer than the run."""
 ORIGIN = "playground_origin"
-STATS = ("name", "id", "parent_id")
+MEMORY_SECONDS = 0.03
 
 
 @dataclass
@@ -23,38 +32,89 @@ class Trace:
     events: list[Event] = field(default_factory=list)
     """Timed in seconds from the start of the `with` block."""
     cut_at: float | None = None
+    device_lanes: list[Lane] = field(default_factory=list)
+    memory: dict[str, Floats] = field(default_factory=dict)
+    xplane: bytes = b""
 
 
 @contextlib.contextmanager
-def tracing(scratch: str) -> Iterator[Trace]:
+def tracing(scratch: str, on_gpu: bool) -> Iterator[Trace]:
     """The trace is filled when the block ends."""
     trace, folder = Trace(), tempfile.mkdtemp(dir=scratch)
     profiler = tf.profiler.experimental
-    options = profiler.ProfilerOptions(host_tracer_level=2, python_tracer_level=0, device_tracer_level=0)
+    options = profiler.ProfilerOptions(
+        host_tracer_level=2, python_tracer_level=0, device_tracer_level=int(on_gpu)
+    )
     profiler.start(folder, options)
     try:
-        with profiler.Trace(ORIGIN):
+        with _watching_memory(trace, on_gpu), profiler.Trace(ORIGIN):
             yield trace
     finally:
         profiler.stop()
-    space = xplane_pb2.XSpace.FromString(next(Path(folder).rglob("*.xplane.pb")).read_bytes())
-    for plane in space.planes:
-        if plane.name.startswith("/host:CPU"):
-            _read_plane(plane, trace)
+    content = next(Path(folder).rglob("*.xplane.pb")).read_bytes()
+    trace.xplane = zlib.compress(content, 1)
+    read_space(xplane_pb2.XSpace.FromString(content), trace)
 
 
-def _read_plane(plane: Any, trace: Trace) -> None:
+@contextlib.contextmanager
+def _watching_memory(trace: Trace, on_gpu: bool) -> Iterator[None]:
+    process, started, done = psutil.Process(), time.perf_counter(), threading.Event()
+    devices = {"tensors": "CPU:0", **({"GPU": "GPU:0"} if on_gpu else {})}
+    rows: list[list[float]] = []
+
+    def watch() -> None:
+        while not rows or not done.wait(MEMORY_SECONDS):
+            rows.append(
+                [time.perf_counter() - started, process.memory_info().rss, *map(_in_use, devices.values())]
+            )
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+    table = np.array(rows, float)
+    trace.memory = {name: table[:, [0, column]] for column, name in enumerate(["process", *devices], 1)}
+
+
+def _in_use(device: str) -> int:
+    try:
+        return int(tf.config.experimental.get_memory_info(device)["current"])
+    except ValueError:  # an allocator that keeps no count
+        return 0
+
+
+def read_space(space: Any, trace: Trace) -> None:
+    host = next(plane for plane in space.planes if plane.name.startswith("/host:CPU"))
+    origin_id = next(number for number, metadata in host.event_metadata.items() if metadata.name == ORIGIN)
+    origin = next(
+        line.timestamp_ns * 1000 + event.offset_ps
+        for line in sorted(host.lines, key=lambda line: not line.name.startswith("python"))
+        for event in line.events
+        if event.metadata_id == origin_id
+    )
+    _read_host(host, origin, trace)
+    spans: dict[str, list[tuple[float, float]]] = {"GPU kernels": [], "GPU copies": []}
+    for plane in (plane for plane in space.planes if plane.name.startswith("/device:GPU")):
+        for line in (
+            line for line in plane.lines if line.name.startswith("Stream")
+        ):  # the others are derived
+            for event in itertools.islice(line.events, MAX_EVENTS):
+                start = (line.timestamp_ns * 1000 - origin + event.offset_ps) / 1e12
+                copying = plane.event_metadata[event.metadata_id].name.startswith(("Memcpy", "Memset"))
+                spans["GPU copies" if copying else "GPU kernels"].append(
+                    (start, start + event.duration_ps / 1e12)
+                )
+    trace.device_lanes = [lane_of(name, found) for name, found in spans.items() if found]
+
+
+def _read_host(plane: Any, origin: int, trace: Trace) -> None:
     names = {number: metadata.name for number, metadata in plane.event_metadata.items()}
     kinds = {number: kind for number, name in names.items() if (kind := event_kind(name))}
     stat_names = {number: stat.name for number, stat in plane.stat_metadata.items()}
     wanted = {number: name for number, name in stat_names.items() if name in STATS}
-    origin_id = next(number for number, name in names.items() if name == ORIGIN)
-    origin = next(
-        line.timestamp_ns * 1000 + event.offset_ps
-        for line in sorted(plane.lines, key=lambda line: not line.name.startswith("python"))
-        for event in line.events
-        if event.metadata_id == origin_id
-    )
     for thread, line in enumerate(plane.lines):
         offset, kept = line.timestamp_ns * 1000 - origin, 0
         for event in line.events:

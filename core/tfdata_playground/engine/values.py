@@ -27,6 +27,23 @@ def spec_of(spec: Any) -> Spec:
     return TensorInfo(spec.dtype.name, shape, "ragged" if isinstance(spec, tf.RaggedTensorSpec) else "sparse")
 
 
+def fixed_bytes(spec: Any) -> int:
+    """Of the tensors in an element whose size its spec gives."""
+    specs = [leaf for leaf in tf.nest.flatten(spec) if isinstance(leaf, tf.TensorSpec)]
+    return sum(
+        (leaf.shape.num_elements() or 0) * leaf.dtype.size for leaf in specs if leaf.dtype != tf.string
+    )
+
+
+def example_bytes(spec: Any, batch_dims: int) -> int:
+    """Of one example, if its spec gives the size of all of it. Otherwise 0."""
+    leaves = tf.nest.flatten(spec)
+    if not all(isinstance(leaf, tf.TensorSpec) and leaf.shape.rank is not None for leaf in leaves):
+        return 0
+    sizes = [fixed_bytes(tf.TensorSpec(leaf.shape[batch_dims:], leaf.dtype)) for leaf in leaves]
+    return sum(sizes) if all(sizes) else 0
+
+
 def dense_parts(leaf: Any) -> list[Any]:
     """Plain tensors that hold a leaf of an element: its values, then a ragged tensor's row splits."""
     if isinstance(leaf, tf.data.Dataset):

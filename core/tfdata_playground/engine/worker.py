@@ -20,7 +20,18 @@ from tfdata_playground.engine import devices, internals, requests
 from tfdata_playground.engine.blame import blame
 from tfdata_playground.engine.explain import last_line
 from tfdata_playground.engine.messages import CANCEL, Assignment, Update
-from tfdata_playground.engine.probes import diagnosis, elements, order, outline, pictures, preview, timing
+from tfdata_playground.engine.probes import (
+    diagnosis,
+    elements,
+    ladder,
+    order,
+    outline,
+    pictures,
+    preview,
+    serving,
+    timing,
+    tuning,
+)
 from tfdata_playground.engine.session import Failed, Session
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.codegen import generate
@@ -33,6 +44,9 @@ PROBES: dict[type, Callable[[Any, Session], Any]] = {
     requests.ReadOrder: order.run,
     requests.WatchPictures: pictures.run,
     requests.TimeRun: timing.run,
+    requests.Tune: tuning.run,
+    requests.ClimbLadder: ladder.run,
+    requests.Serve: serving.run,
     requests.FindOutputs: outline.run,
     requests.Diagnose: diagnosis.run,
 }

@@ -6,10 +6,9 @@ from tfdata_playground.doctor import report
 from tfdata_playground.doctor.findings import SEVERITIES, Bars, Cell, Diagnosis, Exhibit, Finding
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.figures.palette import CLASSES
+from tfdata_playground.figures.tables import bars_html, figure_html
 from tfdata_playground.figures.thumbnails import thumbnail
 
-LONGEST_BAR = 70
-"""In percent. The rest is for the amount in words."""
 DIFF_LINES = {"+": "added", "-": "removed", "@": "place"}
 
 
@@ -47,19 +46,11 @@ def rules_html(diagnosis: Diagnosis) -> str:
 
 def _exhibit(exhibit: Exhibit) -> str:
     if isinstance(exhibit, Bars):
-        most = max(amount for _, amount, _ in exhibit.rows) or 1
-        rows = [
-            f'<span>{escape(label)}</span><div class="bar"><i class="{"fault" * (number in exhibit.marked)}" '
-            f'style="width: {LONGEST_BAR * amount / most:.1f}%"></i>{escape(text)}</div>'
-            for number, (label, amount, text) in enumerate(exhibit.rows)
-        ]
-    else:
-        rows = [
-            f'<span>{escape(label)}</span><div class="elements">{"".join(map(_cell, cells))}</div>'
-            for label, cells in exhibit.rows
-        ]
-    caption = f"<figcaption>{escape(exhibit.title)}</figcaption>"
-    return f'<figure>{caption}<div class="exhibit">{"".join(rows)}</div></figure>'
+        return bars_html(exhibit)
+    rows = [
+        (label, f'<div class="elements">{"".join(map(_cell, cells))}</div>') for label, cells in exhibit.rows
+    ]
+    return figure_html(exhibit.title, rows)
 
 
 def _cell(cell: Cell) -> str:

@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 from tfdata_playground import words
 from tfdata_playground.figures import palette
 from tfdata_playground.figures.plain import plain_figure
-from tfdata_playground.results import Floats, Timeline
+from tfdata_playground.results import Floats
+from tfdata_playground.timings import Timeline
 
 MAX_BARS = 1_500
 """For each lane. Beyond that, the bars with the smallest gaps between them are drawn as one."""
@@ -19,11 +20,19 @@ MAX_ROWS = 16
 def timeline_figure(timeline: Timeline, height: int, seconds: float | None = None) -> go.Figure:
     """`seconds` fixes the axis, so that two runs can share one."""
     traces, ticks, top = [], {}, 0.0
-    for lane in timeline.lanes:
+    for lane in [*timeline.lanes, *timeline.device_lanes]:
         rows = min(MAX_ROWS, int(lane.rows.max()) + 1)
         depth = min(3.0, 1 + 0.4 * (rows - 1))
         by_row = [lane.spans[np.minimum(lane.rows, MAX_ROWS - 1) == row] for row in range(rows)]
-        traces.append(_bars(escape(lane.name), by_row, top, depth, palette.stage_colour(lane.name)))
+        traces.append(
+            bars(
+                escape(lane.name),
+                by_row,
+                top,
+                depth,
+                palette.stage_colour(lane.name) if lane.stages else palette.STEP,
+            )
+        )
         ticks[top + depth / 2] = f"{escape(lane.name)} · {words.duration(lane.busy)}"
         top += depth + 0.15
     divide, starts = top + 0.1, np.zeros(len(timeline.traced.waits), bool)
@@ -32,7 +41,7 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
         "simulated step" if timeline.step_simulated else f"step on {timeline.device.replace('CPU:0', 'CPU')}"
     )
     traces += [
-        _bars(
+        bars(
             "start of an epoch",
             [timeline.traced.waits[starts]],
             divide + 0.3,
@@ -40,7 +49,7 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
             palette.STARTUP,
             legend=True,
         ),
-        _bars(
+        bars(
             "waiting for input",
             [timeline.traced.waits[~starts]],
             divide + 0.3,
@@ -48,7 +57,7 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
             palette.WAIT,
             legend=True,
         ),
-        _bars(step, [timeline.traced.steps], divide + 1.9, 1.6, palette.STEP, legend=True),
+        bars(step, [timeline.traced.steps], divide + 1.9, 1.6, palette.STEP, legend=True),
     ]
     ticks |= {divide + 1.1: "<b>wait for input</b>", divide + 2.7: f"<b>{step}</b>"}
     epochs = (timeline.traced.waits[starts, 0] * 1000).tolist()
@@ -100,7 +109,7 @@ def merged(spans: Floats, most: int) -> Floats:
     return np.stack([spans[np.append(0, breaks + 1), 0], ends[np.append(breaks, -1)]], axis=1)
 
 
-def _bars(
+def bars(
     name: str, rows: list[Floats], top: float, depth: float, colour: str, legend: bool = False
 ) -> dict[str, Any]:
     """Filled outlines, not a bar trace: Plotly widens every bar to a pixel, and idle lanes would look busy."""

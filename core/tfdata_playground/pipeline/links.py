@@ -10,7 +10,7 @@ from pydantic import Field, StringConstraints, ValidationError
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_DOCUMENT_BYTES
+from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_RUN_SECONDS, RUN_SECONDS
 from tfdata_playground.pipeline.document import Name, Pipeline, Strict, first_problem, read_json
 
 
@@ -21,6 +21,8 @@ class View(Strict):
     follow: int | None = Field(None, ge=0, lt=2**63)
     epochs: int = Field(2, ge=1, le=10)
     step: Literal["keras", "simulated"] = "keras"
+    model: Literal["auto", "mlp", "cnn", "text", "resnet"] = "auto"
+    seconds: float = Field(RUN_SECONDS, ge=0.1, le=MAX_RUN_SECONDS)
     step_ms: float = Field(5, ge=0, le=10_000)
     ignore: tuple[Annotated[str, StringConstraints(max_length=40)], ...] = Field((), max_length=100)
     """Ids of the Doctor's rules. One that a release does not have is passed over."""

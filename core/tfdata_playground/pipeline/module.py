@@ -45,6 +45,7 @@ class Module:
             "seeds",
             "examples",
             "arrays",
+            "served",
         }
     )
     file_states: list[str] = field(default_factory=list)

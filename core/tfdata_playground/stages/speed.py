@@ -5,10 +5,18 @@ from typing import Literal
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.literals import Raw, call
+from tfdata_playground.pipeline.literals import Raw, call, literal
 from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import Count, Stage, param
 from tfdata_playground.stages.readers import cache_file
+
+SERVED = '''\
+def served(ds, sharding):
+    """The same elements, made by the workers of the service at DISPATCHER, if there is one."""
+    if DISPATCHER is None:
+        return ds.take(-1)
+    return ds.apply(tf.data.experimental.service.distribute(sharding, DISPATCHER))
+'''
 
 
 class Cache(Stage):
@@ -68,6 +76,33 @@ class PrefetchToDevice(Prefetch):
         out.module.constants["DEVICE"] = '"/gpu:0" if tf.config.get_visible_devices("GPU") else "/cpu:0"'
         size = out.module.tunable(self.buffer_size)
         out.call("apply", call("tf.data.experimental.prefetch_to_device", Raw("DEVICE"), size))
+
+
+class Service(Stage):
+    """Have a tf.data service run the stages above it. In the app that happens only in the Timeline's Service tab."""
+
+    kind = "service"
+    family = "speed"
+    example = "with sharding OFF, two workers give every element twice; with DYNAMIC, once"
+
+    sharding: Literal["OFF", "DYNAMIC"] = param(
+        "DYNAMIC", "Whether the workers share the data out, or each gives all."
+    )
+    address: str = param(
+        "", "The host:port of a running dispatcher, for the exported code. Empty: no service."
+    )
+
+    def caption(self) -> str:
+        return f"sharding {self.sharding}"
+
+    def emit(self, out: StageWriter) -> None:
+        if "DISPATCHER" in out.module.constants:
+            raise PlaygroundError("a chain can have only one service.")
+        out.module.constants["DISPATCHER"] = literal(self.address.strip() or None)
+        out.module.helper(SERVED)
+        out.assign(
+            call("served", out.ds, Raw(f"tf.data.experimental.service.ShardingPolicy.{self.sharding}"))
+        )
 
 
 class Options(Stage):

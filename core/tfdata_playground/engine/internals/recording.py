@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 from unittest.mock import patch
@@ -19,8 +19,13 @@ _TF_DATA = os.path.dirname(os.path.dirname(dataset_ops.__file__)) + os.sep
 
 
 @contextlib.contextmanager
-def recording(filename: str) -> Iterator[list[tuple[Origin, Dataset]]]:
-    """Note the call and the line in `filename` behind each Dataset made, and name it for the profiler."""
+def recording(
+    filename: str, counts: Callable[[int], bool] = lambda _: True
+) -> Iterator[list[tuple[Origin, Dataset]]]:
+    """Note the call and the line in `filename` behind each Dataset made, and name it for the profiler.
+
+    A line that does not count, such as a helper's, stands for its caller's.
+    """
     made: list[tuple[Origin, Dataset]] = []
     calls: dict[FrameType, int] = {}
     tags = itertools.count()
@@ -35,7 +40,9 @@ def recording(filename: str) -> Iterator[list[tuple[Origin, Dataset]]]:
             method = entry.f_code.co_name
             if method == "__init__":
                 method = type(entry.f_locals["self"]).__name__.removesuffix("V2")
-            line = next((f.f_lineno for f in callers if f.f_code.co_filename == filename), None)
+            line = next(
+                (f.f_lineno for f in callers if f.f_code.co_filename == filename and counts(f.f_lineno)), None
+            )
             noted = Origin(
                 f"n{next(tags)}", calls.setdefault(entry, len(calls)), method, line, user_sites(callers)
             )

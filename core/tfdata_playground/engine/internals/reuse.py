@@ -36,7 +36,8 @@ def bookkeeping(function: Callable[..., Any], *depends_on: Hashable) -> Callable
 def reusing_traces() -> contextlib.AbstractContextManager[Any]:
     """While this holds, a `reusable` function is traced once. Tracing is most of the cost of an edit."""
 
-    def wrapper(function: Any, name: str, dataset: Dataset = None, **rest: Any) -> Any:
+    def wrapper(function: Any, transformation_name: str, dataset: Dataset = None, **rest: Any) -> Any:
+        name = transformation_name
         if dataset is None or not hasattr(function, _TRACE_KEY):
             return _Wrapper(function, name, dataset, **rest)
         rest["defun_kwargs"] = dict(getattr(function, _ATTRIBUTES, {}))

@@ -74,7 +74,7 @@ class Orders:
     @cached_property
     def whole(self) -> Reading:
         """With whole epochs: those of the pipeline if there is time for them, or else those of a sample."""
-        return self.real if self.real.complete else self._of_sample()
+        return self.real if self.real.complete else self.sampled()
 
     def sources(self, zipped: Op) -> dict[Op, Ints]:
         """For each side of a zip, the ids that it paired up, over three epochs."""
@@ -105,7 +105,7 @@ class Orders:
         table, complete = self._table(rows, 1, most, 1 / 2)
         return (int(table[-1, 0]) + 1 if len(table) else 0), complete
 
-    def _of_sample(self) -> Reading:
+    def sampled(self) -> Reading:
         if self._sampled is None:
             raise Unsettled("not even a small sample got through two epochs in time")
         return self._sampled

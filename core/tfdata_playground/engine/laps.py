@@ -1,0 +1,40 @@
+"""Timing changed copies of a pipeline, each from a fresh start."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from tfdata_playground.engine.chain import Chain
+from tfdata_playground.engine.feeding import feed
+from tfdata_playground.engine.guards import check_buffers, checked_chain
+from tfdata_playground.engine.ops import Dataset
+from tfdata_playground.engine.replay import with_spec
+from tfdata_playground.engine.requests import Comparison
+from tfdata_playground.engine.session import Session
+from tfdata_playground.engine.steps import step_for
+from tfdata_playground.engine.variants import changed
+from tfdata_playground.pipeline.changes import Change
+from tfdata_playground.timings import Run
+
+Changes = tuple[Change, ...]
+
+
+class Laps:
+    def __init__(self, request: Comparison[Any], session: Session) -> None:
+        self.request, self.session, self.chain = request, session, checked_chain(session)
+        self.step = step_for(request, session, self.chain)
+        change = functools.partial(changed, self.chain, request.targets, request.document)
+        self._timed = functools.cache(functools.partial(change, session.purpose))
+        self.previewed: Callable[[Changes], Chain] = functools.partial(
+            change, replace(session.purpose, placement=None)
+        )
+        """Without simulated costs, for looking at its data."""
+
+    def run(self, changes: Changes, finish: Callable[[Dataset], Dataset] = lambda ds: ds) -> Run:
+        """With empty caches. Raises `PlaygroundError` if the changes do not fit."""
+        chain = self._timed(changes)
+        check_buffers(chain, chain.stages, self.session.memory_bytes)
+        replay = self.session.replay(chain, ids=False)
+        dataset = finish(replay.finish(with_spec(replay.build(chain.end), chain.dataset.element_spec)))
+        return feed(self.session, dataset, chain.end, self.step, self.request.epochs, self.request.seconds)

@@ -1,0 +1,1 @@
+"""The Timeline page's tabs."""

@@ -1,0 +1,95 @@
+"""The settings that all timed runs share: the step, and how long a run is."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.controls import bound
+from pages.widgets.hosting import visitor_access
+from pages.widgets.screen import Screen
+from tfdata_playground.engine.requests import TimeRun
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import MAX_RUN_SECONDS
+from tfdata_playground.targets import open_step
+
+STEPS = {
+    "auto": "Real step: a model that fits",
+    "mlp": "Real step: small MLP",
+    "cnn": "Real step: small CNN",
+    "text": "Real step: embedding classifier",
+    "resnet": "Real step: ResNet-50",
+    "simulated": "Simulated step",
+    "own": "Your model or step function",
+}
+
+
+def settings(screen: Screen) -> dict[str, Any]:
+    view, own = screen.view, screen.visitor.own_step
+    step_ms = view.step_ms if view.step == "simulated" and own is None else None
+    return {
+        "step_ms": step_ms,
+        "epochs": view.epochs,
+        "seconds": view.seconds,
+        "model": view.model,
+        "step": own,
+    }
+
+
+def draw(screen: Screen, requests: list[TimeRun]) -> None:
+    view, visitor = screen.view, screen.visitor
+
+    def cancel() -> None:
+        st.session_state["cancelled"] = requests
+        screen.scheduler.cancel(visitor.id)
+
+    def run_again() -> None:
+        st.session_state["cancelled"] = None
+        screen.run_again()
+
+    def choose(step: str) -> None:
+        st.session_state["choosing own step"], visitor.own_step = step == "own", None
+        if step != "own":
+            visitor.look(**{"step": step} if step == "simulated" else {"step": "keras", "model": step})
+
+    def open_own() -> None:
+        try:
+            visitor.own_step, visitor.notice = open_step(st.session_state["own step"], visitor_access()), ""
+        except PlaygroundError as error:
+            visitor.notice = f"That step cannot be used: {error}"
+
+    def setting(name: str) -> dict[str, Any]:
+        return bound(name, getattr(view, name), lambda value: visitor.look(**{name: value}))
+
+    own = st.session_state.get("choosing own step")
+    chosen = "own" if own else view.step if view.step == "simulated" else view.model
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Step", list(STEPS), format_func=STEPS.__getitem__, width=270, **bound("step", chosen, choose)
+        )
+        if own:
+            st.text_input(
+                "Runs this script",
+                key="own step",
+                placeholder="train.py:model",
+                width=200,
+                on_change=open_own,
+                persist_state="session",
+            )
+        elif chosen == "simulated":
+            st.number_input(
+                "Milliseconds", 0.0, 10_000.0, step=5.0, format="%g", width=140, **setting("step_ms")
+            )
+        st.number_input("Epochs", 1, 10, width=125, **setting("epochs"))
+        st.number_input(
+            "Seconds at most",
+            0.1,
+            float(MAX_RUN_SECONDS),
+            step=1.0,
+            format="%g",
+            width=140,
+            **setting("seconds"),
+        )
+        if screen.pending:
+            st.button("Cancel", icon=":material/stop:", on_click=cancel)
+        else:
+            st.button("Run again", key="time again", icon=":material/replay:", on_click=run_again)

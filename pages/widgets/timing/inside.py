@@ -1,0 +1,44 @@
+"""The tabs that show more of the run that is on the chart."""
+
+import functools
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.components import chart, picture
+from pages.widgets.screen import Shown
+from tfdata_playground.analysis import summaries, traces
+from tfdata_playground.analysis.timeline import totals
+from tfdata_playground.figures.inside import journey_figure, series_figure
+from tfdata_playground.figures.tables import table_html
+from tfdata_playground.timings import Timeline
+
+
+def stages(shown: Shown[Timeline]) -> None:
+    timeline, limit = shown.result, totals(shown.result).bottleneck
+    table = table_html(summaries.stage_table(timeline), limit.name if limit else "")
+    picture(table + table_html(summaries.phase_table(timeline)), f"stages{shown.side.name}", shown.stale)
+    text.note(
+        "Stages are from the traced run, phases from the other. Bytes are elements times the size of the first few."
+    )
+
+
+def look_inside(shown: Shown[Timeline]) -> None:
+    timeline, name = shown.result, shown.side.name
+    chart(series_figure(timeline), f"series{name}", shown.stale, zoom=True)
+    shuffled = timeline.followed > 0 and any(stage.name == "shuffle" for stage in timeline.stages)
+    text.note(
+        f"Measured in the traced run, whose own records count as memory. Below: batch {timeline.followed + 1:,}, from "
+        "read to step."
+        + " Above a shuffle, these are the elements that took its examples' places."
+        * shuffled
+    )
+    chart(journey_figure(timeline), f"journey{name}", shown.stale, zoom=True)
+    with st.container(horizontal=True, gap="xsmall"):
+        for label, write, file in (
+            ("Trace for Perfetto", traces.for_perfetto, "trace.json"),
+            ("Trace for TensorBoard", traces.for_tensorboard, "logs.zip"),
+        ):
+            st.download_button(
+                label, functools.partial(write, timeline), file, key=f"{file}{name}", on_click="ignore"
+            )
