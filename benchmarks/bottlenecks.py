@@ -98,16 +98,18 @@ class Bench:
                 Set(s.key, "num_parallel_calls", "AUTOTUNE") for s in stages if s.parallelizable
             ]
             automatic.append(replace(ahead(stages[-1].key), params=(("buffer_size", "AUTOTUNE"),)))
-            rivals = (tuning.changes, case.by_hand, tuple(automatic))
+            rivals = (tuning.changes, case.reasoned, tuple(automatic))
             rounds = [[self.time(case, changes, 0.7).timed.rate for changes in rivals] for _ in range(ROUNDS)]
             against.append(
                 [statistics.median(rates[0] / rates[other] for rates in rounds) for other in (1, 2)]
             )
             print(
-                f"{case.name}: {tuning.speedup:.2f}x in {seconds:.0f} s; {against[-1][0]:.2f} of by hand, "
+                f"{case.name}: {tuning.speedup:.2f}x in {seconds:.0f} s; {against[-1][0]:.2f} of reasoned, "
                 f"{against[-1][1]:.2f} of AUTOTUNE. {' '.join(tuning.descriptions)}"
             )
-        for label, ratios in zip(("by hand", "AUTOTUNE everywhere"), zip(*against, strict=True), strict=True):
+        for label, ratios in zip(
+            ("the reasoned chain", "AUTOTUNE everywhere"), zip(*against, strict=True), strict=True
+        ):
             near = sum(ratio >= 0.95 for ratio in ratios)
             print(
                 f"Against {label}: median {statistics.median(ratios):.2f}, "

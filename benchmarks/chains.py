@@ -1,4 +1,4 @@
-"""Twenty chains, each with a stage that was made the slowest and a version that was tuned by hand."""
+"""Twenty chains, each with a stage that was made the slowest and a version that was tuned by reasoning."""
 
 import textwrap
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Case:
     planted: str
     """The key of the slowest stage."""
     step_ms: float
-    by_hand: tuple[Change, ...]
+    reasoned: tuple[Change, ...]
     real: bool = False
     images: bool = False
 
@@ -217,12 +217,12 @@ def real(folder: Path) -> list[Case]:
                 return tf.strings.regex_replace(tf.strings.join([line] * 150), r"(\\w+) (\\w+)", r"\\2 \\1")
             ds = tf.data.TextLineDataset({str(SAMPLES / "sentences.tsv")!r}).repeat().map(clean).batch(16)"""),
     ]  # fmt: skip
-    for number, (name, planted, step_ms, by_hand, images, body) in enumerate(scripts):
+    for number, (name, planted, step_ms, reasoned, images, body) in enumerate(scripts):
         path = folder / f"script_{number}.py"
         path.write_text(
             "import numpy as np\nimport tensorflow as tf\nD = tf.data.Dataset\n" + textwrap.dedent(body)
         )
-        documents.append(Case(name, Script(path, "ds"), planted, step_ms, by_hand, True, images))
+        documents.append(Case(name, Script(path, "ds"), planted, step_ms, reasoned, True, images))
     return documents
 
 

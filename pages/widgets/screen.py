@@ -126,13 +126,8 @@ class Screen:
         st.rerun()
 
     def _job(self, side: Side, request: Probe[R], run: bool) -> Job[R] | None:
-        self.requests.append(request)
-        job = self.job(request, run)
-        side.built = job.built if job and job.stages else side.built
-        return job
-
-    def job(self, request: Probe[R], run: bool) -> Job[R] | None:
         """A visitor has one job at a time, so nothing is started while an earlier one is pending."""
+        self.requests.append(request)
         if self.pending is not None or not run:
             return self.scheduler.finished(request)
         visitor()  # a run that has been replaced stops here, before it can cancel its successor's job
@@ -147,6 +142,7 @@ class Screen:
                 break
         if not job.done:
             self.pending = job
+        side.built = job.built if job.stages else side.built
         return job
 
     def _say_failure(self, side: Side, failure: Failure) -> None:

@@ -9,7 +9,8 @@ from typing import Any
 import streamlit as st
 from pydantic import Field, InstanceOf
 
-from tfdata_playground.engine.requests import Diagnose, Probe, Script
+from tfdata_playground.engine.requests import Diagnose, Script
+from tfdata_playground.engine.scheduler import Job
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.changes import Change, applied
@@ -47,7 +48,7 @@ class Visitor:
     damaged_link: bool = False
     diagnosing: Diagnose | None = None
     """What the Doctor is working on for the cards."""
-    asked: Probe[Any] | None = None
+    asked: Job[Any] | None = None
     """The long job that a button has started."""
     own_step: Script | None = None
     last_shown: dict[str, Any] = field(default_factory=dict)

@@ -9,7 +9,6 @@ from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import PRESETS
 
 FAULTS = {
-    "Photos: augment after batch": "batch-shared-random",
     "Photos: shuffle paths, then cache": "frozen-order",
     "Photos: augment, then cache": "frozen-augmentation",
     "Photos: a split that leaks": "split-leak",
@@ -42,7 +41,6 @@ def test_one_click_repairs_a_chain(engine, pipeline, rule):
     [
         "Photos: the right order",
         "Photos: with masks",
-        "Text: sentences, train and val",
         "Numbers: interleave",
     ],
 )

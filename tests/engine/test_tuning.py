@@ -12,7 +12,7 @@ from tfdata_playground.pipeline.changes import applied
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
 
-SLOW = straight(stage("range", stop=12), "shuffle", stage("map", expression="x * x", cost_ms=10), "batch")
+SLOW = straight(stage("range", stop=8), "shuffle", stage("map", expression="x * x", cost_ms=15), "batch")
 
 
 def compared(engine, kind, pipeline, **options):
@@ -36,8 +36,8 @@ def test_tune_never_caches_an_augmentation_or_maps_batches_to_other_values(engin
         ds = ds.map(lambda row: row / tf.reduce_sum(row)).batch(8)
     """)
     tuning = engine.job(Tune, source, step_ms=10, patience=30).result
-    assert tuning.trials
-    assert not [trial for trial in tuning.trials if trial.description.startswith(("Cache", "Batch"))]
+    risky = [trial.outcome for trial in tuning.trials if trial.description.startswith(("Cache", "Batch"))]
+    assert risky == ["Refused: batches do not give the same values."]
 
 
 def test_no_gain_is_an_answer(engine):

@@ -16,6 +16,7 @@ Kind = Literal["iterator", "produce", "consume", "dispatch", "run", "call", "op"
 Keys = tuple[str, ...]
 Span = tuple[float, float]
 BACKGROUND = re.compile(r"(Root|Prefetch|Parallel\w+|MapAndBatch|LegacyParallel\w+)$")
+PYTHON_OPS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 STATS = (
     "name",
     "id",

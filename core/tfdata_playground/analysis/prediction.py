@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tfdata_playground.analysis.events import PYTHON_OPS
 from tfdata_playground.analysis.timeline import epochs
 from tfdata_playground.pipeline.changes import Change, Move, Place, Remove, Set, insert
 from tfdata_playground.results import StageInfo
 from tfdata_playground.timings import Lane, Timeline
 
-PYTHON_OPS = ("PyFunc", "EagerPyFunc", "PyFuncStateless")
 CONTENTION = 8
 """Two limits that are close slow a run more than either alone. They are added as this norm."""
 CALIBRATION = (0.4, 2.5)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tfdata_playground.analysis.events import PYTHON_OPS
 from tfdata_playground.analysis.lanes import covered
 from tfdata_playground.timings import Lane, Run, Timeline
 
@@ -129,7 +130,7 @@ def verdict(timeline: Timeline) -> tuple[str, bool]:
 def op_shares(lane: Lane, most: int = 3) -> list[tuple[str, float]]:
     """The costliest types of op in a stage, with their shares of its ops' time."""
     total = sum(seconds for _, seconds in lane.ops)
-    names = {"PyFunc": "Python", "PyFuncStateless": "Python", "EagerPyFunc": "Python"}
+    names = dict.fromkeys(PYTHON_OPS, "Python")
     return [
         (names.get(op, op), seconds / total) for op, seconds in lane.ops[:most] if seconds >= 0.02 * total > 0
     ]

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from tfdata_playground.engine.chain import Chain
@@ -15,6 +15,7 @@ from tfdata_playground.engine.frames import stack
 from tfdata_playground.engine.loader import Loaded, Purpose, load
 from tfdata_playground.engine.messages import Assignment, Update
 from tfdata_playground.engine.ops import Dataset
+from tfdata_playground.engine.polling import every
 from tfdata_playground.engine.replay import Replay, with_spec
 from tfdata_playground.engine.requests import (
     Diagnose,
@@ -92,25 +93,16 @@ class Session:
                 self._send(Update(built=Built(chain.infos, ends, self._loaded.diff)))
         return self._loaded
 
-    @contextlib.contextmanager
-    def reporting_lines(self) -> Iterator[None]:
+    def reporting_lines(self) -> contextlib.AbstractContextManager[None]:
         """Say where a script is, in case it hangs or takes its process down."""
         files = [str(target.path) if isinstance(target, Script) else None for target in self._targets]
-        done = threading.Event()
 
-        def watch() -> None:
-            while not done.wait(LINE_SECONDS):
-                frames = (frame for top in sys._current_frames().values() for frame in stack(top))
-                frame = next((frame for frame in frames if frame.f_code.co_filename in files), None)
-                self._send(Update(running=frame and (files.index(frame.f_code.co_filename), frame.f_lineno)))
+        def report() -> None:
+            frames = (frame for top in sys._current_frames().values() for frame in stack(top))
+            frame = next((frame for frame in frames if frame.f_code.co_filename in files), None)
+            self._send(Update(running=frame and (files.index(frame.f_code.co_filename), frame.f_lineno)))
 
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
-        try:
-            yield
-        finally:
-            done.set()
-            watcher.join()
+        return every(LINE_SECONDS, report)
 
     def discard(self) -> None:
         """Make the next `load` build the pipeline anew."""

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import tempfile
-import threading
 import time
 import zlib
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from tfdata_playground.analysis.events import STATS, Event, event_kind
 from tfdata_playground.analysis.lanes import lane_of
+from tfdata_playground.engine.polling import every
 from tfdata_playground.results import Floats
 from tfdata_playground.timings import Lane
 
@@ -58,23 +58,18 @@ def tracing(scratch: str, on_gpu: bool) -> Iterator[Trace]:
 
 @contextlib.contextmanager
 def _watching_memory(trace: Trace, on_gpu: bool) -> Iterator[None]:
-    process, started, done = psutil.Process(), time.perf_counter(), threading.Event()
+    process, started = psutil.Process(), time.perf_counter()
     devices = {"tensors": "CPU:0", **({"GPU": "GPU:0"} if on_gpu else {})}
     rows: list[list[float]] = []
 
-    def watch() -> None:
-        while not rows or not done.wait(MEMORY_SECONDS):
-            rows.append(
-                [time.perf_counter() - started, process.memory_info().rss, *map(_in_use, devices.values())]
-            )
+    def note() -> None:
+        rows.append(
+            [time.perf_counter() - started, process.memory_info().rss, *map(_in_use, devices.values())]
+        )
 
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
+    note()
+    with every(MEMORY_SECONDS, note):
         yield
-    finally:
-        done.set()
-        watcher.join()
     table = np.array(rows, float)
     trace.memory = {name: table[:, [0, column]] for column, name in enumerate(["process", *devices], 1)}
 

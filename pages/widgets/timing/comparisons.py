@@ -62,6 +62,10 @@ def ladder(screen: Screen, timed: dict[str, Any]) -> None:
         summaries.comparison_method(found.step, found.whole_epochs, timed["epochs"]),
         "TensorFlow's own optimizations are off.",
     ]
+    if all(rung.low <= found.rungs[0].high for rung in found.rungs):
+        notes.append(
+            "No rung clearly beats the first: the step or the cores set the pace. Try a short simulated step."
+        )
     notes += [] if found.whole_epochs else ["A cache saves nothing in a run that ends in epoch 1."]
     notes += [] if found.in_fit else ["model.fit was not timed: that needs batches of one shape."]
     text.note(" ".join(notes))

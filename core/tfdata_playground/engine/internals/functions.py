@@ -18,12 +18,12 @@ from tensorflow.python.eager.polymorphic_function import polymorphic_function
 from tensorflow.python.framework import graph_util_impl
 from tensorflow.python.ops import resource_variable_ops
 
+from tfdata_playground.analysis.events import PYTHON_OPS
 from tfdata_playground.engine.frames import is_users
 
 RANDOM = re.compile(r"Random(?!Dataset)|Multinomial|TruncatedNormal|SampleDistorted|RngReadAndSkip")
-PYTHON = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 DECODERS = ("DecodeImage", "DecodePng", "DecodeJpeg", "DecodeBmp", "DecodeWebP")
-FETCHING = ("GatherV2", "GatherNd", "ResourceGather", "StridedSlice", "ReadFile", *PYTHON)
+FETCHING = ("GatherV2", "GatherNd", "ResourceGather", "StridedSlice", "ReadFile", *PYTHON_OPS)
 """Ops that make data out of an index."""
 
 
@@ -68,7 +68,7 @@ class Traced:
 
     @property
     def runs_python(self) -> bool:
-        return not self._op_types.isdisjoint(PYTHON)
+        return not self._op_types.isdisjoint(PYTHON_OPS)
 
     @property
     def shuffles(self) -> bool:
@@ -172,7 +172,7 @@ class Traced:
         return [
             tensor.name
             for op in self._graph.get_operations()
-            if op.type in DECODERS or (op.type in PYTHON and any(t.dtype == tf.string for t in op.inputs))
+            if op.type in DECODERS or (op.type in PYTHON_OPS and any(t.dtype == tf.string for t in op.inputs))
             for tensor in op.outputs
             if tensor.dtype != tf.string
         ]

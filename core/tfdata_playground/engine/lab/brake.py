@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from tfdata_playground.engine.internals import bookkeeping
 from tfdata_playground.engine.ops import Dataset
+from tfdata_playground.engine.polling import every
 
 MOST_GROWTH = 800_000_000
 """The bytes that one experiment may add to the process."""
@@ -32,22 +33,17 @@ def braked(dataset: Dataset) -> Dataset:
 @contextlib.contextmanager
 def braking(seconds: float) -> Iterator[threading.Event]:
     """Put the brake on after this long, or when memory has grown too much. The event says that it is on."""
-    free, on, done, process = _free(), threading.Event(), threading.Event(), psutil.Process()
+    free, on, process = _free(), threading.Event(), psutil.Process()
     deadline, most = time.monotonic() + seconds, process.memory_info().rss + MOST_GROWTH
 
     def watch() -> None:
-        while not done.wait(POLL_SECONDS):
-            if time.monotonic() > deadline or process.memory_info().rss > most:
-                on.set()
-                free.assign(False)
-                return
+        if not on.is_set() and (time.monotonic() > deadline or process.memory_info().rss > most):
+            on.set()
+            free.assign(False)
 
     free.assign(True)
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
     try:
-        yield on
+        with every(POLL_SECONDS, watch):
+            yield on
     finally:
-        done.set()
-        watcher.join()
         free.assign(False)  # whatever still runs in the background stops

@@ -170,7 +170,11 @@ class Elements:
         size = max(size, 2 * math.prod(whole_batches))
         sample = self._runs.sampler.plan(self._runs.chain, size, scale=False)
         if sample.stride > 1 or any("most" in change for change in sample.changes.values()):
-            where = "spread evenly over the source" if sample.stride > 1 else "from the start of each file"
+            where = (
+                "spread evenly over the source, or its first million"
+                if sample.stride > 1
+                else "from the start of each file"
+            )
             self._runs.sampling["values"] = f"Values were checked on up to {2 * SAMPLE:,} examples, {where}."
         replay = self._runs.replay(sample.changes, *changes, **options)
         return replay.finish(last(replay.build(op)))

@@ -9,6 +9,8 @@ from tfdata_playground.engine.ops import READING, Dataset, Op, carries_data, end
 
 HEADER_LINES = 10
 """A skip of up to this many is taken to drop a header, and is kept in a sample."""
+MOST_SKIPPED = 1_000_000
+"""A sample of values is spread over no more than this many elements, because each must be read to be skipped."""
 FEWEST_RECORDS = SMALLEST_BUFFER = 8
 
 
@@ -23,7 +25,7 @@ class Sample:
 
 class Sampler:
     def __init__(self) -> None:
-        self._parts: dict[tuple[int, int], Dataset] = {}
+        self._parts: dict[tuple[int, int, int], Dataset] = {}
 
     def plan(self, chain: Chain, size: int, scale: bool) -> Sample:
         """About `size` examples from each source, evenly spread where its length is known.
@@ -33,7 +35,10 @@ class Sampler:
         sample = Sample()
         for op in filter(carries_data, chain.ops):
             root, *path = main_path(op)
-            stride, records = _stride(root, size), any(other.kind in READING for other in path)
+            stride, records = (
+                _stride(root, size, math.inf if scale else MOST_SKIPPED),
+                any(other.kind in READING for other in path),
+            )
             sample.stride = max(sample.stride, stride)
             if op is root and (stride > 1 or op.cardinality < 0):
                 sample.changes[op] = {"part": self._part(op, stride, size), "stride": stride}
@@ -54,11 +59,12 @@ class Sampler:
         """Kept, because skipping through a million elements takes a second."""
         if op.cardinality < 0:
             return op.dataset.take(2 * size)
-        return self._parts.setdefault((id(op.dataset), stride), op.dataset.shard(stride, 0).cache())
+        part = op.dataset.shard(stride, 0).take(size if op.cardinality > MOST_SKIPPED else -1)
+        return self._parts.setdefault((id(op.dataset), stride, size), part.cache())
 
 
-def _stride(source: Op, size: int) -> int:
-    stride = 1 if source.cardinality <= 2 * size else math.ceil(source.cardinality / size)
+def _stride(source: Op, size: int, most: float) -> int:
+    stride = 1 if source.cardinality <= 2 * size else math.ceil(min(most, source.cardinality) / size)
     while stride > 10 and math.gcd(stride, 210) > 1:  # or labels that go round in a cycle would all be one
         stride += 1
     return stride

@@ -30,8 +30,8 @@ from tfdata_playground.engine.values import example_bytes
 from tfdata_playground.errors import PlaygroundError, Unsettled
 from tfdata_playground.timings import Alone, Lane, Timeline
 
-INPUT_SHARE, STEP_SHARE = 0.3, 0.1
-"""Of a run's seconds, what the input and the step each get alone."""
+INPUT_SECONDS, STEP_SECONDS = 0.45, 0.15
+"""What the input and the step each get alone."""
 SIZING_SECONDS = 0.3
 TRACED_EXAMPLES = 5_000
 """Reading the trace of more would take longer than the run."""
@@ -53,7 +53,7 @@ def run(request: TimeRun, session: Session) -> Timeline:
         cores, others = usable_cores(), _other_cpu_seconds()
         timed = feed(session, dataset, chain.end, step, request.epochs, request.seconds, progress(0))
         others = _other_cpu_seconds() - others
-        alone = _alone(session, dataset, step, request.seconds)
+        alone = _alone(session, dataset, step)
         del chain, dataset
         session.discard()  # its caches are full now
         chain = session.chain()
@@ -97,20 +97,20 @@ def run(request: TimeRun, session: Session) -> Timeline:
     )
 
 
-def _alone(session: Session, dataset: Dataset, step: Step, seconds: float) -> Alone:
+def _alone(session: Session, dataset: Dataset, step: Step) -> Alone:
     """On the Dataset as the timed run has left it, so with the caches that that run filled."""
     arrivals, batch = [], None
     for batch in dataset:  # noqa: B007 (the last one is kept for the step)
         session.check()
         arrivals.append(time.perf_counter())
-        if len(arrivals) > 2 and arrivals[-1] - arrivals[0] > INPUT_SHARE * seconds:
+        if len(arrivals) > 2 and arrivals[-1] - arrivals[0] > INPUT_SECONDS:
             break
     if batch is None:
         raise PlaygroundError(
             "a second pass over it gave nothing. Its generator may run only once: see the Doctor."
         )
     cpu, ends = time.process_time(), [time.perf_counter()]
-    while len(ends) < 3 or ends[-1] - ends[0] < STEP_SHARE * seconds:
+    while len(ends) < 3 or ends[-1] - ends[0] < STEP_SECONDS:
         step.run(batch)
         ends.append(time.perf_counter())
     cpu = (time.process_time() - cpu) / (len(ends) - 1)

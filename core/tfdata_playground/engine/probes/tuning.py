@@ -86,6 +86,9 @@ class _Search:
             if self._takes_batches(proposal):
                 yield proposal
                 break
+            self.trials.append(
+                Trial(proposal.description, None, "Refused: batches do not give the same values.")
+            )
         parallel = list(proposals.with_calls(proposals.workers(self._lab.chain), "AUTOTUNE"))
         ahead = list(proposals.with_prefetch(self._lab.chain, "AUTOTUNE"))
         before = self.changes
