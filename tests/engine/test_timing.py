@@ -5,12 +5,14 @@ import zipfile
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from support import stage
 from tfdata_playground.analysis.summaries import device_use
 from tfdata_playground.analysis.timeline import totals
 from tfdata_playground.analysis.traces import for_tensorboard
+from tfdata_playground.engine.models import fit_to
 from tfdata_playground.engine.requests import FindDevices, TimeRun
 from tfdata_playground.engine.tracing import ORIGIN, Trace, read_space
 from tfdata_playground.pipeline import edits
@@ -198,6 +200,13 @@ def test_on_a_gpu_the_profiler_sees_kernels_or_the_method_says_why_not(engine, g
     timeline = engine.timeline(TO_DEVICE, device="GPU:0", model="resnet")
     assert timeline.memory["GPU"][:, 1].max() > 90e6  # ResNet-50's weights
     assert ("busy" if timeline.device_lanes else "CUPTI") in device_use(timeline)
+
+
+def test_the_resnet_takes_images_of_any_size():
+    """A training step of it takes too long to trace here."""
+    fit = fit_to(tf.TensorSpec([None, 20, 24, 1], tf.uint8), 1, "resnet")
+    images, _ = fit.prepared(tf.zeros([2, 20, 24, 1], tf.uint8))
+    assert fit.model()(images).shape == (2, 16)
 
 
 def test_a_step_can_be_a_text_model_or_a_function_of_the_users(engine, script):

@@ -39,13 +39,11 @@ class Fit:
         return inputs, tf.broadcast_to(labels, tf.shape(inputs)[:1])
 
     def model(self) -> Any:
+        layers = keras.layers
         if self.kind == "resnet":
             shape = (None, None, self.specs[0].shape[-1])
-            return keras.applications.ResNet50(
-                weights=None, input_shape=shape, classes=CLASSES, classifier_activation=None
-            )
-        layers = keras.layers
-        if self.kind == "cnn":
+            body = [keras.applications.ResNet50(False, None, input_shape=shape, pooling="avg")]
+        elif self.kind == "cnn":
             convolutions = [
                 layers.Conv2D(n, 3, strides=2, padding="same", activation="relu") for n in (16, 32, 64)
             ]
