@@ -27,6 +27,23 @@ PICTURES = """
     images = np.random.rand(64, 12, 12, 3).astype("float32")
     data = tf.data.Dataset.from_tensor_slices((images, np.arange(64) % 4))
 """
+SORTED_ROWS = ROWS.replace("np.random.randint(0, 3, 120)", "np.repeat([0, 1, 2], 40)")
+SHADED = f"""{PICTURES}
+    def shade(image, label):
+        return image * tf.random.uniform([], 0.7, 1.0), label
+"""
+TOO_LARGE = """
+    def load(index):
+        return tf.fill([512, 512, 3], tf.cast(index, tf.float32))
+
+    indices = tf.data.Dataset.range(2_000_000)
+"""
+SLOW_READ = """
+    import time
+
+    def read(index):
+        return tf.numpy_function(lambda i: time.sleep(0.01) or i, [index], tf.int64)
+"""
 
 
 @dataclass(frozen=True)

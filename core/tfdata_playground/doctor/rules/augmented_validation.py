@@ -7,7 +7,7 @@ import numpy as np
 from tfdata_playground.doctor.augmentation import random_maps, repeats
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, own_start
-from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import Op, between, upstream
 from tfdata_playground.pipeline.changes import Move, Remove, insert
 
@@ -24,13 +24,7 @@ class AugmentedValidation(Rule):
     advice = "Augment the training side only. For evaluation, use a fixed resize or a central crop."
     needs = "evaluation data"
     outputs = ("train", "val")
-    setup = (
-        PICTURES
-        + """
-    def shade(image, label):
-        return image * tf.random.uniform([], 0.7, 1.0), label
-    """
-    )
+    setup = SHADED
     faulty = """
         data = data.map(shade)
         train = data.take(48).shuffle(48).batch(8)

@@ -9,7 +9,7 @@ from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import before, on_path
-from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.arrays import Array, alike
 from tfdata_playground.engine.ops import BATCHING, between
 from tfdata_playground.pipeline.changes import Move
@@ -29,13 +29,7 @@ class BatchSharedRandom(Rule):
         "All examples in a step get the same change, so there is less variety than the code suggests."
     )
     advice = "Augment above batch, or draw one value for each example."
-    setup = (
-        PICTURES
-        + """
-    def shade(image, label):
-        return image * tf.random.uniform([], 0.7, 1.0), label
-    """
-    )
+    setup = SHADED
     faulty = "ds = data.shuffle(64).batch(8).map(shade)"
     corrected = "ds = data.shuffle(64).map(shade).batch(8)"
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from tfdata_playground.doctor.memory import against_memory, held
-from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import endless
 from tfdata_playground.pipeline.changes import Remove
 from tfdata_playground.results import ELEMENT_BYTES
@@ -19,12 +19,7 @@ class CacheMemory(Rule):
     severity = "warning"
     consequence = "Memory grows all through the first epoch, until the process is killed."
     advice = "Cache smaller elements, such as encoded or uint8 images, or give the cache a file name."
-    setup = """
-    def load(index):
-        return tf.fill([512, 512, 3], tf.cast(index, tf.float32))
-
-    indices = tf.data.Dataset.range(2_000_000)
-    """
+    setup = TOO_LARGE
     faulty = "ds = indices.map(load).cache().batch(8)"
     corrected = "ds = indices.map(load).batch(8)"
 

@@ -8,7 +8,7 @@ import numpy as np
 from tfdata_playground.analysis.identity import COINCIDENCE
 from tfdata_playground.doctor.augmentation import random_maps, repeats
 from tfdata_playground.doctor.places import after, before
-from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.arrays import digest
 from tfdata_playground.engine.ops import between
 from tfdata_playground.pipeline.changes import Move
@@ -27,13 +27,7 @@ class FrozenAugmentation(Rule):
         "Augment below the cache, with no fixed seed. For runs that repeat, feed stateless ops from "
         "Dataset.random(seed, rerandomize_each_iteration=True)."
     )
-    setup = (
-        PICTURES
-        + """
-    def shade(image, label):
-        return image * tf.random.uniform([], 0.7, 1.0), label
-    """
-    )
+    setup = SHADED
     faulty = "ds = data.map(shade).cache().shuffle(64).batch(8)"
     corrected = "ds = data.cache().map(shade).shuffle(64).batch(8)"
 

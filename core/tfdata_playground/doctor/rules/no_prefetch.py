@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfdata_playground.doctor.places import after, on_path
-from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed import if_faster, recurring_maps
 from tfdata_playground.engine.ops import main_path
 from tfdata_playground.pipeline.changes import insert
@@ -21,17 +21,15 @@ class NoPrefetch(Rule):
     severity = "note"
     consequence = "The device waits while each batch is prepared."
     advice = "End the pipeline with prefetch."
-    setup = """
-    import time
-
-    def read(index):
-        return tf.numpy_function(lambda i: time.sleep(0.01) or i, [index], tf.int64)
-
+    setup = (
+        SLOW_READ
+        + """
     options = tf.data.Options()
     options.experimental_optimization.inject_prefetch = False
     options.experimental_optimization.apply_default_optimizations = False
     data = tf.data.Dataset.range(40).with_options(options).map(read)
     """
+    )
     faulty = "ds = data.batch(2)"
     corrected = "ds = data.batch(2).prefetch(2)"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed import if_faster, recurring_maps
 from tfdata_playground.pipeline.changes import Set
 
@@ -19,12 +19,7 @@ class SerialMap(Rule):
     severity = "note"
     consequence = "One core works while the others wait."
     advice = "Pass num_parallel_calls=tf.data.AUTOTUNE."
-    setup = """
-    import time
-
-    def read(index):
-        return tf.numpy_function(lambda i: time.sleep(0.01) or i, [index], tf.int64)
-    """
+    setup = SLOW_READ
     faulty = "ds = tf.data.Dataset.range(80).map(read).batch(2)"
     corrected = "ds = tf.data.Dataset.range(80).map(read, num_parallel_calls=tf.data.AUTOTUNE).batch(2)"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tfdata_playground.doctor.memory import against_memory, held, maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for
-from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.pipeline.changes import Set
 from tfdata_playground.results import ELEMENT_BYTES
 
@@ -20,12 +20,7 @@ class ShuffleMemory(Rule):
     severity = "warning"
     consequence = "The first batch takes very long, or the process is killed before it comes."
     advice = "Shuffle while the elements are still paths or records, or use a smaller buffer."
-    setup = """
-    def load(index):
-        return tf.fill([512, 512, 3], tf.cast(index, tf.float32))
-
-    indices = tf.data.Dataset.range(2_000_000)
-    """
+    setup = TOO_LARGE
     faulty = "ds = indices.map(load).shuffle(2_000_000).batch(8)"
     corrected = "ds = indices.shuffle(2_000_000).map(load).batch(8)"
 

@@ -12,7 +12,7 @@ from tfdata_playground.analysis.identity import COINCIDENCE, Examples, at_least
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Bars, Fix
 from tfdata_playground.doctor.places import after, buffer_for, on_path, own_start, shuffles
-from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import READING, Op, above, main_path
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.pipeline.changes import Set, insert
@@ -35,7 +35,7 @@ class SkewedSplit(Rule):
     )
     needs = "evaluation data"
     outputs = ("train", "val")
-    setup = ROWS.replace("np.random.randint(0, 3, 120)", "np.repeat([0, 1, 2], 40)")
+    setup = SORTED_ROWS
     faulty = """
         train = data.take(90).shuffle(90).batch(10)
         val = data.skip(90).batch(10)

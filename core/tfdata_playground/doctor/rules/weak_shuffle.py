@@ -9,7 +9,7 @@ from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.memory import maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for, on_path, shuffle_after, shuffles
-from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import READING, Op, between, most_elements
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.pipeline.changes import Set
@@ -29,7 +29,7 @@ class WeakShuffle(Rule):
     severity = "warning"
     consequence = "Each step pulls the model towards one class, and it forgets the others."
     advice = "Shuffle with a buffer as large as the data, while the elements are still paths, or store the data mixed."
-    setup = ROWS.replace("np.random.randint(0, 3, 120)", "np.repeat([0, 1, 2], 40)")
+    setup = SORTED_ROWS
     faulty = "ds = data.shuffle(8).batch(12)"
     corrected = "ds = data.shuffle(120).batch(12)"
 
