@@ -154,18 +154,15 @@ def _after_cache(timeline: Timeline, cache_after: str | None) -> list[Cost]:
 
 
 def _period(timeline: Timeline, scenario: Scenario) -> float:
-    running, calls, now = (
-        _after_cache(timeline, scenario.cache_after),
-        dict(scenario.calls),
-        as_measured(timeline),
-    )
+    running, now = _after_cache(timeline, scenario.cache_after), as_measured(timeline)
+    calls, calls_now = dict(scenario.calls), dict(now.calls)
     threads = max(timeline.threads, scenario.cores)
     if running and running[-1].lane.name.startswith("prefetch"):
         running.pop()
     limits, serial, ready = [0.0], 0.0, 0.0  # `ready` is the share of a batch that waits in the last buffer
     for cost in running:
         key, lane = cost.lane.stages[0], cost.lane
-        changed = calls.get(key, 1) != dict(now.calls).get(key, 1)
+        changed = calls.get(key, 1) != calls_now.get(key, 1)
         parallel = (calls[key] if calls[key] > 1 else 0) if changed else lane.parallelism
         if parallel or lane.buffer:
             limits += [serial, cost.seconds / min(parallel or 1, threads)]

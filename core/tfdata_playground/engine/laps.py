@@ -8,8 +8,9 @@ from typing import Any
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.feeding import feed
 from tfdata_playground.engine.guards import check_buffers, checked_chain
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.ops import Dataset
-from tfdata_playground.engine.replay import with_spec
 from tfdata_playground.engine.requests import Comparison
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.steps import step_for
@@ -31,10 +32,14 @@ class Laps:
         )
         """Without simulated costs, for looking at its data."""
 
+    def lab(self, changes: Changes = ()) -> Lab:
+        """For experiments on the data of a changed copy."""
+        runs = Runs(self.session, self.previewed(changes), self.request.patience)
+        return Lab(runs, False, lambda more: self.previewed(changes + more))
+
     def run(self, changes: Changes, finish: Callable[[Dataset], Dataset] = lambda ds: ds) -> Run:
         """With empty caches. Raises `PlaygroundError` if the changes do not fit."""
         chain = self._timed(changes)
         check_buffers(chain, chain.stages, self.session.memory_bytes)
-        replay = self.session.replay(chain, ids=False)
-        dataset = finish(replay.finish(with_spec(replay.build(chain.end), chain.dataset.element_spec)))
+        dataset = finish(self.session.fresh(chain))
         return feed(self.session, dataset, chain.end, self.step, self.request.epochs, self.request.seconds)

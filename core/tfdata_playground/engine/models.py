@@ -6,6 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.labels import label_index
 from tfdata_playground.engine.requests import MODELS
 from tfdata_playground.engine.values import spec_of
@@ -61,6 +62,11 @@ class Fit:
         else:
             body = [keras.Input((FEATURES,)), *(layers.Dense(128, activation="relu") for _ in range(2))]
         return keras.Sequential([*body, layers.Dense(CLASSES)])
+
+
+def fit_to_chain(chain: Chain, kind: str) -> Fit:
+    has_tokens = any(stage.vocabulary for stage in chain.infos)
+    return fit_to(chain.dataset.element_spec, chain.end.batch_dims, kind, has_tokens)
 
 
 def fit_to(spec: Any, batch_dims: int, kind: str, has_tokens: bool = False) -> Fit:

@@ -86,7 +86,8 @@ class Replay:
     def _source(self, op: Op, part: Dataset = None, stride: int = 1) -> Dataset:
         """`part` stands in for it, and holds every `stride`-th element."""
         dataset = op.dataset if part is None else part
-        if any(other.kind == "cache" and _unwritten(other.args["filename"]) for other in upstream(op)):
+        files = [other.args["filename"] for other in upstream(op) if other.kind == "cache"]
+        if any(file and not cache_written(file) for file in files):
             raise Unsettled(f"{op.name} can only be read as it was built, which would write a file cache.")
         if not self._ids or op.kind == "counter":
             return with_spec(dataset, ((), dataset.element_spec))
@@ -254,9 +255,8 @@ class Replay:
         if not prefix or self._ids:
             return ds.cache()
         folder = tempfile.mkdtemp(dir=self._scratch)
-        for file in (
-            [] if _unwritten(filename) else [f"{prefix}.index", *glob.glob(f"{glob.escape(prefix)}.data-*")]
-        ):
+        files = [f"{prefix}.index", *glob.glob(f"{glob.escape(prefix)}.data-*")]
+        for file in files if cache_written(filename) else ():
             try:  # a finished cache is only read, so a link will do
                 os.symlink(os.path.abspath(file), os.path.join(folder, os.path.basename(file)))
             except OSError:
@@ -290,8 +290,8 @@ class Replay:
         return dataset.with_options(options)
 
 
-def _unwritten(filename: bytes | str) -> bool:
-    return bool(filename) and not os.path.exists(f"{os.fsdecode(filename)}.index")
+def cache_written(filename: bytes | str) -> bool:
+    return bool(filename) and os.path.exists(f"{os.fsdecode(filename)}.index")
 
 
 def _record_step(parent: Any) -> Any:

@@ -14,7 +14,7 @@ from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.frames import stack
 from tfdata_playground.engine.loader import Loaded, Purpose, load
 from tfdata_playground.engine.messages import Assignment, Update
-from tfdata_playground.engine.ops import Dataset
+from tfdata_playground.engine.ops import Dataset, Op
 from tfdata_playground.engine.polling import every
 from tfdata_playground.engine.replay import Replay, with_spec
 from tfdata_playground.engine.requests import (
@@ -102,7 +102,7 @@ class Session:
             frame = next((frame for frame in frames if frame.f_code.co_filename in files), None)
             self._send(Update(running=frame and (files.index(frame.f_code.co_filename), frame.f_lineno)))
 
-        return every(LINE_SECONDS, report)
+        return every(LINE_SECONDS, report) if any(files) else contextlib.nullcontext()
 
     def discard(self) -> None:
         """Make the next `load` build the pipeline anew."""
@@ -121,14 +121,18 @@ class Session:
         chain.reset()
         return kind(chain, self.scratch, self.salt, **options)
 
+    def fresh(self, chain: Chain, end: Op | None = None) -> Dataset:
+        """A copy with empty caches and no ids, which gives the elements as the pipeline does."""
+        replay, end = self.replay(chain, ids=False), end or chain.end
+        return replay.finish(with_spec(replay.build(end), end.dataset.element_spec))
+
     def untouched(self, chain: Chain) -> Dataset:
         """The Dataset just as it was built, unless reading it would write to someone's file cache."""
         self._iterated = True
         chain.reset()
         if not any(op.kind == "cache" and op.args["filename"] for op in chain.ops):
             return chain.dataset
-        replay = self.replay(chain, ids=False)
-        return replay.finish(with_spec(replay.build(chain.end), chain.dataset.element_spec))
+        return self.fresh(chain)
 
     def check(self) -> None:
         """Stop now if cancelled or nearly out of time, while there is still a chance to say why."""

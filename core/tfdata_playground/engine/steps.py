@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.explain import last_line
-from tfdata_playground.engine.models import Fit, fit_to
+from tfdata_playground.engine.models import Fit, fit_to_chain
 from tfdata_playground.engine.requests import MODELS, Timed
 from tfdata_playground.engine.scripts import take_step
 from tfdata_playground.engine.session import Session
@@ -36,17 +36,11 @@ def step_for(request: Timed[Any], session: Session, chain: Chain) -> Step:
     own = take_step(request.step) if request.step else loaded.model if request.model == "auto" else None
     if own is None:
         sizes = [op.args["batch_size"] for op in chain.ops if "batch_size" in op.args]
-        fit = fit_to(
-            chain.dataset.element_spec,
-            chain.end.batch_dims,
-            request.model,
-            any(s.vocabulary for s in chain.infos),
-        )
+        fit = fit_to_chain(chain, request.model)
         return keras_step(fit, min(sizes[-1] if sizes else 1, 256), placement, loaded.model_layers)
     name = request.step.name if request.step else own.name
     step = _own_step(own, name, placement)
-    replay = session.replay(chain, ids=False)
-    for _, element in replay.finish(replay.build(chain.end)).take(1):
+    for element in session.fresh(chain).take(1):
         for _ in range(WARM_UP):
             step.run(element)
     return step

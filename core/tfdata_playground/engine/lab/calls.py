@@ -65,9 +65,9 @@ class Calls:
 
         Seeds that are zipped in beside the data are drawn anew, as they would be in another epoch.
         """
-        tensors = tf.nest.flatten(item.tensors)
+        tensors, seeds = tf.nest.flatten(item.tensors), _seed_places(op)
         for place, tensor in enumerate(tensors):
-            if place in _seed_places(op):
+            if place in seeds:
                 tensors[place] = tf.constant(self._seeds.integers(0, 2**31, tensor.shape), tensor.dtype)
             elif arrays is not None and isinstance(tensor, tf.Tensor):
                 tensors[place] = tf.constant(arrays[place], tensor.dtype)

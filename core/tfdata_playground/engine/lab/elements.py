@@ -3,20 +3,19 @@
 import contextlib
 import itertools
 import math
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.engine.arrays import Array, Passing, digest, nbytes
 from tfdata_playground.engine.explain import explain
-from tfdata_playground.engine.lab.runs import Broken, Changes, Runs, TooSlow
+from tfdata_playground.engine.lab.runs import Broken, Changes, Runs, TooSlow, unshuffled
 from tfdata_playground.engine.ops import Dataset, Op, above
-from tfdata_playground.engine.replay import Hook
+from tfdata_playground.engine.replay import Hook, cache_written
 from tfdata_playground.engine.values import arrays_of, spec_of
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results import TensorInfo, leaves
@@ -25,7 +24,6 @@ SAMPLE, SMALL_SAMPLE = 256, 16
 MOST_BYTES = 60_000_000
 SHOWN = (0, 3, 12, 27, 48, 75)
 """The places of the examples whose values are kept to be shown."""
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -66,10 +64,9 @@ class Elements:
 
     def changed(self, op: Op, count: int, changes: Changes, after: Hook | None) -> list[Item]:
         """As `first`, with the replay changed."""
-        unshuffled = {shuffle: {"buffer_size": 1} for shuffle in above(op, "shuffle")}
         items, examples, size = list[Item](), 0, 0
         with contextlib.suppress(TooSlow):
-            for item in self._items(self._sampled(op, SAMPLE, unshuffled, changes, after=after), 1 / 2):
+            for item in self._items(self._sampled(op, SAMPLE, unshuffled(op), changes, after=after), 1 / 2):
                 items.append(item)
                 examples, size = (
                     examples + (1 if item.ids is None else item.ids.size),
@@ -90,14 +87,16 @@ class Elements:
 
     def two_epochs(self, op: Op, repeated: bool) -> tuple[Epoch, Epoch]:
         """`repeated` runs them in one iterator, as a `repeat` further down would."""
-        return self._shrinking(lambda size: self._two_epochs(op, repeated, size))
+        try:
+            return self._two_epochs(op, repeated, SAMPLE)
+        except TooSlow:
+            return self._two_epochs(op, repeated, SMALL_SAMPLE)
 
     def losses(self, op: Op) -> Losses:
         """What happens to the elements above an `ignore_errors` without it."""
         passed, errors, damaged = 0, list[str](), 0
-        unshuffled = {shuffle: {"buffer_size": 1} for shuffle in above(op, "shuffle")}
         once = {repeat: {"count": 1} for repeat in above(op, "repeat")}
-        dataset = self._sampled(op.inputs[0], 4 * SAMPLE, unshuffled, once, serial=True)
+        dataset = self._sampled(op.inputs[0], 4 * SAMPLE, unshuffled(op), once, serial=True)
         with contextlib.suppress(TooSlow):
             for element in itertools.islice(self._runs.read(dataset, 1 / 2, errors=True), 16 * SAMPLE):
                 if isinstance(element, tf.errors.OpError):
@@ -110,7 +109,7 @@ class Elements:
         return Losses(passed, errors, damaged)
 
     def written(self, cache: Op) -> bool:
-        return bool(name := os.fsdecode(cache.args["filename"])) and os.path.exists(f"{name}.index")
+        return cache_written(cache.args["filename"])
 
     def in_files(self, cache: Op, most: int) -> tuple[list[list[Array]], bool]:
         """As `unsampled`, from a written cache. Files that do not fit its spec count as empty."""
@@ -149,12 +148,6 @@ class Elements:
         if not all(epoch.digests for epoch in epochs):
             raise Unsettled(f"{op.name} gives no examples in one of its first two epochs")
         return epochs
-
-    def _shrinking(self, experiment: Callable[[int], T]) -> T:
-        try:
-            return experiment(SAMPLE)
-        except TooSlow:
-            return experiment(SMALL_SAMPLE)
 
     def _sampled(
         self,

@@ -5,7 +5,7 @@ import statistics
 import time
 from dataclasses import dataclass
 
-from tfdata_playground.engine.lab.runs import Runs
+from tfdata_playground.engine.lab.runs import Runs, unshuffled
 from tfdata_playground.engine.ops import Dataset, Op, above
 
 PAIRS = 3
@@ -40,7 +40,7 @@ def rate(runs: Runs, output: str) -> float:
 
 def _as_it_runs(runs: Runs, end: Op) -> Dataset:
     """With its own options and no ids, but with nothing to wait for before the first element."""
-    changes = {op: {"buffer_size": 1} for op in above(end, "shuffle")}
+    changes = unshuffled(end)
     changes |= {op: {"count": min(op.args["count"], 10)} for op in above(end, "skip")}
     replay = runs.session.replay(runs.chain, ids=False, changes=changes)
     return replay.finish(replay.build(end), end)

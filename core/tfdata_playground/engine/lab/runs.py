@@ -10,7 +10,7 @@ from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.explain import explain
 from tfdata_playground.engine.lab.brake import braked, braking
 from tfdata_playground.engine.lab.sampling import Sampler
-from tfdata_playground.engine.ops import READING, Dataset, Op, most_elements
+from tfdata_playground.engine.ops import READING, Dataset, Op, above, most_elements
 from tfdata_playground.engine.replay import Hook, Replay
 from tfdata_playground.engine.session import Session
 from tfdata_playground.errors import Unsettled
@@ -89,6 +89,11 @@ class Runs:
         raise TooSlow(
             f"its experiment needs more than {self.patience * share:g} s or too much memory. --seconds gives it longer"
         )
+
+
+def unshuffled(end: Op) -> dict[Op, dict[str, Any]]:
+    """Changes that leave no shuffle buffer to fill before `end`'s first element."""
+    return {shuffle: {"buffer_size": 1} for shuffle in above(end, "shuffle")}
 
 
 def _fitted(op: Op) -> dict[str, Any]:

@@ -59,8 +59,10 @@ class Sampler:
         """Kept, because skipping through a million elements takes a second."""
         if op.cardinality < 0:
             return op.dataset.take(2 * size)
-        part = op.dataset.shard(stride, 0).take(size if op.cardinality > MOST_SKIPPED else -1)
-        return self._parts.setdefault((id(op.dataset), stride, size), part.cache())
+        if (key := (id(op.dataset), stride, size)) not in self._parts:
+            most = size if op.cardinality > MOST_SKIPPED else -1
+            self._parts[key] = op.dataset.shard(stride, 0).take(most).cache()
+        return self._parts[key]
 
 
 def _stride(source: Op, size: int, most: float) -> int:

@@ -9,10 +9,9 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.engine import proposals
-from tfdata_playground.engine.lab.lab import Lab
-from tfdata_playground.engine.lab.runs import Runs
+from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.laps import Changes, Laps
-from tfdata_playground.engine.models import Fit, fit_to
+from tfdata_playground.engine.models import Fit, fit_to_chain
 from tfdata_playground.engine.ops import Dataset
 from tfdata_playground.engine.requests import MODELS, ClimbLadder
 from tfdata_playground.engine.session import Session
@@ -24,16 +23,15 @@ FIT_BATCHES, FIT_BYTES = 60, 200_000_000
 
 def run(request: ClimbLadder, session: Session) -> Ladder:
     laps, naive = Laps(request, session), proposals.stripped(session.chain())
-    lab = Lab(Runs(session, laps.previewed(naive), request.patience), False, laps.previewed)
+    lab = laps.lab(naive)
     found = {
         "parallel map": list(proposals.with_calls(proposals.workers(lab.chain), "AUTOTUNE")),
         "prefetch": list(proposals.with_prefetch(lab.chain, "AUTOTUNE")),
         "cache": list(proposals.with_cache(lab.chain, lab.calls.is_random)),
     }
     added = {name: options[0].changes for name, options in found.items() if options}
-    order = [name for name in ("parallel map", "prefetch", "cache") if name in added]
     rungs: dict[str, Changes] = {"naive": (), **added}
-    rungs["all together"] = tuple(change for name in order for change in added[name])
+    rungs["all together"] = tuple(change for changes in added.values() for change in changes)
     finishes: dict[str, Callable[[Dataset], Dataset]] = dict.fromkeys(rungs, _as_written)
     if session.placement not in (None, "/cpu:0") and request.step_ms is None:
         to_device = tf.data.experimental.prefetch_to_device(session.placement)
@@ -61,11 +59,9 @@ def _as_written(dataset: Dataset) -> Dataset:
 
 def _in_fit(laps: Laps) -> tuple[str, list[Rung]]:
     """The pipeline's first batches, held in memory and given to `fit` in the two ways. They must be of one shape."""
-    chain, kind = laps.previewed(()), laps.request.model
-    fit = fit_to(
-        chain.dataset.element_spec, chain.end.batch_dims, kind, any(s.vocabulary for s in chain.infos)
-    )
-    batches = list(_first_batches(laps, fit))
+    chain = laps.previewed(())
+    fit = fit_to_chain(chain, laps.request.model)
+    batches = list(_first_batches(laps.session, chain, fit))
     if not chain.end.batch_dims or len({features.shape[1:] for features, _ in batches}) != 1:
         return "", []
     x, y = (np.concatenate(arrays) for arrays in zip(*batches, strict=True))
@@ -88,16 +84,14 @@ def _in_fit(laps: Laps) -> tuple[str, list[Rung]]:
         started = time.perf_counter()
         model.fit(**ways[name], epochs=2, verbose=0)
         rates[name].append(2 * -(-len(x) // size) / (time.perf_counter() - started))
-    return MODELS[fit.kind], [
-        Rung.of(name, measured[1:]) for name, measured in rates.items()
-    ]  # the first traces
+    # The first round traces the model.
+    return MODELS[fit.kind], [Rung.of(name, measured[1:]) for name, measured in rates.items()]
 
 
-def _first_batches(laps: Laps, fit: Fit) -> Iterator[tuple[np.ndarray, ...]]:
-    chain, size = laps.previewed(()), 0
-    replay = laps.session.replay(chain, ids=False)
-    for _, element in replay.finish(replay.build(chain.end)).take(FIT_BATCHES):
-        laps.session.check()
+def _first_batches(session: Session, chain: Chain, fit: Fit) -> Iterator[tuple[np.ndarray, ...]]:
+    size = 0
+    for element in session.fresh(chain).take(FIT_BATCHES):
+        session.check()
         yield (batch := tuple(tensor.numpy() for tensor in fit.prepared(*fit.tensors(element))))
         if (size := size + batch[0].nbytes) > FIT_BYTES:
             return

@@ -11,12 +11,12 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfdata_playground import words
 from tfdata_playground.engine.arrays import digest
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.explain import last_line
 from tfdata_playground.engine.guards import checked_chain
 from tfdata_playground.engine.ops import BATCHING, Dataset, Op, endless, main_path, upstream
-from tfdata_playground.engine.replay import with_spec
 from tfdata_playground.engine.requests import Serve
 from tfdata_playground.engine.service import local_service, service
 from tfdata_playground.engine.session import Session
@@ -52,7 +52,7 @@ def run(request: Serve, session: Session) -> Served:
         for count in range(1, request.workers + 1):
             session.report(progress=0.7 * count / (request.workers + 1))
             local.add_worker()
-            rates.append(trial.served_rate(local.address, f"{count} worker{'s' * (count > 1)}"))
+            rates.append(trial.served_rate(local.address, words.count(count, "worker")))
         session.report(progress=0.75)
         deliveries = trial.deliveries(local.address)
         session.report(progress=0.9)
@@ -90,8 +90,7 @@ class _Trial:
         self._expected: Counter[str] | None = None
 
     def dataset(self, op: Op) -> Dataset:
-        replay = self._session.replay(self._chain, ids=False)
-        return replay.finish(with_spec(replay.build(op), op.dataset.element_spec))
+        return self._session.fresh(self._chain, op)
 
     def rate(self, make: Callable[[], Dataset]) -> float:
         """Elements a second, after those that were waiting in buffers."""

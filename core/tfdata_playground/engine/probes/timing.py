@@ -134,11 +134,11 @@ def _sized(session: Session, chain: Chain, lanes: Sequence[Lane]) -> list[Lane]:
                 )
             demand[source.key] = demand.get(source.key, 0) + demand[stage.key] * ratio
     elements, deadline = Elements(Runs(session, chain, SIZING_SECONDS)), session.elapsed + SIZING_SECONDS
+    rows = demand.get(next((s.key for s in reversed(chain.stages) if not s.info.batch_dims), ""), 1)
     sized = []
     for lane in lanes:
         op = chain.by_key[lane.stages[-1]].op
         size = example_bytes(op.dataset.element_spec, op.batch_dims)
-        rows = demand.get(next((s.key for s in reversed(chain.stages) if not s.info.batch_dims), ""), 1)
         if size and op.batch_dims:
             size = round(size * rows / demand[op.key])
         if not size and session.elapsed < deadline:

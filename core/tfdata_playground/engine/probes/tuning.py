@@ -11,7 +11,6 @@ from tfdata_playground.engine import proposals
 from tfdata_playground.engine.arrays import alike
 from tfdata_playground.engine.diffs import diff
 from tfdata_playground.engine.lab.lab import Lab
-from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.laps import Changes, Laps
 from tfdata_playground.engine.ops import above
 from tfdata_playground.engine.proposals import Proposal
@@ -30,7 +29,7 @@ EXPECTED_TRIALS = 7
 
 
 def run(request: Tune, session: Session) -> Tuning:
-    search = _Search(Laps(request, session), request.patience)
+    search = _Search(Laps(request, session))
     budget = session.elapsed + SEARCH_SHARE * session.remaining
     for number, proposal in enumerate(search.proposals()):
         session.report(progress=SEARCH_SHARE * min(1, number / EXPECTED_TRIALS))
@@ -64,11 +63,11 @@ def run(request: Tune, session: Session) -> Tuning:
 class _Search:
     """Greedy: each proposal is tried on top of those that were kept."""
 
-    def __init__(self, laps: Laps, patience: float) -> None:
+    def __init__(self, laps: Laps) -> None:
         self.laps, self.changes = laps, Changes()
         self.kept: list[str] = []
         self.trials: list[Trial] = []
-        self._original = Lab(Runs(laps.session, laps.previewed(()), patience), False, laps.previewed)
+        self._original = laps.lab()
         self._faults: set[str] | None = None
         runs = [laps.run(()), laps.run(())]
         self.best, self.whole_epochs = statistics.mean(lap.rate for lap in runs), not runs[-1].truncated
@@ -140,10 +139,7 @@ class _Search:
     def _harm(self, changes: Changes) -> str:
         """Why a faster pipeline must not be used, if there is a reason. Raises `Unsettled` if that is not known."""
         original, changed = self._original, self._original.changed(changes)
-        (name, end), (_, changed_end) = (
-            next(iter(original.outputs.items())),
-            next(iter(changed.outputs.items())),
-        )
+        name, end = next(iter(original.outputs.items()))
         readings = (original.orders.whole, changed.orders.whole)
         if original.orders.real.complete != changed.orders.real.complete:
             readings = (original.orders.sampled(), changed.orders.sampled())
@@ -153,7 +149,7 @@ class _Search:
             ):
                 return "Refused: the examples come in another order or in other batches."
         if not any(map(original.calls.is_random, above(end, "map"))) and not alike(
-            original.elements.examples(end, COMPARED), changed.elements.examples(changed_end, COMPARED)
+            original.elements.examples(end, COMPARED), changed.elements.examples(changed.chain.end, COMPARED)
         ):
             return "Refused: it changes the values."
         self._faults = faults(original) if self._faults is None else self._faults
