@@ -19,7 +19,7 @@ MISTAKES = ("Photos: augment, then cache", "Photos: a split that leaks", "Photos
 
 
 def show(screen: Screen) -> None:
-    cancelled = st.session_state.get("cancelled") == screen.diagnosis
+    cancelled = screen.cancelled(screen.diagnosis)
     for side in screen.columns():
         with st.container(gap="xsmall"):
             request = side.diagnose(screen.view, screen.scheduler.limits)
@@ -52,11 +52,7 @@ def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side) -> None:
                 )
     picture(rules_html(diagnosis), f"rules{side.name}", shown.stale)
     notes = [f"Measured on the CPU, in {words.duration(diagnosis.seconds)}.", *diagnosis.sampling]
-    notes += [
-        f"Not checked ({', '.join(rules)}): {reason}."
-        for reason, rules in report.by_reason(diagnosis).items()
-    ]
-    text.note(" ".join(notes))
+    text.note(" ".join(notes + report.not_checked(diagnosis)))
 
 
 def _place(finding: Finding, side: Side) -> str:
@@ -84,21 +80,8 @@ def _actions(screen: Screen, finding: Finding, number: int) -> None:
 
 def _controls(screen: Screen) -> None:
     view, look = screen.view, screen.visitor.look
-
-    def cancel() -> None:
-        st.session_state["cancelled"] = screen.diagnosis
-        screen.scheduler.cancel(screen.visitor.id)
-        screen.stop_doctor()
-
-    def run_again() -> None:
-        st.session_state["cancelled"] = None
-        screen.run_again()
-
     with st.container(horizontal=True, vertical_alignment="center"):
-        if screen.pending:
-            st.button("Cancel", icon=":material/stop:", on_click=cancel)
-        else:
-            st.button("Run again", key="check again", icon=":material/replay:", on_click=run_again)
+        screen.cancel_or_run_again(screen.diagnosis)
         ignored = bound(
             "ignore", [rule for rule in view.ignore if rule in RULES], lambda rules: look(ignore=rules)
         )

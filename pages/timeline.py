@@ -31,7 +31,7 @@ def show(screen: Screen) -> None:
         return
     timed = {"device": device, **controls.settings(screen)}
     requests = [TimeRun(side.target, **timed) for side in screen.sides]
-    cancelled = st.session_state.get("cancelled") == requests
+    cancelled = screen.cancelled(requests)
     places, results = [], []
     for side, request in zip(screen.columns(), requests, strict=True):
         places.append(st.container(gap="xsmall"))

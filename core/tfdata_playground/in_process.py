@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from tfdata_playground import words
 from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.errors import PlaygroundError
 
@@ -32,6 +33,6 @@ def check(train: Any, *evaluation: Any, shards: bool = False, ignore: Iterable[s
     ids = known_ids([ignore] if isinstance(ignore, str) else ignore)
     update = answer_here(Diagnose(first, tuple(others), shards, ids, Limits().experiment_seconds))
     if update.failure is not None:
-        raise PlaygroundError(update.failure.message[:1].upper() + update.failure.message[1:])
+        raise PlaygroundError(words.capitalized(update.failure.message))
     diagnosis: Diagnosis = update.result
     return diagnosis

@@ -67,8 +67,7 @@ def open_target(text: str, args: Sequence[str] = ()) -> Opened:
 
 def open_step(text: str, access: Access) -> Script:
     """`script.py:name`, where the name is a compiled Keras model or a function of one element."""
-    if not access.runs_scripts:
-        raise PlaygroundError("running a script needs the address with the token.")
+    _require_scripts(access)
     path, _, name = unquoted(text).rpartition(":")
     if not path.lower().endswith(".py") or not name.isidentifier():
         raise PlaygroundError(f"a step is given as script.py:name, but this is {words.shorten(text, 60)!r}.")
@@ -78,8 +77,7 @@ def open_step(text: str, access: Access) -> Script:
 
 def own_script(access: Access, path: str, pasted: str, names: str, args: str) -> Script:
     """A script as it is given in the app. Its text is read now, so that a later edit of the file runs nothing."""
-    if not access.runs_scripts:
-        raise PlaygroundError("running a script needs the address with the token.")
+    _require_scripts(access)
     if path.strip() and pasted.strip():
         raise PlaygroundError("give a path or paste a script, not both.")
     file = Path.cwd() / "pasted.py" if pasted.strip() else access.locate(path)
@@ -92,6 +90,11 @@ def own_script(access: Access, path: str, pasted: str, names: str, args: str) ->
         raise PlaygroundError(f"its arguments cannot be split: {str(error).lower()}.") from None
     wanted = tuple(dict.fromkeys(re.findall(r"\w+", names)))
     return Script(file, next(iter(wanted), ""), arguments, source, wanted, opened=secrets.token_hex(4))
+
+
+def _require_scripts(access: Access) -> None:
+    if not access.runs_scripts:
+        raise PlaygroundError("running a script needs the address with the token.")
 
 
 def _pipeline(path: Path) -> Pipeline:

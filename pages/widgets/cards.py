@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from pages.widgets.sides import BuiltSide, ScriptSide, Side
+from tfdata_playground import words
 from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.pipeline import naming
@@ -42,7 +43,7 @@ def _card(side: BuiltSide, node: Node, findings: Sequence[Finding]) -> Card:
         "params": {name: _shown(value) for name, value in node.params.items()},
         "spec": spec_text(info.spec) if info else "",
         "findings": _marks(findings, node.id),
-        "error": error[:1].upper() + error[1:],
+        "error": words.capitalized(error),
         "fits": {
             kind: fit for kind, stage in STAGES.items() if flow and (fit := stage.fits(flow)) is not None
         },
@@ -89,7 +90,7 @@ def _script_card(side: ScriptSide, info: StageInfo, findings: Sequence[Finding])
         "params": {name: _shown(value) for name, value in settings.items()},
         "spec": spec_text(info.spec),
         "findings": _marks(findings, info.key),
-        "error": error[:1].upper() + error[1:],
+        "error": words.capitalized(error),
     }
 
 

@@ -99,6 +99,27 @@ class Screen:
         for request in self.requests:
             self.scheduler.forget(request)
 
+    def cancelled(self, work: object) -> bool:
+        """Whether Cancel was pressed for this work of a page's."""
+        return bool(st.session_state.get("cancelled") == work)
+
+    def cancel_or_run_again(self, work: object) -> None:
+        """The button that fits. Cancelled work stays so until it is run again."""
+
+        def cancel() -> None:
+            st.session_state["cancelled"] = work
+            self.scheduler.cancel(self.visitor.id)
+            self.stop_doctor()
+
+        def run_again() -> None:
+            st.session_state["cancelled"] = None
+            self.run_again()
+
+        if self.pending:
+            st.button("Cancel", icon=":material/stop:", on_click=cancel)
+        else:
+            st.button("Run again", key="run again", icon=":material/replay:", on_click=run_again)
+
     @property
     def wants_doctor(self) -> bool:
         """Whether the cards still lack their findings, and the page has not seen to that itself."""

@@ -38,12 +38,12 @@ def place(finding: Finding) -> str:
     return ", ".join(filter(None, [line, finding.stage_name]))
 
 
-def by_reason(diagnosis: Diagnosis) -> dict[str, list[str]]:
-    """The rules that were not checked."""
+def not_checked(diagnosis: Diagnosis) -> list[str]:
+    """A sentence for each reason."""
     reasons: dict[str, list[str]] = {}
     for item in diagnosis.not_checked:
         reasons.setdefault(item.reason, []).append(item.rule)
-    return reasons
+    return [f"Not checked ({', '.join(rules)}): {reason}." for reason, rules in reasons.items()]
 
 
 def proof(finding: Finding) -> str:
@@ -81,9 +81,7 @@ def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
 
 def as_text(diagnosis: Diagnosis) -> str:
     blocks = [_finding(finding) for finding in diagnosis.findings]
-    closing = [
-        f"Not checked ({', '.join(rules)}): {reason}." for reason, rules in by_reason(diagnosis).items()
-    ]
+    closing = not_checked(diagnosis)
     closing += [f"Ignored: {', '.join(diagnosis.ignored)}."] if diagnosis.ignored else []
     if lacking := [item.rule for item in diagnosis.not_applicable if "shards" not in item.reason]:
         closing.append(f"With evaluation data, these apply too: {', '.join(lacking)}.")

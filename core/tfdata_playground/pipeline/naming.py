@@ -1,5 +1,6 @@
 """Stages as people refer to them: by number and name."""
 
+from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.codegen import Program
 from tfdata_playground.pipeline.document import Node, Pipeline
@@ -24,7 +25,7 @@ def first_problem(program: Program) -> Failure | None:
 def located(failure: Failure, pipeline: Pipeline, output: str | None = None) -> str:
     """As in "Stage 3, batch: the elements of a batch must share one shape"."""
     place = stage_place(failure.stage, pipeline, output)
-    return f"{place}: {failure.message}" if place else failure.message[:1].upper() + failure.message[1:]
+    return f"{place}: {failure.message}" if place else words.capitalized(failure.message)
 
 
 def stage_place(stage: str | None, pipeline: Pipeline, output: str | None = None) -> str:

@@ -7,17 +7,14 @@ import streamlit as st
 from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
-from tfdata_playground.engine.requests import TimeRun
+from tfdata_playground.engine.requests import MODELS, TimeRun
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_RUN_SECONDS
 from tfdata_playground.targets import open_step
 
 STEPS = {
     "auto": "Real step: a model that fits",
-    "mlp": "Real step: small MLP",
-    "cnn": "Real step: small CNN",
-    "text": "Real step: embedding classifier",
-    "resnet": "Real step: ResNet-50",
+    **{kind: f"Real step: {name}" for kind, name in MODELS.items()},
     "simulated": "Simulated step",
     "own": "Your model or step function",
 }
@@ -37,14 +34,6 @@ def settings(screen: Screen) -> dict[str, Any]:
 
 def draw(screen: Screen, requests: list[TimeRun]) -> None:
     view, visitor = screen.view, screen.visitor
-
-    def cancel() -> None:
-        st.session_state["cancelled"] = requests
-        screen.scheduler.cancel(visitor.id)
-
-    def run_again() -> None:
-        st.session_state["cancelled"] = None
-        screen.run_again()
 
     def choose(step: str) -> None:
         st.session_state["choosing own step"], visitor.own_step = step == "own", None
@@ -89,7 +78,4 @@ def draw(screen: Screen, requests: list[TimeRun]) -> None:
             width=140,
             **setting("seconds"),
         )
-        if screen.pending:
-            st.button("Cancel", icon=":material/stop:", on_click=cancel)
-        else:
-            st.button("Run again", key="time again", icon=":material/replay:", on_click=run_again)
+        screen.cancel_or_run_again(requests)
