@@ -9,7 +9,7 @@ import pytest
 from tfdata_playground import PlaygroundError
 from tfdata_playground.analysis import devices, shuffle
 from tfdata_playground.analysis.events import Event, Events
-from tfdata_playground.analysis.lanes import build_lanes, covered
+from tfdata_playground.analysis.lanes import build_lanes, covered, lane_of
 from tfdata_playground.analysis.pictures import range_fault
 from tfdata_playground.analysis.timeline import totals, verdict
 from tfdata_playground.figures.flow import flow_html, marked_spec
@@ -182,3 +182,9 @@ def test_users_text_stays_text_in_figures():
     assert "<img" not in flow_html(Preview([info("a", {MARKUP: SCALAR})], {"a": sample}), {})
     figure = order_figure(Order([epoch([0, 1], 1)], True, False, False, None, None, {}), [MARKUP, "b"], 300)
     assert [trace.name[:7] for trace in figure.data if trace.type == "bar"] == ["&lt;img", "b"]
+
+
+def test_a_call_that_the_profiler_closes_late_does_not_open_another_row():
+    late = [(0.0, 0.10003), (0.0, 0.1), (0.1, 0.2), (0.1, 0.2)]
+    assert set(lane_of("map", late).rows) == {0, 1}
+    assert set(lane_of("map", [*late, (0.15, 0.25)]).rows) == {0, 1, 2}

@@ -14,6 +14,8 @@ from tfdata_playground.results import Floats, Ints, StageInfo
 from tfdata_playground.timings import Lane
 
 MOST_POINTS = 2_000
+HANDOVER = 0.02
+"""The profiler can close a call just after the next one starts. An overlap within this share of it is none."""
 
 
 def build_lanes(events: Events, stages: Sequence[StageInfo], whole: bool = False) -> list[Lane]:
@@ -124,5 +126,5 @@ def _rows(spans: Floats) -> Ints:
         while busy and busy[0][0] <= start:
             heapq.heappush(free, heapq.heappop(busy)[1])
         rows[number] = row = heapq.heappop(free) if free else len(busy)
-        heapq.heappush(busy, (end, row))
+        heapq.heappush(busy, (end - HANDOVER * (end - start), row))
     return rows
