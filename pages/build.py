@@ -5,13 +5,14 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.components import picture
 from pages.widgets.screen import Screen, Shown
-from pages.widgets.sides import BuiltSide, ScriptSide, Side
 from tfdata_playground.analysis import specs
 from tfdata_playground.engine.requests import PreviewStages
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.flow import flow_html
+from tfdata_playground.lessons.document import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.results import Preview
+from tfdata_playground.sides import BuiltSide, ScriptSide, Side
 
 
 def show(screen: Screen) -> None:
@@ -24,15 +25,15 @@ def show(screen: Screen) -> None:
                     stale=bool(shown and shown.stale),
                 )
             if shown:
-                _flow(shown, side)
+                _flow(shown, side, set() if shown.stale else screen.differing(side))
         if isinstance(side, BuiltSide):
             _code(screen, side)
         elif isinstance(side, ScriptSide):
             _script(side)
 
 
-def _flow(shown: Shown[Preview], side: Side) -> None:
-    picture(flow_html(shown.result, shown.side.flows), f"flow{side.name}", shown.stale)
+def _flow(shown: Shown[Preview], side: Side, differing: set[str]) -> None:
+    picture(flow_html(shown.result, shown.side.flows, differing), f"flow{side.name}", shown.stale)
     if not side.failure:
         text.note(f"Measured on the CPU, in epoch 1. {specs.check(shown.result)}")
 
@@ -43,12 +44,12 @@ def _script(side: ScriptSide) -> None:
         st.code(side.built.diff, "diff")
     elif side.script.changes and side.stages:
         text.note("The file is as it was. These changes cannot be written as a plain edit of it.")
-    if st.toggle("Show script", key=f"code{side.name}", persist_state="session"):
-        st.code(side.script.source, line_numbers=True)
+    if is_bundled(side.script) or st.toggle("Show script", key=f"code{side.name}", persist_state="session"):
+        st.code(side.source, line_numbers=True)
 
 
 def _code(screen: Screen, side: BuiltSide) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(key=f"settings{side.name}", horizontal=True, vertical_alignment="center", gap="xsmall"):
         showing = st.toggle("Show code", key=f"code{side.name}", persist_state="session")
         for label, content, name in (
             ("Download code", side.program.source, "pipeline.py"),

@@ -1,12 +1,11 @@
-"""Doctor: what is wrong with the chain, the evidence, and the fix."""
+"""Doctor: what is wrong with the chain, the evidence, the fix, and what the mistake costs."""
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import costs, text
 from pages.widgets.components import picture
 from pages.widgets.controls import bound
 from pages.widgets.screen import Screen, Shown
-from pages.widgets.sides import BuiltSide, Side
 from tfdata_playground import words
 from tfdata_playground.doctor import report
 from tfdata_playground.doctor.findings import Diagnosis, Finding
@@ -14,11 +13,19 @@ from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.figures.findings import finding_html, rules_html
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
+from tfdata_playground.sides import BuiltSide, Side
 
 MISTAKES = ("Photos: augment, then cache", "Photos: a split that leaks", "Photos: shuffle, then cache")
 
 
 def show(screen: Screen) -> None:
+    name, tab = screen.tabs(("Findings", "What it costs"))
+    with tab, st.container(gap="xsmall"):
+        (_findings if name == "Findings" else costs.draw)(screen)
+
+
+def _findings(screen: Screen) -> None:
+    screen.shows_findings = True
     cancelled = screen.cancelled(screen.diagnosis)
     for side in screen.columns():
         with st.container(gap="xsmall"):
@@ -80,7 +87,7 @@ def _actions(screen: Screen, finding: Finding, number: int) -> None:
 
 def _controls(screen: Screen) -> None:
     view, look = screen.view, screen.visitor.look
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(key="settings", horizontal=True, vertical_alignment="center"):
         screen.cancel_or_run_again(screen.diagnosis)
         ignored = bound(
             "ignore", [rule for rule in view.ignore if rule in RULES], lambda rules: look(ignore=rules)

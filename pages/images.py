@@ -5,7 +5,6 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.components import picture
 from pages.widgets.screen import Screen, Shown
-from pages.widgets.sides import Side
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import verdict
 from tfdata_playground.engine.requests import WatchPictures
@@ -13,6 +12,7 @@ from tfdata_playground.figures.elements import image_range
 from tfdata_playground.figures.grid import grid_html
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.results import MODEL, Pictures
+from tfdata_playground.sides import Side
 
 
 def show(screen: Screen) -> None:

@@ -1,44 +1,57 @@
-"""Shuffle: the order by epoch, and how well it is mixed."""
+"""Shuffle: the order by epoch, the buffer at work, how well it mixes, and how large it must be."""
 
 from itertools import pairwise
 from typing import Any
 
 import streamlit as st
 
-from pages.widgets import text
-from pages.widgets.components import chart
+from pages.widgets import sizing, text
+from pages.widgets.components import chart, picture
 from pages.widgets.controls import bound
 from pages.widgets.screen import Screen, Shown
-from pages.widgets.sides import BuiltSide, Side
+from tfdata_playground.analysis.film import film
+from tfdata_playground.analysis.quality import measures
 from tfdata_playground.analysis.shuffle import verdict
-from tfdata_playground.engine.requests import ReadOrder
+from tfdata_playground.engine.requests import ReadOrder, WatchBuffer
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.figures.mixing import film_html, quality_html
 from tfdata_playground.figures.shuffle import order_figure
 from tfdata_playground.pipeline import edits
 from tfdata_playground.results import Order
+from tfdata_playground.sides import BuiltSide, Side
 
 SIZES = (1, 2, 4, 8, 16, 32, 64, 150, 300, 1000, 3000, 10_000)
+CYCLES = (1, 2, 4, 8, 16, 32)
 
 
 def show(screen: Screen) -> None:
-    for side in screen.columns():
-        with st.container(gap="xsmall"):
-            if shown := screen.show(side, ReadOrder(side.target)):
-                _order(shown, side, screen.comparing)
-    if isinstance(screen.current, BuiltSide):
-        _controls(screen, screen.current)
+    name, tab = screen.tabs(("Order", "Watch", "Quality", "Size it"))
+    with tab, st.container(gap="xsmall"):
+        if name == "Size it":
+            sizing.draw(screen)
+            return
+        for side in screen.columns():
+            with st.container(gap="xsmall"):
+                if name == "Watch":
+                    _film(screen, side)
+                elif shown := screen.show(side, ReadOrder(side.target)):
+                    _order(screen, shown, side, as_measures=name == "Quality")
+        if isinstance(screen.current, BuiltSide):
+            with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="medium"):
+                _controls(screen, screen.current)
 
 
-def _order(shown: Shown[Order], side: Side, narrow: bool) -> None:
-    order = shown.result
+def _order(screen: Screen, shown: Shown[Order], side: Side, as_measures: bool) -> None:
+    order, narrow = shown.result, screen.comparing
     if not order.epochs or not len(order.epochs[0].positions):
         text.headline("Nothing comes out of this chain, so there is no order to show.", stale=shown.stale)
         return
     text.verdict(verdict(order), shown.stale)
-    chart(
-        order_figure(order, shown.side.classes, 450 if narrow else 520, narrow),
-        f"order{side.name}",
-        shown.stale,
-    )
+    if as_measures:
+        picture(quality_html(measures(order)), f"quality{side.name}", shown.stale)
+    else:
+        figure = order_figure(order, shown.side.classes, screen.height(420 if narrow else 490), narrow)
+        chart(figure, f"order{side.name}", shown.stale)
     notes = ["Measured on the CPU; stages that cannot change the order were not run."]
     if order.truncated:
         notes.append(f"A sample: the first {len(order.epochs[0].positions):,} examples of epoch 1.")
@@ -47,24 +60,52 @@ def _order(shown: Shown[Order], side: Side, narrow: bool) -> None:
     text.note(" ".join(notes))
 
 
+def _film(screen: Screen, side: Side) -> None:
+    if not (shown := screen.show(side, WatchBuffer(side.target))):
+        return
+    if not shown.result.places or not len(shown.result.places[0].positions):
+        text.headline(
+            "Nothing goes through a shuffle here, so there is no buffer to watch.", stale=shown.stale
+        )
+        return
+    try:
+        picture(film_html(film(shown.result), shown.side.classes), f"film{side.name}", shown.stale)
+    except PlaygroundError as error:
+        text.headline(str(error), stale=shown.stale)
+    else:
+        text.note(
+            "Epoch 1 of the last shuffle. What goes in, what comes out and the batches are measured; the buffer holds "
+            "what is in and not yet out. Numbers are stored positions."
+        )
+
+
 def _controls(screen: Screen, side: BuiltSide) -> None:
-    """The last shuffle's parameters, which its card also edits."""
+    """The settings that decide the order, which the cards also edit."""
     nodes, edit = side.nodes, screen.visitor.edit
-    node = next((node for node in reversed(nodes) if node.kind == "shuffle"), None)
-    if node is None:
+    last = {node.kind: node for node in nodes if node.id in side.flows}
+
+    def setting(kind: str, name: str) -> dict[str, Any]:
+        node = last[kind]
+        value = getattr(node.definition.parse(node.params), name)
+        return bound(name, value, lambda value: edit(edits.update, node.id, **{name: value}))
+
+    def slider(kind: str, name: str, sizes: tuple[int, ...]) -> None:
+        arguments = setting(kind, name)
+        st.select_slider(name, sorted({*sizes, st.session_state[name]}), **arguments)
+
+    sharded = {"list_files", "interleave"} <= last.keys()
+    if sharded:
+        st.toggle("Shuffle the files", **setting("list_files", "shuffle"))
+        slider("interleave", "cycle_length", CYCLES)
+    if "shuffle" in last:
+        slider("shuffle", "buffer_size", SIZES)
+        if not sharded:
+            st.number_input(
+                "seed", 0, 2**31 - 1, None, placeholder="none", width=150, **setting("shuffle", "seed")
+            )
+            st.toggle("reshuffle_each_iteration", **setting("shuffle", "reshuffle_each_iteration"))
+        if last["shuffle"].params["seed"] is None:
+            st.button("Draw again", on_click=screen.run_again)
+    elif all(node.kind != "shuffle" for node in nodes):
         after = next((a for a, b in pairwise(nodes) if b.kind == "batch"), nodes[-1])
         st.button("Add a shuffle", type="primary", on_click=edit, args=(edits.add, "shuffle", after.id))
-        return
-    if node.id in side.program.problems or node.id not in side.flows:
-        return
-    params = node.definition.parse(node.params).model_dump()
-
-    def setting(name: str) -> dict[str, Any]:
-        return bound(name, params[name], lambda value: edit(edits.update, node.id, **{name: value}))
-
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        st.select_slider("buffer_size", sorted({*SIZES, params["buffer_size"]}), **setting("buffer_size"))
-        st.number_input("seed", 0, 2**31 - 1, None, placeholder="none", width=150, **setting("seed"))
-        st.toggle("reshuffle_each_iteration", **setting("reshuffle_each_iteration"))
-        if params["seed"] is None:
-            st.button("Draw again", on_click=screen.run_again)

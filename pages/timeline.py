@@ -1,17 +1,17 @@
 """Timeline: a real run against a training step. The verdict and the chart come first; the rest is tabs."""
 
-from typing import Any
+from dataclasses import fields
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import report, text
 from pages.widgets.components import chart
 from pages.widgets.header import chosen_device
 from pages.widgets.screen import Screen, Shown
 from pages.widgets.timing import comparisons, controls, inside, service, what_if
 from tfdata_playground import words
 from tfdata_playground.analysis.timeline import three_timings, totals, verdict
-from tfdata_playground.engine.requests import TimeRun
+from tfdata_playground.engine.requests import Timed, TimeRun
 from tfdata_playground.figures.inside import together_figure
 from tfdata_playground.figures.timeline import timeline_figure
 from tfdata_playground.reports import method
@@ -29,8 +29,7 @@ def show(screen: Screen) -> None:
             failure.message if failure else "Looking for a device…", "error" if failure else "plain"
         )
         return
-    timed = {"device": device, **controls.settings(screen)}
-    requests = [TimeRun(side.target, **timed) for side in screen.sides]
+    requests = [side.timing(screen.view, device, screen.visitor.own_step) for side in screen.sides]
     cancelled = screen.cancelled(requests)
     places, results = [], []
     for side, request in zip(screen.columns(), requests, strict=True):
@@ -39,9 +38,11 @@ def show(screen: Screen) -> None:
             results.append(screen.show(side, request, run=not cancelled))
     seconds = max((shown.result.traced.seconds for shown in results if shown), default=0)
     for side, place, shown in zip(screen.sides, places, results, strict=True):
-        with place:
+        with place, report.column(side.name):
             if shown:
-                _timeline(shown, screen.devices, seconds, 300 if screen.comparing else 380, side.name)
+                _timeline(
+                    shown, screen.devices, seconds, screen.height(300 if screen.comparing else 380), side.name
+                )
             elif not side.failure:
                 text.headline("The run was cancelled." if cancelled else "Timing the chain…")
     known = [shown for shown in results if shown]
@@ -54,7 +55,7 @@ def show(screen: Screen) -> None:
         )
     controls.draw(screen, requests)
     if results[-1]:
-        _tabs(screen, known, requests[-1], timed)
+        _tabs(screen, known, requests[-1])
 
 
 def _timeline(shown: Shown[Timeline], devices: Devices, seconds: float, height: int, name: str) -> None:
@@ -70,14 +71,13 @@ def _timeline(shown: Shown[Timeline], devices: Devices, seconds: float, height: 
     text.note(f"{method(timeline, devices, shown.side.simulated)} Drag to zoom; double-click to zoom out.")
 
 
-def _tabs(screen: Screen, results: list[Shown[Timeline]], request: TimeRun, timed: dict[str, Any]) -> None:
+def _tabs(screen: Screen, results: list[Shown[Timeline]], request: TimeRun) -> None:
     """Only the open one is drawn. Those that start a job are about the chain being edited."""
-    tabs = st.tabs(TABS, key="timeline tab", on_change="rerun")
-    name, tab = next((pair for pair in zip(TABS, tabs, strict=True) if pair[1].open), (TABS[0], tabs[0]))
+    name, tab = screen.tabs(TABS)
     with tab:
         if name in ("Stages", "Look inside"):
             for shown, column in zip(results, st.columns(len(results), gap="medium"), strict=True):
-                with column:
+                with column, report.column(shown.side.name):
                     (inside.stages if name == "Stages" else inside.look_inside)(shown)
         elif results[-1].stale:
             text.note("This chain has to be timed first.")
@@ -86,4 +86,7 @@ def _tabs(screen: Screen, results: list[Shown[Timeline]], request: TimeRun, time
         elif name == "Service":
             service.draw(screen)
         else:
+            timed = {
+                field.name: getattr(request, field.name) for field in fields(Timed) if field.name != "target"
+            }
             (comparisons.tune if name == "Tune" else comparisons.ladder)(screen, timed)

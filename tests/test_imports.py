@@ -30,7 +30,8 @@ def test_only_the_engine_imports_tensorflow():
     files = [ROOT / "app.py", *(ROOT / "pages").rglob("*.py"), *PACKAGE.rglob("*.py")]
     found = importers(("tensorflow", "keras"), files)
     assert found
-    assert all(name.startswith("core/tfdata_playground/engine/") for name in found)
+    run_by_workers = ("core/tfdata_playground/engine/", "core/tfdata_playground/lessons/scripts/")
+    assert all(name.startswith(run_by_workers) for name in found)
 
 
 def test_one_package_uses_tensorflows_private_modules():

@@ -32,6 +32,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
 from tfdata_playground.pipeline.changes import applied
 from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.targets import Opened, open_step, open_target
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -81,6 +82,9 @@ def serve(
             exists=True, file_okay=False, help="A folder that the app may read. Default: home and here."
         ),
     ] = None,
+    lessons: Annotated[
+        Path | None, typer.Option(exists=True, file_okay=False, help="A folder of your own lesson files.")
+    ] = None,
     gpu: Gpu = None,
     seconds: Seconds = None,
     memory: Memory = None,
@@ -89,7 +93,7 @@ def serve(
     from tfdata_playground import server
 
     roots = tuple(folder.resolve() for folder in data) if data else server.default_roots()
-    server.launch(server.Settings(roots, gpu, _limits(seconds, memory)), port)
+    server.launch(server.Settings(roots, gpu, _limits(seconds, memory), lessons and lessons.resolve()), port)
 
 
 @app.command()
@@ -217,12 +221,16 @@ def tune(
 
 
 @app.command()
-def export(target: Target) -> None:
+def export(
+    target: Target,
+    as_notebook: Annotated[bool, typer.Option("--notebook", help="Print it as a Jupyter notebook.")] = False,
+) -> None:
     """Print the Python source of a pipeline."""
-    program = open_target(target).program
-    if program is None:
+    opened = open_target(target)
+    if opened.pipeline is None or opened.program is None:
         raise PlaygroundError("A script is already code. Give a pipeline .json, or a data file or folder.")
-    sys.stdout.buffer.write(program.source.encode())
+    text = notebook(opened.pipeline, opened.program) if as_notebook else opened.program.source
+    sys.stdout.buffer.write(text.encode())
 
 
 @app.command()

@@ -21,6 +21,8 @@ RECORD_MASK = (1 << RECORD_BITS) - 1
 PASS_SHIFT, LAST_PASS = 61, 3
 ELEMENT_BYTES = 170
 """What holding an element in a buffer costs beyond its data."""
+SLOT_BYTES = 24
+"""A shuffle reserves this for each place in the buffer, whether or not it fills."""
 NO_CLASS = -(2**63)
 
 
@@ -205,6 +207,33 @@ class Order:
     """The stage whose buffer size is varied."""
     buffer_size: int | None
     by_buffer_size: dict[int, Epoch]
+
+
+@dataclass(frozen=True)
+class BufferRun:
+    """Epoch 1 at three places. Without a shuffle, `buffer_size` is 0 and there are none."""
+
+    buffer_size: int = 0
+    places: tuple[Epoch, ...] = ()
+    """Going into the shuffle, coming out of it, and at the end of the chain."""
+    batched: bool = False
+    """At the end of the chain."""
+    whole: bool = True
+    """The shuffle's input was read to its end."""
+
+
+@dataclass(frozen=True)
+class Training:
+    epochs: tuple[int, ...]
+    """Those after which the model was scored."""
+    seeds: int
+    true: tuple[tuple[float, ...], ...]
+    """For each seed so far, the accuracies on the held-out examples."""
+    reported: tuple[tuple[float, ...], ...]
+    """The same on the chain's own validation output, if it has one."""
+    scored_on: tuple[int, ...]
+    """How many examples are held out, and how many the validation output has."""
+    seconds: float
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class Settings:
     data_roots: tuple[Path, ...] = field(default_factory=default_roots)
     gpu: int | None = None
     limits: Limits = field(default_factory=Limits)
+    lessons: Path | None = None
 
 
 class Server:

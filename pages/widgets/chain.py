@@ -8,13 +8,13 @@ from pages.widgets import cards
 from pages.widgets.components import component
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
-from pages.widgets.sides import ScriptSide
 from pages.widgets.state import Visitor
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.changes import Move, Place, Remove, Set
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.presets import PRESETS
+from tfdata_playground.sides import ScriptSide
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import INT64_MAX, Stage
 from tfdata_playground.stages.forms import typed_value
@@ -98,6 +98,8 @@ def draw(screen: Screen) -> None:
         # Once the browser has sent an event, it is known to have these.
         "stages": None if st.session_state["handled_events"] else cards.catalogue(),
         "presets": list(PRESETS),
+        "differing": sorted(screen.differing(side)),
+        "look": "large " * screen.view.presenter + "plain" * screen.hides("editing"),
         "optimize": visitor.workspace.pipeline.optimize,
         "canUndo": bool(visitor.past),
         "canRedo": bool(visitor.future),

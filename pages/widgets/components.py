@@ -7,9 +7,11 @@ from typing import Any
 
 import streamlit as st
 
+from pages.widgets import report
 from pages.widgets.state import visitor
 
 WEB = Path(__file__).parent / "web"
+PICTURE_SCRIPTS, PICTURE_STYLES = ("dom.js", "film.js"), ("film.css", "lesson.css")
 
 
 @cache
@@ -18,18 +20,27 @@ def asset(*names: str) -> str:
 
 
 @cache
-def component(name: str, *scripts: str) -> Callable[..., Any]:
-    return st.components.v2.component(name, css=asset(f"{name}.css"), js=asset(*scripts, f"{name}.js"))
+def component(name: str, *parts: str) -> Callable[..., Any]:
+    """From `name`.js and `name`.css, with the other files that they need."""
+    css, js = ([part for part in parts if part.endswith(kind)] + [name + kind] for kind in (".css", ".js"))
+    return st.components.v2.component(name, css=asset(*css), js=asset(*js))
 
 
-def picture(html: str, key: str, stale: bool) -> None:
+def picture(html: str, key: str, stale: bool, on_choose: Callable[[str], None] | None = None) -> None:
     """Show HTML from `figures`, which has escaped all text in it. A click on an element follows it."""
 
-    def follow() -> None:
-        if (chosen := st.session_state[key].get("follow")) and chosen.isdecimal():
-            visitor().look(follow=int(chosen))
+    def choose() -> None:
+        if isinstance(chosen := st.session_state[key].get("choose"), str):
+            (on_choose or _follow)(chosen)
 
-    component("picture")(key=key, data={"html": html, "stale": stale}, on_follow_change=follow)
+    report.note(f'<div class="view{" stale" * stale}">{html}</div>')
+    data = {"html": html, "stale": stale, "large": visitor().workspace.view.presenter}
+    component("picture", *PICTURE_SCRIPTS, *PICTURE_STYLES)(key=key, data=data, on_choose_change=choose)
+
+
+def _follow(chosen: str) -> None:
+    if chosen.isdecimal() and len(chosen) < 20 and int(chosen) < 2**63:
+        visitor().look(follow=int(chosen))
 
 
 def chart(figure: Any, key: str, stale: bool, zoom: bool = False) -> None:
@@ -40,4 +51,7 @@ def chart(figure: Any, key: str, stale: bool, zoom: bool = False) -> None:
     }
     if stale:
         st.html(f"<style>.st-key-{key} {{ opacity: 0.45 }}</style>")
+    if visitor().workspace.view.presenter:
+        figure.layout.font = {"size": 16}
+    report.note(figure)
     st.plotly_chart(figure, key=key, config=config, height=figure.layout.height)

@@ -7,12 +7,14 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import chain, header, text, your_data, your_script
+from pages.widgets import chain, header, lesson, presenter, report, text, your_data, your_script
 from pages.widgets.components import asset
 from pages.widgets.screen import Screen
 from pages.widgets.state import visitor
+from tfdata_playground import words
 from tfdata_playground.engine.requests import Timed
 from tfdata_playground.engine.scheduler import Job
+from tfdata_playground.sides import BuiltSide
 
 POLL_SECONDS = 0.3
 PARTIAL_SECONDS = 1.5
@@ -21,28 +23,41 @@ SETTLE_SECONDS = 1.2
 
 def run(pages: Mapping[str, Callable[[Screen], None]]) -> None:
     st.set_page_config("tf.data Playground", layout="wide", initial_sidebar_state=330)
-    st.html(f"<style>{asset('page.css')}</style>")
-    entries = [
-        st.Page(partial(_draw, show), title=title, url_path=title.lower()) for title, show in pages.items()
-    ]
-    st.navigation(entries, position="top").run()
-
-
-def _draw(show: Callable[[Screen], None]) -> None:
     who = visitor()
     chain.apply_events(who)
     who.read_address()
+    your_data.take_upload(who)
+    entries = {
+        title: st.Page(partial(_draw, title, show), title=title, url_path=title.lower())
+        for title, show in pages.items()
+    }
+    page = st.navigation(list(entries.values()), position="top")
+    wanted, who.page = who.page, None
+    if wanted and wanted != page.title:
+        who.changed = True  # the address still holds the step before
+        st.switch_page(entries[wanted])
+    st.html(f"<style>{asset('page.css')}{presenter.style(who.workspace.view)}</style>")
+    page.run()
+
+
+def _draw(title: str, show: Callable[[Screen], None]) -> None:
+    who = visitor()
     screen = Screen(who)
     who.runs += 1
-    header.draw(screen)
+    header.draw(screen, title)
     with st.container(key="notice"):
-        if who.notice:
-            text.headline(who.notice, "error")
-    with st.container(gap="xsmall"):
-        show(screen)
+        if notice := who.notice or _missing(screen):
+            text.headline(notice, "error")
+    panel = st.container()
+    with st.container(gap="xsmall"), report.recording(screen.drawn):
+        if not lesson.asking(screen):
+            show(screen)
+    if screen.lesson:
+        with panel:  # after the page, whose own run comes first
+            lesson.draw(screen, screen.lesson)
     with st.sidebar:
         chain.draw(screen)
-        with st.container(horizontal=True, gap="xsmall"):
+        with st.container(key="own", horizontal=True, gap="xsmall"):
             your_data.draw(screen)
             your_script.draw(screen)
     who.write_address()
@@ -51,6 +66,16 @@ def _draw(show: Callable[[Screen], None]) -> None:
             _poll(screen, waiting, waiting.result, len(waiting.stages), time.monotonic())
     elif screen.wants_doctor:
         _await_doctor(screen, time.monotonic())
+
+
+def _missing(screen: Screen) -> str:
+    """What the link that was opened could not bring along."""
+    if screen.view.lesson and not screen.lesson:
+        return f"The link is a step of the lesson {screen.view.lesson}, which this server does not have."
+    needed = screen.visitor.linked_files
+    if needed and any(isinstance(side, BuiltSide) and side.failure for side in screen.sides):
+        return f"The link needs {words.listing(needed)}, and a link cannot carry files. Use Open your data."
+    return ""
 
 
 @st.fragment(run_every=SETTLE_SECONDS / 2)

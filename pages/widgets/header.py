@@ -2,28 +2,20 @@
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import share, text
 from pages.widgets.screen import Screen
-from pages.widgets.state import LINK
 from tfdata_playground import server
 from tfdata_playground.analysis.devices import choose, label
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline import links
 
 
-def draw(screen: Screen) -> None:
+def draw(screen: Screen, page: str) -> None:
     with st.container(
         key="header", horizontal=True, vertical_alignment="center", width="content", gap="xsmall"
     ):
         _device(screen)
         _compare(screen)
-        with st.popover("Share", icon=":material/link:"):
-            text.note(
-                "This link holds the chain, the comparison and the page's settings, but none of your files."
-            )
-            if screen.visitor.workspace.script:
-                text.note("A link never holds a script. This one opens the chain that you had before it.")
-            st.code(f"{st.context.url}?{LINK}={links.encode(screen.visitor.workspace)}", language=None)
+        share.draw(screen, page)
 
 
 def chosen_device(screen: Screen) -> str | None:

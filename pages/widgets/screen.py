@@ -1,22 +1,26 @@
 """What a page draws from: the chain or the two being compared, and their results."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import report, text
+from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
-from pages.widgets.sides import BuiltSide, ScriptSide, Side
-from pages.widgets.state import Visitor, visitor
+from pages.widgets.state import Visitor, current_lesson, visitor
 from tfdata_playground import server
 from tfdata_playground.doctor.findings import Diagnosis, Finding
-from tfdata_playground.engine.requests import Diagnose, FindDevices, FindOutputs, Probe, R, Script, Timed
+from tfdata_playground.engine.requests import FindDevices, FindOutputs, Probe, R, Script, Timed
 from tfdata_playground.engine.scheduler import Job
+from tfdata_playground.figures.report import Block
+from tfdata_playground.lessons.document import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.results import Failure
+from tfdata_playground.sides import BuiltSide, ScriptSide, Side, differing
 
 PATIENCE_SECONDS = 1.2
 """A result that comes within this is drawn in the same run as the edit. Later ones are polled for."""
@@ -49,6 +53,10 @@ class Screen:
             if desk.pinned
             else [self.current]
         )
+        self.lesson = current_lesson(self.view)
+        self.shows_findings = False
+        self.drawn: list[Block] = []
+        """What the page has drawn, for the report."""
         self.diagnosis = self.current.diagnose(self.view, self.scheduler.limits)
         if who.diagnosing != self.diagnosis:
             self.stop_doctor()
@@ -60,10 +68,27 @@ class Screen:
     def columns(self) -> Iterator[Side]:
         """Each side in turn, with its column open for drawing."""
         for side, column in zip(self.sides, st.columns(len(self.sides), gap="medium"), strict=True):
-            with column:
+            with column, report.column(side.name):
                 if self.comparing:
-                    text.side_heading(side.name, side.summary)
+                    text.side_heading(side, self.differing(side))
                 yield side
+
+    def differing(self, side: Side) -> set[str]:
+        other = self.sides[0] if side is self.current else self.current
+        return differing(side, other) if self.comparing else set()
+
+    def hides(self, part: str) -> bool:
+        return self.view.presenter and part in self.view.hidden
+
+    def height(self, wanted: int) -> int:
+        """Of a page's main chart, which gives way to a lesson's panel and to large type."""
+        return max(260, wanted - 110 * bool(self.lesson) - 50 * self.view.presenter)
+
+    def tabs(self, names: Sequence[str]) -> tuple[str, AbstractContextManager[Any]]:
+        """The open one and its place. Which one that is goes into the link."""
+        name = self.view.tab if self.view.tab in names else names[0]
+        places = st.tabs(names, **bound(f"tab {names[0]}", name, lambda tab: self.visitor.look(tab=tab)))
+        return name, places[names.index(name)]
 
     def show(
         self,
@@ -95,6 +120,12 @@ class Screen:
         earlier: Shown[R] | None = None if side.failure else self.visitor.last_shown.get(slot)
         return earlier
 
+    def finished(self, side: Side, request: Probe[R]) -> Job[R] | None:
+        """The request's job once it is over. Nothing is drawn, and the cards learn nothing from it."""
+        built, job = side.built, self._job(side, request, run=True)
+        side.built = built
+        return job if job and job.done else None
+
     def run_again(self) -> None:
         for request in self.requests:
             self.scheduler.forget(request)
@@ -122,9 +153,9 @@ class Screen:
 
     @property
     def wants_doctor(self) -> bool:
-        """Whether the cards still lack their findings, and the page has not seen to that itself."""
+        """Whether the cards still lack their findings. In a lesson those would give the answer away."""
         asked = self.diagnosis in self.requests or self.scheduler.finished(self.diagnosis)
-        return self.current.can_run(partial=False) and not asked
+        return self.current.can_run(partial=False) and not asked and not self.lesson
 
     def start_doctor(self) -> Job[Diagnosis]:
         """For the cards. It goes by another visitor's name, so that it never replaces the page's own job."""
@@ -138,7 +169,8 @@ class Screen:
     def findings(self) -> list[Finding]:
         """Those of the chain being edited, once they are known."""
         job = self.scheduler.finished(self.diagnosis)
-        return job.result.findings if job and job.result else []
+        hidden = self.lesson is not None and not self.shows_findings
+        return job.result.findings if job and job.result and not hidden else []
 
     def _take_back(self, refusal: Failure) -> None:
         self.visitor.undo()
@@ -156,9 +188,7 @@ class Screen:
             self.stop_doctor()
         job = self.scheduler.submit(self.visitor.id, request)
         # A long job is waited for only until its specs are known, so a timed run's clock starts after the drawing.
-        while (
-            not (isinstance(request, Timed | Diagnose) and job.stages) and time.monotonic() < self._deadline
-        ):
+        while not (request.role != "preview" and job.stages) and time.monotonic() < self._deadline:
             if job.finished.wait(0.02):
                 break
         if not job.done:
@@ -173,7 +203,7 @@ class Screen:
                 st.button("Run again", key=f"again {side.name}", on_click=self.run_again)
 
     def _side(self, name: str, pipeline: Pipeline, script: Script | None) -> Side:
-        if script is None or not visitor_access().runs_scripts:
+        if script is None or not (visitor_access().runs_scripts or is_bundled(script)):
             return BuiltSide(name, pipeline, self.view.output, visitor_access())
         side = ScriptSide(name, script)
         if not script.names and (job := self._job(side, FindOutputs(script), run=True)) and job.done:

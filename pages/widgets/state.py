@@ -9,16 +9,19 @@ from typing import Any
 import streamlit as st
 from pydantic import Field, InstanceOf
 
+from tfdata_playground import server
 from tfdata_playground.engine.requests import Diagnose, Script
 from tfdata_playground.engine.scheduler import Job
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.lessons.course import course
+from tfdata_playground.lessons.document import SCRIPTS, Lesson
+from tfdata_playground.lessons.runs import Rehearsal
 from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.changes import Change, applied
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.links import View, Workspace
 from tfdata_playground.pipeline.presets import LANDING
 
-LINK = "chain"
 HISTORY = 100
 
 
@@ -46,12 +49,20 @@ class Visitor:
     changed: bool = False
     """Since the address was last read."""
     damaged_link: bool = False
+    linked_files: list[str] = field(default_factory=list)
+    """Those that the link names, until the first edit."""
     diagnosing: Diagnose | None = None
     """What the Doctor is working on for the cards."""
     asked: Job[Any] | None = None
     """The long job that a button has started."""
     own_step: Script | None = None
     last_shown: dict[str, Any] = field(default_factory=dict)
+    page: str | None = None
+    """The page to go to."""
+    guesses: dict[tuple[str, int], int] = field(default_factory=dict)
+    """By lesson and scene."""
+    repaired: set[str] = field(default_factory=set)
+    rehearsal: Rehearsal | None = None
 
     def replace(self, **changes: Any) -> None:
         """Change the workspace, as one step for undo."""
@@ -74,6 +85,18 @@ class Visitor:
 
     def open(self, pipeline: Pipeline) -> None:
         self._open(pipeline=pipeline, script=None)
+
+    def compare(self, pinned: Pipeline, pipeline: Pipeline) -> None:
+        self._open(pipeline=pipeline, pinned=pinned, script=None, pinned_script=None)
+
+    def enter(self, name: str, lesson: Lesson, index: int) -> None:
+        """Go to a lesson's step: its chains, its settings and its page."""
+        scene, now = lesson.steps[index].scene, self.workspace.view
+        kept = {"presenter": now.presenter, "hidden": now.hidden, "lesson": name, "lesson_step": index}
+        shown = dict(scene.workspace) | {"view": scene.workspace.view.model_copy(update=kept)}
+        self.replace(**shown, script=SCRIPTS.get(scene.script), pinned_script=None)
+        self.page = scene.page
+        self.last_shown.clear()
 
     def open_script(self, script: Script | None) -> None:
         self._open(script=script)
@@ -122,11 +145,12 @@ class Visitor:
 
     def read_address(self) -> None:
         """Open the link that the page was loaded with, or that the Back button has returned to."""
-        link = st.query_params.get(LINK)
+        link = st.query_params.get(links.PARAMETER)
         if link is not None and link != self.link and not self.changed:
             try:
-                self.replace(**dict(links.decode(link)), script=None, pinned_script=None)
-                self.past = self.past if self.runs else []
+                workspace = links.decode(link)
+                self.replace(**dict(workspace), script=_script_of_lesson(workspace.view), pinned_script=None)
+                self.past, self.linked_files = self.past if self.runs else [], links.files_needed(workspace)
             except PlaygroundError as error:
                 self.notice, self.damaged_link = f"{error} The chain below is not the link's.", True
             self.link = link
@@ -136,8 +160,8 @@ class Visitor:
         """A damaged link stays in the address bar, to be repaired, until the first edit."""
         if not self.damaged_link:
             self.link = links.encode(self.workspace)
-            if st.query_params.get(LINK) != self.link:
-                st.query_params[LINK] = self.link
+            if st.query_params.get(links.PARAMETER) != self.link:
+                st.query_params[links.PARAMETER] = self.link
 
     def _open(self, **chain: Any) -> None:
         view = self.workspace.view.model_copy(update={"follow": None, "output": None, "shards": False})
@@ -150,6 +174,18 @@ class Visitor:
 
     def _show(self, workspace: Desk) -> None:
         self.workspace, self.changed, self.notice, self.damaged_link = workspace, True, "", False
+        self.linked_files = []
+
+
+def current_lesson(view: View) -> Lesson | None:
+    """`None` also if a link names a lesson or a step that this server does not have."""
+    lesson = course(server.current().settings.lessons).lessons.get(view.lesson) if view.lesson else None
+    return lesson if lesson and view.lesson_step < len(lesson.steps) else None
+
+
+def _script_of_lesson(view: View) -> Script | None:
+    lesson = current_lesson(view)
+    return SCRIPTS.get(lesson.steps[view.lesson_step].scene.script) if lesson else None
 
 
 def visitor() -> Visitor:

@@ -5,6 +5,7 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
+from pages.widgets.state import Visitor
 from tfdata_playground import uploads, words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_UPLOAD_BYTES
@@ -16,13 +17,11 @@ def draw(screen: Screen) -> None:
     # A new key closes the popover, and lets Streamlit drop its own copy of the upload.
     with st.popover("Open your data", width="stretch", key=f"data {screen.visitor.opened}"):
         upload_key, path_key = f"upload {screen.visitor.opened}", f"path {screen.visitor.opened}"
-        st.file_uploader(
-            "A file, or a zip of a folder", key=upload_key, on_change=_upload, args=(screen, upload_key)
-        )
+        st.file_uploader("A file, or a zip of a folder", key=upload_key)
         st.text_input(
             "Or a path on this machine",
             key=path_key,
-            on_change=lambda: _open(screen, st.session_state[path_key]),
+            on_change=lambda: _open(screen.visitor, st.session_state[path_key]),
         )
         text.note(
             "Images in class folders, images with masks, CSV, TSV, text, NumPy or TFRecord. "
@@ -30,24 +29,27 @@ def draw(screen: Screen) -> None:
         )
 
 
-def _upload(screen: Screen, key: str) -> None:
-    upload, folder = st.session_state[key], visitor_access().uploads
-    if upload is not None and folder is not None:
-        try:
-            name = uploads.store(folder, upload.name, upload)
-        except PlaygroundError as error:
-            screen.visitor.notice = f"{upload.name}: {error}"
-        else:
-            forget_surveys()
-            _open(screen, name)
+def take_upload(visitor: Visitor) -> None:
+    """On every run, not in a callback: a run that is cut short would take its callback with it."""
+    upload, folder = st.session_state.get(f"upload {visitor.opened}"), visitor_access().uploads
+    if upload is None or folder is None:
+        return
+    try:
+        name = uploads.store(folder, upload.name, upload)
+    except PlaygroundError as error:
+        visitor.notice = f"{upload.name}: {error}"
+    else:
+        forget_surveys()
+        _open(visitor, name)
+    visitor.opened += 1
 
 
-def _open(screen: Screen, path: str) -> None:
+def _open(visitor: Visitor, path: str) -> None:
     if not path.strip():
         return
-    pipeline = screen.visitor.workspace.pipeline
+    pipeline, output = visitor.workspace.pipeline, visitor.workspace.view.output
     try:
-        screen.visitor.open(pointed_at(pipeline, pipeline.output(screen.view.output), path, visitor_access()))
-        screen.visitor.opened += 1
+        visitor.open(pointed_at(pipeline, pipeline.output(output), path, visitor_access()))
+        visitor.opened += 1
     except PlaygroundError as error:
-        screen.visitor.notice = f"That data cannot be opened: {error}"
+        visitor.notice = f"That data cannot be opened: {error}"

@@ -54,19 +54,28 @@ def changing_stages(pictures: Pictures) -> list[StageInfo]:
     return kept
 
 
+def _later(pictures: Pictures) -> list[tuple[int, int]]:
+    """The ids and epochs of the final pictures after epoch 1."""
+    last = pictures.stages[-1].key
+    return [(i, e) for i in pictures.ids for e in range(1, pictures.epochs) if (last, e, i) in pictures.seen]
+
+
+def frozen(pictures: Pictures) -> bool:
+    later = _later(pictures)
+    return bool(later) and all(repeats(pictures, i, e) is not None for i, e in later)
+
+
 def verdict(pictures: Pictures, ranges: Ranges, augmented: bool, cached_after: bool) -> tuple[str, bool]:
     """What happened, and whether it is a cause for concern."""
-    last = pictures.stages[-1].key
-    later = [(i, e) for i in pictures.ids for e in range(1, pictures.epochs) if (last, e, i) in pictures.seen]
+    last, later, still = pictures.stages[-1].key, _later(pictures), frozen(pictures)
     same = sum(repeats(pictures, i, e) is not None for i, e in later)
-    frozen = bool(later) and same == len(later)
     if not later:
         sentence = "None of these pictures comes again in a later epoch."
-    elif frozen and cached_after:
+    elif still and cached_after:
         sentence = (
             "The augmentation is frozen: cache comes after it, and replays the same pictures in every epoch."
         )
-    elif frozen:
+    elif still:
         sentence = "Every epoch gives the same pictures" + (
             ", despite the augmentation." if augmented else ": nothing here is random."
         )
@@ -78,4 +87,4 @@ def verdict(pictures: Pictures, ranges: Ranges, augmented: bool, cached_after: b
     faults = [fault for value in finals if (fault := range_fault(value, ranges.get(last)))]
     if faults:
         sentence += f" Values are off in {len(faults)} of {words.count(len(finals), 'result')}: {faults[0]}."
-    return sentence, bool(faults) or (frozen and augmented)
+    return sentence, bool(faults) or (still and augmented)

@@ -19,6 +19,8 @@ class Bars:
     """A label, the amount, and the amount in words."""
     marked: tuple[int, ...] = (0,)
     """The rows that show the fault."""
+    full: float = 0
+    """The amount that fills the scale, if not the largest."""
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,8 @@ from tfdata_playground.engine.ops import endless, most_elements
 from tfdata_playground.engine.session import Failed, Session
 from tfdata_playground.engine.taps import tapping
 from tfdata_playground.engine.values import fixed_bytes
-from tfdata_playground.results import ELEMENT_BYTES, Failure
+from tfdata_playground.results import ELEMENT_BYTES, SLOT_BYTES, Failure
 
-SLOT_BYTES = 24
-"""A shuffle reserves this for each place in the buffer, whether or not it fills."""
 FRUITLESS, FRUITLESS_SECONDS = 5_000, 5
 HELD = {
     "shuffle": "buffer_size",

@@ -1,14 +1,12 @@
 """What passes between the scheduler and a worker, besides requests."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from tfdata_playground.engine.requests import Request
 from tfdata_playground.results import Built, Failure
 
 CANCEL = "cancel"
-Role = Literal["preview", "heavy", "background"]
-"""A preview worker warms up before its first job. A background one gives way to other processes."""
 
 
 @dataclass(frozen=True)

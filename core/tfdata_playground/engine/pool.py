@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 import tfdata_playground
-from tfdata_playground.engine.messages import Role
+from tfdata_playground.engine.requests import Role
 from tfdata_playground.errors import PlaygroundError
 
 

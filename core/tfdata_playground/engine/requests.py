@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from tfdata_playground import results, timings
 from tfdata_playground.access import Access
@@ -14,6 +14,8 @@ from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.layout import parts
 
 R = TypeVar("R")
+Role = Literal["preview", "heavy", "background"]
+"""A preview worker warms up before its first job. A background one gives way to other processes."""
 MODELS = {"mlp": "small MLP", "cnn": "small CNN", "text": "embedding classifier", "resnet": "ResNet-50"}
 FIT_TRAIN, FIT_VAL = "train (fit)", "val (fit)"
 """The names of the Datasets that a script gives to `Model.fit`."""
@@ -79,10 +81,13 @@ Target = Generated | Script | Live
 class Request(Generic[R]):
     """A request whose answer has type R."""
 
+    role: ClassVar[Role] = "preview"
+    """Of the worker that answers it."""
+
 
 @dataclass(frozen=True)
 class FindDevices(Request[results.Devices]):
-    pass
+    role = "heavy"
 
 
 @dataclass(frozen=True)
@@ -109,6 +114,8 @@ class FindOutputs(Probe[tuple[str, ...]]):
 
 @dataclass(frozen=True)
 class Diagnose(Probe[Diagnosis]):
+    role = "background"
+
     others: tuple[Target, ...] = ()
     """Evaluation data or, with `shards`, the other workers' data."""
     shards: bool = False
@@ -141,6 +148,27 @@ class ReadOrder(Probe[results.Order]):
 
 
 @dataclass(frozen=True)
+class WatchBuffer(Probe[results.BufferRun]):
+    """What goes into the last shuffle, and what comes out of it."""
+
+
+@dataclass(frozen=True)
+class Train(Probe[results.Training]):
+    role = "background"
+
+    held_out: Target
+    """Examples that the chain never sees, which give the true accuracy."""
+    validation: Target | None = None
+    seeds: int = 5
+    examples: int = 15_000
+    """About this many are trained on for each seed, in whole epochs."""
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return (self.target, *filter(None, [self.validation]), self.held_out)
+
+
+@dataclass(frozen=True)
 class WatchPictures(Probe[results.Pictures]):
     epochs: int = 3
     count: int = 4
@@ -151,6 +179,8 @@ class WatchPictures(Probe[results.Pictures]):
 @dataclass(frozen=True)
 class Timed(Probe[R]):
     """A request that runs against the clock, on the device's worker."""
+
+    role = "heavy"
 
     device: str = "CPU:0"
     step_ms: float | None = None

@@ -1,4 +1,4 @@
-"""Who runs when: one job for each visitor, a slot kept for previews, and one timing or diagnosis at a time."""
+"""Who runs when: one job for each visitor, a slot kept for previews, and one long job at a time."""
 
 import contextlib
 import sys
@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal
 
 from tfdata_playground import words
-from tfdata_playground.engine.messages import CANCEL, Assignment, Role, Update
+from tfdata_playground.engine.messages import CANCEL, Assignment, Update
 from tfdata_playground.engine.pool import Pool, Worker
-from tfdata_playground.engine.requests import Diagnose, FindDevices, Probe, R, Request, Timed
+from tfdata_playground.engine.requests import Probe, R, Request, Role, Timed
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import Limits
 from tfdata_playground.results import Built, Failure, StageInfo
@@ -80,15 +80,16 @@ class Scheduler:
         self._changed = threading.Condition()
         self._jobs: OrderedDict[Request[Any], Job[Any]] = OrderedDict()
         self._light, self._heavy = _Slot("preview"), _Slot("heavy")
-        self._doctor = _Slot("background" if warm else "heavy")
-        self._slots = (self._light, self._heavy, self._doctor)
+        background = _Slot("background" if warm else "heavy")
+        self._slots = {"preview": self._light, "heavy": self._heavy, "background": background}
+        self._kept: set[Request[Any]] = set()
         self._one_heavy_job = threading.Lock()
         self._starter = ThreadPoolExecutor(1)
         self._spare: Future[Worker] | None = (
             self._starter.submit(self._pool.start, None, "preview") if warm else None
         )
         self._closed = False
-        for slot in self._slots:
+        for slot in self._slots.values():
             threading.Thread(target=self._serve, args=(slot,), daemon=True).start()
 
     @property
@@ -102,17 +103,14 @@ class Scheduler:
             job = self._jobs.get(request)
             if job is None or self._spent(job):
                 job = self._jobs[request] = Job(request)
-                heavy = isinstance(request, Timed | FindDevices)
-                slot = (
-                    self._heavy if heavy else self._doctor if isinstance(request, Diagnose) else self._light
-                )
-                slot.queue.append(job)
+                self._slots[request.role].queue.append(job)
             self._jobs.move_to_end(request)
             if not job.done:
                 self.cancel(visitor)
                 job.visitors.add(visitor)
                 self._changed.notify_all()
-            for old in [old for old in self._jobs.values() if old.done][:-CACHED_RESULTS]:
+            droppable = [old for old in self._jobs.values() if old.done and old.request not in self._kept]
+            for old in droppable[:-CACHED_RESULTS]:
                 del self._jobs[old.request]
             return job
 
@@ -126,6 +124,11 @@ class Scheduler:
         job = self.submit(visitor, request)
         job.finished.wait()
         return job
+
+    def keep(self, request: Request[Any]) -> None:
+        """Never drop its result to make room."""
+        with self._changed:
+            self._kept.add(request)
 
     def cancel(self, visitor: str) -> None:
         """A job stops when nobody wants it any more."""
@@ -141,7 +144,7 @@ class Scheduler:
 
     def worker_pids(self) -> list[int]:
         """The workers that hold a slot, the preview's first."""
-        return [slot.worker.process.pid for slot in self._slots if slot.worker]
+        return [slot.worker.process.pid for slot in self._slots.values() if slot.worker]
 
     def close(self) -> None:
         with self._changed:
@@ -151,7 +154,7 @@ class Scheduler:
         self._starter.shutdown()
         if self._spare is not None and self._spare.exception() is None:
             self._spare.result().kill()
-        for slot in self._slots:
+        for slot in self._slots.values():
             self._retire(slot)
 
     @staticmethod

@@ -21,6 +21,7 @@ from tfdata_playground.engine.blame import blame
 from tfdata_playground.engine.explain import last_line
 from tfdata_playground.engine.messages import CANCEL, Assignment, Update
 from tfdata_playground.engine.probes import (
+    buffer,
     diagnosis,
     elements,
     ladder,
@@ -30,6 +31,7 @@ from tfdata_playground.engine.probes import (
     preview,
     serving,
     timing,
+    training,
     tuning,
 )
 from tfdata_playground.engine.session import Failed, Session
@@ -42,6 +44,8 @@ PROBES: dict[type, Callable[[Any, Session], Any]] = {
     requests.PreviewStages: preview.run,
     requests.TakeElements: elements.run,
     requests.ReadOrder: order.run,
+    requests.WatchBuffer: buffer.run,
+    requests.Train: training.run,
     requests.WatchPictures: pictures.run,
     requests.TimeRun: timing.run,
     requests.Tune: tuning.run,

@@ -101,7 +101,7 @@ class ElementPainter:
         columns = [self._paths.index((key,)) for key in self._stage.spec]
         head = "".join(f"<th>{escape(key)}</th>" for key in self._stage.spec)
         rows = [
-            f'<tr{_identity(example)} class="{"followed" if self._is_followed(example) else ""}">'
+            f'<tr{_identity(example)} tabindex="0" class="{"followed" if self._is_followed(example) else ""}">'
             + "".join(
                 f"<td>{self._html(self._parts[n], example.values[n], quoted=False)}</td>" for n in columns
             )

@@ -1,6 +1,6 @@
 """The Build page's picture: a row for each stage, with its spec and its first elements."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from html import escape
 
 from tfdata_playground import words
@@ -22,7 +22,7 @@ from tfdata_playground.results import (
 VOCABULARY_SHOWN = 1_000
 
 
-def flow_html(preview: Preview, flows: Mapping[str, Flow]) -> str:
+def flow_html(preview: Preview, flows: Mapping[str, Flow], differing: Container[str] = ()) -> str:
     by_key = {stage.key: stage for stage in preview.stages}
     rows = [
         _row(
@@ -30,6 +30,7 @@ def flow_html(preview: Preview, flows: Mapping[str, Flow]) -> str:
             by_key.get(next(iter(stage.inputs), "")),
             preview,
             flows.get(stage.inputs[0] if stage.key == MODEL else stage.key),
+            stage.key in differing,
         )
         for stage in preview.stages
     ]
@@ -51,7 +52,9 @@ def marked_spec(spec: Spec, before: Spec | None) -> str:
     return spec_text(spec, leaf, escape)
 
 
-def _row(stage: StageInfo, before: StageInfo | None, preview: Preview, flow: Flow | None) -> str:
+def _row(
+    stage: StageInfo, before: StageInfo | None, preview: Preview, flow: Flow | None, differs: bool
+) -> str:
     sample = preview.samples.get(stage.key)
     facts = [
         specs.cardinality(stage, sample.count if sample else None),
@@ -73,7 +76,8 @@ def _row(stage: StageInfo, before: StageInfo | None, preview: Preview, flow: Flo
     if sample and stage.vocabulary:
         cells += _vocabulary(stage, sample)
     style = f"--stage: {stage_colour(stage.name)}"
-    return f'<div class="row" data-stage="{escape(stage.key)}" style="{style}">{about}{cells}</div>'
+    kind = "row differs" if differs else "row"
+    return f'<div class="{kind}" data-stage="{escape(stage.key)}" style="{style}">{about}{cells}</div>'
 
 
 def _vocabulary(stage: StageInfo, sample: StageSample) -> str:

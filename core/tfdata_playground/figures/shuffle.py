@@ -1,56 +1,22 @@
 """The Shuffle page's picture: order by epoch, input against output, class mix, and other buffer sizes."""
 
 from collections.abc import Sequence
-from html import escape
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from tfdata_playground.analysis.shuffle import GROUP, class_counts, groups, mix
-from tfdata_playground.figures.elements import class_name
-from tfdata_playground.figures.palette import RULE, class_colours
+from tfdata_playground.figures.colouring import Colouring
+from tfdata_playground.figures.palette import RULE
 from tfdata_playground.figures.plain import plain_figure
 from tfdata_playground.results import Epoch, Ints, Order
 
 MAX_POINTS = 600
 MAX_BATCHES = 60
-MAX_CLASSES = 20
 NUMBERED = 40
 """Orders up to this long show their numbers."""
 Span = tuple[float, float]
-
-
-class _Colouring:
-    """Examples are coloured by class or, without usable labels, by their part of the source."""
-
-    def __init__(self, order: Order, classes: Sequence[str]) -> None:
-        labels = [epoch.labels for epoch in order.epochs if epoch.labels is not None]
-        self._labels = np.unique(np.concatenate(labels)) if labels else np.zeros(0, np.int64)
-        self.by_class = 0 < len(self._labels) <= MAX_CLASSES
-        end = max(int(epoch.positions.max(initial=0)) for epoch in order.epochs) + 1
-        self._edges = np.unique(np.linspace(0, end, 5).round().astype(np.int64))
-        if self.by_class:
-            self.names = [escape(class_name(classes, label)) for label in self._labels.tolist()]
-            named = all(0 <= label < len(classes) <= MAX_CLASSES for label in self._labels)
-            palette = class_colours(len(classes) if named else len(self._labels))
-            self.colours = [palette[label] for label in self._labels] if named else palette
-        else:
-            self.names = [
-                f"stored {a:,}–{b - 1:,}" for a, b in zip(self._edges, self._edges[1:], strict=False)
-            ]
-            self.colours = class_colours(len(self.names))
-
-    def of(self, epoch: Epoch) -> Ints:
-        if self.by_class and epoch.labels is not None:
-            found = np.searchsorted(self._labels, epoch.labels)
-        else:
-            found = np.searchsorted(self._edges, epoch.positions, side="right") - 1
-        return found.clip(0, len(self.names) - 1).astype(np.int64)
-
-    def scale(self) -> list[tuple[float, str]]:
-        count = len(self.colours)
-        return [((n + edge) / count, colour) for n, colour in enumerate(self.colours) for edge in (0, 1)]
 
 
 class _Panels:
@@ -85,7 +51,7 @@ class _Panels:
 
 
 def order_figure(order: Order, classes: Sequence[str], height: int, narrow: bool = False) -> go.Figure:
-    colouring, panels, first = _Colouring(order, classes), _Panels(), order.epochs[0]
+    colouring, panels, first = Colouring(order.epochs, classes), _Panels(), order.epochs[0]
     middle = (0.38, 0.70) if order.by_buffer_size else (0.06, 0.70)
     axis_title = {"font": {"size": 12}, "standoff": 4}
     spaced = f" ({MAX_POINTS} evenly spaced elements)" if len(first.positions) > MAX_POINTS else ""
@@ -162,7 +128,7 @@ def _spread(length: int) -> Ints:
     return np.unique(np.linspace(0, length - 1, min(length, MAX_POINTS)).astype(np.int64))
 
 
-def _strips(order: Order, colouring: _Colouring) -> dict[str, Any]:
+def _strips(order: Order, colouring: Colouring) -> dict[str, Any]:
     shown = _spread(max(len(epoch.positions) for epoch in order.epochs))
 
     def row(values: Ints) -> list[int | None]:
@@ -184,7 +150,7 @@ def _strips(order: Order, colouring: _Colouring) -> dict[str, Any]:
     }
 
 
-def _scatter(epoch: Epoch, colouring: _Colouring, size: int) -> dict[str, Any]:
+def _scatter(epoch: Epoch, colouring: Colouring, size: int) -> dict[str, Any]:
     shown = _spread(len(epoch.positions))
     colours = {"color": colouring.of(epoch)[shown], "colorscale": colouring.scale()}
     scaled = size * (1.7 if len(shown) <= NUMBERED else 1 if len(shown) < 300 else 0.7)
@@ -199,15 +165,16 @@ def _scatter(epoch: Epoch, colouring: _Colouring, size: int) -> dict[str, Any]:
     }
 
 
-def _bars(batches: Ints, colours: Ints, colouring: _Colouring) -> list[dict[str, Any]]:
+def _bars(batches: Ints, colours: Ints, colouring: Colouring) -> list[dict[str, Any]]:
     shown = batches < MAX_BATCHES
     batch, colour, count = class_counts(batches[shown], colours[shown])
     return [
         {
             "type": "bar",
             "name": name,
-            "x": batch[colour == n] + 1,
-            "y": count[colour == n],
+            # A class with no bar would be missing from the legend.
+            "x": (batch[colour == n] + 1).tolist() or [1],
+            "y": count[colour == n].tolist() or [0],
             "marker": {"color": fill},
         }
         for n, (name, fill) in enumerate(zip(colouring.names, colouring.colours, strict=True))

@@ -31,7 +31,7 @@ def figure_html(title: str, rows: Sequence[tuple[str, str]]) -> str:
 
 
 def bars_html(bars: Bars) -> str:
-    most = max(amount for _, amount, _ in bars.rows) or 1
+    most = max(bars.full, *(amount for _, amount, _ in bars.rows)) or 1
     rows = [
         (
             label,

@@ -9,9 +9,27 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints, ValidationError
 
 from tfdata_playground import words
+from tfdata_playground.access import unquoted
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_RUN_SECONDS, RUN_SECONDS
 from tfdata_playground.pipeline.document import Name, Pipeline, Strict, first_problem, read_json
+
+PARAMETER = "chain"
+"""The link's name in an address."""
+Word = Annotated[str, StringConstraints(max_length=40)]
+
+
+class Stored(Strict):
+    """A dataset as its owner describes it, to have a buffer sized for it."""
+
+    elements: int = Field(1_000_000, ge=10, le=10**11)
+    element_bytes: int = Field(150_528, ge=1, le=10**10)
+    classes: int = Field(100, ge=2, le=100_000)
+    order: Literal["sorted by class", "in runs of one class", "at random"] = "sorted by class"
+    run_length: int = Field(1_000, ge=1, le=10**11)
+    batch_size: int = Field(32, ge=2, le=4_096)
+    read_rate: int = Field(2_000, ge=1, le=10**8)
+    """Elements a second."""
 
 
 class View(Strict):
@@ -24,9 +42,17 @@ class View(Strict):
     model: Literal["auto", "mlp", "cnn", "text", "resnet"] = "auto"
     seconds: float = Field(RUN_SECONDS, ge=0.1, le=MAX_RUN_SECONDS)
     step_ms: float = Field(5, ge=0, le=10_000)
-    ignore: tuple[Annotated[str, StringConstraints(max_length=40)], ...] = Field((), max_length=100)
+    ignore: tuple[Word, ...] = Field((), max_length=100)
     """Ids of the Doctor's rules. One that a release does not have is passed over."""
     shards: bool = False
+    tab: Word = ""
+    """A page that has no such tab shows its first."""
+    stored: Stored = Stored()
+    presenter: bool = False
+    hidden: tuple[Word, ...] = Field(("notes", "data"), max_length=20)
+    """What presenter mode leaves out."""
+    lesson: Word = ""
+    lesson_step: int = Field(0, ge=0, le=1_000)
 
 
 class Workspace(Strict):
@@ -44,6 +70,13 @@ def encode(workspace: Workspace) -> str:
             f"The chain would pass the limit of {words.size(MAX_DOCUMENT_BYTES)} for a link."
         )
     return base64.urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")
+
+
+def files_needed(workspace: Workspace) -> list[str]:
+    """The paths and uploads that it names, which a link cannot carry."""
+    nodes = [node for chain in (workspace.pinned, workspace.pipeline) if chain for node in chain.walk()]
+    named = (unquoted(str(node.params.get(key) or "")) for node in nodes for key in ("path", "folder"))
+    return [path for path in dict.fromkeys(named) if path and not path.startswith("sample:")]
 
 
 def decode(link: str) -> Workspace:

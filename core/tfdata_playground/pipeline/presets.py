@@ -2,6 +2,7 @@
 
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline, Scalar, straight
+from tfdata_playground.pipeline.notation import parse
 
 Step = tuple[str, dict[str, Scalar]]
 
@@ -42,6 +43,7 @@ def _augmenting_both_sides() -> Pipeline:
     return edits.add(pipeline, AUGMENT[0], pipeline.chain("val")[-2].id, AUGMENT[1])
 
 
+SORTED_SHARDS = "Tables: shards sorted by class"
 PRESETS: dict[str, Pipeline] = {
     "Photos: the right order": LANDING,
     "Photos: augment after batch": straight(
@@ -111,5 +113,13 @@ PRESETS: dict[str, Pipeline] = {
         ],
         [SHUFFLE, "standardize", "string_lookup", BATCH],
     ),
+    SORTED_SHARDS: parse("""
+        list_files(path="sample:sorted_shards")
+        interleave([each_tfrecord], cycle_length=4)
+        parse_example(features="position: int64, label: int64")
+        map(expression='(x["position"], x["label"])')
+        shuffle(buffer_size=150, seed=1)
+        batch(batch_size=32)
+    """),
     "Tables: a TFRecord file": straight("tfrecord", "batch", "parse_example"),
 }

@@ -114,17 +114,20 @@ class Sample(Source):
     kind = "sample"
     example = "crops: 144 files in 6 classes; photos: 12 files; fashion: 3,000 arrays in 10 classes"
 
-    name: Literal["crops", "photos", "fashion"] = param("crops", "Which set of images.", wide=True)
+    name: Literal["crops", "photos", "fashion", "fashion_held_out"] = param(
+        "crops", "Which set of images.", wide=True
+    )
 
     def caption(self) -> str:
-        return {"crops": "144 photo crops", "photos": "12 photos", "fashion": "Fashion-MNIST"}[self.name]
+        captions = {"crops": "144 photo crops", "photos": "12 photos", "fashion": "Fashion-MNIST"}
+        return captions.get(self.name, "Fashion-MNIST, held out")
 
     def read(self, out: StageWriter) -> None:
-        if self.name != "fashion":
+        if not self.name.startswith("fashion"):
             image_folder(out, survey_folder(f"sample:{self.name}", out.module.access))
             return
         out.module.imports.add("import numpy as np")
-        out.line(f"arrays = np.load({out.module.constant('DATA', str(SAMPLES / 'fashion.npz'))})")
+        out.line(f"arrays = np.load({out.module.constant('DATA', str(SAMPLES / (self.name + '.npz')))})")
         out.assign(
             call(SLICES, Raw('(arrays["images"], arrays["labels"])')),
             layout=(Part("image", "image", (0, 255)), LABEL),

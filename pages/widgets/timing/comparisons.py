@@ -7,11 +7,11 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.components import picture
 from pages.widgets.screen import Screen
-from pages.widgets.sides import BuiltSide
 from pages.widgets.timing.on_demand import on_demand
 from tfdata_playground.analysis import summaries
 from tfdata_playground.engine.requests import ClimbLadder, Tune
 from tfdata_playground.figures.tables import rungs_html, table_html
+from tfdata_playground.sides import BuiltSide
 
 
 def _settings(screen: Screen, timed: dict[str, Any]) -> dict[str, Any]:

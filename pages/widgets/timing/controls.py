@@ -20,18 +20,6 @@ STEPS = {
 }
 
 
-def settings(screen: Screen) -> dict[str, Any]:
-    view, own = screen.view, screen.visitor.own_step
-    step_ms = view.step_ms if view.step == "simulated" and own is None else None
-    return {
-        "step_ms": step_ms,
-        "epochs": view.epochs,
-        "seconds": view.seconds,
-        "model": view.model,
-        "step": own,
-    }
-
-
 def draw(screen: Screen, requests: list[TimeRun]) -> None:
     view, visitor = screen.view, screen.visitor
 
@@ -51,7 +39,7 @@ def draw(screen: Screen, requests: list[TimeRun]) -> None:
 
     own = st.session_state.get("choosing own step")
     chosen = "own" if own else view.step if view.step == "simulated" else view.model
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(key="settings", horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Step", list(STEPS), format_func=STEPS.__getitem__, width=270, **bound("step", chosen, choose)
         )

@@ -6,12 +6,12 @@ from pages.widgets import text
 from pages.widgets.components import picture
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
-from pages.widgets.sides import BuiltSide
 from pages.widgets.timing.on_demand import on_demand
 from tfdata_playground.analysis import summaries
 from tfdata_playground.engine.requests import Serve
 from tfdata_playground.figures.tables import rungs_html, table_html
 from tfdata_playground.limits import MAX_SERVICE_WORKERS
+from tfdata_playground.sides import BuiltSide
 
 
 def draw(screen: Screen) -> None:

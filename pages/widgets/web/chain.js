@@ -65,6 +65,7 @@ class Editor {
     const typing = active?.sent !== undefined && active.value !== active.sent;
     const focus = this.focus ?? active?.dataset.focus;
     const { cards, title, canUndo, canRedo, optimize, outputs, output, script } = this.data;
+    this.root.className = `chain ${this.data.look}`;
     this.drawing = true;
     this.used = new Map();
     setChildren(this.root, [
@@ -130,6 +131,7 @@ class Editor {
     );
     Object.assign(item, { card, siblings });
     item.classList.toggle("off", !card.enabled);
+    item.classList.toggle("differs", this.data.differing.includes(card.id));
     item.classList.toggle("failed", Boolean(card.error));
     const innerLabel = this.stage(card).nested ? "for each element x" : "with this chain";
     const shown = [card.kind, card.caption, card.spec, card.enabled, card.params.cost_ms, card.shared, card.line, number, open];

@@ -1,6 +1,7 @@
 """The order in which examples come out, epoch by epoch."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,20 +38,21 @@ class OrderReader:
         self.endless = endless(self.chain.end)
         self.label = label_origin(self.chain.end)
 
-    def dataset(self, buffer_size: int | None = None) -> Dataset:
-        """Chunks of rows. `buffer_size` replaces that of the last shuffle."""
+    def dataset(self, buffer_size: int | None = None, above_end: int = 0) -> Dataset:
+        """Chunks of rows, from so many ops above the end. `buffer_size` replaces that of the last shuffle."""
         chain = self.chain = self.session.chain()
-        label, shuffle = label_origin(chain.end), last_shuffle(chain)
+        end = main_path(chain.end)[-1 - above_end]
+        label, shuffle = label_origin(end), last_shuffle(chain)
         replay = self.session.replay(
             chain,
             IdReplay,
-            ends=[chain.end],
+            ends=[end],
             notes=[(label[0], Note("label", label[1]))] if label else [],
             changes={shuffle: {"buffer_size": buffer_size}} if shuffle and buffer_size else {},
         )
-        replay.build(chain.end)
-        lanes = replay.lanes[chain.end]
-        return replay.rows(chain.end, [0, lanes.index("label") if "label" in lanes else 0])
+        replay.build(end)
+        lanes = replay.lanes[end]
+        return replay.rows(end, [0, lanes.index("label") if "label" in lanes else 0])
 
     def read(self, dataset: Dataset, limit: int = MAX_EXAMPLES) -> Rows:
         chunks, deadline = [np.zeros((0, 3), np.int64)], self.session.elapsed + EPOCH_SECONDS
@@ -91,23 +93,27 @@ def run(request: ReadOrder, session: Session) -> Order:
         for size in _buffer_sizes(int(available) if available <= MAX_EXAMPLES else len(epochs[0].ids)):
             if session.elapsed < 3 * EPOCH_SECONDS:
                 varied[size] = reader.epochs(1, size)[0]
-    known = np.unique(np.concatenate([rows.ids for rows in [*epochs, *varied.values()]]))
-
-    # Numbers that hardly ever repeat are ids or measurements, not classes.
-    labelled = reader.label and len(np.unique(epochs[0].table[:, 2])) <= max(2, len(epochs[0].ids) // 2)
-
-    def epoch(rows: Rows) -> Epoch:
-        return Epoch(_positions(rows.ids, known), rows.table[:, 0], rows.table[:, 2] if labelled else None)
-
+    found = as_epochs([*epochs, *varied.values()], reader.label is not None)
     return Order(
-        epochs=list(map(epoch, epochs)),
+        epochs=found[: len(epochs)],
         batched=chain.end.batch_dims > 0,
         endless=reader.endless,
         truncated=not epochs[0].complete,
         shuffle=shuffle.key if shuffle else None,
         buffer_size=shuffle.args["buffer_size"] if shuffle else None,
-        by_buffer_size={size: epoch(rows) for size, rows in varied.items()},
+        by_buffer_size=dict(zip(varied, found[len(epochs) :], strict=True)),
     )
+
+
+def as_epochs(passes: Sequence[Rows], has_label: bool) -> list[Epoch]:
+    """With positions that mean the same in all of them."""
+    known, first = np.unique(np.concatenate([rows.ids for rows in passes])), passes[0]
+    # Numbers that hardly ever repeat are ids or measurements, not classes.
+    labelled = has_label and len(np.unique(first.table[:, 2])) <= max(2, len(first.ids) // 2)
+    return [
+        Epoch(_positions(rows.ids, known), rows.table[:, 0], rows.table[:, 2] if labelled else None)
+        for rows in passes
+    ]
 
 
 def last_shuffle(chain: Chain) -> Op | None:

@@ -4,18 +4,23 @@ import difflib
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tfdata_playground import words
 from tfdata_playground.access import Access
 from tfdata_playground.analysis.specs import script_failure
-from tfdata_playground.engine.requests import Diagnose, Generated, Script, Target
+from tfdata_playground.engine.requests import Diagnose, Generated, Script, Target, TimeRun, Train
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.changes import Change, applied
 from tfdata_playground.pipeline.codegen import generate
-from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.pipeline.document import Node, Pipeline, straight
 from tfdata_playground.pipeline.layout import Flow
 from tfdata_playground.pipeline.links import View
 from tfdata_playground.results import Built, Failure, StageInfo
+from tfdata_playground.source_text import read_script
+
+NO_TRAINING = (
+    "Training needs the sample fashion as its source: only that has held-out images for a true accuracy."
+)
 
 
 class Side:
@@ -38,7 +43,8 @@ class Side:
         raise NotImplementedError
 
     @property
-    def summary(self) -> str:
+    def outline(self) -> list[tuple[str, str, str]]:
+        """Each stage's key, its name, and all that it is set to."""
         raise NotImplementedError
 
     def target_of(self, output: str) -> Target:
@@ -66,6 +72,29 @@ class Side:
         shards, ignore = view.shards and bool(others), frozenset(view.ignore)
         return Diagnose(first, tuple(others), shards, ignore, limits.experiment_seconds, self.document)
 
+    def timing(self, view: View, device: str, own_step: Script | None = None) -> TimeRun:
+        step_ms = view.step_ms if view.step == "simulated" and own_step is None else None
+        return TimeRun(self.target, device, step_ms, view.epochs, view.seconds, view.model, own_step)
+
+    def training(self) -> Train:
+        raise PlaygroundError(NO_TRAINING)
+
+
+def differing(side: Side, other: Side) -> set[str]:
+    """The keys of the stages that `other` lacks, has elsewhere or has with other settings."""
+    if not (side.outline and other.outline):
+        return set()
+    # In one order for both sides, so that they agree on which stage has moved.
+    first, second = sorted((side, other), key=lambda each: each.name)
+    before, after = ([item[1:] for item in each.outline] for each in (first, second))
+    matcher = difflib.SequenceMatcher(None, before, after, autojunk=False)
+    same = {
+        (block.a if side is first else block.b) + offset
+        for block in matcher.get_matching_blocks()
+        for offset in range(block.size)
+    }
+    return {key for number, (key, _, _) in enumerate(side.outline) if number not in same}
+
 
 class BuiltSide(Side):
     def __init__(self, name: str, pipeline: Pipeline, output: str | None, access: Access) -> None:
@@ -90,8 +119,15 @@ class BuiltSide(Side):
         return self._output
 
     @property
-    def summary(self) -> str:
-        return naming.summary(self.pipeline, self.output)
+    def outline(self) -> list[tuple[str, str, str]]:
+        def settings(node: Node) -> str:
+            inner = [
+                *node.walk(),
+                *(other for end in node.inputs[1:] for other in self.pipeline.chain_to(end)),
+            ]
+            return repr([(each.kind, each.params) for each in inner if each.enabled])
+
+        return [(node.id, node.kind, settings(node)) for node in self.nodes]
 
     @property
     def nodes(self) -> list[Node]:
@@ -102,6 +138,16 @@ class BuiltSide(Side):
 
     def target_with(self, changes: tuple[Change, ...]) -> Target:
         return self._with(changes).target
+
+    def training(self) -> Train:
+        """The held-out images go through the image stages that are not random."""
+        source, *rest = (node for node in self.pipeline.chain() if node.enabled)
+        if (source.kind, source.params.get("name")) != ("sample", "fashion"):
+            raise PlaygroundError(NO_TRAINING)
+        fixed = [(node.kind, node.params) for node in rest if node.definition.family == "image"]
+        unseen = straight(("sample", {"name": "fashion_held_out"}), *fixed, ("batch", {"batch_size": 500}))
+        first, *others = map(self.target_of, self.outputs)
+        return Train(first, Generated.of(unseen, generate(unseen, self._access)), next(iter(others), None))
 
     def diff_with(self, changes: tuple[Change, ...]) -> str:
         before, after = (side.program.source.splitlines(True) for side in (self, self._with(changes)))
@@ -123,6 +169,10 @@ class ScriptSide(Side):
         self.script = script
 
     @property
+    def source(self) -> str:
+        return read_script(self.script.path) if self.script.source is None else self.script.source
+
+    @property
     def outputs(self) -> tuple[str, ...]:
         return self.script.names or ("",)
 
@@ -131,9 +181,8 @@ class ScriptSide(Side):
         return self.script.name
 
     @property
-    def summary(self) -> str:
-        changes = f", with {words.count(len(self.script.changes), 'change')}" * bool(self.script.changes)
-        return f"{self.script.path.name}{changes}"
+    def outline(self) -> list[tuple[str, str, str]]:
+        return [(stage.key, stage.name, repr((stage.function, stage.settings))) for stage in self.stages]
 
     def target_of(self, output: str) -> Target:
         return replace(self.script, name=output)

@@ -1,0 +1,77 @@
+"""The shuffle lab's HTML: the buffer's film, the quality of an order, and ways to mix a large dataset."""
+
+import json
+from collections.abc import Sequence
+from html import escape
+
+from tfdata_playground import words
+from tfdata_playground.analysis.film import Film
+from tfdata_playground.analysis.quality import Measure
+from tfdata_playground.analysis.sizing import Option
+from tfdata_playground.doctor.findings import Bars
+from tfdata_playground.figures.colouring import Colouring
+from tfdata_playground.figures.palette import ink_on
+from tfdata_playground.figures.tables import bars_html, table_html
+
+
+def film_html(film: Film, classes: Sequence[str]) -> str:
+    """The moves as data, for film.js to play."""
+    colouring = Colouring([film.inputs], classes)
+    moves = {
+        "buffer": film.buffer_size,
+        "names": [
+            f"{position}…" if size > 1 else str(position)
+            for position, size in zip(film.inputs.positions.tolist(), film.sizes.tolist(), strict=True)
+        ],
+        "groups": colouring.of(film.inputs).tolist(),
+        "colours": [[colour, ink_on(colour)] for colour in colouring.colours],
+        "draws": film.draws,
+        "batches": film.batches,
+        "batched": film.batched,
+        "ofBatches": bool(film.sizes.max(initial=0) > 1),
+        "whole": film.whole,
+    }
+    legend = "".join(
+        f'<span><i style="background: {colour}"></i>{name}</span>'
+        for name, colour in zip(colouring.names, colouring.colours, strict=True)
+    )
+    return (
+        f'<div class="film" data-moves="{escape(json.dumps(moves))}"></div><div class="legend">{legend}</div>'
+    )
+
+
+def quality_html(measures: Sequence[Measure]) -> str:
+    def panel(measure: Measure) -> str:
+        amounts = {"this chain, measured": measure.measured, "full shuffle, predicted": measure.ideal}
+        rows = tuple((name, abs(amount), format(amount, measure.form)) for name, amount in amounts.items())
+        bars = bars_html(Bars(measure.meaning, rows, marked=(1,), full=measure.most))
+        return f'<section class="note"><h3>{escape(measure.name)}</h3>{bars}</section>'
+
+    return f'<div class="quality">{"".join(map(panel, measures))}</div>'
+
+
+def options_html(options: Sequence[Option]) -> str:
+    rows = [
+        (
+            option.name,
+            f"{option.layout.buffer_size:,}",
+            f"{option.layout.shards:,}, {option.layout.cycle_length} open"
+            if option.layout.shards > 1
+            else "",
+            words.size(option.memory_bytes),
+            words.duration(option.fill_seconds) if option.fill_seconds else "no data is read",
+            f"{option.classes_per_batch:,.1f}",
+            option.catch,
+        )
+        for option in options
+    ]
+    headings = (
+        "All predicted",
+        "Buffer",
+        "Shards",
+        "Memory",
+        "Fills in, at best",
+        "Classes in a batch",
+        "But",
+    )
+    return table_html((headings, rows))

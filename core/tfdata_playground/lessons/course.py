@@ -1,0 +1,71 @@
+"""All the lessons, the app's and a teacher's, and the guide that points into them."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.lessons.document import FOLDER, Lesson, read_lesson, read_toml
+from tfdata_playground.pipeline.document import Strict
+
+TOUR = "tour"
+
+
+@dataclass
+class Course:
+    lessons: dict[str, Lesson] = field(default_factory=dict)
+    """By the file's name, less its leading number."""
+    files: dict[str, Path] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    """One for each file that could not be read."""
+
+
+class Position(Strict):
+    stage: str
+    reason: str
+    example: str
+
+
+class Symptom(Strict):
+    symptom: str
+    cause: str
+    fix: str
+    example: str
+
+
+class Guide(Strict):
+    order: tuple[Position, ...]
+    symptoms: tuple[Symptom, ...]
+
+
+@cache
+def guide() -> Guide:
+    return Guide.model_validate(read_toml(FOLDER / "guide.toml"))
+
+
+def course(own: Path | None = None) -> Course:
+    """A teacher's files are read again when they change. One with the name of the app's takes its place."""
+    files = sorted(path for path in own.glob("*.toml") if not path.name.startswith(".")) if own else []
+    return _with_own(tuple((path, path.stat().st_mtime_ns) for path in files if path.is_file()))
+
+
+@lru_cache(maxsize=1)
+def _with_own(files: tuple[tuple[Path, int], ...]) -> Course:
+    return _extended(_bundled(), [path for path, _ in files])
+
+
+@cache
+def _bundled() -> Course:
+    return _extended(Course(), sorted((FOLDER / "course").glob("*.toml")))
+
+
+def _extended(base: Course, files: list[Path]) -> Course:
+    found = Course(dict(base.lessons), dict(base.files), list(base.problems))
+    for path in files:
+        name = re.sub(r"^\d+[-_ ]", "", path.stem)[:40]
+        try:
+            found.lessons[name], found.files[name] = read_lesson(path, found.lessons), path
+        except PlaygroundError as error:
+            found.problems.append(str(error))
+    return found

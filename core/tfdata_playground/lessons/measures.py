@@ -1,0 +1,129 @@
+"""What a lesson's claims can speak of: for each name, the run that settles it and how to read the result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tfdata_playground.analysis import costs, pictures, quality, shuffle, timeline
+from tfdata_playground.engine.requests import PreviewStages, Probe, ReadOrder, TakeElements, WatchPictures
+from tfdata_playground.limits import Limits
+from tfdata_playground.pipeline.links import View
+from tfdata_playground.results import Order, Preview, spec_text
+from tfdata_playground.sides import BuiltSide, Side
+from tfdata_playground.timings import Timeline
+
+ELEMENTS = 200
+
+
+@dataclass(frozen=True)
+class Subject:
+    side: Side
+    view: View
+    limits: Limits
+    device: str
+
+
+@dataclass(frozen=True)
+class Measure:
+    request: Callable[[Subject], Probe[Any]]
+    read: Callable[[Any, Side], Any]
+    form: str = ""
+    """How to show a number."""
+
+
+def preview(of: Subject) -> Probe[Any]:
+    return PreviewStages(of.side.target, of.view.follow)
+
+
+def elements(of: Subject) -> Probe[Any]:
+    return TakeElements(of.side.target, ELEMENTS)
+
+
+def order(of: Subject) -> Probe[Any]:
+    return ReadOrder(of.side.target)
+
+
+def images(of: Subject) -> Probe[Any]:
+    return WatchPictures(of.side.target)
+
+
+def timing(of: Subject) -> Probe[Any]:
+    return of.side.timing(of.view, of.device)
+
+
+def diagnosis(of: Subject) -> Probe[Any]:
+    return of.side.diagnose(of.view, of.limits)
+
+
+def training(of: Subject) -> Probe[Any]:
+    return of.side.training()
+
+
+def _padding(found: Preview, _: Side) -> float:
+    return float(np.mean([element.padding or 0 for element in found.samples[found.stages[-1].key].elements]))
+
+
+def _unknown_tokens(found: Preview, _: Side) -> float | None:
+    counted = [sample for sample in found.samples.values() if sample.tokens]
+    return counted[0].unknown_tokens / counted[0].tokens if counted else None
+
+
+def _parallel_calls(_: Preview, side: Side) -> object:
+    nodes = side.nodes if isinstance(side, BuiltSide) else []
+    return next((calls for node in nodes if (calls := node.params.get("num_parallel_calls"))), 1)
+
+
+def _simulated_ms(_: Preview, side: Side) -> float:
+    nodes = side.nodes if isinstance(side, BuiltSide) else []
+    return sum(getattr(node.definition.parse(node.params), "cost_ms", 0) for node in nodes)
+
+
+def _first_pass_whole(found: Order, _: Side) -> bool:
+    positions = found.epochs[0].positions
+    distinct = len(np.unique(positions))
+    return len(np.unique(positions[:distinct])) == distinct
+
+
+def _mix(found: Order) -> shuffle.Mix:
+    return shuffle.mix(found.epochs[0], found.batched)
+
+
+def _last_epoch(found: Timeline) -> timeline.EpochTime:
+    return timeline.epochs(found.timed)[-1]
+
+
+MEASURES = {
+    "elements": Measure(elements, lambda found, _: found),
+    "count": Measure(elements, lambda found, _: len(found), ","),
+    "values": Measure(elements, lambda found, _: sorted(found)),
+    "sorted": Measure(elements, lambda found, _: found == sorted(found)),
+    "error": Measure(preview, lambda *_: ""),
+    "stages": Measure(preview, lambda found, _: [stage.name for stage in found.stages]),
+    "spec": Measure(preview, lambda found, _: spec_text(found.stages[-1].spec)),
+    "cardinality": Measure(preview, lambda found, _: found.stages[-1].cardinality),
+    "padding": Measure(preview, _padding, ".0%"),
+    "unknown_tokens": Measure(preview, _unknown_tokens, ".0%"),
+    "parallel_calls": Measure(preview, _parallel_calls),
+    "simulated_ms": Measure(preview, _simulated_ms, "g"),
+    "examples": Measure(order, lambda found, _: len(found.epochs[0].positions), ","),
+    "buffer_size": Measure(order, lambda found, _: found.buffer_size, ","),
+    "classes_per_batch": Measure(order, lambda found, _: _mix(found).classes_per_batch, ".1f"),
+    "correlation": Measure(order, lambda found, _: _mix(found).correlation, ".2f"),
+    "furthest_ahead": Measure(order, lambda found, _: quality.furthest_ahead(found.epochs[0]), ","),
+    "mates_kept": Measure(
+        order, lambda found, _: quality.mates_kept(found.epochs[0], found.epochs[1], found.batched), ".0%"
+    ),
+    "same_order": Measure(order, lambda found, _: shuffle.order_repeats(found)),
+    "first_pass_whole": Measure(order, _first_pass_whole),
+    "same_pictures": Measure(images, lambda found, _: pictures.frozen(found)),
+    "first_wait_share": Measure(timing, lambda found, _: timeline.epochs(found.timed)[0].wait_share, ".0%"),
+    "wait_share": Measure(timing, lambda found, _: _last_epoch(found).wait_share, ".0%"),
+    "batches_per_second": Measure(timing, lambda found, _: 1 / _last_epoch(found).seconds_per_batch, ".0f"),
+    "findings": Measure(
+        diagnosis, lambda found, _: sorted({each.rule for each in found.findings if each.severity != "note"})
+    ),
+    "accuracy": Measure(training, lambda found, _: costs.Spread.of(found.true).mean, ".1%"),
+    "overstatement": Measure(training, lambda found, _: costs.overstatement(found), ".1%"),
+}

@@ -1,0 +1,58 @@
+"""Taking the screen away: as a link, as a report, or as a notebook."""
+
+from html import escape
+
+import streamlit as st
+
+from pages.widgets import presenter
+from pages.widgets.components import PICTURE_SCRIPTS, PICTURE_STYLES, asset
+from pages.widgets.screen import Screen
+from tfdata_playground import words
+from tfdata_playground.figures.report import report_html
+from tfdata_playground.pipeline import links
+from tfdata_playground.pipeline.notebook import notebook
+from tfdata_playground.sides import BuiltSide, ScriptSide, Side
+
+
+def draw(screen: Screen, page: str) -> None:
+    workspace, side = screen.visitor.workspace, screen.current
+    with st.popover("Share", icon=":material/link:"), st.container(gap="xsmall", width=460):
+        sentences = ["This link holds the chain, the comparison, the page and its settings."]
+        if needed := links.files_needed(workspace):
+            sentences.append(f"It cannot carry {words.listing(needed)}: whoever opens it needs that too.")
+        if workspace.script and not screen.lesson:
+            sentences.append("A link never holds a script. This one opens the chain that you had before it.")
+        st.text(" ".join(sentences))
+        st.code(f"{st.context.url}?{links.PARAMETER}={links.encode(workspace)}", language=None)
+        with st.container(horizontal=True, gap="xsmall"):
+            st.download_button(
+                "This view as HTML",
+                lambda: _report(screen, page),
+                "report.html",
+                "text/html",
+                on_click="ignore",
+            )
+            if isinstance(side, BuiltSide):
+                st.download_button(
+                    "The chain as a notebook",
+                    lambda: notebook(side.pipeline, side.program),
+                    "pipeline.ipynb",
+                    "application/x-ipynb+json",
+                    on_click="ignore",
+                )
+        presenter.draw(screen)
+
+
+def _report(screen: Screen, page: str) -> str:
+    title = f"tf.data Playground: {page}"
+    blocks = [("", f"<h1>{title}</h1>"), *screen.drawn, ("", "<h2>The code that ran</h2>")]
+    blocks += [(side.name, f'<pre class="source">{escape(_source(side))}</pre>') for side in screen.sides]
+    script = asset(*PICTURE_SCRIPTS) + 'document.querySelectorAll(".film").forEach(playFilm);'
+    return report_html(title, blocks, asset("page.css", *PICTURE_STYLES, "picture.css"), script)
+
+
+def _source(side: Side) -> str:
+    if isinstance(side, BuiltSide):
+        return side.program.source
+    assert isinstance(side, ScriptSide)
+    return side.source + side.built.diff

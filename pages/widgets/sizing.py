@@ -1,0 +1,71 @@
+"""The tab that sizes a buffer for a dataset that is only described."""
+
+from functools import lru_cache
+from typing import Any, get_args
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.components import picture
+from pages.widgets.controls import bound
+from pages.widgets.screen import Screen
+from tfdata_playground import words
+from tfdata_playground.analysis import sizing
+from tfdata_playground.figures.mixing import options_html
+from tfdata_playground.pipeline.links import Stored
+from tfdata_playground.pipeline.presets import PRESETS, SORTED_SHARDS
+
+LABELS = {
+    "elements": "Elements",
+    "element_bytes": "Bytes in each",
+    "classes": "Classes",
+    "batch_size": "Batch size",
+    "read_rate": "Read in a second",
+    "run_length": "Length of a run",
+}
+_options = lru_cache(maxsize=64)(sizing.options)
+
+
+def draw(screen: Screen) -> None:
+    data = screen.view.stored
+    _form(screen, data)
+    alone, *others = options = _options(data)
+    sentence = (
+        f"Predicted: a buffer alone needs {words.count(alone.layout.buffer_size, 'element')}, "
+        f"{words.size(alone.memory_bytes)} and at least {words.duration(alone.fill_seconds)} to fill."
+    )
+    if sharded := next((option for option in others if option.layout.shards > 1), None):
+        sentence += f" With {sharded.layout.shards:,} shards, {words.size(sharded.memory_bytes)} will do."
+    text.headline(sentence)
+    picture(options_html(options), "options", False)
+    text.note(
+        f"For {data.elements:,} elements of {words.size(data.element_bytes)}, stored {data.order}, in {data.classes:,} "
+        f"classes of equal size. Each row is the smallest buffer with which a batch of {data.batch_size:,} holds "
+        f"{sizing.WELL:.0%} of the {sizing.full_shuffle(data):,.1f} classes that a full shuffle gives it. "
+        "Shuffle before decoding, where elements are smallest."
+        + " Elements this small can take up to twice the memory shown."
+        * (data.element_bytes < 200)
+    )
+    st.button("Try shards on a small dataset", on_click=_try_shards, args=(screen,))
+
+
+def _try_shards(screen: Screen) -> None:
+    screen.visitor.open(PRESETS[SORTED_SHARDS])
+    screen.visitor.look(tab="")
+
+
+def _form(screen: Screen, data: Stored) -> None:
+    def setting(name: str) -> dict[str, Any]:
+        def change(value: object) -> None:
+            screen.visitor.look(stored=screen.visitor.workspace.view.stored.model_dump() | {name: value})
+
+        return bound(f"stored {name}", getattr(data, name), change)
+
+    with st.container(key="stored", horizontal=True, gap="xsmall"):
+        st.selectbox(
+            "Stored", get_args(Stored.model_fields["order"].annotation), width=190, **setting("order")
+        )
+        for name, label in LABELS.items():
+            low, high = Stored.model_fields[name].metadata
+            if name != "run_length" or data.order == "in runs of one class":
+                st.number_input(label, low.ge, high.le, width=120, **setting(name))

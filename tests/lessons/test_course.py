@@ -1,0 +1,45 @@
+"""Every lesson is run, and each of its claims is checked."""
+
+import pytest
+
+from tfdata_playground.access import Access
+from tfdata_playground.lessons import runs
+from tfdata_playground.lessons.course import TOUR, course, guide
+from tfdata_playground.lessons.document import scene_named
+
+LESSONS = course().lessons
+SAMPLES_ONLY = Access(roots=())
+
+
+def outcomes(scheduler, scene, solved=False):
+    subjects = runs.subjects(scene, SAMPLES_ONLY, scheduler.limits, "CPU:0", solved)
+
+    def run(request):
+        scheduler.keep(request)  # lessons share scenes
+        return scheduler.run(request)
+
+    return {c.sentence: c.settle(subjects[0 if c.of_pinned else -1], run) for c in scene.checks}
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_each_claim_holds_and_each_task_needs_its_repair(scheduler, name):
+    for number, scene in enumerate(LESSONS[name].scenes, 1):
+        found = outcomes(scheduler, scene, solved=bool(scene.task))
+        assert not {sentence: outcome for sentence, outcome in found.items() if not outcome.holds}, number
+        if scene.task:
+            assert not all(outcome.holds for outcome in outcomes(scheduler, scene).values()), number
+
+
+def test_each_lesson_asks_explains_and_then_sets_a_repair():
+    assert course().problems == []
+    lessons = [lesson for name, lesson in LESSONS.items() if name != TOUR]
+    assert len(lessons) >= 16
+    for lesson in lessons:
+        assert lesson.scenes[0].ask, lesson.title
+        assert lesson.scenes[-1].task, lesson.title
+        assert all(scene.say and scene.claims for scene in lesson.scenes), lesson.title
+
+
+def test_each_line_of_the_guide_has_its_example():
+    for row in (*guide().order, *guide().symptoms):
+        assert scene_named(row.example, LESSONS)
