@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages import build, doctor, images, lessons, shuffle, timeline
+from pages import build, doctor, images, lessons, shuffle, tfrecord, timeline
 from pages.widgets import frame, hosting
 
 
@@ -15,6 +15,7 @@ def main() -> None:
             "Images": images.show,
             "Timeline": timeline.show,
             "Doctor": doctor.show,
+            "TFRecord": tfrecord.show,
             "Lessons": lessons.show,
         }
     )

@@ -1,9 +1,11 @@
 import contextlib
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from support import Engine
+from tfdata_playground import cli
 from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 
@@ -33,3 +35,17 @@ def script(tmp_path):
         return Engine.script(tmp_path, body, name)
 
     return write
+
+
+@pytest.fixture
+def command(scheduler, monkeypatch, capsys):
+    """Run a command in this process, on the shared worker."""
+    monkeypatch.setattr(cli, "_scheduler", lambda *_, **__: contextlib.nullcontext(scheduler))
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tfdata-playground", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit_:
+            cli.main()
+        return exit_.value.code, *capsys.readouterr()
+
+    return run

@@ -1,4 +1,3 @@
-import contextlib
 import json
 import os
 import subprocess
@@ -8,26 +7,11 @@ from dataclasses import replace
 import pytest
 
 from support import ROOT, photo_folder, stage
-from tfdata_playground import cli
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
 
 CHAIN = straight(stage("range", stop=5), stage("map", expression="{'n': x, 'half': float(x) / 10}"), "batch")
-
-
-@pytest.fixture
-def command(scheduler, monkeypatch, capsys):
-    """Run a command in this process, on the shared worker."""
-    monkeypatch.setattr(cli, "_scheduler", lambda *_, **__: contextlib.nullcontext(scheduler))
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["tfdata-playground", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exit_:
-            cli.main()
-        return exit_.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
 """Which files a pipeline may read, and how a document names them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import Limits
 
 SAMPLES = Path(__file__).resolve().parent / "samples"
 
@@ -18,6 +19,7 @@ class Access:
     uploads: Path | None = None
     """The visitor's own folder. It and the samples can always be read."""
     runs_scripts: bool = False
+    limits: Limits = field(default_factory=Limits)
 
     def locate(self, text: str) -> Path:
         """An existing file or folder, from `sample:NAME`, `upload:NAME` or a path as it is pasted."""

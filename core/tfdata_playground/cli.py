@@ -26,13 +26,23 @@ from tfdata_playground.engine.requests import (
     TakeElements,
     TimeRun,
     Tune,
+    WriteShards,
 )
 from tfdata_playground.engine.scheduler import Job, Scheduler
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
+from tfdata_playground.limits import MAX_RUN_SECONDS, MAX_SHARDS, RUN_SECONDS, Limits
 from tfdata_playground.pipeline.changes import applied
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.notebook import notebook
+from tfdata_playground.records.chains import reading_chain
+from tfdata_playground.records.files import find_records
+from tfdata_playground.records.inspection import inspect
+from tfdata_playground.records.repair import repair
+from tfdata_playground.records.reports import inspection_report, written_report
+from tfdata_playground.records.saving import Destination
+from tfdata_playground.records.settings import ImageFormat, Sharding
+from tfdata_playground.records.streams import Compression
+from tfdata_playground.records.viewing import view_record
 from tfdata_playground.targets import Opened, open_step, open_target
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -218,6 +228,65 @@ def tune(
         _, tuning = _answer(scheduler, Tune(opened.target, choose(found, gpu), **settings), opened)
     code = generate(applied(pipeline, tuning.changes)).source if pipeline and tuning.changes else None
     _print(reports.tune_report(tuning, epochs, code), as_json)
+
+
+@app.command()
+def records(
+    context: typer.Context,
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="Files, folders or globs. With --write, one TARGET."),
+    ],
+    show: Annotated[
+        int | None, typer.Option("--record", min=0, help="Print this record, counted from 0.")
+    ] = None,
+    code: Annotated[
+        bool, typer.Option("--code", help="Print the Python that reads and parses them.")
+    ] = False,
+    repair_to: Annotated[
+        Path | None, typer.Option("--repair", help="Copy one file's intact records to this new file.")
+    ] = None,
+    write: Annotated[
+        Path | None, typer.Option(help="Write the TARGET's examples to shards in this new folder.")
+    ] = None,
+    shards: Annotated[int, typer.Option(min=1, max=MAX_SHARDS, help="With --write.")] = 4,
+    compression: Annotated[Compression, typer.Option(help="With --write.")] = "none",
+    images: Annotated[ImageFormat, typer.Option(help="With --write.")] = "png",
+    dealt: Annotated[
+        bool, typer.Option("--deal", help="With --write: give the shards an example each in turn.")
+    ] = False,
+    as_json: Json = False,
+    seconds: Seconds = None,
+    memory: Memory = None,
+) -> None:
+    """Describe TFRecord files and check every record. Exits with 1 if there is damage."""
+    if len(paths) > 1 and (code or write):
+        raise PlaygroundError(
+            f"{'--code' if code else '--write'} takes one path. For several files, quote a glob."
+        )
+    if write:
+        opened, destination = open_target(paths[0], context.obj), Destination(write.resolve())
+        destination.require_new()
+        sharding = Sharding(shards=shards, compression=compression, images=images, dealt=dealt)
+        with _scheduler(_limits(seconds, memory)) as scheduler:
+            _, written = _answer(
+                scheduler, WriteShards(opened.target, sharding, opened.parts, destination), opened
+            )
+        _print(written_report(written), as_json)
+        return
+    files = find_records(paths, ANYWHERE)
+    if repair_to and len(files.paths) > 1:
+        raise PlaygroundError(f"--repair takes one file, but there are {len(files.paths):,}.")
+    repaired = repair(files.paths[0], Destination(repair_to)) if repair_to else None
+    found = inspect(files)
+    if code:
+        sys.stdout.buffer.write(generate(reading_chain(paths[0], found, ANYWHERE)).source.encode())
+    else:
+        number = show or 0
+        wanted = show is not None or found.records
+        view = view_record(found.mark_before(number), number, max_pixels=0) if wanted else None
+        _print(inspection_report(found, view, repaired), as_json)
+    raise typer.Exit(1 if found.damaged or found.missing else 0)
 
 
 @app.command()

@@ -9,22 +9,33 @@ MAX_EXPRESSION_LENGTH = 2_000
 MAX_EXPRESSION_DEPTH = 50
 MAX_VALUES_LENGTH = 100_000
 MAX_DOCUMENT_BYTES = 1_000_000
-MAX_IMAGE_PIXELS = 120_000_000
-MAX_UPLOAD_BYTES = 2_000_000_000
 MAX_SCRIPT_BYTES = 1_000_000
 MAX_SERVICE_WORKERS = 8
 RUN_SECONDS, MAX_RUN_SECONDS = 1.5, 3_600
 """How long a timed run goes on unless it is asked to go longer."""
 MAX_ZIPPED_FILES = 500_000
+MAX_RECORD_BYTES = 2**31 - 1
+"""Protobuf's own limit. A length beyond it is damage."""
+MAX_SHOWN_RECORD_BYTES = 32_000_000
+"""A larger record is checked and copied in pieces, and not decoded."""
+MAX_EXPANSION, EXPANSION_FROM_BYTES = 250, 100_000_000
+"""A compressed file that has unpacked to that many bytes may have grown this many times."""
+MAX_FEATURES = 2_000
+MAX_LISTED_DAMAGE = 1_000
+MAX_SHARDS = 4_096
+MAX_EXAMPLE_ROWS = 12
 
 
 @dataclass(frozen=True)
 class Limits:
-    """What one run may use. Flags raise these."""
+    """The limits that differ between your own machine and a shared server. Flags raise the first three."""
 
     preview_seconds: float = 15
     run_seconds: float = 120
     memory_bytes: int = field(default_factory=lambda: psutil.virtual_memory().total // 2)
+    upload_bytes: int = 2_000_000_000
+    """For each visitor, unpacked, with the files that they have had written."""
+    pixels: int = 120_000_000
 
     @property
     def experiment_seconds(self) -> float:

@@ -38,7 +38,7 @@ def run_report(stages: Sequence[StageInfo], elements: list[Any]) -> Report:
     }
     rows = [(s.name, str(s.line or ""), spec_text(s.spec), specs.cardinality(s)) for s in stages]
     lines = [Text(words.shorten(json.dumps(element, ensure_ascii=False), 300)) for element in elements]
-    table = _table(("Stage", "Line", "Element spec", "Cardinality"), rows)
+    table = text_table(("Stage", "Line", "Element spec", "Cardinality"), rows)
     return data, Group(table, Text(), *(lines or [Text("No elements.")]))
 
 
@@ -85,9 +85,9 @@ def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) 
         Text(verdict(timeline)[0], style="bold"),
         Text(f"{rates} a second. Each batch: {each}."),
         Text(),
-        _table(*summaries.stage_table(timeline)),
+        text_table(*summaries.stage_table(timeline)),
         Text(),
-        _table(*summaries.phase_table(timeline)),
+        text_table(*summaries.phase_table(timeline)),
         Text(),
         Text(summaries.cores_needed(timeline)),
         Text(method(timeline, devices, simulated_input)),
@@ -110,7 +110,7 @@ def tune_report(tuning: Tuning, epoch_count: int, code: str | None) -> Report:
         Text(summaries.tuning_verdict(tuning), style="bold"),
         Text(summaries.comparison_method(tuning.step, tuning.whole_epochs, epoch_count)),
         Text(),
-        _table(*summaries.trial_table(tuning)),
+        text_table(*summaries.trial_table(tuning)),
         Text(f"\n{code or tuning.diff}".rstrip()),
     )
 
@@ -159,8 +159,9 @@ def devices_report(devices: Devices) -> Report:
     return data, Text("\n".join(lines))
 
 
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+def text_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    """A terminal's control characters in a cell are shown, and not obeyed."""
     table = Table(*headings, box=None, pad_edge=False)
     for row in rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*(Text(words.printable(cell)) for cell in row))
     return table

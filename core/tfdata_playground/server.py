@@ -49,6 +49,7 @@ class Server:
         return replace(
             Access(self.settings.data_roots, runs_scripts=True) if self.accepts(token) else NO_TOKEN,
             uploads=uploads,
+            limits=self.settings.limits,
         )
 
 

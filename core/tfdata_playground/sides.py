@@ -6,15 +6,17 @@ from dataclasses import replace
 
 from tfdata_playground.access import Access
 from tfdata_playground.analysis.specs import script_failure
-from tfdata_playground.engine.requests import Diagnose, Generated, Script, Target, TimeRun, Train
+from tfdata_playground.engine.requests import Diagnose, Generated, Script, Target, TimeRun, Train, WriteShards
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.changes import Change, applied
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Node, Pipeline, straight
-from tfdata_playground.pipeline.layout import Flow
+from tfdata_playground.pipeline.layout import Flow, Part
 from tfdata_playground.pipeline.links import View
+from tfdata_playground.records.saving import Destination
+from tfdata_playground.records.settings import Sharding
 from tfdata_playground.results import Built, Failure, StageInfo
 from tfdata_playground.source_text import read_script
 
@@ -30,7 +32,9 @@ class Side:
         self.built = Built()
         self.flows: Mapping[str, Flow] = {}
         """What each stage's elements mean, which only a document says."""
+        self.access = Access(roots=())
         self.classes: tuple[str, ...] = ()
+        self.parts: tuple[Part, ...] = ()
         self.simulated = False
         self.document: tuple[str, Access] | None = None
 
@@ -79,6 +83,9 @@ class Side:
     def training(self) -> Train:
         raise PlaygroundError(NO_TRAINING)
 
+    def writing(self, sharding: Sharding, destination: Destination | None = None) -> WriteShards:
+        return WriteShards(self.target, sharding, self.parts, destination)
+
 
 def differing(side: Side, other: Side) -> set[str]:
     """The keys of the stages that `other` lacks, has elsewhere or has with other settings."""
@@ -104,11 +111,12 @@ class BuiltSide(Side):
             generate(pipeline, access),
             pipeline.output(output),
         )
-        self._access = access
+        self.access = access
         self.failure, self.flows = naming.first_problem(self.program), self.program.flows
         self.simulated, self.document = self.program.simulated, (pipeline.to_json(), access)
         if end := self.program.ends.get(self._output):
             self.classes = self.flows[end].classes
+            self.parts = self.flows[end].parts
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -147,14 +155,14 @@ class BuiltSide(Side):
         fixed = [(node.kind, node.params) for node in rest if node.definition.family == "image"]
         unseen = straight(("sample", {"name": "fashion_held_out"}), *fixed, ("batch", {"batch_size": 500}))
         first, *others = map(self.target_of, self.outputs)
-        return Train(first, Generated.of(unseen, generate(unseen, self._access)), next(iter(others), None))
+        return Train(first, Generated.of(unseen, generate(unseen, self.access)), next(iter(others), None))
 
     def diff_with(self, changes: tuple[Change, ...]) -> str:
         before, after = (side.program.source.splitlines(True) for side in (self, self._with(changes)))
         return "".join(difflib.unified_diff(before, after, "pipeline.py", "tuned.py"))
 
     def _with(self, changes: tuple[Change, ...]) -> "BuiltSide":
-        return BuiltSide(self.name, applied(self.pipeline, changes), self.output, self._access)
+        return BuiltSide(self.name, applied(self.pipeline, changes), self.output, self.access)
 
     def can_run(self, partial: bool) -> bool:
         return self.failure is None or (partial and self.output in self.program.ends)

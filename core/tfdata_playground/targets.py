@@ -17,6 +17,7 @@ from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_SCRIPT_BYTES
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.codegen import Program, generate
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.pipeline.layout import Part
 from tfdata_playground.pipeline.starters import starter
 from tfdata_playground.results import Failure, StageInfo
 from tfdata_playground.source_text import read_script
@@ -38,6 +39,13 @@ class Opened:
             replace(self, target=Generated.of(self.pipeline, self.program, name), output=name)
             for name in self.pipeline.outputs
         ]
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """What each tensor of an element means, which only a document says."""
+        return (
+            self.program.flows[self.program.ends[self.output]].parts if self.program and self.output else ()
+        )
 
     def explain(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
         if isinstance(self.target, Script):

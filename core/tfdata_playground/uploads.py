@@ -1,5 +1,7 @@
 """Keeping a visitor's uploads, and unpacking zips within the limits."""
 
+import io
+import itertools
 import os
 import shutil
 import tempfile
@@ -9,11 +11,13 @@ from pathlib import Path
 from typing import IO
 
 from tfdata_playground import words
+from tfdata_playground.access import Access
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_UPLOAD_BYTES, MAX_ZIPPED_FILES
+from tfdata_playground.limits import MAX_ZIPPED_FILES, Limits
+from tfdata_playground.records.saving import Destination
 
 
-def store(folder: Path, filename: str, content: IO[bytes], limit: int = MAX_UPLOAD_BYTES) -> str:
+def store(folder: Path, filename: str, content: IO[bytes], limit: int = Limits.upload_bytes) -> str:
     """Save an upload in the visitor's `folder`, and return the name that a document calls it by.
 
     It replaces an earlier one of the same name, but only once it has been written whole.
@@ -23,10 +27,7 @@ def store(folder: Path, filename: str, content: IO[bytes], limit: int = MAX_UPLO
     destination = folder / (name[:-4] if zipped else name)
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        others = (
-            file for file in folder.rglob("*") if file.is_file() and not file.is_relative_to(destination)
-        )
-        room = limit - sum(file.stat().st_size for file in others)
+        room = limit - _taken(folder) + _taken(destination)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
             staged = Path(scratch, "staged")
             if zipped:
@@ -46,6 +47,29 @@ def store(folder: Path, filename: str, content: IO[bytes], limit: int = MAX_UPLO
     except (OSError, ValueError) as error:
         raise PlaygroundError(f"it could not be saved: {getattr(error, 'strerror', error)}.") from None
     return f"upload:{destination.name}"
+
+
+def own_destination(access: Access, wanted: str) -> Destination:
+    """A name that is still free among the visitor's own files."""
+    assert access.uploads is not None
+    names = (f"{number}-" * (number > 1) + wanted for number in itertools.count(1))
+    path = next(access.uploads / name for name in names if not (access.uploads / name).exists())
+    return Destination(path, max(0, access.limits.upload_bytes - _taken(access.uploads)))
+
+
+def packed(path: Path) -> bytes:
+    """For a download: a file as it is, or a folder as a zip."""
+    if path.is_file():
+        return path.read_bytes()
+    with io.BytesIO() as content:
+        with zipfile.ZipFile(content, "w") as archive:
+            for file in sorted(path.iterdir()):
+                archive.write(file, f"{path.name}/{file.name}")
+        return content.getvalue()
+
+
+def _taken(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
 
 
 def _unpack(content: IO[bytes], folder: Path, room: int, limit: int) -> Path:

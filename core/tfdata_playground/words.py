@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 def count(number: int, noun: str) -> str:
     """`count(3, "batch")` is "3 batches"."""
-    plural = noun + ("es" if noun.endswith(("tch", "ss")) else "s")
+    plural = noun + ("es" if noun.endswith(("tch", "ss", "x")) else "s")
     return f"{number:,} {noun if number == 1 else plural}"
 
 
@@ -45,6 +45,10 @@ def shape(dims: Sequence[int]) -> str:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def capitalized(text: str) -> str:

@@ -11,7 +11,7 @@ from pages.widgets import report
 from pages.widgets.state import visitor
 
 WEB = Path(__file__).parent / "web"
-PICTURE_SCRIPTS, PICTURE_STYLES = ("dom.js", "film.js"), ("film.css", "lesson.css")
+PICTURE_SCRIPTS, PICTURE_STYLES = ("dom.js", "film.js"), ("film.css", "lesson.css", "records.css")
 
 
 @cache

@@ -55,13 +55,16 @@ def _draw(title: str, show: Callable[[Screen], None]) -> None:
     if screen.lesson:
         with panel:  # after the page, whose own run comes first
             lesson.draw(screen, screen.lesson)
+    screen.find_specs()
     with st.sidebar:
         chain.draw(screen)
         with st.container(key="own", horizontal=True, gap="xsmall"):
             your_data.draw(screen)
             your_script.draw(screen)
     who.write_address()
-    if waiting := screen.pending or (screen.device_job if screen.finding_devices else None):
+    if screen.beside is None:
+        screen.scheduler.cancel(f"{who.id} aside")
+    if waiting := screen.pending or screen.beside or (screen.device_job if screen.finding_devices else None):
         with st.container(key="progress"):
             _poll(screen, waiting, waiting.result, len(waiting.stages), time.monotonic())
     elif screen.wants_doctor:
@@ -89,7 +92,7 @@ def _await_doctor(screen: Screen, since: float) -> None:
 def _poll(screen: Screen, job: Job[Any], partial_result: object, stages: int, since: float) -> None:
     """Draw the page again when there is more to show."""
     waited = time.monotonic() - since
-    if screen.pending:
+    if job is not screen.device_job:
         doing = (
             "Running"
             if job.started

@@ -12,9 +12,17 @@ from pages.widgets import report, text
 from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
 from pages.widgets.state import Visitor, current_lesson, visitor
-from tfdata_playground import server
+from tfdata_playground import server, words
 from tfdata_playground.doctor.findings import Diagnosis, Finding
-from tfdata_playground.engine.requests import FindDevices, FindOutputs, Probe, R, Script, Timed
+from tfdata_playground.engine.requests import (
+    FindDevices,
+    FindOutputs,
+    PreviewStages,
+    Probe,
+    R,
+    Request,
+    Script,
+)
 from tfdata_playground.engine.scheduler import Job
 from tfdata_playground.figures.report import Block
 from tfdata_playground.lessons.document import is_bundled
@@ -24,6 +32,7 @@ from tfdata_playground.sides import BuiltSide, ScriptSide, Side, differing
 
 PATIENCE_SECONDS = 1.2
 """A result that comes within this is drawn in the same run as the edit. Later ones are polled for."""
+ASIDE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,9 @@ class Screen:
         self.view = who.workspace.view
         self.scheduler = server.current().scheduler
         self.pending: Job[Any] | None = None
-        self.requests: list[Probe[Any]] = []
+        self.beside: Job[Any] | None = None
+        """A job that goes on without holding up the page's others."""
+        self.requests: list[Request[Any]] = []
         self.device_job = self.scheduler.submit("server", FindDevices())
         self.finding_devices = not self.device_job.done
         self.devices = self.device_job.result
@@ -113,18 +124,45 @@ class Screen:
             side.failure, side.built = job.failure or side.failure, job.built
         slot = f"{type(request).__name__} {side.name == 'A'}"
         if side.failure:
-            self._say_failure(side, side.failure)
+            self._say(side.locate(side.failure), side.failure, side.name)
         if job is not None and job.result is not None and (partial or (job.done and not job.failure)):
             self.visitor.last_shown[slot] = Shown(job.result, side, stale=True)
             return Shown(job.result, side)
         earlier: Shown[R] | None = None if side.failure else self.visitor.last_shown.get(slot)
         return earlier
 
-    def finished(self, side: Side, request: Probe[R]) -> Job[R] | None:
+    def finished(self, side: Side, request: Request[R]) -> Job[R] | None:
         """The request's job once it is over. Nothing is drawn, and the cards learn nothing from it."""
         built, job = side.built, self._job(side, request, run=True)
         side.built = built
         return job if job and job.done else None
+
+    def answer(self, request: Request[R], aside: bool = False) -> R | None:
+        """The result of a request that is not about a chain. A failure is said here."""
+        if aside:
+            self.requests.append(request)
+            job: Job[R] | None = self.scheduler.submit(f"{self.visitor.id} aside", request)
+            self.beside = None if job is None or job.finished.wait(ASIDE_SECONDS) else job
+        else:
+            job = self.finished(self.current, request)
+        if job and job.done and job.failure:
+            self.say_failure(job)
+        return job.result if job and job.done and not job.failure else None
+
+    def say_failure(self, job: Job[Any]) -> None:
+        assert job.failure is not None
+        of_chain = isinstance(job.request, Probe)
+        self._say(
+            self.current.locate(job.failure) if of_chain else words.capitalized(job.failure.message),
+            job.failure,
+            type(job.request).__name__,
+        )
+
+    def find_specs(self) -> None:
+        """For the cards, on a page that has not run the chain. In a lesson they might give the answer away."""
+        side = self.current
+        if isinstance(side, BuiltSide) and not (side.stages or self.lesson) and side.can_run(partial=True):
+            self._job(side, PreviewStages(side.target, self.view.follow), run=True)
 
     def run_again(self) -> None:
         for request in self.requests:
@@ -178,13 +216,13 @@ class Screen:
         self.visitor.notice = f"That change is not possible: {refusal.message}"
         st.rerun()
 
-    def _job(self, side: Side, request: Probe[R], run: bool) -> Job[R] | None:
+    def _job(self, side: Side, request: Request[R], run: bool) -> Job[R] | None:
         """A visitor has one job at a time, so nothing is started while an earlier one is pending."""
         self.requests.append(request)
         if self.pending is not None or not run:
             return self.scheduler.finished(request)
         visitor()  # a run that has been replaced stops here, before it can cancel its successor's job
-        if isinstance(request, Timed) and not self.scheduler.finished(request):
+        if request.role != "preview" and request != self.diagnosis and not self.scheduler.finished(request):
             self.stop_doctor()
         job = self.scheduler.submit(self.visitor.id, request)
         # A long job is waited for only until its specs are known, so a timed run's clock starts after the drawing.
@@ -196,11 +234,11 @@ class Screen:
         side.built = job.built if job.stages else side.built
         return job
 
-    def _say_failure(self, side: Side, failure: Failure) -> None:
+    def _say(self, sentence: str, failure: Failure, key: str) -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            text.headline(side.locate(failure), "error")
+            text.headline(sentence, "error")
             if failure.kind != "error":
-                st.button("Run again", key=f"again {side.name}", on_click=self.run_again)
+                st.button("Run again", key=f"again {key}", on_click=self.run_again)
 
     def _side(self, name: str, pipeline: Pipeline, script: Script | None) -> Side:
         if script is None or not (visitor_access().runs_scripts or is_bundled(script)):

@@ -137,6 +137,9 @@ class Visitor:
         view = View.model_validate({**self.workspace.view.model_dump(), **settings})
         self._show(self.workspace.model_copy(update={"view": view}))
 
+    def look_at_records(self, **settings: Any) -> None:
+        self.look(records={**self.workspace.view.records.model_dump(), **settings})
+
     def undo(self) -> None:
         self._step(self.past, self.future)
 

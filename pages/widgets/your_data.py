@@ -8,12 +8,12 @@ from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor
 from tfdata_playground import uploads, words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_UPLOAD_BYTES
 from tfdata_playground.pipeline.starters import pointed_at
 from tfdata_playground.stages.surveys import forget_surveys
 
 
 def draw(screen: Screen) -> None:
+    room = words.size(visitor_access().limits.upload_bytes)
     # A new key closes the popover, and lets Streamlit drop its own copy of the upload.
     with st.popover("Open your data", width="stretch", key=f"data {screen.visitor.opened}"):
         upload_key, path_key = f"upload {screen.visitor.opened}", f"path {screen.visitor.opened}"
@@ -25,7 +25,7 @@ def draw(screen: Screen) -> None:
         )
         text.note(
             "Images in class folders, images with masks, CSV, TSV, text, NumPy or TFRecord. "
-            f"Uploads may take {words.size(MAX_UPLOAD_BYTES)} in all, unpacked, and are deleted when the app stops."
+            f"Uploads may take {room} in all, unpacked, and are deleted when the app stops."
         )
 
 
@@ -35,7 +35,7 @@ def take_upload(visitor: Visitor) -> None:
     if upload is None or folder is None:
         return
     try:
-        name = uploads.store(folder, upload.name, upload)
+        name = uploads.store(folder, upload.name, upload, visitor_access().limits.upload_bytes)
     except PlaygroundError as error:
         visitor.notice = f"{upload.name}: {error}"
     else:
@@ -50,6 +50,7 @@ def _open(visitor: Visitor, path: str) -> None:
     pipeline, output = visitor.workspace.pipeline, visitor.workspace.view.output
     try:
         visitor.open(pointed_at(pipeline, pipeline.output(output), path, visitor_access()))
+        visitor.look_at_records(path="", record=0)
         visitor.opened += 1
     except PlaygroundError as error:
         visitor.notice = f"That data cannot be opened: {error}"

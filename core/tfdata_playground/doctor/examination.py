@@ -9,7 +9,7 @@ from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.diffs import diff
 from tfdata_playground.engine.explain import last_line
-from tfdata_playground.engine.session import Failed
+from tfdata_playground.engine.task import Failed
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.changes import Change
 

@@ -10,8 +10,9 @@ from tfdata_playground.engine.arrays import Array, Passing, readable
 from tfdata_playground.engine.chain import Chain, Stage
 from tfdata_playground.engine.explain import explain
 from tfdata_playground.engine.ops import BATCHING
-from tfdata_playground.engine.session import Failed, Session
+from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.taps import Observer, tapping
+from tfdata_playground.engine.task import Failed
 from tfdata_playground.results import Failure
 
 SEARCH_SECONDS = 1.0
@@ -47,6 +48,8 @@ def blame(session: Session, error: tf.errors.OpError, last: str | None = None) -
         key, name = latest[0] if latest else (None, "")
         stage = _culprit(chain, [chain.by_key[k] for k in counts], key, again.message)
         failure = Failure(explain(again.message), stage.key)
+        if key and name and re.search(r"(Feature|Key): |parse example", again.message):
+            name = f"the {words.ordinal(counts[key] - 1)} record to reach it"
         if key in stage.info.inputs and name and name not in failure.message and not stage.has(*BATCHING):
             return replace(failure, message=f"{failure.message.rstrip('.')}. It failed on {name}.")
     except Failed:

@@ -34,13 +34,17 @@ CAUSES = [
         "an element is longer than pad_to. Raise it, or cut the elements first.",
     ),
     (
-        r"Feature: (\S+) \(data type: (\w+)\) is required but could not be found",
-        "a record has no feature {0} of type {1}. Check the key, or add [] if it is sometimes missing.",
+        r"Feature: (.+?) \(data type: (\w+)\) is required but could not be found",
+        "a record has no feature {0} of type {1}. Check the key, or give it a default if it is sometimes missing.",
     ),
-    (r"Key: (\S+)\.\s+Data types don't match", "the feature {0} has another type in the file."),
+    (r"Key: (.+?)\.\s+Data types don't match", "the feature {0} has another type in the file."),
     (
-        r"Key: (\S+)\.\s+Can't parse serialized Example",
+        r"Key: (.+?)(?:, Index: \d+)?\.\s+(?:Can't parse serialized Example|Number of \w+ values != expected)",
         "the feature {0} has another type or length in the file.",
+    ),
+    (
+        r"(?:corrupted|truncated) record at (\d+)",
+        "a record is damaged at byte {0}. The TFRecord page, or the records command, finds and repairs damage.",
     ),
     (r"Cannot parse tensor from proto", "these bytes were not written by tf.io.serialize_tensor."),
     (r"need at least one array to concatenate", "no element reaches it, so there is nothing to learn from."),

@@ -12,8 +12,9 @@ import psutil
 import tensorflow as tf
 
 from tfdata_playground.engine.ops import Dataset, Op
-from tfdata_playground.engine.session import Failed, Session
+from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.steps import Step
+from tfdata_playground.engine.task import Failed
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.results import Failure
 from tfdata_playground.timings import Run

@@ -7,8 +7,9 @@ from tfdata_playground import words
 from tfdata_playground.engine.arrays import Passing
 from tfdata_playground.engine.chain import Chain, Stage
 from tfdata_playground.engine.ops import endless, most_elements
-from tfdata_playground.engine.session import Failed, Session
+from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.taps import tapping
+from tfdata_playground.engine.task import Failed
 from tfdata_playground.engine.values import fixed_bytes
 from tfdata_playground.results import ELEMENT_BYTES, SLOT_BYTES, Failure
 

@@ -7,6 +7,11 @@ from tfdata_playground.engine.requests import Request
 from tfdata_playground.results import Built, Failure
 
 CANCEL = "cancel"
+CANCELLED = Failure("the run was cancelled.", kind="cancelled")
+
+
+def out_of_time(seconds: float) -> str:
+    return f"the run was stopped at the time limit of {seconds:g} s. --seconds raises it."
 
 
 @dataclass(frozen=True)

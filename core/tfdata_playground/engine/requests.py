@@ -11,7 +11,14 @@ from tfdata_playground.limits import RUN_SECONDS
 from tfdata_playground.pipeline.changes import Change
 from tfdata_playground.pipeline.codegen import Program
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.pipeline.layout import parts
+from tfdata_playground.pipeline.layout import Part, parts
+from tfdata_playground.records.files import RecordFiles
+from tfdata_playground.records.inspection import Inspection, Mark
+from tfdata_playground.records.repair import Repaired
+from tfdata_playground.records.results import ParseTrial, Written
+from tfdata_playground.records.saving import Destination
+from tfdata_playground.records.settings import Sharding
+from tfdata_playground.records.viewing import RecordView
 
 R = TypeVar("R")
 Role = Literal["preview", "heavy", "background"]
@@ -225,3 +232,69 @@ class Serve(Timed[timings.Served]):
     """That of a running dispatcher. Without it, a service is started on this machine."""
     stage: str | None = None
     """The last stage that the service runs, if not the chain's last."""
+
+
+@dataclass(frozen=True)
+class PeekRecords(Request[Inspection]):
+    files: RecordFiles
+
+
+@dataclass(frozen=True)
+class CheckRecords(Request[Inspection]):
+    role = "background"
+
+    files: RecordFiles
+
+
+@dataclass(frozen=True)
+class ViewRecord(Request[RecordView]):
+    mark: Mark
+    number: int
+    max_pixels: int
+    file_state: str
+
+
+@dataclass(frozen=True)
+class RepairRecords(Request[Repaired]):
+    role = "background"
+
+    source: Path
+    destination: Destination
+
+
+@dataclass(frozen=True)
+class WriteExample(Request[bytes]):
+    """The file that the code from `records.builder` writes."""
+
+    source: str
+
+
+@dataclass(frozen=True)
+class TryParsing(Request[ParseTrial]):
+    starts: tuple[Mark, ...]
+    file_state: str
+    key: str
+    type: str
+    length: int
+
+
+@dataclass(frozen=True)
+class RaceParsing(Request[list[timings.Rung]]):
+    """Parse, then batch, against batch, then parse."""
+
+    role = "background"
+
+    starts: tuple[Mark, ...]
+    file_state: str
+    features: str
+
+
+@dataclass(frozen=True)
+class WriteShards(Probe[Written]):
+    role = "background"
+
+    sharding: Sharding
+    parts: tuple[Part, ...] = ()
+    """What each tensor of an element means, where that is known."""
+    destination: Destination | None = None
+    """Without one this is a trial on the first examples, and nothing is kept."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal
 
 from tfdata_playground import words
-from tfdata_playground.engine.messages import CANCEL, Assignment, Update
+from tfdata_playground.engine.messages import CANCEL, CANCELLED, Assignment, Update, out_of_time
 from tfdata_playground.engine.pool import Pool, Worker
 from tfdata_playground.engine.requests import Probe, R, Request, Role, Timed
 from tfdata_playground.errors import PlaygroundError
@@ -28,7 +28,6 @@ LOST_SECONDS = 5
 """The news that a worker died is kept this long. After that the same request runs again."""
 CACHED_RESULTS = 32
 POLL_SECONDS = 0.05
-CANCELLED = Failure("the run was cancelled.", kind="cancelled")
 
 
 @dataclass(eq=False)
@@ -237,8 +236,7 @@ class Scheduler:
                 if not cancelled and self._unwanted(job):
                     worker.connection.send(CANCEL)
                     deadline, cancelled = min(deadline, time.monotonic() + GRACE_SECONDS), True
-            message = f"the run was stopped at the time limit of {seconds:g} s. --seconds raises it."
-            return (CANCELLED if cancelled else _stopped(job, message, "limit")), False
+            return (CANCELLED if cancelled else _stopped(job, out_of_time(seconds), "limit")), False
         message = "the worker process ended in mid-run: it was killed, ran out of memory or crashed."
         return _stopped(job, message, "lost"), False
 

@@ -1,12 +1,10 @@
-"""One job, as a probe sees it: its pipeline, its time, and a way to report."""
+"""A task that has a pipeline: loading it, and getting copies of it to read."""
 
 import contextlib
 import gc
 import secrets
 import sys
-import tempfile
 import threading
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -26,18 +24,13 @@ from tfdata_playground.engine.requests import (
     Serve,
     WatchPictures,
 )
+from tfdata_playground.engine.task import Failed, Task
 from tfdata_playground.results import Built, Failure
 
 LINE_SECONDS = 0.2
 
 
-class Failed(Exception):
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(failure.message)
-        self.failure = failure
-
-
-class Session:
+class Session(Task):
     def __init__(
         self,
         request: Probe[Any],
@@ -46,16 +39,8 @@ class Session:
         cancelled: threading.Event,
         send: Callable[[Update], None],
     ) -> None:
-        self.placement = placement
-        self.memory_bytes = assignment.memory_bytes
-        self._targets, self._seconds, self._cancelled, self._send = (
-            request.targets,
-            assignment.seconds,
-            cancelled,
-            send,
-        )
-        self._started = time.monotonic()
-        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        super().__init__(assignment, cancelled, send)
+        self.placement, self._targets = placement, request.targets
         self.salt = secrets.randbelow(2**31)
         self.purpose = Purpose(
             self.scratch,
@@ -68,19 +53,6 @@ class Session:
         )
         self._loaded: Loaded | None = None
         self._iterated = False
-
-    @property
-    def scratch(self) -> str:
-        return self._scratch.name
-
-    @property
-    def elapsed(self) -> float:
-        return time.monotonic() - self._started
-
-    @property
-    def remaining(self) -> float:
-        """The seconds left, less those that it takes to say why the run stopped."""
-        return self._seconds - min(1, self._seconds / 5) - self.elapsed
 
     def load(self) -> Loaded:
         """The pipeline, ready for a pass. Only running a script again resets its generator."""
@@ -133,17 +105,3 @@ class Session:
         if not any(op.kind == "cache" and op.args["filename"] for op in chain.ops):
             return chain.dataset
         return self.fresh(chain)
-
-    def check(self) -> None:
-        """Stop now if cancelled or nearly out of time, while there is still a chance to say why."""
-        if self._cancelled.is_set():
-            raise Failed(Failure("the run was cancelled.", kind="cancelled"))
-        if self.remaining < 0:
-            message = f"the run was stopped at the time limit of {self._seconds:g} s. --seconds raises it."
-            raise Failed(Failure(message, kind="limit"))
-
-    def report(self, result: Any = None, stage: str | None = None, progress: float | None = None) -> None:
-        self._send(Update(result, stage, progress=progress))
-
-    def close(self) -> None:
-        self._scratch.cleanup()

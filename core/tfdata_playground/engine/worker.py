@@ -18,7 +18,7 @@ import tensorflow as tf
 
 from tfdata_playground.engine import devices, internals, requests
 from tfdata_playground.engine.blame import blame
-from tfdata_playground.engine.explain import last_line
+from tfdata_playground.engine.explain import explain, last_line
 from tfdata_playground.engine.messages import CANCEL, Assignment, Update
 from tfdata_playground.engine.probes import (
     buffer,
@@ -34,13 +34,16 @@ from tfdata_playground.engine.probes import (
     training,
     tuning,
 )
-from tfdata_playground.engine.session import Failed, Session
+from tfdata_playground.engine.records import parsing, reading, writing
+from tfdata_playground.engine.session import Session
+from tfdata_playground.engine.task import Failed, Task
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.results import Failure
 
-PROBES: dict[type, Callable[[Any, Session], Any]] = {
+ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
+    requests.FindDevices: lambda *_: devices.find(),
     requests.PreviewStages: preview.run,
     requests.TakeElements: elements.run,
     requests.ReadOrder: order.run,
@@ -53,6 +56,14 @@ PROBES: dict[type, Callable[[Any, Session], Any]] = {
     requests.Serve: serving.run,
     requests.FindOutputs: outline.run,
     requests.Diagnose: diagnosis.run,
+    requests.PeekRecords: reading.peek,
+    requests.CheckRecords: reading.check,
+    requests.ViewRecord: reading.view,
+    requests.RepairRecords: reading.copy_intact,
+    requests.WriteExample: writing.write_example,
+    requests.WriteShards: writing.write_shards,
+    requests.TryParsing: parsing.try_specs,
+    requests.RaceParsing: parsing.race,
 }
 Inbox = queue.Queue[tuple[Assignment, threading.Event]]
 
@@ -93,18 +104,20 @@ def answer(
     assignment: Assignment, placement: str | None, cancelled: threading.Event, send: Callable[[Update], None]
 ) -> Update:
     request = assignment.request
-    if not isinstance(request, requests.Probe):
-        return Update(result=devices.find(), done=True)
-    session = Session(request, assignment, placement, cancelled, send)
-    with contextlib.closing(session), internals.reusing_traces():
+    task = (
+        Session(request, assignment, placement, cancelled, send)
+        if isinstance(request, requests.Probe)
+        else Task(assignment, cancelled, send)
+    )
+    with contextlib.closing(task), internals.reusing_traces():
         try:
-            return Update(result=PROBES[type(request)](request, session), done=True)
+            return Update(result=ANSWERS[type(request)](request, task), done=True)
         except Failed as failed:
             failure = failed.failure
         except PlaygroundError as error:
             failure = Failure(str(error))
         except tf.errors.OpError as error:
-            failure = blame(session, error)
+            failure = blame(task, error) if isinstance(task, Session) else Failure(explain(error.message))
         except Exception as error:
             traceback.print_exc()
             failure = Failure(f"the probe failed with {type(error).__name__}: {last_line(str(error))}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfdata_playground import words
-from tfdata_playground.engine.requests import Probe
+from tfdata_playground.engine.requests import Request
 from tfdata_playground.engine.scheduler import Job
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons.measures import MEASURES, Measure, Subject
@@ -65,7 +65,7 @@ class Claim:
     def measure(self) -> Measure:
         return MEASURES[self.name]
 
-    def settle(self, subject: Subject, run: Callable[[Probe[Any]], Job[Any] | None]) -> Outcome | None:
+    def settle(self, subject: Subject, run: Callable[[Request[Any]], Job[Any] | None]) -> Outcome | None:
         """`run` gives `None` while the job goes on. Of a chain that fails, only `error` can hold."""
         side, result = subject.side, None
         if (failure := side.failure) is None:

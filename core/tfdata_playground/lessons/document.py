@@ -1,4 +1,4 @@
-"""The lesson file. docs/lessons.md describes it."""
+"""The lesson file. docs/teaching.md describes it."""
 
 import re
 import textwrap
@@ -25,7 +25,7 @@ from tfdata_playground.stages import text_files
 FOLDER = Path(__file__).resolve().parent
 SCRIPTS = {path.name: Script(path, "ds", names=("ds",)) for path in sorted((FOLDER / "scripts").glob("*.py"))}
 """These come with the app. No lesson can name any other Python."""
-Page = Literal["Build", "Shuffle", "Images", "Timeline", "Doctor", "Lessons"]
+Page = Literal["Build", "Shuffle", "Images", "Timeline", "Doctor", "TFRecord", "Lessons"]
 
 
 def is_bundled(script: Script) -> bool:

@@ -7,9 +7,21 @@ from typing import Any
 import numpy as np
 
 from tfdata_playground.analysis import costs, pictures, quality, shuffle, timeline
-from tfdata_playground.engine.requests import PreviewStages, Probe, ReadOrder, TakeElements, WatchPictures
+from tfdata_playground.engine.requests import (
+    CheckRecords,
+    PreviewStages,
+    ReadOrder,
+    Request,
+    TakeElements,
+    WatchPictures,
+    WriteExample,
+)
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.links import View
+from tfdata_playground.records.builder import example_source
+from tfdata_playground.records.chains import shown_path
+from tfdata_playground.records.files import find_records
+from tfdata_playground.records.framing import OVERHEAD
 from tfdata_playground.results import Order, Preview, spec_text
 from tfdata_playground.sides import BuiltSide, Side
 from tfdata_playground.timings import Timeline
@@ -27,38 +39,51 @@ class Subject:
 
 @dataclass(frozen=True)
 class Measure:
-    request: Callable[[Subject], Probe[Any]]
+    request: Callable[[Subject], Request[Any]]
     read: Callable[[Any, Side], Any]
     form: str = ""
     """How to show a number."""
 
 
-def preview(of: Subject) -> Probe[Any]:
+def preview(of: Subject) -> Request[Any]:
     return PreviewStages(of.side.target, of.view.follow)
 
 
-def elements(of: Subject) -> Probe[Any]:
+def elements(of: Subject) -> Request[Any]:
     return TakeElements(of.side.target, ELEMENTS)
 
 
-def order(of: Subject) -> Probe[Any]:
+def order(of: Subject) -> Request[Any]:
     return ReadOrder(of.side.target)
 
 
-def images(of: Subject) -> Probe[Any]:
+def images(of: Subject) -> Request[Any]:
     return WatchPictures(of.side.target)
 
 
-def timing(of: Subject) -> Probe[Any]:
+def timing(of: Subject) -> Request[Any]:
     return of.side.timing(of.view, of.device)
 
 
-def diagnosis(of: Subject) -> Probe[Any]:
+def diagnosis(of: Subject) -> Request[Any]:
     return of.side.diagnose(of.view, of.limits)
 
 
-def training(of: Subject) -> Probe[Any]:
+def training(of: Subject) -> Request[Any]:
     return of.side.training()
+
+
+def typed_example(of: Subject) -> Request[Any]:
+    return WriteExample(example_source(of.view.records.rows))
+
+
+def checked_files(of: Subject) -> Request[Any]:
+    nodes = of.side.nodes if isinstance(of.side, BuiltSide) else []
+    return CheckRecords(find_records([shown_path(of.view.records, nodes)], of.side.access))
+
+
+def shards(of: Subject) -> Request[Any]:
+    return of.side.writing(of.view.records.sharding)
 
 
 def _padding(found: Preview, _: Side) -> float:
@@ -124,6 +149,13 @@ MEASURES = {
     "findings": Measure(
         diagnosis, lambda found, _: sorted({each.rule for each in found.findings if each.severity != "note"})
     ),
+    "example_bytes": Measure(typed_example, lambda found, _: len(found) - OVERHEAD, ","),
+    "record_bytes": Measure(typed_example, lambda found, _: len(found), ","),
+    "intact_records": Measure(checked_files, lambda found, _: found.records, ","),
+    "damaged_places": Measure(checked_files, lambda found, _: found.damaged, ","),
+    "classes_per_shard": Measure(shards, lambda found, _: found.classes_per_shard, ".1f"),
+    "times_smaller": Measure(shards, lambda found, _: found.disk_bytes[1] / found.disk_bytes[0], ".1f"),
+    "times_faster": Measure(shards, lambda found, _: found.rates[0].rate / found.rates[1].rate, ".1f"),
     "accuracy": Measure(training, lambda found, _: costs.Spread.of(found.true).mean, ".1%"),
     "overstatement": Measure(training, lambda found, _: costs.overstatement(found), ".1%"),
 }

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tfdata_playground.access import Access
-from tfdata_playground.engine.requests import Probe, WatchBuffer
+from tfdata_playground.engine.requests import Request, WatchBuffer
 from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons import measures
@@ -14,7 +14,7 @@ from tfdata_playground.lessons.measures import Subject
 from tfdata_playground.limits import Limits
 from tfdata_playground.sides import BuiltSide, ScriptSide, Side
 
-VIEWS: dict[tuple[str, str], Callable[[Subject], Probe[Any]]] = {
+VIEWS: dict[tuple[str, str], Callable[[Subject], Request[Any]]] = {
     ("Build", ""): measures.preview,
     ("Shuffle", ""): measures.order,
     ("Shuffle", "Watch"): lambda of: WatchBuffer(of.side.target),
@@ -22,6 +22,7 @@ VIEWS: dict[tuple[str, str], Callable[[Subject], Probe[Any]]] = {
     ("Timeline", ""): measures.timing,
     ("Doctor", ""): measures.diagnosis,
     ("Doctor", "What it costs"): measures.training,
+    ("TFRecord", "Write"): measures.shards,
 }
 """What a page runs for each chain. A tab that is not listed runs the same as the page's first."""
 
@@ -38,7 +39,7 @@ def subjects(
     return [Subject(side, shown.view, limits, device) for side in sides]
 
 
-def requests(scene: Scene, access: Access, limits: Limits, device: str) -> Iterator[Probe[Any]]:
+def requests(scene: Scene, access: Access, limits: Limits, device: str) -> Iterator[Request[Any]]:
     view = VIEWS.get((scene.page, scene.workspace.view.tab)) or VIEWS.get((scene.page, ""))
     for solved in (False, True) if scene.solved else (False,):
         sides = subjects(scene, access, limits, device, solved)

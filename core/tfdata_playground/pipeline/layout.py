@@ -46,8 +46,12 @@ class Flow:
     remembers: bool = False
     """Reading it once changes what the next pass gives, as with a shuffle."""
 
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return tuple(part for _, part in parts(self.layout))
+
     def has(self, *roles: Role) -> bool:
-        return any(part.role in roles for _, part in parts(self.layout))
+        return any(part.role in roles for part in self.parts)
 
 
 def parts(layout: Layout, path: Path = ()) -> Iterator[tuple[Path, Part]]:

@@ -13,6 +13,7 @@ from tfdata_playground.access import unquoted
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_RUN_SECONDS, RUN_SECONDS
 from tfdata_playground.pipeline.document import Name, Pipeline, Strict, first_problem, read_json
+from tfdata_playground.records.settings import RecordSettings
 
 PARAMETER = "chain"
 """The link's name in an address."""
@@ -48,6 +49,7 @@ class View(Strict):
     tab: Word = ""
     """A page that has no such tab shows its first."""
     stored: Stored = Stored()
+    records: RecordSettings = RecordSettings()
     presenter: bool = False
     hidden: tuple[Word, ...] = Field(("notes", "data"), max_length=20)
     """What presenter mode leaves out."""
@@ -75,7 +77,8 @@ def encode(workspace: Workspace) -> str:
 def files_needed(workspace: Workspace) -> list[str]:
     """The paths and uploads that it names, which a link cannot carry."""
     nodes = [node for chain in (workspace.pinned, workspace.pipeline) if chain for node in chain.walk()]
-    named = (unquoted(str(node.params.get(key) or "")) for node in nodes for key in ("path", "folder"))
+    texts = [node.params.get(key) for node in nodes for key in ("path", "folder")]
+    named = (unquoted(str(text or "")) for text in [*texts, workspace.view.records.path])
     return [path for path in dict.fromkeys(named) if path and not path.startswith("sample:")]
 
 

@@ -9,6 +9,8 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Node, Pipeline, Scalar, straight
+from tfdata_playground.records.files import RECORD_NAME
+from tfdata_playground.records.streams import holds_records
 from tfdata_playground.stages import text_files
 from tfdata_playground.stages.files import SPLITS
 from tfdata_playground.stages.surveys import NoImages, survey_files, survey_folder
@@ -56,7 +58,7 @@ def pointed_at(pipeline: Pipeline, output: str, path: str, access: Access) -> Pi
 def _file_kind(file: Path) -> str:
     compression, start = text_files.unpacked_head(file)
     suffix = file.suffix.lower()
-    if text_files.is_tfrecord(start) or suffix in (".tfrecord", ".tfrecords", ".record"):
+    if holds_records(file) or RECORD_NAME.search(file.suffix):
         return "tfrecord"
     if suffix in (".npy", ".npz") or start.startswith(b"\x93NUMPY"):
         return "arrays"

@@ -12,7 +12,6 @@ import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_UPLOAD_BYTES
 from tfdata_playground.pipeline.layout import LABEL, Layout, Part
 from tfdata_playground.pipeline.literals import Raw, call, literal
 from tfdata_playground.pipeline.writer import StageWriter
@@ -51,7 +50,7 @@ class Arrays(FileSource):
         if unknown := set(keys) - headers.keys():
             raise PlaygroundError(f"there is no array {min(unknown)!r}, only {words.listing(list(headers))}.")
         chosen = {key: headers[key] for key in keys or headers}
-        _check(path, chosen)
+        _check(path, chosen, out.module.access.limits.upload_bytes)
         out.module.imports.add("import numpy as np")
         out.line(f"arrays = np.load({out.module.constant('DATA', str(path))})")
         values = {key: _native(key, header) for key, header in chosen.items()}
@@ -92,7 +91,7 @@ def _header(file: IO[bytes]) -> Header:
     return Header(shape, dtype)
 
 
-def _check(path: Path, headers: dict[str, Header]) -> None:
+def _check(path: Path, headers: dict[str, Header], limit: int) -> None:
     for key, header in headers.items():
         name = key or path.name
         if header.dtype.kind not in "biufcUS":
@@ -110,7 +109,5 @@ def _check(path: Path, headers: dict[str, Header]) -> None:
             f"the arrays differ in rows: {lengths}. Choose those that belong together with keys."
         )
     size = sum(math.prod(header.shape) * header.dtype.itemsize for header in headers.values())
-    if size > MAX_UPLOAD_BYTES:
-        raise PlaygroundError(
-            f"the arrays take {words.size(size)}; the limit is {words.size(MAX_UPLOAD_BYTES)}."
-        )
+    if size > limit:
+        raise PlaygroundError(f"the arrays take {words.size(size)}; the limit is {words.size(limit)}.")

@@ -9,6 +9,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.layout import LABEL, Part
 from tfdata_playground.pipeline.literals import Raw, call
 from tfdata_playground.pipeline.writer import StageWriter
+from tfdata_playground.records.streams import compression_of, tensorflow_name
 from tfdata_playground.stages import text_files
 from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Source, cost_param, param, slow_map
 from tfdata_playground.stages.image_files import list_images, pair_images
@@ -16,6 +17,7 @@ from tfdata_playground.stages.readers import find_files
 from tfdata_playground.stages.surveys import Survey, survey_files, survey_folder, survey_pairs
 
 SLICES = "tf.data.Dataset.from_tensor_slices"
+RECORD_SAMPLES = ("examples.tfrecord", "penguins.tfrecord", "flowers.tfrecord")
 SPLITS = ("train", "training", "val", "valid", "validation", "test")
 
 
@@ -182,7 +184,7 @@ class TFRecords(FileReader):
     kind = "tfrecord"
     example = "a file of 1,000 Examples gives 1,000 byte strings"
 
-    path: str = path_param("sample:examples.tfrecord", "A file or a folder", "examples.tfrecord")
+    path: str = path_param("sample:examples.tfrecord", "A file or a folder", *RECORD_SAMPLES)
 
     def read_files(self, out: StageWriter, first: Path) -> None:
         read_tfrecords(out, out.ds, first)
@@ -190,17 +192,8 @@ class TFRecords(FileReader):
 
 def read_tfrecords(out: StageWriter, paths: Raw, first: Path) -> None:
     """`paths` is one path or a Dataset of them. All must be compressed like `first`."""
-    records = call("tf.data.TFRecordDataset", paths, compression_type=_tfrecord_compression(first))
+    records = call("tf.data.TFRecordDataset", paths, compression_type=tensorflow_name(compression_of(first)))
     out.assign(records, layout=Part("record", "record"), classes=())
-
-
-def _tfrecord_compression(path: Path) -> str | None:
-    if text_files.is_tfrecord(text_files.head(path)):
-        return None
-    compression, start = text_files.unpacked_head(path)
-    if not text_files.is_tfrecord(start):
-        raise PlaygroundError(f"{path.name} is {'not a TFRecord file' if start else 'empty'}.")
-    return compression
 
 
 class FixedRecords(FileReader):

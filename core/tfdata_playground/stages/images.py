@@ -6,7 +6,6 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_IMAGE_PIXELS
 from tfdata_playground.pipeline.function import Function, Slot
 from tfdata_playground.pipeline.layout import Flow, Part, ValueRange
 from tfdata_playground.pipeline.literals import Raw, call
@@ -92,9 +91,8 @@ def _read_with_pillow(
 ) -> None:
     pillow = "from PIL import Image, ImageOps, UnidentifiedImageError"
     function.module.helper(read_image, "import os", "import numpy as np", pillow)
-    reader = Raw(
-        f"lambda name: {call('read_image', Raw('name'), mode, MAX_IMAGE_PIXELS, draft_size=draft_size)}"
-    )
+    pixels = function.module.access.limits.pixels
+    reader = Raw(f"lambda name: {call('read_image', Raw('name'), mode, pixels, draft_size=draft_size)}")
     function.assign(path, call("tf.numpy_function", reader, [path.name], Raw("tf.uint8"), False), result)
     function.lines.append(call(f"{path.name}.set_shape", [None, None, 3 if mode == "RGB" else 1]))
 

@@ -11,7 +11,7 @@ from tfdata_playground.pipeline.expressions import translate
 from tfdata_playground.pipeline.layout import Flow, Part
 from tfdata_playground.pipeline.literals import Raw, call
 from tfdata_playground.pipeline.writer import StageWriter
-from tfdata_playground.stages import text_files
+from tfdata_playground.records.streams import holds_records
 from tfdata_playground.stages.base import (
     INT64_MAX,
     Count,
@@ -42,8 +42,7 @@ class FlatMap(Stage):
         if flow.window_size:
             return [("each_window", {}), ("batch", {"batch_size": flow.window_size})]
         if flow.first_file and flow.has("path"):
-            records = text_files.is_tfrecord(text_files.unpacked_head(flow.first_file)[1])
-            return [("each_tfrecord" if records else "each_line", {})]
+            return [("each_tfrecord" if holds_records(flow.first_file) else "each_line", {})]
         return [("each_slice", {})] if flow.batch_dims else [("each_repeat", {})]
 
     def arguments(self, out: StageWriter) -> dict[str, object]:

@@ -5,12 +5,12 @@ from typing import Literal
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import MAX_VALUES_LENGTH
 from tfdata_playground.pipeline.function import Function
 from tfdata_playground.pipeline.layout import LABEL, Flow, Layout, Part
 from tfdata_playground.pipeline.literals import Raw, call, literal
+from tfdata_playground.records.specs import FeatureSpec, parse_specs
 from tfdata_playground.stages.base import DType, MapStage, PartStage, param
-
-FEATURE = re.compile(r"\s*([^,]+?)\s*:\s*(int64|float32|string)(?:\[([\d,\s]{0,60})\])?\s*(?:,|$)")
 
 
 class ParseExample(MapStage):
@@ -19,43 +19,51 @@ class ParseExample(MapStage):
     kind = "parse_example"
     family = "parse"
     example = "label: int64 gives {label: 2}"
+    longest_text = MAX_VALUES_LENGTH
 
     features: str = param(
         "x: float32[8], label: int64, id: string",
-        "Each key with int64, float32 or string. Add [8] for a fixed length, or [] for one that varies.",
+        "Each key with int64, float32 or string. Add [8] for a fixed length, [] for one that varies, "
+        "or = -1 for a default.",
     )
+    sequences: str = param("", "The feature lists of a SequenceExample, each as one of its steps.", rare=True)
 
     @classmethod
     def fits(cls, flow: Flow) -> bool:
         return isinstance(flow.layout, Part) and flow.has("record")
 
     def caption(self) -> str:
-        return words.count(len(FEATURE.findall(self.features)), "feature")
+        return words.count(
+            len(re.findall(r":\s*(?:int64|float32|string)", self.features + self.sequences)), "feature"
+        )
 
     def write(self, function: Function) -> None:
         record = function.need("record", "text", otherwise="it needs serialized records.")
-        specs: dict[str, Raw] = {}
-        layout: dict[str, Layout] = {}
-        position = 0
-        while position < len(self.features.rstrip()) or not specs:
-            match = FEATURE.match(self.features, position)
-            if match is None:
-                rest = words.shorten(self.features[position:].strip(), 40)
-                raise PlaygroundError(
-                    f"{rest!r} should be a key and a type, as in label: int64 or x: float32[8]."
-                )
-            (key, dtype, dims), position = match.groups(), match.end()
-            shape = [int(size) for size in re.findall(r"\d+", dims or "")]
-            varying = dims is not None and not shape
-            specs[key] = Raw(
-                f"tf.io.RaggedFeature(tf.{dtype})"
-                if varying
-                else f"tf.io.FixedLenFeature({shape}, tf.{dtype})"
-            )
-            is_label = dtype == "int64" and dims is None and key.endswith(("label", "class"))
-            layout[key] = Part("content", "record") if dtype == "string" else LABEL if is_label else Part()
-        parse = "tf.io.parse_example" if function.flow.batch_dims else "tf.io.parse_single_example"
-        function.returns(call(parse, record.name, function.module.constant("FEATURES", specs)), layout)
+        features, sequences = parse_specs(self.features), parse_specs(self.sequences)
+        if not (features or sequences):
+            raise PlaygroundError("features should be keys with types, as in label: int64, x: float32[8].")
+        if both := {spec.key for spec in features} & {spec.key for spec in sequences}:
+            raise PlaygroundError(f"{min(both)} is in both features and sequences. Keep one.")
+        layout: dict[str, Layout] = {spec.key: _part(spec) for spec in features}
+        layout |= {spec.key: Part(role="record" if spec.type == "string" else "value") for spec in sequences}
+        parse = "tf.io.parse_" if function.flow.batch_dims else "tf.io.parse_single_"
+        specs = function.module.constant("FEATURES", {spec.key: spec.code() for spec in features})
+        if not sequences:
+            function.returns(call(f"{parse}example", record.name, specs), layout)
+            return
+        lists = function.module.constant("SEQUENCES", {spec.key: spec.code(True) for spec in sequences})
+        function.lines.append(f"parsed = {call(f'{parse}sequence_example', record.name, specs, lists)}")
+        function.returns("{**parsed[0], **parsed[1]}", layout)
+
+
+def _part(spec: FeatureSpec) -> Part:
+    if spec.type == "string":
+        return Part("content", "record")
+    return (
+        LABEL
+        if spec.type == "int64" and spec.shape == () and spec.key.endswith(("label", "class"))
+        else Part()
+    )
 
 
 class DecodeRaw(PartStage):

@@ -27,9 +27,13 @@ class NoImages(PlaygroundError):
 @dataclass(frozen=True)
 class Survey:
     root: Path
-    first: Path
+    paths: list[str]
     classes: tuple[str, ...]
     state: str
+
+    @property
+    def first(self) -> Path:
+        return Path(self.paths[0])
 
     @property
     def bundled(self) -> bool:
@@ -101,6 +105,11 @@ def _folder(path: str, access: Access) -> Path:
 
 
 def _survey(root: Path, paths: list[str], classes: list[str]) -> Survey:
+    return Survey(root, paths, tuple(classes), state_of(paths))
+
+
+def state_of(paths: list[str]) -> str:
+    """Changes when the files do."""
     digest = hashlib.sha256(os.fsencode("\0".join(paths)))
     for path in paths[:STATTED_FILES]:
         try:
@@ -108,7 +117,7 @@ def _survey(root: Path, paths: list[str], classes: list[str]) -> Survey:
         except OSError as error:
             raise PlaygroundError(f"{path} cannot be read: {error.strerror}.") from None
         digest.update(f"{status.st_size} {status.st_mtime_ns}".encode())
-    return Survey(root, Path(paths[0]), tuple(classes), digest.hexdigest())
+    return digest.hexdigest()
 
 
 def _check_links(root: Path, access: Access) -> None:

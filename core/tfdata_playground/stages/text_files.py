@@ -1,7 +1,6 @@
 """What the start of a file says about it: its compression and its text encoding."""
 
 import codecs
-import struct
 import zlib
 from pathlib import Path
 
@@ -37,17 +36,6 @@ def unpacked_head(path: Path) -> tuple[str, bytes]:
         if unpacker.eof or len(start) > 1000:
             return name, start
     return "", content
-
-
-def is_tfrecord(start: bytes) -> bool:
-    """Whether it begins with a record's length and that length's checksum."""
-    crc = 0xFFFFFFFF
-    for byte in start[:8]:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
-    crc ^= 0xFFFFFFFF
-    return start[8:12] == struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
 
 
 def decoded(name: str, start: bytes) -> tuple[str, str]:

@@ -5,8 +5,8 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.components import picture
 from pages.widgets.hosting import visitor_access
+from pages.widgets.on_demand import on_demand
 from pages.widgets.screen import Screen
-from pages.widgets.timing.on_demand import on_demand
 from tfdata_playground.analysis import summaries
 from tfdata_playground.engine.requests import Serve
 from tfdata_playground.figures.tables import rungs_html, table_html

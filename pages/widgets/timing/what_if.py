@@ -7,8 +7,8 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.components import picture
+from pages.widgets.on_demand import on_demand
 from pages.widgets.screen import Screen
-from pages.widgets.timing.on_demand import on_demand
 from tfdata_playground.analysis import prediction, summaries
 from tfdata_playground.analysis.timeline import epochs
 from tfdata_playground.engine.requests import TimeRun

@@ -10,7 +10,8 @@ from tfdata_playground.engine.lab.elements import SAMPLE
 from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.lab.runs import Broken, Runs
 from tfdata_playground.engine.requests import Diagnose
-from tfdata_playground.engine.session import Failed, Session
+from tfdata_playground.engine.session import Session
+from tfdata_playground.engine.task import Failed
 from tfdata_playground.engine.variants import changed
 from tfdata_playground.errors import Unsettled
 

@@ -14,8 +14,9 @@ from tfdata_playground.engine.guards import HELD, check_buffers, check_not_stuck
 from tfdata_playground.engine.ops import DROPPING, EXPANDING, most_elements
 from tfdata_playground.engine.probes.watcher import Lengths, Watcher
 from tfdata_playground.engine.requests import PreviewStages
-from tfdata_playground.engine.session import Failed, Session
+from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.taps import tapping
+from tfdata_playground.engine.task import Failed
 from tfdata_playground.engine.values import arrays_of
 from tfdata_playground.results import Failure, Preview, StageSample
 

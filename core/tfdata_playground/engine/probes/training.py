@@ -15,7 +15,8 @@ from tfdata_playground.engine.labels import label_index
 from tfdata_playground.engine.ops import Dataset, Op, endless
 from tfdata_playground.engine.replay import Replay, with_spec
 from tfdata_playground.engine.requests import Train
-from tfdata_playground.engine.session import Failed, Session
+from tfdata_playground.engine.session import Session
+from tfdata_playground.engine.task import Failed
 from tfdata_playground.engine.values import spec_of
 from tfdata_playground.results import Failure, Training, spec_text
 

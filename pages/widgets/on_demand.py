@@ -1,20 +1,28 @@
 """A button that starts a long job."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
-from pages.widgets import text
 from pages.widgets.screen import Screen
-from tfdata_playground.engine.requests import Probe, R
+from tfdata_playground.engine.requests import R, Request
 
 
-def on_demand(screen: Screen, label: str, request: Probe[R], refusal: str = "") -> R | None:
-    """Only a click starts it. Its result is shown for as long as the request stays the same."""
+def on_demand(
+    screen: Screen,
+    label: str,
+    request: Request[R],
+    refusal: str = "",
+    anew: Callable[[], Request[R]] | None = None,
+) -> R | None:
+    """Only a click starts it, or starts what `anew` gives. Its result is shown while the request stays the same."""
     visitor, scheduler = screen.visitor, screen.scheduler
 
     def start() -> None:
         screen.stop_doctor()
-        scheduler.forget(request)
-        visitor.asked = scheduler.submit(visitor.id, request)
+        wanted = anew() if anew else request
+        scheduler.forget(wanted)
+        visitor.asked = scheduler.submit(visitor.id, wanted)
 
     job = visitor.asked if visitor.asked and visitor.asked.request == request else scheduler.finished(request)
     if job and not job.done:
@@ -31,5 +39,5 @@ def on_demand(screen: Screen, label: str, request: Probe[R], refusal: str = "") 
         label, type="primary", disabled=bool(refusal or screen.pending), help=refusal or None, on_click=start
     )
     if job and job.failure and job.failure.kind != "cancelled":
-        text.headline(screen.current.locate(job.failure), "error")
+        screen.say_failure(job)
     return job.result if job and not job.failure else None

@@ -1,0 +1,1 @@
+"""A worker's answers about TFRecord files."""

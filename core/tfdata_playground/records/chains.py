@@ -1,0 +1,115 @@
+"""From inspected files to the chain that reads and parses them."""
+
+import glob
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from tfdata_playground.access import Access, unquoted
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline import notation
+from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.pipeline.literals import Raw, call
+from tfdata_playground.records.contents import shared_start
+from tfdata_playground.records.files import split_glob
+from tfdata_playground.records.inspection import Inspection
+from tfdata_playground.records.pictures import MASK_KEY
+from tfdata_playground.records.schema import Feature, Schema
+from tfdata_playground.records.settings import SAMPLE, RecordSettings
+from tfdata_playground.records.specs import DEFAULTS, FeatureSpec
+from tfdata_playground.stages.base import DType
+from tfdata_playground.stages.surveys import survey_files
+
+CYCLE = 4
+
+
+def shown_path(settings: RecordSettings, chain: Sequence[Node]) -> str:
+    """Until another is typed, the page shows the files that the chain reads."""
+    reads = chain and any(
+        node.kind in ("tfrecord", "each_tfrecord") for top in chain[:2] for node in top.walk()
+    )
+    if settings.path.strip() or not reads:
+        return settings.path.strip() or SAMPLE
+    path, pattern = (str(chain[0].params.get(name)) for name in ("path", "pattern"))
+    return path if pattern == "*" else f"{unquoted(path)}/{pattern}"
+
+
+def spec_of(schema: Schema, feature: Feature) -> FeatureSpec:
+    assert feature.type is not None
+    shape = None if not feature.fixed else () if feature.lengths.high == 1 else (feature.lengths.high,)
+    needs_default = shape is not None and schema.missing(feature) and not feature.is_list
+    if needs_default and schema.kind == "SequenceExample":  # its parser gives an unset feature no default
+        return FeatureSpec(feature.key, feature.type, None)
+    return FeatureSpec(feature.key, feature.type, shape, DEFAULTS[feature.type] if needs_default else None)
+
+
+def parseable(schema: Schema) -> list[Feature]:
+    """Those with one type. A feature list gives way to a context feature of the same key."""
+    typed = [feature for feature in schema.features if feature.type and schema.kind != "other"]
+    context = {feature.key for feature in typed if not feature.is_list}
+    return [feature for feature in typed if feature.key and not (feature.is_list and feature.key in context)]
+
+
+def parse_stage(schema: Schema) -> Raw | None:
+    features, sequences = (
+        ", ".join(str(spec_of(schema, each)) for each in parseable(schema) if each.is_list == is_list)
+        for is_list in (False, True)
+    )
+    return call("parse_example", features=features, sequences=sequences) if features or sequences else None
+
+
+def reading_chain(text: str, found: Inspection, access: Access) -> Pipeline:
+    """`text` is the path or the glob that was inspected."""
+    if found.compression == "mixed":
+        raise PlaygroundError("the files are compressed in different ways, and one chain reads only one.")
+    root, pattern = split_glob(text, access)
+    if access.locate(root).is_file():
+        lines = [call("tfrecord", path=root)]
+    else:
+        lines = [
+            call("list_files", path=root, pattern=_pattern(root, pattern, found, access), shuffle=False),
+            call("interleave", [Raw("each_tfrecord")], cycle_length=min(CYCLE, len(found.files))),
+        ]
+    if parse := parse_stage(found.schema):
+        lines += [parse, *_decoding(found.schema)]
+    return notation.parse("\n".join(lines))
+
+
+def _pattern(root: str, given: str, found: Inspection, access: Access) -> str:
+    """One that matches the files that hold records, and none of the others."""
+    folder = access.locate(root)
+    names = [file.path.relative_to(folder).as_posix() for file in found.files]
+    start, end = _shared(names), _shared([name[::-1] for name in names])[::-1]
+    shared = [f"{glob.escape(start)}*{glob.escape(end)}", f"{glob.escape(start)}*"]
+    for pattern in [given or "*", *shared]:
+        try:
+            matched = set(survey_files(root, pattern, access).paths)
+        except PlaygroundError:
+            continue
+        if matched == {str(file.path) for file in found.files} or not (found.complete or found.passed_over):
+            return pattern
+    raise PlaygroundError(
+        "no one pattern picks these files from the others around them. Move them to a folder."
+    )
+
+
+def _shared(names: list[str]) -> str:
+    return min(names)[: shared_start(min(names), max(names))]
+
+
+def _decoding(schema: Schema) -> Iterator[Raw]:
+    for feature in parseable(schema):
+        content, key = feature.content, feature.key
+        if content is None or feature.is_list or spec_of(schema, feature) != FeatureSpec(key, "string"):
+            continue
+        alike = all(each.shape == content.shape for each in feature.contents)
+        if content.kind == "image" and content.type != "TIFF" and not MASK_KEY.search(key):
+            yield call("decode", part=key)
+        elif content.kind == "pixels":
+            yield call("decode_raw", part=key, dtype=content.type)
+            named = content.side_keys and not any("," in side for side in content.side_keys)
+            sides = (*content.side_keys, content.shape[2]) if named else content.shape if alike else ()
+            yield from [call("reshape", part=key, shape=", ".join(map(str, sides)))] * bool(sides)
+        elif content.kind == "tensor" and content.type in get_args(DType):
+            yield call("parse_tensor", part=key, dtype=content.type)
+            sized = alike and feature.values.low == feature.values.high
+            yield from [call("reshape", part=key, shape=", ".join(map(str, content.shape)))] * sized

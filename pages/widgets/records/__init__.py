@@ -1,0 +1,1 @@
+"""The TFRecord page's tabs."""

@@ -1,0 +1,91 @@
+"""An Example typed into a table, and the bytes that TensorFlow makes of it."""
+
+from typing import Any, get_args
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.components import picture
+from pages.widgets.controls import bound
+from pages.widgets.screen import Screen
+from tfdata_playground.engine.requests import WriteExample
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.figures.hexview import hex_html
+from tfdata_playground.limits import MAX_EXAMPLE_ROWS, MAX_EXPRESSION_LENGTH
+from tfdata_playground.records.builder import example_source
+from tfdata_playground.records.framing import FOOTER, HEADER
+from tfdata_playground.records.messages import ValueType
+from tfdata_playground.records.settings import Row
+from tfdata_playground.records.wire import pieces
+
+STEPS = {
+    "1 Data": "The Example is serialized. Each key and each list sits behind a tag and a size.",
+    "2 Length": "Its length goes in front, so a reader knows where the record ends. A file has no other index.",
+    "3 Its checksum": "The length has a checksum of its own, so that a damaged one is not believed.",
+    "4 Data checksum": "The data's checksum ends the record. A file is such records, one after another.",
+}
+
+
+def draw(screen: Screen) -> None:
+    settings, top = screen.view.records, st.container()
+    table, view = st.columns([4, 5], gap="medium")
+    with table:
+        _table(screen)
+    try:
+        source = example_source(settings.rows)
+    except PlaygroundError as error:
+        with top:
+            text.headline(str(error), "error")
+        return
+    with top:
+        if framed := screen.answer(WriteExample(source)):
+            data = framed[HEADER:-FOOTER]
+            text.headline(f"The Example is {len(data):,} bytes, and {len(framed):,} as a record in a file.")
+    with view, st.container(gap="xsmall"):
+        names = list(STEPS)
+        step = bound(
+            "framing",
+            names[settings.framing - 1],
+            lambda name: screen.visitor.look_at_records(framing=int(name[0])),
+        )
+        st.segmented_control("Framing", names, required=True, label_visibility="collapsed", **step)
+        st.text(STEPS[names[settings.framing - 1]])
+        if framed:
+            picture(hex_html(pieces(framed[HEADER:-FOOTER]), settings.framing), "hex", False)
+    with st.container(key="settings code"):
+        st.code(source)
+
+
+def _table(screen: Screen) -> None:
+    rows = list(screen.view.records.rows)
+
+    def put(number: int, *new: Row) -> None:
+        now = screen.visitor.workspace.view.records.rows
+        screen.visitor.look_at_records(rows=[*now[:number], *new, *now[number + 1 :]][:MAX_EXAMPLE_ROWS])
+
+    def cell(number: int, name: str) -> dict[str, Any]:
+        def change(value: str) -> None:
+            now = screen.visitor.workspace.view.records.rows[number : number + 1]
+            put(number, *(row.model_copy(update={name: value}) for row in now))
+
+        arguments = bound(f"row {number} {name}", getattr(rows[number], name), change)
+        return arguments | {"label_visibility": "collapsed" if number else "visible"}
+
+    with st.container(gap="xsmall"):
+        for number in range(len(rows)):
+            with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", wrap=False):
+                st.text_input("Key", max_chars=MAX_EXPRESSION_LENGTH, width=105, **cell(number, "key"))
+                st.selectbox("Type", get_args(ValueType), width=110, **cell(number, "type"))
+                st.text_input("Values", max_chars=MAX_EXPRESSION_LENGTH, **cell(number, "values"))
+                st.button(
+                    "×",
+                    key=f"drop {number}",
+                    help="Delete this feature",
+                    type="tertiary",
+                    on_click=put,
+                    args=(number,),
+                )
+        full = len(rows) >= MAX_EXAMPLE_ROWS
+        st.button(
+            "Add a feature", icon=":material/add:", disabled=full, on_click=put, args=(len(rows), Row())
+        )
