@@ -21,4 +21,6 @@ def main() -> None:
     )
 
 
-app = st.App(main, lifespan=hosting.lifespan, middleware=[Middleware(hosting.Cookies)])
+app = st.App(
+    main, lifespan=hosting.lifespan, middleware=[Middleware(hosting.SameOrigin), Middleware(hosting.Cookies)]
+)

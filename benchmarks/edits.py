@@ -1,5 +1,6 @@
 """First paint, the time from an edit to the updated page, and memory: `python -m benchmarks.edits`."""
 
+import contextlib
 import statistics
 import time
 
@@ -52,7 +53,11 @@ def time_edits(page: Page, control: Locator, read: str, first_seed: int) -> str:
 
 def total_pss(app: App) -> int:
     server = psutil.Process(app.process.pid)
-    return sum(process.memory_full_info().pss for process in [server, *server.children(recursive=True)])
+    total = 0
+    for process in [server, *server.children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total
 
 
 def first_paint(page: Page, url: str, selector: str) -> float:

@@ -144,8 +144,10 @@ def test_a_bad_value_is_kept_and_stops_the_code_at_its_stage():
 
 
 def test_overlong_text_in_any_stage_is_refused():
-    chain = straight("tfrecord", stage("parse_example", features="a " * 400_000))
+    chain = straight("range", stage("reshape", shape="a " * 400_000))
     assert "the limit is 2,000" in generate(chain).problems["s2"]
+    chain = straight("tfrecord", stage("parse_example", features="a " * 400_000))
+    assert "the limit is 100,000" in generate(chain).problems["s2"]
 
 
 def test_nothing_may_follow_the_move_to_the_device():

@@ -1,5 +1,6 @@
 """Which files a pipeline may read, and how a document names them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +20,13 @@ class Access:
     uploads: Path | None = None
     """The visitor's own folder. It and the samples can always be read."""
     runs_scripts: bool = False
+    """They may also start a service, and have files written inside the roots."""
+    why_no_scripts: str = "needs the address with the token, which the app printed when it started."
     limits: Limits = field(default_factory=Limits)
+
+    def require_scripts(self, doing: str) -> None:
+        if not self.runs_scripts:
+            raise PlaygroundError(f"{doing} {self.why_no_scripts}")
 
     def locate(self, text: str) -> Path:
         """An existing file or folder, from `sample:NAME`, `upload:NAME` or a path as it is pasted."""
@@ -59,6 +66,11 @@ def unquoted(path: str) -> str:
     """File managers wrap a copied path in quotes."""
     path = path.strip()
     return path[1:-1] if len(path) > 1 and path[0] == path[-1] and path[0] in "\"'" else path
+
+
+def not_samples(paths: Iterable[object]) -> list[str]:
+    named = dict.fromkeys(unquoted(str(path or "")) for path in paths)
+    return [path for path in named if path and not path.startswith("sample:")]
 
 
 def _exists(path: Path) -> bool:

@@ -17,6 +17,7 @@ from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis.devices import choose
 from tfdata_playground.doctor import report
 from tfdata_playground.doctor.rules import known_ids
+from tfdata_playground.engine.jobs import Job
 from tfdata_playground.engine.requests import (
     MODELS,
     Diagnose,
@@ -28,9 +29,9 @@ from tfdata_playground.engine.requests import (
     Tune,
     WriteShards,
 )
-from tfdata_playground.engine.scheduler import Job, Scheduler
+from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_RUN_SECONDS, MAX_SHARDS, RUN_SECONDS, Limits
+from tfdata_playground.limits import MAX_RUN_SECONDS, MAX_SHARDS, RUN_SECONDS, SHARED, Limits
 from tfdata_playground.pipeline.changes import applied
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.notebook import notebook
@@ -95,6 +96,13 @@ def serve(
     lessons: Annotated[
         Path | None, typer.Option(exists=True, file_okay=False, help="A folder of your own lesson files.")
     ] = None,
+    shared: Annotated[
+        bool, typer.Option("--shared", help="For a class: no scripts, no files but --data, and lower limits.")
+    ] = False,
+    address: Annotated[str, typer.Option(help="With --shared: the address to listen on.")] = "localhost",
+    name: Annotated[
+        list[str] | None, typer.Option(help="With --shared: a host name by which browsers reach the server.")
+    ] = None,
     gpu: Gpu = None,
     seconds: Seconds = None,
     memory: Memory = None,
@@ -102,8 +110,9 @@ def serve(
     """Open the app."""
     from tfdata_playground import server
 
-    roots = tuple(folder.resolve() for folder in data) if data else server.default_roots()
-    server.launch(server.Settings(roots, gpu, _limits(seconds, memory), lessons and lessons.resolve()), port)
+    roots = tuple(folder.resolve() for folder in data or ()) if data or shared else server.default_roots()
+    limits, own_lessons = _limits(seconds, memory, SHARED if shared else None), lessons and lessons.resolve()
+    server.launch(server.Settings(roots, gpu, limits, own_lessons, shared, address, tuple(name or ())), port)
 
 
 @app.command()
@@ -328,8 +337,10 @@ def _timing(step_ms: float | None, step: str | None, epochs: int, seconds: float
     return settings | {"step": open_step(step, ANYWHERE)}
 
 
-def _limits(seconds: float | None, memory: str | None) -> Limits:
-    limits = Limits() if seconds is None else Limits(preview_seconds=seconds, run_seconds=seconds)
+def _limits(seconds: float | None, memory: str | None, base: Limits | None = None) -> Limits:
+    limits = base or Limits()
+    if seconds is not None:
+        limits = replace(limits, preview_seconds=seconds, run_seconds=seconds)
     if memory is None:
         return limits
     size = re.fullmatch(r"(\d+\.?\d*) *([MG])I?B?", memory.strip().upper())

@@ -1,5 +1,6 @@
 """Every limit, in one place."""
 
+import math
 from dataclasses import dataclass, field
 
 import psutil
@@ -35,9 +36,24 @@ class Limits:
     memory_bytes: int = field(default_factory=lambda: psutil.virtual_memory().total // 2)
     upload_bytes: int = 2_000_000_000
     """For each visitor, unpacked, with the files that they have had written."""
+    all_uploads_bytes: int | None = None
+    """For all visitors together. A new cookie makes a new visitor."""
+    upload_idle_seconds: float = math.inf
+    """A visitor's files are deleted once they have been away this long."""
     pixels: int = 120_000_000
 
     @property
     def experiment_seconds(self) -> float:
         """For one of the Doctor's experiments, after which it takes a sample or gives up."""
         return max(2, self.run_seconds / 20)
+
+
+SHARED = Limits(
+    preview_seconds=3,
+    run_seconds=60,
+    memory_bytes=1_000_000_000,
+    upload_bytes=50_000_000,
+    all_uploads_bytes=5_000_000_000,
+    upload_idle_seconds=2 * 3_600,
+    pixels=50_000_000,
+)

@@ -1,22 +1,27 @@
-"""What the app's process holds for all its visitors: settings, the token and the scheduler."""
+"""What the app's process holds for all its visitors: settings, the token, the scheduler and the uploads."""
 
 import hashlib
 import os
 import runpy
 import secrets
+import shutil
 import sys
+import tempfile
+import time
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from tfdata_playground.access import Access
 from tfdata_playground.engine.scheduler import Scheduler
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import Limits
 
 NO_TOKEN = Access(
     roots=(),
     refusal="reading this machine's files needs the address with the token, which the app printed when it started.",
 )
+LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 
 def default_roots() -> tuple[Path, ...]:
@@ -29,28 +34,59 @@ class Settings:
     gpu: int | None = None
     limits: Limits = field(default_factory=Limits)
     lessons: Path | None = None
+    shared: bool = False
+    """Everyone may read the data roots, and nobody may run Python."""
+    address: str = "localhost"
+    host_names: tuple[str, ...] = ()
+    """What browsers may call the server, besides localhost."""
+
+    def check(self) -> None:
+        if not self.shared and (self.address != "localhost" or self.host_names):
+            raise PlaygroundError("--address and --name open the app to others, so they need --shared.")
+        if self.address in ("0.0.0.0", "::") and not self.host_names:
+            raise PlaygroundError(
+                f"--address {self.address} needs --name, with the host name that people will type."
+            )
+        temporary = Path(tempfile.gettempdir()).resolve()
+        if holder := next(
+            (root for root in self.data_roots if self.shared and temporary.is_relative_to(root)), None
+        ):
+            raise PlaygroundError(
+                f"--data {holder} holds {temporary}, so everyone could read everyone's uploads."
+            )
 
 
 class Server:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, scheduler: Scheduler) -> None:
+        self.settings, self.scheduler = settings, scheduler
         self.token = secrets.token_urlsafe(24)
-        self.scheduler = Scheduler(settings.limits)
-        self._uploads = self.scheduler.folder.resolve() / "uploads"
+        self._uploads = scheduler.folder.resolve() / "uploads"
+        self._last_seen: dict[Path, float] = {}
 
     def accepts(self, token: str | None) -> bool:
-        return token is not None and secrets.compare_digest(
-            token.encode(errors="replace"), self.token.encode()
-        )
+        given = (token or "").encode(errors="replace")
+        return not self.settings.shared and secrets.compare_digest(given, self.token.encode())
 
     def access(self, token: str | None, browser: str) -> Access:
         """Others on this machine can reach the port, so its files and its Python are only for those with the token."""
-        uploads = self._uploads / hashlib.sha256(browser.encode(errors="replace")).hexdigest()[:24]
-        return replace(
-            Access(self.settings.data_roots, runs_scripts=True) if self.accepts(token) else NO_TOKEN,
-            uploads=uploads,
-            limits=self.settings.limits,
+        roots, uploads = (
+            self.settings.data_roots,
+            hashlib.sha256(browser.encode(errors="replace")).hexdigest()[:24],
         )
+        self._last_seen[self._uploads / uploads] = time.monotonic()
+        if self.settings.shared:
+            offered = f", and the files in {', '.join(map(str, roots))}" * bool(roots)
+            access = Access(roots, f"this shared server reads only the samples and your uploads{offered}.")
+            access = replace(access, why_no_scripts="is not possible on a shared server.")
+        else:
+            access = Access(roots, runs_scripts=True) if self.accepts(token) else NO_TOKEN
+        return replace(access, uploads=self._uploads / uploads, limits=self.settings.limits)
+
+    def delete_abandoned_uploads(self) -> None:
+        for folder, seen in list(self._last_seen.items()):
+            if time.monotonic() - seen > self.settings.limits.upload_idle_seconds:
+                del self._last_seen[folder]
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 _launched_with: list[Settings] = []
@@ -59,20 +95,25 @@ _launched_with: list[Settings] = []
 @cache
 def current() -> Server:
     """Under a plain `streamlit run app.py`, the settings are the defaults."""
-    return Server(_launched_with[0] if _launched_with else Settings())
+    settings = _launched_with[0] if _launched_with else Settings()
+    return Server(settings, Scheduler(settings.limits, previews=2 if settings.shared else 1))
 
 
 def launch(settings: Settings, port: int | None) -> None:
     """Become `streamlit run app.py`. Its other settings are in `.streamlit/config.toml`, beside it."""
+    settings.check()
     _launched_with.append(settings)
     package = Path(__file__).resolve().parent
     script = next(
         folder / "app.py" for folder in (package, package.parent.parent) if (folder / "app.py").exists()
     )
+    names = dict.fromkeys([*LOCAL_NAMES, *(settings.host_names or [settings.address])])
+    options = [("address", settings.address), ("maxUploadSize", settings.limits.upload_bytes // 1_000_000)]
+    options += [("allowedHosts", name) for name in names] + [("port", port)] * (port is not None)
     sys.argv = [
         "streamlit",
         "run",
         os.fspath(script),
-        *([] if port is None else ["--server.port", str(port)]),
+        *(f"--server.{name}={value}" for name, value in options),
     ]
     runpy.run_module("streamlit", run_name="__main__")

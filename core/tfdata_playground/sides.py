@@ -112,8 +112,10 @@ class BuiltSide(Side):
             pipeline.output(output),
         )
         self.access = access
+        # A chain on the samples is the same for everyone, and so are its results.
+        reader = access if pipeline.own_files() else Access(roots=(), limits=access.limits)
         self.failure, self.flows = naming.first_problem(self.program), self.program.flows
-        self.simulated, self.document = self.program.simulated, (pipeline.to_json(), access)
+        self.simulated, self.document = self.program.simulated, (pipeline.to_json(), reader)
         if end := self.program.ends.get(self._output):
             self.classes = self.flows[end].classes
             self.parts = self.flows[end].parts

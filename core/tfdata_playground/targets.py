@@ -75,7 +75,7 @@ def open_target(text: str, args: Sequence[str] = ()) -> Opened:
 
 def open_step(text: str, access: Access) -> Script:
     """`script.py:name`, where the name is a compiled Keras model or a function of one element."""
-    _require_scripts(access)
+    access.require_scripts("running a script")
     path, _, name = unquoted(text).rpartition(":")
     if not path.lower().endswith(".py") or not name.isidentifier():
         raise PlaygroundError(f"a step is given as script.py:name, but this is {words.shorten(text, 60)!r}.")
@@ -85,7 +85,7 @@ def open_step(text: str, access: Access) -> Script:
 
 def own_script(access: Access, path: str, pasted: str, names: str, args: str) -> Script:
     """A script as it is given in the app. Its text is read now, so that a later edit of the file runs nothing."""
-    _require_scripts(access)
+    access.require_scripts("running a script")
     if path.strip() and pasted.strip():
         raise PlaygroundError("give a path or paste a script, not both.")
     file = Path.cwd() / "pasted.py" if pasted.strip() else access.locate(path)
@@ -98,11 +98,6 @@ def own_script(access: Access, path: str, pasted: str, names: str, args: str) ->
         raise PlaygroundError(f"its arguments cannot be split: {str(error).lower()}.") from None
     wanted = tuple(dict.fromkeys(re.findall(r"\w+", names)))
     return Script(file, next(iter(wanted), ""), arguments, source, wanted, opened=secrets.token_hex(4))
-
-
-def _require_scripts(access: Access) -> None:
-    if not access.runs_scripts:
-        raise PlaygroundError("running a script needs the address with the token.")
 
 
 def _pipeline(path: Path) -> Pipeline:

@@ -1,5 +1,6 @@
 """Keeping a visitor's uploads, and unpacking zips within the limits."""
 
+import contextlib
 import io
 import itertools
 import os
@@ -49,12 +50,20 @@ def store(folder: Path, filename: str, content: IO[bytes], limit: int = Limits.u
     return f"upload:{destination.name}"
 
 
+def allowance(access: Access) -> int:
+    """What a visitor's files may take: their own limit, unless the server is nearly full."""
+    limits, folder = access.limits, access.uploads
+    if limits.all_uploads_bytes is None or folder is None:
+        return limits.upload_bytes
+    return max(0, min(limits.upload_bytes, limits.all_uploads_bytes - _taken(folder.parent) + _taken(folder)))
+
+
 def own_destination(access: Access, wanted: str) -> Destination:
     """A name that is still free among the visitor's own files."""
     assert access.uploads is not None
     names = (f"{number}-" * (number > 1) + wanted for number in itertools.count(1))
     path = next(access.uploads / name for name in names if not (access.uploads / name).exists())
-    return Destination(path, max(0, access.limits.upload_bytes - _taken(access.uploads)))
+    return Destination(path, max(0, allowance(access) - _taken(access.uploads)))
 
 
 def packed(path: Path) -> bytes:
@@ -69,7 +78,12 @@ def packed(path: Path) -> bytes:
 
 
 def _taken(path: Path) -> int:
-    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+    """Files may come and go meanwhile."""
+    total = 0
+    for file in (path, *(Path(folder, name) for folder, _, names in os.walk(path) for name in names)):
+        with contextlib.suppress(OSError):
+            total += file.stat().st_size * file.is_file()
+    return total
 
 
 def _unpack(content: IO[bytes], folder: Path, room: int, limit: int) -> Path:

@@ -7,13 +7,13 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import chain, header, lesson, presenter, report, text, your_data, your_script
+from pages.widgets import chain, header, hosting, lesson, presenter, report, text, your_data, your_script
 from pages.widgets.components import asset
 from pages.widgets.screen import Screen
 from pages.widgets.state import visitor
 from tfdata_playground import words
+from tfdata_playground.engine.jobs import Job
 from tfdata_playground.engine.requests import Timed
-from tfdata_playground.engine.scheduler import Job
 from tfdata_playground.sides import BuiltSide
 
 POLL_SECONDS = 0.3
@@ -23,6 +23,7 @@ SETTLE_SECONDS = 1.2
 
 def run(pages: Mapping[str, Callable[[Screen], None]]) -> None:
     st.set_page_config("tf.data Playground", layout="wide", initial_sidebar_state=330)
+    hosting.require_sign_in()
     who = visitor()
     chain.apply_events(who)
     who.read_address()
@@ -93,16 +94,17 @@ def _poll(screen: Screen, job: Job[Any], partial_result: object, stages: int, si
     """Draw the page again when there is more to show."""
     waited = time.monotonic() - since
     if job is not screen.device_job:
-        doing = (
-            "Running"
-            if job.started
-            else "Waiting for a worker"
-            if screen.scheduler.ready
-            else "Starting TensorFlow"
-        )
-        st.progress(min(1.0, job.progress), f"{doing}…")
+        st.progress(min(1.0, job.progress), f"{_doing(screen, job)}…")
     grown = job.result is not partial_result or len(job.stages) != stages
     # Drawing would disturb a timing.
     more = grown and waited > PARTIAL_SECONDS and not isinstance(job.request, Timed)
     if job.finished.wait(0 if waited < POLL_SECONDS / 2 else POLL_SECONDS * 0.8) or more:
         st.rerun()
+
+
+def _doing(screen: Screen, job: Job[Any]) -> str:
+    if not screen.scheduler.ready:
+        return "Starting TensorFlow"
+    if position := screen.scheduler.position(job):
+        return f"Waiting: {words.ordinal(position - 1)} in the queue"
+    return "Running"

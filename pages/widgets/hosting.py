@@ -1,4 +1,4 @@
-"""Starting and stopping with the server, and the token in the address."""
+"""Starting and stopping with the server, and who a visitor is: their token, browser and sign-in."""
 
 import asyncio
 import contextlib
@@ -11,7 +11,7 @@ import webbrowser
 from collections.abc import AsyncIterator
 
 import streamlit as st
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,23 +19,30 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from pages.widgets.state import visitor
 from tfdata_playground import server
 from tfdata_playground.access import Access
+from tfdata_playground.engine.polling import every
+
+SWEEP_SECONDS = 60
 
 
 @contextlib.asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     """TensorFlow starts loading now, before anyone has asked for a page."""
     running = server.current()
-    asyncio.get_running_loop().call_later(0.2, _announce, running.token)
+    asyncio.get_running_loop().call_later(0.2, _announce, running)
     try:
-        yield
+        with every(SWEEP_SECONDS, running.delete_abandoned_uploads):
+            yield
     finally:
         running.scheduler.close()
 
 
-def _announce(token: str) -> None:
-    port = st.get_option("server.port")
-    address = f"http://localhost:{port}/?token={token}"
+def _announce(running: server.Server) -> None:
+    port, settings = st.get_option("server.port"), running.settings
+    host = next(iter(settings.host_names), settings.address)
+    address = f"http://{host}:{port}/" + ("" if settings.shared else f"?token={running.token}")
     print(f"\n  tf.data Playground is at {address}\n", flush=True)
+    if host != "localhost":
+        return
     has_screen = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     if has_screen and not os.environ.get("SSH_CONNECTION"):
         asyncio.get_running_loop().run_in_executor(None, webbrowser.open, address)
@@ -74,6 +81,20 @@ class Cookies:
         await self._app(scope, receive, send_with_name if unnamed else send)
 
 
+class SameOrigin:
+    """Refuses another site's WebSocket before Streamlit does, which would first ask the internet for our address."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope) if scope["type"] == "websocket" else Headers()
+        if "origin" in headers and headers["origin"].partition("://")[2] != headers.get("host"):
+            await send({"type": "websocket.close", "code": 1008})
+        else:
+            await self._app(scope, receive, send)
+
+
 def _without_token(request: Request) -> RedirectResponse:
     rest = request.url.remove_query_params("token")
     response = RedirectResponse("/" + rest.path.lstrip("/\\") + (f"?{rest.query}" if rest.query else ""))
@@ -87,3 +108,12 @@ def visitor_access() -> Access:
     return server.current().access(
         cookies.get(_cookie("token")), cookies.get(_cookie("browser")) or visitor().id
     )
+
+
+def require_sign_in() -> None:
+    """On a shared server whose secrets.toml has an [auth] section."""
+    asked = server.current().settings.shared and st.secrets.load_if_toml_exists() and "auth" in st.secrets
+    if asked and not st.user.get("is_logged_in"):
+        st.header("tf.data Playground")
+        st.button("Sign in", type="primary", on_click=st.login)
+        st.stop()

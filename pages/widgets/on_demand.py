@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from pages.widgets import text
 from pages.widgets.screen import Screen
-from tfdata_playground.engine.requests import R, Request
+from tfdata_playground.engine.requests import R, RaceParsing, Request, Timed
 
 
 def on_demand(
@@ -40,4 +41,6 @@ def on_demand(
     )
     if job and job.failure and job.failure.kind != "cancelled":
         screen.say_failure(job)
+    if job and not job.failure and isinstance(request, Timed | RaceParsing):
+        text.overlap(job.overlapped)
     return job.result if job and not job.failure else None

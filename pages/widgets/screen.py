@@ -14,6 +14,7 @@ from pages.widgets.hosting import visitor_access
 from pages.widgets.state import Visitor, current_lesson, visitor
 from tfdata_playground import server, words
 from tfdata_playground.doctor.findings import Diagnosis, Finding
+from tfdata_playground.engine.jobs import Job
 from tfdata_playground.engine.requests import (
     FindDevices,
     FindOutputs,
@@ -23,7 +24,6 @@ from tfdata_playground.engine.requests import (
     Request,
     Script,
 )
-from tfdata_playground.engine.scheduler import Job
 from tfdata_playground.figures.report import Block
 from tfdata_playground.lessons.document import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
@@ -191,9 +191,13 @@ class Screen:
 
     @property
     def wants_doctor(self) -> bool:
-        """Whether the cards still lack their findings. In a lesson those would give the answer away."""
+        """Whether the cards still lack their findings.
+
+        In a lesson those would give the answer away, and a shared server has no time for a check of each edit.
+        """
         asked = self.diagnosis in self.requests or self.scheduler.finished(self.diagnosis)
-        return self.current.can_run(partial=False) and not asked and not self.lesson
+        unwanted = self.lesson or server.current().settings.shared
+        return self.current.can_run(partial=False) and not asked and not unwanted
 
     def start_doctor(self) -> Job[Diagnosis]:
         """For the cards. It goes by another visitor's name, so that it never replaces the page's own job."""

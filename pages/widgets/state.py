@@ -10,8 +10,8 @@ import streamlit as st
 from pydantic import Field, InstanceOf
 
 from tfdata_playground import server
+from tfdata_playground.engine.jobs import Job
 from tfdata_playground.engine.requests import Diagnose, Script
-from tfdata_playground.engine.scheduler import Job
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.document import SCRIPTS, Lesson

@@ -7,6 +7,7 @@ from typing import Literal
 import streamlit as st
 
 from pages.widgets import report
+from tfdata_playground import words
 from tfdata_playground.figures.palette import SIDES
 from tfdata_playground.sides import ScriptSide, Side
 
@@ -31,6 +32,12 @@ def verdict(found: tuple[str, bool], stale: bool) -> None:
 
 def note(sentence: str) -> None:
     _show(f'<p class="note">{escape(sentence)}</p>')
+
+
+def overlap(previews: int) -> None:
+    """For a timing, which they may have slowed."""
+    if previews:
+        note(f"{words.count(previews, 'preview')} ran at the same time.")
 
 
 def side_heading(side: Side, differing: Container[str]) -> None:

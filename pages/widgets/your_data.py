@@ -1,31 +1,36 @@
 """Pointing the chain at a person's own files, by upload or by path."""
 
+import math
+
 import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor
-from tfdata_playground import uploads, words
+from tfdata_playground import server, uploads, words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.starters import pointed_at
 from tfdata_playground.stages.surveys import forget_surveys
 
 
 def draw(screen: Screen) -> None:
-    room = words.size(visitor_access().limits.upload_bytes)
+    access = visitor_access()
+    room, idle = words.size(access.limits.upload_bytes), access.limits.upload_idle_seconds
+    away = f", or after {words.duration(idle)} away" if math.isfinite(idle) else ""
     # A new key closes the popover, and lets Streamlit drop its own copy of the upload.
     with st.popover("Open your data", width="stretch", key=f"data {screen.visitor.opened}"):
         upload_key, path_key = f"upload {screen.visitor.opened}", f"path {screen.visitor.opened}"
         st.file_uploader("A file, or a zip of a folder", key=upload_key)
-        st.text_input(
-            "Or a path on this machine",
-            key=path_key,
-            on_change=lambda: _open(screen.visitor, st.session_state[path_key]),
-        )
+        if access.roots or not server.current().settings.shared:
+            st.text_input(
+                "Or a path on this machine",
+                key=path_key,
+                on_change=lambda: _open(screen.visitor, st.session_state[path_key]),
+            )
         text.note(
             "Images in class folders, images with masks, CSV, TSV, text, NumPy or TFRecord. "
-            f"Uploads may take {room} in all, unpacked, and are deleted when the app stops."
+            f"Uploads may take {room} in all, unpacked, and are deleted when the app stops{away}."
         )
 
 
@@ -35,7 +40,7 @@ def take_upload(visitor: Visitor) -> None:
     if upload is None or folder is None:
         return
     try:
-        name = uploads.store(folder, upload.name, upload, visitor_access().limits.upload_bytes)
+        name = uploads.store(folder, upload.name, upload, uploads.allowance(visitor_access()))
     except PlaygroundError as error:
         visitor.notice = f"{upload.name}: {error}"
     else:

@@ -5,6 +5,7 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
+from tfdata_playground import server
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.targets import own_script
 
@@ -12,12 +13,12 @@ FIELDS = ("path", "pasted", "names", "args")
 
 
 def draw(screen: Screen) -> None:
+    if server.current().settings.shared:
+        return
     # A new key closes the popover.
     with st.popover("Your script", width="stretch", key=f"script {screen.visitor.opened}"):
         if not visitor_access().runs_scripts:
-            text.note(
-                "Running a script needs the address with the token, which the app printed when it started."
-            )
+            text.note(f"Running a script {visitor_access().why_no_scripts}")
             return
         with st.form("script", border=False, width=440):
             st.text_input(

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from tfdata_playground import words
+from tfdata_playground.access import not_samples
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_STAGES
 from tfdata_playground.stages import STAGES
@@ -138,6 +139,10 @@ class Pipeline(Strict):
         while chain[-1].inputs:
             chain.append(by_id[chain[-1].inputs[0]])
         return chain[::-1]
+
+    def own_files(self) -> list[str]:
+        """The paths and uploads that it names."""
+        return not_samples(node.params.get(key) for node in self.walk() for key in ("path", "folder"))
 
     def to_json(self) -> str:
         return json.dumps(self.model_dump(mode="json"), indent=2) + "\n"

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints, ValidationError
 
 from tfdata_playground import words
-from tfdata_playground.access import unquoted
+from tfdata_playground.access import not_samples
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_RUN_SECONDS, RUN_SECONDS
 from tfdata_playground.pipeline.document import Name, Pipeline, Strict, first_problem, read_json
@@ -76,10 +76,8 @@ def encode(workspace: Workspace) -> str:
 
 def files_needed(workspace: Workspace) -> list[str]:
     """The paths and uploads that it names, which a link cannot carry."""
-    nodes = [node for chain in (workspace.pinned, workspace.pipeline) if chain for node in chain.walk()]
-    texts = [node.params.get(key) for node in nodes for key in ("path", "folder")]
-    named = (unquoted(str(text or "")) for text in [*texts, workspace.view.records.path])
-    return [path for path in dict.fromkeys(named) if path and not path.startswith("sample:")]
+    named = [path for chain in (workspace.pinned, workspace.pipeline) if chain for path in chain.own_files()]
+    return not_samples([*named, workspace.view.records.path])
 
 
 def decode(link: str) -> Workspace:

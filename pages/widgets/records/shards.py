@@ -53,6 +53,8 @@ def draw(screen: Screen) -> None:
         "hold the same bytes, one example each, for up to 1,000. Speeds are measured without parsing, from the "
         "system's cache; remote storage widens the gap."
     )
+    job = screen.visitor.asked if written else screen.scheduler.finished(trials[-1])
+    text.overlap(job.overlapped if job else 0)
 
 
 def _settings(screen: Screen) -> None:

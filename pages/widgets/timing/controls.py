@@ -7,6 +7,7 @@ import streamlit as st
 from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
+from tfdata_playground import server
 from tfdata_playground.engine.requests import MODELS, TimeRun
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_RUN_SECONDS
@@ -39,10 +40,9 @@ def draw(screen: Screen, requests: list[TimeRun]) -> None:
 
     own = st.session_state.get("choosing own step")
     chosen = "own" if own else view.step if view.step == "simulated" else view.model
+    steps = [step for step in STEPS if step != "own" or not server.current().settings.shared]
     with st.container(key="settings", horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
-            "Step", list(STEPS), format_func=STEPS.__getitem__, width=270, **bound("step", chosen, choose)
-        )
+        st.selectbox("Step", steps, format_func=STEPS.__getitem__, width=270, **bound("step", chosen, choose))
         if own:
             st.text_input(
                 "Runs this script",

@@ -17,9 +17,7 @@ from tfdata_playground.sides import BuiltSide
 def draw(screen: Screen) -> None:
     side = screen.current
     if not visitor_access().runs_scripts:
-        text.note(
-            "Starting a service needs the address with the token, which the app printed when it started."
-        )
+        text.note(f"Starting a service {visitor_access().why_no_scripts}")
         return
     node = next((n for n in side.nodes if n.kind == "service"), None) if isinstance(side, BuiltSide) else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
