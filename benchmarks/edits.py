@@ -24,7 +24,7 @@ PICTURE = """() => {
     const hosts = [...document.querySelectorAll('[data-testid=stMain] [data-testid^=stBidiComponent]')];
     const roots = hosts.flatMap(host => [host, ...host.children]).map(host => host.shadowRoot);
     const view = roots.map(root => root?.querySelector('.view:not(.stale)')?.shown).find(Boolean);
-    return view ?? document.querySelector('.heatmaplayer image')?.href.baseVal;
+    return view;
 }"""
 LAST_TEXT = "() => [...document.querySelectorAll('[data-testid=stText]')].at(-1).textContent"
 # From the key press, by the page's clock, to the frame after the one in which the picture changed.

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import sizing, text
-from pages.widgets.components import chart, picture
+from pages.widgets.components import picture
 from pages.widgets.controls import bound
 from pages.widgets.screen import Screen, Shown
 from tfdata_playground.analysis.film import film
@@ -15,7 +15,7 @@ from tfdata_playground.analysis.shuffle import verdict
 from tfdata_playground.engine.requests import ReadOrder, WatchBuffer
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.mixing import film_html, quality_html
-from tfdata_playground.figures.shuffle import order_figure
+from tfdata_playground.figures.shuffle import order_html
 from tfdata_playground.pipeline import edits
 from tfdata_playground.results import Order
 from tfdata_playground.sides import BuiltSide, Side
@@ -42,7 +42,7 @@ def show(screen: Screen) -> None:
 
 
 def _order(screen: Screen, shown: Shown[Order], side: Side, as_measures: bool) -> None:
-    order, narrow = shown.result, screen.comparing
+    order = shown.result
     if not order.epochs or not len(order.epochs[0].positions):
         text.headline("Nothing comes out of this chain, so there is no order to show.", stale=shown.stale)
         return
@@ -50,8 +50,8 @@ def _order(screen: Screen, shown: Shown[Order], side: Side, as_measures: bool) -
     if as_measures:
         picture(quality_html(measures(order)), f"quality{side.name}", shown.stale)
     else:
-        figure = order_figure(order, shown.side.classes, screen.height(420 if narrow else 490), narrow)
-        chart(figure, f"order{side.name}", shown.stale)
+        html = order_html(order, shown.side.classes, screen.height(420 if screen.comparing else 480))
+        picture(html, f"order{side.name}", shown.stale)
     notes = ["Measured on the CPU; stages that cannot change the order were not run."]
     if order.truncated:
         notes.append(f"A sample: the first {len(order.epochs[0].positions):,} examples of epoch 1.")

@@ -1,6 +1,7 @@
 """Analysis and figures, on plain results made by hand."""
 
 import itertools
+import re
 
 import numpy as np
 import plotly.graph_objects as go
@@ -13,7 +14,7 @@ from tfdata_playground.analysis.lanes import build_lanes, covered, lane_of
 from tfdata_playground.analysis.pictures import range_fault
 from tfdata_playground.analysis.timeline import totals, verdict
 from tfdata_playground.figures.flow import flow_html, marked_spec
-from tfdata_playground.figures.shuffle import order_figure
+from tfdata_playground.figures.shuffle import order_html
 from tfdata_playground.figures.timeline import merged, timeline_figure
 from tfdata_playground.results import (
     Devices,
@@ -171,17 +172,23 @@ def test_only_the_part_of_a_spec_that_changed_is_marked():
 
 
 def test_figures_hold_only_attributes_that_plotly_knows():
-    order = Order([epoch([1, 0], 1)], True, False, False, "s2", 2, {2: epoch([0, 1], 1)})
-    for figure in (order_figure(order, [], 300), timeline_figure(timeline([1.0]), 300)):
-        assert go.Figure(figure.to_dict()).data
+    assert go.Figure(timeline_figure(timeline([1.0]), 300).to_dict()).data
+
+
+def test_the_order_is_drawn_where_it_came():
+    html = order_html(
+        Order([epoch([2, 0, 1], 2)], True, False, False, "s2", 2, {2: epoch([0, 1, 2], 2)}), [], 300
+    )
+    assert 'd="M1000 1000h0"><title>stored at 2, comes out at 0' in html
+    assert re.findall(r">(\d)</span>", html.partition('class="cells"')[2])[:3] == ["2", "0", "1"]
 
 
 def test_users_text_stays_text_in_figures():
     value = Value((), "string", np.array([MARKUP], object))
     sample = StageSample([Element((Example(0, (value,)),), 1, 1)])
     assert "<img" not in flow_html(Preview([info("a", {MARKUP: SCALAR})], {"a": sample}), {})
-    figure = order_figure(Order([epoch([0, 1], 1)], True, False, False, None, None, {}), [MARKUP, "b"], 300)
-    assert [trace.name[:7] for trace in figure.data if trace.type == "bar"] == ["&lt;img", "b"]
+    html = order_html(Order([epoch([0, 1], 1)], True, False, False, None, None, {}), [MARKUP, "b"], 300)
+    assert ("&lt;img" in html, "<img" in html) == (True, False)
 
 
 def test_a_call_that_the_profiler_closes_late_does_not_open_another_row():

@@ -12,6 +12,7 @@ from tfdata_playground.pipeline import edits, links
 from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
+from tfdata_playground.stages import reference
 
 CHAIN = straight("range", "shuffle", "batch", "cache")
 STORED = ROOT / "tests" / "stored"
@@ -157,3 +158,7 @@ def test_nothing_may_follow_the_move_to_the_device():
 def test_a_stage_that_is_switched_off_leaves_no_code():
     off = edits.switch(straight("range", stage("map", expression="not valid!"), "batch"), "s2", False)
     assert generate(off).source == generate(straight("range", "batch")).source
+
+
+def test_the_reference_page_is_that_of_the_stages():
+    assert (ROOT / "docs/stages.md").read_text() == reference.page()

@@ -6,10 +6,15 @@ from dataclasses import dataclass, field
 import psutil
 
 MAX_STAGES = 200
+MAX_OUTPUTS = 64
+MAX_TENSORS, MAX_TUPLE = 4_000, 256
+"""In one element, and in one of its tuples."""
 MAX_EXPRESSION_LENGTH = 2_000
 MAX_EXPRESSION_DEPTH = 50
 MAX_VALUES_LENGTH = 100_000
 MAX_DOCUMENT_BYTES = 1_000_000
+MAX_ADDRESS_LENGTH = 60_000
+"""Of a link in an address. The web server refuses a request whose head is over 64 kB."""
 MAX_SCRIPT_BYTES = 1_000_000
 MAX_SERVICE_WORKERS = 8
 RUN_SECONDS, MAX_RUN_SECONDS = 1.5, 3_600

@@ -11,7 +11,10 @@ from pages.widgets import report
 from pages.widgets.state import visitor
 
 WEB = Path(__file__).parent / "web"
-PICTURE_SCRIPTS, PICTURE_STYLES = ("dom.js", "film.js"), ("film.css", "lesson.css", "records.css")
+PICTURE_SCRIPTS, PICTURE_STYLES = (
+    ("dom.js", "film.js"),
+    ("film.css", "lesson.css", "order.css", "records.css"),
+)
 
 
 @cache

@@ -9,6 +9,7 @@ from pages.widgets.components import PICTURE_SCRIPTS, PICTURE_STYLES, asset
 from pages.widgets.screen import Screen
 from tfdata_playground import words
 from tfdata_playground.figures.report import report_html
+from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.sides import BuiltSide, ScriptSide, Side
@@ -22,8 +23,14 @@ def draw(screen: Screen, page: str) -> None:
             sentences.append(f"It cannot carry {words.listing(needed)}: whoever opens it needs that too.")
         if workspace.script and not screen.lesson:
             sentences.append("A link never holds a script. This one opens the chain that you had before it.")
-        st.text(" ".join(sentences))
-        st.code(f"{st.context.url}?{links.PARAMETER}={links.encode(workspace)}", language=None)
+        if len(link := links.encode(workspace)) > MAX_ADDRESS_LENGTH:
+            st.text(
+                f"The link would have {len(link):,} characters, and the limit is {MAX_ADDRESS_LENGTH:,}. "
+                "Use Save JSON on the Build page. A reload would bring back an earlier chain."
+            )
+        else:
+            st.text(" ".join(sentences))
+            st.code(f"{st.context.url}?{links.PARAMETER}={link}", language=None)
         with st.container(horizontal=True, gap="xsmall"):
             st.download_button(
                 "This view as HTML",

@@ -16,6 +16,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.document import SCRIPTS, Lesson
 from tfdata_playground.lessons.runs import Rehearsal
+from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.changes import Change, applied
 from tfdata_playground.pipeline.document import Pipeline
@@ -160,9 +161,12 @@ class Visitor:
         self.changed = False
 
     def write_address(self) -> None:
-        """A damaged link stays in the address bar, to be repaired, until the first edit."""
-        if not self.damaged_link:
-            self.link = links.encode(self.workspace)
+        """A damaged link stays in the address bar, to be repaired, until the first edit.
+
+        One that is too long is left out, because the page could not be loaded again from that address.
+        """
+        if not self.damaged_link and len(link := links.encode(self.workspace)) <= MAX_ADDRESS_LENGTH:
+            self.link = link
             if st.query_params.get(links.PARAMETER) != self.link:
                 st.query_params[links.PARAMETER] = self.link
 

@@ -35,12 +35,15 @@ class App:
 
 
 @contextlib.contextmanager
-def serving(*arguments: str, port_flag: str = "--port", banner: bool = True) -> Iterator[App]:
+def serving(
+    *arguments: str, port_flag: str = "--port", banner: bool = True, **variables: str
+) -> Iterator[App]:
     """Run `python -m ARGUMENTS` on a free port until the block ends."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "core"), "SSH_CONNECTION": "so no browser opens"}
+    environment |= variables
     command = [sys.executable, "-m", *arguments, port_flag, str(port)]
     with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:

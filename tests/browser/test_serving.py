@@ -29,6 +29,14 @@ def test_plain_streamlit_run_is_private_opens_a_page_link_first_and_leaves_nothi
             connect("ws://another-name.invalid/_stcore/stream", sock=local, proxy=None),
         ):
             pass
+        with (
+            socket.create_connection(listening[0]) as local,
+            pytest.raises(InvalidStatus),
+            connect(
+                f"ws://localhost:{listening[0].port}/_stcore/stream", sock=local, origin="http://localhost:1"
+            ),
+        ):
+            pass
 
         workers = server.children(recursive=True)
         server.kill()

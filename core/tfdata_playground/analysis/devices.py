@@ -29,7 +29,7 @@ def explain_no_gpu(
     if driver_gpus == 0:
         return "The NVIDIA driver reports no GPU.", "Check nvidia-smi. In a container, pass the GPU through."
     cause = "CUDA's libraries are missing." if built_with_cuda else "This build of TensorFlow has no CUDA."
-    return cause, 'Run pip install "tensorflow[and-cuda]".'
+    return cause, 'Install the gpu extra, or run pip install "tensorflow[and-cuda]".'
 
 
 def choose(devices: Devices, gpu: int | None) -> str:

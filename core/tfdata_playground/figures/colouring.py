@@ -1,12 +1,12 @@
 """The colours of examples in pictures of an order."""
 
 from collections.abc import Sequence
-from html import escape
 
 import numpy as np
 
 from tfdata_playground.figures.elements import class_name
 from tfdata_playground.figures.palette import class_colours
+from tfdata_playground.figures.tables import legend_html
 from tfdata_playground.results import Epoch, Ints
 
 MAX_CLASSES = 20
@@ -22,7 +22,7 @@ class Colouring:
         end = max(int(epoch.positions.max(initial=0)) for epoch in epochs) + 1
         self._edges = np.unique(np.linspace(0, end, 5).round().astype(np.int64))
         if self.by_class:
-            self.names = [escape(class_name(classes, label)) for label in self._labels.tolist()]
+            self.names = [class_name(classes, label) for label in self._labels.tolist()]
             named = all(0 <= label < len(classes) <= MAX_CLASSES for label in self._labels)
             palette = class_colours(len(classes) if named else len(self._labels))
             self.colours = [palette[label] for label in self._labels] if named else palette
@@ -39,6 +39,5 @@ class Colouring:
             found = np.searchsorted(self._edges, epoch.positions, side="right") - 1
         return found.clip(0, len(self.names) - 1).astype(np.int64)
 
-    def scale(self) -> list[tuple[float, str]]:
-        count = len(self.colours)
-        return [((n + edge) / count, colour) for n, colour in enumerate(self.colours) for edge in (0, 1)]
+    def legend(self) -> str:
+        return legend_html(zip(self.names, self.colours, strict=True))

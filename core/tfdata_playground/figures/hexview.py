@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from tfdata_playground.figures.palette import CLASSES
+from tfdata_playground.figures.tables import legend_html
 from tfdata_playground.records.wire import Piece, Role
 
 ROLES: dict[Role, tuple[str, str]] = {
@@ -20,9 +21,8 @@ def hex_html(pieces: Sequence[Piece], framing: int = 4) -> str:
     """The steps of `framing` add the data, its length, that length's checksum and the data's checksum."""
     steps = [2, 3, *[1] * (len(pieces) - 3), 4]
     parts = "".join(_piece(piece, step > framing) for piece, step in zip(pieces, steps, strict=True))
-    legend = "".join(f'<span style="--role: {colour}">{name}</span>' for name, colour in ROLES.values())
     hint = '<span class="meaning">Point at a byte, or go to it with Tab, for its meaning.</span>'
-    return f'<div class="legend">{legend}</div><div class="hex">{hint}<div class="bytes">{parts}</div></div>'
+    return f'{legend_html(ROLES.values())}<div class="hex">{hint}<div class="bytes">{parts}</div></div>'
 
 
 def _piece(piece: Piece, later: bool) -> str:

@@ -31,13 +31,7 @@ def film_html(film: Film, classes: Sequence[str]) -> str:
         "ofBatches": bool(film.sizes.max(initial=0) > 1),
         "whole": film.whole,
     }
-    legend = "".join(
-        f'<span><i style="background: {colour}"></i>{name}</span>'
-        for name, colour in zip(colouring.names, colouring.colours, strict=True)
-    )
-    return (
-        f'<div class="film" data-moves="{escape(json.dumps(moves))}"></div><div class="legend">{legend}</div>'
-    )
+    return f'<div class="film" data-moves="{escape(json.dumps(moves))}"></div>{colouring.legend()}'
 
 
 def quality_html(measures: Sequence[Measure]) -> str:

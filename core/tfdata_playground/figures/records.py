@@ -9,7 +9,7 @@ from tfdata_playground.figures.colouring import MAX_CLASSES
 from tfdata_playground.figures.elements import class_name
 from tfdata_playground.figures.hexview import hex_html
 from tfdata_playground.figures.palette import CLASSES, class_colours, ink_on
-from tfdata_playground.figures.tables import bars_html, figure_html, rungs_html, table_html
+from tfdata_playground.figures.tables import bars_html, figure_html, legend_html, rungs_html, table_html
 from tfdata_playground.figures.thumbnails import thumbnail
 from tfdata_playground.records import summaries
 from tfdata_playground.records.inspection import Inspection
@@ -90,19 +90,17 @@ def parse_html(trial: ParseTrial) -> str:
 def shards_html(written: Written, class_names: Sequence[str]) -> str:
     classes = written.classes
     colours = dict(zip(classes, class_colours(len(classes)) if len(classes) != 1 else CLASSES, strict=False))
-    names = {
-        name: escape(class_name(class_names, int(name)) if name.isdecimal() else name) for name in classes
-    }
+    names = {name: class_name(class_names, int(name)) if name.isdecimal() else name for name in classes}
     rows = []
     for shard in written.shards[:SHARDS_SHOWN]:
         mix = "".join(
-            f'<i title="{names[name]}: {count:,}" style="flex: {count}; background: {colours[name]}"></i>'
+            f'<i title="{escape(names[name])}: {count:,}" style="flex: {count}; background: {colours[name]}"></i>'
             for name in classes[:1_000]
             if (count := shard.classes[name])
         )
         amount = f"{shard.records:,} in {words.size(shard.size)}"
         rows.append((shard.name, f'<div class="bar"><span class="mix">{mix}</span>{amount}</div>'))
-    legend = "".join(f'<span style="--role: {colours[name]}">{names[name]}</span>' for name in classes)
+    legend = legend_html((names[name], colours[name]) for name in classes if len(classes) <= MAX_CLASSES)
     title = "Classes, examples and size of " if classes else "Examples and size of "
     title += "each shard" if len(written.shards) <= SHARDS_SHOWN else f"the first {SHARDS_SHOWN} shards"
     sizes = tuple(
@@ -111,7 +109,7 @@ def shards_html(written: Written, class_names: Sequence[str]) -> str:
     )
     return (
         f'<div class="shards"><div>{figure_html(title, rows)}'
-        f'<div class="legend">{legend * (len(classes) <= MAX_CLASSES)}</div></div><div>'
+        f"{legend}</div><div>"
         f"{bars_html(Bars('On disk, for each example', sizes, marked=()))}"
         f"{rungs_html('Examples read a second', written.rates)}"
         f"{table_html((('Feature', 'Stored as'), list(written.keys.items())))}</div></div>"

@@ -1,6 +1,6 @@
 """Tables and bars as HTML. All text is escaped here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from tfdata_playground import words
@@ -28,6 +28,14 @@ def figure_html(title: str, rows: Sequence[tuple[str, str]]) -> str:
     """Each row is a label, and HTML."""
     body = "".join(f"<span>{escape(label)}</span>{content}" for label, content in rows)
     return f'<figure><figcaption>{escape(title)}</figcaption><div class="exhibit">{body}</div></figure>'
+
+
+def legend_html(entries: Iterable[tuple[str, str]]) -> str:
+    """Each entry is a name and its colour."""
+    items = "".join(
+        f'<span><i style="background: {colour}"></i>{escape(name)}</span>' for name, colour in entries
+    )
+    return f'<div class="legend">{items}</div>'
 
 
 def bars_html(bars: Bars) -> str:

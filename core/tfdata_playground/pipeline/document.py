@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from tfdata_playground import words
 from tfdata_playground.access import not_samples
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_STAGES
+from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_OUTPUTS, MAX_STAGES
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import Stage
 
@@ -81,7 +81,7 @@ class Pipeline(Strict):
 
     version: Literal[1] = 1
     nodes: tuple[Node, ...]
-    outputs: dict[Name, Name] = Field(min_length=1)
+    outputs: dict[Name, Name] = Field(min_length=1, max_length=MAX_OUTPUTS)
     optimize: bool = False
     """Let TensorFlow rewrite the chain. Otherwise it runs exactly as written."""
 

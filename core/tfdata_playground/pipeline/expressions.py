@@ -13,7 +13,7 @@ from typing import Any
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_LENGTH
-from tfdata_playground.pipeline.layout import Layout, Part, Role, argument_names
+from tfdata_playground.pipeline.layout import Layout, Part, Role, argument_names, check_size
 from tfdata_playground.pipeline.literals import literal
 
 DTYPES = ("bool", "uint8", "int32", "int64", "float16", "float32", "float64")
@@ -87,7 +87,9 @@ class Value:
 
 def translate(text: str, layout: Layout) -> Value:
     """Turn an expression over an element of `layout` into TensorFlow source."""
-    return _Translator(layout).visit(parse(text, MAX_EXPRESSION_LENGTH))
+    value = _Translator(layout).visit(parse(text, MAX_EXPRESSION_LENGTH))
+    check_size(value.layout)
+    return value
 
 
 def parse(text: str, max_length: int) -> ast.expr:

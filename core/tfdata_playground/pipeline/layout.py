@@ -7,7 +7,11 @@ to find the image in `(image, label)`.
 import pathlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
+
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import MAX_EXPRESSION_DEPTH, MAX_TENSORS, MAX_TUPLE
 
 Role = Literal["value", "path", "image", "mask path", "mask", "label", "text", "tokens", "record"]
 ValueRange = tuple[float, float]
@@ -46,12 +50,16 @@ class Flow:
     remembers: bool = False
     """Reading it once changes what the next pass gives, as with a shuffle."""
 
-    @property
+    @cached_property
     def parts(self) -> tuple[Part, ...]:
         return tuple(part for _, part in parts(self.layout))
 
     def has(self, *roles: Role) -> bool:
-        return any(part.role in roles for part in self.parts)
+        return not self._roles.isdisjoint(roles)
+
+    @cached_property
+    def _roles(self) -> set[Role]:
+        return {part.role for part in self.parts}
 
 
 def parts(layout: Layout, path: Path = ()) -> Iterator[tuple[Path, Part]]:
@@ -64,6 +72,19 @@ def parts(layout: Layout, path: Path = ()) -> Iterator[tuple[Path, Part]]:
     else:
         for index, item in enumerate(layout):
             yield from parts(item, (*path, index))
+
+
+def check_size(layout: Layout) -> None:
+    """An element can double at each stage, so this stops counting at the limit."""
+    for count, (path, _) in enumerate(parts(layout), 1):
+        if count > MAX_TENSORS:
+            raise PlaygroundError(f"the element would hold too many tensors; the limit is {MAX_TENSORS:,}.")
+        if len(path) > MAX_EXPRESSION_DEPTH:
+            raise PlaygroundError(f"the element would be nested more than {MAX_EXPRESSION_DEPTH} deep.")
+        if MAX_TUPLE in path:
+            raise PlaygroundError(
+                f"a tuple may have {MAX_TUPLE} parts. Use a dict, or stack them with [a, b]."
+            )
 
 
 def replaced(layout: Layout, path: Path, new: Layout) -> Layout:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.function import Function
-from tfdata_playground.pipeline.layout import Flow, argument_names
+from tfdata_playground.pipeline.layout import Flow, argument_names, check_size
 from tfdata_playground.pipeline.literals import Raw, call
 from tfdata_playground.pipeline.module import Line, Module
 
@@ -50,6 +50,8 @@ class StageWriter:
 
     def assign(self, expression: str, **changes: Any) -> None:
         """Set the Dataset. `changes` are the fields of the flow that differ after it."""
+        if changes.get("layout", self.flow.layout) is not self.flow.layout:
+            check_size(changes["layout"])
         self.line(f"{self._variable} = {expression}")
         self.ds, self.flow = self._variable, replace(self.flow, **changes)
 

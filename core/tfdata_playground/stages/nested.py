@@ -1,5 +1,6 @@
 """Stages that run a chain of their own for each element, and the sources that such a chain starts from."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
@@ -51,7 +52,9 @@ class FlatMap(Stage):
     def emit(self, out: StageWriter) -> None:
         inner = out.write_body()
         function = out.define_chain("expand", inner)
-        flow = {**vars(inner.flow), "remembers": out.flow.remembers}
+        flow = {
+            field.name: getattr(inner.flow, field.name) for field in fields(Flow) if field.name != "remembers"
+        }
         out.assign(call(f"{out.ds}.{self.kind}", function, **self.arguments(out)), **flow)
 
 

@@ -1,0 +1,45 @@
+"""How an edit's cost grows with ten times the stages and the elements: `python -m benchmarks.scale`."""
+
+import statistics
+import time
+
+from benchmarks.classroom import link, shuffle_of
+from tests.browser.driver import App, serving
+from tests.browser.protocol import visiting
+from tfdata_playground.pipeline.document import Pipeline, straight
+
+EDITS = 7
+
+
+def numbers(stages: int, elements: int) -> Pipeline:
+    middle = [
+        ("map", {"expression": f"x + {n}"}) if n % 2 else ("filter", {"expression": f"x >= -{n}"})
+        for n in range(stages - 3)
+    ]
+    return straight(
+        ("range", {"stop": elements}), *middle, ("shuffle", {"buffer_size": elements // 2}), "batch"
+    )
+
+
+def median_edit(app: App, pipeline: Pipeline, page: str) -> float:
+    """To the last message of the page's run, without a browser's drawing."""
+    times = []
+    with visiting(app.url, page) as visitor:
+        visitor.open(link(pipeline))
+        visitor.settled()
+        for seed in range(1, EDITS + 1):
+            started = time.perf_counter()
+            visitor.set(shuffle_of(pipeline), "shuffle", "seed", seed)
+            assert not visitor.settled().errors
+            times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+if __name__ == "__main__":
+    with serving("tfdata_playground", "serve") as running:
+        for size in ((6, 200), (60, 200), (6, 2_000), (60, 2_000), (6, 20_000)):
+            found = [
+                f"{page or 'build'} {median_edit(running, numbers(*size), page) * 1000:.0f} ms"
+                for page in ("", "shuffle", "doctor")
+            ]
+            print(f"{size[0]} stages, {size[1]:,} elements: {', '.join(found)}", flush=True)

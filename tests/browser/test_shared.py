@@ -1,0 +1,74 @@
+from types import SimpleNamespace
+
+import psutil
+from streamlit.testing.v1 import AppTest
+
+from browser.driver import serving
+from browser.protocol import visiting
+from tfdata_playground import server
+from tfdata_playground.pipeline import links
+from tfdata_playground.pipeline.notation import parse
+
+
+def link(text, **view):
+    return links.encode(links.Workspace(pipeline=parse(text), view=links.View(**view)))
+
+
+def until(visitor, said):
+    for _ in range(600):
+        list(visitor.runs(0.1))
+        if any(said in text for text in visitor.progress):
+            return
+    raise AssertionError(visitor.progress)
+
+
+def test_a_class_shares_a_server_that_survives_dead_workers_and_leaves_nothing(tmp_path_factory):
+    temporary, stuck = (
+        tmp_path_factory.mktemp("t"),
+        "range(stop={}); repeat(count=None); skip(count=2000000000)",
+    )
+    arguments = ("tfdata_playground", "serve", "--shared", "--seconds", "100")
+    with serving(*arguments, TMPDIR=str(temporary)) as app, visiting(app.url) as ada:
+        process = psutil.Process(app.process.pid)
+        assert app.token == ""
+        assert {c.laddr.ip for c in process.net_connections() if c.status == "LISTEN"} <= {"127.0.0.1", "::1"}
+        with visiting(app.url) as first, visiting(app.url) as second:
+            first.open(link(stuck.format(1)))
+            until(first, "Running")
+            ada.open(link("range(stop=3)"))
+            assert "3 elements" in str(ada.settled().html)
+            second.open(link(stuck.format(2)))
+            until(second, "Running")
+            ada.set("s1", "range", "stop", 4)
+            until(ada, "1st in the queue")
+
+            (supervisor,) = process.children()
+            for worker in sorted(supervisor.children(), key=psutil.Process.create_time, reverse=True):
+                worker.kill()
+            assert "4 elements" in str(ada.settled().html)
+            lost = first.settled()
+            assert "worker process ended" in lost.errors[0]
+            assert ([card["kind"] for card in lost.cards], "Run again" in lost.buttons) == (
+                ["range", "repeat", "skip"],
+                True,
+            )
+        processes = process.children(recursive=True)
+    psutil.wait_procs(processes, timeout=20)
+    assert not [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+    assert list(temporary.iterdir()) == []
+
+
+def test_a_shared_server_with_sign_in_shows_only_its_button(monkeypatch):
+    def page():
+        import streamlit as st
+
+        from pages.widgets import hosting
+
+        hosting.require_sign_in()
+        st.text("the app")
+
+    monkeypatch.setattr(server, "current", lambda: SimpleNamespace(settings=server.Settings(shared=True)))
+    open_to_all, closed = AppTest.from_function(page), AppTest.from_function(page)
+    closed.secrets["auth"] = {"client_id": "class"}
+    assert [text.value for text in open_to_all.run(timeout=60).text] == ["the app"]
+    assert ([button.label for button in closed.run(timeout=60).button], len(closed.text)) == (["Sign in"], 0)
