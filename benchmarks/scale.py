@@ -6,15 +6,15 @@ import time
 from benchmarks.classroom import link, shuffle_of
 from tests.browser.driver import App, serving
 from tests.browser.protocol import visiting
-from tfdata_playground.pipeline.document import Pipeline, straight
+from tfdata_playground.pipeline.document import Pipeline, Scalar, straight
 
-EDITS = 7
+EDITS = 5
 
 
-def numbers(stages: int, elements: int) -> Pipeline:
-    middle = [
+def numbers(functions: int, elements: int) -> Pipeline:
+    middle: list[tuple[str, dict[str, Scalar]]] = [
         ("map", {"expression": f"x + {n}"}) if n % 2 else ("filter", {"expression": f"x >= -{n}"})
-        for n in range(stages - 3)
+        for n in range(functions)
     ]
     return straight(
         ("range", {"stop": elements}), *middle, ("shuffle", {"buffer_size": elements // 2}), "batch"
@@ -37,9 +37,9 @@ def median_edit(app: App, pipeline: Pipeline, page: str) -> float:
 
 if __name__ == "__main__":
     with serving("tfdata_playground", "serve") as running:
-        for size in ((6, 200), (60, 200), (6, 2_000), (60, 2_000), (6, 20_000)):
+        for size in ((4, 200), (40, 200), (4, 2_000), (4, 20_000)):
             found = [
                 f"{page or 'build'} {median_edit(running, numbers(*size), page) * 1000:.0f} ms"
                 for page in ("", "shuffle", "doctor")
             ]
-            print(f"{size[0]} stages, {size[1]:,} elements: {', '.join(found)}", flush=True)
+            print(f"{size[0]} maps and filters, {size[1]:,} elements: {', '.join(found)}", flush=True)

@@ -38,5 +38,5 @@ def test_an_upload_is_repaired_opened_as_a_chain_and_written_to_shards(app, page
     page.get_by_label("Values").first.fill("<b>Baddi")
     page.keyboard.press("Enter")
     expect(headline).to_have_text("The Example is 86 bytes, and 102 as a record in a file.")
-    page.locator(".piece[data-role=value] i[tabindex]").nth(1).focus()
-    expect(page.locator(".piece .meaning:visible")).to_contain_text("'<b>Baddi'")
+    page.locator(".part[data-role=value] i[tabindex]").nth(1).focus()
+    expect(page.locator(".part .meaning:visible")).to_contain_text("'<b>Baddi'")

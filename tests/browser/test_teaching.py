@@ -46,6 +46,8 @@ def test_the_film_plays_the_real_order_and_the_report_plays_it_offline(app, page
     page.get_by_role("button", name="Step").click()
     expect(page.locator(".caption")).to_have_text("0 is drawn at random, into batch 1.")
     expect(page.locator(".piece[data-zone=buffer]")).to_have_text(["1", "2"])
+    expect(page.locator(".piece[data-zone=buffer]").first).to_have_css("position", "absolute")
+    assert page.locator(".piece[data-zone=buffer]").first.bounding_box()["width"] > 20
 
     page.get_by_role("button", name="Share").click()
     report, book = (downloaded(page, label, tmp_path) for label in ("as HTML", "as a notebook"))

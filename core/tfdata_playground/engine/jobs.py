@@ -10,8 +10,8 @@ from typing import Any, Generic
 from tfdata_playground.engine.requests import R, Request
 from tfdata_playground.results import Built, Failure, StageInfo
 
-LOST_SECONDS = 5
-"""The news that a worker died is kept this long. After that the same request runs again."""
+MISHAP_SECONDS = 10
+"""A dead worker, or a preview at its limit, may be due to a busy moment. After this the request runs again."""
 CACHED_RESULTS, CACHED_BYTES = 300, 200_000_000
 HALF_LIFE_SECONDS = 30
 
@@ -51,7 +51,8 @@ class Job(Generic[R]):
         if not self.done:
             return not self.visitors
         kind = self.failure.kind if self.failure else None
-        return kind == "cancelled" or (kind == "lost" and time.monotonic() - self.finished_at > LOST_SECONDS)
+        passing = kind == "lost" or (kind == "limit" and self.request.role == "preview")
+        return kind == "cancelled" or (passing and time.monotonic() - self.finished_at > MISHAP_SECONDS)
 
 
 class FairQueue:

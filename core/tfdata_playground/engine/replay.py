@@ -19,6 +19,7 @@ import tensorflow as tf
 
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.internals import (
+    bookkeeping,
     copy_of_options,
     inline_map,
     naming,
@@ -130,9 +131,16 @@ class Replay:
             **self._seeds(op, seed, seed2),
         )
 
+    def _is_light(self, op: Op) -> bool:
+        """Setting up a small function takes longer than a preview's calls of it. A timed replay has no ids."""
+        return self._ids and op.traced.is_plain
+
     def _map(self, op: Op, ds: Dataset, function: Any = None, **parallel: Any) -> Dataset:
         inline, function = function is None and not op.traced.branches, function or op.traced
-        wrapped = reusable(lambda ids, x: (ids, function(x)), "map", function)
+        if function is op.traced and self._is_light(op):
+            wrapped = bookkeeping(lambda ids, x: (ids, function.inlined(x)), function)
+        else:
+            wrapped = reusable(lambda ids, x: (ids, function(x)), "map", function)
         parallel = {} if self._serial else parallel
         if self._ids and not parallel and inline:
             return inline_map(ds, wrapped)
@@ -140,6 +148,8 @@ class Replay:
 
     def _filter(self, op: Op, ds: Dataset) -> Dataset:
         function = op.traced
+        if self._is_light(op):
+            return getattr(ds, op.kind)(bookkeeping(lambda _, x: function.inlined(x), function))
         return getattr(ds, op.kind)(reusable(lambda _, x: function(x), "filter", function))
 
     _take_while = _filter

@@ -40,6 +40,10 @@ class Task:
         """The seconds left, less those that it takes to say why the run stopped."""
         return self._seconds - min(1, self._seconds / 5) - self.elapsed
 
+    def at_most(self, seconds: float, share: float) -> float:
+        """A part's time, cut down where the whole run's limit is low, as on a shared server."""
+        return min(seconds, share * self._seconds)
+
     def check(self) -> None:
         """Stop now if cancelled or nearly out of time, while there is still a chance to say why."""
         if self._cancelled.is_set():

@@ -42,4 +42,4 @@ def _piece(piece: Piece, later: bool) -> str:
         else f"Bytes {piece.offset:,}–{piece.offset + piece.size - 1:,}"
     )
     meaning = f'<span class="meaning"><b>{span}.</b> {escape(piece.meaning)}</span>'
-    return f'<span class="piece" data-role="{name}" style="--role: {colour}">{cells}{meaning}</span>'
+    return f'<span class="part" data-role="{name}" style="--role: {colour}">{cells}{meaning}</span>'

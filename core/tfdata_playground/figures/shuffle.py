@@ -16,6 +16,8 @@ from tfdata_playground.results import Epoch, Ints, Order
 
 MAX_POINTS = 600
 MAX_BATCHES = 60
+ROOM_FOR_OTHERS = 350
+"""A lower picture leaves out the other buffer sizes."""
 NUMBERED = 40
 """Orders up to this long show their numbers."""
 
@@ -39,6 +41,7 @@ def order_html(order: Order, classes: Sequence[str], height: int) -> str:
             f"<b>Buffer {size:,}:</b> {_quality(epoch, order.batched, unit)}", _scatter(epoch, colouring, 4)
         )
         for size, epoch in order.by_buffer_size.items()
+        if height >= ROOM_FOR_OTHERS
     )
     return (
         f'<div class="order" style="height: {height}px">{colouring.legend()}'

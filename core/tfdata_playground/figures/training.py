@@ -26,7 +26,13 @@ def training_figure(trainings: Mapping[str, Training], height: int) -> go.Figure
     layout = {
         "height": height,
         "margin": {"l": 56, "r": 16, "t": 30, "b": 44},
-        "xaxis": {**axis, "title": {"text": "epoch"}, "range": [0.9, last + 0.1], "showgrid": False},
+        "xaxis": {
+            **axis,
+            "title": {"text": "epoch"},
+            "range": [0.9, last + 0.1],
+            "showgrid": False,
+            "dtick": -(-last // 10),
+        },
         "yaxis": {**axis, "title": {"text": "accuracy"}, "tickformat": ".0%"},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False},
         "hovermode": "x unified",

@@ -188,7 +188,7 @@ class Editor {
         ["source", "augment"].includes(stage.family) && !stage.inner && el("em", {}, stage.family),
         card.line && el("em", {}, `line ${card.line}`),
         card.shared && el("em", {}, "shared"),
-        cost > 0 && el("em", {}, `${cost} ms simulated`),
+        cost > 0 && el("em.cost", {}, `${cost} ms simulated`),
       ),
       el("code", {}, card.enabled ? card.spec : "switched off"),
     );

@@ -149,6 +149,13 @@ class Traced:
         operations = self._graph.get_operations()
         return any(op.type.endswith(("If", "While", "Case", "PartitionedCall")) for op in operations)
 
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it gives the same when it is inlined and not optimized: no state, no calls, no floats to round."""
+        types = [tensor.dtype for op in self._graph.get_operations() for tensor in op.outputs]
+        simple = all(dtype.is_integer or dtype in (tf.bool, tf.string) for dtype in types)
+        return simple and not (self.branches or self.stateful)
+
     @property
     def fingerprint(self) -> str:
         """Equal for two traces with the same ops and constants, whatever they are called."""
@@ -182,7 +189,14 @@ class Traced:
         inputs = self._inputs(element)
         decoded = self._imported(self.decoded, inputs)
         changed = dict(zip(self.decoded, map(change, decoded), strict=True))
-        outputs = self._imported([tensor.name for tensor in self._graph.outputs], inputs | changed)
+        return self._outputs(inputs | changed)
+
+    def inlined(self, element: Any) -> Any:
+        """Inside another traced function: this one's ops. A call would cost 4 ms each time that it is set up."""
+        return self._outputs(self._inputs(element))
+
+    def _outputs(self, inputs: Mapping[str, Any]) -> Any:
+        outputs = self._imported([tensor.name for tensor in self._graph.outputs], inputs)
         specs = tensor_specs(self._wrapper.output_structure)
         outputs = [tf.ensure_shape(tensor, spec.shape) for tensor, spec in zip(outputs, specs, strict=True)]
         return from_tensors(self._wrapper.output_structure, outputs)

@@ -27,7 +27,7 @@ def reusable(function: Callable[..., Any], *depends_on: Hashable) -> Callable[..
 
 
 def bookkeeping(function: Callable[..., Any], *depends_on: Hashable) -> Callable[..., Any]:
-    """Mark a reusable function that calls nothing of the user's, and so needs no optimizing."""
+    """Mark a reusable function that needs no optimizing."""
     marked = reusable(function, function.__code__, *depends_on)
     setattr(marked, _ATTRIBUTES, UNOPTIMIZED)
     return marked

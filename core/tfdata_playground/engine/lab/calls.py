@@ -55,6 +55,7 @@ class Calls:
         self._runs, self._elements = runs, elements
         self._draws: dict[Op, list[Draws]] = {}
         self._traces: dict[Op, tuple[int, int]] = {}
+        self._carried: dict[Op, Any] = {}
         self._seeds = np.random.default_rng(0)
 
     def reach(self, op: Op) -> Reach:
@@ -104,7 +105,7 @@ class Calls:
 
     def seconds(self, op: Op) -> float:
         """The least that one call took."""
-        item, times = self._elements.first(op.inputs[0])[0], []
+        item, times = Item(0, None, [], self._an_element(op.inputs[0])), []
         for _ in range(4):
             started = time.perf_counter()
             self.on(op, item)
@@ -139,6 +140,16 @@ class Calls:
         if op not in self._traces:
             self._traces[op] = self._trace(op)
         return self._traces[op]
+
+    def _an_element(self, op: Op) -> Any:
+        """Carried through plain maps and filters by calling them. A run up to each map would take quadratic time."""
+        if op not in self._carried and op.kind in ("map", "filter") and not op.traced.stateful:
+            given = self._an_element(op.inputs[0])
+            with contextlib.suppress(tf.errors.OpError):
+                result = op.traced(given)
+                if op.kind == "map" or result:
+                    self._carried[op] = result if op.kind == "map" else given
+        return self._carried[op] if op in self._carried else self._elements.first(op)[0].tensors
 
     def _trace(self, op: Op) -> tuple[int, int]:
         found = self.reach(op)

@@ -33,7 +33,7 @@ class Rows:
 
 class OrderReader:
     def __init__(self, session: Session) -> None:
-        self.session = session
+        self.session, self.epoch_seconds = session, session.at_most(EPOCH_SECONDS, 1 / 7)
         self.chain = session.chain()
         self.endless = endless(self.chain.end)
         self.label = label_origin(self.chain.end)
@@ -55,7 +55,7 @@ class OrderReader:
         return replay.rows(end, [0, lanes.index("label") if "label" in lanes else 0])
 
     def read(self, dataset: Dataset, limit: int = MAX_EXAMPLES) -> Rows:
-        chunks, deadline = [np.zeros((0, 3), np.int64)], self.session.elapsed + EPOCH_SECONDS
+        chunks, deadline = [np.zeros((0, 3), np.int64)], self.session.elapsed + self.epoch_seconds
         for number, chunk in enumerate(dataset, 1):
             self.session.check()
             chunks.append(chunk.numpy())
@@ -91,7 +91,7 @@ def run(request: ReadOrder, session: Session) -> Order:
     if shuffle and len(epochs[0].ids):
         available = most_elements(shuffle.inputs[0])
         for size in _buffer_sizes(int(available) if available <= MAX_EXAMPLES else len(epochs[0].ids)):
-            if session.elapsed < 3 * EPOCH_SECONDS:
+            if session.elapsed < 3 * reader.epoch_seconds:
                 varied[size] = reader.epochs(1, size)[0]
     found = as_epochs([*epochs, *varied.values()], reader.label is not None)
     return Order(

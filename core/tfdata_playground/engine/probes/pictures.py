@@ -65,7 +65,7 @@ def _watch(session: Session, request: WatchPictures, ids: list[int], endless: bo
     stages, seen, wanted = _picture_stages(chain), Seen(), np.array(ids, np.int64)
     wanted_set = set(ids)
     appearances: Counter[tuple[str, int]] = Counter()
-    deadline, epoch = session.elapsed + request.patience, 0
+    deadline, epoch = session.elapsed + session.at_most(request.patience, 1 / 3), 0
 
     def observer(stage: Stage) -> Observer:
         label = label_index(stage.op.dataset.element_spec, stage.info.batch_dims)

@@ -20,7 +20,7 @@ from tfdata_playground.engine.task import Failed
 from tfdata_playground.engine.values import arrays_of
 from tfdata_playground.results import Failure, Preview, StageSample
 
-FLOOD = 2_000
+FLOOD = 300
 """A stage that swallows more elements than this gets a pass of its own, free of the taps above it."""
 FOLLOW_SECONDS = 0.15
 """How long to keep reading for the followed example once the samples are full."""
