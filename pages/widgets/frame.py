@@ -43,6 +43,7 @@ def run(pages: Mapping[str, Callable[[Screen], None]]) -> None:
 
 def _draw(title: str, show: Callable[[Screen], None]) -> None:
     who = visitor()
+    who.write_address()  # before any waiting, so that a reload meanwhile keeps the edit
     screen = Screen(who)
     who.runs += 1
     header.draw(screen, title)
@@ -62,7 +63,6 @@ def _draw(title: str, show: Callable[[Screen], None]) -> None:
         with st.container(key="own", horizontal=True, gap="xsmall"):
             your_data.draw(screen)
             your_script.draw(screen)
-    who.write_address()
     if screen.beside is None:
         screen.scheduler.cancel(f"{who.id} aside")
     if waiting := screen.pending or screen.beside or (screen.device_job if screen.finding_devices else None):
