@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import sys
 
 import pytest
@@ -13,6 +14,11 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """TensorFlow's import leaves a million objects, which each full collection would walk again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -65,8 +65,9 @@ class Elements:
     def changed(self, op: Op, count: int, changes: Changes, after: Hook | None) -> list[Item]:
         """As `first`, with the replay changed."""
         items, examples, size = list[Item](), 0, 0
+        dataset = _not_rewritten(self._sampled(op, SAMPLE, unshuffled(op), changes, after=after))
         with contextlib.suppress(TooSlow):
-            for item in self._items(self._sampled(op, SAMPLE, unshuffled(op), changes, after=after), 1 / 2):
+            for item in self._items(dataset, 1 / 2):
                 items.append(item)
                 examples, size = (
                     examples + (1 if item.ids is None else item.ids.size),
@@ -175,3 +176,11 @@ class Elements:
     def _items(self, dataset: Dataset, share: float) -> Iterator[Item]:
         for position, (ids, element) in enumerate(self._runs.read(dataset, share)):
             yield Item(position, np.asarray(ids[0]) if ids else None, arrays_of(element), element)
+
+
+def _not_rewritten(dataset: Dataset) -> Dataset:
+    """TensorFlow's rewrites change no value, and take longer than reading a few elements does."""
+    options = tf.data.Options()
+    options.experimental_optimization.apply_default_optimizations = False
+    options.autotune.enabled = False
+    return dataset.with_options(options)
