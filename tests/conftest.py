@@ -46,7 +46,7 @@ def script(tmp_path):
 @pytest.fixture
 def command(scheduler, monkeypatch, capsys):
     """Run a command in this process, on the shared worker."""
-    monkeypatch.setattr(cli, "_scheduler", lambda *_, **__: contextlib.nullcontext(scheduler))
+    monkeypatch.setattr(cli.common, "scheduler", lambda *_, **__: contextlib.nullcontext(scheduler))
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["tfdata-playground", *map(str, arguments)])

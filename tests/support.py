@@ -1,6 +1,7 @@
 """Shorthand for tests."""
 
 import textwrap
+import time
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,13 @@ SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the public test files are not beside the checkout"
 )
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def stage(kind, **params):

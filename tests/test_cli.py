@@ -177,3 +177,9 @@ def test_tune_prints_the_gain_the_changes_and_the_code(command, saved):
     assert result["changes"][0] == "Cache after map."
     assert result["spread"][0] <= result["speedup"] <= result["spread"][1]
     assert "ds = ds.cache()" in result["code"]
+
+
+def test_export_prints_a_notebook_of_the_same_code(command, saved):
+    code, out, _ = command("export", saved(CHAIN), "--notebook")
+    cells = [cell["source"] for cell in json.loads(out)["cells"] if cell["cell_type"] == "code"]
+    assert (code, any("def build():" in cell for cell in cells)) == (0, True)

@@ -63,7 +63,7 @@ def test_an_upload_is_only_its_visitors(tmp_path):
     assert problem(name, "mine") == ""
     assert "needs the upload a.txt" in problem(name, "yours")
     assert "outside" in problem("upload:../mine/a.txt", "yours")
-    assert "outside" in problem("sample:../cli.py", "yours")
+    assert "outside" in problem("sample:../server.py", "yours")
 
 
 @pytest.mark.parametrize(

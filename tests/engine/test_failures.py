@@ -1,14 +1,13 @@
 """Bad input gets the stage and the cause, the stages above still show, and the next run works."""
 
 import contextlib
-import time
 from dataclasses import replace
 
 import psutil
 import pytest
 from PIL import Image
 
-from support import photo_folder, stage, target
+from support import photo_folder, stage, target, until
 from tfdata_playground.engine.requests import PreviewStages, ReadOrder, TakeElements, TimeRun, WatchPictures
 from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.pipeline.document import straight
@@ -26,13 +25,6 @@ def the_next_run_works(engine):
 @pytest.fixture
 def limited(scheduler, monkeypatch):
     return lambda **limits: monkeypatch.setattr(scheduler, "limits", replace(scheduler.limits, **limits))
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize(

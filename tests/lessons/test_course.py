@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import until
 from tfdata_playground.access import Access
 from tfdata_playground.lessons import runs
 from tfdata_playground.lessons.course import TOUR, course, guide
@@ -43,3 +44,16 @@ def test_each_lesson_asks_explains_and_then_sets_a_repair():
 def test_each_line_of_the_guide_has_its_example():
     for row in (*guide().order, *guide().symptoms):
         assert scene_named(row.example, LESSONS)
+
+
+def test_a_lesson_that_is_computed_ahead_leaves_nothing_to_run(scheduler):
+    lesson = LESSONS["tfrecord"]
+    rehearsal = runs.Rehearsal(lesson, scheduler, SAMPLES_ONLY, "CPU:0")
+    until(lambda: rehearsal.progress == 1)
+    wanted = [
+        each
+        for scene in lesson.scenes
+        for each in runs.requests(scene, SAMPLES_ONLY, scheduler.limits, "CPU:0")
+    ]
+    assert len(wanted) > 3
+    assert all(map(scheduler.finished, wanted))

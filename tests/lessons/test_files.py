@@ -48,7 +48,7 @@ def test_a_copy_takes_the_place_of_the_original_and_a_link_is_a_chain(tmp_path):
         ('chain = "range"\nclaims = { a = "speed > 1" }', "'speed' is not one of elements"),
         ('chain = "range"\nclaims = { a = "A.count > 1" }', "no chain is pinned"),
         ('chain = "range"\nview = { epochs = 99 }', "less than or equal to 10"),
-        ('script = "../../cli.py"', "one of the app's own"),
+        ('script = "../../server.py"', "one of the app's own"),
         ('use = "batch:9"', "names no scene"),
         ("chain = range", "not valid TOML"),
     ],

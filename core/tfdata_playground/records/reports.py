@@ -45,11 +45,11 @@ def inspection_report(found: Inspection, view: RecordView | None, repaired: Repa
         "repaired": repaired and {"file": str(repaired.path), "records": repaired.kept},
     }
     parts: list[RenderableType] = [Text(summaries.headline(found), style="bold")]
-    parts += map(Text, summaries.notes(found))
+    parts += (Text(words.printable(note)) for note in summaries.notes(found))
     for headings, rows in (summaries.feature_table(schema), summaries.damage_table(found)):
         parts += [Text(), text_table(headings, rows)] if rows else []
     if view:
-        parts += [Text(f"\n{summaries.record_place(view)}", style="bold")]
+        parts += [Text(f"\n{words.printable(summaries.record_place(view))}", style="bold")]
         parts += [text_table(("Feature", "Value"), list(view.values.items()))]
     if repaired:
         parts.append(Text(f"\n{summaries.repair_headline(repaired)}"))

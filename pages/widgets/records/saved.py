@@ -45,7 +45,13 @@ def save(
         started[work, typed] = destination
         return request(destination)
 
-    result = on_demand(screen, label, request(started.get((work, typed), destination)), refusal, start)
+    result = on_demand(
+        screen,
+        label,
+        request(started.get((work, typed), destination)),
+        "That path cannot be used." * bool(refusal),
+        start,
+    )
     if refusal:
         text.note(refusal)
     return result

@@ -61,7 +61,7 @@ class Encoder:
             )
         if info.kind != "tensor":
             return ("values, with row_splits" if info.kind == "ragged" else "made dense"), _put_parts
-        if part.role in ("path", "mask path") and info.shape == ():
+        if part.role in ("path", "mask path") and info == TensorInfo("string", ()):
             return "the file's own bytes", _put_file
         if looks_like_image(info.shape, info.dtype) and len(info.shape or ()) == 3:
             bounds = (0, 255) if part.role == "mask" else part.value_range

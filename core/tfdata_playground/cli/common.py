@@ -1,0 +1,70 @@
+"""The options that commands share, and running a request for one."""
+
+import contextlib
+import json
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from tfdata_playground import reports
+from tfdata_playground.engine.jobs import Job
+from tfdata_playground.engine.requests import (
+    R,
+    Request,
+)
+from tfdata_playground.engine.scheduler import Scheduler
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import Limits
+from tfdata_playground.targets import Opened
+
+Target = Annotated[
+    str,
+    typer.Argument(
+        help="A pipeline .json, a data file or folder, script.py:name, or a script that calls fit."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Gpu = Annotated[
+    int | None, typer.Option(min=0, help="The GPU for the step. Default: the first, if there is one.")
+]
+Seconds = Annotated[float | None, typer.Option(min=1, help="The time limit for a run.")]
+Memory = Annotated[str | None, typer.Option(help="The memory limit for a run, such as 8GB.")]
+
+
+def limits(seconds: float | None, memory: str | None, base: Limits | None = None) -> Limits:
+    chosen = base or Limits()
+    if seconds is not None:
+        chosen = replace(chosen, preview_seconds=seconds, run_seconds=seconds)
+    if memory is None:
+        return chosen
+    size = re.fullmatch(r"(\d+\.?\d*) *([MG])I?B?", memory.strip().upper())
+    if not size or not float(size[1]):
+        raise PlaygroundError(f"--memory should be a size such as 500MB or 8GB, but it is {memory!r}.")
+    return replace(chosen, memory_bytes=int(float(size[1]) * {"M": 1e6, "G": 1e9}[size[2]]))
+
+
+@contextlib.contextmanager
+def scheduler(allowed: Limits, fork: bool = False) -> Iterator[Scheduler]:
+    with contextlib.closing(Scheduler(allowed, warm=False, fork=fork)) as started:
+        yield started
+
+
+def answer(workers: Scheduler, request: Request[R], opened: Opened | None = None) -> tuple[Job[R], R]:
+    job = workers.run(request)
+    if job.failure is not None:
+        raise PlaygroundError(opened.explain(job.failure, job.stages) if opened else job.failure.message)
+    assert job.result is not None
+    return job, job.result
+
+
+def show(report: reports.Report, as_json: bool) -> None:
+    data, text = report
+    if as_json:
+        print(json.dumps(data))
+    else:
+        Console(highlight=False, width=None if sys.stdout.isatty() else 400).print(text)

@@ -1,0 +1,94 @@
+"""The commands that run, check and export a pipeline."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from tfdata_playground import reports
+from tfdata_playground.access import ANYWHERE
+from tfdata_playground.cli import common
+from tfdata_playground.cli.common import Json, Memory, Seconds, Target
+from tfdata_playground.doctor import report
+from tfdata_playground.doctor.rules import known_ids
+from tfdata_playground.engine.requests import (
+    Diagnose,
+    TakeElements,
+)
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.notebook import notebook
+from tfdata_playground.targets import open_target
+
+
+def run(
+    context: typer.Context,
+    target: Target,
+    take: Annotated[int, typer.Option(min=0, help="How many elements to print.")] = 10,
+    as_json: Json = False,
+    seconds: Seconds = None,
+    memory: Memory = None,
+) -> None:
+    """Print each stage's spec and cardinality, and the first elements."""
+    opened = open_target(target, context.obj)
+    with common.scheduler(common.limits(seconds, memory)) as scheduler:
+        job, elements = common.answer(scheduler, TakeElements(opened.target, take), opened)
+    common.show(reports.run_report(job.stages, elements), as_json)
+
+
+def check(
+    context: typer.Context,
+    targets: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TRAIN [EVAL]...", help="Targets, as for run. ARGS after -- go to the script."
+        ),
+    ],
+    shards: Annotated[
+        bool, typer.Option("--shards", help="The targets are workers' shares of one dataset.")
+    ] = False,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")
+    ] = None,
+    as_json: Json = False,
+    seconds: Seconds = None,
+    memory: Memory = None,
+) -> None:
+    """Find what is wrong with a pipeline, by running it. Exits with 1 on an error or a warning."""
+    opened = [open_target(target, context.obj) for target in targets]
+    opened = opened[0].all_outputs() if len(opened) == 1 else opened
+    if len({each.target for each in opened}) < len(opened):
+        raise PlaygroundError("A target is given twice.")
+    if shards and len(opened) < 2:
+        raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
+    limits, pipeline = common.limits(seconds, memory), opened[0].pipeline
+    one_document = pipeline is not None and all(each.pipeline == pipeline for each in opened)
+    request = Diagnose(
+        opened[0].target,
+        tuple(each.target for each in opened[1:]),
+        shards,
+        known_ids(name for names in ignore or () for name in names.split(",")),
+        limits.experiment_seconds,
+        (pipeline.to_json(), ANYWHERE) if pipeline and one_document else None,
+    )
+    with common.scheduler(limits) as scheduler:
+        job = scheduler.run(request)
+    diagnosis = report.so_far(job.result, job.failure)
+    if diagnosis is None:
+        assert job.failure is not None
+        stopped = job.failure
+        raise PlaygroundError(opened[stopped.target].explain(stopped, job.stages))
+    print(json.dumps(report.as_data(diagnosis)) if as_json else report.as_text(diagnosis))
+    raise typer.Exit(0 if diagnosis.ok else 1)
+
+
+def export(
+    target: Target,
+    as_notebook: Annotated[bool, typer.Option("--notebook", help="Print it as a Jupyter notebook.")] = False,
+) -> None:
+    """Print the Python source of a pipeline."""
+    opened = open_target(target)
+    if opened.pipeline is None or opened.program is None:
+        raise PlaygroundError("A script is already code. Give a pipeline .json, or a data file or folder.")
+    text = notebook(opened.pipeline, opened.program) if as_notebook else opened.program.source
+    sys.stdout.buffer.write(text.encode())

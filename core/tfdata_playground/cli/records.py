@@ -1,0 +1,85 @@
+"""The command for TFRecord files."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tfdata_playground.access import ANYWHERE
+from tfdata_playground.cli import common
+from tfdata_playground.cli.common import Json, Memory, Seconds
+from tfdata_playground.engine.requests import (
+    WriteShards,
+)
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import MAX_SHARDS
+from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.records.chains import reading_chain
+from tfdata_playground.records.files import find_records
+from tfdata_playground.records.inspection import inspect
+from tfdata_playground.records.repair import repair
+from tfdata_playground.records.reports import inspection_report, written_report
+from tfdata_playground.records.saving import Destination
+from tfdata_playground.records.settings import ImageFormat, Sharding
+from tfdata_playground.records.streams import Compression
+from tfdata_playground.records.viewing import view_record
+from tfdata_playground.targets import open_target
+
+
+def records(
+    context: typer.Context,
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="Files, folders or globs. With --write, one TARGET."),
+    ],
+    show: Annotated[
+        int | None, typer.Option("--record", min=0, help="Print this record, counted from 0.")
+    ] = None,
+    code: Annotated[
+        bool, typer.Option("--code", help="Print the Python that reads and parses them.")
+    ] = False,
+    repair_to: Annotated[
+        Path | None, typer.Option("--repair", help="Copy one file's intact records to this new file.")
+    ] = None,
+    write: Annotated[
+        Path | None, typer.Option(help="Write the TARGET's examples to shards in this new folder.")
+    ] = None,
+    shards: Annotated[int, typer.Option(min=1, max=MAX_SHARDS, help="With --write.")] = 4,
+    compression: Annotated[Compression, typer.Option(help="With --write.")] = "none",
+    images: Annotated[ImageFormat, typer.Option(help="With --write.")] = "png",
+    dealt: Annotated[
+        bool, typer.Option("--deal", help="With --write: give the shards an example each in turn.")
+    ] = False,
+    as_json: Json = False,
+    seconds: Seconds = None,
+    memory: Memory = None,
+) -> None:
+    """Describe TFRecord files and check every record. Exits with 1 if there is damage."""
+    if len(paths) > 1 and (code or write):
+        raise PlaygroundError(
+            f"{'--code' if code else '--write'} takes one path. For several files, quote a glob."
+        )
+    if write:
+        opened, destination = open_target(paths[0], context.obj), Destination(write.resolve())
+        destination.require_new()
+        sharding = Sharding(shards=shards, compression=compression, images=images, dealt=dealt)
+        with common.scheduler(common.limits(seconds, memory)) as scheduler:
+            _, written = common.answer(
+                scheduler, WriteShards(opened.target, sharding, opened.parts, destination), opened
+            )
+        common.show(written_report(written), as_json)
+        return
+    files = find_records(paths, ANYWHERE)
+    if repair_to and len(files.paths) > 1:
+        raise PlaygroundError(f"--repair takes one file, but there are {len(files.paths):,}.")
+    repaired = repair(files.paths[0], Destination(repair_to)) if repair_to else None
+    found = inspect(files)
+    if code:
+        sys.stdout.buffer.write(generate(reading_chain(paths[0], found, ANYWHERE)).source.encode())
+    else:
+        number = show or 0
+        wanted = show is not None or found.records
+        view = view_record(found.mark_before(number), number, max_pixels=0) if wanted else None
+        common.show(inspection_report(found, view, repaired), as_json)
+    raise typer.Exit(1 if found.damaged or found.missing else 0)
