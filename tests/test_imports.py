@@ -3,14 +3,24 @@
 import ast
 import subprocess
 import sys
+from functools import cache
 
 from support import ROOT
 
 PACKAGE = ROOT / "core" / "tfdata_playground"
 
 
+@cache
+def imports_in(path):
+    return [
+        node
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
+
+
 def imported(path):
-    for node in ast.walk(ast.parse(path.read_text())):
+    for node in imports_in(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):

@@ -12,7 +12,8 @@ def data_root(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def app(data_root):
+def app(data_root, scheduler):
+    """Asking for the scheduler has it start while the app does."""
     with serving("tfdata_playground", "serve", "--data", str(data_root)) as running:
         yield running
 
