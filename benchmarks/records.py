@@ -26,7 +26,7 @@ from tfdata_playground.records.framing import frame, header
 from tfdata_playground.records.inspection import Inspection, inspect
 from tfdata_playground.records.streams import tensorflow_name
 
-FILES = [(100_000, 20_000, False), (2_000, 1_000_000, False), (60, 1_000_000, False), (2_000, 100_000, True)]
+FILES = [(100_000, 20_000, False), (5_000, 400_000, False), (60, 200_000, False), (2_000, 100_000, True)]
 """The bytes in a record's one large feature, the records, and whether they are compressed."""
 
 
@@ -62,19 +62,20 @@ def measure(scheduler: Scheduler, path: Path) -> str:
         )
 
     def memory() -> int:
-        return sum(psutil.Process(pid).memory_info().rss for pid in scheduler.worker_pids())
+        return sum(psutil.Process(pid).memory_full_info().uss for pid in scheduler.worker_pids())
 
     first = statistics.median(seconds(lambda: show(ask(PeekRecords(files)), 0)) for _ in range(5))
+    found = ask(CheckRecords(files))
     used = [memory()]
-    with every(0.02, lambda: used.append(memory())):
-        found = ask(CheckRecords(files))
+    with every(0.1, lambda: used.append(memory())):
+        ask(CheckRecords(files))
     check = statistics.median(seconds(lambda: ask(CheckRecords(files))) for _ in range(3))
     dataset: Any = tf.data.TFRecordDataset(str(path), tensorflow_name(found.marks[0].compression))
     iterating = seconds(lambda: sum(1 for _ in dataset))
     jumps = [seconds(partial(show, found, n)) for n in random.Random(0).sample(range(found.records), 30)]
     return (
         f"first records {first * 1000:.0f} ms; check {check:.2f} s, TFRecordDataset {iterating:.2f} s; "
-        f"slowest of 30 jumps {max(jumps) * 1000:.0f} ms; extra memory {(max(used) - used[0]) / 1e6:.0f} MB"
+        f"slowest of 30 jumps {max(jumps) * 1000:.0f} ms; both workers' private memory {max(used) / 1e6:.0f} MB"
     )
 
 

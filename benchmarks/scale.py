@@ -1,12 +1,18 @@
-"""How an edit's cost grows with ten times the stages and the elements: `python -m benchmarks.scale`."""
+"""An edit's cost with ten times the stages or the elements, and on the pages of long jobs.
+
+python -m benchmarks.scale
+"""
 
 import statistics
 import time
 
-from benchmarks.classroom import link, shuffle_of
+from benchmarks.classroom import shuffle_of
+from benchmarks.edits import NUMBERS
 from tests.browser.driver import App, serving
 from tests.browser.protocol import visiting
+from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.document import Pipeline, Scalar, straight
+from tfdata_playground.pipeline.presets import LANDING
 
 EDITS = 5
 
@@ -21,11 +27,11 @@ def numbers(functions: int, elements: int) -> Pipeline:
     )
 
 
-def median_edit(app: App, pipeline: Pipeline, page: str) -> float:
+def median_edit(app: App, pipeline: Pipeline, page: str, tab: str = "") -> float:
     """To the last message of the page's run, without a browser's drawing."""
     times = []
     with visiting(app.url, page) as visitor:
-        visitor.open(link(pipeline))
+        visitor.open(links.encode(links.Workspace(pipeline=pipeline, view=links.View(tab=tab))))
         visitor.settled()
         for seed in range(1, EDITS + 1):
             started = time.perf_counter()
@@ -43,3 +49,6 @@ if __name__ == "__main__":
                 for page in ("", "shuffle", "doctor")
             ]
             print(f"{size[0]} maps and filters, {size[1]:,} elements: {', '.join(found)}", flush=True)
+        for page, tab in (("doctor", ""), ("timeline", ""), ("tfrecord", "Write")):
+            seconds = [median_edit(running, pipeline, page, tab) for pipeline in (NUMBERS, LANDING)]
+            print(f"{page}: numbers {seconds[0]:.2f} s, photos {seconds[1]:.2f} s", flush=True)

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,10 +20,11 @@ PREAMBLE, *STYLES = (Path(__file__).parent / "styles.txt").read_text().split("\n
 
 
 @pytest.fixture
-def engine(monkeypatch):
+def engine(monkeypatch, tmp_path_factory):
     """Hundreds of scripts, each in a new worker, would take minutes longer than in this warm process."""
     monkeypatch.setattr(sys, "argv", [])
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("scratch")))
     internals.build_datasets_directly()
     yield Engine(SimpleNamespace(run=answer_here, forget=lambda _: None))
     tf.random.set_seed(None)
