@@ -1,5 +1,6 @@
 """The `tfdata-playground` command."""
 
+import io
 import sys
 
 import typer
@@ -29,6 +30,8 @@ def default(context: typer.Context) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not have every character
     arguments = sys.argv[1:]
     own = arguments.index("--") if "--" in arguments else len(arguments)
     try:

@@ -30,7 +30,7 @@ def order_html(order: Order, classes: Sequence[str], height: int) -> str:
     scatter = _axes(
         _scatter(first, colouring, 6, titled=True),
         (int(first.positions.min()), "position in the source", int(first.positions.max())),
-        (0, "in the output", len(first.positions) - 1),
+        (0, "output", len(first.positions) - 1),
     )
     middle = _panel("<b>Input against output</b>, epoch 1", scatter) + _panel(
         f"<b>{'Classes in' if colouring.by_class else 'Origin of'} each {unit}</b>{cut}",
