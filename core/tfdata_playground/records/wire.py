@@ -1,5 +1,6 @@
 """What each byte of a framed record means."""
 
+import contextlib
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -33,7 +34,7 @@ Span = tuple[int, int, Role, str]
 def pieces(data: bytes) -> list[Piece]:
     """Of the whole frame around `data`, in order and without gaps."""
     head = header(len(data))
-    body = list(islice(_body(data), MOST_PIECES))
+    body = _body(data)
     if (end := body[-1][1] if body else 0) < len(data):
         body.append((end, len(data), "value", "The rest of the data."))
     return [
@@ -52,13 +53,11 @@ def pieces(data: bytes) -> list[Piece]:
     ]
 
 
-def _body(data: bytes) -> Iterator[Span]:
-    if decode_example(data):
-        return _fields(data, 0, len(data), "Example")
-    try:
-        return iter(list(islice(_fields(data, 0, len(data), ""), MOST_PIECES)))
-    except ValueError:
-        return iter([(0, len(data), "value", "Data that is no protobuf message.")])
+def _body(data: bytes) -> list[Span]:
+    for message in ("Example", "") if decode_example(data) else ("",):
+        with contextlib.suppress(ValueError, struct.error):
+            return list(islice(_fields(data, 0, len(data), message), MOST_PIECES))
+    return [(0, len(data), "value", "Data that is no protobuf message.")]
 
 
 def _fields(data: bytes, place: int, end: int, message: str) -> Iterator[Span]:
