@@ -24,20 +24,13 @@ def browser():
         yield launched
 
 
-@pytest.fixture(scope="session")
-def context(browser):
-    """One for all tests, so that Streamlit's scripts come from the browser's cache."""
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as opened:
-        opened.grant_permissions(["clipboard-read", "clipboard-write"])
-        yield opened
-
-
 @pytest.fixture
-def page(context):
+def page(browser):
     """A new visitor. The test fails on a script error, a traceback or a request to another host."""
     faults = []
-    context.clear_cookies()
-    with context.new_page() as tab:
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        tab = context.new_page()
         tab.set_default_timeout(60_000)
         tab.on("pageerror", faults.append)
         tab.on(
