@@ -30,6 +30,8 @@ MAX_FEATURES = 2_000
 MAX_LISTED_DAMAGE = 1_000
 MAX_SHARDS = 4_096
 MAX_EXAMPLE_ROWS = 12
+MAX_FIXED_LENGTH = 1_000_000
+"""Of a feature that is tried on the Parse tab."""
 
 
 @dataclass(frozen=True)

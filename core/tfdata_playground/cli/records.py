@@ -80,4 +80,4 @@ def records(
         wanted = show is not None or found.records
         view = view_record(found.mark_before(number), number, max_pixels=0) if wanted else None
         common.show(inspection_report(found, view, repaired), as_json)
-    raise typer.Exit(1 if found.damaged or found.missing else 0)
+    raise typer.Exit(1 if found.faulty else 0)

@@ -11,7 +11,7 @@ from tfdata_playground.limits import RUN_SECONDS
 from tfdata_playground.pipeline.changes import Change
 from tfdata_playground.pipeline.codegen import Program
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.pipeline.layout import Part, parts
+from tfdata_playground.pipeline.layout import Part
 from tfdata_playground.records.files import RecordFiles
 from tfdata_playground.records.inspection import Inspection, Mark
 from tfdata_playground.records.repair import Repaired
@@ -45,7 +45,7 @@ class Generated:
     @classmethod
     def of(cls, pipeline: Pipeline, program: Program, output: str | None = None) -> "Generated":
         chain = [node.id for node in pipeline.chain(output) if node.id in program.flows]
-        roles = [part.role for _, part in parts(program.flows[chain[-1]].layout)] if chain else []
+        roles = [part.role for part in program.flows[chain[-1]].parts] if chain else []
         return cls(
             source=program.source,
             output=pipeline.output(output) if len(pipeline.outputs) > 1 else None,

@@ -9,7 +9,7 @@ from tfdata_playground import words
 from tfdata_playground.analysis.pictures import range_fault
 from tfdata_playground.figures.palette import class_colours
 from tfdata_playground.figures.thumbnails import thumbnail
-from tfdata_playground.pipeline.layout import Flow, Part, ValueRange, parts
+from tfdata_playground.pipeline.layout import Flow, Part, ValueRange
 from tfdata_playground.results import Element, Example, StageInfo, Value, leaves, related
 
 VALUES_SHOWN = 12
@@ -18,11 +18,7 @@ Vocabularies = Mapping[str, Sequence[str]]
 
 
 def image_range(flow: Flow | None) -> ValueRange | None:
-    return (
-        next((part.value_range for _, part in parts(flow.layout) if part.role == "image"), None)
-        if flow
-        else None
-    )
+    return next((part.value_range for part in flow.parts if part.role == "image"), None) if flow else None
 
 
 def class_name(classes: Sequence[str], label: int) -> str:
@@ -37,7 +33,7 @@ class ElementPainter:
     ) -> None:
         self._stage, self._follow, self._vocabularies = stage, follow, vocabularies
         self._paths = [path for path, _ in leaves(stage.spec)]
-        known = [part for _, part in parts(flow.layout)] if flow else []
+        known = list(flow.parts) if flow else []
         self._parts = known if len(known) == len(self._paths) else [Part()] * len(self._paths)
         self._colours = class_colours(len(flow.classes) if flow else 0)
 

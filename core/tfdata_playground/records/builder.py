@@ -8,7 +8,7 @@ from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.literals import Raw, call, literal
 from tfdata_playground.records.settings import Row
-from tfdata_playground.records.specs import FeatureSpec
+from tfdata_playground.records.specs import FeatureSpec, fixed_shape
 
 LISTS = {
     "string": ("bytes_list", "BytesList"),
@@ -43,9 +43,7 @@ def example_source(rows: Sequence[Row]) -> str:
             raise PlaygroundError(f"The key {row.key} is there twice.")
         seen.add(row.key)
         values, (field, message) = _values(row), LISTS[row.type]
-        spec = FeatureSpec(
-            row.key, row.type, None if not values else () if len(values) == 1 else (len(values),)
-        )
+        spec = FeatureSpec(row.key, row.type, fixed_shape(len(values)) if values else None)
         features += f"    {literal(row.key)}: tf.train.Feature({field}={call(f'tf.train.{message}', value=values)}),\n"
         specs += f"    {literal(row.key)}: {spec.code()},\n"
     if not seen:

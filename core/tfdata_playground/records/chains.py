@@ -15,7 +15,7 @@ from tfdata_playground.records.inspection import Inspection
 from tfdata_playground.records.pictures import MASK_KEY
 from tfdata_playground.records.schema import Feature, Schema
 from tfdata_playground.records.settings import SAMPLE, RecordSettings
-from tfdata_playground.records.specs import DEFAULTS, FeatureSpec
+from tfdata_playground.records.specs import DEFAULTS, FeatureSpec, fixed_shape
 from tfdata_playground.stages.base import DType
 from tfdata_playground.stages.surveys import survey_files
 
@@ -35,7 +35,7 @@ def shown_path(settings: RecordSettings, chain: Sequence[Node]) -> str:
 
 def spec_of(schema: Schema, feature: Feature) -> FeatureSpec:
     assert feature.type is not None
-    shape = None if not feature.fixed else () if feature.lengths.high == 1 else (feature.lengths.high,)
+    shape = fixed_shape(feature.lengths.high) if feature.fixed else None
     needs_default = shape is not None and schema.missing(feature) and not feature.is_list
     if needs_default and schema.kind == "SequenceExample":  # its parser gives an unset feature no default
         return FeatureSpec(feature.key, feature.type, None)
@@ -49,11 +49,13 @@ def parseable(schema: Schema) -> list[Feature]:
     return [feature for feature in typed if feature.key and not (feature.is_list and feature.key in context)]
 
 
+def specs_text(schema: Schema, of_lists: bool = False) -> str:
+    """As the parse_example stage takes them."""
+    return ", ".join(str(spec_of(schema, each)) for each in parseable(schema) if each.is_list == of_lists)
+
+
 def parse_stage(schema: Schema) -> Raw | None:
-    features, sequences = (
-        ", ".join(str(spec_of(schema, each)) for each in parseable(schema) if each.is_list == is_list)
-        for is_list in (False, True)
-    )
+    features, sequences = specs_text(schema), specs_text(schema, of_lists=True)
     return call("parse_example", features=features, sequences=sequences) if features or sequences else None
 
 

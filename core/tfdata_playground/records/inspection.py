@@ -71,6 +71,10 @@ class Inspection:
         return sum(file.damaged for file in self.files)
 
     @property
+    def faulty(self) -> bool:
+        return bool(self.damaged or self.missing)
+
+    @property
     def compression(self) -> str:
         found = {file.compression for file in self.files if file.compression}
         return "mixed" if len(found) > 1 else next(iter(found), "none")

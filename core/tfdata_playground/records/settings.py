@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from tfdata_playground.limits import MAX_EXAMPLE_ROWS, MAX_EXPRESSION_LENGTH, MAX_SHARDS
+from tfdata_playground.limits import MAX_EXAMPLE_ROWS, MAX_EXPRESSION_LENGTH, MAX_FIXED_LENGTH, MAX_SHARDS
 from tfdata_playground.pipeline.document import Strict
 from tfdata_playground.records.messages import ValueType
 from tfdata_playground.records.streams import Compression
@@ -34,7 +34,7 @@ class RecordSettings(Strict):
     record: int = Field(0, ge=0, lt=2**53)
     feature: Text = ""
     type: ValueType | None = None
-    length: int | None = Field(None, ge=1, le=1_000_000)
+    length: int | None = Field(None, ge=1, le=MAX_FIXED_LENGTH)
     """`feature` is parsed with this type and length, or with those that it has."""
     sharding: Sharding = Sharding()
     rows: tuple[Row, ...] = Field(

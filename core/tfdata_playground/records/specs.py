@@ -46,6 +46,11 @@ DEFAULTS: dict[str, int | float | str] = {"int64": -1, "float32": math.nan, "str
 """What stands in for a missing value unless something else is asked for."""
 
 
+def fixed_shape(length: int) -> tuple[int, ...]:
+    """One value is read as a scalar."""
+    return () if length == 1 else (length,)
+
+
 def parse_specs(text: str) -> list[FeatureSpec]:
     specs, position, text = [], 0, text.rstrip()
     while position < len(text):

@@ -19,9 +19,7 @@ def draw(screen: Screen, opened: Opened) -> None:
         text.headline("Checking every record…" if screen.beside else "Only the first records are checked.")
         return
     intact = f"{words.count(found.records, 'record')} intact."
-    text.verdict(
-        (f"{summaries.damage_headline(found)} {intact}", bool(found.damaged or found.missing)), False
-    )
+    text.verdict((f"{summaries.damage_headline(found)} {intact}", found.faulty), False)
     if damaged := [file.path for file in found.files if file.damaged and file.records]:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             source = damaged[0]

@@ -20,7 +20,7 @@ from tfdata_playground.records.chains import reading_chain
 
 def draw(screen: Screen, opened: Opened) -> None:
     found, access = opened.found, visitor_access()
-    text.verdict((summaries.headline(found), bool(found.damaged or found.missing)), False)
+    text.verdict((summaries.headline(found), found.faulty), False)
     number, view = min(screen.view.records.record, found.records - 1), None
     try:
         chain, refusal = reading_chain(opened.path, found, access), ""

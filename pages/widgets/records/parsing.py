@@ -14,8 +14,9 @@ from tfdata_playground import words
 from tfdata_playground.engine.requests import RaceParsing, TryParsing
 from tfdata_playground.figures.records import parse_html
 from tfdata_playground.figures.tables import rungs_html
+from tfdata_playground.limits import MAX_EXPRESSION_LENGTH, MAX_FIXED_LENGTH
 from tfdata_playground.records import summaries
-from tfdata_playground.records.chains import parseable, spec_of
+from tfdata_playground.records.chains import specs_text
 from tfdata_playground.records.messages import ValueType
 from tfdata_playground.records.schema import Feature
 
@@ -40,14 +41,18 @@ def draw(screen: Screen, opened: Opened) -> None:
             "Each cell is what TensorFlow gives. The rows are the first records, then the first of each other "
             f"length or type among the first {trial.searched:,}."
         )
-    if specs := ", ".join(str(spec_of(schema, each)) for each in parseable(schema) if not each.is_list):
+    if specs := specs_text(schema):
         _race(screen, RaceParsing(opened.found.starts, opened.files.state, specs))
 
 
 def _controls(screen: Screen, keys: list[str], feature: Feature, kind: str, length: int) -> None:
     look = screen.visitor.look_at_records
     with st.container(key="settings", horizontal=True, gap="xsmall"):
-        chosen = bound("feature", feature.key, lambda key: look(feature=key[:2_000], type=None, length=None))
+        chosen = bound(
+            "feature",
+            feature.key,
+            lambda key: look(feature=key[:MAX_EXPRESSION_LENGTH], type=None, length=None),
+        )
         st.selectbox("Feature", keys, **chosen)
         st.selectbox(
             "Parse it as", get_args(ValueType), width=150, **bound("type", kind, lambda new: look(type=new))
@@ -55,9 +60,9 @@ def _controls(screen: Screen, keys: list[str], feature: Feature, kind: str, leng
         st.number_input(
             "Fixed length",
             1,
-            1_000_000,
+            MAX_FIXED_LENGTH,
             width=150,
-            **bound("length", min(length, 1_000_000), lambda new: look(length=new)),
+            **bound("length", min(length, MAX_FIXED_LENGTH), lambda new: look(length=new)),
         )
 
 

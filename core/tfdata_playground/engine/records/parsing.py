@@ -13,7 +13,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.records.inspection import intact
 from tfdata_playground.records.messages import Values, decode_example
 from tfdata_playground.records.results import Parsed, ParseTrial
-from tfdata_playground.records.specs import DEFAULTS, FeatureSpec, parse_specs
+from tfdata_playground.records.specs import DEFAULTS, FeatureSpec, fixed_shape, parse_specs
 from tfdata_playground.records.viewing import number_text, quoted, values_text
 from tfdata_playground.timings import Rung
 
@@ -23,7 +23,7 @@ RACED, RACED_BYTES = 2_000, 8_000_000
 
 
 def try_specs(request: TryParsing, task: Task) -> ParseTrial:
-    key, shape = request.key, () if request.length == 1 else (request.length,)
+    key, shape = request.key, fixed_shape(request.length)
     fixed = FeatureSpec(key, request.type, shape)
     codes = (
         fixed.code(),
