@@ -1,8 +1,10 @@
 """The Doctor and chains that are built in the app."""
 
+import sys
+
 import pytest
 
-from support import loud, stage
+from support import loud, only, stage
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.changes import applied
 from tfdata_playground.pipeline.document import straight
@@ -47,3 +49,18 @@ def test_one_click_repairs_a_chain(engine, pipeline, rule):
 def test_a_correct_chain_gets_silence(engine, name):
     diagnosis = engine.diagnose(PRESETS[name], notes=False)
     assert (loud(diagnosis), diagnosis.not_checked) == (set(), [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process choose its cores")
+def test_a_race_between_parallel_calls_is_found_on_one_core(engine, script):
+    racing = script("""
+        import os, keras
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        first, second = (keras.layers.RandomFlip("horizontal", seed=7) for _ in range(2))
+        images = np.random.default_rng(0).random((128, 12, 12, 3), "float32")
+        ds = tf.data.Dataset.from_tensor_slices((images, images[..., :1].round()))
+        ds = ds.map(lambda image, mask: (first(image), second(mask)), num_parallel_calls=4)
+    """)
+    (finding,) = engine.diagnose(racing, ignore=only("pairs-misaligned")).findings
+    assert "made to overtake each other" in finding.evidence
+    assert finding.fix.verified

@@ -24,7 +24,8 @@ class PairsMisaligned(Rule):
     """The parts of an example no longer belong together. `zip` pairs by position, so each side must be
     shuffled and filtered alike. An image and its mask must get one random draw; the same seed gives that only
     while calls run one at a time. For images and masks, a test pattern is put in place of both and compared
-    at the end. Two whole datasets that are zipped at random, as for mixup or a GAN, are left alone.
+    at the end. Parallel calls are made to overtake each other, as they do on many cores. Two whole
+    datasets that are zipped at random, as for mixup or a GAN, are left alone.
     """
 
     id = "pairs-misaligned"
@@ -164,15 +165,15 @@ def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
     with_masks = masks.among([array for _, array in lab.pixels.entering(end)])
     if not with_masks and not any(masks.agreement(e[image], e[mask]) > 0.7 for e in examples):
         return
+    parallel = [op for op in causes if op.args.get("num_parallel_calls") not in (None, 1)]
     pairs = [
         (arrays[image], arrays[mask])
-        for item in lab.pixels.painted(end, PAINTED)
+        for item in lab.pixels.painted(end, PAINTED, racing=parallel)
         for _, arrays in item.examples()
     ]
     wrong = [pair for pair in pairs if masks.agreement(*pair) < AGREEING]
     if len(wrong) < 3 or (not with_masks and len(wrong) == len(pairs)):
         return
-    parallel = [op for op in causes if op.args.get("num_parallel_calls")]
     one_at_a_time = fix(
         "Make the calls one at a time.", *(Set(op.key, "num_parallel_calls", None) for op in parallel)
     )
@@ -180,7 +181,7 @@ def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
         output,
         causes[-1],
         f"With one test pattern in place of image and mask, {len(wrong):,} of {len(pairs):,} pairs came out "
-        "moved differently.",
+        f"moved differently{' when calls were made to overtake each other' if parallel else ''}.",
         exhibits.strips(
             "The test pattern, after the pipeline",
             ("image", [exhibits.picture(pair[0]) for pair in wrong[: exhibits.PICTURES]]),

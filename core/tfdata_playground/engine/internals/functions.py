@@ -5,7 +5,7 @@ import hashlib
 import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 from unittest.mock import patch
@@ -34,6 +34,7 @@ class Traced:
     _wrapper: Any
     patched: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
     """While this holds, the Python function has the code that was traced."""
+    _pause: Callable[[], Any] | None = None
 
     def __hash__(self) -> int:
         return id(self._wrapper)
@@ -82,11 +83,7 @@ class Traced:
     @property
     def draws_stateless(self) -> bool:
         """Its draws follow from its input and its constants alone."""
-        return (
-            self.draws
-            and not self.changes_variables
-            and not any(RANDOM.search(name) and not name.startswith("Stateless") for name in self._op_types)
-        )
+        return self.draws and not self.changes_variables and not any(map(_has_own_state, self._op_types))
 
     @cached_property
     def augments(self) -> bool:
@@ -191,6 +188,10 @@ class Traced:
         changed = dict(zip(self.decoded, map(change, decoded), strict=True))
         return self._outputs(inputs | changed)
 
+    def with_pauses(self, pause: Callable[[], Any]) -> "Traced":
+        """A copy in which, once inlined, each op that reads a random state waits for its own `pause()`."""
+        return replace(self, _pause=pause)
+
     def inlined(self, element: Any) -> Any:
         """Inside another traced function: this one's ops. A call would cost 4 ms each time that it is set up."""
         return self._outputs(self._inputs(element))
@@ -220,9 +221,16 @@ class Traced:
     def _imported(self, wanted: list[str], inputs: Mapping[str, Any]) -> list[Any]:
         part = graph_util_impl.extract_sub_graph(self._definition, [name.split(":")[0] for name in wanted])
         read = {name if ":" in name else f"{name}:0" for node in part.node for name in node.input}
-        return list(
-            tf.graph_util.import_graph_def(part, {n: t for n, t in inputs.items() if n in read}, wanted)
-        )
+        given = {name: tensor for name, tensor in inputs.items() if name in read}
+        for node in list(part.node):
+            if self._pause and self._reads_random_state(node):
+                node.input.append(f"^{part.node.add(name=f'{node.name}/pause', op='NoOp').name}")
+                given[node.input[-1]] = self._pause()
+        return list(tf.graph_util.import_graph_def(part, given, wanted))
+
+    def _reads_random_state(self, node: Any) -> bool:
+        types = self._types_within(node)
+        return any(map(_has_own_state, types)) or ("ReadVariableOp" in types and self.changes_variables)
 
     def _tensors(self, element: Any) -> list[Any]:
         return list(structure.to_tensor_list(self.input_spec, element))
@@ -270,6 +278,10 @@ class Traced:
                 for name in filter(None, [attribute.func.name, *(f.name for f in attribute.list.func)]):
                     called = next(f for f in self._definition.library.function if f.signature.name == name)
                     yield from self._nodes(called.node_def)
+
+
+def _has_own_state(op_type: str) -> bool:
+    return bool(RANDOM.search(op_type)) and not op_type.startswith("Stateless")
 
 
 def _tracing_tf_functions_anew() -> contextlib.AbstractContextManager[Any]:

@@ -1,7 +1,7 @@
 """Pictures at the point where they enter a pipeline: read there, or replaced by a test pattern."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from tfdata_playground.engine.arrays import Array
 from tfdata_playground.engine.lab.elements import Elements, Item
+from tfdata_playground.engine.lab.overtaking import overtaken, with_threads
 from tfdata_playground.engine.ops import READING, Dataset, Op, above, upstream
 from tfdata_playground.engine.replay import as_written
 
@@ -49,17 +50,22 @@ class Pixels:
             self._entering[end] = seen
         return self._entering[end]
 
-    def painted(self, end: Op, count: int) -> list[Item]:
-        """What comes out if each picture is one and the same pattern, in 0 and its own highest value."""
-        return self._through(end, lambda _, array: _painted(array), count, alike=True)
+    def painted(self, end: Op, count: int, racing: Collection[Op] = ()) -> list[Item]:
+        """What comes out if each picture is one and the same pattern, in 0 and its own highest value.
+
+        The calls of the `racing` maps are made to overtake each other.
+        """
+        return self._through(end, lambda _, array: _painted(array), count, alike=True, racing=racing)
 
     def _entries(self, end: Op) -> list[Op]:
         making = above(end, "source", "opaque", "map", *READING)
         holding = [op for op in making if self.places(op) or (op.kind == "map" and op.traced.decoded)]
         return [op for op in holding if not set(upstream(*op.inputs)).intersection(holding) or _decodes(op)]
 
-    def _through(self, end: Op, change: Change, count: int, alike: bool = False) -> list[Item]:
-        """If `change` makes all pictures alike, a few are replayed. Parallel calls then race as they really do."""
+    def _through(
+        self, end: Op, change: Change, count: int, alike: bool = False, racing: Collection[Op] = ()
+    ) -> list[Item]:
+        """If `change` makes all pictures alike, a few are replayed, so that they come fast enough to overlap."""
         entries = self._entries(end)
 
         def changed(op: Op, tensor: Any) -> Any:
@@ -78,15 +84,19 @@ class Pixels:
                 ]
                 return ids, tf.nest.pack_sequence_as(x, tensors)
 
+            ds = with_threads(ds) if op in racing else ds
             if op not in entries or _decodes(op):
                 return ds
             ds = ds.map(as_written(element))
             return ds.take(REPLAYED).cache().repeat() if alike else ds
 
-        inside = {
-            op: {"function": functools.partial(op.traced.with_decoded, functools.partial(changed, op))}
-            for op in filter(_decodes, entries)
-        }
+        def function(op: Op) -> Callable[[Any], Any]:
+            traced = overtaken(op.traced) if op in racing else op.traced
+            if op in entries and _decodes(op):
+                return functools.partial(traced.with_decoded, functools.partial(changed, op))
+            return traced.inlined
+
+        inside = {op: {"function": function(op)} for op in (*filter(_decodes, entries), *racing)}
         return self._elements.changed(end, count, inside, after)
 
 
