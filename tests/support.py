@@ -1,10 +1,12 @@
 """Shorthand for tests."""
 
+import contextlib
 import textwrap
 import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 
@@ -27,6 +29,20 @@ def until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+@contextlib.contextmanager
+def dying(processes):
+    """They stop at once, and their connections stay open until the block ends, as when memory is slow to free."""
+    try:
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.suspend()
+        yield
+    finally:
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 def stage(kind, **params):

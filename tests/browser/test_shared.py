@@ -5,6 +5,7 @@ from streamlit.testing.v1 import AppTest
 
 from browser.driver import serving
 from browser.protocol import visiting
+from support import dying
 from tfdata_playground import server
 from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.notation import parse
@@ -39,19 +40,18 @@ def test_a_class_shares_a_server_that_survives_dead_workers_and_leaves_nothing(t
             assert "3 elements" in str(ada.settled().html)
             second.open(link(stuck.format(2)))
             until(second, "Running")
-            ada.set("s1", "range", "stop", 4)
-            until(ada, "1st in the queue")
 
             (supervisor,) = process.children()
-            for worker in sorted(supervisor.children(), key=psutil.Process.create_time, reverse=True):
-                worker.kill()
-            assert "4 elements" in str(ada.settled().html)
+            with dying(supervisor.children()):
+                ada.set("s1", "range", "stop", 4)
+                until(ada, "1st in the queue")
             lost = first.settled()
             assert "worker process ended" in lost.errors[0]
             assert ([card["kind"] for card in lost.cards], "Run again" in lost.buttons) == (
                 ["range", "repeat", "skip"],
                 True,
             )
+            assert "4 elements" in str(ada.settled().html)
         processes = process.children(recursive=True)
     psutil.wait_procs(processes, timeout=20)
     assert not [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]

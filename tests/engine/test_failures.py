@@ -7,7 +7,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from support import photo_folder, stage, target, until
+from support import dying, photo_folder, stage, target, until
 from tfdata_playground.engine.requests import PreviewStages, ReadOrder, TakeElements, TimeRun, WatchPictures
 from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.pipeline.document import straight
@@ -106,12 +106,25 @@ def test_a_worker_killed_in_mid_run_is_reported(scheduler):
     assert (job.failure.stage, job.failure.kind) == ("s3", "lost")
 
 
-def test_a_worker_killed_while_idle_is_replaced_in_silence(engine, scheduler):
+def test_a_job_outlives_the_workers_that_die_before_they_take_it_up(engine, scheduler):
     engine.elements(straight("range"))
-    worker = psutil.Process(scheduler.worker_pids()[0])
-    worker.kill()
-    worker.wait()
-    assert len(engine.elements(straight("range"))) == 12
+    own = scheduler.worker_pids()[0]
+    with dying(psutil.Process(own).parent().children()):
+        job = scheduler.submit("visitor", TakeElements(target(straight(stage("range", start=5))), 2))
+        until(lambda: scheduler.position(job) is None)
+        assert not job.finished.wait(0.2)
+    job.finished.wait()
+    assert (job.failure, job.result) == (None, [5, 6])
+
+
+def test_a_spare_killed_while_it_starts_is_replaced(engine, scheduler, script):
+    engine.elements(straight("range"))
+    supervisor = psutil.Process(scheduler.worker_pids()[0]).parent()
+    engine.elements(script("ds = tf.data.Dataset.range(2)"))  # it uses up the spare
+    with dying(supervisor.children()):
+        job = scheduler.submit("visitor", TakeElements(target(straight(stage("range", start=6))), 2))
+    job.finished.wait()
+    assert (job.failure, job.result) == (None, [6, 7])
 
 
 def test_a_visitors_new_job_replaces_the_old_one_unless_another_wants_it(scheduler):

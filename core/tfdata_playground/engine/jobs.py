@@ -28,6 +28,7 @@ class Job(Generic[R]):
     running: tuple[int, int] | None = None
     """While a script is being run: which target it is, and its line."""
     started: bool = False
+    """Whether a worker has said that it has the job."""
     overlapped: int = 0
     """The previews that ran while this long job did."""
     nbytes: int = 0

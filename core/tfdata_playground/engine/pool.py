@@ -27,13 +27,6 @@ class Worker:
         self.device = device
         """`None` for a preview worker, which cannot see a GPU."""
 
-    def alive(self) -> bool:
-        """An idle worker says nothing, so anything to read is the end of its connection."""
-        try:
-            return not self.connection.poll()
-        except OSError:
-            return False
-
     def uses_more_than(self, nbytes: int) -> bool:
         try:  # private memory is slow to read, and is never more than resident memory
             return self.process.memory_info().rss > nbytes and self.process.memory_full_info().uss > nbytes

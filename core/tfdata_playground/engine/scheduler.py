@@ -26,6 +26,8 @@ IDLE_SECONDS = 60
 RETIRE_BYTES = 400_000_000
 """A worker that holds this much after a job is replaced, unless it is the device's."""
 POLL_SECONDS = 0.05
+OFFERS = 3
+"""How many workers are offered a job that none takes up: the slot's own and the spare may both be dying."""
 
 
 @dataclass
@@ -172,16 +174,18 @@ class Scheduler:
         request = job.request
         device = request.device if isinstance(request, Timed) else "CPU:0" if slot is self._heavy else None
         throwaway = isinstance(request, Probe) and request.spoils_worker
-        if throwaway or slot.worker is None or slot.worker.device != device or not slot.worker.alive():
-            self._retire(slot)
-            slot.worker = self._new_worker(device, slot.role)
-        previews_before = self._previews_started() - sum(each.busy for each in self._light)
-        slot.jobs_started += 1
-        job.started = slot.busy = True
         seconds = self.limits.preview_seconds if slot.role == "preview" else self.limits.run_seconds
-        failure, reusable = self._watch(slot.worker, job, seconds)
-        if throwaway or not reusable:
-            self._retire(slot)
+        for _ in range(OFFERS):
+            if throwaway or slot.worker is None or slot.worker.device != device:
+                self._retire(slot)
+                slot.worker = self._new_worker(device, slot.role)
+            previews_before = self._previews_started() - sum(each.busy for each in self._light)
+            slot.jobs_started, slot.busy = slot.jobs_started + 1, True
+            failure, reusable = self._watch(slot.worker, job, seconds)
+            if throwaway or not reusable:
+                self._retire(slot)
+            if job.started or failure is None or failure.kind != "lost":
+                break
         job.overlapped = 0 if slot.role == "preview" else self._previews_started() - previews_before
         if isinstance(job.result, Timeline):
             job.result = replace(job.result, other_jobs=job.overlapped)
@@ -191,8 +195,8 @@ class Scheduler:
         if role == "preview" and self._spare is not None and not self._closed:
             with self._changed:
                 spare, self._spare = self._spare, self._starter.submit(self._pool.start, None, role)
-            if (worker := spare.result()).alive():
-                return worker
+            with contextlib.suppress(PlaygroundError):  # it may have been killed while it started
+                return spare.result()
         return self._pool.start(device, role)
 
     def _watch(self, worker: Worker, job: Job[Any], seconds: float) -> tuple[Failure | None, bool]:
@@ -203,6 +207,7 @@ class Scheduler:
             while time.monotonic() < deadline:
                 if worker.connection.poll(POLL_SECONDS):
                     update: Update = pickle.loads(content := worker.connection.recv_bytes())
+                    job.started = True
                     job.nbytes = job.nbytes if update.result is None else len(content)
                     job.result = job.result if update.result is None else update.result
                     job.stage, job.progress = update.stage or job.stage, update.progress or job.progress

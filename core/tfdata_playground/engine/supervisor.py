@@ -10,25 +10,30 @@ import shutil
 import signal
 import sys
 import traceback
+from multiprocessing.connection import Client, Connection
 from pathlib import Path
 
 from tfdata_playground.engine import worker
 
 
 def main(mode: str, address: str, folder: Path) -> None:
+    def connect(key: str) -> Connection:
+        return Client(address, authkey=bytes.fromhex(key))
+
     if mode == "single":
-        worker.serve(address, bytes.fromhex(sys.stdin.readline()), folder)
+        worker.serve(connect(sys.stdin.readline()), folder)
     if sys.platform == "linux":
         gc.freeze()  # a collection would otherwise touch, and so copy, every shared page
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         for key in sys.stdin:
-            if os.fork() == 0:
-                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                try:
-                    worker.serve(address, bytes.fromhex(key), folder)
-                except BaseException:
-                    traceback.print_exc()
-                os._exit(1)
+            with connect(key) as connection:  # before the fork, so that a worker's earliest death is seen
+                if os.fork() == 0:
+                    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                    try:
+                        worker.serve(connection, folder)
+                    except BaseException:
+                        traceback.print_exc()
+                    os._exit(1)
         shutil.rmtree(folder, ignore_errors=True)  # the app is gone
         os._exit(0)
 

@@ -10,7 +10,7 @@ import tempfile
 import threading
 import traceback
 from collections.abc import Callable
-from multiprocessing.connection import Client, Connection
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -68,8 +68,7 @@ ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
 Inbox = queue.Queue[tuple[Assignment, threading.Event]]
 
 
-def serve(address: str, key: bytes, folder: Path) -> NoReturn:
-    connection = Client(address, authkey=key)
+def serve(connection: Connection, folder: Path) -> NoReturn:
     sys.stdin = open(os.devnull)  # noqa: SIM115 (a script that asks for input gets an end of file)
     sys.setrecursionlimit(20_000)  # a chain is walked recursively, several ops to a stage
     tempfile.tempdir = str(folder)  # what a killed worker leaves behind goes when the app does
@@ -97,6 +96,7 @@ def serve(address: str, key: bytes, folder: Path) -> NoReturn:
     connection.send((os.getpid(), None))
     while True:
         assignment, cancelled = inbox.get()
+        send(Update())  # from here on, the job is lost if this process is
         send(answer(assignment, placement, cancelled, send))
 
 
