@@ -118,7 +118,7 @@ class BuiltSide(Side):
         self.simulated, self.document = self.program.simulated, (pipeline.to_json(), reader)
         if end := self.program.ends.get(self._output):
             self.classes = self.flows[end].classes
-            self.parts = self.flows[end].parts
+            self.parts = self.program.parts(self._output)
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -42,10 +42,8 @@ class Opened:
 
     @property
     def parts(self) -> tuple[Part, ...]:
-        """What each tensor of an element means, which only a document says."""
-        return (
-            self.program.flows[self.program.ends[self.output]].parts if self.program and self.output else ()
-        )
+        """Only a document says what its tensors mean."""
+        return self.program.parts(self.output) if self.program and self.output else ()
 
     def explain(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
         if isinstance(self.target, Script):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tfdata_playground.access import ANYWHERE, Access
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.pipeline.layout import Flow
+from tfdata_playground.pipeline.layout import Flow, Part
 from tfdata_playground.pipeline.literals import Raw, literal
 from tfdata_playground.pipeline.module import Line, Module
 from tfdata_playground.pipeline.writer import StageWriter
@@ -32,6 +32,10 @@ class Program:
     simulated: bool
     in_model: frozenset[str]
     """The nodes whose layers run in the model."""
+
+    def parts(self, output: str) -> tuple[Part, ...]:
+        """What each tensor of the output's elements means."""
+        return self.flows[self.ends[output]].parts
 
 
 def generate(pipeline: Pipeline, access: Access = ANYWHERE) -> Program:

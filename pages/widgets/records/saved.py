@@ -32,23 +32,21 @@ def save(
             placeholder="A new path on this machine, or empty to download",
             width=340,
         )
-    destination = uploads.own_destination(access, name)
     try:
-        if typed.strip():
-            destination = Destination(access.resolve(unquoted(typed)))
+        chosen = Destination(access.resolve(unquoted(typed))) if typed.strip() else None
     except PlaygroundError as error:
-        refusal = words.capitalized(str(error))
+        chosen, refusal = None, words.capitalized(str(error))
     started: dict[object, Destination] = st.session_state.setdefault("saved to", {})
 
     def start() -> Request[R]:
         started.clear()
-        started[work, typed] = destination
-        return request(destination)
+        started[work, typed] = chosen or uploads.own_destination(access, name)
+        return request(started[work, typed])
 
     result = on_demand(
         screen,
         label,
-        request(started.get((work, typed), destination)),
+        request(started.get((work, typed), chosen or Destination(Path(name)))),
         "That path cannot be used." * bool(refusal),
         start,
     )
