@@ -13,17 +13,20 @@ import traceback
 from multiprocessing.connection import Client, Connection
 from pathlib import Path
 
-from tfdata_playground.engine import worker
-
 
 def main(mode: str, address: str, folder: Path) -> None:
+    gc.disable()  # collections would take a quarter of the import's time, and free next to nothing
+    from tfdata_playground.engine import worker
+
+    gc.freeze()  # later ones would touch, and so copy, every shared page
+    gc.enable()
+
     def connect(key: str) -> Connection:
         return Client(address, authkey=bytes.fromhex(key))
 
     if mode == "single":
         worker.serve(connect(sys.stdin.readline()), folder)
     if sys.platform == "linux":
-        gc.freeze()  # a collection would otherwise touch, and so copy, every shared page
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         for key in sys.stdin:
             with connect(key) as connection:  # before the fork, so that a worker's earliest death is seen

@@ -75,8 +75,8 @@ def _pictures(lab: Lab, op: Op) -> list[Array]:
 
 def _span(pictures: list[Array]) -> float:
     """That of one channel of the picture that has most: a shift for each channel does not add to it."""
-    channels = (p.reshape(-1, p.shape[-1] if p.ndim == 3 else 1).astype(np.float64) for p in pictures)
-    return float(max(np.ptp(values, axis=0).max() for values in channels))
+    channels = (p.reshape(-1, p.shape[-1] if p.ndim == 3 else 1).T for p in pictures)
+    return float(max(np.ptp(values.astype(np.float64, order="C"), axis=1).max() for values in channels))
 
 
 def _limits(pictures: list[Array]) -> tuple[float, float]:
