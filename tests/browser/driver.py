@@ -75,8 +75,10 @@ def _await_port(app: App) -> None:
 
 @contextlib.contextmanager
 def chromium() -> Iterator[Browser]:
-    """The Chromium on the PATH, or else the one from `playwright install chromium`."""
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    """The Chromium on the PATH, its lighter headless build first, or else Playwright's own."""
+    found = filter(
+        None, map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"))
+    )
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=next(found, None), args=QUIET)
 

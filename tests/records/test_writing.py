@@ -43,6 +43,7 @@ def written(tmp_path_factory):
     task = Task(Assignment(None, 600, 10**9), threading.Event(), lambda _: None)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rates, "LAP_SECONDS", 1e-4)
+        patch.setattr(writing, "BATCH", 2)
         yield write_and_read
     task.close()
 
