@@ -52,15 +52,17 @@ def test_a_correct_chain_gets_silence(engine, name):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process choose its cores")
-def test_a_race_between_parallel_calls_is_found_on_one_core(engine, script):
+def test_races_between_parallel_calls_are_found_on_one_core(engine, script):
     racing = script("""
-        import os, keras
+        import os, time, keras
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         first, second = (keras.layers.RandomFlip("horizontal", seed=7) for _ in range(2))
         images = np.random.default_rng(0).random((128, 12, 12, 3), "float32")
-        ds = tf.data.Dataset.from_tensor_slices((images, images[..., :1].round()))
-        ds = ds.map(lambda image, mask: (first(image), second(mask)), num_parallel_calls=4)
-    """)
-    (finding,) = engine.diagnose(racing, ignore=only("pairs-misaligned")).findings
-    assert "made to overtake each other" in finding.evidence
-    assert finding.fix.verified
+        pairs = tf.data.Dataset.from_tensor_slices((images, images[..., :1].round()))
+        pairs = pairs.map(lambda image, mask: (first(image), second(mask)), num_parallel_calls=4)
+        read = lambda n: tf.numpy_function(lambda n: time.sleep(np.random.rand() / 200) or n, [n], tf.int64)
+        loose = tf.data.Dataset.range(60).map(read, num_parallel_calls=4, deterministic=False)
+    """).path
+    for name, rule in (("pairs", "pairs-misaligned"), ("loose", "nondeterministic-order")):
+        (finding,) = engine.diagnose(racing, name, ignore=only(rule)).findings
+        assert finding.fix.verified

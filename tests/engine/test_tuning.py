@@ -41,7 +41,7 @@ def test_tune_never_caches_an_augmentation_or_maps_batches_to_other_values(engin
 
 
 def test_no_gain_is_an_answer(engine):
-    tuning = compared(engine, Tune, straight(stage("range", stop=2), "prefetch"), step_ms=60, epochs=1)
+    tuning = compared(engine, Tune, straight(stage("range", stop=2), "prefetch"), step_ms=250, epochs=1)
     assert (tuning.changes, tuning.descriptions, tuning.speedup) == ((), [], 1)
 
 

@@ -13,6 +13,7 @@ import tensorflow as tf
 from tfdata_playground.analysis.identity import Examples
 from tfdata_playground.engine.id_replay import IdReplay, Note, zip_sides
 from tfdata_playground.engine.internals import inline_map
+from tfdata_playground.engine.lab.overtaking import with_threads
 from tfdata_playground.engine.lab.runs import Runs, TooSlow
 from tfdata_playground.engine.lab.sampling import Sample
 from tfdata_playground.engine.labels import class_index, label_origin
@@ -90,9 +91,10 @@ class Orders:
 
     def fresh(self, end: Op, most: int, whole: bool = False) -> Ints:
         """The ids of the first examples, in a run of their own with the same seeds. `whole` insists on all."""
-        table, complete = self._table(
-            self._runs.replay(kind=IdReplay, ends=[end]).rows(end, [0]), 1, most, 1 / 4
+        replay = self._runs.replay(
+            kind=IdReplay, ends=[end], after=lambda op, ds: with_threads(ds) if op is end else ds
         )
+        table, complete = self._table(replay.rows(end, [0]), 1, most, 1 / 4)
         if whole and not complete:
             raise Unsettled(f"{end.name} did not come to an end in time")
         return table[:, 1]

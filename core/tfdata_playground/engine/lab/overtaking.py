@@ -37,7 +37,7 @@ def overtaken(function: Traced) -> Traced:
 
 
 def with_threads(dataset: Dataset) -> Dataset:
-    """TensorFlow's own pool has one thread for each core, and a waiting call takes one up."""
+    """So that calls can overlap. TensorFlow's own pool has one thread for each core."""
     options = tf.data.Options()
     options.threading.private_threadpool_size = THREADS
     return dataset.with_options(options)
