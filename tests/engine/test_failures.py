@@ -1,5 +1,6 @@
 """Bad input gets the stage and the cause, the stages above still show, and the next run works."""
 
+import contextlib
 from dataclasses import replace
 
 import psutil
@@ -8,6 +9,7 @@ from PIL import Image
 
 from support import dying, photo_folder, stage, target, until
 from tfdata_playground.engine.requests import PreviewStages, ReadOrder, TakeElements, TimeRun, WatchPictures
+from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.pipeline.document import straight
 
 FOR_EVER = stage("repeat", count=None)
@@ -104,6 +106,14 @@ def test_a_worker_killed_in_mid_run_is_reported(scheduler):
     assert (job.failure.stage, job.failure.kind) == ("s3", "lost")
 
 
+def test_a_worker_killed_while_idle_is_replaced_in_silence(engine, scheduler):
+    engine.elements(straight("range"))
+    worker = psutil.Process(scheduler.worker_pids()[0])
+    worker.kill()
+    worker.wait()
+    assert len(engine.elements(straight("range"))) == 12
+
+
 def test_a_job_outlives_the_workers_that_die_before_they_take_it_up(engine, scheduler):
     engine.elements(straight("range"))
     own = scheduler.worker_pids()[0]
@@ -167,3 +177,10 @@ def test_a_broken_script_gives_its_line_and_cause(engine, script, body, cause, l
 def test_what_a_script_changes_does_not_reach_the_next_run(engine, script):
     engine.elements(script("tf.data.Dataset.range = None\nds = tf.data.Dataset.from_tensors(1)"))
     assert len(engine.elements(straight("range"))) == 12
+
+
+def test_spawned_workers_serve_where_there_is_no_fork_and_stop_with_their_scheduler():
+    with contextlib.closing(Scheduler(warm=False, fork=False)) as spawning:
+        assert spawning.run(TakeElements(target(straight("range")), 2)).result == [0, 1]
+        worker = psutil.Process(spawning.worker_pids()[0])
+    assert not worker.is_running()

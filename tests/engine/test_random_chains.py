@@ -91,7 +91,7 @@ MOVES = st.builds(
 )
 
 
-@settings(max_examples=35)
+@settings(max_examples=60)
 @given(
     st.integers(0, 14),
     st.lists(MOVES, min_size=2, max_size=5),

@@ -144,7 +144,7 @@ def test_a_preset_runs(engine, name):
         assert all(preview.samples[s.key].elements for s in preview.stages)
         assert preview.check != "differs"
         assert flow_html(preview, generate(PRESETS[name]).flows).count("data-stage") == len(preview.stages)
-    assert len(engine.order(PRESETS[name]).epochs) == 3
+        assert len(engine.order(PRESETS[name], output=output).epochs) == 3
 
 
 def test_a_shared_shuffle_stays_shared_and_so_leaks(engine, tmp_path):

@@ -61,7 +61,7 @@ NUMBERS = st.sampled_from(["bool", "uint8", "int32", "int64", "uint64", "float16
 @given(
     st.data(), st.integers(1, 7), st.integers(1, 4), st.sampled_from(["none", "gzip", "zlib"]), st.booleans()
 )
-@settings(max_examples=15)
+@settings(max_examples=25)
 def test_what_is_written_reads_back_equal(written, data, count, shards, compression, dealt):
     shapes = array_shapes(min_dims=0, max_dims=2, min_side=0, max_side=3).map(lambda shape: (count, *shape))
     columns = data.draw(st.dictionaries(st.text("aé/ ,<", min_size=1), arrays(NUMBERS, shapes), max_size=3))
