@@ -1,6 +1,7 @@
 """The commands that time a pipeline, and the one that lists the devices."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,17 +12,13 @@ from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis.devices import choose
 from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Gpu, Json, Memory, Seconds, Target
-from tfdata_playground.engine.requests import (
-    MODELS,
-    FindDevices,
-    TimeRun,
-    Tune,
-)
+from tfdata_playground.engine.requests import MODELS, FindDevices, R, Request, TimeRun, Tune
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
 from tfdata_playground.pipeline.changes import applied
 from tfdata_playground.pipeline.codegen import generate
-from tfdata_playground.targets import open_step, open_target
+from tfdata_playground.results import Devices
+from tfdata_playground.targets import Opened, open_step, open_target
 
 StepMs = Annotated[
     float | None,
@@ -57,9 +54,7 @@ def profile(
     opened, settings = open_target(target, context.obj), _timing(step_ms, step, epochs, run_seconds)
     if html and not html.resolve().parent.is_dir():
         raise PlaygroundError(f"{html} cannot be written: its folder does not exist.")
-    with common.scheduler(common.limits(seconds, memory), fork=sys.platform == "linux") as scheduler:
-        _, found = common.answer(scheduler, FindDevices())
-        _, timeline = common.answer(scheduler, TimeRun(opened.target, choose(found, gpu), **settings), opened)
+    found, timeline = _on_device(TimeRun, opened, gpu, common.limits(seconds, memory), settings)
     simulated = bool(opened.program and opened.program.simulated)
     common.show(reports.profile_report(timeline, found, simulated), as_json)
     if html:
@@ -90,9 +85,7 @@ def tune(
         "document": pipeline and (pipeline.to_json(), ANYWHERE),
         "patience": limits.experiment_seconds,
     }
-    with common.scheduler(limits, fork=sys.platform == "linux") as scheduler:
-        _, found = common.answer(scheduler, FindDevices())
-        _, tuning = common.answer(scheduler, Tune(opened.target, choose(found, gpu), **settings), opened)
+    _, tuning = _on_device(Tune, opened, gpu, limits, settings)
     code = generate(applied(pipeline, tuning.changes)).source if pipeline and tuning.changes else None
     common.show(reports.tune_report(tuning, epochs, code), as_json)
 
@@ -101,6 +94,16 @@ def devices(as_json: Json = False) -> None:
     """List the devices, or say why there is no GPU."""
     with common.scheduler(Limits()) as scheduler:
         common.show(reports.devices_report(common.answer(scheduler, FindDevices())[1]), as_json)
+
+
+def _on_device(
+    kind: Callable[..., Request[R]], opened: Opened, gpu: int | None, limits: Limits, settings: dict[str, Any]
+) -> tuple[Devices, R]:
+    """The devices that there are, and the request's result on the chosen one."""
+    with common.scheduler(limits, fork=sys.platform == "linux") as scheduler:
+        _, found = common.answer(scheduler, FindDevices())
+        _, result = common.answer(scheduler, kind(opened.target, choose(found, gpu), **settings), opened)
+    return found, result
 
 
 def _timing(step_ms: float | None, step: str | None, epochs: int, seconds: float) -> dict[str, Any]:
