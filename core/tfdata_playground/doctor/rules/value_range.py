@@ -76,6 +76,7 @@ def _pictures(lab: Lab, op: Op) -> list[Array]:
 def _span(pictures: list[Array]) -> float:
     """That of one channel of the picture that has most: a shift for each channel does not add to it."""
     channels = (p.reshape(-1, p.shape[-1] if p.ndim == 3 else 1).T for p in pictures)
+    # NumPy is much quicker along a few long rows than down a few long columns.
     return float(max(np.ptp(values.astype(np.float64, order="C"), axis=1).max() for values in channels))
 
 

@@ -222,10 +222,11 @@ class Traced:
         part = graph_util_impl.extract_sub_graph(self._definition, [name.split(":")[0] for name in wanted])
         read = {name if ":" in name else f"{name}:0" for node in part.node for name in node.input}
         given = {name: tensor for name, tensor in inputs.items() if name in read}
-        for node in list(part.node):
-            if self._pause and self._reads_random_state(node):
-                node.input.append(f"^{part.node.add(name=f'{node.name}/pause', op='NoOp').name}")
-                given[node.input[-1]] = self._pause()
+        if self._pause:
+            for node in list(filter(self._reads_random_state, part.node)):
+                stand_in = part.node.add(name=f"{node.name}/pause", op="NoOp")
+                node.input.append(f"^{stand_in.name}")
+                given[f"^{stand_in.name}"] = self._pause()
         return list(tf.graph_util.import_graph_def(part, given, wanted))
 
     def _reads_random_state(self, node: Any) -> bool:
