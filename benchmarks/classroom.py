@@ -12,7 +12,7 @@ from benchmarks.edits import NUMBERS, total_pss
 from tests.browser.driver import App, serving
 from tests.browser.protocol import visiting
 from tfdata_playground.engine.polling import every
-from tfdata_playground.pipeline import links, notation
+from tfdata_playground.pipeline import notation
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.presets import LANDING
 
@@ -31,10 +31,6 @@ HOSTILE = [
 """A new number takes the place of @ each time."""
 
 
-def link(pipeline: Pipeline) -> str:
-    return links.encode(links.Workspace(pipeline=pipeline))
-
-
 def shuffle_of(pipeline: Pipeline) -> str:
     return next(node.id for node in pipeline.nodes if node.kind == "shuffle")
 
@@ -44,7 +40,7 @@ def learner(app: App, number: int, start: float) -> tuple[list[float], list[str]
     _, pipeline, page = CLASS[number]
     times, errors, first = [], list[str](), start + random.Random(number).uniform(0, INTERVAL)
     with visiting(app.url, page) as visitor:
-        visitor.open(link(pipeline))
+        visitor.open(pipeline)
         before = visitor.settled()
         for edit in range(SECONDS // INTERVAL):
             list(visitor.runs(first + edit * INTERVAL - time.monotonic()))
@@ -65,7 +61,7 @@ def troublemaker(app: App, start: float) -> Counter[str]:
     with visiting(app.url) as visitor:
         for edit, text in zip(range(SECONDS // INTERVAL), itertools.cycle(HOSTILE)):
             list(visitor.runs(start + edit * INTERVAL - time.monotonic()))
-            visitor.open(link(notation.parse(text.replace("@", str(20 + edit)))))
+            visitor.open(notation.parse(text.replace("@", str(20 + edit))))
             errors = visitor.settled().errors
             answers[
                 next(
@@ -96,7 +92,7 @@ def load(app: App) -> None:
 def memory(app: App) -> None:
     """Every other edit changes a function, which TensorFlow then has to trace."""
     with visiting(app.url) as visitor:
-        visitor.open(link(NUMBERS))
+        visitor.open(NUMBERS)
         visitor.settled()
         for edit in range(1, EDITS + 1):
             if edit % 2:
@@ -113,6 +109,6 @@ if __name__ == "__main__":
         if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
             with serving("tfdata_playground", "serve", "--shared") as running:
                 with visiting(running.url) as first:
-                    first.open(link(LANDING))
+                    first.open(LANDING)
                     first.settled()
                 benchmark(running)

@@ -10,7 +10,6 @@ from benchmarks.classroom import shuffle_of
 from benchmarks.edits import NUMBERS
 from tests.browser.driver import App, serving
 from tests.browser.protocol import visiting
-from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.document import Pipeline, Scalar, straight
 from tfdata_playground.pipeline.presets import LANDING
 
@@ -31,7 +30,7 @@ def median_edit(app: App, pipeline: Pipeline, page: str, tab: str = "") -> float
     """To the last message of the page's run, without a browser's drawing."""
     times = []
     with visiting(app.url, page) as visitor:
-        visitor.open(links.encode(links.Workspace(pipeline=pipeline, view=links.View(tab=tab))))
+        visitor.open(pipeline, tab)
         visitor.settled()
         for seed in range(1, EDITS + 1):
             started = time.perf_counter()

@@ -13,6 +13,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import ClientConnection, connect
 
 from tfdata_playground.pipeline import links
+from tfdata_playground.pipeline.document import Pipeline
 
 
 @dataclass
@@ -41,7 +42,8 @@ class Visitor:
         self.progress: list[str] = []
         """All that the progress bar has said."""
 
-    def open(self, link: str) -> None:
+    def open(self, pipeline: Pipeline, tab: str = "") -> None:
+        link = links.encode(links.Workspace(pipeline=pipeline, view=links.View(tab=tab)))
         self._query = f"{links.PARAMETER}={link}"
         self._rerun()
 

@@ -7,12 +7,7 @@ from browser.driver import serving
 from browser.protocol import visiting
 from support import dying
 from tfdata_playground import server
-from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.notation import parse
-
-
-def link(text, **view):
-    return links.encode(links.Workspace(pipeline=parse(text), view=links.View(**view)))
 
 
 def until(visitor, said):
@@ -34,11 +29,11 @@ def test_a_class_shares_a_server_that_survives_dead_workers_and_leaves_nothing(t
         assert app.token == ""
         assert {c.laddr.ip for c in process.net_connections() if c.status == "LISTEN"} <= {"127.0.0.1", "::1"}
         with visiting(app.url) as first, visiting(app.url) as second:
-            first.open(link(stuck.format(1)))
+            first.open(parse(stuck.format(1)))
             until(first, "Running")
-            ada.open(link("range(stop=3)"))
+            ada.open(parse("range(stop=3)"))
             assert "3 elements" in str(ada.settled().html)
-            second.open(link(stuck.format(2)))
+            second.open(parse(stuck.format(2)))
             until(second, "Running")
 
             (supervisor,) = process.children()
