@@ -8,11 +8,12 @@ import numpy as np
 from PIL import Image
 
 from tfdata_playground.access import ANYWHERE, SAMPLES, Access
+from tfdata_playground.changes import Change, Insert, Move, Place, Scalar, Set, insert
 from tfdata_playground.engine.requests import Generated, Script, Target
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.changes import Change, Insert, Move, Place, Set, applied, insert
-from tfdata_playground.pipeline.codegen import generate
-from tfdata_playground.pipeline.document import Pipeline, Scalar, straight
+from tfdata_playground.pipeline.document import Pipeline, straight
+from tfdata_playground.pipeline.edits import applied
+from tfdata_playground.pipeline.program import generate
 
 Step = tuple[str, dict[str, Scalar]]
 

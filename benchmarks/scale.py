@@ -10,7 +10,8 @@ from benchmarks.classroom import shuffle_of
 from benchmarks.edits import NUMBERS
 from tests.browser.driver import App, serving
 from tests.browser.protocol import visiting
-from tfdata_playground.pipeline.document import Pipeline, Scalar, straight
+from tfdata_playground.changes import Scalar
+from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import LANDING
 
 EDITS = 5

@@ -11,9 +11,9 @@ from tfdata_playground.engine.requests import Generated, TimeRun
 from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.engine.steps import keras_step, simulated_step
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import LANDING, SLOW_READ, Step
+from tfdata_playground.pipeline.program import generate
 
 PAIRS = 11
 THIRTY: Step = ("range", {"stop": 30})

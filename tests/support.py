@@ -14,8 +14,8 @@ from tfdata_playground.access import ANYWHERE
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine import requests
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.pipeline.program import generate
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

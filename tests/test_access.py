@@ -2,11 +2,11 @@ import pytest
 
 from support import photo_folder, stage
 from tfdata_playground.access import Access
-from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.files import surveys
+from tfdata_playground.files.image_files import list_images
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.server import NO_TOKEN
-from tfdata_playground.stages import surveys
-from tfdata_playground.stages.image_files import list_images
 
 
 def problem(path, access):

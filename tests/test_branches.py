@@ -5,9 +5,9 @@ import pytest
 from support import stage
 from tfdata_playground import PlaygroundError
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.naming import located
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.results import Failure
 
 CHAIN = straight("range", "map", "shuffle", "batch")

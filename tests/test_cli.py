@@ -8,8 +8,8 @@ import pytest
 
 from support import ROOT, photo_folder, stage
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.program import generate
 
 CHAIN = straight(stage("range", stop=5), stage("map", expression="{'n': x, 'half': float(x) / 10}"), "batch")
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfdata_playground import PlaygroundError
-from tfdata_playground.pipeline.expressions import translate
-from tfdata_playground.pipeline.layout import Part
-from tfdata_playground.pipeline.literals import literal
+from tfdata_playground.codegen.expressions import translate
+from tfdata_playground.codegen.layout import Part
+from tfdata_playground.codegen.literals import literal
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.forms import typed_value
 from tfdata_playground.stages.typed_values import read_values

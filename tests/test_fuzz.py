@@ -12,14 +12,14 @@ import pytest
 
 from support import stage
 from tfdata_playground.access import Access
+from tfdata_playground.codegen.expressions import translate
+from tfdata_playground.codegen.layout import Part
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits, links, naming
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Pipeline, straight
-from tfdata_playground.pipeline.expressions import translate
-from tfdata_playground.pipeline.layout import Part
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.pipeline.presets import PRESETS
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.sides import BuiltSide
 from tfdata_playground.stages import STAGES
 

@@ -10,7 +10,7 @@ from tfdata_playground.analysis import prediction
 from tfdata_playground.analysis.lanes import lane_of
 from tfdata_playground.analysis.timeline import verdict
 from tfdata_playground.analysis.traces import for_perfetto
-from tfdata_playground.pipeline.changes import Place, Set, insert
+from tfdata_playground.changes import Place, Set, insert
 from tfdata_playground.results import StageInfo, TensorInfo
 from tfdata_playground.timings import Alone, Run, Timeline
 

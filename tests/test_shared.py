@@ -10,11 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 from support import photo_folder, stage
-from tfdata_playground import uploads
 from tfdata_playground.engine import jobs
 from tfdata_playground.engine.jobs import Cache, FairQueue, Job
 from tfdata_playground.engine.requests import WriteExample
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files import uploads
 from tfdata_playground.limits import SHARED
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.links import View

@@ -6,9 +6,9 @@ from dataclasses import asdict
 import pytest
 
 from tfdata_playground import PlaygroundError
-from tfdata_playground.stages import text_files
-from tfdata_playground.stages.readers import read_table
-from tfdata_playground.stages.tables import sniff
+from tfdata_playground.files import text_files
+from tfdata_playground.files.readers import read_table
+from tfdata_playground.files.tables import sniff
 
 CLEAN = 'name,age,height\nÅsa,36,1.7\n"Lee, Bo",41,1.82\n"two\nlines",7,1200.5\n'
 ROWS = [

@@ -4,11 +4,12 @@ import zipfile
 import pytest
 
 from support import photo_folder, stage
-from tfdata_playground import PlaygroundError, uploads
+from tfdata_playground import PlaygroundError
 from tfdata_playground.access import ANYWHERE, Access
-from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.files import uploads
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.starters import pointed_at, starter
 
 

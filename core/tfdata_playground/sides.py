@@ -6,19 +6,20 @@ from dataclasses import replace
 
 from tfdata_playground.access import Access
 from tfdata_playground.analysis.specs import script_failure
+from tfdata_playground.changes import Change
+from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.engine.requests import Diagnose, Generated, Script, Target, TimeRun, Train, WriteShards
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.saving import Destination
+from tfdata_playground.files.scripts import read_script
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline import naming
-from tfdata_playground.pipeline.changes import Change, applied
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Node, Pipeline, straight
-from tfdata_playground.pipeline.layout import Flow, Part
+from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.links import View
-from tfdata_playground.records.saving import Destination
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.records.settings import Sharding
 from tfdata_playground.results import Built, Failure, StageInfo
-from tfdata_playground.source_text import read_script
 
 NO_TRAINING = (
     "Training needs the sample fashion as its source: only that has held-out images for a true accuracy."

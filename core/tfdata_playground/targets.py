@@ -11,16 +11,16 @@ from pathlib import Path
 from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE, Access, unquoted
 from tfdata_playground.analysis.specs import script_failure
+from tfdata_playground.codegen.layout import Part
 from tfdata_playground.engine.requests import Generated, Script, Target
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.scripts import read_script
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_SCRIPT_BYTES
 from tfdata_playground.pipeline import naming
-from tfdata_playground.pipeline.codegen import Program, generate
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.pipeline.layout import Part
+from tfdata_playground.pipeline.program import Program, generate
 from tfdata_playground.pipeline.starters import starter
 from tfdata_playground.results import Failure, StageInfo
-from tfdata_playground.source_text import read_script
 
 
 @dataclass(frozen=True)

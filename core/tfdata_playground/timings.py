@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tfdata_playground.pipeline.changes import Change
+from tfdata_playground.changes import Change
 from tfdata_playground.results import Floats, Ints, StageInfo
 
 

@@ -9,11 +9,11 @@ from pages.widgets.components import component
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor
+from tfdata_playground.changes import Move, Place, Remove, Set
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.changes import Move, Place, Remove, Set
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.presets import PRESETS
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.sides import ScriptSide
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import INT64_MAX, Stage

@@ -10,6 +10,7 @@ import streamlit as st
 from pydantic import Field, InstanceOf
 
 from tfdata_playground import server
+from tfdata_playground.changes import Change
 from tfdata_playground.engine.jobs import Job
 from tfdata_playground.engine.requests import Diagnose, Script
 from tfdata_playground.errors import PlaygroundError
@@ -18,8 +19,8 @@ from tfdata_playground.lessons.document import SCRIPTS, Lesson
 from tfdata_playground.lessons.runs import Rehearsal
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 from tfdata_playground.pipeline import links
-from tfdata_playground.pipeline.changes import Change, applied
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.links import View, Workspace
 from tfdata_playground.pipeline.presets import LANDING
 

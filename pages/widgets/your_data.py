@@ -8,10 +8,11 @@ from pages.widgets import text
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor
-from tfdata_playground import server, uploads, words
+from tfdata_playground import server, words
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files import uploads
+from tfdata_playground.files.surveys import forget_surveys
 from tfdata_playground.pipeline.starters import pointed_at
-from tfdata_playground.stages.surveys import forget_surveys
 
 
 def draw(screen: Screen) -> None:

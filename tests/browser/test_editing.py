@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 
 from browser.driver import card, enter, go
 from support import photo_folder, stage
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.pipeline.program import generate
 
 NUMBERS = straight(stage("range", stop=6), stage("map", expression="x * x"), stage("take", count=4))
 

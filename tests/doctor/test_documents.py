@@ -6,8 +6,8 @@ import pytest
 
 from support import loud, only, stage
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.changes import applied
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.presets import PRESETS
 
 FAULTS = {

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from support import loud, only
+from tfdata_playground.changes import Move, Place, Remove, Set, insert
 from tfdata_playground.engine.requests import FindOutputs, PreviewStages, TakeElements
-from tfdata_playground.pipeline.changes import Move, Place, Remove, Set, insert
 
 TRAINING = """
     import argparse, keras

@@ -9,9 +9,9 @@ from tfdata_playground.analysis.pictures import repeats
 from tfdata_playground.analysis.shuffle import order_repeats
 from tfdata_playground.figures.flow import flow_html
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import PRESETS
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.starters import starter
 from tfdata_playground.results import MODEL
 

@@ -9,9 +9,9 @@ from tfdata_playground.analysis.shuffle import mix, order_repeats
 from tfdata_playground.engine.requests import PreviewStages, WatchPictures
 from tfdata_playground.figures.elements import image_range
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.results import RECORD_BITS
 
 FROZEN = edits.move(LANDING, "s4", after="s6")

@@ -9,8 +9,8 @@ from PIL import Image
 
 from support import SHARED, appended, exported, needs_shared, photo_folder, stage
 from tfdata_playground.access import ANYWHERE, SAMPLES
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.starters import starter
 
 

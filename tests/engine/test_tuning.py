@@ -8,9 +8,9 @@ import pytest
 from support import stage
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.engine.requests import ClimbLadder, Serve, Tune
-from tfdata_playground.pipeline.changes import applied
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.edits import applied
+from tfdata_playground.pipeline.program import generate
 
 SLOW = straight(stage("range", stop=8), "shuffle", stage("map", expression="x * x", cost_ms=15), "batch")
 

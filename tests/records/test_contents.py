@@ -10,12 +10,12 @@ import tensorflow as tf
 from records.making import encoded, example, inspected, viewed, write
 from support import SHARED, exported, needs_shared
 from tfdata_playground.access import ANYWHERE, SAMPLES, Access
+from tfdata_playground.codegen.feature_specs import parse_specs
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.records import inside_html
 from tfdata_playground.records import summaries
 from tfdata_playground.records.chains import reading_chain
 from tfdata_playground.records.files import find_records
-from tfdata_playground.records.specs import parse_specs
 
 PIXELS = np.arange(8 * 10 * 3, dtype=np.uint8).reshape(8, 10, 3)
 

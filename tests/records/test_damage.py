@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from records.making import encoded, example, inspected, read, viewed, write
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.saving import Destination
 from tfdata_playground.records import framing, scan, wire
 from tfdata_playground.records.inspection import intact
 from tfdata_playground.records.repair import repair
-from tfdata_playground.records.saving import Destination
 from tfdata_playground.records.schema import Schema
 from tfdata_playground.records.viewing import view_record
 

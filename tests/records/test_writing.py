@@ -18,10 +18,10 @@ from tfdata_playground.engine.messages import Assignment
 from tfdata_playground.engine.records import rates, writing
 from tfdata_playground.engine.task import Task
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.saving import Destination
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.records import wire
 from tfdata_playground.records.builder import example_source
-from tfdata_playground.records.saving import Destination
 from tfdata_playground.records.settings import RecordSettings, Row, Sharding
 from tfdata_playground.sides import BuiltSide
 

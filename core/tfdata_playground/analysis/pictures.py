@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from tfdata_playground import words
-from tfdata_playground.pipeline.layout import ValueRange
+from tfdata_playground.codegen.layout import ValueRange
 from tfdata_playground.results import Pictures, StageInfo, Value
 
 Ranges = Mapping[str, ValueRange | None]

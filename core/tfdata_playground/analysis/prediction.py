@@ -12,7 +12,7 @@ import numpy as np
 
 from tfdata_playground.analysis.events import PYTHON_OPS
 from tfdata_playground.analysis.timeline import epochs
-from tfdata_playground.pipeline.changes import Change, Move, Place, Remove, Set, insert
+from tfdata_playground.changes import Change, Move, Place, Remove, Set, insert
 from tfdata_playground.results import StageInfo
 from tfdata_playground.timings import Lane, Timeline
 

@@ -11,14 +11,14 @@ from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Json, Memory, Seconds
 from tfdata_playground.engine.requests import WriteShards
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.saving import Destination
 from tfdata_playground.limits import MAX_SHARDS
-from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.records.chains import reading_chain
 from tfdata_playground.records.files import find_records
 from tfdata_playground.records.inspection import inspect
 from tfdata_playground.records.repair import repair
 from tfdata_playground.records.reports import inspection_report, written_report
-from tfdata_playground.records.saving import Destination
 from tfdata_playground.records.settings import ImageFormat, Sharding
 from tfdata_playground.records.streams import Compression
 from tfdata_playground.records.viewing import view_record

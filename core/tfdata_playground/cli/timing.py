@@ -15,8 +15,8 @@ from tfdata_playground.cli.common import Gpu, Json, Memory, Seconds, Target
 from tfdata_playground.engine.requests import MODELS, FindDevices, R, Request, TimeRun, Tune
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
-from tfdata_playground.pipeline.changes import applied
-from tfdata_playground.pipeline.codegen import generate
+from tfdata_playground.pipeline.edits import applied
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.results import Devices
 from tfdata_playground.targets import Opened, open_step, open_target
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tfdata_playground.pipeline.changes import Change
+from tfdata_playground.changes import Change
 from tfdata_playground.results import Value
 
 Severity = Literal["error", "warning", "note"]

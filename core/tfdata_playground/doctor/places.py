@@ -2,9 +2,9 @@
 
 import math
 
+from tfdata_playground.changes import Change, Insert, Place, Set, insert
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.ops import Op, above, between, main_path, most_elements
-from tfdata_playground.pipeline.changes import Change, Insert, Place, Set, insert
 
 CUTTING = ("take", "skip", "shard", "filter")
 """The ops that a split is made with."""

@@ -2,8 +2,8 @@
 
 import ast
 
+from tfdata_playground.changes import Rewrite
 from tfdata_playground.engine.ops import Op
-from tfdata_playground.pipeline.changes import Rewrite
 from tfdata_playground.results import Site
 from tfdata_playground.source_text import SourceText, call_at
 

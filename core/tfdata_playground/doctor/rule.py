@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from tfdata_playground.changes import Change
 from tfdata_playground.doctor.findings import Exhibit, Fix, Severity
 from tfdata_playground.engine.ops import Op
-from tfdata_playground.pipeline.changes import Change
 from tfdata_playground.results import Site
 
 if TYPE_CHECKING:  # the app lists the rules, and must not import TensorFlow to do it

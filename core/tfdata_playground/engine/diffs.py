@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
 from tfdata_playground.engine.discarding import assigned_name, discarded_at
 from tfdata_playground.engine.ops import Op, upstream
-from tfdata_playground.pipeline.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
 from tfdata_playground.source_text import SourceText, Splice, call_at, called_name, source_of
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from tfdata_playground.changes import Change
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.feeding import feed
 from tfdata_playground.engine.guards import check_buffers, checked_chain
@@ -15,7 +16,6 @@ from tfdata_playground.engine.requests import Comparison
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.steps import step_for
 from tfdata_playground.engine.variants import changed
-from tfdata_playground.pipeline.changes import Change
 from tfdata_playground.timings import Run
 
 Changes = tuple[Change, ...]

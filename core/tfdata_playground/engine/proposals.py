@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from tfdata_playground import words
+from tfdata_playground.changes import Change, Move, Place, Remove, Scalar, Set, insert
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.ops import (
     BATCHING,
@@ -16,8 +17,6 @@ from tfdata_playground.engine.ops import (
     endless,
     main_path,
 )
-from tfdata_playground.pipeline.changes import Change, Move, Place, Remove, Set, insert
-from tfdata_playground.pipeline.document import Scalar
 
 
 @dataclass(frozen=True)

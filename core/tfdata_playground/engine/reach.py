@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
+from tfdata_playground.changes import Rewrite
 from tfdata_playground.engine.frames import is_users
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.changes import Rewrite
 from tfdata_playground.source_text import SourceText, remember, source_of
 
 MOST_OBJECTS = 500

@@ -8,6 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.explain import explain
 from tfdata_playground.engine.internals import Describer, copy_of_options, naming
@@ -15,7 +16,6 @@ from tfdata_playground.engine.ops import Dataset, Op, Origin, main_input, upstre
 from tfdata_playground.engine.reach import rewritten
 from tfdata_playground.engine.replay import Replay, as_written, with_spec
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
 
 INSERTABLE = ("shuffle", "shard", "prefetch", "cache", "batch", "unbatch", "bucket_by_sequence_length")
 

@@ -6,17 +6,17 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from tfdata_playground import results, timings
 from tfdata_playground.access import Access
+from tfdata_playground.changes import Change
+from tfdata_playground.codegen.layout import Part
 from tfdata_playground.doctor.findings import Diagnosis
+from tfdata_playground.files.saving import Destination
 from tfdata_playground.limits import RUN_SECONDS
-from tfdata_playground.pipeline.changes import Change
-from tfdata_playground.pipeline.codegen import Program
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.pipeline.layout import Part
+from tfdata_playground.pipeline.program import Program
 from tfdata_playground.records.files import RecordFiles
 from tfdata_playground.records.inspection import Inspection, Mark
 from tfdata_playground.records.repair import Repaired
 from tfdata_playground.records.results import ParseTrial, Written
-from tfdata_playground.records.saving import Destination
 from tfdata_playground.records.settings import Sharding
 from tfdata_playground.records.viewing import RecordView
 

@@ -1,15 +1,16 @@
 """A request's pipeline with changes made to it."""
 
 from tfdata_playground.access import Access
+from tfdata_playground.changes import Change
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.loader import Purpose, load
 from tfdata_playground.engine.rearrange import rearranged
 from tfdata_playground.engine.requests import Generated, Target
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import naming
-from tfdata_playground.pipeline.changes import Change, applied
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.pipeline.edits import applied
+from tfdata_playground.pipeline.program import generate
 
 
 def changed(

@@ -38,8 +38,8 @@ from tfdata_playground.engine.records import parsing, reading, writing
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.task import Failed, Task
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.results import Failure
 
 ANSWERS: dict[type, Callable[[Any, Any], Any]] = {

@@ -7,9 +7,9 @@ from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import range_fault
+from tfdata_playground.codegen.layout import Flow, Part, ValueRange
 from tfdata_playground.figures.palette import class_colours
 from tfdata_playground.figures.thumbnails import thumbnail
-from tfdata_playground.pipeline.layout import Flow, Part, ValueRange
 from tfdata_playground.results import Element, Example, StageInfo, Value, leaves, related
 
 VALUES_SHOWN = 12

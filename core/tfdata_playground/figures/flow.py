@@ -5,9 +5,9 @@ from html import escape
 
 from tfdata_playground import words
 from tfdata_playground.analysis import specs
+from tfdata_playground.codegen.layout import Flow
 from tfdata_playground.figures.elements import ElementPainter
 from tfdata_playground.figures.palette import stage_colour
-from tfdata_playground.pipeline.layout import Flow
 from tfdata_playground.results import (
     MODEL,
     Preview,

@@ -5,10 +5,10 @@ from html import escape
 
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import Ranges, changing_stages, range_fault, repeats
+from tfdata_playground.codegen.layout import ValueRange
 from tfdata_playground.figures.elements import class_name
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.figures.thumbnails import thumbnail
-from tfdata_playground.pipeline.layout import ValueRange
 from tfdata_playground.results import Picture, Pictures
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from tfdata_playground.analysis.pictures import TOLERANCE, display_range
+from tfdata_playground.codegen.layout import ValueRange
 from tfdata_playground.figures.palette import CLASSES
-from tfdata_playground.pipeline.layout import ValueRange
 from tfdata_playground.results import Value
 
 WARNING = (255, 0, 255)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from tfdata_playground import words
 from tfdata_playground.access import not_samples
+from tfdata_playground.changes import Scalar
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_OUTPUTS, MAX_STAGES
 from tfdata_playground.stages import STAGES
@@ -15,7 +16,6 @@ from tfdata_playground.stages.base import Stage
 
 VERSION = 1
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
-Scalar = bool | int | float | str | None
 
 
 class Strict(BaseModel):

@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from tfdata_playground.changes import Change, Insert, Move, Place, Remove, Scalar, Set
+from tfdata_playground.codegen.layout import Flow
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.document import Node, Pipeline, Scalar, first_problem
-from tfdata_playground.pipeline.layout import Flow
+from tfdata_playground.pipeline.document import Node, Pipeline, first_problem
 from tfdata_playground.stages import STAGES
 
 TRAINING_ONLY = ("shuffle", "repeat")
@@ -186,3 +187,26 @@ def _checked(pipeline: Pipeline) -> Pipeline:
         return Pipeline.model_validate(pipeline.model_copy(update={"nodes": tuple(nodes)}).model_dump())
     except ValidationError as error:
         raise PlaygroundError(f"That edit is not possible: {first_problem(error)}.") from None
+
+
+def applied(pipeline: Pipeline, changes: tuple[Change, ...]) -> Pipeline:
+    for change in changes:
+        match change:
+            case Move(stage, to):
+                pipeline = move(pipeline, stage, _after(pipeline, to))
+            case Remove(stage):
+                pipeline = remove(pipeline, stage)
+            case Set(stage, name, value):
+                pipeline = update(pipeline, stage, **{name: value})
+            case Insert(kind, at, params):
+                pipeline = add(pipeline, kind, _after(pipeline, at), dict(params))
+            case _:
+                raise PlaygroundError("Only a script can be changed in that way.")
+    return pipeline
+
+
+def _after(pipeline: Pipeline, place: Place) -> str:
+    inputs = pipeline.node(place.stage).inputs if place.before else (place.stage,)
+    if not inputs:
+        raise PlaygroundError("Nothing can come before a source.")
+    return inputs[0]

@@ -2,8 +2,8 @@
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.codegen import Program
 from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.pipeline.program import Program
 from tfdata_playground.results import Failure
 
 

@@ -4,8 +4,8 @@ import json
 import re
 
 from tfdata_playground.pipeline import naming
-from tfdata_playground.pipeline.codegen import Program
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.pipeline.program import Program
 
 LOOK = """\
 {name} = {source}

@@ -1,7 +1,8 @@
 """Chains to start from."""
 
+from tfdata_playground.changes import Scalar
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.document import Pipeline, Scalar, straight
+from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.notation import parse
 
 Step = tuple[str, dict[str, Scalar]]

@@ -5,15 +5,16 @@ import os
 from pathlib import Path
 
 from tfdata_playground.access import Access, unquoted
+from tfdata_playground.changes import Scalar
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files import text_files
+from tfdata_playground.files.surveys import NoImages, survey_files, survey_folder
 from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.codegen import generate
-from tfdata_playground.pipeline.document import Node, Pipeline, Scalar, straight
+from tfdata_playground.pipeline.document import Node, Pipeline, straight
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.records.files import RECORD_NAME
 from tfdata_playground.records.streams import holds_records
-from tfdata_playground.stages import text_files
 from tfdata_playground.stages.files import SPLITS
-from tfdata_playground.stages.surveys import NoImages, survey_files, survey_folder
 
 IMAGE_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"RIFF", b"II*\0", b"MM\0*")
 

@@ -5,10 +5,10 @@ import math
 from collections.abc import Sequence
 
 from tfdata_playground import words
+from tfdata_playground.codegen.feature_specs import FeatureSpec, fixed_shape
+from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.literals import Raw, call, literal
 from tfdata_playground.records.settings import Row
-from tfdata_playground.records.specs import FeatureSpec, fixed_shape
 
 LISTS = {
     "string": ("bytes_list", "BytesList"),

@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from tfdata_playground.access import Access, unquoted
+from tfdata_playground.codegen.feature_specs import DEFAULTS, FeatureSpec, fixed_shape
+from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.surveys import survey_files
 from tfdata_playground.pipeline import notation
 from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.pipeline.literals import Raw, call
 from tfdata_playground.records.contents import shared_start
 from tfdata_playground.records.files import split_glob
 from tfdata_playground.records.inspection import Inspection
 from tfdata_playground.records.pictures import MASK_KEY
 from tfdata_playground.records.schema import Feature, Schema
 from tfdata_playground.records.settings import SAMPLE, RecordSettings
-from tfdata_playground.records.specs import DEFAULTS, FeatureSpec, fixed_shape
 from tfdata_playground.stages.base import DType
-from tfdata_playground.stages.surveys import survey_files
 
 CYCLE = 4
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tfdata_playground import words
 from tfdata_playground.access import Access, unquoted
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.stages.surveys import state_of, survey_files
+from tfdata_playground.files.surveys import state_of, survey_files
 
 SHARD = re.compile(r"(.*)-(\d{5})-of-(\d{5})(.*)")
 RECORD_NAME = re.compile(r"\.(tf)?records?\b|-\d{5}-of-\d{5}", re.IGNORECASE)

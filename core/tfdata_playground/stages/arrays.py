@@ -11,10 +11,10 @@ from typing import IO
 import numpy as np
 
 from tfdata_playground import words
+from tfdata_playground.codegen.layout import LABEL, Layout, Part
+from tfdata_playground.codegen.literals import Raw, call, literal
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.layout import LABEL, Layout, Part
-from tfdata_playground.pipeline.literals import Raw, call, literal
-from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import comma_separated, param
 from tfdata_playground.stages.files import SLICES, FileSource, path_param
 

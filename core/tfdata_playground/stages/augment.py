@@ -8,10 +8,10 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from tfdata_playground.codegen.function import Function, Slot
+from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.function import Function, Slot
-from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import Seed, param
 from tfdata_playground.stages.images import ImageStage, Pixels
 

@@ -7,11 +7,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tfdata_playground import words
+from tfdata_playground.codegen.function import Function, Slot
+from tfdata_playground.codegen.layout import Flow, Role
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXPRESSION_LENGTH
-from tfdata_playground.pipeline.function import Function, Slot
-from tfdata_playground.pipeline.layout import Flow, Role
-from tfdata_playground.pipeline.writer import StageWriter
 
 Family = Literal[
     "source",

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Literal
 
+from tfdata_playground.codegen.layout import Flow, Layout, Part, parts, replaced
+from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.layout import Flow, Layout, Part, parts, replaced
-from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import Seed, Stage, param
 
 COUNT = '''\

@@ -3,11 +3,11 @@
 from typing import ClassVar
 
 from tfdata_playground import words
+from tfdata_playground.codegen.expressions import translate
+from tfdata_playground.codegen.function import Function
+from tfdata_playground.codegen.layout import Part
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.expressions import translate
-from tfdata_playground.pipeline.function import Function
-from tfdata_playground.pipeline.layout import Part
-from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import MapStage, Stage, param
 
 EXPRESSION_HELP = "x is the element. A tuple's parts also go by name, such as image and label."

@@ -5,16 +5,16 @@ from typing import Any, ClassVar
 
 from tfdata_playground import words
 from tfdata_playground.access import unquoted
+from tfdata_playground.codegen.layout import LABEL, Part
+from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.layout import LABEL, Part
-from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.writer import StageWriter
+from tfdata_playground.files import text_files
+from tfdata_playground.files.image_files import list_images, pair_images
+from tfdata_playground.files.readers import find_files
+from tfdata_playground.files.surveys import Survey, survey_files, survey_folder, survey_pairs
 from tfdata_playground.records.streams import compression_of, tensorflow_name
-from tfdata_playground.stages import text_files
 from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Source, cost_param, param, slow_map
-from tfdata_playground.stages.image_files import list_images, pair_images
-from tfdata_playground.stages.readers import find_files
-from tfdata_playground.stages.surveys import Survey, survey_files, survey_folder, survey_pairs
 
 SLICES = "tf.data.Dataset.from_tensor_slices"
 RECORD_SAMPLES = ("examples.tfrecord", "penguins.tfrecord", "flowers.tfrecord")

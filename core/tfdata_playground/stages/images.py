@@ -5,13 +5,13 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
+from tfdata_playground.codegen.function import Function, Slot
+from tfdata_playground.codegen.layout import Flow, Part, ValueRange
+from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.function import Function, Slot
-from tfdata_playground.pipeline.layout import Flow, Part, ValueRange
-from tfdata_playground.pipeline.literals import Raw, call
+from tfdata_playground.files.image_files import read_image
+from tfdata_playground.files.readers import path_inside
 from tfdata_playground.stages.base import Family, MapStage, param
-from tfdata_playground.stages.image_files import read_image
-from tfdata_playground.stages.readers import path_inside
 
 Pixels = Annotated[int, Field(ge=1, le=16_384)]
 RANGES: dict[str, ValueRange] = {"0 to 1": (0, 1), "-1 to 1": (-1, 1), "0 to 255": (0, 255)}

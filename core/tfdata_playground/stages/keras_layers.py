@@ -2,9 +2,9 @@
 
 from typing import ClassVar, Literal
 
+from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import Seed, param
 from tfdata_playground.stages.images import ImageStage
 

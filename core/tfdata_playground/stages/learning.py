@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
-from tfdata_playground.pipeline.function import Function, Slot
-from tfdata_playground.pipeline.literals import Raw
-from tfdata_playground.pipeline.writer import StageWriter
+from tfdata_playground.codegen.function import Function, Slot
+from tfdata_playground.codegen.literals import Raw
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.stages.base import Count, PartStage, param
 
 

@@ -7,11 +7,11 @@ from typing import Annotated
 from pydantic import Field
 
 from tfdata_playground import words
+from tfdata_playground.codegen.expressions import translate
+from tfdata_playground.codegen.layout import Flow, Part
+from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.expressions import translate
-from tfdata_playground.pipeline.layout import Flow, Part
-from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.records.streams import holds_records
 from tfdata_playground.stages.base import (
     INT64_MAX,

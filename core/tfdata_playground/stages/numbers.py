@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Literal
 
 from tfdata_playground import words
+from tfdata_playground.codegen.function import Function, Slot
+from tfdata_playground.codegen.layout import Flow, Layout, Part
+from tfdata_playground.codegen.literals import Raw, call, literal
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.function import Function, Slot
-from tfdata_playground.pipeline.layout import Flow, Layout, Part
-from tfdata_playground.pipeline.literals import Raw, call, literal
-from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import Count, DType, MapStage, PartStage, comma_separated, param
 from tfdata_playground.stages.learning import Learning
 

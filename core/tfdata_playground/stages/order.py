@@ -1,7 +1,7 @@
 """Stages that choose which elements come, in what order and in what groups."""
 
-from tfdata_playground.pipeline.literals import call
-from tfdata_playground.pipeline.writer import StageWriter
+from tfdata_playground.codegen.literals import call
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Stage, param
 
 

@@ -4,12 +4,12 @@ import re
 from typing import Literal
 
 from tfdata_playground import words
+from tfdata_playground.codegen.feature_specs import FeatureSpec, parse_specs
+from tfdata_playground.codegen.function import Function
+from tfdata_playground.codegen.layout import LABEL, Flow, Layout, Part
+from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_VALUES_LENGTH
-from tfdata_playground.pipeline.function import Function
-from tfdata_playground.pipeline.layout import LABEL, Flow, Layout, Part
-from tfdata_playground.pipeline.literals import Raw, call, literal
-from tfdata_playground.records.specs import FeatureSpec, parse_specs
 from tfdata_playground.stages.base import DType, MapStage, PartStage, param
 
 

@@ -3,7 +3,7 @@
 import textwrap
 from typing import get_args
 
-from tfdata_playground.pipeline.literals import literal
+from tfdata_playground.codegen.literals import literal
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import Family, MapStage, PartStage, Source, Stage
 from tfdata_playground.stages.forms import FormField, form

@@ -7,14 +7,14 @@ from pydantic import model_validator
 
 from tfdata_playground import words
 from tfdata_playground.access import SAMPLES
+from tfdata_playground.codegen.layout import LABEL, Part
+from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.surveys import survey_folder
 from tfdata_playground.limits import MAX_VALUES_LENGTH
-from tfdata_playground.pipeline.layout import LABEL, Part
-from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import INT64_MAX, Source, param
 from tfdata_playground.stages.files import SLICES, image_folder
-from tfdata_playground.stages.surveys import survey_folder
 from tfdata_playground.stages.typed_values import read_values
 
 FASHION_CLASSES = (

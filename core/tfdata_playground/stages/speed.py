@@ -4,11 +4,11 @@ import re
 from typing import Literal
 
 from tfdata_playground import words
+from tfdata_playground.codegen.literals import Raw, call, literal
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.literals import Raw, call, literal
-from tfdata_playground.pipeline.writer import StageWriter
+from tfdata_playground.files.readers import cache_file
 from tfdata_playground.stages.base import Count, Stage, param
-from tfdata_playground.stages.readers import cache_file
 
 SERVED = '''\
 def served(ds, sharding):

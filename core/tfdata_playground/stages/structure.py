@@ -6,10 +6,10 @@ from typing import Self
 
 from pydantic import model_validator
 
+from tfdata_playground.codegen.layout import Flow, Part
+from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.layout import Flow, Part
-from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.writer import StageWriter
 from tfdata_playground.stages.base import INT64_MAX, Count, Stage, param
 from tfdata_playground.stages.elements import Filter
 from tfdata_playground.stages.order import Batch

@@ -4,16 +4,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
+from tfdata_playground.codegen.function import Function
+from tfdata_playground.codegen.layout import Flow, Layout, Part
+from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.function import Function
-from tfdata_playground.pipeline.layout import Flow, Layout, Part
-from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.writer import StageWriter
-from tfdata_playground.stages import text_files
+from tfdata_playground.files import text_files
+from tfdata_playground.files.readers import read_cell, read_table, read_text
+from tfdata_playground.files.tables import SEPARATORS, Table, read_types, sniff
 from tfdata_playground.stages.base import INT64_MAX, MapStage, param
 from tfdata_playground.stages.files import FileReader, FileSource, path_param
-from tfdata_playground.stages.readers import read_cell, read_table, read_text
-from tfdata_playground.stages.tables import SEPARATORS, Table, read_types, sniff
 
 DTYPES = {"int": "tf.int64", "float": "tf.float32", "text": "tf.string"}
 Separator = Literal["auto", "comma", "tab", "semicolon", "bar"]

@@ -6,10 +6,10 @@ import re
 from typing import Any
 
 from tfdata_playground import words
+from tfdata_playground.codegen.expressions import parse
+from tfdata_playground.codegen.layout import Layout, Part
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_VALUES_LENGTH
-from tfdata_playground.pipeline.expressions import parse
-from tfdata_playground.pipeline.layout import Layout, Part
 
 
 def read_values(text: str) -> tuple[Any, Layout]:

@@ -12,8 +12,8 @@ from tfdata_playground import words
 from tfdata_playground.engine.requests import ViewRecord
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.records import inside_html
-from tfdata_playground.pipeline.codegen import generate
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.records import summaries
 from tfdata_playground.records.chains import reading_chain
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground import words
+from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import before, on_path
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.arrays import Array, alike
 from tfdata_playground.engine.ops import BATCHING, between
-from tfdata_playground.pipeline.changes import Move
 
 CALLS = 16
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
+from tfdata_playground.changes import Remove
 from tfdata_playground.doctor.memory import against_memory, held
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import endless
-from tfdata_playground.pipeline.changes import Remove
 from tfdata_playground.results import ELEMENT_BYTES
 
 

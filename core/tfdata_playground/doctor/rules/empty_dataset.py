@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tfdata_playground import words
+from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import Op, above, endless, main_path
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.pipeline.changes import Set
 
 ENOUGH_TRIES = 5_000
 

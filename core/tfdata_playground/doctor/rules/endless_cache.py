@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from tfdata_playground import words
+from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import endless, main_path
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.pipeline.changes import Move
 
 
 class EndlessCache(Rule):

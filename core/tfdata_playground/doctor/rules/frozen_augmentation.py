@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground.analysis.identity import COINCIDENCE
+from tfdata_playground.changes import Move
 from tfdata_playground.doctor.augmentation import random_maps, repeats
 from tfdata_playground.doctor.places import after, before
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.arrays import digest
 from tfdata_playground.engine.ops import between
-from tfdata_playground.pipeline.changes import Move
 
 
 class FrozenAugmentation(Rule):

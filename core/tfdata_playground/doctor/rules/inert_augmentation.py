@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tfdata_playground import words
+from tfdata_playground.changes import Change, Set
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.places import shuffles
 from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
 from tfdata_playground.engine.arrays import digest
 from tfdata_playground.engine.ops import Op, above, carries_data
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.pipeline.changes import Change, Set
 from tfdata_playground.results import looks_like_image
 
 if TYPE_CHECKING:

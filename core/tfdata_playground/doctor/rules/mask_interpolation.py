@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfdata_playground.changes import Change, Set
 from tfdata_playground.doctor import exhibits, masks, rewrites
 from tfdata_playground.doctor.findings import Cell
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import Op, above
-from tfdata_playground.pipeline.changes import Change, Set
 
 
 class MaskInterpolation(Rule):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from tfdata_playground.changes import insert
 from tfdata_playground.doctor.places import after, on_path
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed import if_faster, recurring_maps
 from tfdata_playground.engine.ops import main_path
-from tfdata_playground.pipeline.changes import insert
 
 SHORTEST_SECONDS = 0.002
 """Hiding less than this is not worth a note."""

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import above
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.pipeline.changes import Set
 
 RUNS, EXAMPLES = 3, 500
 

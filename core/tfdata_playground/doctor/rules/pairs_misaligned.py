@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfdata_playground.changes import Change, Remove, Set
 from tfdata_playground.doctor import exhibits, masks
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.findings import Fix
@@ -13,7 +14,6 @@ from tfdata_playground.doctor.places import on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.arrays import digest
 from tfdata_playground.engine.ops import READING, Op, carries_data, is_constant, main_path
-from tfdata_playground.pipeline.changes import Change, Remove, Set
 from tfdata_playground.results import RECORD_BITS, RECORD_MASK, Ints
 
 FILE_NAMES = 5_000

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import CUTTING, after, on_path, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import between, main_path
-from tfdata_playground.pipeline.changes import Move
 
 
 class RepeatBeforeShuffle(Rule):

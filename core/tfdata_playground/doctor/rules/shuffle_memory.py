@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
+from tfdata_playground.changes import Set
 from tfdata_playground.doctor.memory import against_memory, held, maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
-from tfdata_playground.pipeline.changes import Set
 from tfdata_playground.results import ELEMENT_BYTES
 
 

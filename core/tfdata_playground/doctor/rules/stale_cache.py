@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 
 from tfdata_playground import words
+from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.arrays import Array, alike, digest
 from tfdata_playground.engine.ops import Op, above
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.pipeline.changes import Set
 
 COMPARED = 2_000
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from tfdata_playground.changes import Move
 from tfdata_playground.doctor.places import after, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed import changed_op, if_faster, recurring_maps
 from tfdata_playground.engine.arrays import alike
 from tfdata_playground.engine.ops import most_elements
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.pipeline.changes import Move
 
 FEWEST = 5_000
 """With fewer examples, a whole epoch of calls takes a moment."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.memory import maps_just_above, shuffle_above
@@ -12,7 +13,6 @@ from tfdata_playground.doctor.places import buffer_for, on_path, shuffle_after, 
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import READING, Op, between, most_elements
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.pipeline.changes import Set
 from tfdata_playground.results import Ints
 
 GROUP, SIMULATED = 32, 400

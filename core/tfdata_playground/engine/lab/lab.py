@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import psutil
 
+from tfdata_playground.changes import Change
 from tfdata_playground.engine.chain import Chain
 from tfdata_playground.engine.lab import races
 from tfdata_playground.engine.lab.calls import Calls
@@ -13,7 +14,6 @@ from tfdata_playground.engine.lab.orders import Orders
 from tfdata_playground.engine.lab.pixels import Pixels
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.ops import Op, above
-from tfdata_playground.pipeline.changes import Change
 
 Changer = Callable[[tuple[Change, ...]], Chain]
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfdata_playground.codegen.layout import Part
 from tfdata_playground.engine.arrays import readable
 from tfdata_playground.engine.labels import class_index
 from tfdata_playground.engine.values import dense_parts, spec_of
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.layout import Part
 from tfdata_playground.records.contents import ITEM_TYPES
 from tfdata_playground.records.settings import ImageFormat
 from tfdata_playground.results import TensorInfo, leaves, looks_like_image

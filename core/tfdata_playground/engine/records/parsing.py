@@ -5,6 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground import words
+from tfdata_playground.codegen.feature_specs import DEFAULTS, FeatureSpec, fixed_shape, parse_specs
 from tfdata_playground.engine.explain import last_line
 from tfdata_playground.engine.records.rates import BATCH, examples_per_second
 from tfdata_playground.engine.requests import RaceParsing, TryParsing
@@ -13,7 +14,6 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.records.inspection import intact
 from tfdata_playground.records.messages import Values, decode_example
 from tfdata_playground.records.results import Parsed, ParseTrial
-from tfdata_playground.records.specs import DEFAULTS, FeatureSpec, fixed_shape, parse_specs
 from tfdata_playground.records.viewing import number_text, quoted, values_text
 from tfdata_playground.timings import Rung
 

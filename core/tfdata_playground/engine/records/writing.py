@@ -18,10 +18,10 @@ from tfdata_playground.engine.requests import WriteExample, WriteShards
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.task import Task
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.saving import Destination
 from tfdata_playground.records.files import shard_name
 from tfdata_playground.records.framing import OVERHEAD
 from tfdata_playground.records.results import Shard, Written
-from tfdata_playground.records.saving import Destination
 from tfdata_playground.records.settings import Sharding
 from tfdata_playground.records.streams import tensorflow_name
 from tfdata_playground.timings import Rung

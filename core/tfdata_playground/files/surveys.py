@@ -11,8 +11,8 @@ from typing import Any
 
 from tfdata_playground.access import SAMPLES, Access
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.stages.image_files import list_images, pair_images
-from tfdata_playground.stages.readers import find_files
+from tfdata_playground.files.image_files import list_images, pair_images
+from tfdata_playground.files.readers import find_files
 
 FRESH_SECONDS = 2
 """A survey is reused this long, so that the several runs behind one edit share it."""

@@ -11,10 +11,10 @@ from difflib import get_close_matches
 from typing import Any
 
 from tfdata_playground import words
+from tfdata_playground.codegen.layout import Layout, Part, Role, argument_names, check_size
+from tfdata_playground.codegen.literals import literal
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_LENGTH
-from tfdata_playground.pipeline.layout import Layout, Part, Role, argument_names, check_size
-from tfdata_playground.pipeline.literals import literal
 
 DTYPES = ("bool", "uint8", "int32", "int64", "float16", "float32", "float64")
 

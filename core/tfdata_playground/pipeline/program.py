@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tfdata_playground.access import ANYWHERE, Access
+from tfdata_playground.codegen.layout import Flow, Part
+from tfdata_playground.codegen.literals import Raw, literal
+from tfdata_playground.codegen.module import Line, Module
+from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.pipeline.layout import Flow, Part
-from tfdata_playground.pipeline.literals import Raw, literal
-from tfdata_playground.pipeline.module import Line, Module
-from tfdata_playground.pipeline.writer import StageWriter
 
 MIN_SIMULATION_THREADS = 8
 

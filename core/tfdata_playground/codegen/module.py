@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfdata_playground.access import Access
-from tfdata_playground.pipeline.literals import Raw, literal
+from tfdata_playground.codegen.literals import Raw, literal
 
 AUTOTUNE = Raw("tf.data.AUTOTUNE")
 

@@ -14,8 +14,8 @@ from typing import IO
 from tfdata_playground import words
 from tfdata_playground.access import Access
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.saving import Destination
 from tfdata_playground.limits import MAX_ZIPPED_FILES, Limits
-from tfdata_playground.records.saving import Destination
 
 
 def store(folder: Path, filename: str, content: IO[bytes], limit: int = Limits.upload_bytes) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.stages.readers import read_cell
+from tfdata_playground.files.readers import read_cell
 
 SAMPLE_ROWS = 1_000
 SEPARATORS = {"comma": ",", "tab": "\t", "semicolon": ";", "bar": "|"}

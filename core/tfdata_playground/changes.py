@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline import edits
-from tfdata_playground.pipeline.document import Pipeline, Scalar
+Scalar = bool | int | float | str | None
 
 
 @dataclass(frozen=True)
@@ -63,26 +61,3 @@ Change = Move | Remove | Set | Insert | Keep | Rewrite
 
 def insert(kind: str, at: Place, **params: Scalar) -> Insert:
     return Insert(kind, at, tuple(params.items()))
-
-
-def applied(pipeline: Pipeline, changes: tuple[Change, ...]) -> Pipeline:
-    for change in changes:
-        match change:
-            case Move(stage, to):
-                pipeline = edits.move(pipeline, stage, _after(pipeline, to))
-            case Remove(stage):
-                pipeline = edits.remove(pipeline, stage)
-            case Set(stage, name, value):
-                pipeline = edits.update(pipeline, stage, **{name: value})
-            case Insert(kind, at, params):
-                pipeline = edits.add(pipeline, kind, _after(pipeline, at), dict(params))
-            case _:
-                raise PlaygroundError("Only a script can be changed in that way.")
-    return pipeline
-
-
-def _after(pipeline: Pipeline, place: Place) -> str:
-    inputs = pipeline.node(place.stage).inputs if place.before else (place.stage,)
-    if not inputs:
-        raise PlaygroundError("Nothing can come before a source.")
-    return inputs[0]

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from tfdata_playground import words
+from tfdata_playground.codegen.layout import Flow, Layout, Part, Path, Role, argument_names, parts, replaced
+from tfdata_playground.codegen.literals import Raw, call, literal
+from tfdata_playground.codegen.module import Module
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.layout import Flow, Layout, Part, Path, Role, argument_names, parts, replaced
-from tfdata_playground.pipeline.literals import Raw, call, literal
-from tfdata_playground.pipeline.module import Module
 
 WANTED = {
     "value": "numbers",

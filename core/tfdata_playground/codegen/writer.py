@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from tfdata_playground.codegen.function import Function
+from tfdata_playground.codegen.layout import Flow, argument_names, check_size
+from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.module import Line, Module
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.function import Function
-from tfdata_playground.pipeline.layout import Flow, argument_names, check_size
-from tfdata_playground.pipeline.literals import Raw, call
-from tfdata_playground.pipeline.module import Line, Module
 
 
 class StageWriter:

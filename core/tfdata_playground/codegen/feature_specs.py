@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 
 from tfdata_playground import words
+from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline.literals import Raw, call, literal
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 TYPED = re.compile(

@@ -1,0 +1,1 @@
+"""Finding, reading and saving people's files, without TensorFlow."""
