@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psutil
 
-from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.engine.requests import Diagnose, Script
 from tfdata_playground.engine.scheduler import Scheduler
+from tfdata_playground.results.findings import Diagnosis
 
 MILLION = """
 import numpy as np

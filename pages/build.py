@@ -11,7 +11,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.flow import flow_html
 from tfdata_playground.lessons.document import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.results import Preview
+from tfdata_playground.results.probes import Preview
 from tfdata_playground.sides import BuiltSide, ScriptSide, Side
 
 

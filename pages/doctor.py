@@ -7,12 +7,12 @@ from pages.widgets.components import picture
 from pages.widgets.controls import bound
 from pages.widgets.screen import Screen, Shown
 from tfdata_playground import words
-from tfdata_playground.doctor import report
-from tfdata_playground.doctor.findings import Diagnosis, Finding
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.figures.findings import finding_html, rules_html
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
+from tfdata_playground.results import doctor_report
+from tfdata_playground.results.findings import Diagnosis, Finding
 from tfdata_playground.sides import BuiltSide, Side
 
 MISTAKES = ("Photos: augment, then cache", "Photos: a split that leaks", "Photos: shuffle, then cache")
@@ -30,7 +30,7 @@ def _findings(screen: Screen) -> None:
     for side in screen.columns():
         with st.container(gap="xsmall"):
             request = side.diagnose(screen.view, screen.scheduler.limits)
-            shown = screen.show(side, request, run=not cancelled, usable=report.so_far)
+            shown = screen.show(side, request, run=not cancelled, usable=doctor_report.so_far)
             if shown:
                 _diagnosis(screen, shown, side)
             elif not side.failure:
@@ -40,7 +40,7 @@ def _findings(screen: Screen) -> None:
 
 def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side) -> None:
     diagnosis = shown.result
-    text.verdict((report.headline(diagnosis), not diagnosis.ok), shown.stale)
+    text.verdict((doctor_report.headline(diagnosis), not diagnosis.ok), shown.stale)
     for number, finding in enumerate(diagnosis.findings):
         with st.container(border=True, gap="xsmall"):
             picture(
@@ -59,13 +59,13 @@ def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side) -> None:
                 )
     picture(rules_html(diagnosis), f"rules{side.name}", shown.stale)
     notes = [f"Measured on the CPU, in {words.duration(diagnosis.seconds)}.", *diagnosis.sampling]
-    text.note(" ".join(notes + report.not_checked(diagnosis)))
+    text.note(" ".join(notes + doctor_report.not_checked(diagnosis)))
 
 
 def _place(finding: Finding, side: Side) -> str:
     if isinstance(side, BuiltSide):
         return naming.stage_place(finding.stage, side.pipeline, side.output)
-    return report.place(finding)
+    return doctor_report.place(finding)
 
 
 def _actions(screen: Screen, finding: Finding, number: int) -> None:

@@ -11,7 +11,8 @@ from tfdata_playground.engine.requests import WatchPictures
 from tfdata_playground.figures.elements import image_range
 from tfdata_playground.figures.grid import grid_html
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.results import MODEL, Pictures
+from tfdata_playground.results.probes import Pictures
+from tfdata_playground.results.specs import MODEL
 from tfdata_playground.sides import Side
 
 

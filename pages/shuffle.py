@@ -17,7 +17,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.mixing import film_html, quality_html
 from tfdata_playground.figures.shuffle import order_html
 from tfdata_playground.pipeline import edits
-from tfdata_playground.results import Order
+from tfdata_playground.results.probes import Order
 from tfdata_playground.sides import BuiltSide, Side
 
 SIZES = (1, 2, 4, 8, 16, 32, 64, 150, 300, 1000, 3000, 10_000)

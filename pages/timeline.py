@@ -15,8 +15,8 @@ from tfdata_playground.engine.requests import Timed, TimeRun
 from tfdata_playground.figures.inside import together_figure
 from tfdata_playground.figures.timeline import timeline_figure
 from tfdata_playground.reports import method
-from tfdata_playground.results import Devices
-from tfdata_playground.timings import Timeline
+from tfdata_playground.results.probes import Devices
+from tfdata_playground.results.timings import Timeline
 
 TABS = ("Stages", "Look inside", "What if", "Tune", "Ladder", "Service")
 

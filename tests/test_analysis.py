@@ -16,19 +16,18 @@ from tfdata_playground.analysis.timeline import totals, verdict
 from tfdata_playground.figures.flow import flow_html, marked_spec
 from tfdata_playground.figures.shuffle import order_html
 from tfdata_playground.figures.timeline import merged, timeline_figure
-from tfdata_playground.results import (
+from tfdata_playground.results.probes import (
     Devices,
     Element,
     Epoch,
     Example,
     Order,
     Preview,
-    StageInfo,
     StageSample,
-    TensorInfo,
     Value,
 )
-from tfdata_playground.timings import Run, Timeline
+from tfdata_playground.results.specs import StageInfo, TensorInfo
+from tfdata_playground.results.timings import Run, Timeline
 
 SCALAR = TensorInfo("int64", ())
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -8,7 +8,7 @@ from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.naming import located
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results import Failure
+from tfdata_playground.results.failures import Failure
 
 CHAIN = straight("range", "map", "shuffle", "batch")
 SPLIT = edits.add(CHAIN, "split", "s2")

@@ -11,8 +11,8 @@ from tfdata_playground.analysis.lanes import lane_of
 from tfdata_playground.analysis.timeline import verdict
 from tfdata_playground.analysis.traces import for_perfetto
 from tfdata_playground.changes import Place, Set, insert
-from tfdata_playground.results import StageInfo, TensorInfo
-from tfdata_playground.timings import Alone, Run, Timeline
+from tfdata_playground.results.specs import StageInfo, TensorInfo
+from tfdata_playground.results.timings import Alone, Run, Timeline
 
 
 def serial_run(read=0.02, step=0.005, op="PyFunc", computing=False, gaps=(0.02,) * 8):

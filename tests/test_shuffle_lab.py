@@ -9,7 +9,7 @@ from tfdata_playground import PlaygroundError
 from tfdata_playground.analysis import costs, quality, sizing
 from tfdata_playground.analysis.film import DROPPED, film
 from tfdata_playground.pipeline.links import Stored
-from tfdata_playground.results import BufferRun, Epoch, Order, Training
+from tfdata_playground.results.probes import BufferRun, Epoch, Order, Training
 
 
 def epoch(positions, batch=1):

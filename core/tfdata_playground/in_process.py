@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tfdata_playground import words
-from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.results.findings import Diagnosis
 
 
 def check(train: Any, *evaluation: Any, shards: bool = False, ignore: Iterable[str] = ()) -> Diagnosis:

@@ -22,8 +22,9 @@ from tfdata_playground.analysis.timeline import (
     tracing_slowdown,
     verdict,
 )
-from tfdata_playground.results import Devices, StageInfo, spec_text
-from tfdata_playground.timings import Timeline, Tuning
+from tfdata_playground.results.probes import Devices
+from tfdata_playground.results.specs import StageInfo, spec_text
+from tfdata_playground.results.timings import Timeline, Tuning
 
 Report = tuple[dict[str, Any], RenderableType]
 

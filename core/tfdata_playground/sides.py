@@ -19,7 +19,8 @@ from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.links import View
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.records.settings import Sharding
-from tfdata_playground.results import Built, Failure, StageInfo
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.specs import Built, StageInfo
 
 NO_TRAINING = (
     "Training needs the sample fashion as its source: only that has held-out images for a true accuracy."

@@ -20,7 +20,8 @@ from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import Program, generate
 from tfdata_playground.pipeline.starters import starter
-from tfdata_playground.results import Failure, StageInfo
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.specs import StageInfo
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from functools import cache
 from typing import Any
 
 from tfdata_playground import words
-from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.results import StageInfo, spec_text
+from tfdata_playground.results.findings import Finding
+from tfdata_playground.results.specs import StageInfo, spec_text
 from tfdata_playground.sides import BuiltSide, ScriptSide, Side
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.forms import form

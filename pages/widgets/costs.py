@@ -10,7 +10,7 @@ from tfdata_playground.analysis import costs
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.training import training_figure
 from tfdata_playground.pipeline.mistakes import MISTAKES
-from tfdata_playground.results import Training
+from tfdata_playground.results.probes import Training
 
 
 def draw(screen: Screen) -> None:

@@ -13,7 +13,6 @@ from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
 from pages.widgets.state import Visitor, current_lesson, visitor
 from tfdata_playground import server, words
-from tfdata_playground.doctor.findings import Diagnosis, Finding
 from tfdata_playground.engine.jobs import Job
 from tfdata_playground.engine.requests import (
     FindDevices,
@@ -27,7 +26,8 @@ from tfdata_playground.engine.requests import (
 from tfdata_playground.figures.report import Block
 from tfdata_playground.lessons.document import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.results import Failure
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.findings import Diagnosis, Finding
 from tfdata_playground.sides import BuiltSide, ScriptSide, Side, differing
 
 PATIENCE_SECONDS = 1.2

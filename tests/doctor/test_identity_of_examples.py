@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfdata_playground.analysis.identity import Examples, also_in
-from tfdata_playground.results import RECORD_BITS, SOURCE_SHIFT
+from tfdata_playground.results.ids import RECORD_BITS, SOURCE_SHIFT
 
 
 def examples(source, digests, first=0):

@@ -13,7 +13,7 @@ from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.starters import starter
-from tfdata_playground.results import MODEL
+from tfdata_playground.results.specs import MODEL
 
 ONCE = stage("shuffle", reshuffle_each_iteration=False)
 SMALL = (stage("sample", name="photos"), "decode", stage("resize", height=32, width=32))

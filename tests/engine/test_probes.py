@@ -12,7 +12,7 @@ from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results import RECORD_BITS
+from tfdata_playground.results.ids import RECORD_BITS
 
 FROZEN = edits.move(LANDING, "s4", after="s6")
 FOR_EVER = stage("repeat", count=None)

@@ -9,7 +9,7 @@ from tfdata_playground.figures.flow import flow_html
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results import INFINITE, UNKNOWN, spec_text
+from tfdata_playground.results.specs import INFINITE, UNKNOWN, spec_text
 from tfdata_playground.stages import STAGES
 
 

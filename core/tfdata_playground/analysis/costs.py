@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tfdata_playground.results import Training
+from tfdata_playground.results.probes import Training
 
 Curves = Sequence[Sequence[float]]
 

@@ -4,7 +4,7 @@ import os
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results import Devices
+from tfdata_playground.results.probes import Devices
 
 
 def usable_cores() -> int:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results import BufferRun, Epoch, Ints
+from tfdata_playground.results.ids import Ints
+from tfdata_playground.results.probes import BufferRun, Epoch
 
 LARGEST_BUFFER, MOST_DRAWS, WAITING = 2_000, 300, 40
 """`WAITING` elements are shown beyond the last that goes in."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdata_playground.results import NO_CLASS, PASS_SHIFT, RECORD_BITS, RECORD_MASK, SOURCE_SHIFT, Ints
+from tfdata_playground.results.ids import NO_CLASS, PASS_SHIFT, RECORD_BITS, RECORD_MASK, SOURCE_SHIFT, Ints
 
 Flags = NDArray[np.bool_]
 COINCIDENCE = 1e-4

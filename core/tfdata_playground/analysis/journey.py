@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tfdata_playground.analysis.events import Event, Events, Span
-from tfdata_playground.results import StageInfo
-from tfdata_playground.timings import Leg
+from tfdata_playground.results.specs import StageInfo
+from tfdata_playground.results.timings import Leg
 
 
 def follow(events: Events, stages: Sequence[StageInfo], wait: Span) -> list[Leg]:

@@ -10,8 +10,9 @@ import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.analysis.events import Event, Events, Keys, Span, keys_in
-from tfdata_playground.results import Floats, Ints, StageInfo
-from tfdata_playground.timings import Lane
+from tfdata_playground.results.ids import Floats, Ints
+from tfdata_playground.results.specs import StageInfo
+from tfdata_playground.results.timings import Lane
 
 MOST_POINTS = 2_000
 HANDOVER = 0.02

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from tfdata_playground import words
 from tfdata_playground.codegen.layout import ValueRange
-from tfdata_playground.results import Pictures, StageInfo, Value
+from tfdata_playground.results.probes import Pictures, Value
+from tfdata_playground.results.specs import StageInfo
 
 Ranges = Mapping[str, ValueRange | None]
 """For each stage, the range that its images are meant to have, where the chain says."""

@@ -13,8 +13,8 @@ import numpy as np
 from tfdata_playground.analysis.events import PYTHON_OPS
 from tfdata_playground.analysis.timeline import epochs
 from tfdata_playground.changes import Change, Move, Place, Remove, Set, insert
-from tfdata_playground.results import StageInfo
-from tfdata_playground.timings import Lane, Timeline
+from tfdata_playground.results.specs import StageInfo
+from tfdata_playground.results.timings import Lane, Timeline
 
 CONTENTION = 8
 """Two limits that are close slow a run more than either alone. They are added as this norm."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfdata_playground.analysis.shuffle import GROUP, groups, mix
-from tfdata_playground.results import Epoch, Ints, Order
+from tfdata_playground.results.ids import Ints
+from tfdata_playground.results.probes import Epoch, Order
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.results import Epoch, Floats, Ints, Order
+from tfdata_playground.results.ids import Floats, Ints
+from tfdata_playground.results.probes import Epoch, Order
 
 GROUP = 8
 """Without batches, runs of this many elements stand in for them."""

@@ -11,7 +11,8 @@ import numpy as np
 
 from tfdata_playground.analysis.shuffle import expected_classes
 from tfdata_playground.pipeline.links import Stored
-from tfdata_playground.results import ELEMENT_BYTES, SLOT_BYTES, Ints
+from tfdata_playground.results.ids import Ints
+from tfdata_playground.results.specs import ELEMENT_BYTES, SLOT_BYTES
 
 WELL = 0.95
 """An order mixes well if its batches hold this share of the classes that a full shuffle gives them."""

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from tfdata_playground import words
-from tfdata_playground.results import INFINITE, UNKNOWN, Failure, Preview, StageInfo, StageSample
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.probes import Preview, StageSample
+from tfdata_playground.results.specs import INFINITE, UNKNOWN, StageInfo
 
 
 def cardinality(stage: StageInfo, counted: int | None = None) -> str:

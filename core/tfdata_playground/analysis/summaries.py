@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tfdata_playground import words
 from tfdata_playground.analysis.prediction import cores_to_feed
 from tfdata_playground.analysis.timeline import epochs, op_shares
-from tfdata_playground.timings import Lane, Served, Timeline, Tuning
+from tfdata_playground.results.timings import Lane, Served, Timeline, Tuning
 
 Table = tuple[Sequence[str], Sequence[Sequence[str]]]
 """Headings, and rows."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from tfdata_playground.analysis.events import PYTHON_OPS
 from tfdata_playground.analysis.lanes import covered
-from tfdata_playground.timings import Lane, Run, Timeline
+from tfdata_playground.results.timings import Lane, Run, Timeline
 
 FINE, SEVERE = 0.05, 0.20
 """Shares of the time spent waiting for input."""

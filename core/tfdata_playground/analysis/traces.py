@@ -5,7 +5,7 @@ import json
 import zipfile
 import zlib
 
-from tfdata_playground.timings import Timeline
+from tfdata_playground.results.timings import Timeline
 
 
 def for_perfetto(timeline: Timeline) -> bytes:

@@ -10,7 +10,6 @@ from tfdata_playground import reports
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Json, Memory, Seconds, Target
-from tfdata_playground.doctor import report
 from tfdata_playground.doctor.rules import known_ids
 from tfdata_playground.engine.requests import (
     Diagnose,
@@ -18,6 +17,7 @@ from tfdata_playground.engine.requests import (
 )
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.notebook import notebook
+from tfdata_playground.results import doctor_report
 from tfdata_playground.targets import open_target
 
 
@@ -73,12 +73,12 @@ def check(
     )
     with common.scheduler(limits) as scheduler:
         job = scheduler.run(request)
-    diagnosis = report.so_far(job.result, job.failure)
+    diagnosis = doctor_report.so_far(job.result, job.failure)
     if diagnosis is None:
         assert job.failure is not None
         stopped = job.failure
         raise PlaygroundError(opened[stopped.target].explain(stopped, job.stages))
-    print(json.dumps(report.as_data(diagnosis)) if as_json else report.as_text(diagnosis))
+    print(json.dumps(doctor_report.as_data(diagnosis)) if as_json else doctor_report.as_text(diagnosis))
     raise typer.Exit(0 if diagnosis.ok else 1)
 
 

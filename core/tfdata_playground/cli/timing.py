@@ -17,7 +17,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results import Devices
+from tfdata_playground.results.probes import Devices
 from tfdata_playground.targets import Opened, open_step, open_target
 
 StepMs = Annotated[

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.findings import Exhibit
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.arrays import digest
 from tfdata_playground.engine.ops import Op, between
+from tfdata_playground.results.findings import Exhibit
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from tfdata_playground.changes import Change
-from tfdata_playground.doctor.findings import Diagnosis, Finding, Fix, NotChecked
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.diffs import diff
 from tfdata_playground.engine.explain import last_line
 from tfdata_playground.engine.task import Failed
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.results.findings import Diagnosis, Finding, Fix, NotChecked
 
 OUT_OF_TIME = (
     "the run was stopped at its limit before this rule was settled. --seconds and --memory raise the limits"

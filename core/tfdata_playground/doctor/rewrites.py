@@ -4,7 +4,7 @@ import ast
 
 from tfdata_playground.changes import Rewrite
 from tfdata_playground.engine.ops import Op
-from tfdata_playground.results import Site
+from tfdata_playground.results.failures import Site
 from tfdata_playground.source_text import SourceText, call_at
 
 

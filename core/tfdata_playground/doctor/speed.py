@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tfdata_playground import words
-from tfdata_playground.doctor.findings import Bars, Fix
 from tfdata_playground.doctor.places import is_cached
 from tfdata_playground.doctor.rule import Found, Lab
 from tfdata_playground.engine.ops import Op
 from tfdata_playground.errors import PlaygroundError, Unsettled
+from tfdata_playground.results.findings import Bars, Fix
 
 
 def recurring_maps(lab: Lab) -> Iterator[tuple[str, Op]]:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tfdata_playground.results import Value, looks_like_image
+from tfdata_playground.results.probes import Value
+from tfdata_playground.results.specs import looks_like_image
 
 FIRST_VALUES = 64
 LONGEST_TEXT = 300

@@ -13,7 +13,7 @@ from tfdata_playground.engine.ops import BATCHING
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.taps import Observer, tapping
 from tfdata_playground.engine.task import Failed
-from tfdata_playground.results import Failure
+from tfdata_playground.results.failures import Failure
 
 SEARCH_SECONDS = 1.0
 """The search may take this long, plus three times as long as the error took to come."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tfdata_playground.engine.ops import Dataset, Op, carries_data, upstream
 from tfdata_playground.engine.values import spec_of
-from tfdata_playground.results import StageInfo
+from tfdata_playground.results.specs import StageInfo
 from tfdata_playground.stages import STAGES
 
 SETTINGS = (

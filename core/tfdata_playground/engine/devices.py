@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tfdata_playground.analysis.devices import explain_no_gpu, usable_cores
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results import Devices
+from tfdata_playground.results.probes import Devices
 
 
 def configure(device: str | None) -> str | None:

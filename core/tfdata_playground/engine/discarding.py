@@ -3,7 +3,7 @@
 import ast
 
 from tfdata_playground.engine.ops import Origin
-from tfdata_playground.results import Site
+from tfdata_playground.results.failures import Site
 from tfdata_playground.source_text import SourceText, call_at, called_name
 
 EFFECTS = ("save", "reduce", "cardinality", "get_single_element", "as_numpy_iterator")

@@ -16,8 +16,8 @@ from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.steps import Step
 from tfdata_playground.engine.task import Failed
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results import Failure
-from tfdata_playground.timings import Run
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.timings import Run
 
 FEWEST_STEPS, STEPS_A_SECOND = 4, 1_500
 """A run goes on for this many steps however long they take, and has this many for each of its seconds."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import FrameType
 
-from tfdata_playground.results import Site
+from tfdata_playground.results.failures import Site
 
 _LIBRARIES = (
     sysconfig.get_path("stdlib"),

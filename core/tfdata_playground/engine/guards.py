@@ -11,7 +11,8 @@ from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.taps import tapping
 from tfdata_playground.engine.task import Failed
 from tfdata_playground.engine.values import fixed_bytes
-from tfdata_playground.results import ELEMENT_BYTES, SLOT_BYTES, Failure
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.specs import ELEMENT_BYTES, SLOT_BYTES
 
 FRUITLESS, FRUITLESS_SECONDS = 5_000, 5
 HELD = {

@@ -18,7 +18,7 @@ from tfdata_playground.engine.labels import class_number
 from tfdata_playground.engine.ops import Dataset, Op, carries_data, main_input, upstream
 from tfdata_playground.engine.replay import Replay, numbered, to_variant, with_spec
 from tfdata_playground.engine.values import dense_parts
-from tfdata_playground.results import LAST_PASS, PASS_SHIFT
+from tfdata_playground.results.ids import LAST_PASS, PASS_SHIFT
 
 CHUNK = 256
 REARRANGING = ("shuffle", "batch", "repeat", "take", "skip", "shard", "cache", "concatenate", "choose")

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, Generic
 
 from tfdata_playground.engine.requests import R, Request
-from tfdata_playground.results import Built, Failure, StageInfo
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.specs import Built, StageInfo
 
 MISHAP_SECONDS = 10
 """A dead worker, or a preview at its limit, may be due to a busy moment. After this the request runs again."""

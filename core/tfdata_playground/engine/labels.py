@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground.engine.ops import Op, carries_data, main_path
-from tfdata_playground.results import NO_CLASS
+from tfdata_playground.results.ids import NO_CLASS
 
 LABEL_KEYS = ("label", "labels", "target", "class", "y")
 PASSING = (

@@ -16,7 +16,7 @@ from tfdata_playground.engine.requests import Comparison
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.steps import step_for
 from tfdata_playground.engine.variants import changed
-from tfdata_playground.timings import Run
+from tfdata_playground.results.timings import Run
 
 Changes = tuple[Change, ...]
 

@@ -20,7 +20,8 @@ from tfdata_playground.engine.rearrange import rearranged
 from tfdata_playground.engine.requests import Generated, Live, Script, Target
 from tfdata_playground.engine.scripts import lines_in, run_script, script_failure
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results import MODEL, Failure
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.specs import MODEL
 
 GENERATED_FILE = "<pipeline>"
 TOP_LEVEL = re.compile(r"^def (\w+).*(?:\n+ .*)*|^(\w+) = .*(?:\n[ }].*)*", re.MULTILINE)

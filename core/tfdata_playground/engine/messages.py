@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfdata_playground.engine.requests import Request
-from tfdata_playground.results import Built, Failure
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.specs import Built
 
 CANCEL = "cancel"
 CANCELLED = Failure("the run was cancelled.", kind="cancelled")

@@ -11,7 +11,7 @@ from tfdata_playground.engine.labels import label_index
 from tfdata_playground.engine.requests import MODELS
 from tfdata_playground.engine.values import spec_of
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results import looks_like_image, spec_text
+from tfdata_playground.results.specs import looks_like_image, spec_text
 
 CLASSES = 16
 """Labels are folded into this many classes, and tokens into TOKENS."""

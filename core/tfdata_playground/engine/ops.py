@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from tfdata_playground.results import INFINITE, Site
+from tfdata_playground.results.failures import Site
+from tfdata_playground.results.specs import INFINITE
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.internals import Traced

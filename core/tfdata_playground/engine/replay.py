@@ -28,7 +28,7 @@ from tfdata_playground.engine.internals import (
 )
 from tfdata_playground.engine.ops import Dataset, Op, main_input, upstream
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results import RECORD_BITS, RECORD_MASK, SOURCE_SHIFT
+from tfdata_playground.results.ids import RECORD_BITS, RECORD_MASK, SOURCE_SHIFT
 
 Hook = Callable[[Op, Dataset], Dataset]
 as_written = tf.autograph.experimental.do_not_convert

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
-from tfdata_playground import results, timings
 from tfdata_playground.access import Access
 from tfdata_playground.changes import Change
 from tfdata_playground.codegen.layout import Part
-from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.limits import RUN_SECONDS
 from tfdata_playground.pipeline.document import Pipeline
@@ -16,9 +14,11 @@ from tfdata_playground.pipeline.program import Program
 from tfdata_playground.records.files import RecordFiles
 from tfdata_playground.records.inspection import Inspection, Mark
 from tfdata_playground.records.repair import Repaired
-from tfdata_playground.records.results import ParseTrial, Written
 from tfdata_playground.records.settings import Sharding
 from tfdata_playground.records.viewing import RecordView
+from tfdata_playground.results import probes, timings
+from tfdata_playground.results.findings import Diagnosis
+from tfdata_playground.results.records import ParseTrial, Written
 
 R = TypeVar("R")
 Role = Literal["preview", "heavy", "background"]
@@ -93,7 +93,7 @@ class Request(Generic[R]):
 
 
 @dataclass(frozen=True)
-class FindDevices(Request[results.Devices]):
+class FindDevices(Request[probes.Devices]):
     role = "heavy"
 
 
@@ -138,7 +138,7 @@ class Diagnose(Probe[Diagnosis]):
 
 
 @dataclass(frozen=True)
-class PreviewStages(Probe[results.Preview]):
+class PreviewStages(Probe[probes.Preview]):
     follow: int | None = None
     patience: float = 1.5
     """After this many seconds a few elements will do, and the check against the untouched pipeline is left out."""
@@ -150,17 +150,17 @@ class TakeElements(Probe[list[Any]]):
 
 
 @dataclass(frozen=True)
-class ReadOrder(Probe[results.Order]):
+class ReadOrder(Probe[probes.Order]):
     epochs: int = 3
 
 
 @dataclass(frozen=True)
-class WatchBuffer(Probe[results.BufferRun]):
+class WatchBuffer(Probe[probes.BufferRun]):
     """What goes into the last shuffle, and what comes out of it."""
 
 
 @dataclass(frozen=True)
-class Train(Probe[results.Training]):
+class Train(Probe[probes.Training]):
     role = "background"
 
     held_out: Target
@@ -176,7 +176,7 @@ class Train(Probe[results.Training]):
 
 
 @dataclass(frozen=True)
-class WatchPictures(Probe[results.Pictures]):
+class WatchPictures(Probe[probes.Pictures]):
     epochs: int = 3
     count: int = 4
     patience: float = 2.5

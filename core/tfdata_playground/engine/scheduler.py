@@ -16,8 +16,8 @@ from tfdata_playground.engine.pool import Pool, Worker
 from tfdata_playground.engine.requests import Probe, R, Request, Role, Timed
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import Limits
-from tfdata_playground.results import Failure
-from tfdata_playground.timings import Timeline
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.timings import Timeline
 
 GRACE_SECONDS = 0.4
 """How long an outdated run has to stop by itself before it is killed."""

@@ -21,7 +21,7 @@ from tfdata_playground.engine.ops import Dataset
 from tfdata_playground.engine.requests import FIT_TRAIN, FIT_VAL, Script
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.scripts import read_script
-from tfdata_playground.results import Failure
+from tfdata_playground.results.failures import Failure
 from tfdata_playground.source_text import remember, source_of
 
 ROLES = r"train|val|test|worker|shard|^ds$|^dataset$"

@@ -25,7 +25,8 @@ from tfdata_playground.engine.requests import (
     WatchPictures,
 )
 from tfdata_playground.engine.task import Failed, Task
-from tfdata_playground.results import Built, Failure
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.specs import Built
 
 LINE_SECONDS = 0.2
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfdata_playground.engine.messages import CANCELLED, Assignment, Update, out_of_time
-from tfdata_playground.results import Failure
+from tfdata_playground.results.failures import Failure
 
 REPORT_SECONDS = 0.1
 

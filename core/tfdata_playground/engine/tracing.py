@@ -18,8 +18,8 @@ from tensorflow.tsl.profiler.protobuf import xplane_pb2
 from tfdata_playground.analysis.events import STATS, Event, event_kind
 from tfdata_playground.analysis.lanes import lane_of
 from tfdata_playground.engine.polling import every
-from tfdata_playground.results import Floats
-from tfdata_playground.timings import Lane
+from tfdata_playground.results.ids import Floats
+from tfdata_playground.results.timings import Lane
 
 MAX_EVENTS = 40_000
 """For each thread. Reading more would take longer than the run."""

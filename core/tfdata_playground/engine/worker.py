@@ -40,7 +40,7 @@ from tfdata_playground.engine.task import Failed, Task
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results import Failure
+from tfdata_playground.results.failures import Failure
 
 ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
     requests.FindDevices: lambda *_: devices.find(),

@@ -7,7 +7,8 @@ import numpy as np
 from tfdata_playground.figures.elements import class_name
 from tfdata_playground.figures.palette import class_colours
 from tfdata_playground.figures.tables import legend_html
-from tfdata_playground.results import Epoch, Ints
+from tfdata_playground.results.ids import Ints
+from tfdata_playground.results.probes import Epoch
 
 MAX_CLASSES = 20
 

@@ -10,7 +10,9 @@ from tfdata_playground.analysis.pictures import range_fault
 from tfdata_playground.codegen.layout import Flow, Part, ValueRange
 from tfdata_playground.figures.palette import class_colours
 from tfdata_playground.figures.thumbnails import thumbnail
-from tfdata_playground.results import Element, Example, StageInfo, Value, leaves, related
+from tfdata_playground.results.ids import related
+from tfdata_playground.results.probes import Element, Example, Value
+from tfdata_playground.results.specs import StageInfo, leaves
 
 VALUES_SHOWN = 12
 ROWS_SHOWN = 3

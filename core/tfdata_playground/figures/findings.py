@@ -2,18 +2,18 @@
 
 from html import escape
 
-from tfdata_playground.doctor import report
-from tfdata_playground.doctor.findings import SEVERITIES, Bars, Cell, Diagnosis, Exhibit, Finding
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.figures.palette import CLASSES
 from tfdata_playground.figures.tables import bars_html, figure_html
 from tfdata_playground.figures.thumbnails import thumbnail
+from tfdata_playground.results import doctor_report
+from tfdata_playground.results.findings import SEVERITIES, Bars, Cell, Diagnosis, Exhibit, Finding
 
 DIFF_LINES = {"+": "added", "-": "removed", "@": "place"}
 
 
 def finding_html(finding: Finding, place: str) -> str:
-    proof = f" <small>{escape(report.proof(finding))}</small>" if finding.fix.verified else ""
+    proof = f" <small>{escape(doctor_report.proof(finding))}</small>" if finding.fix.verified else ""
     return (
         f'<div class="finding {finding.severity}">'
         f'<h3><span class="severity">{finding.severity}</span>{finding.rule} <small>{escape(place)}</small></h3>'

@@ -8,16 +8,8 @@ from tfdata_playground.analysis import specs
 from tfdata_playground.codegen.layout import Flow
 from tfdata_playground.figures.elements import ElementPainter
 from tfdata_playground.figures.palette import stage_colour
-from tfdata_playground.results import (
-    MODEL,
-    Preview,
-    Spec,
-    StageInfo,
-    StageSample,
-    TensorInfo,
-    leaves,
-    spec_text,
-)
+from tfdata_playground.results.probes import Preview, StageSample
+from tfdata_playground.results.specs import MODEL, Spec, StageInfo, TensorInfo, leaves, spec_text
 
 VOCABULARY_SHOWN = 1_000
 

@@ -9,7 +9,7 @@ from tfdata_playground.codegen.layout import ValueRange
 from tfdata_playground.figures.elements import class_name
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.figures.thumbnails import thumbnail
-from tfdata_playground.results import Picture, Pictures
+from tfdata_playground.results.probes import Picture, Pictures
 
 
 def grid_html(pictures: Pictures, ranges: Ranges, classes: Sequence[str]) -> str:

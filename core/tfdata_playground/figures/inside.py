@@ -10,8 +10,8 @@ import plotly.graph_objects as go
 from tfdata_playground.figures import palette
 from tfdata_playground.figures.plain import plain_figure
 from tfdata_playground.figures.timeline import bars
-from tfdata_playground.results import Floats
-from tfdata_playground.timings import Timeline
+from tfdata_playground.results.ids import Floats
+from tfdata_playground.results.timings import Timeline
 
 PANEL_PIXELS, ROW_PIXELS = 130, 30
 DASHES = ("solid", "dot", "dash", "dashdot")

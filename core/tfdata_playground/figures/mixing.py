@@ -8,10 +8,10 @@ from tfdata_playground import words
 from tfdata_playground.analysis.film import Film
 from tfdata_playground.analysis.quality import Measure
 from tfdata_playground.analysis.sizing import Option
-from tfdata_playground.doctor.findings import Bars
 from tfdata_playground.figures.colouring import Colouring
 from tfdata_playground.figures.palette import ink_on
 from tfdata_playground.figures.tables import bars_html, table_html
+from tfdata_playground.results.findings import Bars
 
 
 def film_html(film: Film, classes: Sequence[str]) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from html import escape
 
 from tfdata_playground import words
-from tfdata_playground.doctor.findings import Bars
 from tfdata_playground.figures.colouring import MAX_CLASSES
 from tfdata_playground.figures.elements import class_name
 from tfdata_playground.figures.hexview import hex_html
@@ -14,8 +13,9 @@ from tfdata_playground.figures.thumbnails import thumbnail
 from tfdata_playground.records import summaries
 from tfdata_playground.records.inspection import Inspection
 from tfdata_playground.records.pictures import SIDE, Box, Shot
-from tfdata_playground.records.results import Parsed, ParseTrial, Written
 from tfdata_playground.records.viewing import RecordView
+from tfdata_playground.results.findings import Bars
+from tfdata_playground.results.records import Parsed, ParseTrial, Written
 
 SHARDS_SHOWN, FILES_SHOWN = 16, 12
 

@@ -12,7 +12,8 @@ import numpy as np
 from tfdata_playground.analysis.shuffle import GROUP, class_counts, groups, mix
 from tfdata_playground.figures.colouring import Colouring
 from tfdata_playground.figures.palette import ink_on
-from tfdata_playground.results import Epoch, Ints, Order
+from tfdata_playground.results.ids import Ints
+from tfdata_playground.results.probes import Epoch, Order
 
 MAX_POINTS = 600
 MAX_BATCHES = 60

@@ -5,8 +5,8 @@ from html import escape
 
 from tfdata_playground import words
 from tfdata_playground.analysis.summaries import Table
-from tfdata_playground.doctor.findings import Bars
-from tfdata_playground.timings import Rung
+from tfdata_playground.results.findings import Bars
+from tfdata_playground.results.timings import Rung
 
 LONGEST_BAR = 70
 """In percent. The rest is for the amount in words."""

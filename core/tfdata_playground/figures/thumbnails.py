@@ -10,7 +10,7 @@ from PIL import Image, ImageColor
 from tfdata_playground.analysis.pictures import TOLERANCE, display_range
 from tfdata_playground.codegen.layout import ValueRange
 from tfdata_playground.figures.palette import CLASSES
-from tfdata_playground.results import Value
+from tfdata_playground.results.probes import Value
 
 WARNING = (255, 0, 255)
 MASK_COLOURS = np.array([(0, 0, 0, 0), *((*ImageColor.getrgb(c), 140) for c in CLASSES)], np.uint8)

@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 from tfdata_playground import words
 from tfdata_playground.figures import palette
 from tfdata_playground.figures.plain import plain_figure
-from tfdata_playground.results import Floats
-from tfdata_playground.timings import Timeline
+from tfdata_playground.results.ids import Floats
+from tfdata_playground.results.timings import Timeline
 
 MAX_BARS = 1_500
 """For each lane. Beyond that, the bars with the smallest gaps between them are drawn as one."""

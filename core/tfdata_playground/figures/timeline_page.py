@@ -10,7 +10,7 @@ from tfdata_playground.figures.inside import journey_figure, series_figure
 from tfdata_playground.figures.report import report_html
 from tfdata_playground.figures.tables import table_html
 from tfdata_playground.figures.timeline import timeline_figure
-from tfdata_playground.timings import Timeline
+from tfdata_playground.results.timings import Timeline
 
 
 def page_html(timeline: Timeline, title: str, method: str) -> str:

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from tfdata_playground.analysis.costs import Curves
 from tfdata_playground.figures.palette import RULE, SIDES
 from tfdata_playground.figures.plain import plain_figure
-from tfdata_playground.results import Training
+from tfdata_playground.results.probes import Training
 
 
 def training_figure(trainings: Mapping[str, Training], height: int) -> go.Figure:

@@ -22,9 +22,10 @@ from tfdata_playground.records.builder import example_source
 from tfdata_playground.records.chains import shown_path
 from tfdata_playground.records.files import find_records
 from tfdata_playground.records.framing import OVERHEAD
-from tfdata_playground.results import Order, Preview, spec_text
+from tfdata_playground.results.probes import Order, Preview
+from tfdata_playground.results.specs import spec_text
+from tfdata_playground.results.timings import Timeline
 from tfdata_playground.sides import BuiltSide, Side
-from tfdata_playground.timings import Timeline
 
 ELEMENTS = 200
 

@@ -4,7 +4,7 @@ from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.pipeline.program import Program
-from tfdata_playground.results import Failure
+from tfdata_playground.results.failures import Failure
 
 
 def caption(node: Node) -> str:

@@ -10,10 +10,10 @@ from tfdata_playground import words
 from tfdata_playground.records import summaries
 from tfdata_playground.records.inspection import Inspection
 from tfdata_playground.records.repair import Repaired
-from tfdata_playground.records.results import Written
 from tfdata_playground.records.schema import Feature, Schema, Span
 from tfdata_playground.records.viewing import RecordView
 from tfdata_playground.reports import Report, text_table
+from tfdata_playground.results.records import Written
 
 
 def inspection_report(found: Inspection, view: RecordView | None, repaired: Repaired | None) -> Report:

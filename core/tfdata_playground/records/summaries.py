@@ -5,9 +5,9 @@ from tfdata_playground.analysis.summaries import Table
 from tfdata_playground.limits import MAX_FEATURES, MAX_SHOWN_RECORD_BYTES
 from tfdata_playground.records.inspection import STRIDE, Inspection
 from tfdata_playground.records.repair import Repaired
-from tfdata_playground.records.results import ParseTrial, Written
 from tfdata_playground.records.schema import Feature, Schema, Span
 from tfdata_playground.records.viewing import RecordView, number_text, quoted
+from tfdata_playground.results.records import ParseTrial, Written
 
 NAMES_SHOWN = 3
 

@@ -11,7 +11,7 @@ from tfdata_playground.analysis import summaries, traces
 from tfdata_playground.analysis.timeline import totals
 from tfdata_playground.figures.inside import journey_figure, series_figure
 from tfdata_playground.figures.tables import table_html
-from tfdata_playground.timings import Timeline
+from tfdata_playground.results.timings import Timeline
 
 
 def stages(shown: Shown[Timeline]) -> None:

@@ -14,7 +14,7 @@ from tfdata_playground.analysis.timeline import epochs
 from tfdata_playground.engine.requests import TimeRun
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.tables import rungs_html
-from tfdata_playground.timings import Rung, Timeline
+from tfdata_playground.results.timings import Rung, Timeline
 
 
 def draw(screen: Screen, timeline: Timeline, request: TimeRun) -> None:

@@ -7,7 +7,7 @@ from tfdata_playground.changes import Remove
 from tfdata_playground.doctor.memory import against_memory, held
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import endless
-from tfdata_playground.results import ELEMENT_BYTES
+from tfdata_playground.results.specs import ELEMENT_BYTES
 
 
 class CacheMemory(Rule):

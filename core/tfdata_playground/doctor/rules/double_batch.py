@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.changes import Remove
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.findings import Cell
 from tfdata_playground.doctor.places import on_path, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import Op, between
+from tfdata_playground.results.findings import Cell
 
 
 class DoubleBatch(Rule):

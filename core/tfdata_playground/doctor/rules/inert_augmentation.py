@@ -13,7 +13,7 @@ from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
 from tfdata_playground.engine.arrays import digest
 from tfdata_playground.engine.ops import Op, above, carries_data
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results import looks_like_image
+from tfdata_playground.results.specs import looks_like_image
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.lab.calls import Call, Draws

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground.changes import Remove, insert
-from tfdata_playground.doctor.findings import Bars
 from tfdata_playground.doctor.places import before, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import Op
+from tfdata_playground.results.findings import Bars
 
 WASTEFUL = 0.5
 BOUNDARIES = (0.25, 0.5, 0.75, 0.85, 0.95)

@@ -7,7 +7,7 @@ from tfdata_playground.changes import Set
 from tfdata_playground.doctor.memory import against_memory, held, maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
-from tfdata_playground.results import ELEMENT_BYTES
+from tfdata_playground.results.specs import ELEMENT_BYTES
 
 
 class ShuffleMemory(Rule):

@@ -11,11 +11,11 @@ from tfdata_playground import words
 from tfdata_playground.analysis.identity import COINCIDENCE, Examples, at_least
 from tfdata_playground.changes import Set, insert
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.findings import Bars, Fix
 from tfdata_playground.doctor.places import after, buffer_for, on_path, own_start, shuffles
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import READING, Op, above, main_path
 from tfdata_playground.errors import Unsettled
+from tfdata_playground.results.findings import Bars, Fix
 
 RARER, RARER_IN_ONE_SOURCE = 0.05, 0.25
 

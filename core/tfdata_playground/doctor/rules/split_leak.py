@@ -8,11 +8,11 @@ import numpy as np
 from tfdata_playground.analysis.identity import Examples, also_in
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, on_path, own_start, shuffle_after, shuffled_once, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import Op, between, main_path, upstream
 from tfdata_playground.errors import Unsettled
+from tfdata_playground.results.findings import Fix
 
 SAMPLE_SHARE, SAMPLE_LEAST = 0.25, 10
 """Scaling take and skip to a sample rounds them, which can make a few examples overlap."""

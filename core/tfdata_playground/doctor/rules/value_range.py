@@ -11,11 +11,11 @@ from tfdata_playground import words
 from tfdata_playground.changes import Change, Remove, insert
 from tfdata_playground.doctor import exhibits, masks, rewrites
 from tfdata_playground.doctor.augmentation import random_maps
-from tfdata_playground.doctor.findings import Bars
 from tfdata_playground.doctor.places import after, on_path
 from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
 from tfdata_playground.engine.arrays import Array
 from tfdata_playground.engine.ops import Op, above
+from tfdata_playground.results.findings import Bars
 
 RANGES = ((0, 1), (-1, 1), (0, 255))
 SQUASHED, FLAT, SWOLLEN, APART = 0.02, 0.97, 900, 20

@@ -7,13 +7,13 @@ import numpy as np
 
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.memory import maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for, on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.ops import READING, Op, between, most_elements
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results import Ints
+from tfdata_playground.results.findings import Cell, Fix
+from tfdata_playground.results.ids import Ints
 
 GROUP, SIMULATED = 32, 400
 

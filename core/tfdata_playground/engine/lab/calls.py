@@ -21,7 +21,7 @@ from tfdata_playground.engine.lab.runs import Broken, Runs
 from tfdata_playground.engine.ops import Op, carries_data
 from tfdata_playground.engine.reach import Reach, reach
 from tfdata_playground.engine.values import arrays_of
-from tfdata_playground.results import Site
+from tfdata_playground.results.failures import Site
 
 EXAMPLES, DRAWS, RETRACES, MOST_CALLS = 8, 12, 40, 1_000
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)

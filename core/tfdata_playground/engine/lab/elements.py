@@ -18,7 +18,7 @@ from tfdata_playground.engine.ops import Dataset, Op, above
 from tfdata_playground.engine.replay import Hook, cache_written
 from tfdata_playground.engine.values import arrays_of, spec_of
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results import TensorInfo, leaves
+from tfdata_playground.results.specs import TensorInfo, leaves
 
 SAMPLE, SMALL_SAMPLE = 256, 16
 MOST_BYTES = 60_000_000

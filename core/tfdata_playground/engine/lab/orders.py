@@ -29,7 +29,8 @@ from tfdata_playground.engine.ops import (
 )
 from tfdata_playground.engine.replay import as_written
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results import LAST_PASS, PASS_SHIFT, SOURCE_SHIFT, UNKNOWN, Ints
+from tfdata_playground.results.ids import LAST_PASS, PASS_SHIFT, SOURCE_SHIFT, Ints
+from tfdata_playground.results.specs import UNKNOWN
 
 MOST_EXAMPLES = 60_000
 SAMPLE, SMALLEST_SAMPLE = 2_000, 25

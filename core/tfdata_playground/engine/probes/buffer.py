@@ -6,7 +6,7 @@ from tfdata_playground.engine.ops import carries_data, main_path
 from tfdata_playground.engine.probes.order import OrderReader, as_epochs, last_shuffle
 from tfdata_playground.engine.requests import WatchBuffer
 from tfdata_playground.engine.session import Session
-from tfdata_playground.results import BufferRun
+from tfdata_playground.results.probes import BufferRun
 
 
 def run(_: WatchBuffer, session: Session) -> BufferRun:

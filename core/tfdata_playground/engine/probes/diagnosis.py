@@ -4,7 +4,6 @@ import functools
 from dataclasses import replace
 
 from tfdata_playground.doctor.examination import examine
-from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.engine.blame import blame
 from tfdata_playground.engine.lab.elements import SAMPLE
 from tfdata_playground.engine.lab.lab import Lab
@@ -14,6 +13,7 @@ from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.task import Failed
 from tfdata_playground.engine.variants import changed
 from tfdata_playground.errors import Unsettled
+from tfdata_playground.results.findings import Diagnosis
 
 
 def run(request: Diagnose, session: Session) -> Diagnosis:

@@ -15,7 +15,7 @@ from tfdata_playground.engine.models import Fit, fit_to_chain
 from tfdata_playground.engine.ops import Dataset
 from tfdata_playground.engine.requests import MODELS, ClimbLadder
 from tfdata_playground.engine.session import Session
-from tfdata_playground.timings import Ladder, Rung
+from tfdata_playground.results.timings import Ladder, Rung
 
 ROUNDS = 3
 FIT_BATCHES, FIT_BYTES = 60, 200_000_000

@@ -13,7 +13,8 @@ from tfdata_playground.engine.labels import label_origin
 from tfdata_playground.engine.ops import Dataset, Op, carries_data, endless, main_path, most_elements
 from tfdata_playground.engine.requests import ReadOrder
 from tfdata_playground.engine.session import Session
-from tfdata_playground.results import RECORD_BITS, RECORD_MASK, SOURCE_SHIFT, Epoch, Ints, Order
+from tfdata_playground.results.ids import RECORD_BITS, RECORD_MASK, SOURCE_SHIFT, Ints
+from tfdata_playground.results.probes import Epoch, Order
 
 MAX_EXAMPLES = 50_000
 EPOCH_SECONDS = 2.0

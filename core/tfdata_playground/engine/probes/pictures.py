@@ -16,7 +16,9 @@ from tfdata_playground.engine.replay import as_written
 from tfdata_playground.engine.requests import WatchPictures
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.taps import Observer, tapping
-from tfdata_playground.results import RECORD_MASK, SOURCE_SHIFT, Picture, Pictures, leaves, looks_like_image
+from tfdata_playground.results.ids import RECORD_MASK, SOURCE_SHIFT
+from tfdata_playground.results.probes import Picture, Pictures
+from tfdata_playground.results.specs import leaves, looks_like_image
 
 MAX_WHOLE = 600
 """Whole epochs are run up to this many examples. Beyond that, only the pictures shown."""

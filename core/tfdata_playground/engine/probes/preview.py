@@ -18,7 +18,8 @@ from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.taps import tapping
 from tfdata_playground.engine.task import Failed
 from tfdata_playground.engine.values import arrays_of
-from tfdata_playground.results import Failure, Preview, StageSample
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.probes import Preview, StageSample
 
 FLOOD = 300
 """A stage that swallows more elements than this gets a pass of its own, free of the taps above it."""

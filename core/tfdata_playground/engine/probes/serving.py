@@ -22,7 +22,7 @@ from tfdata_playground.engine.service import local_service, service
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.values import arrays_of
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.timings import Delivery, Rung, Served
+from tfdata_playground.results.timings import Delivery, Rung, Served
 
 CONNECT_SECONDS, SILENCE_SECONDS, LAP_SECONDS = 3, 15, 0.8
 MOURNING_SECONDS = 4

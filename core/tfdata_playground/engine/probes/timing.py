@@ -28,7 +28,7 @@ from tfdata_playground.engine.steps import Step, step_for
 from tfdata_playground.engine.tracing import tracing
 from tfdata_playground.engine.values import example_bytes
 from tfdata_playground.errors import PlaygroundError, Unsettled
-from tfdata_playground.timings import Alone, Lane, Timeline
+from tfdata_playground.results.timings import Alone, Lane, Timeline
 
 INPUT_SECONDS, STEP_SECONDS = 0.45, 0.15
 """What the input and the step each get alone."""

@@ -18,7 +18,9 @@ from tfdata_playground.engine.requests import Train
 from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.task import Failed
 from tfdata_playground.engine.values import spec_of
-from tfdata_playground.results import Failure, Training, spec_text
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.probes import Training
+from tfdata_playground.results.specs import spec_text
 
 CLASSES, HIDDEN = 10, 128
 MOST_EPOCHS, MOST_STEPS, SCORES = 40, 1_000, 10

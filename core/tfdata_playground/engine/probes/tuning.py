@@ -17,7 +17,7 @@ from tfdata_playground.engine.proposals import Proposal
 from tfdata_playground.engine.requests import Tune
 from tfdata_playground.engine.session import Session
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.timings import Trial, Tuning
+from tfdata_playground.results.timings import Trial, Tuning
 
 GAIN = 1.04
 """A change is kept only if it is this much faster in each of two runs."""

@@ -8,15 +8,9 @@ import numpy as np
 
 from tfdata_playground.engine.arrays import Passing, digest, nbytes, summarize
 from tfdata_playground.engine.chain import Chain
-from tfdata_playground.results import (
-    Element,
-    Example,
-    Preview,
-    StageSample,
-    leaves,
-    looks_like_image,
-    related,
-)
+from tfdata_playground.results.ids import related
+from tfdata_playground.results.probes import Element, Example, Preview, StageSample
+from tfdata_playground.results.specs import leaves, looks_like_image
 
 EXAMPLES_SHOWN = 16
 THUMBNAIL_SIDE = 64

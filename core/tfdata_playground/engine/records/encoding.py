@@ -15,7 +15,7 @@ from tfdata_playground.engine.values import dense_parts, spec_of
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.records.contents import ITEM_TYPES
 from tfdata_playground.records.settings import ImageFormat
-from tfdata_playground.results import TensorInfo, leaves, looks_like_image
+from tfdata_playground.results.specs import TensorInfo, leaves, looks_like_image
 
 JPEG_QUALITY = 95
 AS_FLOATS, AS_INTEGERS = ("float16", "bfloat16", "float32"), ("bool", "int", "uint8", "uint16", "uint32")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from tfdata_playground.engine.ops import Dataset
 from tfdata_playground.engine.task import Task
-from tfdata_playground.timings import Rung
+from tfdata_playground.results.timings import Rung
 
 BATCH, LAPS, LAP_SECONDS = 128, 3, 0.1
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfdata_playground.timings import Rung
+from tfdata_playground.results.timings import Rung
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tfdata_playground.changes import Change
-from tfdata_playground.results import Floats, Ints, StageInfo
+from tfdata_playground.results.ids import Floats, Ints
+from tfdata_playground.results.specs import StageInfo
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections import Counter
 from typing import Any
 
 from tfdata_playground import words
-from tfdata_playground.doctor.findings import SEVERITIES, Bars, Cell, Diagnosis, Exhibit, Finding
-from tfdata_playground.results import Failure
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.findings import SEVERITIES, Bars, Cell, Diagnosis, Exhibit, Finding
 
 WIDTH, BAR = 100, 24
 

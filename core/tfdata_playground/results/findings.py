@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tfdata_playground.changes import Change
-from tfdata_playground.results import Value
+from tfdata_playground.results.probes import Value
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -93,7 +93,7 @@ class Diagnosis:
         return all(finding.severity == "note" for finding in self.findings)
 
     def __str__(self) -> str:
-        from tfdata_playground.doctor.report import as_text
+        from tfdata_playground.results.doctor_report import as_text
 
         return as_text(self)
 

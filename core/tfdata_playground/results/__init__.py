@@ -1,0 +1,1 @@
+"""What workers answer with: plain data that needs no TensorFlow to read."""

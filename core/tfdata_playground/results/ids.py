@@ -1,0 +1,22 @@
+"""The ids and class numbers that travel beside elements, and the arrays that hold them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+# An element's id packs its source's number, its index in that source, and its record within a file.
+RECORD_BITS = 28
+SOURCE_SHIFT = 2 * RECORD_BITS
+RECORD_MASK = (1 << RECORD_BITS) - 1
+# The Doctor takes the top of the source's number for the pass of a `repeat`. Later passes count as the last.
+PASS_SHIFT, LAST_PASS = 61, 3
+NO_CLASS = -(2**63)
+
+
+def related(ids: Any, other: int) -> Any:
+    """Whether each id is `other`, one of its records, or the element that it is a record of."""
+    return (ids == other) | (ids & ~RECORD_MASK == other) | (ids == other & ~RECORD_MASK)

@@ -1,0 +1,144 @@
+"""What the probes that look at elements and their order return."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from tfdata_playground.results.ids import Ints
+from tfdata_playground.results.specs import StageInfo
+
+
+@dataclass(frozen=True)
+class Value:
+    """One tensor of one example, cut down to what a page can show."""
+
+    shape: tuple[int, ...]
+    dtype: str
+    data: NDArray[Any]
+    """An image at reduced size, or else the first values, flattened."""
+    is_image: bool = False
+    low: float = 0
+    high: float = 0
+    """`low` and `high` are of the whole image, not of `data`."""
+    length: int | None = None
+    """How much of its first axis is not padding, where that is known."""
+
+
+@dataclass(frozen=True)
+class Example:
+    id: int | None
+    values: tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Element:
+    """What one `next()` gives: a single example, or the first examples of a batch."""
+
+    examples: tuple[Example, ...]
+    size: int
+    nbytes: int
+    padding: float | None = None
+    """The share of the whole element that is padding."""
+
+
+@dataclass
+class StageSample:
+    elements: list[Element] = field(default_factory=list)
+    count: int | None = None
+    """How many elements there are, if the end was reached."""
+    followed: tuple[int, Example] | None = None
+    """The position of the element that holds the followed example, and the example."""
+    dropped: bool = False
+    """This stage dropped the followed example."""
+    tokens: int = 0
+    unknown_tokens: int = 0
+    """Counted, for a stage with a vocabulary, in its first elements."""
+
+
+@dataclass
+class Preview:
+    stages: list[StageInfo]
+    samples: dict[str, StageSample] = field(default_factory=dict)
+    follow: int | None = None
+    check: Literal["same", "differs", "not checked"] = "not checked"
+    """Whether the elements with ids attached equal those of the untouched pipeline."""
+    check_note: str = ""
+
+
+@dataclass(frozen=True)
+class Epoch:
+    positions: Ints
+    """For each example that came out, its position in the source."""
+    batches: Ints
+    """The number of the element that each example came in."""
+    labels: Ints | None
+
+
+@dataclass(frozen=True)
+class Order:
+    epochs: list[Epoch]
+    batched: bool
+    endless: bool
+    truncated: bool
+    """The first epoch was too long to finish; it is the only one, and holds its start."""
+    shuffle: str | None
+    """The stage whose buffer size is varied."""
+    buffer_size: int | None
+    by_buffer_size: dict[int, Epoch]
+
+
+@dataclass(frozen=True)
+class BufferRun:
+    """Epoch 1 at three places. Without a shuffle, `buffer_size` is 0 and there are none."""
+
+    buffer_size: int = 0
+    places: tuple[Epoch, ...] = ()
+    """Going into the shuffle, coming out of it, and at the end of the chain."""
+    batched: bool = False
+    """At the end of the chain."""
+    whole: bool = True
+    """The shuffle's input was read to its end."""
+
+
+@dataclass(frozen=True)
+class Training:
+    epochs: tuple[int, ...]
+    """Those after which the model was scored."""
+    seeds: int
+    true: tuple[tuple[float, ...], ...]
+    """For each seed so far, the accuracies on the held-out examples."""
+    reported: tuple[tuple[float, ...], ...]
+    """The same on the chain's own validation output, if it has one."""
+    scored_on: tuple[int, ...]
+    """How many examples are held out, and how many the validation output has."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Picture:
+    value: Value
+    digest: str
+    label: int | None
+    mask: Value | None = None
+
+
+@dataclass(frozen=True)
+class Pictures:
+    stages: list[StageInfo]
+    """The stages that can change an image, and the last stage."""
+    ids: list[int]
+    epochs: int
+    seen: dict[tuple[str, int, int], Picture]
+    """By stage, epoch and id."""
+    total: int | None
+    sampled: bool
+    """Whole epochs were too slow, so only these pictures were put through the chain."""
+
+
+@dataclass(frozen=True)
+class Devices:
+    gpus: list[str]
+    cores: int
+    why_no_gpu: str = ""
+    how_to_get_one: str = ""
