@@ -21,10 +21,10 @@ from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.records import inside_html
 from tfdata_playground.limits import Limits
-from tfdata_playground.records.files import find_records
-from tfdata_playground.records.framing import frame, header
-from tfdata_playground.records.inspection import Inspection, inspect
-from tfdata_playground.records.streams import tensorflow_name
+from tfdata_playground.tfrecord.framing import frame, header
+from tfdata_playground.tfrecord.inspection import Inspection, inspect
+from tfdata_playground.tfrecord.paths import find_records
+from tfdata_playground.tfrecord.streams import tensorflow_name
 
 FILES = [(100_000, 20_000, False), (5_000, 400_000, False), (60, 200_000, False), (2_000, 100_000, True)]
 """The bytes in a record's one large feature, the records, and whether they are compressed."""

@@ -5,12 +5,12 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.components import picture
 from pages.widgets.screen import Screen, Shown
-from tfdata_playground.analysis import specs
 from tfdata_playground.engine.requests import PreviewStages
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.flow import flow_html
 from tfdata_playground.lessons.document import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.reports import stage_summaries
 from tfdata_playground.results.probes import Preview
 from tfdata_playground.sides import BuiltSide, ScriptSide, Side
 
@@ -21,7 +21,7 @@ def show(screen: Screen) -> None:
             shown = screen.show(side, PreviewStages(side.target, screen.view.follow), partial=True)
             if not side.failure:
                 text.headline(
-                    specs.outcome(shown.result) if shown else "Running the chain…",
+                    stage_summaries.outcome(shown.result) if shown else "Running the chain…",
                     stale=bool(shown and shown.stale),
                 )
             if shown:
@@ -35,7 +35,7 @@ def show(screen: Screen) -> None:
 def _flow(shown: Shown[Preview], side: Side, differing: set[str]) -> None:
     picture(flow_html(shown.result, shown.side.flows, differing), f"flow{side.name}", shown.stale)
     if not side.failure:
-        text.note(f"Measured on the CPU, in epoch 1. {specs.check(shown.result)}")
+        text.note(f"Measured on the CPU, in epoch 1. {stage_summaries.check(shown.result)}")
 
 
 def _script(side: ScriptSide) -> None:

@@ -14,7 +14,7 @@ from tfdata_playground.analysis.timeline import three_timings, totals, verdict
 from tfdata_playground.engine.requests import Timed, TimeRun
 from tfdata_playground.figures.inside import together_figure
 from tfdata_playground.figures.timeline import timeline_figure
-from tfdata_playground.reports import method
+from tfdata_playground.reports.commands import method
 from tfdata_playground.results.probes import Devices
 from tfdata_playground.results.timings import Timeline
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tfdata_playground.access import Access
-from tfdata_playground.analysis.specs import script_failure
 from tfdata_playground.changes import Change
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.engine.requests import Diagnose, Generated, Script, Target, TimeRun, Train, WriteShards
@@ -18,7 +17,8 @@ from tfdata_playground.pipeline.document import Node, Pipeline, straight
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.links import View
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.records.settings import Sharding
+from tfdata_playground.pipeline.record_settings import Sharding
+from tfdata_playground.reports.stage_summaries import script_failure
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import Built, StageInfo
 

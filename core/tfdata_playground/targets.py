@@ -10,7 +10,6 @@ from pathlib import Path
 
 from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE, Access, unquoted
-from tfdata_playground.analysis.specs import script_failure
 from tfdata_playground.codegen.layout import Part
 from tfdata_playground.engine.requests import Generated, Script, Target
 from tfdata_playground.errors import PlaygroundError
@@ -20,6 +19,7 @@ from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import Program, generate
 from tfdata_playground.pipeline.starters import starter
+from tfdata_playground.reports.stage_summaries import script_failure
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import StageInfo
 

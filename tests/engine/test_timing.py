@@ -9,7 +9,6 @@ import tensorflow as tf
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from support import stage
-from tfdata_playground.analysis.summaries import device_use
 from tfdata_playground.analysis.timeline import totals
 from tfdata_playground.analysis.traces import for_tensorboard
 from tfdata_playground.engine.models import fit_to
@@ -18,6 +17,7 @@ from tfdata_playground.engine.tracing import ORIGIN, Trace, read_space
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.reports.timing_summaries import device_use
 
 SIX = stage("range", stop=6)
 SLOW = stage("map", cost_ms=20)

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from records.making import encoded, example, inspected, read, viewed, write
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.records import framing, scan, wire
-from tfdata_playground.records.inspection import intact
-from tfdata_playground.records.repair import repair
-from tfdata_playground.records.schema import Schema
-from tfdata_playground.records.viewing import view_record
+from tfdata_playground.tfrecord import framing, scan, wire
+from tfdata_playground.tfrecord.inspection import intact
+from tfdata_playground.tfrecord.repair import repair
+from tfdata_playground.tfrecord.schema import Schema
+from tfdata_playground.tfrecord.viewing import view_record
 
 RECORDS = [example(n=n, text=b"x" * (n % 7), f=[0.5] * (1 + n % 3)) for n in range(1, 31)]
 OFFSETS = [sum(len(record) + 16 for record in RECORDS[:n]) for n in range(31)]

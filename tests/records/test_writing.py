@@ -20,10 +20,10 @@ from tfdata_playground.engine.task import Task
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.pipeline.document import straight
-from tfdata_playground.records import wire
-from tfdata_playground.records.builder import example_source
-from tfdata_playground.records.settings import RecordSettings, Row, Sharding
+from tfdata_playground.pipeline.example_builder import example_source
+from tfdata_playground.pipeline.record_settings import RecordSettings, Row, Sharding
 from tfdata_playground.sides import BuiltSide
+from tfdata_playground.tfrecord import wire
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,6 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from tfdata_playground import reports
 from tfdata_playground.engine.jobs import Job
 from tfdata_playground.engine.requests import (
     R,
@@ -20,6 +19,7 @@ from tfdata_playground.engine.requests import (
 from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import Limits
+from tfdata_playground.reports import commands
 from tfdata_playground.targets import Opened
 
 Target = Annotated[
@@ -62,7 +62,7 @@ def answer(workers: Scheduler, request: Request[R], opened: Opened | None = None
     return job, job.result
 
 
-def show(report: reports.Report, as_json: bool) -> None:
+def show(report: commands.Report, as_json: bool) -> None:
     data, text = report
     if as_json:
         print(json.dumps(data))

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from tfdata_playground import reports
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Json, Memory, Seconds, Target
@@ -17,6 +16,7 @@ from tfdata_playground.engine.requests import (
 )
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.notebook import notebook
+from tfdata_playground.reports import commands
 from tfdata_playground.results import doctor_report
 from tfdata_playground.targets import open_target
 
@@ -33,7 +33,7 @@ def run(
     opened = open_target(target, context.obj)
     with common.scheduler(common.limits(seconds, memory)) as scheduler:
         job, elements = common.answer(scheduler, TakeElements(opened.target, take), opened)
-    common.show(reports.run_report(job.stages, elements), as_json)
+    common.show(commands.run_report(job.stages, elements), as_json)
 
 
 def check(

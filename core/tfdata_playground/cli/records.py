@@ -14,15 +14,15 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.limits import MAX_SHARDS
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.records.chains import reading_chain
-from tfdata_playground.records.files import find_records
-from tfdata_playground.records.inspection import inspect
-from tfdata_playground.records.repair import repair
-from tfdata_playground.records.reports import inspection_report, written_report
-from tfdata_playground.records.settings import ImageFormat, Sharding
-from tfdata_playground.records.streams import Compression
-from tfdata_playground.records.viewing import view_record
+from tfdata_playground.pipeline.record_chains import reading_chain
+from tfdata_playground.pipeline.record_settings import ImageFormat, Sharding
+from tfdata_playground.reports.records_command import inspection_report, written_report
 from tfdata_playground.targets import open_target
+from tfdata_playground.tfrecord.inspection import inspect
+from tfdata_playground.tfrecord.paths import find_records
+from tfdata_playground.tfrecord.repair import repair
+from tfdata_playground.tfrecord.streams import Compression
+from tfdata_playground.tfrecord.viewing import view_record
 
 
 def records(

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import typer
 
-from tfdata_playground import reports
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis.devices import choose
 from tfdata_playground.cli import common
@@ -17,6 +16,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.program import generate
+from tfdata_playground.reports import commands
 from tfdata_playground.results.probes import Devices
 from tfdata_playground.targets import Opened, open_step, open_target
 
@@ -56,12 +56,12 @@ def profile(
         raise PlaygroundError(f"{html} cannot be written: its folder does not exist.")
     found, timeline = _on_device(TimeRun, opened, gpu, common.limits(seconds, memory), settings)
     simulated = bool(opened.program and opened.program.simulated)
-    common.show(reports.profile_report(timeline, found, simulated), as_json)
+    common.show(commands.profile_report(timeline, found, simulated), as_json)
     if html:
         from tfdata_playground.figures.timeline_page import page_html
 
         try:
-            html.write_text(page_html(timeline, target, reports.method(timeline, found, simulated)), "utf-8")
+            html.write_text(page_html(timeline, target, commands.method(timeline, found, simulated)), "utf-8")
         except OSError as error:
             raise PlaygroundError(f"{html} cannot be written: {error.strerror}.") from None
 
@@ -87,13 +87,13 @@ def tune(
     }
     _, tuning = _on_device(Tune, opened, gpu, limits, settings)
     code = generate(applied(pipeline, tuning.changes)).source if pipeline and tuning.changes else None
-    common.show(reports.tune_report(tuning, epochs, code), as_json)
+    common.show(commands.tune_report(tuning, epochs, code), as_json)
 
 
 def devices(as_json: Json = False) -> None:
     """List the devices, or say why there is no GPU."""
     with common.scheduler(Limits()) as scheduler:
-        common.show(reports.devices_report(common.answer(scheduler, FindDevices())[1]), as_json)
+        common.show(commands.devices_report(common.answer(scheduler, FindDevices())[1]), as_json)
 
 
 def _on_device(

@@ -11,14 +11,14 @@ from tfdata_playground.files.saving import Destination
 from tfdata_playground.limits import RUN_SECONDS
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import Program
-from tfdata_playground.records.files import RecordFiles
-from tfdata_playground.records.inspection import Inspection, Mark
-from tfdata_playground.records.repair import Repaired
-from tfdata_playground.records.settings import Sharding
-from tfdata_playground.records.viewing import RecordView
+from tfdata_playground.pipeline.record_settings import Sharding
 from tfdata_playground.results import probes, timings
 from tfdata_playground.results.findings import Diagnosis
 from tfdata_playground.results.records import ParseTrial, Written
+from tfdata_playground.tfrecord.inspection import Inspection, Mark
+from tfdata_playground.tfrecord.paths import RecordFiles
+from tfdata_playground.tfrecord.repair import Repaired
+from tfdata_playground.tfrecord.viewing import RecordView
 
 R = TypeVar("R")
 Role = Literal["preview", "heavy", "background"]

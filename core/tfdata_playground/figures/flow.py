@@ -4,10 +4,10 @@ from collections.abc import Container, Mapping
 from html import escape
 
 from tfdata_playground import words
-from tfdata_playground.analysis import specs
 from tfdata_playground.codegen.layout import Flow
 from tfdata_playground.figures.elements import ElementPainter
 from tfdata_playground.figures.palette import stage_colour
+from tfdata_playground.reports import stage_summaries
 from tfdata_playground.results.probes import Preview, StageSample
 from tfdata_playground.results.specs import MODEL, Spec, StageInfo, TensorInfo, leaves, spec_text
 
@@ -49,8 +49,8 @@ def _row(
 ) -> str:
     sample = preview.samples.get(stage.key)
     facts = [
-        specs.cardinality(stage, sample.count if sample else None),
-        specs.bytes_each(sample) if sample else "",
+        stage_summaries.cardinality(stage, sample.count if sample else None),
+        stage_summaries.bytes_each(sample) if sample else "",
     ]
     summary = " · ".join(filter(None, facts))
     spec = marked_spec(stage.spec, before.spec if before else None)
@@ -80,7 +80,7 @@ def _vocabulary(stage: StageInfo, sample: StageSample) -> str:
     rest = f" and {len(stage.vocabulary) - VOCABULARY_SHOWN:,} more" * (
         len(stage.vocabulary) > VOCABULARY_SHOWN
     )
-    summary = f"<summary>{escape(specs.vocabulary(stage, sample))}</summary>"
+    summary = f"<summary>{escape(stage_summaries.vocabulary(stage, sample))}</summary>"
     return f'<details class="vocabulary">{summary}<code>{tokens}{rest}</code></details>'
 
 

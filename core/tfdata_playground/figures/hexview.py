@@ -5,7 +5,7 @@ from html import escape
 
 from tfdata_playground.figures.palette import CLASSES
 from tfdata_playground.figures.tables import legend_html
-from tfdata_playground.records.wire import Piece, Role
+from tfdata_playground.tfrecord.wire import Piece, Role
 
 ROLES: dict[Role, tuple[str, str]] = {
     "length": ("length", CLASSES[0]),

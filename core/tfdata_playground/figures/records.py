@@ -10,19 +10,19 @@ from tfdata_playground.figures.hexview import hex_html
 from tfdata_playground.figures.palette import CLASSES, class_colours, ink_on
 from tfdata_playground.figures.tables import bars_html, figure_html, legend_html, rungs_html, table_html
 from tfdata_playground.figures.thumbnails import thumbnail
-from tfdata_playground.records import summaries
-from tfdata_playground.records.inspection import Inspection
-from tfdata_playground.records.pictures import SIDE, Box, Shot
-from tfdata_playground.records.viewing import RecordView
+from tfdata_playground.reports import record_summaries
 from tfdata_playground.results.findings import Bars
 from tfdata_playground.results.records import Parsed, ParseTrial, Written
+from tfdata_playground.tfrecord.inspection import Inspection
+from tfdata_playground.tfrecord.pictures import SIDE, Box, Shot
+from tfdata_playground.tfrecord.viewing import RecordView
 
 SHARDS_SHOWN, FILES_SHOWN = 16, 12
 
 
 def inside_html(found: Inspection, view: RecordView | None) -> str:
     """The schema with one record's values beside it, then that record's pictures and bytes."""
-    headings, rows = summaries.feature_table(found.schema)
+    headings, rows = record_summaries.feature_table(found.schema)
     values = dict(view.values) if view else {}
     rows = [(*row, values.pop(row[0], "missing" * bool(view))) for row in rows]
     rows += [(key, "", "", "", value) for key, value in values.items()]
@@ -33,7 +33,7 @@ def inside_html(found: Inspection, view: RecordView | None) -> str:
     content = hex_html(view.pieces) if view.pieces else ""
     return (
         f'<div class="inside">{table}{shots}</div><details{" open" * (view.kind == "other")}>'
-        f"<summary>{escape(summaries.record_place(view))}</summary>{content}</details>"
+        f"<summary>{escape(record_summaries.record_place(view))}</summary>{content}</details>"
     )
 
 
@@ -64,7 +64,7 @@ def damage_html(found: Inspection) -> str:
         marks = "".join(f'<i style="left: {(place + 0.5) / total:.1%}"></i>' for place in places[:200])
         strip = f'<span class="strip">{marks}</span>{file.records:,} intact, {file.damaged:,} damaged'
         strips.append((file.path.name, f'<div class="bar">{strip}</div>'))
-    listed = table_html(summaries.damage_table(found)) if found.damage else ""
+    listed = table_html(record_summaries.damage_table(found)) if found.damage else ""
     return figure_html("Each file, from its first record to its last", strips) + listed
 
 

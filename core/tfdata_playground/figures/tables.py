@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from tfdata_playground import words
-from tfdata_playground.analysis.summaries import Table
+from tfdata_playground.reports.timing_summaries import Table
 from tfdata_playground.results.findings import Bars
 from tfdata_playground.results.timings import Rung
 

@@ -4,12 +4,13 @@ import base64
 from html import escape
 
 from tfdata_playground import words
-from tfdata_playground.analysis import summaries, traces
+from tfdata_playground.analysis import traces
 from tfdata_playground.analysis.timeline import three_timings, totals, verdict
 from tfdata_playground.figures.inside import journey_figure, series_figure
 from tfdata_playground.figures.report import report_html
 from tfdata_playground.figures.tables import table_html
 from tfdata_playground.figures.timeline import timeline_figure
+from tfdata_playground.reports import timing_summaries
 from tfdata_playground.results.timings import Timeline
 
 
@@ -25,9 +26,9 @@ def page_html(timeline: Timeline, title: str, method: str) -> str:
         f"<h1>{escape(verdict(timeline)[0])}</h1>",
         table_html((("Each batch", *timings), [(title, *map(words.duration, timings.values()))])),
         timeline_figure(timeline, 450),
-        f"<p>{escape(method)} {escape(summaries.cores_needed(timeline))}</p><h2>Stages</h2>",
-        table_html(summaries.stage_table(timeline), limit.name if limit else ""),
-        table_html(summaries.phase_table(timeline)),
+        f"<p>{escape(method)} {escape(timing_summaries.cores_needed(timeline))}</p><h2>Stages</h2>",
+        table_html(timing_summaries.stage_table(timeline), limit.name if limit else ""),
+        table_html(timing_summaries.phase_table(timeline)),
         "<h2>Buffers and memory</h2>",
         series_figure(timeline),
         f"<h2>Batch {timeline.followed + 1:,}, from read to step</h2>",

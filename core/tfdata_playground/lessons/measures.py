@@ -17,15 +17,15 @@ from tfdata_playground.engine.requests import (
     WriteExample,
 )
 from tfdata_playground.limits import Limits
+from tfdata_playground.pipeline.example_builder import example_source
 from tfdata_playground.pipeline.links import View
-from tfdata_playground.records.builder import example_source
-from tfdata_playground.records.chains import shown_path
-from tfdata_playground.records.files import find_records
-from tfdata_playground.records.framing import OVERHEAD
+from tfdata_playground.pipeline.record_chains import shown_path
 from tfdata_playground.results.probes import Order, Preview
 from tfdata_playground.results.specs import spec_text
 from tfdata_playground.results.timings import Timeline
 from tfdata_playground.sides import BuiltSide, Side
+from tfdata_playground.tfrecord.framing import OVERHEAD
+from tfdata_playground.tfrecord.paths import find_records
 
 ELEMENTS = 200
 

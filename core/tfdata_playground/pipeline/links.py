@@ -13,7 +13,7 @@ from tfdata_playground.access import not_samples
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_RUN_SECONDS, RUN_SECONDS
 from tfdata_playground.pipeline.document import Name, Pipeline, Strict, first_problem, read_json
-from tfdata_playground.records.settings import RecordSettings
+from tfdata_playground.pipeline.record_settings import RecordSettings
 
 PARAMETER = "chain"
 """The link's name in an address."""

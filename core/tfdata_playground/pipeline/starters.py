@@ -12,9 +12,9 @@ from tfdata_playground.files.surveys import NoImages, survey_files, survey_folde
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Node, Pipeline, straight
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.records.files import RECORD_NAME
-from tfdata_playground.records.streams import holds_records
 from tfdata_playground.stages.files import SPLITS
+from tfdata_playground.tfrecord.paths import RECORD_NAME
+from tfdata_playground.tfrecord.streams import holds_records
 
 IMAGE_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"RIFF", b"II*\0", b"MM\0*")
 

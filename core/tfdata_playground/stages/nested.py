@@ -12,7 +12,6 @@ from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.records.streams import holds_records
 from tfdata_playground.stages.base import (
     INT64_MAX,
     Count,
@@ -28,6 +27,7 @@ from tfdata_playground.stages.base import (
 )
 from tfdata_playground.stages.files import SLICES, read_tfrecords
 from tfdata_playground.stages.table_sources import read_lines
+from tfdata_playground.tfrecord.streams import holds_records
 
 
 class FlatMap(Stage):

@@ -10,7 +10,7 @@ from pages.widgets.screen import Screen
 from tfdata_playground import words
 from tfdata_playground.engine.requests import RepairRecords
 from tfdata_playground.figures.records import damage_html
-from tfdata_playground.records import summaries
+from tfdata_playground.reports import record_summaries
 
 
 def draw(screen: Screen, opened: Opened) -> None:
@@ -19,7 +19,7 @@ def draw(screen: Screen, opened: Opened) -> None:
         text.headline("Checking every record…" if screen.beside else "Only the first records are checked.")
         return
     intact = f"{words.count(found.records, 'record')} intact."
-    text.verdict((f"{summaries.damage_headline(found)} {intact}", found.faulty), False)
+    text.verdict((f"{record_summaries.damage_headline(found)} {intact}", found.faulty), False)
     if damaged := [file.path for file in found.files if file.damaged and file.records]:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             source = damaged[0]
@@ -33,10 +33,10 @@ def draw(screen: Screen, opened: Opened) -> None:
             ):
                 saved.take_away(screen, done.path)
         if done:
-            text.headline(summaries.repair_headline(done))
+            text.headline(record_summaries.repair_headline(done))
     picture(damage_html(found), "damage", False)
     method = "Both checksums of every record were checked. TensorFlow stops at the first damage; this looks for the "
     method += (
         "next record and goes on. A damaged stretch counts as one record. The file itself is never changed."
     )
-    text.note(" ".join([method, *summaries.notes(found)]))
+    text.note(" ".join([method, *record_summaries.notes(found)]))

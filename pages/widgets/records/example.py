@@ -12,11 +12,11 @@ from tfdata_playground.engine.requests import WriteExample
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.hexview import hex_html
 from tfdata_playground.limits import MAX_EXAMPLE_ROWS, MAX_EXPRESSION_LENGTH
-from tfdata_playground.records.builder import example_source
-from tfdata_playground.records.framing import FOOTER, HEADER
-from tfdata_playground.records.messages import ValueType
-from tfdata_playground.records.settings import Row
-from tfdata_playground.records.wire import pieces
+from tfdata_playground.pipeline.example_builder import example_source
+from tfdata_playground.pipeline.record_settings import Row
+from tfdata_playground.tfrecord.framing import FOOTER, HEADER
+from tfdata_playground.tfrecord.protos import ValueType
+from tfdata_playground.tfrecord.wire import pieces
 
 STEPS = {
     "1 Data": "The Example is serialized. Each key and each list sits behind a tag and a size.",

@@ -14,13 +14,13 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.records import inside_html
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.records import summaries
-from tfdata_playground.records.chains import reading_chain
+from tfdata_playground.pipeline.record_chains import reading_chain
+from tfdata_playground.reports import record_summaries
 
 
 def draw(screen: Screen, opened: Opened) -> None:
     found, access = opened.found, visitor_access()
-    text.verdict((summaries.headline(found), found.faulty), False)
+    text.verdict((record_summaries.headline(found), found.faulty), False)
     number, view = min(screen.view.records.record, found.records - 1), None
     try:
         chain, refusal = reading_chain(opened.path, found, access), ""
@@ -34,7 +34,7 @@ def draw(screen: Screen, opened: Opened) -> None:
             ViewRecord(found.mark_before(number), number, access.limits.pixels, opened.files.state)
         )
     picture(inside_html(found, view), "inside", False)
-    if notes := " ".join([*summaries.notes(found), refusal]).strip():
+    if notes := " ".join([*record_summaries.notes(found), refusal]).strip():
         text.note(notes)
 
 

@@ -12,10 +12,10 @@ from tfdata_playground import words
 from tfdata_playground.engine.requests import CheckRecords, PeekRecords
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXPRESSION_LENGTH
-from tfdata_playground.records.chains import shown_path
-from tfdata_playground.records.files import RecordFiles, find_records
-from tfdata_playground.records.inspection import Inspection
+from tfdata_playground.pipeline.record_chains import shown_path
 from tfdata_playground.sides import BuiltSide
+from tfdata_playground.tfrecord.inspection import Inspection
+from tfdata_playground.tfrecord.paths import RecordFiles, find_records
 
 SAMPLES = {
     "Photos with boxes and masks": "flowers.tfrecord",

@@ -15,10 +15,10 @@ from tfdata_playground.engine.requests import RaceParsing, TryParsing
 from tfdata_playground.figures.records import parse_html
 from tfdata_playground.figures.tables import rungs_html
 from tfdata_playground.limits import MAX_EXPRESSION_LENGTH, MAX_FIXED_LENGTH
-from tfdata_playground.records import summaries
-from tfdata_playground.records.chains import specs_text
-from tfdata_playground.records.messages import ValueType
-from tfdata_playground.records.schema import Feature
+from tfdata_playground.pipeline.record_chains import specs_text
+from tfdata_playground.reports import record_summaries
+from tfdata_playground.tfrecord.protos import ValueType
+from tfdata_playground.tfrecord.schema import Feature
 
 
 def draw(screen: Screen, opened: Opened) -> None:
@@ -35,7 +35,7 @@ def draw(screen: Screen, opened: Opened) -> None:
     length = settings.length or (max(1, feature.lengths.low) if feature.lengths.known else 1)
     _controls(screen, list(features), feature, kind, length)
     if trial := screen.answer(TryParsing(opened.found.starts, opened.files.state, feature.key, kind, length)):
-        text.verdict(summaries.parse_headline(feature.key, trial), False)
+        text.verdict(record_summaries.parse_headline(feature.key, trial), False)
         picture(parse_html(trial), "parsed", False)
         text.note(
             "Each cell is what TensorFlow gives. The rows are the first records, then the first of each other "

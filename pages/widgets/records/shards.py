@@ -11,9 +11,9 @@ from pages.widgets.records import saved
 from pages.widgets.screen import Screen
 from tfdata_playground.figures.records import shards_html
 from tfdata_playground.limits import MAX_SHARDS
-from tfdata_playground.records import summaries
-from tfdata_playground.records.settings import ImageFormat
-from tfdata_playground.records.streams import Compression
+from tfdata_playground.pipeline.record_settings import ImageFormat
+from tfdata_playground.reports import record_summaries
+from tfdata_playground.tfrecord.streams import Compression
 
 
 def draw(screen: Screen) -> None:
@@ -39,7 +39,7 @@ def draw(screen: Screen) -> None:
         with place, report.column(side.name):
             if shown:
                 result = written if written and side is current else shown.result
-                text.verdict(summaries.written_headline(result), shown.stale)
+                text.verdict(record_summaries.written_headline(result), shown.stale)
                 picture(shards_html(result, shown.side.classes), f"shards{side.name}", shown.stale)
             elif not side.failure:
                 text.headline("The trial was cancelled." if cancelled else "Writing the chain…")

@@ -8,9 +8,9 @@ from pages.widgets import text
 from pages.widgets.components import picture
 from pages.widgets.on_demand import on_demand
 from pages.widgets.screen import Screen
-from tfdata_playground.analysis import summaries
 from tfdata_playground.engine.requests import ClimbLadder, Tune
 from tfdata_playground.figures.tables import rungs_html, table_html
+from tfdata_playground.reports import timing_summaries
 from tfdata_playground.sides import BuiltSide
 
 
@@ -35,9 +35,9 @@ def tune(screen: Screen, timed: dict[str, Any]) -> None:
             return
         if tuning.changes:
             st.button("Use the tuned chain", on_click=screen.visitor.change, args=tuning.changes)
-    text.headline(summaries.tuning_verdict(tuning))
-    picture(table_html(summaries.trial_table(tuning)), "trials", False)
-    text.note(summaries.comparison_method(tuning.step, tuning.whole_epochs, timed["epochs"]))
+    text.headline(timing_summaries.tuning_verdict(tuning))
+    picture(table_html(timing_summaries.trial_table(tuning)), "trials", False)
+    text.note(timing_summaries.comparison_method(tuning.step, tuning.whole_epochs, timed["epochs"]))
     if tuning.changes and isinstance(side := screen.current, BuiltSide):
         st.code(side.diff_with(tuning.changes), "diff")
     elif tuning.diff:
@@ -59,7 +59,7 @@ def ladder(screen: Screen, timed: dict[str, Any]) -> None:
         )
     picture(bars, "ladder", False)
     notes = [
-        summaries.comparison_method(found.step, found.whole_epochs, timed["epochs"]),
+        timing_summaries.comparison_method(found.step, found.whole_epochs, timed["epochs"]),
         "TensorFlow's own optimizations are off.",
     ]
     if all(rung.low <= found.rungs[0].high for rung in found.rungs):

@@ -7,17 +7,20 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.components import chart, picture
 from pages.widgets.screen import Shown
-from tfdata_playground.analysis import summaries, traces
+from tfdata_playground.analysis import traces
 from tfdata_playground.analysis.timeline import totals
 from tfdata_playground.figures.inside import journey_figure, series_figure
 from tfdata_playground.figures.tables import table_html
+from tfdata_playground.reports import timing_summaries
 from tfdata_playground.results.timings import Timeline
 
 
 def stages(shown: Shown[Timeline]) -> None:
     timeline, limit = shown.result, totals(shown.result).bottleneck
-    table = table_html(summaries.stage_table(timeline), limit.name if limit else "")
-    picture(table + table_html(summaries.phase_table(timeline)), f"stages{shown.side.name}", shown.stale)
+    table = table_html(timing_summaries.stage_table(timeline), limit.name if limit else "")
+    picture(
+        table + table_html(timing_summaries.phase_table(timeline)), f"stages{shown.side.name}", shown.stale
+    )
     text.note(
         "Stages are from the traced run, phases from the other. Bytes are elements times the size of the first few."
     )

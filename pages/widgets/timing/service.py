@@ -7,10 +7,10 @@ from pages.widgets.components import picture
 from pages.widgets.hosting import visitor_access
 from pages.widgets.on_demand import on_demand
 from pages.widgets.screen import Screen
-from tfdata_playground.analysis import summaries
 from tfdata_playground.engine.requests import Serve
 from tfdata_playground.figures.tables import rungs_html, table_html
 from tfdata_playground.limits import MAX_SERVICE_WORKERS
+from tfdata_playground.reports import timing_summaries
 from tfdata_playground.sides import BuiltSide
 
 
@@ -39,7 +39,7 @@ def draw(screen: Screen) -> None:
         title = (
             f"{'Batches' if served.batched else 'Elements'} a second, measured with no step or simulated cost"
         )
-        deliveries = table_html(summaries.delivery_table(served)) if served.deliveries else ""
+        deliveries = table_html(timing_summaries.delivery_table(served)) if served.deliveries else ""
         picture(rungs_html(title, served.rates) + deliveries, "service", False)
         notes = (
             []

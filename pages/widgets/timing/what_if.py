@@ -9,11 +9,12 @@ from pages.widgets import text
 from pages.widgets.components import picture
 from pages.widgets.on_demand import on_demand
 from pages.widgets.screen import Screen
-from tfdata_playground.analysis import prediction, summaries
+from tfdata_playground.analysis import prediction
 from tfdata_playground.analysis.timeline import epochs
 from tfdata_playground.engine.requests import TimeRun
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.tables import rungs_html
+from tfdata_playground.reports import timing_summaries
 from tfdata_playground.results.timings import Rung, Timeline
 
 
@@ -35,7 +36,7 @@ def draw(screen: Screen, timeline: Timeline, request: TimeRun) -> None:
         rungs += [Rung.of("measured", [_rate(measured)])] if measured else []
         with place:
             picture(rungs_html("Batches a second, once running", rungs), "what if", False)
-        notes = [summaries.cores_needed(timeline)]
+        notes = [timing_summaries.cores_needed(timeline)]
         if (
             scenario.cache_after not in (None, now.cache_after)
             and len((measured or timeline).timed.epoch_starts) < 2

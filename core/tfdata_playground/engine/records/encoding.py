@@ -13,9 +13,9 @@ from tfdata_playground.engine.arrays import readable
 from tfdata_playground.engine.labels import class_index
 from tfdata_playground.engine.values import dense_parts, spec_of
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.records.contents import ITEM_TYPES
-from tfdata_playground.records.settings import ImageFormat
+from tfdata_playground.pipeline.record_settings import ImageFormat
 from tfdata_playground.results.specs import TensorInfo, leaves, looks_like_image
+from tfdata_playground.tfrecord.contents import ITEM_TYPES
 
 JPEG_QUALITY = 95
 AS_FLOATS, AS_INTEGERS = ("float16", "bfloat16", "float32"), ("bool", "int", "uint8", "uint16", "uint32")

@@ -11,11 +11,11 @@ from tfdata_playground.engine.records.rates import BATCH, examples_per_second
 from tfdata_playground.engine.requests import RaceParsing, TryParsing
 from tfdata_playground.engine.task import Task
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.records.inspection import intact
-from tfdata_playground.records.messages import Values, decode_example
-from tfdata_playground.records.viewing import number_text, quoted, values_text
 from tfdata_playground.results.records import Parsed, ParseTrial
 from tfdata_playground.results.timings import Rung
+from tfdata_playground.tfrecord.inspection import intact
+from tfdata_playground.tfrecord.protos import Values, decode_example
+from tfdata_playground.tfrecord.viewing import number_text, quoted, values_text
 
 ROWS, FIRST_ROWS, ITEMS = 5, 2, 6
 SEARCHED, SEARCHED_BYTES = 10_000, 100_000_000

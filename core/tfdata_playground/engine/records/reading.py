@@ -2,9 +2,9 @@
 
 from tfdata_playground.engine.requests import CheckRecords, PeekRecords, RepairRecords, ViewRecord
 from tfdata_playground.engine.task import Task
-from tfdata_playground.records.inspection import Inspection, inspect
-from tfdata_playground.records.repair import Repaired, repair
-from tfdata_playground.records.viewing import RecordView, view_record
+from tfdata_playground.tfrecord.inspection import Inspection, inspect
+from tfdata_playground.tfrecord.repair import Repaired, repair
+from tfdata_playground.tfrecord.viewing import RecordView, view_record
 
 
 def peek(request: PeekRecords, task: Task) -> Inspection:

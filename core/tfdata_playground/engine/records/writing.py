@@ -19,12 +19,12 @@ from tfdata_playground.engine.session import Session
 from tfdata_playground.engine.task import Task
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.records.files import shard_name
-from tfdata_playground.records.framing import OVERHEAD
-from tfdata_playground.records.settings import Sharding
-from tfdata_playground.records.streams import tensorflow_name
+from tfdata_playground.pipeline.record_settings import Sharding
 from tfdata_playground.results.records import Shard, Written
 from tfdata_playground.results.timings import Rung
+from tfdata_playground.tfrecord.framing import OVERHEAD
+from tfdata_playground.tfrecord.paths import shard_name
+from tfdata_playground.tfrecord.streams import tensorflow_name
 
 TRIAL_EXAMPLES, TRIAL_BYTES, TRIAL_SECONDS = 5_000, 50_000_000, 6
 LOOSE_FILES, LOOSE_BYTES, BATCH_BYTES = 1_000, 50_000_000, 8_000_000

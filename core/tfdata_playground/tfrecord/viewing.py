@@ -9,11 +9,11 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_FEATURES
-from tfdata_playground.records.contents import is_text, recognise
-from tfdata_playground.records.inspection import Mark, intact
-from tfdata_playground.records.messages import Decoded, Values, decode_example, decode_tensor
-from tfdata_playground.records.pictures import Shot, pictures
-from tfdata_playground.records.wire import Piece, pieces
+from tfdata_playground.tfrecord.contents import is_text, recognise
+from tfdata_playground.tfrecord.inspection import Mark, intact
+from tfdata_playground.tfrecord.pictures import Shot, pictures
+from tfdata_playground.tfrecord.protos import Decoded, Values, decode_example, decode_tensor
+from tfdata_playground.tfrecord.wire import Piece, pieces
 
 VALUES_SHOWN, STEPS_SHOWN, LONGEST_TEXT = 10, 4, 400
 

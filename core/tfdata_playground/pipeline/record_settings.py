@@ -6,8 +6,8 @@ from pydantic import Field, StringConstraints
 
 from tfdata_playground.limits import MAX_EXAMPLE_ROWS, MAX_EXPRESSION_LENGTH, MAX_FIXED_LENGTH, MAX_SHARDS
 from tfdata_playground.pipeline.document import Strict
-from tfdata_playground.records.messages import ValueType
-from tfdata_playground.records.streams import Compression
+from tfdata_playground.tfrecord.protos import ValueType
+from tfdata_playground.tfrecord.streams import Compression
 
 Text = Annotated[str, StringConstraints(max_length=MAX_EXPRESSION_LENGTH)]
 ImageFormat = Literal["png", "jpeg", "raw"]

@@ -8,7 +8,7 @@ from tfdata_playground import words
 from tfdata_playground.codegen.feature_specs import FeatureSpec, fixed_shape
 from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.records.settings import Row
+from tfdata_playground.pipeline.record_settings import Row
 
 LISTS = {
     "string": ("bytes_list", "BytesList"),

@@ -11,7 +11,7 @@ from typing import Literal
 
 from PIL import Image
 
-from tfdata_playground.records.messages import Values, decode_tensor
+from tfdata_playground.tfrecord.protos import Values, decode_tensor
 
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF")
 SIDES = (("height", "rows", "h"), ("width", "cols", "columns", "w"), ("channels", "depth", "c"))

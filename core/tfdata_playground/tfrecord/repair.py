@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.records.framing import OVERHEAD
-from tfdata_playground.records.inspection import Mark, file_size, reading
-from tfdata_playground.records.scan import Record
-from tfdata_playground.records.streams import CHUNK, WINDOW_BITS, Window, compression_of, refuse_bomb
+from tfdata_playground.tfrecord.framing import OVERHEAD
+from tfdata_playground.tfrecord.inspection import Mark, file_size, reading
+from tfdata_playground.tfrecord.scan import Record
+from tfdata_playground.tfrecord.streams import CHUNK, WINDOW_BITS, Window, compression_of, refuse_bomb
 
 
 @dataclass

@@ -9,10 +9,10 @@ import numpy as np
 from PIL import Image
 
 from tfdata_playground import words
-from tfdata_playground.records.contents import Content, opened_image, recognise, shared_start
-from tfdata_playground.records.messages import Decoded, decode_tensor
 from tfdata_playground.results.probes import Value
 from tfdata_playground.results.specs import looks_like_image
+from tfdata_playground.tfrecord.contents import Content, opened_image, recognise, shared_start
+from tfdata_playground.tfrecord.protos import Decoded, decode_tensor
 
 SIDE, MOST_PICTURES, MOST_MASKS, MOST_BOXES = 480, 4, 32, 100
 MASK_KEY = re.compile(r"mask|segment|annotation", re.IGNORECASE)

@@ -1,13 +1,13 @@
 """An inspection, a repair or a set of shards in words, for the page and the command alike."""
 
 from tfdata_playground import words
-from tfdata_playground.analysis.summaries import Table
 from tfdata_playground.limits import MAX_FEATURES, MAX_SHOWN_RECORD_BYTES
-from tfdata_playground.records.inspection import STRIDE, Inspection
-from tfdata_playground.records.repair import Repaired
-from tfdata_playground.records.schema import Feature, Schema, Span
-from tfdata_playground.records.viewing import RecordView, number_text, quoted
+from tfdata_playground.reports.timing_summaries import Table
 from tfdata_playground.results.records import ParseTrial, Written
+from tfdata_playground.tfrecord.inspection import STRIDE, Inspection
+from tfdata_playground.tfrecord.repair import Repaired
+from tfdata_playground.tfrecord.schema import Feature, Schema, Span
+from tfdata_playground.tfrecord.viewing import RecordView, number_text, quoted
 
 NAMES_SHOWN = 3
 

@@ -10,7 +10,6 @@ from rich.table import Table
 from rich.text import Text
 
 from tfdata_playground import words
-from tfdata_playground.analysis import specs, summaries
 from tfdata_playground.analysis.devices import choose, label
 from tfdata_playground.analysis.prediction import cores_to_feed
 from tfdata_playground.analysis.timeline import (
@@ -22,6 +21,7 @@ from tfdata_playground.analysis.timeline import (
     tracing_slowdown,
     verdict,
 )
+from tfdata_playground.reports import stage_summaries, timing_summaries
 from tfdata_playground.results.probes import Devices
 from tfdata_playground.results.specs import StageInfo, spec_text
 from tfdata_playground.results.timings import Timeline, Tuning
@@ -37,7 +37,7 @@ def run_report(stages: Sequence[StageInfo], elements: list[Any]) -> Report:
         ],
         "elements": elements,
     }
-    rows = [(s.name, str(s.line or ""), spec_text(s.spec), specs.cardinality(s)) for s in stages]
+    rows = [(s.name, str(s.line or ""), spec_text(s.spec), stage_summaries.cardinality(s)) for s in stages]
     lines = [Text(words.shorten(json.dumps(element, ensure_ascii=False), 300)) for element in elements]
     table = text_table(("Stage", "Line", "Element spec", "Cardinality"), rows)
     return data, Group(table, Text(), *(lines or [Text("No elements.")]))
@@ -86,11 +86,11 @@ def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) 
         Text(verdict(timeline)[0], style="bold"),
         Text(f"{rates} a second. Each batch: {each}."),
         Text(),
-        text_table(*summaries.stage_table(timeline)),
+        text_table(*timing_summaries.stage_table(timeline)),
         Text(),
-        text_table(*summaries.phase_table(timeline)),
+        text_table(*timing_summaries.phase_table(timeline)),
         Text(),
-        Text(summaries.cores_needed(timeline)),
+        Text(timing_summaries.cores_needed(timeline)),
         Text(method(timeline, devices, simulated_input)),
     )
 
@@ -108,10 +108,10 @@ def tune_report(tuning: Tuning, epoch_count: int, code: str | None) -> Report:
         "diff": tuning.diff or None,
     }
     return data, Group(
-        Text(summaries.tuning_verdict(tuning), style="bold"),
-        Text(summaries.comparison_method(tuning.step, tuning.whole_epochs, epoch_count)),
+        Text(timing_summaries.tuning_verdict(tuning), style="bold"),
+        Text(timing_summaries.comparison_method(tuning.step, tuning.whole_epochs, epoch_count)),
         Text(),
-        text_table(*summaries.trial_table(tuning)),
+        text_table(*timing_summaries.trial_table(tuning)),
         Text(f"\n{code or tuning.diff}".rstrip()),
     )
 
@@ -134,7 +134,7 @@ def method(timeline: Timeline, devices: Devices, simulated_input: bool) -> str:
     if len(timeline.traced.steps) < len(timeline.timed.steps):
         notes.append(f"It covers the first {words.count(len(timeline.traced.steps), 'step')}.")
     if timeline.device.startswith("GPU"):
-        notes.append(summaries.device_use(timeline))
+        notes.append(timing_summaries.device_use(timeline))
     if timeline.rewrites:
         notes.append(f"TensorFlow {words.listing(timeline.rewrites)}.")
     if timeline.lanes_end is not None:

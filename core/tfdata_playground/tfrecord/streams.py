@@ -9,7 +9,7 @@ from typing import BinaryIO, Literal
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import EXPANSION_FROM_BYTES, MAX_EXPANSION, MAX_SHOWN_RECORD_BYTES
-from tfdata_playground.records.framing import HEADER, find_header, stated_length
+from tfdata_playground.tfrecord.framing import HEADER, find_header, stated_length
 
 Compression = Literal["none", "gzip", "zlib"]
 WINDOW_BITS: dict[Compression, int] = {"gzip": 31, "zlib": 15}

@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Literal
 
 from tfdata_playground import words
-from tfdata_playground.records.contents import is_text
-from tfdata_playground.records.framing import checksum, header
-from tfdata_playground.records.messages import MESSAGES, decode_example
+from tfdata_playground.tfrecord.contents import is_text
+from tfdata_playground.tfrecord.framing import checksum, header
+from tfdata_playground.tfrecord.protos import MESSAGES, decode_example
 
 Role = Literal["length", "checksum", "tag", "size", "key", "value"]
 MOST_PIECES, LONGEST_PIECE, NUMBERS_SHOWN = 400, 32, 16

@@ -11,13 +11,13 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.surveys import survey_files
 from tfdata_playground.pipeline import notation
 from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.records.contents import shared_start
-from tfdata_playground.records.files import split_glob
-from tfdata_playground.records.inspection import Inspection
-from tfdata_playground.records.pictures import MASK_KEY
-from tfdata_playground.records.schema import Feature, Schema
-from tfdata_playground.records.settings import SAMPLE, RecordSettings
+from tfdata_playground.pipeline.record_settings import SAMPLE, RecordSettings
 from tfdata_playground.stages.base import DType
+from tfdata_playground.tfrecord.contents import shared_start
+from tfdata_playground.tfrecord.inspection import Inspection
+from tfdata_playground.tfrecord.paths import split_glob
+from tfdata_playground.tfrecord.pictures import MASK_KEY
+from tfdata_playground.tfrecord.schema import Feature, Schema
 
 CYCLE = 4
 

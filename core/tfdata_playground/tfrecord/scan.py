@@ -9,8 +9,8 @@ import google_crc32c
 
 from tfdata_playground import words
 from tfdata_playground.limits import MAX_RECORD_BYTES, MAX_SHOWN_RECORD_BYTES
-from tfdata_playground.records.framing import FOOTER, HEADER, OVERHEAD, masked, stated_length
-from tfdata_playground.records.streams import CHUNK, Window
+from tfdata_playground.tfrecord.framing import FOOTER, HEADER, OVERHEAD, masked, stated_length
+from tfdata_playground.tfrecord.streams import CHUNK, Window
 
 Fault = Literal["data checksum", "length checksum", "length", "cut off", "compression"]
 

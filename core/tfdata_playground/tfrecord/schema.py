@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from tfdata_playground.limits import MAX_FEATURES
-from tfdata_playground.records.contents import Content, recognise
-from tfdata_playground.records.messages import Decoded, Values, ValueType, decode_example
+from tfdata_playground.tfrecord.contents import Content, recognise
+from tfdata_playground.tfrecord.protos import Decoded, Values, ValueType, decode_example
 
 RECOGNISED, DISTINCT, PENDING, LONGEST_COUNTED = 12, 200, 20_000, 80
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_LISTED_DAMAGE
-from tfdata_playground.records.files import RECORD_NAME, RecordFiles, missing_shards
-from tfdata_playground.records.scan import Damage, Record, scan
-from tfdata_playground.records.schema import Schema
-from tfdata_playground.records.streams import (
+from tfdata_playground.tfrecord.paths import RECORD_NAME, RecordFiles, missing_shards
+from tfdata_playground.tfrecord.scan import Damage, Record, scan
+from tfdata_playground.tfrecord.schema import Schema
+from tfdata_playground.tfrecord.streams import (
     Compression,
     EmptyFile,
     NoRecords,

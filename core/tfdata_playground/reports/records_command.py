@@ -7,13 +7,13 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from tfdata_playground import words
-from tfdata_playground.records import summaries
-from tfdata_playground.records.inspection import Inspection
-from tfdata_playground.records.repair import Repaired
-from tfdata_playground.records.schema import Feature, Schema, Span
-from tfdata_playground.records.viewing import RecordView
-from tfdata_playground.reports import Report, text_table
+from tfdata_playground.reports import record_summaries
+from tfdata_playground.reports.commands import Report, text_table
 from tfdata_playground.results.records import Written
+from tfdata_playground.tfrecord.inspection import Inspection
+from tfdata_playground.tfrecord.repair import Repaired
+from tfdata_playground.tfrecord.schema import Feature, Schema, Span
+from tfdata_playground.tfrecord.viewing import RecordView
 
 
 def inspection_report(found: Inspection, view: RecordView | None, repaired: Repaired | None) -> Report:
@@ -44,15 +44,15 @@ def inspection_report(found: Inspection, view: RecordView | None, repaired: Repa
         and {"file": str(view.path), "index": view.position, "offset": view.offset, "values": view.values},
         "repaired": repaired and {"file": str(repaired.path), "records": repaired.kept},
     }
-    parts: list[RenderableType] = [Text(summaries.headline(found), style="bold")]
-    parts += (Text(words.printable(note)) for note in summaries.notes(found))
-    for headings, rows in (summaries.feature_table(schema), summaries.damage_table(found)):
+    parts: list[RenderableType] = [Text(record_summaries.headline(found), style="bold")]
+    parts += (Text(words.printable(note)) for note in record_summaries.notes(found))
+    for headings, rows in (record_summaries.feature_table(schema), record_summaries.damage_table(found)):
         parts += [Text(), text_table(headings, rows)] if rows else []
     if view:
-        parts += [Text(f"\n{words.printable(summaries.record_place(view))}", style="bold")]
+        parts += [Text(f"\n{words.printable(record_summaries.record_place(view))}", style="bold")]
         parts += [text_table(("Feature", "Value"), list(view.values.items()))]
     if repaired:
-        parts.append(Text(f"\n{summaries.repair_headline(repaired)}"))
+        parts.append(Text(f"\n{record_summaries.repair_headline(repaired)}"))
     elif found.damaged:
         parts.append(Text("\n--repair NEW_FILE copies one file's intact records."))
     return data, Group(*parts)
@@ -77,7 +77,7 @@ def written_report(written: Written) -> Report:
         for rung, size in zip(written.rates, written.disk_bytes, strict=True)
     ]
     return data, Group(
-        Text(summaries.written_headline(written)[0], style="bold"),
+        Text(record_summaries.written_headline(written)[0], style="bold"),
         Text(),
         text_table(("Feature", "Stored as"), list(written.keys.items())),
         Text(),
