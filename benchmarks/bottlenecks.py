@@ -13,8 +13,8 @@ from benchmarks.chains import Case, ahead, real, simulated
 from tfdata_playground.analysis import prediction
 from tfdata_playground.analysis.timeline import epochs, totals, tracing_slowdown
 from tfdata_playground.changes import Change, Set
-from tfdata_playground.engine.requests import R, Request, TimeRun, Tune
-from tfdata_playground.engine.scheduler import Scheduler
+from tfdata_playground.jobs.requests import R, Request, TimeRun, Tune
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.results.timings import Timeline
 
 TRACED_PAIRS, ROUNDS = 5, 3

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from tfdata_playground.engine.requests import Diagnose, Script
-from tfdata_playground.engine.scheduler import Scheduler
+from tfdata_playground.jobs.requests import Diagnose, Script
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.results.findings import Diagnosis
 
 MILLION = """

@@ -14,10 +14,10 @@ from pathlib import Path
 import psutil
 
 from tfdata_playground.access import SAMPLES, Access
-from tfdata_playground.engine.requests import Generated, PreviewStages
-from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.figures.flow import flow_html
 from tfdata_playground.files.surveys import forget_surveys
+from tfdata_playground.jobs.requests import Generated, PreviewStages
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.pipeline.program import generate

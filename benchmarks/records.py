@@ -15,11 +15,11 @@ import psutil
 import tensorflow as tf
 
 from tfdata_playground.access import ANYWHERE
-from tfdata_playground.engine.polling import every
-from tfdata_playground.engine.requests import CheckRecords, PeekRecords, R, Request, ViewRecord
-from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.records import inside_html
+from tfdata_playground.jobs.polling import every
+from tfdata_playground.jobs.requests import CheckRecords, PeekRecords, R, Request, ViewRecord
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 from tfdata_playground.tfrecord.framing import frame, header
 from tfdata_playground.tfrecord.inspection import Inspection, inspect

@@ -12,8 +12,8 @@ from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis import costs, sizing
 from tfdata_playground.analysis.shuffle import mix
-from tfdata_playground.engine.requests import ReadOrder
-from tfdata_playground.engine.scheduler import Scheduler
+from tfdata_playground.jobs.requests import ReadOrder
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.links import Stored
 from tfdata_playground.pipeline.mistakes import MISTAKES

@@ -6,10 +6,10 @@ import time
 from typing import Any
 
 from tfdata_playground.analysis.timeline import totals
-from tfdata_playground.engine.models import fit_to
-from tfdata_playground.engine.requests import Generated, TimeRun
-from tfdata_playground.engine.scheduler import Scheduler
-from tfdata_playground.engine.steps import keras_step, simulated_step
+from tfdata_playground.engine.timing.models import fit_to
+from tfdata_playground.engine.timing.steps import keras_step, simulated_step
+from tfdata_playground.jobs.requests import Generated, TimeRun
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import LANDING, SLOW_READ, Step

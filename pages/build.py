@@ -5,9 +5,9 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.components import picture
 from pages.widgets.screen import Screen, Shown
-from tfdata_playground.engine.requests import PreviewStages
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.flow import flow_html
+from tfdata_playground.jobs.requests import PreviewStages
 from tfdata_playground.lessons.document import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.reports import stage_summaries

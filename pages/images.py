@@ -7,9 +7,9 @@ from pages.widgets.components import picture
 from pages.widgets.screen import Screen, Shown
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import verdict
-from tfdata_playground.engine.requests import WatchPictures
 from tfdata_playground.figures.elements import image_range
 from tfdata_playground.figures.grid import grid_html
+from tfdata_playground.jobs.requests import WatchPictures
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.results.probes import Pictures
 from tfdata_playground.results.specs import MODEL

@@ -12,10 +12,10 @@ from pages.widgets.screen import Screen, Shown
 from tfdata_playground.analysis.film import film
 from tfdata_playground.analysis.quality import measures
 from tfdata_playground.analysis.shuffle import verdict
-from tfdata_playground.engine.requests import ReadOrder, WatchBuffer
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.mixing import film_html, quality_html
 from tfdata_playground.figures.shuffle import order_html
+from tfdata_playground.jobs.requests import ReadOrder, WatchBuffer
 from tfdata_playground.pipeline import edits
 from tfdata_playground.results.probes import Order
 from tfdata_playground.sides import BuiltSide, Side

@@ -11,9 +11,9 @@ from pages.widgets.screen import Screen, Shown
 from pages.widgets.timing import comparisons, controls, inside, service, what_if
 from tfdata_playground import words
 from tfdata_playground.analysis.timeline import three_timings, totals, verdict
-from tfdata_playground.engine.requests import Timed, TimeRun
 from tfdata_playground.figures.inside import together_figure
 from tfdata_playground.figures.timeline import timeline_figure
+from tfdata_playground.jobs.requests import Timed, TimeRun
 from tfdata_playground.reports.commands import method
 from tfdata_playground.results.probes import Devices
 from tfdata_playground.results.timings import Timeline

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from support import Engine
 from tfdata_playground import cli
-from tfdata_playground.engine.scheduler import Scheduler
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 
 settings.register_profile(

@@ -12,7 +12,7 @@ from PIL import Image
 
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.engine import requests
+from tfdata_playground.jobs import requests
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate

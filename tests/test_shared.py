@@ -10,11 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 from support import photo_folder, stage
-from tfdata_playground.engine import jobs
-from tfdata_playground.engine.jobs import Cache, FairQueue, Job
-from tfdata_playground.engine.requests import WriteExample
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import uploads
+from tfdata_playground.jobs import queues
+from tfdata_playground.jobs.queues import Cache, FairQueue, Job
+from tfdata_playground.jobs.requests import WriteExample
 from tfdata_playground.limits import SHARED
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.links import View
@@ -105,7 +105,7 @@ def test_whoever_has_used_the_workers_waits_longer_but_not_for_ever():
 def test_the_cache_keeps_what_is_asked_for_and_stays_within_its_bytes():
     cache, requests = Cache(), [WriteExample(str(number)) for number in range(8)]
     for request in requests:
-        job = Job(request, nbytes=jobs.CACHED_BYTES // 4)
+        job = Job(request, nbytes=queues.CACHED_BYTES // 4)
         job.finished.set()
         cache.put(job)
         cache.get(requests[0])

@@ -1,7 +1,7 @@
 """See what a tf.data pipeline really does. Importing this package does not import TensorFlow."""
 
+from tfdata_playground.api import check
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.in_process import check
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.results.findings import Diagnosis, Finding
 

@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path
 
 from tfdata_playground.access import Access
-from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 
 NO_TOKEN = Access(

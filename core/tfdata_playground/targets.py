@@ -11,9 +11,9 @@ from pathlib import Path
 from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE, Access, unquoted
 from tfdata_playground.codegen.layout import Part
-from tfdata_playground.engine.requests import Generated, Script, Target
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.scripts import read_script
+from tfdata_playground.jobs.requests import Generated, Script, Target
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_SCRIPT_BYTES
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.document import Pipeline

@@ -12,8 +12,8 @@ from pages.widgets.components import asset
 from pages.widgets.screen import Screen
 from pages.widgets.state import visitor
 from tfdata_playground import words
-from tfdata_playground.engine.jobs import Job
-from tfdata_playground.engine.requests import Timed
+from tfdata_playground.jobs.queues import Job
+from tfdata_playground.jobs.requests import Timed
 from tfdata_playground.sides import BuiltSide
 
 POLL_SECONDS = 0.3

@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from pages.widgets.state import visitor
 from tfdata_playground import server
 from tfdata_playground.access import Access
-from tfdata_playground.engine.polling import every
+from tfdata_playground.jobs.polling import every
 
 SWEEP_SECONDS = 60
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.screen import Screen
-from tfdata_playground.engine.requests import R, RaceParsing, Request, Timed
+from tfdata_playground.jobs.requests import R, RaceParsing, Request, Timed
 
 
 def on_demand(

@@ -13,17 +13,9 @@ from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
 from pages.widgets.state import Visitor, current_lesson, visitor
 from tfdata_playground import server, words
-from tfdata_playground.engine.jobs import Job
-from tfdata_playground.engine.requests import (
-    FindDevices,
-    FindOutputs,
-    PreviewStages,
-    Probe,
-    R,
-    Request,
-    Script,
-)
 from tfdata_playground.figures.report import Block
+from tfdata_playground.jobs.queues import Job
+from tfdata_playground.jobs.requests import FindDevices, FindOutputs, PreviewStages, Probe, R, Request, Script
 from tfdata_playground.lessons.document import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.results.failures import Failure

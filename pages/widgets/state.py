@@ -11,9 +11,9 @@ from pydantic import Field, InstanceOf
 
 from tfdata_playground import server
 from tfdata_playground.changes import Change
-from tfdata_playground.engine.jobs import Job
-from tfdata_playground.engine.requests import Diagnose, Script
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.queues import Job
+from tfdata_playground.jobs.requests import Diagnose, Script
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.document import SCRIPTS, Lesson
 from tfdata_playground.lessons.runs import Rehearsal

@@ -14,7 +14,7 @@ from support import ROOT, Engine, loud, only
 from tfdata_playground.doctor import reference
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine import internals
-from tfdata_playground.engine.worker import answer_here
+from tfdata_playground.worker.main import answer_here
 
 PREAMBLE, *STYLES = (Path(__file__).parent / "styles.txt").read_text().split("\n\n", 1)[1].split("\n=== ")
 

@@ -7,7 +7,7 @@ import pytest
 
 from support import loud, only
 from tfdata_playground.changes import Move, Place, Remove, Set, insert
-from tfdata_playground.engine.requests import FindOutputs, PreviewStages, TakeElements
+from tfdata_playground.jobs.requests import FindOutputs, PreviewStages, TakeElements
 
 TRAINING = """
     import argparse, keras

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from support import dying, photo_folder, stage, target, until
-from tfdata_playground.engine.requests import PreviewStages, ReadOrder, TakeElements, TimeRun, WatchPictures
-from tfdata_playground.engine.scheduler import Scheduler
+from tfdata_playground.jobs.requests import PreviewStages, ReadOrder, TakeElements, TimeRun, WatchPictures
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline.document import straight
 
 FOR_EVER = stage("repeat", count=None)

@@ -6,7 +6,7 @@ from tfdata_playground import PlaygroundError
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis import costs
 from tfdata_playground.analysis.film import film
-from tfdata_playground.engine.requests import WatchBuffer
+from tfdata_playground.jobs.requests import WatchBuffer
 from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING

@@ -6,8 +6,8 @@ import pytest
 from support import first_values, photo_folder, stage
 from tfdata_playground.analysis import pictures as picture_analysis
 from tfdata_playground.analysis.shuffle import mix, order_repeats
-from tfdata_playground.engine.requests import PreviewStages, WatchPictures
 from tfdata_playground.figures.elements import image_range
+from tfdata_playground.jobs.requests import PreviewStages, WatchPictures
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING, PRESETS

@@ -11,9 +11,9 @@ from tensorflow.tsl.profiler.protobuf import xplane_pb2
 from support import stage
 from tfdata_playground.analysis.timeline import totals
 from tfdata_playground.analysis.traces import for_tensorboard
-from tfdata_playground.engine.models import fit_to
-from tfdata_playground.engine.requests import FindDevices, TimeRun
-from tfdata_playground.engine.tracing import ORIGIN, Trace, read_space
+from tfdata_playground.engine.timing.models import fit_to
+from tfdata_playground.engine.timing.tracing import ORIGIN, Trace, read_space
+from tfdata_playground.jobs.requests import FindDevices, TimeRun
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING

@@ -7,7 +7,7 @@ import pytest
 
 from support import stage
 from tfdata_playground.access import ANYWHERE
-from tfdata_playground.engine.requests import ClimbLadder, Serve, Tune
+from tfdata_playground.jobs.requests import ClimbLadder, Serve, Tune
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.program import generate
@@ -68,7 +68,7 @@ def test_a_service_shows_duplicates_and_a_death_and_leaves_no_process(engine):
     commands = [
         " ".join(child.cmdline()) for child in psutil.Process().children(True) if child.status() != "zombie"
     ]
-    assert not [command for command in commands if "engine.service" in command]
+    assert not [command for command in commands if "timing.service" in command]
 
 
 def test_an_address_in_a_document_is_exported_but_never_called(engine):

@@ -13,17 +13,17 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from records.making import example, inspected, read, write
 from support import stage, target
 from tfdata_playground.access import ANYWHERE, SAMPLES
-from tfdata_playground.engine import requests
-from tfdata_playground.engine.messages import Assignment
-from tfdata_playground.engine.records import rates, writing
-from tfdata_playground.engine.task import Task
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
+from tfdata_playground.jobs import requests
+from tfdata_playground.jobs.messages import Assignment
+from tfdata_playground.jobs.task import Task
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.example_builder import example_source
 from tfdata_playground.pipeline.record_settings import RecordSettings, Row, Sharding
 from tfdata_playground.sides import BuiltSide
 from tfdata_playground.tfrecord import wire
+from tfdata_playground.worker.records import rates, writing
 
 
 @pytest.fixture(scope="module")

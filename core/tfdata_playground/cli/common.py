@@ -11,13 +11,10 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from tfdata_playground.engine.jobs import Job
-from tfdata_playground.engine.requests import (
-    R,
-    Request,
-)
-from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.queues import Job
+from tfdata_playground.jobs.requests import R, Request
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 from tfdata_playground.reports import commands
 from tfdata_playground.targets import Opened

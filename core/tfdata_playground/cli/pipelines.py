@@ -10,11 +10,8 @@ from tfdata_playground.access import ANYWHERE
 from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Json, Memory, Seconds, Target
 from tfdata_playground.doctor.rules import known_ids
-from tfdata_playground.engine.requests import (
-    Diagnose,
-    TakeElements,
-)
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.requests import Diagnose, TakeElements
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.reports import commands
 from tfdata_playground.results import doctor_report

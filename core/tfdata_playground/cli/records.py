@@ -9,9 +9,9 @@ import typer
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Json, Memory, Seconds
-from tfdata_playground.engine.requests import WriteShards
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
+from tfdata_playground.jobs.requests import WriteShards
 from tfdata_playground.limits import MAX_SHARDS
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.record_chains import reading_chain

@@ -11,8 +11,8 @@ from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis.devices import choose
 from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Gpu, Json, Memory, Seconds, Target
-from tfdata_playground.engine.requests import MODELS, FindDevices, R, Request, TimeRun, Tune
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.requests import MODELS, FindDevices, R, Request, TimeRun, Tune
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.program import generate

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Lab
-from tfdata_playground.engine.arrays import digest
-from tfdata_playground.engine.ops import Op, between
+from tfdata_playground.engine.graph.arrays import digest
+from tfdata_playground.engine.graph.ops import Op, between
 from tfdata_playground.results.findings import Exhibit
 
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from tfdata_playground.changes import Change
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.engine.diffs import diff
-from tfdata_playground.engine.explain import last_line
-from tfdata_playground.engine.task import Failed
+from tfdata_playground.engine.graph.explain import last_line
+from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.task import Failed
 from tfdata_playground.results.findings import Diagnosis, Finding, Fix, NotChecked
 
 OUT_OF_TIME = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.analysis.identity import Examples, Flags
-from tfdata_playground.engine.arrays import Array, summarize
+from tfdata_playground.engine.graph.arrays import Array, summarize
 from tfdata_playground.results.findings import Bars, Cell, Strips
 from tfdata_playground.results.ids import Ints
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tfdata_playground.engine.arrays import Array
+from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.results.specs import looks_like_image
 
 MOST_CLASSES = 64

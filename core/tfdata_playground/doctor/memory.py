@@ -8,7 +8,7 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import before
 from tfdata_playground.doctor.rule import Lab, fix
-from tfdata_playground.engine.ops import Op, between, carries_data, endless, main_path, most_elements
+from tfdata_playground.engine.graph.ops import Op, between, carries_data, endless, main_path, most_elements
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Bars, Fix
 

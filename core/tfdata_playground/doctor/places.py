@@ -4,7 +4,7 @@ import math
 
 from tfdata_playground.changes import Change, Insert, Place, Set, insert
 from tfdata_playground.doctor.rule import Lab
-from tfdata_playground.engine.ops import Op, above, between, main_path, most_elements
+from tfdata_playground.engine.graph.ops import Op, above, between, main_path, most_elements
 
 CUTTING = ("take", "skip", "shard", "filter")
 """The ops that a split is made with."""

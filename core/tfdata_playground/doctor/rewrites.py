@@ -3,9 +3,9 @@
 import ast
 
 from tfdata_playground.changes import Rewrite
-from tfdata_playground.engine.ops import Op
+from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.source.text import SourceText, call_at
 from tfdata_playground.results.failures import Site
-from tfdata_playground.source_text import SourceText, call_at
 
 
 def replaced(op: Op, file: str, source: SourceText, node: ast.expr, text: str) -> Rewrite:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from tfdata_playground.changes import Change
-from tfdata_playground.engine.ops import Op
+from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.results.failures import Site
 from tfdata_playground.results.findings import Exhibit, Fix, Severity
 

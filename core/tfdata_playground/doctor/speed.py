@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.doctor.places import is_cached
 from tfdata_playground.doctor.rule import Found, Lab
-from tfdata_playground.engine.ops import Op
+from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.errors import PlaygroundError, Unsettled
 from tfdata_playground.results.findings import Bars, Fix
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfdata_playground import words
-from tfdata_playground.engine.jobs import Job
-from tfdata_playground.engine.requests import Request
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.queues import Job
+from tfdata_playground.jobs.requests import Request
 from tfdata_playground.lessons.measures import MEASURES, Measure, Subject
 from tfdata_playground.pipeline.notation import literal
 

@@ -12,9 +12,9 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from tfdata_playground import words
-from tfdata_playground.engine.requests import Script
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import text_files
+from tfdata_playground.jobs.requests import Script
 from tfdata_playground.lessons.claims import Claim
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES
 from tfdata_playground.pipeline import links, notation

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfdata_playground.analysis import costs, pictures, quality, shuffle, timeline
-from tfdata_playground.engine.requests import (
+from tfdata_playground.jobs.requests import (
     CheckRecords,
     PreviewStages,
     ReadOrder,

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tfdata_playground.access import Access
-from tfdata_playground.engine.requests import Request, WatchBuffer
-from tfdata_playground.engine.scheduler import Scheduler
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.requests import Request, WatchBuffer
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.lessons import measures
 from tfdata_playground.lessons.document import SCRIPTS, Lesson, Scene
 from tfdata_playground.lessons.measures import Subject

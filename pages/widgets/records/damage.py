@@ -8,8 +8,8 @@ from pages.widgets.records import saved
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Screen
 from tfdata_playground import words
-from tfdata_playground.engine.requests import RepairRecords
 from tfdata_playground.figures.records import damage_html
+from tfdata_playground.jobs.requests import RepairRecords
 from tfdata_playground.reports import record_summaries
 
 

@@ -8,9 +8,9 @@ from pages.widgets import text
 from pages.widgets.components import picture
 from pages.widgets.controls import bound
 from pages.widgets.screen import Screen
-from tfdata_playground.engine.requests import WriteExample
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.hexview import hex_html
+from tfdata_playground.jobs.requests import WriteExample
 from tfdata_playground.limits import MAX_EXAMPLE_ROWS, MAX_EXPRESSION_LENGTH
 from tfdata_playground.pipeline.example_builder import example_source
 from tfdata_playground.pipeline.record_settings import Row

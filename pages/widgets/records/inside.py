@@ -9,9 +9,9 @@ from pages.widgets.hosting import visitor_access
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Screen
 from tfdata_playground import words
-from tfdata_playground.engine.requests import ViewRecord
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.records import inside_html
+from tfdata_playground.jobs.requests import ViewRecord
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.record_chains import reading_chain

@@ -9,8 +9,8 @@ from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from tfdata_playground import words
-from tfdata_playground.engine.requests import CheckRecords, PeekRecords
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.requests import CheckRecords, PeekRecords
 from tfdata_playground.limits import MAX_EXPRESSION_LENGTH
 from tfdata_playground.pipeline.record_chains import shown_path
 from tfdata_playground.sides import BuiltSide

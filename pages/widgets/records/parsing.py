@@ -11,9 +11,9 @@ from pages.widgets.on_demand import on_demand
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Screen
 from tfdata_playground import words
-from tfdata_playground.engine.requests import RaceParsing, TryParsing
 from tfdata_playground.figures.records import parse_html
 from tfdata_playground.figures.tables import rungs_html
+from tfdata_playground.jobs.requests import RaceParsing, TryParsing
 from tfdata_playground.limits import MAX_EXPRESSION_LENGTH, MAX_FIXED_LENGTH
 from tfdata_playground.pipeline.record_chains import specs_text
 from tfdata_playground.reports import record_summaries

@@ -8,8 +8,8 @@ from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from tfdata_playground import server
-from tfdata_playground.engine.requests import MODELS, TimeRun
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.requests import MODELS, TimeRun
 from tfdata_playground.limits import MAX_RUN_SECONDS
 from tfdata_playground.targets import open_step
 

@@ -7,8 +7,8 @@ from pages.widgets.components import picture
 from pages.widgets.hosting import visitor_access
 from pages.widgets.on_demand import on_demand
 from pages.widgets.screen import Screen
-from tfdata_playground.engine.requests import Serve
 from tfdata_playground.figures.tables import rungs_html, table_html
+from tfdata_playground.jobs.requests import Serve
 from tfdata_playground.limits import MAX_SERVICE_WORKERS
 from tfdata_playground.reports import timing_summaries
 from tfdata_playground.sides import BuiltSide

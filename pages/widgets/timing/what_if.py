@@ -11,9 +11,9 @@ from pages.widgets.on_demand import on_demand
 from pages.widgets.screen import Screen
 from tfdata_playground.analysis import prediction
 from tfdata_playground.analysis.timeline import epochs
-from tfdata_playground.engine.requests import TimeRun
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.tables import rungs_html
+from tfdata_playground.jobs.requests import TimeRun
 from tfdata_playground.reports import timing_summaries
 from tfdata_playground.results.timings import Rung, Timeline
 

@@ -8,7 +8,7 @@ from tfdata_playground.changes import Move, Remove, insert
 from tfdata_playground.doctor.augmentation import random_maps, repeats
 from tfdata_playground.doctor.places import after, own_start
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import Op, between, upstream
+from tfdata_playground.engine.graph.ops import Op, between, upstream
 from tfdata_playground.results.findings import Fix
 
 

@@ -10,7 +10,7 @@ from tfdata_playground.changes import Change, Move, Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import CUTTING, before, buffer_for, on_path, reshuffles, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import BATCHING, READING, between
+from tfdata_playground.engine.graph.ops import BATCHING, READING, between
 from tfdata_playground.results.findings import Cell
 
 

@@ -11,8 +11,8 @@ from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import before, on_path
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
-from tfdata_playground.engine.arrays import Array, alike
-from tfdata_playground.engine.ops import BATCHING, between
+from tfdata_playground.engine.graph.arrays import Array, alike
+from tfdata_playground.engine.graph.ops import BATCHING, between
 
 CALLS = 16
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tfdata_playground.changes import Remove
 from tfdata_playground.doctor.memory import against_memory, held
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import endless
+from tfdata_playground.engine.graph.ops import endless
 from tfdata_playground.results.specs import ELEMENT_BYTES
 
 

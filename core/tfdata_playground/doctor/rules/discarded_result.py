@@ -6,8 +6,8 @@ from tfdata_playground import words
 from tfdata_playground.changes import Keep
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.discarding import discarded_at
-from tfdata_playground.engine.ops import main_path, upstream
+from tfdata_playground.engine.graph.ops import main_path, upstream
+from tfdata_playground.engine.source.discarding import discarded_at
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Cell
 

@@ -7,7 +7,7 @@ from tfdata_playground.changes import Remove
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import on_path, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import Op, between
+from tfdata_playground.engine.graph.ops import Op, between
 from tfdata_playground.results.findings import Cell
 
 

@@ -7,7 +7,7 @@ from tfdata_playground.changes import Remove, Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import BATCHING, Op, carries_data, endless, upstream
+from tfdata_playground.engine.graph.ops import BATCHING, Op, carries_data, endless, upstream
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Fix
 

@@ -6,7 +6,7 @@ from tfdata_playground import words
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import Op, above, endless, main_path
+from tfdata_playground.engine.graph.ops import Op, above, endless, main_path
 from tfdata_playground.errors import Unsettled
 
 ENOUGH_TRIES = 5_000

@@ -7,7 +7,7 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import endless, main_path
+from tfdata_playground.engine.graph.ops import endless, main_path
 from tfdata_playground.errors import Unsettled
 
 

@@ -10,8 +10,8 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor.augmentation import random_maps, repeats
 from tfdata_playground.doctor.places import after, before
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
-from tfdata_playground.engine.arrays import digest
-from tfdata_playground.engine.ops import between
+from tfdata_playground.engine.graph.arrays import digest
+from tfdata_playground.engine.graph.ops import between
 
 
 class FrozenAugmentation(Rule):

@@ -8,7 +8,7 @@ from tfdata_playground.changes import Move, Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, reshuffles, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import BATCHING, READING, Op, between
+from tfdata_playground.engine.graph.ops import BATCHING, READING, Op, between
 from tfdata_playground.results.findings import Fix
 
 

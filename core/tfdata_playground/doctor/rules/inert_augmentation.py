@@ -10,8 +10,8 @@ from tfdata_playground.changes import Change, Set
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.places import shuffles
 from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
-from tfdata_playground.engine.arrays import digest
-from tfdata_playground.engine.ops import Op, above, carries_data
+from tfdata_playground.engine.graph.arrays import digest
+from tfdata_playground.engine.graph.ops import Op, above, carries_data
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.specs import looks_like_image
 

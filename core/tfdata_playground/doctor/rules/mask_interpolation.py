@@ -7,7 +7,7 @@ import numpy as np
 from tfdata_playground.changes import Change, Set
 from tfdata_playground.doctor import exhibits, masks, rewrites
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import Op, above
+from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.results.findings import Cell
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import above
+from tfdata_playground.engine.graph.ops import above
 from tfdata_playground.errors import Unsettled
 
 RUNS, EXAMPLES = 3, 500

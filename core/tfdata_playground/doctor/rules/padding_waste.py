@@ -7,7 +7,7 @@ import numpy as np
 from tfdata_playground.changes import Remove, insert
 from tfdata_playground.doctor.places import before, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import Op
+from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.results.findings import Bars
 
 WASTEFUL = 0.5

@@ -11,8 +11,8 @@ from tfdata_playground.doctor import exhibits, masks
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.arrays import digest
-from tfdata_playground.engine.ops import READING, Op, carries_data, is_constant, main_path
+from tfdata_playground.engine.graph.arrays import digest
+from tfdata_playground.engine.graph.ops import READING, Op, carries_data, is_constant, main_path
 from tfdata_playground.results.findings import Fix
 from tfdata_playground.results.ids import RECORD_BITS, RECORD_MASK, Ints
 

@@ -6,7 +6,7 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import CUTTING, after, on_path, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import between, main_path
+from tfdata_playground.engine.graph.ops import between, main_path
 
 
 class RepeatBeforeShuffle(Rule):

@@ -11,7 +11,7 @@ from tfdata_playground.changes import Move, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, on_path, shuffled_once, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import Op, main_path
+from tfdata_playground.engine.graph.ops import Op, main_path
 from tfdata_playground.results.findings import Fix
 
 

@@ -13,7 +13,7 @@ from tfdata_playground.changes import Set, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, buffer_for, on_path, own_start, shuffles
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import READING, Op, above, main_path
+from tfdata_playground.engine.graph.ops import READING, Op, above, main_path
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Bars, Fix
 

@@ -10,7 +10,7 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, on_path, own_start, shuffle_after, shuffled_once, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import Op, between, main_path, upstream
+from tfdata_playground.engine.graph.ops import Op, between, main_path, upstream
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Fix
 

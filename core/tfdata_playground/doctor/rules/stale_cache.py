@@ -7,8 +7,8 @@ from tfdata_playground import words
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
-from tfdata_playground.engine.arrays import Array, alike, digest
-from tfdata_playground.engine.ops import Op, above
+from tfdata_playground.engine.graph.arrays import Array, alike, digest
+from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.errors import Unsettled
 
 COMPARED = 2_000

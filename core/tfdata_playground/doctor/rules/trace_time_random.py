@@ -8,8 +8,8 @@ from tfdata_playground import words
 from tfdata_playground.changes import Rewrite
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import READING, Op
-from tfdata_playground.source_text import SourceText, called_name
+from tfdata_playground.engine.graph.ops import READING, Op
+from tfdata_playground.engine.source.text import SourceText, called_name
 
 DRAWS = (
     "rand",

@@ -13,8 +13,8 @@ from tfdata_playground.doctor import exhibits, masks, rewrites
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import after, on_path
 from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
-from tfdata_playground.engine.arrays import Array
-from tfdata_playground.engine.ops import Op, above
+from tfdata_playground.engine.graph.arrays import Array
+from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.results.findings import Bars
 
 RANGES = ((0, 1), (-1, 1), (0, 255))

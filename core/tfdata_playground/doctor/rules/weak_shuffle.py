@@ -10,7 +10,7 @@ from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.memory import maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for, on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
-from tfdata_playground.engine.ops import READING, Op, between, most_elements
+from tfdata_playground.engine.graph.ops import READING, Op, between, most_elements
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Cell, Fix
 from tfdata_playground.results.ids import Ints

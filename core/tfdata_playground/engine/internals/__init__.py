@@ -7,14 +7,12 @@ from tfdata_playground.engine.internals.building import (
     raw_dataset,
     without_device_placement,
 )
-from tfdata_playground.engine.internals.datasets import Describer, unread
 from tfdata_playground.engine.internals.functions import Traced, from_tensors, tensor_specs
 from tfdata_playground.engine.internals.recording import naming, recording
 from tfdata_playground.engine.internals.reuse import UNOPTIMIZED, bookkeeping, reusable, reusing_traces
 
 __all__ = [
     "UNOPTIMIZED",
-    "Describer",
     "Traced",
     "bookkeeping",
     "build_datasets_directly",
@@ -27,6 +25,5 @@ __all__ = [
     "reusable",
     "reusing_traces",
     "tensor_specs",
-    "unread",
     "without_device_placement",
 ]

@@ -12,7 +12,7 @@ from tensorflow.python.data.ops import dataset_ops, map_op
 from tensorflow.python.eager import context
 
 from tfdata_playground.engine.internals.functions import tensor_specs
-from tfdata_playground.engine.ops import Dataset
+from tfdata_playground.engine.source.origins import Dataset
 
 
 def without_device_placement() -> contextlib.AbstractContextManager[Any]:

@@ -19,7 +19,7 @@ from tensorflow.python.framework import graph_util_impl
 from tensorflow.python.ops import resource_variable_ops
 
 from tfdata_playground.analysis.events import PYTHON_OPS
-from tfdata_playground.engine.frames import is_users
+from tfdata_playground.engine.source.frames import is_users
 
 RANDOM = re.compile(r"Random(?!Dataset)|Multinomial|TruncatedNormal|SampleDistorted|RngReadAndSkip")
 DECODERS = ("DecodeImage", "DecodePng", "DecodeJpeg", "DecodeBmp", "DecodeWebP")

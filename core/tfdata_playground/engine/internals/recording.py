@@ -11,8 +11,8 @@ from unittest.mock import patch
 from tensorflow.core.framework import dataset_metadata_pb2
 from tensorflow.python.data.ops import dataset_ops, interleave_op
 
-from tfdata_playground.engine.frames import stack, user_sites
-from tfdata_playground.engine.ops import Dataset, Origin
+from tfdata_playground.engine.source.frames import stack, user_sites
+from tfdata_playground.engine.source.origins import Dataset, Origin
 
 ORIGIN = "_playground_origin"
 _TF_DATA = os.path.dirname(os.path.dirname(dataset_ops.__file__)) + os.sep

@@ -8,7 +8,7 @@ from unittest.mock import patch
 import tensorflow as tf
 from tensorflow.python.data.ops import structured_function
 
-from tfdata_playground.engine.ops import Dataset
+from tfdata_playground.engine.source.origins import Dataset
 
 _TRACE_KEY = "_playground_trace_key"
 _Wrapper = structured_function.StructuredFunctionWrapper

@@ -14,13 +14,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.engine.arrays import Array, Passing, digest
-from tfdata_playground.engine.frames import stack, user_sites
+from tfdata_playground.engine.graph.arrays import Array, Passing, digest
+from tfdata_playground.engine.graph.ops import Op, carries_data
+from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.lab.elements import Elements, Item
 from tfdata_playground.engine.lab.runs import Broken, Runs
-from tfdata_playground.engine.ops import Op, carries_data
-from tfdata_playground.engine.reach import Reach, reach
-from tfdata_playground.engine.values import arrays_of
+from tfdata_playground.engine.source.frames import stack, user_sites
+from tfdata_playground.engine.source.reach import Reach, reach
 from tfdata_playground.results.failures import Site
 
 EXAMPLES, DRAWS, RETRACES, MOST_CALLS = 8, 12, 40, 1_000

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.engine.arrays import Array, Passing, digest, nbytes
-from tfdata_playground.engine.explain import explain
+from tfdata_playground.engine.graph.arrays import Array, Passing, digest, nbytes
+from tfdata_playground.engine.graph.explain import explain
+from tfdata_playground.engine.graph.ops import Op, above
+from tfdata_playground.engine.graph.values import arrays_of, spec_of
 from tfdata_playground.engine.lab.runs import Broken, Changes, Runs, TooSlow, unshuffled
-from tfdata_playground.engine.ops import Dataset, Op, above
-from tfdata_playground.engine.replay import Hook, cache_written
-from tfdata_playground.engine.values import arrays_of, spec_of
+from tfdata_playground.engine.replay.replay import Hook, cache_written
+from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.specs import TensorInfo, leaves
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import psutil
 
 from tfdata_playground.changes import Change
-from tfdata_playground.engine.chain import Chain
+from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.lab import races
 from tfdata_playground.engine.lab.calls import Calls
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.orders import Orders
 from tfdata_playground.engine.lab.pixels import Pixels
 from tfdata_playground.engine.lab.runs import Runs
-from tfdata_playground.engine.ops import Op, above
 
 Changer = Callable[[tuple[Change, ...]], Chain]
 

@@ -11,15 +11,9 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.analysis.identity import Examples
-from tfdata_playground.engine.id_replay import IdReplay, Note, zip_sides
-from tfdata_playground.engine.internals import inline_map
-from tfdata_playground.engine.lab.overtaking import with_threads
-from tfdata_playground.engine.lab.runs import Runs, TooSlow
-from tfdata_playground.engine.lab.sampling import Sample
-from tfdata_playground.engine.labels import class_index, label_origin
-from tfdata_playground.engine.ops import (
+from tfdata_playground.engine.graph.labels import class_index, label_origin
+from tfdata_playground.engine.graph.ops import (
     READING,
-    Dataset,
     Op,
     above,
     carries_data,
@@ -27,7 +21,13 @@ from tfdata_playground.engine.ops import (
     main_path,
     most_elements,
 )
-from tfdata_playground.engine.replay import as_written
+from tfdata_playground.engine.internals import inline_map
+from tfdata_playground.engine.lab.overtaking import with_threads
+from tfdata_playground.engine.lab.runs import Runs, TooSlow
+from tfdata_playground.engine.lab.sampling import Sample
+from tfdata_playground.engine.replay.id_replay import IdReplay, Note, zip_sides
+from tfdata_playground.engine.replay.replay import as_written
+from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.ids import LAST_PASS, PASS_SHIFT, SOURCE_SHIFT, Ints
 from tfdata_playground.results.specs import UNKNOWN

@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground.engine.internals import Traced
-from tfdata_playground.engine.ops import Dataset
+from tfdata_playground.engine.source.origins import Dataset
 
 THREADS, HELD_SHARE = 8, 0.4
 LONGEST_HOLD_SECONDS, HEAD_START_SECONDS = 0.05, 0.001

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.engine.arrays import Array
+from tfdata_playground.engine.graph.arrays import Array
+from tfdata_playground.engine.graph.ops import READING, Op, above, upstream
 from tfdata_playground.engine.lab.elements import Elements, Item
 from tfdata_playground.engine.lab.overtaking import overtaken, with_threads
-from tfdata_playground.engine.ops import READING, Dataset, Op, above, upstream
-from tfdata_playground.engine.replay import as_written
+from tfdata_playground.engine.replay.replay import as_written
+from tfdata_playground.engine.source.origins import Dataset
 
 CELLS, REPLAYED = 6, 8
 PATTERN = np.random.default_rng(5).permutation(CELLS * CELLS).reshape(CELLS, CELLS) % 2

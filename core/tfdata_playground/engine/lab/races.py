@@ -5,8 +5,9 @@ import statistics
 import time
 from dataclasses import dataclass
 
+from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.lab.runs import Runs, unshuffled
-from tfdata_playground.engine.ops import Dataset, Op, above
+from tfdata_playground.engine.source.origins import Dataset
 
 PAIRS = 3
 LAP_SECONDS, LONGEST_LAP_SECONDS = 0.15, 1.5

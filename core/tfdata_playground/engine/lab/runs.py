@@ -6,13 +6,14 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfdata_playground.engine.chain import Chain
-from tfdata_playground.engine.explain import explain
+from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.explain import explain
+from tfdata_playground.engine.graph.ops import READING, Op, above, most_elements
 from tfdata_playground.engine.lab.brake import braked, braking
 from tfdata_playground.engine.lab.sampling import Sampler
-from tfdata_playground.engine.ops import READING, Dataset, Op, above, most_elements
-from tfdata_playground.engine.replay import Hook, Replay
-from tfdata_playground.engine.session import Session
+from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.replay.replay import Hook, Replay
+from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 
 LARGEST_BUFFER = 4_000_000

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfdata_playground.engine.chain import Chain
-from tfdata_playground.engine.ops import READING, Dataset, Op, carries_data, endless, main_path
+from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.ops import READING, Op, carries_data, endless, main_path
+from tfdata_playground.engine.source.origins import Dataset
 
 HEADER_LINES = 10
 """A skip of up to this many is taken to drop a header, and is kept in a sample."""

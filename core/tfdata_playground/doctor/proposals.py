@@ -1,0 +1,114 @@
+"""Changes that may make a pipeline faster. Whether they do, and whether they are safe, is measured elsewhere."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from tfdata_playground import words
+from tfdata_playground.changes import Change, Move, Place, Remove, Scalar, Set, insert
+from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.ops import (
+    BATCHING,
+    READING,
+    Op,
+    above,
+    between,
+    carries_data,
+    endless,
+    main_path,
+)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    description: str
+    changes: tuple[Change, ...]
+
+
+def named(ops: list[Op]) -> str:
+    in_script = [op for op in ops if op.site and not op.site.file.startswith("<")]
+    return words.listing(
+        [f"{op.name} (line {op.site.line})" if op.site and op in in_script else op.name for op in ops]
+    )
+
+
+def workers(chain: Chain) -> list[Op]:
+    """The ops that can make parallel calls, one for each stage."""
+    return [stage.working for stage in chain.stages if stage.info.parallelizable and carries_data(stage.op)]
+
+
+def with_calls(ops: list[Op], calls: Scalar) -> Iterator[Proposal]:
+    now = {-1: "AUTOTUNE"}
+    differing = [
+        op for op in ops if now.get(given := op.args.get("num_parallel_calls", 0), given or None) != calls
+    ]
+    how = f"with {calls} parallel calls" if calls else "one call at a time"
+    if differing:
+        yield Proposal(
+            f"Run {named(differing)} {how}.",
+            tuple(Set(op.key, "num_parallel_calls", calls) for op in differing),
+        )
+
+
+def with_prefetch(chain: Chain, depth: Scalar) -> Iterator[Proposal]:
+    last = next(op for op in reversed(main_path(chain.end)) if op.kind not in ("options", "same"))
+    if last.kind != "prefetch":
+        yield Proposal(
+            f"Add prefetch({depth}) at the end.", (insert("prefetch", Place(last.key), buffer_size=depth),)
+        )
+    elif last.args["buffer_size"] != (-1 if depth == "AUTOTUNE" else depth):
+        yield Proposal(f"Set the last prefetch to {depth}.", (Set(last.key, "buffer_size", depth),))
+
+
+def with_cache(chain: Chain, is_random: Callable[[Op], bool]) -> Iterator[Proposal]:
+    """After the last costly stage whose results are the same in every epoch. Shuffles above it move below it."""
+    path = main_path(chain.end)
+
+    def fixed(op: Op) -> bool:
+        return not (endless(op) or op.kind == "repeat" or (op.kind == "map" and is_random(op)))
+
+    steady = list(itertools.takewhile(fixed, path))
+    drawing = [op for op in steady if op.kind == "shuffle" and op.args["reshuffle_each_iteration"]]
+    if drawing:  # it can be moved only past stages that treat elements one by one
+        passed = itertools.takewhile(
+            lambda op: op.kind in ("map", "shuffle", "prefetch", "options", "same", "cache"),
+            steady[steady.index(drawing[0]) :],
+        )
+        steady = [*steady[: steady.index(drawing[0])], *passed]
+    costly = [
+        op for op in steady if op.kind in ("map", "filter", *READING) and op is chain.by_key[op.key].working
+    ]
+    if not costly or between(costly[-1], chain.end, "cache"):
+        return
+    last, caches = costly[-1], above(costly[-1], "cache")
+    moved = [op for op in drawing if op in main_path(last)]
+    changes: list[Change] = [Move(op.key, Place(last.key)) for op in reversed(moved)]
+    changes.append(Move(caches[-1].key, Place(last.key)) if caches else insert("cache", Place(last.key)))
+    shuffled = ", and shuffle below the cache" if moved else ""
+    yield Proposal(f"Cache after {named([last])}{shuffled}.", tuple(changes))
+
+
+def vectorized(chain: Chain, is_random: Callable[[Op], bool]) -> Iterator[Proposal]:
+    """The maps just above the batch, moved below it: all of them, then fewer."""
+    path = main_path(chain.end)
+    batch = next((op for op in path if op.kind == "batch"), None)
+    earlier = reversed(path[: path.index(batch)] if batch else [])
+    adjacent = itertools.takewhile(
+        lambda op: op.kind in ("map", "shuffle", "repeat") and not (op.kind == "map" and is_random(op)),
+        earlier,
+    )
+    maps = [op for op in adjacent if op.kind == "map" and not chain.by_key[op.key].has("zip")]
+    for count in range(len(maps), 0, -1) if batch else ():
+        moves = tuple(Move(op.key, Place(batch.key)) for op in maps[:count] if batch)
+        yield Proposal(f"Batch first, then run {named(maps[:count][::-1])} on whole batches.", moves)
+
+
+def stripped(chain: Chain) -> tuple[Change, ...]:
+    """The pipeline as a beginner would write it: no parallel calls, prefetch or cache."""
+    removed = [
+        Remove(s.key) for s in chain.stages if s.has("prefetch", "cache") and not s.has(*BATCHING, "map")
+    ]
+    return (
+        *(change for proposal in with_calls(workers(chain), None) for change in proposal.changes),
+        *removed,
+    )

@@ -1,0 +1,121 @@
+"""Built Datasets seen as stages: what every probe starts from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tfdata_playground.engine.graph.ops import Op, carries_data, upstream
+from tfdata_playground.engine.graph.values import spec_of
+from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.results.specs import StageInfo
+from tfdata_playground.stages import STAGES
+
+SETTINGS = (
+    "buffer_size",
+    "reshuffle_each_iteration",
+    "batch_size",
+    "drop_remainder",
+    "count",
+    "num_parallel_calls",
+    "num_shards",
+    "index",
+)
+
+
+@dataclass(eq=False)
+class Stage:
+    """One card, or one call in a script. It can be several ops; the last gives its output."""
+
+    info: StageInfo
+    ops: list[Op]
+
+    @property
+    def key(self) -> str:
+        return self.info.key
+
+    @property
+    def op(self) -> Op:
+        return self.ops[-1]
+
+    @property
+    def working(self) -> Op:
+        """Its last op that does something. The options of a whole chain are set after its last stage's."""
+        return _working(self.ops)
+
+    def has(self, *kinds: str) -> bool:
+        """Whether it does this to the data. The `batch` that pairs up random seeds does not count."""
+        return any(op.kind in kinds and carries_data(op) for op in self.ops)
+
+
+class Chain:
+    def __init__(
+        self, ends: Mapping[str, Op], key_of_tag: Mapping[str, str] = {}, unread: Sequence[Op] = ()
+    ) -> None:
+        """`key_of_tag` covers the Datasets inside functions too. `unread` were made and thrown away."""
+        self.ends, self.key_of_tag, self.unread = dict(ends), key_of_tag, unread
+        self.ops = upstream(*ends.values())
+        groups: dict[str, list[Op]] = {}
+        for op in self.ops:
+            groups[op.key] = [*groups.pop(op.key, []), op]  # a stage is placed by its last op
+        self.stages = list(map(_stage, groups.values()))
+        self.by_key = {stage.key: stage for stage in self.stages}
+        self._resets = [op.function.state_keeper() for op in self.ops if op.function]
+
+    @property
+    def end(self) -> Op:
+        """The first output. Only the Doctor loads several."""
+        return next(iter(self.ends.values()))
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.end.dataset
+
+    @property
+    def infos(self) -> list[StageInfo]:
+        return [stage.info for stage in self.stages]
+
+    @cached_property
+    def runs_generator(self) -> bool:
+        return any(op.function and op.kind == "flat_map" and op.function.runs_generator for op in self.ops)
+
+    def reset(self) -> None:
+        """Put back the variables that its functions change, such as a Keras layer's seed."""
+        for reset in self._resets:
+            reset()
+
+    def paths_to(self, last: Stage) -> dict[str, int]:
+        """For `last` and each stage above it, the number of ways by which its elements reach `last`."""
+        paths = {last.key: 1}
+        for stage in reversed(self.stages):
+            for source in stage.info.inputs if stage.key in paths else ():
+                paths[source] = paths.get(source, 0) + paths[stage.key]
+        return paths
+
+
+def _working(ops: list[Op]) -> Op:
+    return next((op for op in reversed(ops) if op.kind != "options"), ops[-1])
+
+
+def _takes_calls(name: str) -> bool:
+    """A source or a split may end in a map of its own, which has no such setting."""
+    return name in STAGES and "num_parallel_calls" in STAGES[name].model_fields
+
+
+def _stage(ops: list[Op]) -> Stage:
+    last, functions = ops[-1], [op.traced for op in ops if op.kind == "map"]
+    args = {"num_parallel_calls": None, **last.args} if last.kind in ("map", "interleave") else last.args
+    info = StageInfo(
+        key=last.key,
+        name=last.name,
+        line=next((op.origin.line for op in ops if op.origin), None),
+        spec=spec_of(last.dataset.element_spec),
+        cardinality=last.cardinality,
+        batch_dims=last.batch_dims,
+        inputs=tuple(source.key for op in ops for source in op.inputs if source.key != last.key),
+        vocabulary=functions[0].vocabulary if functions else (),
+        function=last.function.name if last.function and len(ops) == 1 else "",
+        settings=tuple((name, args[name]) for name in SETTINGS if name in args and len(ops) == 1),
+        parallelizable=_working(ops).kind in ("map", "interleave") and _takes_calls(last.name),
+        augments=any(function.augments for function in functions),
+    )
+    return Stage(info, ops)

@@ -1,0 +1,91 @@
+"""Finding an element's label, and the op that makes it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tfdata_playground.engine.graph.ops import Op, carries_data, main_path
+from tfdata_playground.results.ids import NO_CLASS
+
+LABEL_KEYS = ("label", "labels", "target", "class", "y")
+PASSING = (
+    "shuffle",
+    "batch",
+    "padded_batch",
+    "repeat",
+    "take",
+    "skip",
+    "shard",
+    "filter",
+    "cache",
+    "prefetch",
+)
+Finder = Callable[[Any, int], int | None]
+
+
+def label_index(spec: Any, batch_dims: int) -> int | None:
+    """The last single whole number in an element of several tensors."""
+    specs = tf.nest.flatten(spec)
+    single = [
+        index
+        for index, leaf in enumerate(specs)
+        if isinstance(leaf, tf.TensorSpec) and leaf.dtype.is_integer and leaf.shape.rank == batch_dims
+    ]
+    return single[-1] if single and len(specs) > 1 else None
+
+
+def class_index(spec: Any, batch_dims: int) -> int | None:
+    """As Keras reads an element: the second part of a tuple, of any type. In a dict, the usual names first."""
+    specs = tf.nest.flatten(spec)
+    places = tf.nest.pack_sequence_as(spec, range(len(specs)))
+    if isinstance(places, tuple) and len(places) > 1:
+        candidates = tf.nest.flatten(places[1])
+    elif isinstance(places, dict) and (named := [k for k in places if str(k).split("/")[-1] in LABEL_KEYS]):
+        candidates = tf.nest.flatten(places[named[0]])
+    elif (index := label_index(spec, batch_dims)) is not None or not isinstance(places, dict):
+        return index
+    else:
+        candidates = [n for n, leaf in enumerate(specs) if getattr(leaf, "dtype", None) == tf.string][::-1]
+    dense = [(index, specs[index]) for index in candidates if isinstance(specs[index], tf.TensorSpec)]
+    fitting = [
+        index
+        for index, leaf in dense
+        if leaf.shape.rank == batch_dims or (leaf.shape.rank == batch_dims + 1 and leaf.dtype != tf.string)
+    ]
+    return fitting[0] if fitting else None
+
+
+def class_number(label: Any, batch_dims: int) -> Any:
+    """A whole number for each example, from an integer, a name or a one-hot row. Anything else is no class."""
+    if label.dtype == tf.string:
+        return tf.strings.to_hash_bucket_fast(label, 2**62)
+    if label.shape.rank > batch_dims and label.shape[-1] == 1:
+        label = label[..., 0]
+    if label.shape.rank == batch_dims and not label.dtype.is_floating:
+        return label
+    values, no_class = tf.cast(label, tf.float32), tf.constant(NO_CLASS, tf.int64)
+    if label.shape.rank == batch_dims:
+        return tf.where(values == tf.round(values), tf.cast(values, tf.int64), no_class)
+    one_hot = (tf.abs(tf.reduce_sum(tf.abs(values), -1) - 1) < 1e-3) & (tf.reduce_max(values, -1) > 0.5)
+    return tf.where(one_hot, tf.argmax(tf.pad(values, [[0, 0]] * batch_dims + [[0, 1]]), -1), no_class)
+
+
+def label_origin(end: Op, find: Finder = label_index) -> tuple[Op, int] | None:
+    """The op that makes the label, and the label's place among its tensors."""
+    places = ((op, find(op.dataset.element_spec, op.batch_dims)) for op in reversed(main_path(end)))
+    found = next(((op, index) for op, index in places if index is not None), None)
+    while found and (earlier := _comes_from(*found)):
+        found = earlier
+    return found
+
+
+def _comes_from(op: Op, index: int) -> tuple[Op, int] | None:
+    if op.kind == "map":
+        passed = op.traced.passed_input(index)
+        return None if passed is None else (op.inputs[0], passed)
+    for side in op.inputs if op.kind == "zip" else ():
+        if index < (width := len(tf.nest.flatten(side.dataset.element_spec))):
+            return (side, index) if carries_data(side) and side.batch_dims == op.batch_dims else None
+        index -= width
+    return (op.inputs[0], index) if op.kind in (*PASSING, "options", "same") else None

@@ -1,0 +1,1 @@
+"""From a target to its chain: running generated code and users' scripts."""

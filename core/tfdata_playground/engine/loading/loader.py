@@ -1,0 +1,186 @@
+"""From targets to a Chain. Generated code, a user's script and a live Dataset take the same way."""
+
+import contextlib
+import io
+import re
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import tensorflow as tf
+
+from tfdata_playground.engine import internals
+from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.explain import explain
+from tfdata_playground.engine.loading.scripts import lines_in, run_script, script_failure
+from tfdata_playground.engine.ops.describing import Describer, unread
+from tfdata_playground.engine.replay.diffs import diff
+from tfdata_playground.engine.replay.rearrange import rearranged
+from tfdata_playground.engine.source.discarding import discarded_at
+from tfdata_playground.engine.source.origins import Dataset, Origin
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.requests import Generated, Live, Script, Target
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.specs import MODEL
+
+GENERATED_FILE = "<pipeline>"
+TOP_LEVEL = re.compile(r"^def (\w+).*(?:\n+ .*)*|^(\w+) = .*(?:\n[ }].*)*", re.MULTILINE)
+"""A function or a constant in generated code, where text is always escaped onto one line."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    chain: Chain | None
+    """After a failure, the stages above it, if there are any."""
+    failure: Failure | None = None
+    model_layers: Callable[[Any], Any] | None = None
+    """What the model does to a batch of images first."""
+    model: Any = None
+    """The one that a script was about to fit."""
+    diff: str = ""
+    """A script's changes as an edit of its text, if they can be written as one."""
+
+
+@dataclass(frozen=True)
+class Purpose:
+    scratch: str
+    placement: str | None = None
+    """Without one this is a preview: no copy to a device, and no simulated cost."""
+    show_model: bool = False
+    """Add the layers at the start of the model as a last stage, to be looked at."""
+    together: bool = False
+    """Keep both of the Datasets that `Model.fit` gets."""
+    outline: bool = False
+    """Keep all of a script's outputs."""
+
+
+def load(targets: Sequence[Target], purpose: Purpose) -> Loaded:
+    """Targets in one script or document are built by one run of it, and so share what they share there."""
+    groups: dict[object, list[Any]] = {}
+    for target in targets:
+        groups.setdefault(_program(target), []).append(target)
+    parts: list[Loaded] = []
+    for number, group in enumerate(groups.values()):
+        loader: Any = {Script: _load_script, Generated: _load_generated, Live: _load_live}[type(group[0])]
+        with contextlib.nullcontext() if purpose.placement else internals.without_device_placement():
+            parts.append(loader(group, f"{number}:" if number else "", purpose))
+        if parts[-1].failure:
+            return replace(parts[-1], failure=replace(parts[-1].failure, target=targets.index(group[0])))
+    return parts[0] if len(parts) == 1 else _joined([part.chain for part in parts if part.chain])
+
+
+def _program(target: Target) -> object:
+    if isinstance(target, Script):
+        return replace(target, name="")
+    return target.source if isinstance(target, Generated) else None
+
+
+def _joined(chains: Sequence[Chain]) -> Loaded:
+    ends: dict[str, Any] = {}
+    for number, chain in enumerate(chains, 1):
+        ends |= {f"{name} {number}" if name in ends else name: end for name, end in chain.ends.items()}
+    return Loaded(Chain(ends, unread=[op for chain in chains for op in chain.unread]))
+
+
+def _load_live(targets: Sequence[Live], prefix: str, purpose: Purpose) -> Loaded:
+    datasets = {target.name: target.dataset for target in targets}
+    for name, value in datasets.items():
+        if not isinstance(value, tf.data.Dataset):
+            return Loaded(
+                None, Failure(f"{name} is a value of type {type(value).__name__}, not a tf.data.Dataset.")
+            )
+    return Loaded(_chain(datasets, lambda origin: (str(origin.call), origin.method)))
+
+
+def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose) -> Loaded:
+    target, placement = targets[0], purpose.placement
+    lines = {line: prefix + key for line, key in target.lines}
+    names = {prefix + key: name for key, name in target.names}
+
+    def identify(origin: Origin) -> tuple[str, str]:
+        return (lines[origin.line], names[lines[origin.line]]) if origin.line else (MODEL, "in the model")
+
+    namespace: dict[str, Any] = {"__name__": "pipeline"}
+    layers = None
+    with (
+        internals.recording(GENERATED_FILE, lines.__contains__) as made,
+        contextlib.redirect_stdout(io.StringIO()),  # adapting a layer prints a progress bar
+    ):
+        try:
+            exec(compile(target.source, GENERATED_FILE, "exec"), namespace)
+            # A document may come from a link, so the address in it is never called from here.
+            namespace.update(
+                SIMULATE_COST=placement is not None, DEVICE=placement or "/cpu:0", DISPATCHER=None
+            )
+            _mark_reusable(namespace, target.source, placement)
+            # Generated code has no Python control flow on tensors, so AutoGraph would only cost time.
+            built = tf.autograph.experimental.do_not_convert(namespace["build"])()
+            datasets, failure = (
+                {t.output or "ds": built[t.output] if t.output else built for t in targets},
+                None,
+            )
+            if target.model_input is not None:
+                layers = namespace["make_model_augmentation"]()
+            if layers and target.model_input is not None and purpose.show_model:
+                datasets = {name: _through(ds, layers, target.model_input) for name, ds in datasets.items()}
+        except Exception as error:
+            keys = [lines[line] for line in lines_in(error, GENERATED_FILE) if line in lines]
+            failure = Failure(explain(str(error)), keys[-1] if keys else None)
+            latest = {identify(origin)[0]: dataset for origin, dataset in made}
+            reached = [latest[key] for key in target.path if key in latest and key not in keys]
+            datasets = {"ds": reached[-1]} if reached else {}
+    return Loaded(_chain(datasets, identify, made) if datasets else None, failure, layers)
+
+
+def _through(dataset: Any, layers: Callable[[Any], Any], index: int) -> Any:
+    def apply(*element: Any) -> Any:
+        tensors = tf.nest.flatten(element)
+        tensors[index] = layers(tensors[index])
+        return tf.nest.pack_sequence_as(dataset.element_spec, tensors)
+
+    return dataset.map(tf.autograph.experimental.do_not_convert(apply))
+
+
+def _mark_reusable(namespace: dict[str, Any], source: str, placement: str | None) -> None:
+    """A generated function's trace follows from its text and that of the top-level names that it uses."""
+    texts = {match[1] or match[2]: match[0] for match in TOP_LEVEL.finditer(source)}
+    for name in (name for name in texts if callable(namespace[name]) and name != "build"):
+        needed = [name]
+        for user in needed:
+            needed += sorted(set(re.findall(r"\w+", texts[user])) & texts.keys() - set(needed))
+        namespace[name] = internals.reusable(namespace[name], placement, *map(texts.get, needed))
+
+
+def _load_script(targets: Sequence[Script], prefix: str, purpose: Purpose) -> Loaded:
+    script, wanted = targets[0], [target.name for target in targets]
+    filename = str(script.path)
+    tf.random.set_seed(None)  # an earlier run of it may have set one
+    with internals.recording(filename) as made, contextlib.redirect_stderr(sys.stdout):
+        try:
+            taken = run_script(script, script.names or wanted, purpose.outline)
+        except (Exception, SystemExit) as error:
+            return Loaded(None, script_failure(error, filename))
+    chain = _chain(taken.datasets, lambda origin: (f"{prefix}{origin.call}", origin.method), made)
+    edited = diff(chain, script.changes)
+    try:
+        chain = rearranged(chain, script.changes, purpose.scratch) if script.changes else chain
+    except PlaygroundError as error:
+        return Loaded(None, Failure(str(error), kind="refused"))
+    if not purpose.outline:
+        ends = chain.ends if "" in wanted else {name: chain.ends[name] for name in wanted}
+        chain = Chain(ends if purpose.together else dict([*ends.items()][:1]), chain.key_of_tag, chain.unread)
+    return Loaded(chain, model=taken.model, diff=edited)
+
+
+def _chain(
+    datasets: dict[str, Dataset],
+    identify: Callable[[Origin], tuple[str, str]],
+    made: Sequence[tuple[Origin, Dataset]] = (),
+) -> Chain:
+    describe = Describer(identify)
+    ends = {name: describe(dataset) for name, dataset in datasets.items()}
+    thrown_away = [dataset for origin, dataset in made if discarded_at(origin)]
+    last = unread([*thrown_away, *datasets.values()])
+    loose = [op for op in map(describe, last) if op not in ends.values()]
+    return Chain(ends, {origin.tag: identify(origin)[0] for origin, _ in made}, loose)

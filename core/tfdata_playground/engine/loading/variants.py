@@ -1,0 +1,33 @@
+"""A request's pipeline with changes made to it."""
+
+from tfdata_playground.access import Access
+from tfdata_playground.changes import Change
+from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.loading.loader import Purpose, load
+from tfdata_playground.engine.replay.rearrange import rearranged
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.requests import Generated, Target
+from tfdata_playground.pipeline import naming
+from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.pipeline.edits import applied
+from tfdata_playground.pipeline.program import generate
+
+
+def changed(
+    chain: Chain,
+    targets: tuple[Target, ...],
+    document: tuple[str, Access] | None,
+    purpose: Purpose,
+    changes: tuple[Change, ...],
+) -> Chain:
+    """A document is changed as a click would change it, and its code is written and run anew."""
+    chain.reset()
+    if document is None:
+        return rearranged(chain, changes, purpose.scratch)
+    pipeline = applied(Pipeline.from_json(document[0]), changes)
+    program = generate(pipeline, document[1])
+    outputs = [target.output for target in targets if isinstance(target, Generated)]
+    loaded = load([Generated.of(pipeline, program, output) for output in outputs], purpose)
+    if (failure := naming.first_problem(program) or loaded.failure) or loaded.chain is None:
+        raise PlaygroundError(failure.message if failure else "the changed chain has no stage that can run.")
+    return loaded.chain

@@ -1,0 +1,1 @@
+"""Building a pipeline again: with ids beside its elements, or with changes."""

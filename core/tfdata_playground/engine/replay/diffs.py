@@ -1,0 +1,265 @@
+"""Changes to a script's pipeline as a diff of its text, where that is a mechanical matter."""
+
+import ast
+import difflib
+import itertools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
+from tfdata_playground.engine.graph.ops import Op, upstream
+from tfdata_playground.engine.source.discarding import assigned_name, discarded_at
+from tfdata_playground.engine.source.text import SourceText, Splice, call_at, called_name, source_of
+
+if TYPE_CHECKING:
+    from tfdata_playground.engine.graph.chain import Chain
+
+POSITIONS = {
+    "shuffle": ("buffer_size", "seed", "reshuffle_each_iteration"),
+    "batch": ("batch_size", "drop_remainder"),
+    "padded_batch": ("batch_size", "padded_shapes", "padding_values", "drop_remainder"),
+    "map": ("map_func", "num_parallel_calls", "deterministic"),
+    "interleave": ("map_func", "cycle_length", "block_length", "num_parallel_calls", "deterministic"),
+    "prefetch": ("buffer_size",),
+    "cache": ("filename",),
+    "take": ("count",),
+    "skip": ("count",),
+    "repeat": ("count",),
+    "shard": ("num_shards", "index"),
+    "unbatch": (),
+    "list_files": ("file_pattern", "shuffle", "seed"),
+}
+"""The methods whose arguments can be written, and the arguments in order."""
+
+
+class _NotMechanical(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class _Method:
+    """A stage's call, such as `ds.shuffle(8)`."""
+
+    file: str
+    source: SourceText
+    call: ast.Call
+    receiver: ast.expr
+
+    @property
+    def dot(self) -> int:
+        return self.source.text.rindex(".", 0, self.source.end(self.call.func))
+
+    @property
+    def end(self) -> int:
+        return self.source.end(self.call)
+
+    @property
+    def statement(self) -> ast.stmt:
+        return self.source.statement(self.call)
+
+    @property
+    def variable(self) -> str | None:
+        """`ds`, if the whole statement is `ds = ds.method()` on lines of its own."""
+        name = assigned_name(self.statement)
+        whole = self.source.parent(self.call) is self.statement and getattr(self.receiver, "id", "") == name
+        return name if whole and self.indent(self.source.start(self.statement)) is not None else None
+
+    def indent(self, offset: int) -> str | None:
+        before = self.source.before(offset)
+        return None if before.strip() else before
+
+
+def diff(chain: "Chain", changes: Sequence[Change]) -> str:
+    """Empty if one of the changes cannot be made by splicing text."""
+    draft = _Draft({op.key: op for op in upstream(*chain.ends.values(), *chain.unread)})
+    try:
+        for change in changes:
+            draft.apply(change)
+        return "".join(_unified(file, splices) for file, splices in draft.splices().items())
+    except (_NotMechanical, SyntaxError):
+        return ""
+
+
+class _Draft:
+    """Changes gathered by stage, so that a call can be edited, moved, and then moved again."""
+
+    def __init__(self, ops: dict[str, Op]) -> None:
+        self._ops = ops
+        self._edits: dict[tuple[str, object], tuple[str, Splice]] = {}
+        """Within a stage's call or its function. The key's second part is what is edited."""
+        self._taken_out: set[str] = set()
+        self._arrivals: dict[Place, list[str | Insert]] = {}
+        """At places in the original text: the stages moved there, and the new ones."""
+
+    def apply(self, change: Change) -> None:
+        match change:
+            case Rewrite(_, file, start, end, text):
+                self._edits["", change] = file, (start, end, text)
+            case Keep(stage):
+                self._edits["", change] = _kept(self._op(stage))
+            case Set(stage, name, value):
+                method, name = self._method(stage), "filename" if name == "file" else name
+                if name not in (names := POSITIONS.get(called_name(method.call), ())):
+                    raise _NotMechanical
+                splice = method.source.with_argument(method.call, name, _written(value), names.index(name))
+                self._edits[stage, name] = method.file, splice
+            case Remove(stage):
+                self._check_alone(stage)
+                self._take_out(stage)
+            case Insert(kind, at, _) if kind in POSITIONS:
+                self._check_alone(at.stage)
+                self._put(change, at)
+            case Move(stage, to):
+                self._take_out(stage)
+                _check_movable(self._method(stage), self._method(self._put(stage, to).stage))
+            case _:
+                raise _NotMechanical
+
+    def splices(self) -> dict[str, list[Splice]]:
+        found = [edit for (stage, _), edit in self._edits.items() if stage not in self._taken_out]
+        found += [(method.file, _removed(method)) for method in map(self._method, self._taken_out)]
+        for place, arrivals in self._arrivals.items():
+            anchor = self._method(place.stage)
+            if pieces := [_inserted(self._text(arrival), anchor, place) for arrival in arrivals]:
+                found.append((anchor.file, (*pieces[0][:2], "".join(text for _, _, text in pieces))))
+        files: dict[str, dict[tuple[int, int, str], None]] = {}
+        for file, splice in found:
+            files.setdefault(file, {})[splice] = None
+        return {file: list(splices) for file, splices in files.items()}
+
+    def _take_out(self, stage: str) -> None:
+        self._taken_out.add(stage)
+        for place, arrivals in self._arrivals.items():
+            self._arrivals[place] = [arrival for arrival in arrivals if arrival != stage]
+
+    def _put(self, arrival: str | Insert, place: Place) -> Place:
+        for anchor, arrivals in self._arrivals.items():
+            if place.stage in arrivals:  # beside a stage that has itself been moved
+                arrivals.insert(arrivals.index(place.stage) + (not place.before), arrival)
+                return anchor
+        arrivals = self._arrivals.setdefault(place, [])
+        arrivals.insert(len(arrivals) if place.before else 0, arrival)
+        return place
+
+    def _text(self, arrival: str | Insert) -> str:
+        if isinstance(arrival, Insert):
+            first = POSITIONS[arrival.kind][:1]
+            arguments = (
+                _written(v) if name in first else f"{name}={_written(v)}" for name, v in arrival.params
+            )
+            return f".{arrival.kind}({', '.join(arguments)})"
+        method = self._method(arrival)
+        edits = [splice for (stage, _), (_, splice) in self._edits.items() if stage == arrival]
+        growth = sum(len(text) - (end - start) for start, end, text in edits)
+        return method.source.spliced(edits)[method.dot : method.end + growth]
+
+    def _check_alone(self, stage: str) -> None:
+        """A line that builds several outputs cannot gain or lose a stage for one of them."""
+        op = self._op(stage)
+        if any(
+            other is not op and (other.site, other.name) == (op.site, op.name) for other in self._ops.values()
+        ):
+            raise _NotMechanical
+
+    def _op(self, stage: str) -> Op:
+        if stage not in self._ops:
+            raise _NotMechanical
+        return self._ops[stage]
+
+    def _method(self, stage: str) -> _Method:
+        op = self._op(stage)
+        found = call_at(op.site)
+        if not (op.site and found and isinstance(found[1].func, ast.Attribute)):
+            raise _NotMechanical
+        source, call = found
+        starred = any(isinstance(a, ast.Starred) for a in call.args) or any(
+            k.arg is None for k in call.keywords
+        )
+        if called_name(call) != op.name or starred:  # it is inside a library's function
+            raise _NotMechanical
+        return _Method(op.site.file, source, call, found[1].func.value)
+
+
+def _unified(file: str, splices: list[Splice]) -> str:
+    source = source_of(file)
+    ordered = sorted(splices, key=lambda splice: splice[:2])
+    # Two new arguments for one call may share a place. Two new calls there have no known order.
+    clash = (
+        a[1] > b[0] or (a[:2] == b[:2] and not a[2].startswith(",")) for a, b in itertools.pairwise(ordered)
+    )
+    if source is None or any(clash):
+        raise _NotMechanical
+    ast.parse(changed := source.spliced(splices))
+    name, before, after = os.path.basename(file), source.text.splitlines(True), changed.splitlines(True)
+    return "".join(difflib.unified_diff(before, after, f"a/{name}", f"b/{name}", n=2))
+
+
+def _written(value: object) -> str:
+    if value == "AUTOTUNE":
+        return "tf.data.AUTOTUNE"
+    return f"{value:_}" if type(value) is int and value >= 100_000 else repr(value)
+
+
+def _removed(method: _Method) -> Splice:
+    source, statement = method.source, method.statement
+    if method.variable and len(source.block(statement)) > 1:
+        start = source.start(statement)
+        rest = source.text[method.end :].partition("\n")[0]
+        if not rest.strip():
+            return start - len(source.before(start)), method.end + len(rest) + 1, ""
+    indent = method.indent(method.dot)
+    own_line = indent is not None and "#" not in source.before(method.dot - len(indent) - 1)
+    return method.dot - (len(indent or "") + 1 if own_line else 0), method.end, ""
+
+
+def _inserted(call: str, anchor: _Method, place: Place) -> Splice:
+    source = anchor.source
+    if name := anchor.variable:
+        start = source.start(anchor.statement)
+        indent = source.before(start)
+        if place.before:
+            return start, start, f"{name} = {name}{call}\n{indent}"
+        return anchor.end, anchor.end, f"\n{indent}{name} = {name}{call}"
+    indent_of_dot = anchor.indent(anchor.dot)
+    gap = "" if indent_of_dot is None else f"\n{indent_of_dot}"
+    return (anchor.dot, anchor.dot, call + gap) if place.before else (anchor.end, anchor.end, gap + call)
+
+
+def _check_movable(method: _Method, anchor: _Method) -> None:
+    """The call must run under the same conditions at its new place, and find its names as they were."""
+    source, statements = method.source, (method.statement, anchor.statement)
+    if anchor.file != method.file or anchor.statement not in (block := source.block(method.statement)):
+        raise _NotMechanical
+    wrappers = (ast.IfExp, ast.Lambda, ast.comprehension, ast.ListComp, ast.GeneratorExp, ast.DictComp)
+    if any(isinstance(node, wrappers) for m in (method, anchor) for node in source.ancestors(m.call)):
+        raise _NotMechanical
+    first, last = sorted(map(block.index, statements))
+    used = {
+        n.id
+        for a in [*method.call.args, *method.call.keywords]
+        for n in ast.walk(a)
+        if isinstance(n, ast.Name)
+    }
+    for node in (node for statement in block[first:last] for node in ast.walk(statement)):
+        stored = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        if (getattr(node, "id", "") if stored else getattr(node, "name", "")) in used:
+            raise _NotMechanical
+
+
+def _kept(op: Op) -> tuple[str, Splice]:
+    site = discarded_at(op.origin) if op.origin else None
+    found = call_at(site)
+    if not (site and found and isinstance(found[0].parent(found[1]), ast.Expr)):
+        raise _NotMechanical
+    source, call = found
+    start: ast.expr = call
+    while isinstance(start, ast.Call) and isinstance(start.func, ast.Attribute):
+        start = start.func.value
+    if isinstance(start, ast.Call) and len(start.args) == 1:  # a function of the Dataset
+        start = start.args[0]
+    if not isinstance(start, ast.Name | ast.Attribute):
+        raise _NotMechanical
+    offset = source.start(source.statement(call))
+    return site.file, (offset, offset, f"{source.of(start)} = ")

@@ -1,0 +1,173 @@
+"""A replay for finding the order in which examples come out.
+
+The real shuffles and batches run, but on ids alone from the point where the values can no longer affect
+the order. That is what lets it cover a large folder of photos without decoding one. What must be known of
+the values, such as the label, is noted where it is made and travels on beside the id, in a lane of its own.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Literal
+
+import tensorflow as tf
+
+from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.labels import class_number
+from tfdata_playground.engine.graph.ops import Op, carries_data, main_input, upstream
+from tfdata_playground.engine.graph.values import dense_parts
+from tfdata_playground.engine.internals import Traced, bookkeeping, inline_map, raw_dataset, reusable
+from tfdata_playground.engine.replay.replay import Replay, numbered, to_variant, with_spec
+from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.results.ids import LAST_PASS, PASS_SHIFT
+
+CHUNK = 256
+REARRANGING = ("shuffle", "batch", "repeat", "take", "skip", "shard", "cache", "concatenate", "choose")
+SKIPPABLE = ("map", "prefetch", "same", "options")
+
+
+@dataclass(frozen=True)
+class Note:
+    lane: Literal["label", "digest"]
+    index: int = 0
+    """The label's place among the element's tensors. A digest is of all of them, and not of batches."""
+
+
+class IdReplay(Replay):
+    def __init__(
+        self,
+        chain: Chain,
+        *args: Any,
+        ends: Sequence[Op],
+        notes: Sequence[tuple[Op, Note]] = (),
+        mark_passes: bool = False,
+        **options: Any,
+    ) -> None:
+        """With `mark_passes`, each `repeat` writes the number of its pass into the ids."""
+        super().__init__(chain, *args, **options)
+        self._notes, self._mark_passes = list(dict.fromkeys(notes)), mark_passes
+        self._unordered = any(end.dataset.options().deterministic is False for end in ends)
+        self.lanes: dict[Op, tuple[str, ...]] = {}
+        labelling = {op for op, note in notes if op.kind == "map" and note.lane == "label"}
+        self.with_values = {op.inputs[0] for op in labelling}
+        self.with_values |= {op for op, note in notes if op not in labelling or note.lane != "label"}
+        """The ops that really run on their values. A map that is needed only for its label is not one."""
+        for op in reversed(upstream(*ends, stop_at=("opaque",))):
+            if op in self.with_values or not self._blind(op):
+                self.with_values.update([op] if op.kind == "opaque" else [op, *op.inputs])
+
+    def rows(self, end: Op, lanes: Sequence[int]) -> Dataset:
+        """Tables with a row for each example: the number of its element, then these lanes."""
+        chosen = tuple(lanes)
+
+        def table(number: Any, element: Any) -> Any:
+            columns = [tf.zeros_like(element[0][0]) + number, *(element[0][lane] for lane in chosen)]
+            return tf.stack([tf.reshape(tf.cast(column, tf.int64), [-1]) for column in columns], axis=1)
+
+        ds, function = numbered(_without_values(self.build(end))), bookkeeping(table, chosen)
+        if not end.batch_dims:
+            return self.finish(inline_map(ds.batch(CHUNK), function), end)
+        tables, row = to_variant(inline_map(ds, function)), tf.TensorSpec([1 + len(chosen)], tf.int64)
+        return self.finish(
+            raw_dataset(tf.raw_ops.UnbatchDataset, row, input_dataset=tables).batch(CHUNK), end
+        )
+
+    def apply(self, op: Op, *inputs: Dataset) -> Dataset:
+        notes = [note for noted, note in self._notes if noted is op]
+        function = op.traced if notes and op not in self.with_values else None
+        if op in self.with_values:
+            ds = super().apply(op, *inputs)
+        else:
+            ds = inputs[0] if function else self._on_ids(op, inputs)
+        self.lanes[op] = self._lanes(op)[: len(ds.element_spec[0])]
+        for note in notes[:1] if function else notes:
+            ds = _noted(ds, note, op.batch_dims, function)
+            self.lanes[op] += (note.lane,)
+        return ds
+
+    def _blind(self, op: Op) -> bool:
+        """Whether an op's effect on the order is the same whatever the values are."""
+        ordered = op.args.get("deterministic", True)
+        if not carries_data(op) or ordered is False or (ordered is None and self._unordered):
+            return False
+        return op.kind in (*REARRANGING, *SKIPPABLE, "zip", "padded_batch") or (
+            op.kind == "source" and op.cardinality >= 0
+        )
+
+    def _on_ids(self, op: Op, inputs: Sequence[Dataset]) -> Dataset:
+        built: Mapping[Op, Dataset] = dict(zip(op.inputs, inputs, strict=True))
+        if op.kind == "source":
+            stride = self._changes.get(op, {}).get("stride", 1)
+            ids = self._source_ids(op, stride).take(-(-op.cardinality // stride))
+            return with_spec(ids, ((ids.element_spec,), ()))
+        if op.kind == "zip":
+            sides = [_without_values(built[side]) for side in zip_sides(op) if carries_data(side)]
+            lanes = tuple(lane for side in sides for lane in side.element_spec[0])
+            return with_spec(tf.data.Dataset.zip(tuple(sides)), (lanes, ()))
+        slim = [
+            _without_values(built[source]) if carries_data(source) else built[source] for source in op.inputs
+        ]
+        if op.kind == "padded_batch":
+            return slim[0].batch(op.args["batch_size"], op.args["drop_remainder"])
+        if op.kind in REARRANGING:
+            return super().apply(op, *slim)
+        return slim[0] if op.kind == "options" else slim[0].take(2**62)  # or its neighbours could be fused
+
+    def _lanes(self, op: Op) -> tuple[str, ...]:
+        if op.kind == "zip":
+            sides = [side for side in zip_sides(op) if op in self.with_values or carries_data(side)]
+            return tuple(lane for side in sides for lane in self.lanes[side])
+        source = None if op.kind == "opaque" else main_input(op)
+        return self.lanes[source] if source else ("id",)
+
+    def _repeat(self, op: Op, ds: Dataset, count: int) -> Dataset:
+        if not self._mark_passes or count in (0, 1) or not ds.element_spec[0]:
+            return ds.repeat(count)
+        passes = [ds, *(_marked(ds, number) for number in range(1, LAST_PASS + 1))][
+            : count if count > 0 else None
+        ]
+        if not 0 < count <= len(passes):
+            passes[-1] = passes[-1].repeat(max(-1, count - LAST_PASS))
+        return reduce(tf.data.Dataset.concatenate, passes)
+
+
+def zip_sides(op: Op) -> list[Op]:
+    """A zip's inputs in the order of their lanes."""
+    main = op.inputs.index(main_input(op) or op.inputs[0])
+    return [op.inputs[main], *op.inputs[:main], *op.inputs[main + 1 :]]
+
+
+def _without_values(ds: Dataset) -> Dataset:
+    return ds if ds.element_spec[1] == () else inline_map(ds, bookkeeping(lambda ids, _: (ids, ())))
+
+
+def _noted(ds: Dataset, note: Note, batch_dims: int, function: Traced | None) -> Dataset:
+    """With a `function`, it stands in for that function's map, and only the label is computed."""
+
+    def add(ids: tuple[Any, ...], x: Any) -> Any:
+        if note.lane == "digest":
+            return (*ids, _digest(x)), x
+        label = function.only(note.index, x) if function else tf.nest.flatten(x)[note.index]
+        lane = class_number(label, batch_dims)
+        if batch_dims:  # a map may have changed the number of rows
+            size = tf.size(ids[0], tf.int64)
+            rows = tf.range(size) * tf.size(lane, tf.int64) // size
+            lane = tf.reshape(tf.gather(tf.reshape(lane, [-1]), rows), tf.shape(ids[0]))
+        return (*ids, lane), () if function else x
+
+    if function and function.branches:
+        return ds.map(reusable(add, note, batch_dims, function))
+    return inline_map(ds, bookkeeping(add, note, batch_dims, function))
+
+
+def _digest(element: Any) -> Any:
+    parts = [part for leaf in tf.nest.flatten(element) for part in dense_parts(leaf)]
+    prints = tf.concat([tf.fingerprint(tf.reshape(part, [1, -1])) for part in parts], 1)
+    return tf.bitcast(tf.fingerprint(prints), tf.int64)[0]
+
+
+def _marked(ds: Dataset, number: int) -> Dataset:
+    def mark(ids: tuple[Any, ...], x: Any) -> Any:
+        return (ids[0] % (1 << PASS_SHIFT) + (number << PASS_SHIFT), *ids[1:]), x
+
+    return inline_map(ds, bookkeeping(mark, number))

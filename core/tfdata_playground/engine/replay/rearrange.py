@@ -1,0 +1,195 @@
+"""Applying changes to built Datasets, so that a script's pipeline can be edited without running it again."""
+
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import tensorflow as tf
+
+from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
+from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.explain import explain
+from tfdata_playground.engine.graph.ops import Op, main_input, upstream
+from tfdata_playground.engine.internals import copy_of_options, naming
+from tfdata_playground.engine.ops.describing import Describer
+from tfdata_playground.engine.replay.replay import Replay, as_written, with_spec
+from tfdata_playground.engine.source.origins import Dataset, Origin
+from tfdata_playground.engine.source.reach import rewritten
+from tfdata_playground.errors import PlaygroundError
+
+INSERTABLE = ("shuffle", "shard", "prefetch", "cache", "batch", "unbatch", "bucket_by_sequence_length")
+
+
+def rearranged(chain: Chain, changes: Sequence[Change], scratch: str) -> Chain:
+    """Stages keep their keys. A function is traced again only if its source or its input's spec has changed."""
+    graph = _Graph(chain, scratch)
+    for change in changes:
+        graph.apply(change)
+    return graph.built()
+
+
+class _Graph:
+    """Copies of a chain's ops, to be rewired. Those whose inputs or arguments have changed are built again."""
+
+    def __init__(self, chain: Chain, scratch: str) -> None:
+        self._chain, self._replay = chain, Replay(chain, scratch, None, ids=False)
+        copies: dict[Op, Op] = {}
+        for op in upstream(*chain.ends.values(), *chain.unread):
+            copies[op] = replace(op, inputs=[copies[source] for source in op.inputs], args=dict(op.args))
+        self._original = {copy: op for op, copy in copies.items()}
+        self._ends = {name: copies[end] for name, end in chain.ends.items()}
+        self._unread = [copies[op] for op in chain.unread]
+        self._rewrites: dict[str, list[Rewrite]] = {}
+        self._tags = dict(chain.key_of_tag)
+
+    def apply(self, change: Change) -> None:
+        match change:
+            case Move(stage, to) if stage != to.stage:
+                self._link(*self._unlink(stage), to)
+            case Remove(stage):
+                self._unlink(stage)
+            case Set(stage, name, value):
+                self._set(stage, name, value)
+            case Insert(kind, at, params):
+                self._insert(kind, dict(params), at)
+            case Keep(stage):
+                self._keep(stage)
+            case Rewrite(stage):
+                self._rewrites.setdefault(stage, []).append(change)
+
+    def built(self) -> Chain:
+        for op in upstream(*self._ends.values()):
+            self._build(op)
+        for name, end in self._ends.items():
+            if end.dataset is not self._chain.ends[name].dataset:
+                end.dataset = end.dataset.with_options(copy_of_options(self._chain.ends[name].dataset))
+        return Chain(self._ends, self._tags, self._unread)
+
+    def _ops(self, stage: str) -> list[Op]:
+        if not (ops := [op for op in upstream(*self._ends.values()) if op.key == stage]):
+            raise PlaygroundError("the pipeline no longer has the stage that a change names.")
+        return ops
+
+    def _entry(self, stage: str) -> Op:
+        """The op by which a stage's elements come in."""
+        for op in self._ops(stage):
+            if len(op.inputs) == 1 and op.inputs[0].key != stage:
+                return op
+        raise PlaygroundError("a source or a join stays in place, and nothing goes just before it.")
+
+    def _rewire(self, old: Op, new: Op) -> None:
+        for op in upstream(*self._ends.values()):
+            op.inputs = [new if source is old else source for source in op.inputs]
+        self._ends = {name: new if end is old else end for name, end in self._ends.items()}
+
+    def _unlink(self, stage: str) -> tuple[Op, Op]:
+        entry, last = self._entry(stage), self._ops(stage)[-1]
+        self._rewire(last, entry.inputs[0])
+        return entry, last
+
+    def _link(self, entry: Op, last: Op, place: Place) -> None:
+        entry.inputs = []
+        if place.before:
+            reader = self._entry(place.stage)
+            entry.inputs, reader.inputs = reader.inputs, [last]
+        else:
+            source = self._ops(place.stage)[-1]
+            self._rewire(source, last)
+            entry.inputs = [source]
+
+    def _set(self, stage: str, name: str, value: Any) -> None:
+        if (name, value) == ("shuffle", False):  # the one inside `list_files`
+            name, value = "buffer_size", 1
+        arg = "filename" if name == "file" else name
+        parallel = name in ("num_parallel_calls", "deterministic")
+        fitting = [
+            op for op in self._ops(stage) if arg in op.args or (parallel and op.kind in ("map", "interleave"))
+        ]
+        if not fitting:
+            raise PlaygroundError(f"the stage has no setting {name}.")
+        op = fitting[-1]
+        op.args[arg] = -1 if (name, value) == ("count", None) else _argument(value)
+        if name == "seed":
+            op.args["seed"], op.args["seed2"] = (int(seed or 0) for seed in tf.compat.v1.get_seed(value))
+        if parallel and op.args.get("num_parallel_calls") is None:
+            op.args = {name: value for name, value in op.args.items() if name.endswith("_length")}
+        elif parallel:
+            op.args.setdefault("deterministic", None)
+
+    def _insert(self, kind: str, params: dict[str, Any], at: Place) -> None:
+        if kind not in INSERTABLE:
+            raise PlaygroundError(f"{kind} cannot be added to a script's pipeline.")
+        source = self._entry(at.stage).inputs[0] if at.before else self._ops(at.stage)[-1]
+        for op in upstream(source):
+            self._build(op)
+        key = next(key for number in itertools.count() if (key := f"+{number}") not in self._tags.values())
+        dataset = _called(source.dataset, kind, {name: _argument(value) for name, value in params.items()})
+        last = Describer(lambda _: (key, kind), [source])(dataset)
+        added = [op for op in upstream(last) if op.key == key]
+        for op in added:
+            op.origin = Origin(f"added{key[1:]}", -1, kind, None)
+            self._tags[op.origin.tag] = key
+            self._original[op] = replace(op, inputs=[], args=dict(op.args))
+        self._link(added[0], last, at)
+
+    def _keep(self, stage: str) -> None:
+        last, used = next(op for op in self._unread if op.key == stage), set(upstream(*self._ends.values()))
+        entry = next(op for op in upstream(last) if op not in used and main_input(op) in used)
+        self._unread.remove(last)
+        self._link(entry, last, Place(entry.inputs[0].key))
+
+    def _build(self, op: Op) -> None:
+        was = self._original[op]
+        inputs = [source.dataset for source in op.inputs]
+        same_inputs = list(map(id, inputs)) == [id(source.dataset) for source in was.inputs]
+        rewrites = self._rewrites.pop(op.key, []) if op.kind == "map" else []
+        if same_inputs and not rewrites and _equal(op.args, was.args):
+            return
+        if op.kind == "opaque":
+            raise PlaygroundError(f"{op.name} cannot be built again, so nothing above it can change.")
+        specs = [dataset.element_spec for dataset in inputs]
+        for cached in ("cardinality", "batch_dims"):
+            vars(op).pop(cached, None)
+        try:
+            if op.function and rewrites:
+                patched = functools.partial(rewritten, op.function.python, rewrites)
+                op.function = replace(op.function, patched=patched)
+            if op.function and op.kind != "scan" and (rewrites or specs[0] != op.function.input_spec):
+                op.function = op.function.retraced(specs[0])
+            with naming(op.origin):
+                op.dataset = self._dataset(op, inputs, specs != [s.dataset.element_spec for s in was.inputs])
+        except PlaygroundError:
+            raise
+        except Exception as error:
+            raise PlaygroundError(f"{op.name} cannot take its new input: {explain(str(error))}") from None
+        self._original[op] = replace(op, inputs=[replace(source) for source in op.inputs], args=dict(op.args))
+
+    def _dataset(self, op: Op, inputs: list[Dataset], new_specs: bool) -> Dataset:
+        if op.kind == "zip":
+            leaves = tf.nest.flatten([dataset.element_spec for dataset in inputs])
+            spec = tf.nest.pack_sequence_as(op.dataset.element_spec, leaves)
+            return with_spec(tf.data.Dataset.zip(tuple(inputs)), spec)
+        if op.kind == "same" and new_specs:
+            return inputs[0]
+        paired = self._replay.apply(op, *(with_spec(ds, ((), ds.element_spec)) for ds in inputs))
+        return with_spec(paired, paired.element_spec[1])
+
+
+def _equal(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    return first.keys() == second.keys() and all(value is second[name] for name, value in first.items())
+
+
+def _argument(value: Any) -> Any:
+    return tf.data.AUTOTUNE if value == "AUTOTUNE" else value
+
+
+def _called(dataset: Dataset, kind: str, params: dict[str, Any]) -> Dataset:
+    if kind != "bucket_by_sequence_length":
+        return getattr(dataset, kind)(**params)
+    bounds = [int(bound) for bound in params["boundaries"].split(",")]
+    specs = tf.nest.flatten(dataset.element_spec)
+    uneven = next(n for n, spec in enumerate(specs) if spec.shape.rank and spec.shape[0] is None)
+    length = as_written(lambda *element: tf.shape(tf.nest.flatten(element)[uneven])[0])
+    return dataset.bucket_by_sequence_length(length, bounds, [params["batch_size"]] * (len(bounds) + 1))

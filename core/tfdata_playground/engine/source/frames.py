@@ -1,0 +1,39 @@
+"""Telling the user's code from libraries', on the stack and on disk."""
+
+import itertools
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import FrameType
+
+from tfdata_playground.results.failures import Site
+
+_LIBRARIES = (
+    sysconfig.get_path("stdlib"),
+    str(Path(__file__).resolve().parents[2]),
+    "<frozen",
+)
+
+
+def is_users(filename: str) -> bool:
+    installed = "site-packages" in filename or "dist-packages" in filename
+    return not (installed or filename.startswith(_LIBRARIES))
+
+
+def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
+    """From `frame`, or from here, outwards."""
+    frame = frame or sys._getframe()
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def user_sites(frames: Iterable[FrameType]) -> tuple[Site, ...]:
+    """The calls that these frames are making, for those in the user's files."""
+    return tuple(_site(frame) for frame in frames if is_users(frame.f_code.co_filename))
+
+
+def _site(frame: FrameType) -> Site:
+    _, end_line, _, end_column = next(itertools.islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
+    return Site(frame.f_code.co_filename, frame.f_lineno, (end_line or 0, end_column or 0))

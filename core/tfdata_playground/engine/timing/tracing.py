@@ -1,0 +1,133 @@
+"""Recording tf.data's events with TensorFlow's profiler, and reading them back."""
+
+import contextlib
+import itertools
+import tempfile
+import time
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+import tensorflow as tf
+from tensorflow.tsl.profiler.protobuf import xplane_pb2
+
+from tfdata_playground.analysis.events import STATS, Event, event_kind
+from tfdata_playground.analysis.lanes import lane_of
+from tfdata_playground.jobs.polling import every
+from tfdata_playground.results.ids import Floats
+from tfdata_playground.results.timings import Lane
+
+MAX_EVENTS = 40_000
+"""For each thread. Reading more would take longer than the run."""
+ORIGIN = "playground_origin"
+MEMORY_SECONDS = 0.03
+
+
+@dataclass
+class Trace:
+    events: list[Event] = field(default_factory=list)
+    """Timed in seconds from the start of the `with` block."""
+    cut_at: float | None = None
+    device_lanes: list[Lane] = field(default_factory=list)
+    memory: dict[str, Floats] = field(default_factory=dict)
+    xplane: bytes = b""
+
+
+@contextlib.contextmanager
+def tracing(scratch: str, on_gpu: bool) -> Iterator[Trace]:
+    """The trace is filled when the block ends."""
+    trace, folder = Trace(), tempfile.mkdtemp(dir=scratch)
+    profiler = tf.profiler.experimental
+    options = profiler.ProfilerOptions(
+        host_tracer_level=2, python_tracer_level=0, device_tracer_level=int(on_gpu)
+    )
+    profiler.start(folder, options)
+    try:
+        with _watching_memory(trace, on_gpu), profiler.Trace(ORIGIN):
+            yield trace
+    finally:
+        profiler.stop()
+    content = next(Path(folder).rglob("*.xplane.pb")).read_bytes()
+    trace.xplane = zlib.compress(content, 1)
+    read_space(xplane_pb2.XSpace.FromString(content), trace)
+
+
+@contextlib.contextmanager
+def _watching_memory(trace: Trace, on_gpu: bool) -> Iterator[None]:
+    process, started = psutil.Process(), time.perf_counter()
+    devices = {"tensors": "CPU:0", **({"GPU": "GPU:0"} if on_gpu else {})}
+    rows: list[list[float]] = []
+
+    def note() -> None:
+        rows.append(
+            [time.perf_counter() - started, process.memory_info().rss, *map(_in_use, devices.values())]
+        )
+
+    note()
+    with every(MEMORY_SECONDS, note):
+        yield
+    table = np.array(rows, float)
+    trace.memory = {name: table[:, [0, column]] for column, name in enumerate(["process", *devices], 1)}
+
+
+def _in_use(device: str) -> int:
+    try:
+        return int(tf.config.experimental.get_memory_info(device)["current"])
+    except ValueError:  # an allocator that keeps no count
+        return 0
+
+
+def read_space(space: Any, trace: Trace) -> None:
+    host = next(plane for plane in space.planes if plane.name.startswith("/host:CPU"))
+    origin_id = next(number for number, metadata in host.event_metadata.items() if metadata.name == ORIGIN)
+    origin = next(
+        line.timestamp_ns * 1000 + event.offset_ps
+        for line in sorted(host.lines, key=lambda line: not line.name.startswith("python"))
+        for event in line.events
+        if event.metadata_id == origin_id
+    )
+    _read_host(host, origin, trace)
+    spans: dict[str, list[tuple[float, float]]] = {"GPU kernels": [], "GPU copies": []}
+    for plane in (plane for plane in space.planes if plane.name.startswith("/device:GPU")):
+        for line in (
+            line for line in plane.lines if line.name.startswith("Stream")
+        ):  # the others are derived
+            for event in itertools.islice(line.events, MAX_EVENTS):
+                start = (line.timestamp_ns * 1000 - origin + event.offset_ps) / 1e12
+                copying = plane.event_metadata[event.metadata_id].name.startswith(("Memcpy", "Memset"))
+                spans["GPU copies" if copying else "GPU kernels"].append(
+                    (start, start + event.duration_ps / 1e12)
+                )
+    trace.device_lanes = [lane_of(name, found) for name, found in spans.items() if found]
+
+
+def _read_host(plane: Any, origin: int, trace: Trace) -> None:
+    names = {number: metadata.name for number, metadata in plane.event_metadata.items()}
+    kinds = {number: kind for number, name in names.items() if (kind := event_kind(name))}
+    stat_names = {number: stat.name for number, stat in plane.stat_metadata.items()}
+    wanted = {number: name for number, name in stat_names.items() if name in STATS}
+    for thread, line in enumerate(plane.lines):
+        offset, kept = line.timestamp_ns * 1000 - origin, 0
+        for event in line.events:
+            if event.metadata_id not in kinds:
+                continue
+            start = (offset + event.offset_ps) / 1e12
+            if (kept := kept + 1) > MAX_EVENTS:
+                trace.cut_at = min(start, trace.cut_at or start)
+                break
+            stats = {
+                wanted[s.metadata_id]: _value(s, stat_names) for s in event.stats if s.metadata_id in wanted
+            }
+            end = start + event.duration_ps / 1e12
+            trace.events.append(
+                Event(kinds[event.metadata_id], names[event.metadata_id], thread, start, end, stats)
+            )
+
+
+def _value(stat: Any, stat_names: dict[int, str]) -> str:
+    field_name = stat.WhichOneof("value")
+    return stat_names[stat.ref_value] if field_name == "ref_value" else str(getattr(stat, field_name))

@@ -1,0 +1,1 @@
+"""Watching elements pass between stages, to show them or to explain a failure."""

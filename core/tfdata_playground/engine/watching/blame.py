@@ -1,0 +1,84 @@
+"""Finding the stage behind an error. TensorFlow's message rarely names it."""
+
+import re
+from dataclasses import replace
+
+import tensorflow as tf
+
+from tfdata_playground import words
+from tfdata_playground.engine.graph.arrays import Array, Passing, readable
+from tfdata_playground.engine.graph.chain import Chain, Stage
+from tfdata_playground.engine.graph.explain import explain
+from tfdata_playground.engine.graph.ops import BATCHING
+from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.watching.taps import Observer, tapping
+from tfdata_playground.jobs.task import Failed
+from tfdata_playground.results.failures import Failure
+
+SEARCH_SECONDS = 1.0
+"""The search may take this long, plus three times as long as the error took to come."""
+
+
+def blame(session: Session, error: tf.errors.OpError, last: str | None = None) -> Failure:
+    """Run again, one element at a time, and see which stage took one in and gave none out."""
+    failure = Failure(explain(error.message))
+    chain = session.load().chain
+    if chain is None:
+        return failure
+    end = chain.by_key[last] if last else chain.stages[-1]
+    deadline = 4 * session.elapsed + SEARCH_SECONDS
+    counts = dict.fromkeys(chain.paths_to(end), 0)
+    latest: list[tuple[str, str]] = []
+
+    def observer(key: str) -> Observer:
+        def observe(passing: Passing) -> None:
+            if session.elapsed > deadline:
+                raise Failed(failure)
+            counts[key] += 1
+            latest[:] = [(key, _name(passing.arrays))]
+
+        return observe
+
+    try:
+        with tapping(session, chain, {key: observer(key) for key in counts}) as hook:
+            replay = session.replay(chain, after=hook, serial=True)
+            for _ in replay.finish(replay.build(end.op)):
+                pass
+    except tf.errors.OpError as again:
+        key, name = latest[0] if latest else (None, "")
+        stage = _culprit(chain, [chain.by_key[k] for k in counts], key, again.message)
+        failure = Failure(explain(again.message), stage.key)
+        if key and name and re.search(r"(Feature|Key): |parse example", again.message):
+            name = f"the {words.ordinal(counts[key] - 1)} record to reach it"
+        if key in stage.info.inputs and name and name not in failure.message and not stage.has(*BATCHING):
+            return replace(failure, message=f"{failure.message.rstrip('.')}. It failed on {name}.")
+    except Failed:
+        pass
+    return failure
+
+
+def _culprit(chain: Chain, stages: list[Stage], latest: str | None, message: str) -> Stage:
+    """The reader of the last element seen, if it can fail like this. Otherwise whatever reads the source."""
+    batching = re.search(r"Cannot (batch|add tensor)|pad to a smaller size|larger than maximum", message)
+    for stage in stages:
+        if latest in stage.info.inputs and stage.has(
+            *(BATCHING if batching else ("map", "unbatch", "rebatch"))
+        ):
+            return stage
+    for stage in stages:
+        if (
+            latest in stage.info.inputs
+            and stage.has("filter", "take_while")
+            and re.search("Filter:|TakeWhile:", message)
+        ):
+            return stage
+    readers = [stage for stage in stages if stage.has("flat_map", "interleave", "opaque")]
+    return min(readers or stages, key=chain.stages.index)
+
+
+def _name(arrays: list[Array]) -> str:
+    """What to call an element: its first tensor, if that is a single value such as a file's path."""
+    if not arrays or arrays[0].ndim:
+        return ""
+    value = arrays[0][()]
+    return words.shorten(readable(value[:1000]), 200) if isinstance(value, bytes) else str(value)

@@ -1,0 +1,37 @@
+"""What passes between the scheduler and a worker, besides requests."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tfdata_playground.jobs.requests import Request
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.specs import Built
+
+CANCEL = "cancel"
+CANCELLED = Failure("the run was cancelled.", kind="cancelled")
+
+
+def out_of_time(seconds: float) -> str:
+    return f"the run was stopped at the time limit of {seconds:g} s. --seconds raises it."
+
+
+@dataclass(frozen=True)
+class Assignment:
+    request: Request[Any]
+    seconds: float
+    memory_bytes: int
+
+
+@dataclass(frozen=True)
+class Update:
+    """A job's state. Fields that are `None` keep their last value."""
+
+    result: Any = None
+    stage: str | None = None
+    """The stage to blame if the worker has to be killed now."""
+    running: tuple[int, int] | None = None
+    """The target that is being loaded, and the line that its script has reached."""
+    progress: float | None = None
+    built: Built | None = None
+    failure: Failure | None = None
+    done: bool = False

@@ -1,0 +1,235 @@
+"""Who runs when: one job for each visitor, workers kept for previews, and one long job at a time."""
+
+import contextlib
+import pickle
+import sys
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.messages import CANCEL, CANCELLED, Assignment, Update, out_of_time
+from tfdata_playground.jobs.pool import Pool, Worker
+from tfdata_playground.jobs.queues import Cache, FairQueue, Job
+from tfdata_playground.jobs.requests import Probe, R, Request, Role, Timed
+from tfdata_playground.limits import Limits
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.timings import Timeline
+
+GRACE_SECONDS = 0.4
+"""How long an outdated run has to stop by itself before it is killed."""
+IDLE_SECONDS = 60
+"""After this, a long job's worker exits to give its memory, and the device's, back."""
+RETIRE_BYTES = 400_000_000
+"""A worker that holds this much after a job is replaced, unless it is the device's."""
+POLL_SECONDS = 0.05
+OFFERS = 3
+"""How many workers are offered a job that none takes up: the slot's own and the spare may both be dying."""
+
+
+@dataclass
+class _Slot:
+    role: Role
+    worker: Worker | None = None
+    busy: bool = False
+    jobs_started: int = 0
+    idle_since: float = 0
+
+
+def _stopped(job: Job[Any], message: str, kind: Literal["limit", "lost"]) -> Failure:
+    if job.running is None:
+        return Failure(message, job.stage, kind)
+    return Failure(f"the script was still here when {message}", None, kind, job.running[1], job.running[0])
+
+
+class Scheduler:
+    def __init__(
+        self, limits: Limits | None = None, *, warm: bool = True, fork: bool | None = None, previews: int = 1
+    ) -> None:
+        """`warm` starts a preview worker now and keeps a spare. A single command does without.
+
+        With two `previews` at once, one visitor's slow chain holds up nobody else's.
+        """
+        self.limits = limits or Limits()
+        self._pool = Pool(fork=warm and sys.platform == "linux" if fork is None else fork)
+        self.folder = self._pool.folder
+        self._changed = threading.Condition()
+        self._cache, self._short, self._long = Cache(), FairQueue(), FairQueue()
+        self._light = [_Slot("preview") for _ in range(previews)]
+        self._heavy, background = _Slot("heavy"), _Slot("background" if warm else "heavy")
+        self._slots = [*self._light, self._heavy, background]
+        self._starter = ThreadPoolExecutor(1)
+        self._spare: Future[Worker] | None = (
+            self._starter.submit(self._pool.start, None, "preview") if warm else None
+        )
+        self._closed = False
+        lanes = [(self._short, {"preview": slot}) for slot in self._light]
+        for lane in (*lanes, (self._long, {"heavy": self._heavy, "background": background})):
+            threading.Thread(target=self._serve, args=lane, daemon=True).start()
+
+    @property
+    def ready(self) -> bool:
+        """Whether a preview can start without waiting for TensorFlow's import."""
+        return self._previews_started() > 0 or (self._spare is not None and self._spare.done())
+
+    def submit(self, visitor: str, request: Request[R]) -> Job[R]:
+        """Return the request's job: cached, under way or new. It replaces the visitor's unfinished one."""
+        with self._changed:
+            if (job := self._cache.get(request)) is None:
+                self._cache.put(job := Job(request))
+                self._queue(job).waiting.append(job)
+            if not job.done:
+                self.cancel(visitor)
+                job.visitors.add(visitor)
+                self._changed.notify_all()
+            return job
+
+    def finished(self, request: Request[R]) -> Job[R] | None:
+        """The request's cached job, if it has one. This starts nothing."""
+        with self._changed:
+            job = self._cache.get(request)
+            return job if job and job.done else None
+
+    def position(self, job: Job[Any]) -> int | None:
+        """Its place in its queue, from 1, while it waits there."""
+        with self._changed:
+            return self._queue(job).position(job)
+
+    def run(self, request: Request[R], visitor: str = "caller") -> Job[R]:
+        job = self.submit(visitor, request)
+        job.finished.wait()
+        return job
+
+    def keep(self, request: Request[Any]) -> None:
+        """Never drop its result to make room."""
+        with self._changed:
+            self._cache.kept.add(request)
+
+    def cancel(self, visitor: str) -> None:
+        """A job stops when nobody wants it any more."""
+        with self._changed:
+            for job in self._cache:
+                job.visitors.discard(visitor)
+
+    def forget(self, request: Request[Any]) -> None:
+        """Drop a finished result, so that the request runs again."""
+        with self._changed:
+            self._cache.drop(request)
+
+    def worker_pids(self) -> list[int]:
+        """The workers that hold a slot, the preview's first."""
+        return [slot.worker.process.pid for slot in self._slots if slot.worker]
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        self._pool.close()
+        self._starter.shutdown()
+        if self._spare is not None and self._spare.exception() is None:
+            self._spare.result().kill()
+        for slot in self._slots:
+            self._retire(slot)
+
+    def _queue(self, job: Job[Any]) -> FairQueue:
+        return self._short if job.request.role == "preview" else self._long
+
+    def _previews_started(self) -> int:
+        return sum(slot.jobs_started for slot in self._light)
+
+    def _unwanted(self, job: Job[Any]) -> bool:
+        with self._changed:
+            return not job.visitors
+
+    def _serve(self, queue: FairQueue, slots: dict[Role, _Slot]) -> None:
+        while not self._closed:
+            with self._changed:
+                self._changed.wait_for(lambda: queue.waiting or self._closed, IDLE_SECONDS / 4)
+                job = queue.take() if queue.waiting else None
+            if job:
+                self._do(queue, slots[job.request.role], job)
+            for slot in slots.values():
+                if queue is self._long and time.monotonic() - slot.idle_since > IDLE_SECONDS:
+                    self._retire(slot)
+
+    def _do(self, queue: FairQueue, slot: _Slot, job: Job[Any]) -> None:
+        with self._changed:
+            visitors, started = list(job.visitors), time.monotonic()
+        try:
+            job.failure = self._run(slot, job) if visitors else CANCELLED
+        except PlaygroundError as error:
+            job.failure = Failure(str(error), kind="lost")
+        slot.busy, slot.idle_since = False, time.monotonic()
+        job.finished_at = slot.idle_since
+        with self._changed:
+            queue.charge(visitors, job.finished_at - started)
+        job.finished.set()
+        if slot is not self._heavy and slot.worker and slot.worker.uses_more_than(RETIRE_BYTES):
+            self._retire(slot)
+
+    def _run(self, slot: _Slot, job: Job[Any]) -> Failure | None:
+        request = job.request
+        device = request.device if isinstance(request, Timed) else "CPU:0" if slot is self._heavy else None
+        throwaway = isinstance(request, Probe) and request.spoils_worker
+        seconds = self.limits.preview_seconds if slot.role == "preview" else self.limits.run_seconds
+        for _ in range(OFFERS):
+            if throwaway or slot.worker is None or slot.worker.device != device:
+                self._retire(slot)
+                slot.worker = self._new_worker(device, slot.role)
+            previews_before = self._previews_started() - sum(each.busy for each in self._light)
+            slot.jobs_started, slot.busy = slot.jobs_started + 1, True
+            failure, reusable = self._watch(slot.worker, job, seconds)
+            if throwaway or not reusable:
+                self._retire(slot)
+            if job.started or failure is None or failure.kind != "lost":
+                break
+        job.overlapped = 0 if slot.role == "preview" else self._previews_started() - previews_before
+        if isinstance(job.result, Timeline):
+            job.result = replace(job.result, other_jobs=job.overlapped)
+        return failure
+
+    def _new_worker(self, device: str | None, role: Role) -> Worker:
+        if role == "preview" and self._spare is not None and not self._closed:
+            with self._changed:
+                spare, self._spare = self._spare, self._starter.submit(self._pool.start, None, role)
+            with contextlib.suppress(PlaygroundError):  # it may have been killed while it started
+                return spare.result()
+        return self._pool.start(device, role)
+
+    def _watch(self, worker: Worker, job: Job[Any], seconds: float) -> tuple[Failure | None, bool]:
+        """Relay updates until the job ends. Also says whether the worker can be used again."""
+        deadline, cancelled = time.monotonic() + seconds, False
+        with contextlib.suppress(EOFError, OSError):
+            worker.connection.send(Assignment(job.request, seconds, self.limits.memory_bytes))
+            while time.monotonic() < deadline:
+                if worker.connection.poll(POLL_SECONDS):
+                    update: Update = pickle.loads(content := worker.connection.recv_bytes())
+                    job.started = True
+                    job.nbytes = job.nbytes if update.result is None else len(content)
+                    job.result = job.result if update.result is None else update.result
+                    job.stage, job.progress = update.stage or job.stage, update.progress or job.progress
+                    job.built, job.running = update.built or job.built, update.running
+                    if update.done:
+                        return (CANCELLED if cancelled and update.failure else update.failure), True
+                if worker.uses_more_than(self.limits.memory_bytes):
+                    message = (
+                        f"the run was stopped at the memory limit of {words.size(self.limits.memory_bytes)}."
+                    )
+                    return _stopped(
+                        job, f"{message} Use a smaller buffer, or raise --memory.", "limit"
+                    ), False
+                if not cancelled and self._unwanted(job):
+                    worker.connection.send(CANCEL)
+                    deadline, cancelled = min(deadline, time.monotonic() + GRACE_SECONDS), True
+            return (CANCELLED if cancelled else _stopped(job, out_of_time(seconds), "limit")), False
+        message = "the worker process ended in mid-run: it was killed, ran out of memory or crashed."
+        return _stopped(job, message, "lost"), False
+
+    @staticmethod
+    def _retire(slot: _Slot) -> None:
+        worker, slot.worker = slot.worker, None
+        if worker is not None:
+            worker.kill()

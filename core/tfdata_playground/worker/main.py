@@ -1,0 +1,150 @@
+"""A worker's life: answer one request at a time, and exit when the connection closes."""
+
+import contextlib
+import logging
+import math
+import os
+import queue
+import sys
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NoReturn
+
+import tensorflow as tf
+
+from tfdata_playground.engine import internals
+from tfdata_playground.engine.graph.explain import explain, last_line
+from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.timing import devices
+from tfdata_playground.engine.watching.blame import blame
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs import requests
+from tfdata_playground.jobs.messages import CANCEL, Assignment, Update
+from tfdata_playground.jobs.task import Failed, Task
+from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.program import generate
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.worker.probes import (
+    buffer,
+    diagnosis,
+    elements,
+    ladder,
+    order,
+    outline,
+    pictures,
+    preview,
+    serving,
+    timing,
+    training,
+    tuning,
+)
+from tfdata_playground.worker.records import parsing, reading, writing
+
+ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
+    requests.FindDevices: lambda *_: devices.find(),
+    requests.PreviewStages: preview.run,
+    requests.TakeElements: elements.run,
+    requests.ReadOrder: order.run,
+    requests.WatchBuffer: buffer.run,
+    requests.Train: training.run,
+    requests.WatchPictures: pictures.run,
+    requests.TimeRun: timing.run,
+    requests.Tune: tuning.run,
+    requests.ClimbLadder: ladder.run,
+    requests.Serve: serving.run,
+    requests.FindOutputs: outline.run,
+    requests.Diagnose: diagnosis.run,
+    requests.PeekRecords: reading.peek,
+    requests.CheckRecords: reading.check,
+    requests.ViewRecord: reading.view,
+    requests.RepairRecords: reading.copy_intact,
+    requests.WriteExample: writing.write_example,
+    requests.WriteShards: writing.write_shards,
+    requests.TryParsing: parsing.try_specs,
+    requests.RaceParsing: parsing.race,
+}
+Inbox = queue.Queue[tuple[Assignment, threading.Event]]
+
+
+def serve(connection: Connection, folder: Path) -> NoReturn:
+    sys.stdin = open(os.devnull)  # noqa: SIM115 (a script that asks for input gets an end of file)
+    sys.setrecursionlimit(20_000)  # a chain is walked recursively, several ops to a stage
+    tempfile.tempdir = str(folder)  # what a killed worker leaves behind goes when the app does
+    tf.get_logger().setLevel(logging.ERROR)
+    device, role = connection.recv()
+    if role == "background" and hasattr(os, "nice"):
+        os.nice(10)  # before TensorFlow starts its threads, which inherit it
+    try:
+        placement = devices.configure(device)
+    except PlaygroundError as error:
+        connection.send((os.getpid(), str(error)))
+        os._exit(1)
+    if device is None:
+        internals.build_datasets_directly()
+    if role == "preview":
+        _warm_up()
+    inbox: Inbox = queue.Queue()
+    threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
+    lock = threading.Lock()
+
+    def send(update: Update) -> None:
+        with lock:
+            connection.send(update)
+
+    connection.send((os.getpid(), None))
+    while True:
+        assignment, cancelled = inbox.get()
+        send(Update())  # from here on, the job is lost if this process is
+        send(answer(assignment, placement, cancelled, send))
+
+
+def answer(
+    assignment: Assignment, placement: str | None, cancelled: threading.Event, send: Callable[[Update], None]
+) -> Update:
+    request = assignment.request
+    task = (
+        Session(request, assignment, placement, cancelled, send)
+        if isinstance(request, requests.Probe)
+        else Task(assignment, cancelled, send)
+    )
+    with contextlib.closing(task), internals.reusing_traces():
+        try:
+            return Update(result=ANSWERS[type(request)](request, task), done=True)
+        except Failed as failed:
+            failure = failed.failure
+        except PlaygroundError as error:
+            failure = Failure(str(error))
+        except tf.errors.OpError as error:
+            failure = blame(task, error) if isinstance(task, Session) else Failure(explain(error.message))
+        except Exception as error:
+            traceback.print_exc()
+            failure = Failure(f"the probe failed with {type(error).__name__}: {last_line(str(error))}")
+    return Update(failure=failure, done=True)
+
+
+def answer_here(request: requests.Request[Any]) -> Update:
+    """In the caller's process, with no limits."""
+    return answer(Assignment(request, math.inf, sys.maxsize), None, threading.Event(), lambda _: None)
+
+
+def _listen(connection: Connection, inbox: Inbox) -> NoReturn:
+    cancelled = threading.Event()
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            message = connection.recv()
+            if message == CANCEL:
+                cancelled.set()
+            else:
+                cancelled = threading.Event()
+                inbox.put((message, cancelled))
+    os._exit(0)
+
+
+def _warm_up() -> None:
+    """The first ops in a process are slow. Pay for them before anyone is waiting."""
+    pipeline = straight("range", "map", "filter", "shuffle", "batch")
+    answer_here(requests.PreviewStages(requests.Generated.of(pipeline, generate(pipeline))))

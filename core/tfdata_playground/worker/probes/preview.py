@@ -1,0 +1,187 @@
+"""The first elements after every stage, and one example followed through all of them."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import tensorflow as tf
+
+from tfdata_playground import words
+from tfdata_playground.engine.graph.arrays import Passing, digest
+from tfdata_playground.engine.graph.chain import Chain, Stage
+from tfdata_playground.engine.graph.ops import DROPPING, EXPANDING, most_elements
+from tfdata_playground.engine.graph.values import arrays_of
+from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.watching.blame import blame
+from tfdata_playground.engine.watching.guards import HELD, check_buffers, check_not_stuck
+from tfdata_playground.engine.watching.taps import tapping
+from tfdata_playground.jobs.requests import PreviewStages
+from tfdata_playground.jobs.task import Failed
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.probes import Preview, StageSample
+from tfdata_playground.worker.probes.watcher import Lengths, Watcher
+
+FLOOD = 300
+"""A stage that swallows more elements than this gets a pass of its own, free of the taps above it."""
+FOLLOW_SECONDS = 0.15
+"""How long to keep reading for the followed example once the samples are full."""
+
+
+def run(request: PreviewStages, session: Session) -> Preview:
+    loaded = session.load()
+    if loaded.chain is None:
+        raise Failed(loaded.failure or Failure("the chain has no stage that can run."))
+    chain, failure = loaded.chain, loaded.failure
+    preview, patience = Preview(chain.infos, follow=request.follow), request.patience
+    pending = [stage.key for stage in chain.stages]
+    digests: list[str] = []
+    while pending and not (failure and failure.kind != "error"):
+        chain = session.load().chain or chain
+        last = _next_end(chain, pending)
+        paths, lengths = chain.paths_to(last), Lengths()
+        watchers = {key: Watcher(chain, key, preview, lengths) for key in pending if paths.get(key) == 1}
+        session.report(preview, stage=next(iter(watchers)))
+        if problem := _watch(session, chain, last, watchers, preview, patience):
+            failure = problem
+            culprit = failure.stage or last.key
+            pending = [key for key in pending if culprit not in chain.paths_to(chain.by_key[key])]
+        _mark_dropped(watchers)
+        for key, watcher in watchers.items():
+            earlier = preview.samples.get(key, StageSample())
+            if watcher.sample.elements or watcher.full:
+                preview.samples[key] = replace(
+                    watcher.sample, followed=watcher.sample.followed or earlier.followed
+                )
+            enough = watcher.full or (watcher.seen and session.elapsed > patience)
+            if key in pending and (enough or (key == last.key and not problem)):
+                pending.remove(key)
+            digests = watcher.digests or digests
+    if failure:
+        session.report(preview)
+        raise Failed(failure)
+    _check(session, preview, digests, patience)
+    return preview
+
+
+def _next_end(chain: Chain, pending: list[str]) -> Stage:
+    """Where the next pass ends: above the first flood that still has work above it, or at the very end."""
+    for stage in chain.stages:
+        if stage.key in pending and _floods(stage):
+            above = chain.paths_to(stage).keys() - {stage.key}
+            if waiting := [key for key in pending if key in above]:
+                return chain.by_key[waiting[-1]]
+    return chain.by_key[pending[-1]]
+
+
+def _floods(stage: Stage) -> bool:
+    sizes = HELD | {"skip": "count", "shard": "num_shards"}
+    return any(
+        op.kind in sizes
+        and not 0 <= op.args[sizes[op.kind]] <= FLOOD
+        and (op.kind != "prefetch" or op.args["buffer_size"] > 0)
+        and not most_elements(op.inputs[0]) <= FLOOD
+        for op in stage.ops
+    )
+
+
+def _watch(
+    session: Session,
+    chain: Chain,
+    last: Stage,
+    watchers: dict[str, Watcher],
+    preview: Preview,
+    patience: float,
+) -> Failure | None:
+    """One pass that ends at `last`."""
+    next_report = session.elapsed + 0.5
+
+    def observe(watcher: Watcher, passing: Passing) -> None:
+        nonlocal next_report
+        watcher.observe(passing)
+        if session.elapsed > next_report:
+            next_report = session.elapsed + 0.5
+            so_far = {key: w.sample for key, w in watchers.items() if w.sample.elements}
+            session.report(replace(preview, samples=preview.samples | so_far), _waiting(watchers).stage.key)
+
+    observers = {key: lambda passing, w=watcher: observe(w, passing) for key, watcher in watchers.items()}
+    try:
+        measured = {key: s.elements[0].nbytes for key, s in preview.samples.items() if s.elements}
+        above = chain.paths_to(last)
+        check_buffers(chain, [s for s in chain.stages if s.key in above], session.memory_bytes, measured)
+        for watcher in watchers.values():
+            check_not_stuck(session, chain, watcher.stage)
+        chain = session.load().chain or chain  # a generator may have been started
+        with tapping(session, chain, observers) as hook:
+            replay = session.replay(chain, after=hook)
+            dataset = replay.finish(replay.build(chain.by_key[last.key].op))
+            if _pull(session, dataset, watchers, watchers[last.key], patience):
+                _mark_ended(last, watchers)
+    except tf.errors.OpError as error:
+        return blame(session, error, last.key)
+    except Failed as failed:
+        if failed.failure.kind != "limit":
+            return failed.failure
+        stuck = _waiting(watchers)
+        taken = sum(watchers[source].seen for source in stuck.stage.info.inputs if source in watchers)
+        tally = f"it had read {words.count(taken, 'element')} and given {stuck.seen:,} when " if taken else ""
+        return replace(failed.failure, message=tally + failed.failure.message, stage=stuck.stage.key)
+    return None
+
+
+def _pull(
+    session: Session, dataset: tf.data.Dataset, watchers: dict[str, Watcher], last: Watcher, patience: float
+) -> bool:
+    """Read until the samples are full and the followed example has arrived. True if the data ended."""
+    give_up = impatient = math.inf
+    for pulled, _ in enumerate(dataset, 1):
+        impatient = min(impatient, max(patience, session.elapsed + FOLLOW_SECONDS))
+        if pulled > last.wanted and last.full:
+            give_up = min(give_up, session.elapsed + FOLLOW_SECONDS)
+            lacking = next((w for w in watchers.values() if w.sample.followed is None), None)
+            if lacking is None or lacking.stage.has(*DROPPING) or session.elapsed > give_up:
+                return False
+        elif session.elapsed > impatient:
+            return False
+    return True
+
+
+def _waiting(watchers: dict[str, Watcher]) -> Watcher:
+    return next((w for w in watchers.values() if not w.full), list(watchers.values())[-1])
+
+
+def _mark_ended(stage: Stage, watchers: dict[str, Watcher]) -> None:
+    """`stage` has ended, and so has each stage above it that is always read to its end."""
+    watcher = watchers[stage.key]
+    if watcher.sample.count is None:
+        watcher.sample.count = watcher.seen
+    if len(stage.info.inputs) == 1 and not stage.has("take", "take_while", "opaque"):
+        source = watchers.get(stage.info.inputs[0])
+        if source and source.seen:
+            _mark_ended(source.stage, watchers)
+
+
+def _mark_dropped(watchers: dict[str, Watcher]) -> None:
+    """A stage dropped the followed example if it has ended, or holds nothing back and has moved on."""
+    for watcher in watchers.values():
+        source = watchers.get(next(iter(watcher.stage.info.inputs), ""))
+        if source and source.sample.followed and watcher.sample.followed is None:
+            moved_on = watcher.stage.has(*DROPPING) and source.seen > source.sample.followed[0] + 1
+            ended = watcher.sample.count is not None and not watcher.stage.has(*EXPANDING)
+            watcher.sample.dropped = moved_on or ended
+
+
+def _check(session: Session, preview: Preview, digests: list[str], patience: float) -> None:
+    """Compare with the pipeline as it was built, so that following elements is known not to change them."""
+    chain = session.chain()
+    if any(op.kind in ("shuffle", "random") and op.args["seed"] == op.args["seed2"] == 0 for op in chain.ops):
+        preview.check_note = "a stage has no seed, so no two runs agree"
+    elif session.elapsed > patience:
+        preview.check_note = "a second run would be slow"
+    elif [digest(arrays_of(x)) for x in itertools.islice(session.untouched(chain), len(digests))] == digests:
+        preview.check = "same"
+    elif chain.dataset.options().deterministic is False or any(
+        op.args.get("deterministic") is False or (op.function and op.function.stateful) for op in chain.ops
+    ):
+        preview.check_note = "a stage is random without a seed or gives up its order, so no two runs agree"
+    else:
+        preview.check = "differs"

@@ -1,0 +1,154 @@
+"""The untouched pipeline feeding a step: against the clock, each of the two alone, and once more traced.
+
+The profiler slows a pipeline of small ops, which is why the totals do not come from its run.
+"""
+
+import contextlib
+import gc
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import psutil
+
+from tfdata_playground.analysis.devices import usable_cores
+from tfdata_playground.analysis.events import Events
+from tfdata_playground.analysis.journey import follow
+from tfdata_playground.analysis.lanes import build_lanes, find_rewrites
+from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.ops import BATCHING, DROPPING, EXPANDING
+from tfdata_playground.engine.graph.values import example_bytes
+from tfdata_playground.engine.lab.elements import Elements
+from tfdata_playground.engine.lab.runs import Runs
+from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.engine.timing.feeding import FEWEST_STEPS, feed, on_cores
+from tfdata_playground.engine.timing.steps import Step, step_for
+from tfdata_playground.engine.timing.tracing import tracing
+from tfdata_playground.engine.watching.guards import checked_chain
+from tfdata_playground.errors import PlaygroundError, Unsettled
+from tfdata_playground.jobs.requests import TimeRun
+from tfdata_playground.results.timings import Alone, Lane, Timeline
+
+INPUT_SECONDS, STEP_SECONDS = 0.45, 0.15
+"""What the input and the step each get alone."""
+SIZING_SECONDS = 0.3
+TRACED_EXAMPLES = 5_000
+"""Reading the trace of more would take longer than the run."""
+
+
+def run(request: TimeRun, session: Session) -> Timeline:
+    chain = checked_chain(session)
+    build_seconds = session.elapsed
+    step = step_for(request, session, chain)
+    step_seconds = session.elapsed - build_seconds
+    chain = session.chain()  # warming up may have started a generator
+    dataset = session.untouched(chain)
+    gc.collect()
+
+    def progress(start: float) -> Callable[[float], None]:
+        return lambda share: session.report(progress=start + 0.42 * share)
+
+    with on_cores(request.cores):
+        cores, others = usable_cores(), _other_cpu_seconds()
+        timed = feed(session, dataset, chain.end, step, request.epochs, request.seconds, progress(0))
+        others = _other_cpu_seconds() - others
+        alone = _alone(session, dataset, step)
+        del chain, dataset
+        session.discard()  # its caches are full now
+        chain = session.chain()
+        dataset = session.untouched(chain)
+        with tracing(session.scratch, on_gpu=request.device.startswith("GPU")) as trace:
+            readable = max(FEWEST_STEPS, TRACED_EXAMPLES * len(timed.steps) // timed.examples)
+            steps = min(readable, len(timed.steps) + (not timed.truncated))
+            traced = feed(
+                session, dataset, chain.end, step, request.epochs, request.seconds, progress(0.55), steps
+            )
+    events = Events(trace.events, {tag: key for tag, key in chain.key_of_tag.items() if key in chain.by_key})
+    serial = {op.origin.tag for op in chain.ops if op.origin and op.kind == "map" and not op.args}
+    followed = min([*traced.epoch_starts[1:], len(traced.steps)]) // 2
+    journey = follow(events, chain.infos, tuple(traced.waits[followed]))
+    if not journey or not journey[0].name.startswith(
+        chain.infos[0].name
+    ):  # by then a buffer held all of the data
+        followed, journey = 0, follow(events, chain.infos, tuple(traced.waits[0]))
+    return Timeline(
+        device=request.device if request.step_ms is None else "CPU:0",  # a sleep runs on no GPU
+        step=step.description,
+        step_simulated=request.step_ms is not None,
+        batched=chain.end.batch_dims > 0,
+        timed=timed,
+        traced=traced,
+        lanes=_sized(session, chain, build_lanes(events, chain.infos, whole=not traced.truncated)),
+        lanes_end=trace.cut_at,
+        rewrites=find_rewrites(trace.events, chain.key_of_tag, chain.infos, serial),
+        other_cores=max(0.0, others / timed.seconds),
+        stages=chain.infos,
+        alone=alone,
+        cores=cores,
+        threads=dataset.options().threading.private_threadpool_size or usable_cores(),
+        build_seconds=build_seconds,
+        step_build_seconds=step_seconds,
+        followed=followed,
+        journey=journey,
+        device_lanes=trace.device_lanes,
+        memory=trace.memory,
+        xplane=trace.xplane,
+    )
+
+
+def _alone(session: Session, dataset: Dataset, step: Step) -> Alone:
+    """On the Dataset as the timed run has left it, so with the caches that that run filled."""
+    arrivals, batch = [], None
+    for batch in dataset:  # noqa: B007 (the last one is kept for the step)
+        session.check()
+        arrivals.append(time.perf_counter())
+        if len(arrivals) > 2 and arrivals[-1] - arrivals[0] > INPUT_SECONDS:
+            break
+    if batch is None:
+        raise PlaygroundError(
+            "a second pass over it gave nothing. Its generator may run only once: see the Doctor."
+        )
+    cpu, ends = time.process_time(), [time.perf_counter()]
+    while len(ends) < 3 or ends[-1] - ends[0] < STEP_SECONDS:
+        step.run(batch)
+        ends.append(time.perf_counter())
+    cpu = (time.process_time() - cpu) / (len(ends) - 1)
+    return Alone(np.diff(arrivals), float(np.median(np.diff(ends))), cpu)
+
+
+def _sized(session: Session, chain: Chain, lanes: Sequence[Lane]) -> list[Lane]:
+    """With the size of their elements, and how many of those one batch takes."""
+    counts = {key: lane.elements for lane in lanes for key in lane.stages}
+    demand = {chain.end.key: 1.0}
+    for stage in reversed(chain.stages):
+        for source in (chain.by_key[key] for key in stage.info.inputs):
+            ratio = 1.0
+            if stage.has(*BATCHING, *DROPPING, *EXPANDING) and not stage.has("take", "skip", "repeat"):
+                known = min(source.op.cardinality, stage.op.cardinality) > 0 and len(stage.info.inputs) == 1
+                counted = counts.get(source.key, 1) / max(1, counts.get(stage.key, 1))
+                ratio = (
+                    source.op.cardinality / stage.op.cardinality
+                    if known
+                    else stage.op.args.get("batch_size", counted)
+                )
+            demand[source.key] = demand.get(source.key, 0) + demand[stage.key] * ratio
+    elements, deadline = Elements(Runs(session, chain, SIZING_SECONDS)), session.elapsed + SIZING_SECONDS
+    rows = demand.get(next((s.key for s in reversed(chain.stages) if not s.info.batch_dims), ""), 1)
+    sized = []
+    for lane in lanes:
+        op = chain.by_key[lane.stages[-1]].op
+        size = example_bytes(op.dataset.element_spec, op.batch_dims)
+        if size and op.batch_dims:
+            size = round(size * rows / demand[op.key])
+        if not size and session.elapsed < deadline:
+            with contextlib.suppress(Unsettled):
+                size = elements.bytes_each(op)
+        sized.append(replace(lane, element_bytes=size, per_batch=demand[op.key] or 1))
+    return sized
+
+
+def _other_cpu_seconds() -> float:
+    machine = psutil.cpu_times()
+    return machine.user + machine.system - time.process_time()

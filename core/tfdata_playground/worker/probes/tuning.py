@@ -1,0 +1,157 @@
+"""Searching for a faster pipeline that gives the same data."""
+
+import statistics
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfdata_playground.analysis.devices import usable_cores
+from tfdata_playground.doctor import proposals
+from tfdata_playground.doctor.examination import faults
+from tfdata_playground.doctor.proposals import Proposal
+from tfdata_playground.engine.graph.arrays import alike
+from tfdata_playground.engine.graph.ops import above
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.replay.diffs import diff
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.requests import Tune
+from tfdata_playground.results.timings import Trial, Tuning
+from tfdata_playground.worker.laps import Changes, Laps
+
+GAIN = 1.04
+"""A change is kept only if it is this much faster in each of two runs."""
+PAIRS = 5
+SEARCH_SHARE = 0.6
+"""Of the time limit. The rest is for measuring the winner."""
+COMPARED = 64
+EXPECTED_TRIALS = 7
+
+
+def run(request: Tune, session: Session) -> Tuning:
+    search = _Search(Laps(request, session))
+    budget = session.elapsed + SEARCH_SHARE * session.remaining
+    for number, proposal in enumerate(search.proposals()):
+        session.report(progress=SEARCH_SHARE * min(1, number / EXPECTED_TRIALS))
+        if session.elapsed < budget:
+            search.attempt(proposal)
+        else:
+            search.trials.append(Trial(proposal.description, None, "Not tried: there was no time left."))
+    laps, pairs = search.laps, list[tuple[float, float]]()
+    lap_seconds = 0.0
+    while search.kept and len(pairs) < PAIRS and (len(pairs) < 2 or session.remaining > 2 * lap_seconds):
+        session.report(progress=SEARCH_SHARE + (1 - SEARCH_SHARE) * len(pairs) / PAIRS)
+        started = session.elapsed
+        pairs.append((laps.run(()).rate, laps.run(search.changes).rate))
+        lap_seconds = session.elapsed - started
+    gains = sorted(after / before for before, after in pairs)
+    # One slow pair in five may be noise; more than that, and the gain may be.
+    real = bool(gains) and gains[len(gains) // 4] > 1 and statistics.median(gains) >= GAIN
+    changes = search.changes if real else ()
+    return Tuning(
+        step=laps.step.description,
+        changes=changes,
+        descriptions=search.kept if real else [],
+        pairs=pairs,
+        original=statistics.median([before for before, _ in pairs] or [search.best]),
+        trials=search.trials,
+        whole_epochs=search.whole_epochs,
+        diff="" if request.document else diff(laps.chain, getattr(request.target, "changes", ()) + changes),
+    )
+
+
+class _Search:
+    """Greedy: each proposal is tried on top of those that were kept."""
+
+    def __init__(self, laps: Laps) -> None:
+        self.laps, self.changes = laps, Changes()
+        self.kept: list[str] = []
+        self.trials: list[Trial] = []
+        self._original = laps.lab()
+        self._faults: set[str] | None = None
+        runs = [laps.run(()), laps.run(())]
+        self.best, self.whole_epochs = statistics.mean(lap.rate for lap in runs), not runs[-1].truncated
+
+    def proposals(self) -> Iterator[Proposal]:
+        """Each is made from the pipeline as the ones before have left it."""
+        cores = usable_cores()
+        for proposal in proposals.with_cache(self._lab.chain, self._lab.calls.is_random):
+            if self.whole_epochs and self.laps.request.epochs > 1:
+                yield proposal
+            else:
+                why = "Not tried: a cache shows its worth in a second epoch, which these runs do not reach."
+                self.trials.append(Trial(proposal.description, None, why))
+        for proposal in proposals.vectorized(self._lab.chain, self._lab.calls.is_random):
+            if self._takes_batches(proposal):
+                yield proposal
+                break
+            self.trials.append(
+                Trial(proposal.description, None, "Refused: batches do not give the same values.")
+            )
+        parallel = list(proposals.with_calls(proposals.workers(self._lab.chain), "AUTOTUNE"))
+        ahead = list(proposals.with_prefetch(self._lab.chain, "AUTOTUNE"))
+        before = self.changes
+        if both := parallel + ahead:
+            yield Proposal(" ".join(p.description for p in both), tuple(c for p in both for c in p.changes))
+        if parallel and self.changes == before:
+            yield from ahead
+        for calls in (cores, 4 * cores):
+            yield from proposals.with_calls(proposals.workers(self._lab.chain), calls)
+        if len(workers := proposals.workers(self._lab.chain)) > 1:  # a thread can cost more than a call
+            cheapest = min(workers, key=lambda op: self._lab.calls.seconds(op) if op.kind == "map" else 1)
+            yield from proposals.with_calls([cheapest], None)
+        yield from proposals.with_prefetch(self._lab.chain, 8)
+
+    def attempt(self, proposal: Proposal) -> None:
+        changes = self.changes + proposal.changes
+        try:
+            rates = [self.laps.run(changes).rate]
+            if rates[0] >= self.best:  # the machine's speed drifts, so the one to beat is timed again too
+                self.best = (self.best + self.laps.run(self.changes).rate) / 2
+                rates.append(self.laps.run(changes).rate)
+            outcome = "No gain." if min(rates) < GAIN * self.best else self._harm(changes) or "Kept."
+        except PlaygroundError as error:
+            self.trials.append(Trial(proposal.description, None, f"Refused: {str(error).rstrip('.')}."))
+            return
+        self.trials.append(Trial(proposal.description, statistics.mean(rates), outcome))
+        if outcome == "Kept.":
+            self.changes, self.best = changes, statistics.mean(rates)
+            self.kept.append(proposal.description)
+
+    @property
+    def _lab(self) -> Lab:
+        return self._original.changed(self.changes) if self.changes else self._original
+
+    def _takes_batches(self, proposal: Proposal) -> bool:
+        """Whether the maps give a batch the values that they give its examples one by one."""
+        batch = above(self._lab.chain.end, "batch")[0]
+        try:
+            changed = self._original.changed(self.changes + proposal.changes)
+            moved = [
+                op
+                for op in above(changed.chain.end, "map")
+                if op.key in {getattr(c, "stage", "") for c in proposal.changes}
+            ]
+            return alike(self._lab.elements.examples(batch, 16), changed.elements.examples(moved[-1], 16))
+        except PlaygroundError:
+            return False
+
+    def _harm(self, changes: Changes) -> str:
+        """Why a faster pipeline must not be used, if there is a reason. Raises `Unsettled` if that is not known."""
+        original, changed = self._original, self._original.changed(changes)
+        name, end = next(iter(original.outputs.items()))
+        readings = (original.orders.whole, changed.orders.whole)
+        if original.orders.real.complete != changed.orders.real.complete:
+            readings = (original.orders.sampled(), changed.orders.sampled())
+        for before, after in zip(*(reading.two(name) for reading in readings), strict=True):
+            if not np.array_equal(before.names, after.names) or not np.array_equal(
+                before.batches, after.batches
+            ):
+                return "Refused: the examples come in another order or in other batches."
+        if not any(map(original.calls.is_random, above(end, "map"))) and not alike(
+            original.elements.examples(end, COMPARED), changed.elements.examples(changed.chain.end, COMPARED)
+        ):
+            return "Refused: it changes the values."
+        self._faults = faults(original) if self._faults is None else self._faults
+        new = sorted(faults(changed) - self._faults)
+        return f"Refused: the Doctor finds {', '.join(new)}." if new else ""

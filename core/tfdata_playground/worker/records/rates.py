@@ -1,0 +1,26 @@
+"""Timing ways of reading the same records against each other."""
+
+import time
+from collections.abc import Mapping
+
+from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.jobs.task import Task
+from tfdata_playground.results.timings import Rung
+
+BATCH, LAPS, LAP_SECONDS = 128, 3, 0.1
+
+
+def examples_per_second(task: Task, endless: Mapping[str, Dataset], batch: int = BATCH) -> list[Rung]:
+    """Each Dataset gives batches of `batch`. They take turns, so that a busy moment slows them alike."""
+    iterators = {name: iter(dataset) for name, dataset in endless.items()}
+    rates: dict[str, list[float]] = {name: [] for name in endless}
+    for _ in range(LAPS):
+        for name, iterator in iterators.items():
+            task.check()
+            next(iterator)
+            started, batches = time.perf_counter(), 0
+            while (seconds := time.perf_counter() - started) < LAP_SECONDS:
+                next(iterator)
+                batches += 1
+            rates[name].append(batches * batch / seconds)
+    return [Rung.of(name, each) for name, each in rates.items()]
