@@ -8,7 +8,7 @@ from pages.widgets.screen import Screen, Shown
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.flow import flow_html
 from tfdata_playground.jobs.requests import PreviewStages
-from tfdata_playground.lessons.document import is_bundled
+from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.reports import stage_summaries
 from tfdata_playground.results.probes import Preview

@@ -11,8 +11,8 @@ from tfdata_playground import server
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.lessons import guide_html, list_html
 from tfdata_playground.lessons.course import TOUR, Course, course, guide
-from tfdata_playground.lessons.document import scene_named
-from tfdata_playground.lessons.runs import Rehearsal
+from tfdata_playground.lessons.lesson_file import scene_named
+from tfdata_playground.lessons.rehearsal import Rehearsal
 
 
 def show(screen: Screen) -> None:

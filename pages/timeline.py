@@ -8,10 +8,10 @@ from pages.widgets import report, text
 from pages.widgets.components import chart
 from pages.widgets.header import chosen_device
 from pages.widgets.screen import Screen, Shown
-from pages.widgets.timing import comparisons, controls, inside, service, what_if
+from pages.widgets.timing import comparisons, controls, details, service, what_if
 from tfdata_playground import words
 from tfdata_playground.analysis.timeline import three_timings, totals, verdict
-from tfdata_playground.figures.inside import together_figure
+from tfdata_playground.figures.run_details import together_figure
 from tfdata_playground.figures.timeline import timeline_figure
 from tfdata_playground.jobs.requests import Timed, TimeRun
 from tfdata_playground.reports.commands import method
@@ -78,7 +78,7 @@ def _tabs(screen: Screen, results: list[Shown[Timeline]], request: TimeRun) -> N
         if name in ("Stages", "Look inside"):
             for shown, column in zip(results, st.columns(len(results), gap="medium"), strict=True):
                 with column, report.column(shown.side.name):
-                    (inside.stages if name == "Stages" else inside.look_inside)(shown)
+                    (details.stages if name == "Stages" else details.look_inside)(shown)
         elif results[-1].stale:
             text.note("This chain has to be timed first.")
         elif name == "What if":

@@ -13,7 +13,7 @@ from support import photo_folder, stage
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import uploads
 from tfdata_playground.jobs import queues
-from tfdata_playground.jobs.queues import Cache, FairQueue, Job
+from tfdata_playground.jobs.queues import FairQueue, Job, JobCache
 from tfdata_playground.jobs.requests import WriteExample
 from tfdata_playground.limits import SHARED
 from tfdata_playground.pipeline.document import straight
@@ -103,7 +103,7 @@ def test_whoever_has_used_the_workers_waits_longer_but_not_for_ever():
 
 
 def test_the_cache_keeps_what_is_asked_for_and_stays_within_its_bytes():
-    cache, requests = Cache(), [WriteExample(str(number)) for number in range(8)]
+    cache, requests = JobCache(), [WriteExample(str(number)) for number in range(8)]
     for request in requests:
         job = Job(request, nbytes=queues.CACHED_BYTES // 4)
         job.finished.set()

@@ -8,7 +8,7 @@ import pytest
 from tfdata_playground import PlaygroundError
 from tfdata_playground.files import text_files
 from tfdata_playground.files.readers import read_table
-from tfdata_playground.files.tables import sniff
+from tfdata_playground.files.table_formats import sniff
 
 CLEAN = 'name,age,height\nÅsa,36,1.7\n"Lee, Bo",41,1.82\n"two\nlines",7,1200.5\n'
 ROWS = [

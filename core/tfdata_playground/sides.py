@@ -9,7 +9,7 @@ from tfdata_playground.changes import Change
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.files.scripts import read_script
+from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.requests import Diagnose, Generated, Script, Target, TimeRun, Train, WriteShards
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline import naming

@@ -12,7 +12,7 @@ from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE, Access, unquoted
 from tfdata_playground.codegen.layout import Part
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.files.scripts import read_script
+from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.requests import Generated, Script, Target
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_SCRIPT_BYTES
 from tfdata_playground.pipeline import naming

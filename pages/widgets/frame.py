@@ -7,7 +7,17 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import chain, header, hosting, lesson, presenter, report, text, your_data, your_script
+from pages.widgets import (
+    chain_editor,
+    header,
+    hosting,
+    lesson,
+    presenter,
+    report,
+    text,
+    your_data,
+    your_script,
+)
 from pages.widgets.components import asset
 from pages.widgets.screen import Screen
 from pages.widgets.state import visitor
@@ -25,7 +35,7 @@ def run(pages: Mapping[str, Callable[[Screen], None]]) -> None:
     st.set_page_config("tf.data Playground", layout="wide", initial_sidebar_state=330)
     hosting.require_sign_in()
     who = visitor()
-    chain.apply_events(who)
+    chain_editor.apply_events(who)
     who.read_address()
     your_data.take_upload(who)
     entries = {
@@ -59,7 +69,7 @@ def _draw(title: str, show: Callable[[Screen], None]) -> None:
             lesson.draw(screen, screen.lesson)
     screen.find_specs()
     with st.sidebar:
-        chain.draw(screen)
+        chain_editor.draw(screen)
         with st.container(key="own", horizontal=True, gap="xsmall"):
             your_data.draw(screen)
             your_script.draw(screen)

@@ -6,7 +6,7 @@ from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor, current_lesson
 from tfdata_playground.figures.lessons import panel_html
 from tfdata_playground.lessons.claims import Claim, Outcome
-from tfdata_playground.lessons.document import SCRIPTS, Lesson
+from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson
 from tfdata_playground.lessons.measures import Subject, timing
 
 

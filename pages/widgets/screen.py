@@ -16,7 +16,7 @@ from tfdata_playground import server, words
 from tfdata_playground.figures.report import Block
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.jobs.requests import FindDevices, FindOutputs, PreviewStages, Probe, R, Request, Script
-from tfdata_playground.lessons.document import is_bundled
+from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.findings import Diagnosis, Finding

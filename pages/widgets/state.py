@@ -15,8 +15,8 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.jobs.requests import Diagnose, Script
 from tfdata_playground.lessons.course import course
-from tfdata_playground.lessons.document import SCRIPTS, Lesson
-from tfdata_playground.lessons.runs import Rehearsal
+from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson
+from tfdata_playground.lessons.rehearsal import Rehearsal
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.document import Pipeline

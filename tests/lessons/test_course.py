@@ -4,16 +4,16 @@ import pytest
 
 from support import until
 from tfdata_playground.access import Access
-from tfdata_playground.lessons import runs
+from tfdata_playground.lessons import rehearsal
 from tfdata_playground.lessons.course import TOUR, course, guide
-from tfdata_playground.lessons.document import scene_named
+from tfdata_playground.lessons.lesson_file import scene_named
 
 LESSONS = course().lessons
 SAMPLES_ONLY = Access(roots=())
 
 
 def outcomes(scheduler, scene, solved=False):
-    subjects = runs.subjects(scene, SAMPLES_ONLY, scheduler.limits, "CPU:0", solved)
+    subjects = rehearsal.subjects(scene, SAMPLES_ONLY, scheduler.limits, "CPU:0", solved)
 
     def run(request):
         scheduler.keep(request)  # lessons share scenes
@@ -48,12 +48,12 @@ def test_each_line_of_the_guide_has_its_example():
 
 def test_a_lesson_that_is_computed_ahead_leaves_nothing_to_run(scheduler):
     lesson = LESSONS["tfrecord"]
-    rehearsal = runs.Rehearsal(lesson, scheduler, SAMPLES_ONLY, "CPU:0")
-    until(lambda: rehearsal.progress == 1)
+    ahead = rehearsal.Rehearsal(lesson, scheduler, SAMPLES_ONLY, "CPU:0")
+    until(lambda: ahead.progress == 1)
     wanted = [
         each
         for scene in lesson.scenes
-        for each in runs.requests(scene, SAMPLES_ONLY, scheduler.limits, "CPU:0")
+        for each in rehearsal.requests(scene, SAMPLES_ONLY, scheduler.limits, "CPU:0")
     ]
     assert len(wanted) > 3
     assert all(map(scheduler.finished, wanted))

@@ -10,7 +10,7 @@ from tfdata_playground.results.probes import Epoch, Order
 
 
 @dataclass(frozen=True)
-class Measure:
+class Metric:
     name: str
     meaning: str
     measured: float
@@ -34,11 +34,11 @@ def mates_kept(first: Epoch, second: Epoch, batched: bool) -> float | None:
     return _pairs(before * (after.max(initial=0) + 1) + after) / pairs if pairs else None
 
 
-def measures(order: Order) -> list[Measure]:
+def measures(order: Order) -> list[Metric]:
     first, unit = order.epochs[0], "batch" if order.batched else f"run of {GROUP}"
     found, count = mix(first, order.batched), len(first.positions)
     listed = [
-        Measure(
+        Metric(
             f"Classes in a {unit}",
             f"Of {found.classes:,}. With few, each step pulls the model towards those alone.",
             found.classes_per_batch,
@@ -48,7 +48,7 @@ def measures(order: Order) -> list[Measure]:
         )
     ] * (found.classes > 1)
     listed += [
-        Measure(
+        Metric(
             "Rank correlation with the stored order",
             "At 1, what is stored first is learnt first. At 0, the stored order is gone.",
             found.correlation,
@@ -56,7 +56,7 @@ def measures(order: Order) -> list[Measure]:
             ".2f",
             1,
         ),
-        Measure(
+        Metric(
             "Most places by which an example came early",
             f"Of {count:,}. A buffer cannot give what it has not yet read.",
             furthest_ahead(first),
@@ -67,7 +67,7 @@ def measures(order: Order) -> list[Measure]:
     ]
     if len(order.epochs) > 1 and (kept := mates_kept(first, order.epochs[1], order.batched)) is not None:
         listed.append(
-            Measure(
+            Metric(
                 f"Pairs that share a {unit} again in epoch 2",
                 "At 100%, the model gets the same groups in every epoch.",
                 kept,

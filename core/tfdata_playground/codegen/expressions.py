@@ -73,7 +73,7 @@ COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 @dataclass(frozen=True)
-class Value:
+class Translated:
     """A translated sub-expression."""
 
     tree: ast.expr
@@ -85,7 +85,7 @@ class Value:
         return ast.unparse(self.tree)
 
 
-def translate(text: str, layout: Layout) -> Value:
+def translate(text: str, layout: Layout) -> Translated:
     """Turn an expression over an element of `layout` into TensorFlow source."""
     value = _Translator(layout).visit(parse(text, MAX_EXPRESSION_LENGTH))
     check_size(value.layout)
@@ -119,23 +119,23 @@ def _atom(source: str) -> ast.expr:
     return ast.Name(source)
 
 
-def _constant(value: object) -> Value:
+def _constant(value: object) -> Translated:
     if not isinstance(value, bool | int | float | str):
         raise PlaygroundError(f"{words.shorten(repr(value), 30)} is not a number, text, True or False.")
     if not isinstance(value, str) and not (
         abs(value) < 2**63 or (isinstance(value, float) and math.isfinite(value))
     ):
         raise PlaygroundError("a number in the expression is too large.")
-    return Value(_atom(literal(value)), constant=value)
+    return Translated(_atom(literal(value)), constant=value)
 
 
-def _derived(tree: ast.expr, operands: list[Value]) -> Value:
+def _derived(tree: ast.expr, operands: list[Translated]) -> Translated:
     """A value made from just one named part stays that part: `image / 255` is still the image."""
     named = {v.layout for v in operands if isinstance(v.layout, Part) and v.layout != Part()}
     if len(named) != 1:
-        return Value(tree)
+        return Translated(tree)
     part = named.pop()
-    return Value(tree, Part(part.name, DERIVED_ROLES.get(part.role, part.role)))
+    return Translated(tree, Part(part.name, DERIVED_ROLES.get(part.role, part.role)))
 
 
 class _Translator:
@@ -143,13 +143,13 @@ class _Translator:
         arguments = argument_names(layout)
         if isinstance(layout, tuple):
             self.names = {
-                name: Value(_atom(name), item) for name, item in zip(arguments, layout, strict=True)
+                name: Translated(_atom(name), item) for name, item in zip(arguments, layout, strict=True)
             }
-            self.names["x"] = Value(ast.Tuple([_atom(name) for name in arguments]), layout)
+            self.names["x"] = Translated(ast.Tuple([_atom(name) for name in arguments]), layout)
         else:
-            self.names = dict.fromkeys(["x", arguments[0]], Value(_atom(arguments[0]), layout))
+            self.names = dict.fromkeys(["x", arguments[0]], Translated(_atom(arguments[0]), layout))
 
-    def visit(self, node: ast.expr) -> Value:
+    def visit(self, node: ast.expr) -> Translated:
         match node:
             case ast.Constant(value):
                 return _constant(value)
@@ -165,10 +165,10 @@ class _Translator:
                 inner = self.tensor(operand)
                 negated = ast.UnaryOp(ast.USub(), inner.tree)
                 if isinstance(inner.constant, int | float):
-                    return Value(negated, constant=-inner.constant)
+                    return Translated(negated, constant=-inner.constant)
                 return _derived(negated, [inner])
             case ast.UnaryOp(ast.Not(), operand):
-                return Value(_atom(f"tf.logical_not({self.tensor(operand).source})"))
+                return Translated(_atom(f"tf.logical_not({self.tensor(operand).source})"))
             case ast.BoolOp(logic, operands):
                 return self.combine(
                     "and" if isinstance(logic, ast.And) else "or", list(map(self.tensor, operands))
@@ -182,15 +182,17 @@ class _Translator:
                 return _derived(_atom(source), choices)
             case ast.Tuple(items) if items:
                 values = list(map(self.visit, items))
-                return Value(ast.Tuple([v.tree for v in values]), tuple(v.layout for v in values))
+                return Translated(ast.Tuple([v.tree for v in values]), tuple(v.layout for v in values))
             case ast.List(items) if items:
-                return Value(_atom(f"tf.stack([{', '.join(self.tensor(item).source for item in items)}])"))
+                return Translated(
+                    _atom(f"tf.stack([{', '.join(self.tensor(item).source for item in items)}])")
+                )
             case ast.Dict(keys, items) if keys:
                 entries = {
                     self.text(key, "a dict key"): self.visit(v) for key, v in zip(keys, items, strict=True)
                 }
                 tree = ast.Dict([_atom(literal(key)) for key in entries], [v.tree for v in entries.values()])
-                return Value(tree, {key: value.layout for key, value in entries.items()})
+                return Translated(tree, {key: value.layout for key, value in entries.items()})
             case ast.Subscript(container, index):
                 return self.subscript(self.visit(container), index)
             case ast.Call(ast.Name(name), args, []):
@@ -203,7 +205,7 @@ class _Translator:
                 return self.call(name, [receiver, *args])
         raise PlaygroundError(f"{words.shorten(ast.unparse(node), 40)} is not allowed in an expression.")
 
-    def tensor(self, node: ast.expr) -> Value:
+    def tensor(self, node: ast.expr) -> Translated:
         value = self.visit(node)
         if isinstance(value.layout, Part):
             return value
@@ -216,7 +218,7 @@ class _Translator:
             raise PlaygroundError(f"{what} must be text in quotes.")
         return node.value
 
-    def arithmetic(self, left: Value, op: ast.operator, right: Value) -> Value:
+    def arithmetic(self, left: Translated, op: ast.operator, right: Translated) -> Translated:
         tree = ast.BinOp(left.tree, op, right.tree)
         if (isinstance(left.constant, str) or isinstance(right.constant, str)) and not isinstance(
             op, ast.Add
@@ -233,12 +235,12 @@ class _Translator:
             raise PlaygroundError(f"{ast.unparse(tree)} cannot be computed: {error}.") from None
         return replace(_constant(result), tree=tree)
 
-    def compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Value:
+    def compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Translated:
         if isinstance(op, COMPARISONS):
             a, b = self.tensor(left), self.tensor(right)
             if a.constant is not None and b.constant is not None:
-                a = Value(_atom(f"tf.constant({a.source})"))
-            return Value(ast.Compare(a.tree, [op], [b.tree]))
+                a = Translated(_atom(f"tf.constant({a.source})"))
+            return Translated(ast.Compare(a.tree, [op], [b.tree]))
         if not isinstance(op, ast.In | ast.NotIn):
             raise PlaygroundError("compare with == or != instead of 'is'.")
         if isinstance(right, ast.Tuple | ast.List) and right.elts:
@@ -248,30 +250,30 @@ class _Translator:
             )
         else:
             found = self.call("contains", [right, left]).source
-        return Value(_atom(found if isinstance(op, ast.In) else f"tf.logical_not({found})"))
+        return Translated(_atom(found if isinstance(op, ast.In) else f"tf.logical_not({found})"))
 
-    def combine(self, logic: str, operands: list[Value]) -> Value:
+    def combine(self, logic: str, operands: list[Translated]) -> Translated:
         if len(operands) == 1:
             return operands[0]
         half = len(operands) // 2  # balanced, so that a long run of `and` stays shallow
         left, right = self.combine(logic, operands[:half]), self.combine(logic, operands[half:])
-        return Value(_atom(f"tf.logical_{logic}({left.source}, {right.source})"))
+        return Translated(_atom(f"tf.logical_{logic}({left.source}, {right.source})"))
 
-    def subscript(self, container: Value, index: ast.expr) -> Value:
+    def subscript(self, container: Translated, index: ast.expr) -> Translated:
         layout = container.layout
         if isinstance(layout, dict):
             key = self.text(index, "a dict key")
             if key not in layout:
                 known = words.shorten(words.listing([repr(name) for name in layout]), 200)
                 raise PlaygroundError(f"there is no key {key!r}. The keys are {known}.")
-            return Value(ast.Subscript(container.tree, _atom(literal(key))), layout[key])
+            return Translated(ast.Subscript(container.tree, _atom(literal(key))), layout[key])
         if isinstance(layout, tuple):
             position = self.tensor(index).constant
             if not isinstance(position, int) or not -len(layout) <= position < len(layout):
                 raise PlaygroundError(f"this tuple's parts are numbered 0 to {len(layout) - 1}.")
             if isinstance(container.tree, ast.Tuple):
-                return Value(container.tree.elts[position], layout[position])
-            return Value(ast.Subscript(container.tree, _atom(literal(position))), layout[position])
+                return Translated(container.tree.elts[position], layout[position])
+            return Translated(ast.Subscript(container.tree, _atom(literal(position))), layout[position])
         if container.constant is not None:
             raise PlaygroundError(f"{container.source} has no parts to pick from.")
         return _derived(ast.Subscript(container.tree, self.index(index)), [container])
@@ -286,13 +288,13 @@ class _Translator:
                 return ast.Constant(value)
         return self.tensor(node).tree
 
-    def call(self, name: str, args: list[ast.expr]) -> Value:
+    def call(self, name: str, args: list[ast.expr]) -> Translated:
         if name in TEXT_TESTS:
             if len(args) != 2:
                 raise PlaygroundError(f"{name} takes 2 arguments, not {len(args)}.")
             needle = re.sub(r"([\\.^$|?*+()\[\]{}])", r"\\\1", self.text(args[1], f"what {name} looks for"))
             pattern = literal(TEXT_TESTS[name].format(needle))
-            return Value(_atom(f"tf.strings.regex_full_match({self.tensor(args[0]).source}, {pattern})"))
+            return Translated(_atom(f"tf.strings.regex_full_match({self.tensor(args[0]).source}, {pattern})"))
         if name not in FUNCTIONS:
             known = [*FUNCTIONS, *TEXT_TESTS]
             close = get_close_matches(name, known, n=1)

@@ -4,7 +4,7 @@ import ast
 
 from tfdata_playground.changes import Rewrite
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.source.text import SourceText, call_at
+from tfdata_playground.engine.source.source_text import SourceText, call_at
 from tfdata_playground.results.failures import Site
 
 

@@ -7,7 +7,7 @@ from html import escape
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.lessons.claims import Claim, Outcome
 from tfdata_playground.lessons.course import TOUR, Guide
-from tfdata_playground.lessons.document import Lesson, Step
+from tfdata_playground.lessons.lesson_file import Lesson, Step
 
 Checks = Sequence[tuple[Claim, Outcome | None]]
 """A claim has no outcome while its run goes on."""

@@ -6,7 +6,7 @@ from html import escape
 
 from tfdata_playground import words
 from tfdata_playground.analysis.film import Film
-from tfdata_playground.analysis.quality import Measure
+from tfdata_playground.analysis.quality import Metric
 from tfdata_playground.analysis.sizing import Option
 from tfdata_playground.figures.colouring import Colouring
 from tfdata_playground.figures.palette import ink_on
@@ -34,8 +34,8 @@ def film_html(film: Film, classes: Sequence[str]) -> str:
     return f'<div class="film" data-moves="{escape(json.dumps(moves))}"></div>{colouring.legend()}'
 
 
-def quality_html(measures: Sequence[Measure]) -> str:
-    def panel(measure: Measure) -> str:
+def quality_html(measures: Sequence[Metric]) -> str:
+    def panel(measure: Metric) -> str:
         amounts = {"this chain, measured": measure.measured, "full shuffle, predicted": measure.ideal}
         rows = tuple((name, abs(amount), format(amount, measure.form)) for name, amount in amounts.items())
         bars = bars_html(Bars(measure.meaning, rows, marked=(1,), full=measure.most))

@@ -14,7 +14,7 @@ from tfdata_playground.reports import record_summaries
 from tfdata_playground.results.findings import Bars
 from tfdata_playground.results.records import Parsed, ParseTrial, Written
 from tfdata_playground.tfrecord.inspection import Inspection
-from tfdata_playground.tfrecord.pictures import SIDE, Box, Shot
+from tfdata_playground.tfrecord.stored_images import SIDE, Box, Shot
 from tfdata_playground.tfrecord.viewing import RecordView
 
 SHARDS_SHOWN, FILES_SHOWN = 16, 12

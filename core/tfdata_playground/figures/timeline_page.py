@@ -6,8 +6,8 @@ from html import escape
 from tfdata_playground import words
 from tfdata_playground.analysis import traces
 from tfdata_playground.analysis.timeline import three_timings, totals, verdict
-from tfdata_playground.figures.inside import journey_figure, series_figure
 from tfdata_playground.figures.report import report_html
+from tfdata_playground.figures.run_details import journey_figure, series_figure
 from tfdata_playground.figures.tables import table_html
 from tfdata_playground.figures.timeline import timeline_figure
 from tfdata_playground.reports import timing_summaries

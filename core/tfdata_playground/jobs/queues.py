@@ -92,7 +92,7 @@ def _person(visitor: str) -> str:
     return visitor.partition(" ")[0]
 
 
-class Cache:
+class JobCache:
     """Jobs by request. Of the finished ones, those asked for least lately make room."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.messages import CANCEL, CANCELLED, Assignment, Update, out_of_time
 from tfdata_playground.jobs.pool import Pool, Worker
-from tfdata_playground.jobs.queues import Cache, FairQueue, Job
+from tfdata_playground.jobs.queues import FairQueue, Job, JobCache
 from tfdata_playground.jobs.requests import Probe, R, Request, Role, Timed
 from tfdata_playground.limits import Limits
 from tfdata_playground.results.failures import Failure
@@ -57,7 +57,7 @@ class Scheduler:
         self._pool = Pool(fork=warm and sys.platform == "linux" if fork is None else fork)
         self.folder = self._pool.folder
         self._changed = threading.Condition()
-        self._cache, self._short, self._long = Cache(), FairQueue(), FairQueue()
+        self._cache, self._short, self._long = JobCache(), FairQueue(), FairQueue()
         self._light = [_Slot("preview") for _ in range(previews)]
         self._heavy, background = _Slot("heavy"), _Slot("background" if warm else "heavy")
         self._slots = [*self._light, self._heavy, background]

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.lessons.document import FOLDER, Lesson, read_lesson, read_toml
+from tfdata_playground.lessons.lesson_file import FOLDER, Lesson, read_lesson, read_toml
 from tfdata_playground.pipeline.document import Strict
 
 TOUR = "tour"

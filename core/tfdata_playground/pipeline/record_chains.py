@@ -16,8 +16,8 @@ from tfdata_playground.stages.base import DType
 from tfdata_playground.tfrecord.contents import shared_start
 from tfdata_playground.tfrecord.inspection import Inspection
 from tfdata_playground.tfrecord.paths import split_glob
-from tfdata_playground.tfrecord.pictures import MASK_KEY
 from tfdata_playground.tfrecord.schema import Feature, Schema
+from tfdata_playground.tfrecord.stored_images import MASK_KEY
 
 CYCLE = 4
 

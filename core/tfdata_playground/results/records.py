@@ -27,7 +27,7 @@ class ParseTrial:
 
 
 @dataclass(frozen=True)
-class Shard:
+class WrittenShard:
     name: str
     records: int
     size: int
@@ -38,7 +38,7 @@ class Shard:
 class Written:
     folder: Path | None
     """`None` for a trial, whose files are gone."""
-    shards: list[Shard]
+    shards: list[WrittenShard]
     whole: bool
     """A trial stops early."""
     keys: dict[str, str]

@@ -4,7 +4,7 @@ from tfdata_playground.stages import (  # noqa: F401, I001 (the menu keeps this 
     sources,
     files,
     table_sources,
-    arrays,
+    numpy_files,
     elements,
     order,
     speed,

@@ -11,7 +11,7 @@ from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import text_files
 from tfdata_playground.files.readers import read_cell, read_table, read_text
-from tfdata_playground.files.tables import SEPARATORS, Table, read_types, sniff
+from tfdata_playground.files.table_formats import SEPARATORS, Table, read_types, sniff
 from tfdata_playground.stages.base import INT64_MAX, MapStage, param
 from tfdata_playground.stages.files import FileReader, FileSource, path_param
 

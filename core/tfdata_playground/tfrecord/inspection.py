@@ -16,8 +16,8 @@ from tfdata_playground.tfrecord.schema import Schema
 from tfdata_playground.tfrecord.streams import (
     Compression,
     EmptyFile,
+    ForwardReader,
     NoRecords,
-    Window,
     compression_of,
     refuse_bomb,
 )
@@ -97,8 +97,8 @@ class Inspection:
 
 
 @contextlib.contextmanager
-def reading(mark: Mark) -> Iterator[tuple[Window, Iterator[Record | Damage]]]:
-    with contextlib.closing(Window(mark.path, mark.compression, mark.offset)) as window:
+def reading(mark: Mark) -> Iterator[tuple[ForwardReader, Iterator[Record | Damage]]]:
+    with contextlib.closing(ForwardReader(mark.path, mark.compression, mark.offset)) as window:
         size = file_size(mark.path) if mark.compression == "none" else math.inf
         yield window, scan(window, size, mark.offset, mark.position)
 

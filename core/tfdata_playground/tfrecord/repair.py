@@ -10,7 +10,7 @@ from tfdata_playground.files.saving import Destination
 from tfdata_playground.tfrecord.framing import OVERHEAD
 from tfdata_playground.tfrecord.inspection import Mark, file_size, reading
 from tfdata_playground.tfrecord.scan import Record
-from tfdata_playground.tfrecord.streams import CHUNK, WINDOW_BITS, Window, compression_of, refuse_bomb
+from tfdata_playground.tfrecord.streams import CHUNK, WINDOW_BITS, ForwardReader, compression_of, refuse_bomb
 
 
 @dataclass
@@ -32,7 +32,7 @@ def repair(
     with (
         destination.staged() as staged,
         staged.open("wb") as file,
-        contextlib.closing(Window(source, start.compression)) as window,
+        contextlib.closing(ForwardReader(source, start.compression)) as window,
     ):
         for offset, end in _intact_ranges(start, result):
             for place in range(offset, end, CHUNK):

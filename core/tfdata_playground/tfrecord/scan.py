@@ -10,7 +10,7 @@ import google_crc32c
 from tfdata_playground import words
 from tfdata_playground.limits import MAX_RECORD_BYTES, MAX_SHOWN_RECORD_BYTES
 from tfdata_playground.tfrecord.framing import FOOTER, HEADER, OVERHEAD, masked, stated_length
-from tfdata_playground.tfrecord.streams import CHUNK, Window
+from tfdata_playground.tfrecord.streams import CHUNK, ForwardReader
 
 Fault = Literal["data checksum", "length checksum", "length", "cut off", "compression"]
 
@@ -35,7 +35,7 @@ class Damage:
     message: str
 
 
-def scan(window: Window, size: float, offset: int = 0, position: int = 0) -> Iterator[Record | Damage]:
+def scan(window: ForwardReader, size: float, offset: int = 0, position: int = 0) -> Iterator[Record | Damage]:
     """`size` is that of the unpacked file, or infinite if it is not known."""
     searched = 0
     while head := window.read(offset, HEADER):
@@ -70,7 +70,7 @@ def scan(window: Window, size: float, offset: int = 0, position: int = 0) -> Ite
         yield Damage(position, offset, 0, "compression", _no_further(window))
 
 
-def _body(window: Window, offset: int, length: int) -> tuple[bytes | None, bytes]:
+def _body(window: ForwardReader, offset: int, length: int) -> tuple[bytes | None, bytes]:
     """A record's data and the checksum that it should have."""
     start = offset + HEADER
     if length <= MAX_SHOWN_RECORD_BYTES:
@@ -99,5 +99,5 @@ def _explained(fault: Fault, length: int | None, lost: int) -> str:
     return f"the file ends after {lost:,} of the record's {length + OVERHEAD:,} bytes"
 
 
-def _no_further(window: Window) -> str:
+def _no_further(window: ForwardReader) -> str:
     return f"{window.broken}, so nothing after this can be unpacked"

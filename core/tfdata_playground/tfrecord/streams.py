@@ -32,7 +32,7 @@ def tensorflow_name(compression: Compression) -> str | None:
     return None if compression == "none" else compression.upper()
 
 
-class Window:
+class ForwardReader:
     """Reads forwards only: asking for bytes that are not held lets go of all those before them."""
 
     def __init__(self, path: Path, compression: Compression, offset: int = 0) -> None:
@@ -125,7 +125,7 @@ def compression_of(path: Path, search: bool = True) -> Compression:
     """By the content, never the name. With `search`, a file whose first record is damaged counts too."""
     starts: dict[Compression, bytes] = {}
     for compression in ("none", *WINDOW_BITS):
-        with contextlib.closing(Window(path, compression)) as window:
+        with contextlib.closing(ForwardReader(path, compression)) as window:
             start = window.read(0, HEADER)
             if start or not window.broken:
                 starts[compression] = start
@@ -134,7 +134,7 @@ def compression_of(path: Path, search: bool = True) -> Compression:
         if starts.get(compression) == b"":
             raise EmptyFile(f"{path.name} is empty{'' if compression == 'none' else ' once it is unpacked'}.")
     for compression in reversed(starts) if search else ():
-        with contextlib.closing(Window(path, compression)) as window:
+        with contextlib.closing(ForwardReader(path, compression)) as window:
             if window.find_header(1, MAX_SHOWN_RECORD_BYTES) is not None:
                 return compression
     *_, (compression, start) = starts.items()
@@ -147,7 +147,7 @@ def compression_of(path: Path, search: bool = True) -> Compression:
 
 def refuse_bomb(path: Path, compression: Compression) -> None:
     """Unpack the start without looking at it, which is far quicker than meeting the limit record by record."""
-    with contextlib.closing(Window(path, compression)) as window:
+    with contextlib.closing(ForwardReader(path, compression)) as window:
         while compression != "none" and window.consumed <= EXPANSION_FROM_BYTES / MAX_EXPANSION:
             if not window.read(window.end, CHUNK):
                 return

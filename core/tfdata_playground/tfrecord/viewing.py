@@ -11,8 +11,8 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_FEATURES
 from tfdata_playground.tfrecord.contents import is_text, recognise
 from tfdata_playground.tfrecord.inspection import Mark, intact
-from tfdata_playground.tfrecord.pictures import Shot, pictures
 from tfdata_playground.tfrecord.protos import Decoded, Values, decode_example, decode_tensor
+from tfdata_playground.tfrecord.stored_images import Shot, pictures
 from tfdata_playground.tfrecord.wire import Piece, pieces
 
 VALUES_SHOWN, STEPS_SHOWN, LONGEST_TEXT = 10, 4, 400

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground.changes import insert
 from tfdata_playground.doctor.places import after, on_path
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
-from tfdata_playground.doctor.speed import if_faster, recurring_maps
+from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
 from tfdata_playground.engine.graph.ops import main_path
 
 SHORTEST_SECONDS = 0.002

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
-from tfdata_playground.doctor.speed import if_faster, recurring_maps
+from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
 
 SHORTEST_SECONDS = 0.001
 """A quicker call gains little from a thread of its own."""

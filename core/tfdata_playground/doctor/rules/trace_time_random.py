@@ -9,7 +9,7 @@ from tfdata_playground.changes import Rewrite
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.ops import READING, Op
-from tfdata_playground.engine.source.text import SourceText, called_name
+from tfdata_playground.engine.source.source_text import SourceText, called_name
 
 DRAWS = (
     "rand",

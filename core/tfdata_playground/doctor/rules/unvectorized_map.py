@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor.places import after, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.doctor.speed import changed_op, if_faster, recurring_maps
+from tfdata_playground.doctor.speed_notes import changed_op, if_faster, recurring_maps
 from tfdata_playground.engine.graph.arrays import alike
 from tfdata_playground.engine.graph.ops import most_elements
 from tfdata_playground.errors import Unsettled

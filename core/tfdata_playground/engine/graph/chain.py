@@ -23,7 +23,7 @@ SETTINGS = (
 
 
 @dataclass(eq=False)
-class Stage:
+class BuiltStage:
     """One card, or one call in a script. It can be several ops; the last gives its output."""
 
     info: StageInfo
@@ -83,7 +83,7 @@ class Chain:
         for reset in self._resets:
             reset()
 
-    def paths_to(self, last: Stage) -> dict[str, int]:
+    def paths_to(self, last: BuiltStage) -> dict[str, int]:
         """For `last` and each stage above it, the number of ways by which its elements reach `last`."""
         paths = {last.key: 1}
         for stage in reversed(self.stages):
@@ -101,7 +101,7 @@ def _takes_calls(name: str) -> bool:
     return name in STAGES and "num_parallel_calls" in STAGES[name].model_fields
 
 
-def _stage(ops: list[Op]) -> Stage:
+def _stage(ops: list[Op]) -> BuiltStage:
     last, functions = ops[-1], [op.traced for op in ops if op.kind == "map"]
     args = {"num_parallel_calls": None, **last.args} if last.kind in ("map", "interleave") else last.args
     info = StageInfo(
@@ -118,4 +118,4 @@ def _stage(ops: list[Op]) -> Stage:
         parallelizable=_working(ops).kind in ("map", "interleave") and _takes_calls(last.name),
         augments=any(function.augments for function in functions),
     )
-    return Stage(info, ops)
+    return BuiltStage(info, ops)

@@ -35,7 +35,7 @@ class Item(Passing):
 
 
 @dataclass
-class Epoch:
+class EpochValues:
     digests: list[str] = field(default_factory=list)
     shown: dict[int | None, list[Array]] = field(default_factory=dict)
     """A few examples, by id."""
@@ -87,7 +87,7 @@ class Elements:
         items = self.first(op)
         return sum(nbytes(item.arrays) for item in items) // len(items)
 
-    def two_epochs(self, op: Op, repeated: bool) -> tuple[Epoch, Epoch]:
+    def two_epochs(self, op: Op, repeated: bool) -> tuple[EpochValues, EpochValues]:
         """`repeated` runs them in one iterator, as a `repeat` further down would."""
         try:
             return self._two_epochs(op, repeated, SAMPLE)
@@ -132,13 +132,13 @@ class Elements:
             return found, True
         return found, False
 
-    def _two_epochs(self, op: Op, repeated: bool, size: int) -> tuple[Epoch, Epoch]:
+    def _two_epochs(self, op: Op, repeated: bool, size: int) -> tuple[EpochValues, EpochValues]:
         repeats = above(op, "repeat")
         twice = {repeat: {"count": 2} for repeat in repeats if repeat.args["count"] not in (0, 1)}
         dataset = self._sampled(
             op, size, twice, last=lambda ds: ds.repeat(2) if repeated and not twice else ds
         )
-        epochs, seen = (Epoch(), Epoch()), Counter[int | None]()
+        epochs, seen = (EpochValues(), EpochValues()), Counter[int | None]()
         for number in range(1 if repeated or twice else 2):
             items = itertools.islice(self._items(dataset, 1 / 2), 8 * SAMPLE)
             for example, arrays in (pair for item in items for pair in item.examples()):

@@ -24,7 +24,7 @@ from tfdata_playground.engine.graph.ops import (
 from tfdata_playground.engine.internals import inline_map
 from tfdata_playground.engine.lab.overtaking import with_threads
 from tfdata_playground.engine.lab.runs import Runs, TooSlow
-from tfdata_playground.engine.lab.sampling import Sample
+from tfdata_playground.engine.lab.sampling import SamplePlan
 from tfdata_playground.engine.replay.id_replay import IdReplay, Note, zip_sides
 from tfdata_playground.engine.replay.replay import as_written
 from tfdata_playground.engine.source.origins import Dataset
@@ -52,7 +52,7 @@ class Reading:
     complete: bool
     """If not, it holds only the start of the first round."""
     rate: float
-    sample: Sample | None = None
+    sample: SamplePlan | None = None
 
     def two(self, output: str) -> tuple[Examples, Examples]:
         epochs = self.epochs[output]
@@ -131,7 +131,7 @@ class Orders:
         self._runs.sampling["epochs"] = f"Whole epochs were run on {which}, with take and skip {counts}."
         return reading
 
-    def _read(self, sample: Sample | None) -> Reading:
+    def _read(self, sample: SamplePlan | None) -> Reading:
         ends = list(self._ends.values())
         if not all(map(carries_data, ends)):
             raise Unsettled("it holds no examples, only random numbers")

@@ -16,7 +16,7 @@ FEWEST_RECORDS = SMALLEST_BUFFER = 8
 
 
 @dataclass
-class Sample:
+class SamplePlan:
     changes: dict[Op, dict[str, Any]] = field(default_factory=dict)
     stride: int = 1
     """The largest of its sources' strides."""
@@ -28,12 +28,12 @@ class Sampler:
     def __init__(self) -> None:
         self._parts: dict[tuple[int, int, int], Dataset] = {}
 
-    def plan(self, chain: Chain, size: int, scale: bool) -> Sample:
+    def plan(self, chain: Chain, size: int, scale: bool) -> SamplePlan:
         """About `size` examples from each source, evenly spread where its length is known.
 
         With `scale`, counts and buffers shrink with the data. Otherwise all of it goes to every output.
         """
-        sample = Sample()
+        sample = SamplePlan()
         for op in filter(carries_data, chain.ops):
             root, *path = main_path(op)
             stride, records = (

@@ -18,9 +18,9 @@ from tfdata_playground import words
 from tfdata_playground.engine.graph.explain import last_line
 from tfdata_playground.engine.ops.describing import unread
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.engine.source.text import remember, source_of
+from tfdata_playground.engine.source.source_text import remember, source_of
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.files.scripts import read_script
+from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.requests import FIT_TRAIN, FIT_VAL, Script
 from tfdata_playground.results.failures import Failure
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
 from tfdata_playground.engine.graph.ops import Op, upstream
 from tfdata_playground.engine.source.discarding import assigned_name, discarded_at
-from tfdata_playground.engine.source.text import SourceText, Splice, call_at, called_name, source_of
+from tfdata_playground.engine.source.source_text import SourceText, Splice, call_at, called_name, source_of
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.graph.chain import Chain

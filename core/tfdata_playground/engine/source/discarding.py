@@ -3,7 +3,7 @@
 import ast
 
 from tfdata_playground.engine.source.origins import Origin
-from tfdata_playground.engine.source.text import SourceText, call_at, called_name
+from tfdata_playground.engine.source.source_text import SourceText, call_at, called_name
 from tfdata_playground.results.failures import Site
 
 EFFECTS = ("save", "reduce", "cardinality", "get_single_element", "as_numpy_iterator")

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from tfdata_playground.changes import Rewrite
 from tfdata_playground.engine.source.frames import is_users
-from tfdata_playground.engine.source.text import SourceText, remember, source_of
+from tfdata_playground.engine.source.source_text import SourceText, remember, source_of
 from tfdata_playground.errors import PlaygroundError
 
 MOST_OBJECTS = 500

@@ -14,7 +14,7 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.engine.timing.steps import Step
+from tfdata_playground.engine.timing.steps import TrainingStep
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.task import Failed
 from tfdata_playground.results.failures import Failure
@@ -31,7 +31,7 @@ def feed(
     session: Session,
     dataset: Dataset,
     end: Op,
-    step: Step,
+    step: TrainingStep,
     epochs: int,
     seconds: float,
     progress: Callable[[float], None] = lambda _: None,

@@ -22,13 +22,13 @@ WARM_UP = 3
 
 
 @dataclass(frozen=True)
-class Step:
+class TrainingStep:
     description: str
     run: Callable[[Any], None]
     """Returns only when the device has finished."""
 
 
-def step_for(request: Timed[Any], session: Session, chain: Chain) -> Step:
+def step_for(request: Timed[Any], session: Session, chain: Chain) -> TrainingStep:
     """Traced and warmed up."""
     placement, loaded = session.placement or "/cpu:0", session.load()
     if request.step_ms is not None:
@@ -46,20 +46,20 @@ def step_for(request: Timed[Any], session: Session, chain: Chain) -> Step:
     return step
 
 
-def simulated_step(milliseconds: float) -> Step:
-    return Step(f"simulated {milliseconds:g} ms step", lambda _: time.sleep(milliseconds / 1000))
+def simulated_step(milliseconds: float) -> TrainingStep:
+    return TrainingStep(f"simulated {milliseconds:g} ms step", lambda _: time.sleep(milliseconds / 1000))
 
 
-def keras_step(fit: Fit, batch_size: int, placement: str, layers: Any = None) -> Step:
+def keras_step(fit: Fit, batch_size: int, placement: str, layers: Any = None) -> TrainingStep:
     """A real step on a built-in model, warmed up on made-up data. `layers` are applied to the images first."""
     train = _trainer(fit, placement, layers)
     for _ in range(WARM_UP):
         _guarded(train, *(_zeros(spec, fit.batch_dims, batch_size) for spec in fit.specs))
     description = f"Keras training step, {MODELS[fit.kind]}{' with augmentation' if layers else ''}"
-    return Step(description, lambda element: _guarded(train, *fit.tensors(element)))
+    return TrainingStep(description, lambda element: _guarded(train, *fit.tensors(element)))
 
 
-def _own_step(own: Any, name: str, placement: str) -> Step:
+def _own_step(own: Any, name: str, placement: str) -> TrainingStep:
     if not isinstance(own, keras.Model):
         parameters = inspect.signature(own).parameters.values()
         spreads = len(parameters) > 1 or any(p.kind is p.VAR_POSITIONAL for p in parameters)
@@ -74,7 +74,7 @@ def _own_step(own: Any, name: str, placement: str) -> Step:
         with tf.device(placement):
             _guarded(function, *(element if spreads and isinstance(element, tuple) else [element]))
 
-    return Step(description, run)
+    return TrainingStep(description, run)
 
 
 def _guarded(function: Callable[..., Any], *args: Any) -> None:

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import Array, Passing, readable
-from tfdata_playground.engine.graph.chain import Chain, Stage
+from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.explain import explain
 from tfdata_playground.engine.graph.ops import BATCHING
 from tfdata_playground.engine.loading.session import Session
@@ -57,7 +57,7 @@ def blame(session: Session, error: tf.errors.OpError, last: str | None = None) -
     return failure
 
 
-def _culprit(chain: Chain, stages: list[Stage], latest: str | None, message: str) -> Stage:
+def _culprit(chain: Chain, stages: list[BuiltStage], latest: str | None, message: str) -> BuiltStage:
     """The reader of the last element seen, if it can fail like this. Otherwise whatever reads the source."""
     batching = re.search(r"Cannot (batch|add tensor)|pad to a smaller size|larger than maximum", message)
     for stage in stages:

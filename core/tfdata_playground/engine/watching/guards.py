@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import Passing
-from tfdata_playground.engine.graph.chain import Chain, Stage
+from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.ops import endless, most_elements
 from tfdata_playground.engine.graph.values import fixed_bytes
 from tfdata_playground.engine.loading.session import Session
@@ -31,7 +31,7 @@ def checked_chain(session: Session) -> Chain:
     return session.chain()
 
 
-def check_not_stuck(session: Session, chain: Chain, stage: Stage) -> None:
+def check_not_stuck(session: Session, chain: Chain, stage: BuiltStage) -> None:
     """A filter on an endless input gets a fair number of elements to pass one of."""
     sources = [chain.by_key[key] for key in stage.info.inputs]
     if not (sources and stage.has("filter") and endless(sources[0].op)):
@@ -56,7 +56,7 @@ def check_not_stuck(session: Session, chain: Chain, stage: Stage) -> None:
 
 
 def check_buffers(
-    chain: Chain, stages: Iterable[Stage], limit: int, measured: Mapping[str, int] = {}
+    chain: Chain, stages: Iterable[BuiltStage], limit: int, measured: Mapping[str, int] = {}
 ) -> None:
     """`measured` gives bytes per element by stage, for elements whose shape is not fixed."""
     for stage in stages:

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.arrays import Passing, digest, summarize
-from tfdata_playground.engine.graph.chain import Chain, Stage
+from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.labels import label_index
 from tfdata_playground.engine.graph.ops import Op, carries_data, endless
 from tfdata_playground.engine.loading.session import Session
@@ -51,8 +51,8 @@ def run(request: WatchPictures, session: Session) -> Pictures:
     return Pictures([stage.info for stage in stages], ids, request.epochs, seen, total, sampled)
 
 
-def _picture_stages(chain: Chain) -> list[Stage]:
-    def holds_image(stage: Stage) -> bool:
+def _picture_stages(chain: Chain) -> list[BuiltStage]:
+    def holds_image(stage: BuiltStage) -> bool:
         dims = stage.info.batch_dims
         return any(
             t.shape is None or looks_like_image(t.shape[dims:], t.dtype) for _, t in leaves(stage.info.spec)
@@ -70,7 +70,7 @@ def _watch(session: Session, request: WatchPictures, ids: list[int], endless: bo
     appearances: Counter[tuple[str, int]] = Counter()
     deadline, epoch = session.elapsed + session.at_most(request.patience, 1 / 3), 0
 
-    def observer(stage: Stage) -> Observer:
+    def observer(stage: BuiltStage) -> Observer:
         label = label_index(stage.op.dataset.element_spec, stage.info.batch_dims)
 
         def observe(passing: Passing) -> None:

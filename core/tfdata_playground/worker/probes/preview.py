@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import Passing, digest
-from tfdata_playground.engine.graph.chain import Chain, Stage
+from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.ops import DROPPING, EXPANDING, most_elements
 from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.loading.session import Session
@@ -63,7 +63,7 @@ def run(request: PreviewStages, session: Session) -> Preview:
     return preview
 
 
-def _next_end(chain: Chain, pending: list[str]) -> Stage:
+def _next_end(chain: Chain, pending: list[str]) -> BuiltStage:
     """Where the next pass ends: above the first flood that still has work above it, or at the very end."""
     for stage in chain.stages:
         if stage.key in pending and _floods(stage):
@@ -73,7 +73,7 @@ def _next_end(chain: Chain, pending: list[str]) -> Stage:
     return chain.by_key[pending[-1]]
 
 
-def _floods(stage: Stage) -> bool:
+def _floods(stage: BuiltStage) -> bool:
     sizes = HELD | {"skip": "count", "shard": "num_shards"}
     return any(
         op.kind in sizes
@@ -87,7 +87,7 @@ def _floods(stage: Stage) -> bool:
 def _watch(
     session: Session,
     chain: Chain,
-    last: Stage,
+    last: BuiltStage,
     watchers: dict[str, Watcher],
     preview: Preview,
     patience: float,
@@ -149,7 +149,7 @@ def _waiting(watchers: dict[str, Watcher]) -> Watcher:
     return next((w for w in watchers.values() if not w.full), list(watchers.values())[-1])
 
 
-def _mark_ended(stage: Stage, watchers: dict[str, Watcher]) -> None:
+def _mark_ended(stage: BuiltStage, watchers: dict[str, Watcher]) -> None:
     """`stage` has ended, and so has each stage above it that is always read to its end."""
     watcher = watchers[stage.key]
     if watcher.sample.count is None:

@@ -24,7 +24,7 @@ from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.feeding import FEWEST_STEPS, feed, on_cores
-from tfdata_playground.engine.timing.steps import Step, step_for
+from tfdata_playground.engine.timing.steps import TrainingStep, step_for
 from tfdata_playground.engine.timing.tracing import tracing
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.errors import PlaygroundError, Unsettled
@@ -98,7 +98,7 @@ def run(request: TimeRun, session: Session) -> Timeline:
     )
 
 
-def _alone(session: Session, dataset: Dataset, step: Step) -> Alone:
+def _alone(session: Session, dataset: Dataset, step: TrainingStep) -> Alone:
     """On the Dataset as the timed run has left it, so with the caches that that run filled."""
     arrivals, batch = [], None
     for batch in dataset:  # noqa: B007 (the last one is kept for the step)

@@ -19,7 +19,7 @@ from tfdata_playground.files.saving import Destination
 from tfdata_playground.jobs.requests import WriteExample, WriteShards
 from tfdata_playground.jobs.task import Task
 from tfdata_playground.pipeline.record_settings import Sharding
-from tfdata_playground.results.records import Shard, Written
+from tfdata_playground.results.records import Written, WrittenShard
 from tfdata_playground.results.timings import Rung
 from tfdata_playground.tfrecord.framing import OVERHEAD
 from tfdata_playground.tfrecord.paths import shard_name
@@ -103,7 +103,7 @@ def write_dataset(dataset: Dataset, request: WriteShards, task: Task) -> Written
     return Written(kept, shards, whole, encoder.keys, disk_bytes, rates)
 
 
-def _shards(spool: Spool, folder: Path, sharding: Sharding, task: Task) -> Iterator[Shard]:
+def _shards(spool: Spool, folder: Path, sharding: Sharding, task: Task) -> Iterator[WrittenShard]:
     total, count = len(spool.labels), sharding.shards
     classed = None not in spool.labels and len(set(spool.labels)) <= min(MOST_CLASSES, max(20, total // 2))
     for number in range(count):
@@ -117,7 +117,7 @@ def _shards(spool: Spool, folder: Path, sharding: Sharding, task: Task) -> Itera
                 writer.write(record)
                 task.advance(0.8 + 0.1 * number / count)
         classes = Counter(str(spool.labels[n]) for n in numbers if classed)
-        yield Shard(path.name, len(numbers), path.stat().st_size, classes)
+        yield WrittenShard(path.name, len(numbers), path.stat().st_size, classes)
 
 
 def _interleaved(folder: Path, sharding: Sharding) -> Dataset:

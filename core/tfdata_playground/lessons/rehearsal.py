@@ -9,7 +9,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Request, WatchBuffer
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.lessons import measures
-from tfdata_playground.lessons.document import SCRIPTS, Lesson, Scene
+from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson, Scene
 from tfdata_playground.lessons.measures import Subject
 from tfdata_playground.limits import Limits
 from tfdata_playground.sides import BuiltSide, ScriptSide, Side

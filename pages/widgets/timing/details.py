@@ -9,7 +9,7 @@ from pages.widgets.components import chart, picture
 from pages.widgets.screen import Shown
 from tfdata_playground.analysis import traces
 from tfdata_playground.analysis.timeline import totals
-from tfdata_playground.figures.inside import journey_figure, series_figure
+from tfdata_playground.figures.run_details import journey_figure, series_figure
 from tfdata_playground.figures.tables import table_html
 from tfdata_playground.reports import timing_summaries
 from tfdata_playground.results.timings import Timeline
