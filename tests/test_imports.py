@@ -1,8 +1,9 @@
-"""The import rules of docs/architecture.md."""
+"""The rules of docs/architecture.md that import-linter cannot hold. The layers are in pyproject.toml."""
 
 import ast
 import subprocess
 import sys
+from collections import Counter
 from functools import cache
 
 from support import ROOT
@@ -36,17 +37,25 @@ def importers(prefixes, files):
     }
 
 
-def test_only_the_engine_imports_tensorflow():
+def test_only_the_engine_and_the_worker_import_tensorflow():
     files = [ROOT / "app.py", *(ROOT / "pages").rglob("*.py"), *PACKAGE.rglob("*.py")]
     found = importers(("tensorflow", "keras"), files)
     assert found
-    run_by_workers = ("core/tfdata_playground/engine/", "core/tfdata_playground/lessons/scripts/")
+    run_by_workers = tuple(
+        f"core/tfdata_playground/{name}/" for name in ("engine", "worker", "lessons/scripts")
+    )
     assert all(name.startswith(run_by_workers) for name in found)
 
 
 def test_one_package_uses_tensorflows_private_modules():
     found = importers("tensorflow.python", PACKAGE.rglob("*.py"))
     assert {name.rpartition("/")[0] for name in found} == {"core/tfdata_playground/engine/internals"}
+
+
+def test_no_folder_but_the_rules_has_over_25_modules():
+    files = [file for top in ("core", "pages", "tests", "benchmarks") for file in (ROOT / top).rglob("*.py")]
+    sizes = Counter(file.parent for file in files)
+    assert [folder.name for folder, size in sizes.items() if size > 25] == ["rules"]
 
 
 def test_the_package_never_imports_streamlit_or_the_pages():

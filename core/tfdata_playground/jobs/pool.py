@@ -15,7 +15,6 @@ from pathlib import Path
 
 import psutil
 
-import tfdata_playground
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Role
 
@@ -92,7 +91,7 @@ class Pool:
         return launcher
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        import_root = str(Path(tfdata_playground.__file__).parent.parent)
+        import_root = str(Path(__file__).resolve().parents[2])
         environment = {
             **os.environ,
             "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), import_root])),
