@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.arrays import digest
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, between
 from tfdata_playground.results.findings import Exhibit
 
@@ -21,13 +22,15 @@ class Repeats:
 
 
 def random_maps(lab: Lab, outputs: dict[str, Op]) -> Iterator[tuple[str, Op]]:
-    return ((name, op) for name, op in lab.each("map", among=outputs) if lab.calls.is_random(op))
+    return ((name, op) for name, op in lab.each(Kind.MAP, among=outputs) if lab.calls.is_random(op))
 
 
 def repeats(lab: Lab, op: Op, end: Op, mark_same: bool) -> Repeats:
     """Measured just after the map, or after the cache below it, so that a later random map cannot hide it."""
-    cache = next(iter(between(op, end, "cache")), None)
-    first, second = lab.elements.two_epochs(cache or op, repeated=bool(between(cache or op, end, "repeat")))
+    cache = next(iter(between(op, end, Kind.CACHE)), None)
+    first, second = lab.elements.two_epochs(
+        cache or op, repeated=bool(between(cache or op, end, Kind.REPEAT))
+    )
     earlier = set(first.digests)
     both = [example for example in first.shown if example in second.shown] or list(first.shown)
     rows = [exhibits.cells(first.shown[example] for example in both)]

@@ -8,6 +8,7 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import before
 from tfdata_playground.doctor.rule import Lab, fix
+from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, between, carries_data, endless, main_path, most_elements
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Bars, Fix
@@ -40,12 +41,12 @@ def against_memory(lab: Lab, what: str, count: int, each: int) -> tuple[str, Bar
 
 def maps_just_above(shuffle: Op) -> list[Op]:
     """The maps whose inputs a shuffle could mix just as well as their outputs, the highest first."""
-    passable = ("map", "prefetch", "options", "same", "ignore_errors", "filter", "zip")
-    path = itertools.takewhile(lambda op: op.kind in passable, reversed(main_path(shuffle)[:-1]))
-    return [op for op in path if op.kind == "map"][::-1]
+    passable = (Kind.MAP, Trait.NO_EFFECT, Kind.IGNORE_ERRORS, Kind.FILTER, Kind.ZIP)
+    path = itertools.takewhile(lambda op: op.is_a(*passable), reversed(main_path(shuffle)[:-1]))
+    return [op for op in path if op.is_a(Kind.MAP)][::-1]
 
 
 def shuffle_above(shuffle: Op, op: Op) -> list[Fix]:
     """Nothing if a zip lies between them: shuffling one of its sides would part the pairs."""
-    paired = any(all(map(carries_data, zipped.inputs)) for zipped in between(op, shuffle, "zip"))
+    paired = any(all(map(carries_data, zipped.inputs)) for zipped in between(op, shuffle, Kind.ZIP))
     return [] if paired else [fix(f"Shuffle above {op.name}.", Move(shuffle.key, before(op)))]

@@ -4,10 +4,9 @@ import math
 
 from tfdata_playground.changes import Change, Insert, Place, Set, insert
 from tfdata_playground.doctor.rule import Lab
+from tfdata_playground.engine.graph.kinds import Kind, Selector, Trait
 from tfdata_playground.engine.graph.ops import Op, above, between, main_path, most_elements
 
-CUTTING = ("take", "skip", "shard", "filter")
-"""The ops that a split is made with."""
 UNKNOWN_BUFFER = 10_000
 
 
@@ -19,18 +18,18 @@ def before(op: Op) -> Place:
     return Place(op.key, before=True)
 
 
-def on_path(end: Op, *kinds: str) -> list[Op]:
+def on_path(end: Op, *selectors: Selector) -> list[Op]:
     """Like `above`, but only along the way that `end`'s ids come."""
-    return [op for op in main_path(end) if op.kind in kinds]
+    return [op for op in main_path(end) if op.is_a(*selectors)]
 
 
 def shuffles(end: Op) -> list[Op]:
     """A buffer of one moves nothing."""
-    return [op for op in on_path(end, "shuffle") if op.args["buffer_size"] != 1]
+    return [op for op in on_path(end, Kind.SHUFFLE) if op.args["buffer_size"] != 1]
 
 
 def is_cached(op: Op, end: Op) -> bool:
-    return bool(between(op, end, "cache"))
+    return bool(between(op, end, Kind.CACHE))
 
 
 def reshuffles(op: Op, end: Op) -> bool:
@@ -40,8 +39,8 @@ def reshuffles(op: Op, end: Op) -> bool:
 
 def own_start(lab: Lab, end: Op) -> Op | None:
     """The last op of the split that gives this output its own examples."""
-    shared = {op for other in lab.outputs.values() if other is not end for op in above(other, *CUTTING)}
-    return next((op for op in reversed(on_path(end, *CUTTING)) if op not in shared), None)
+    shared = {op for other in lab.outputs.values() if other is not end for op in above(other, Trait.SPLITS)}
+    return next((op for op in reversed(on_path(end, Trait.SPLITS)) if op not in shared), None)
 
 
 def buffer_for(lab: Lab, op: Op) -> int:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from tfdata_playground import words
 from tfdata_playground.changes import Change, Move, Place, Remove, Scalar, Set, insert
 from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import (
-    BATCHING,
-    READING,
     Op,
     above,
     between,
@@ -51,8 +50,8 @@ def with_calls(ops: list[Op], calls: Scalar) -> Iterator[Proposal]:
 
 
 def with_prefetch(chain: Chain, depth: Scalar) -> Iterator[Proposal]:
-    last = next(op for op in reversed(main_path(chain.end)) if op.kind not in ("options", "same"))
-    if last.kind != "prefetch":
+    last = next(op for op in reversed(main_path(chain.end)) if not op.is_a(Kind.OPTIONS, Kind.SAME))
+    if not last.is_a(Kind.PREFETCH):
         yield Proposal(
             f"Add prefetch({depth}) at the end.", (insert("prefetch", Place(last.key), buffer_size=depth),)
         )
@@ -65,22 +64,24 @@ def with_cache(chain: Chain, is_random: Callable[[Op], bool]) -> Iterator[Propos
     path = main_path(chain.end)
 
     def fixed(op: Op) -> bool:
-        return not (endless(op) or op.kind == "repeat" or (op.kind == "map" and is_random(op)))
+        return not (endless(op) or op.is_a(Kind.REPEAT) or (op.is_a(Kind.MAP) and is_random(op)))
 
     steady = list(itertools.takewhile(fixed, path))
-    drawing = [op for op in steady if op.kind == "shuffle" and op.args["reshuffle_each_iteration"]]
+    drawing = [op for op in steady if op.is_a(Kind.SHUFFLE) and op.args["reshuffle_each_iteration"]]
     if drawing:  # it can be moved only past stages that treat elements one by one
         passed = itertools.takewhile(
-            lambda op: op.kind in ("map", "shuffle", "prefetch", "options", "same", "cache"),
+            lambda op: op.is_a(Kind.MAP, Kind.SHUFFLE, Trait.NO_EFFECT, Kind.CACHE),
             steady[steady.index(drawing[0]) :],
         )
         steady = [*steady[: steady.index(drawing[0])], *passed]
     costly = [
-        op for op in steady if op.kind in ("map", "filter", *READING) and op is chain.by_key[op.key].working
+        op
+        for op in steady
+        if op.is_a(Kind.MAP, Kind.FILTER, Ids.RECORDS) and op is chain.by_key[op.key].working
     ]
-    if not costly or between(costly[-1], chain.end, "cache"):
+    if not costly or between(costly[-1], chain.end, Kind.CACHE):
         return
-    last, caches = costly[-1], above(costly[-1], "cache")
+    last, caches = costly[-1], above(costly[-1], Kind.CACHE)
     moved = [op for op in drawing if op in main_path(last)]
     changes: list[Change] = [Move(op.key, Place(last.key)) for op in reversed(moved)]
     changes.append(Move(caches[-1].key, Place(last.key)) if caches else insert("cache", Place(last.key)))
@@ -91,13 +92,13 @@ def with_cache(chain: Chain, is_random: Callable[[Op], bool]) -> Iterator[Propos
 def vectorized(chain: Chain, is_random: Callable[[Op], bool]) -> Iterator[Proposal]:
     """The maps just above the batch, moved below it: all of them, then fewer."""
     path = main_path(chain.end)
-    batch = next((op for op in path if op.kind == "batch"), None)
+    batch = next((op for op in path if op.is_a(Kind.BATCH)), None)
     earlier = reversed(path[: path.index(batch)] if batch else [])
     adjacent = itertools.takewhile(
-        lambda op: op.kind in ("map", "shuffle", "repeat") and not (op.kind == "map" and is_random(op)),
+        lambda op: op.is_a(Kind.MAP, Kind.SHUFFLE, Kind.REPEAT) and not (op.is_a(Kind.MAP) and is_random(op)),
         earlier,
     )
-    maps = [op for op in adjacent if op.kind == "map" and not chain.by_key[op.key].has("zip")]
+    maps = [op for op in adjacent if op.is_a(Kind.MAP) and not chain.by_key[op.key].has(Kind.ZIP)]
     for count in range(len(maps), 0, -1) if batch else ():
         moves = tuple(Move(op.key, Place(batch.key)) for op in maps[:count] if batch)
         yield Proposal(f"Batch first, then run {named(maps[:count][::-1])} on whole batches.", moves)
@@ -106,7 +107,9 @@ def vectorized(chain: Chain, is_random: Callable[[Op], bool]) -> Iterator[Propos
 def stripped(chain: Chain) -> tuple[Change, ...]:
     """The pipeline as a beginner would write it: no parallel calls, prefetch or cache."""
     removed = [
-        Remove(s.key) for s in chain.stages if s.has("prefetch", "cache") and not s.has(*BATCHING, "map")
+        Remove(s.key)
+        for s in chain.stages
+        if s.has(Kind.PREFETCH, Kind.CACHE) and not s.has(Ids.BATCH, Kind.MAP)
     ]
     return (
         *(change for proposal in with_calls(workers(chain), None) for change in proposal.changes),

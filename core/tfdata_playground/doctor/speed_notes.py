@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.doctor.places import is_cached
 from tfdata_playground.doctor.rule import Found, Lab
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.errors import PlaygroundError, Unsettled
 from tfdata_playground.results.findings import Bars, Fix
@@ -13,7 +14,9 @@ from tfdata_playground.results.findings import Bars, Fix
 def recurring_maps(lab: Lab) -> Iterator[tuple[str, Op]]:
     """The training maps that run in every epoch."""
     return (
-        (name, op) for name, op in lab.each("map", among=lab.training) if not is_cached(op, lab.outputs[name])
+        (name, op)
+        for name, op in lab.each(Kind.MAP, among=lab.training)
+        if not is_cached(op, lab.outputs[name])
     )
 
 

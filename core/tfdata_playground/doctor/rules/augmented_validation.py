@@ -8,6 +8,7 @@ from tfdata_playground.changes import Move, Remove, insert
 from tfdata_playground.doctor.augmentation import random_maps, repeats
 from tfdata_playground.doctor.places import after, own_start
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, between, upstream
 from tfdata_playground.results.findings import Fix
 
@@ -77,5 +78,5 @@ def _fixes(lab: Lab, op: Op) -> Iterator[Fix]:
     elif op not in upstream(train):
         yield fix("Leave the augmentation out of the evaluation data.", Remove(op.key))
     elif start := own_start(lab, train):
-        last = [start, *between(start, train, "cache")][-1]
+        last = [start, *between(start, train, Kind.CACHE)][-1]
         yield fix("Augment below the split, on the training side.", Move(op.key, after(last)))

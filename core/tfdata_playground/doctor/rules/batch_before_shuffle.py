@@ -8,9 +8,10 @@ from tfdata_playground import words
 from tfdata_playground.analysis.identity import Examples
 from tfdata_playground.changes import Change, Move, Set
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.places import CUTTING, before, buffer_for, on_path, reshuffles, shuffles
+from tfdata_playground.doctor.places import before, buffer_for, on_path, reshuffles, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.ops import BATCHING, READING, between
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
+from tfdata_playground.engine.graph.ops import between
 from tfdata_playground.results.findings import Cell
 
 
@@ -33,7 +34,7 @@ class BatchBeforeShuffle(Rule):
             late = [
                 op
                 for op in shuffles(end)
-                if op.batch_dims and not between(op, end, *BATCHING, "unbatch", *READING)
+                if op.batch_dims and not between(op, end, Ids.BATCH, Kind.UNBATCH, Ids.RECORDS)
             ]
             if not late or any(reshuffles(op, end) and not op.batch_dims for op in shuffles(end)):
                 continue
@@ -42,11 +43,11 @@ class BatchBeforeShuffle(Rule):
             same = [batch for batch in second if batch in earlier and len(batch) > 1]
             if len(second) < 2 or len(same) < 0.8 * len(second):
                 continue
-            shuffle, batch = late[0], on_path(late[0], *BATCHING)[-1]
+            shuffle, batch = late[0], on_path(late[0], Ids.BATCH)[-1]
             changes: list[Change] = [Move(shuffle.key, before(batch))]
             if shuffle.args["buffer_size"] < (size := buffer_for(lab, batch.inputs[0])):
                 changes.append(Set(shuffle.key, "buffer_size", size))
-            if caches := between(batch, shuffle, "cache"):
+            if caches := between(batch, shuffle, Kind.CACHE):
                 changes.insert(0, Move(caches[0].key, before(batch)))
             example = lab.orders.whole.two(name)[1]
             members = exhibits.positions(example.part(np.isin(example.names, list(same[0]))))
@@ -63,7 +64,9 @@ class BatchBeforeShuffle(Rule):
                         [Cell(c.content, True) for c in members],
                     ),
                 ),
-                [] if between(batch, shuffle, *CUTTING) else [fix("Shuffle first, then batch.", *changes)],
+                []
+                if between(batch, shuffle, Trait.SPLITS)
+                else [fix("Shuffle first, then batch.", *changes)],
             )
 
 

@@ -12,7 +12,8 @@ from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import before, on_path
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, alike
-from tfdata_playground.engine.graph.ops import BATCHING, between
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import between
 
 CALLS = 16
 
@@ -54,7 +55,7 @@ class BatchSharedRandom(Rule):
             mixed = size >= 8 and 3 * within <= _versions(firsts[:size])
             if not (mixed or max(map(_versions, calls)) == 1 < _versions(firsts)):
                 continue
-            batch = on_path(op, *BATCHING)[-1]
+            batch = on_path(op, Ids.BATCH)[-1]
             yield Found(
                 name,
                 op,
@@ -65,7 +66,7 @@ class BatchSharedRandom(Rule):
                     *((f"batch {n}", exhibits.cells(call)) for n, call in enumerate(calls[:3], 1)),
                 ),
                 []
-                if between(batch, op, "cache")
+                if between(batch, op, Kind.CACHE)
                 else [fix("Augment first, then batch.", Move(op.key, before(batch)))],
             )
 

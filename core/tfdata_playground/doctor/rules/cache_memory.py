@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tfdata_playground.changes import Remove
 from tfdata_playground.doctor.memory import against_memory, held
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import endless
 from tfdata_playground.results.specs import ELEMENT_BYTES
 
@@ -24,7 +25,7 @@ class CacheMemory(Rule):
     corrected = "ds = indices.map(load).batch(8)"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, cache in lab.each("cache"):
+        for name, cache in lab.each(Kind.CACHE):
             if cache.args["filename"] or endless(cache.inputs[0]):
                 continue
             each = lab.elements.bytes_each(cache.inputs[0]) + ELEMENT_BYTES

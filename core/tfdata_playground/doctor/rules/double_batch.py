@@ -7,6 +7,7 @@ from tfdata_playground.changes import Remove
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import on_path, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between
 from tfdata_playground.results.findings import Cell
 
@@ -27,7 +28,7 @@ class DoubleBatch(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.outputs.items():
-            batches = on_path(end, "batch", "padded_batch", "group_by_window")
+            batches = on_path(end, Ids.BATCH)
             if end.batch_dims < 2 or _cuts_sequences(lab, batches[-2], batches[-1]):
                 continue
             item = lab.elements.first(batches[-1].inputs[0], 1)[0]
@@ -52,9 +53,9 @@ def _cuts_sequences(lab: Lab, inner: Op, outer: Op) -> bool:
     given, taken = lab.elements.tensors(inner), lab.elements.tensors(outer.inputs[0])
     if {(info.shape or ())[:1] for info in given} != {(info.shape or ())[:1] for info in taken}:
         return True
-    if outer.kind == "group_by_window" or (outer.kind == "padded_batch" and len(given) == 1):
+    if outer.is_a(Kind.GROUP_BY_WINDOW) or (outer.is_a(Kind.PADDED_BATCH) and len(given) == 1):
         return True
-    if len(given) == 1 and between(inner, outer, "map", "filter") and len(given[0].shape or ()) == 1:
+    if len(given) == 1 and between(inner, outer, Kind.MAP, Kind.FILTER) and len(given[0].shape or ()) == 1:
         return True
     same_size = inner.args.get("batch_size") == outer.args["batch_size"] and len(given) > 1
     return bool(inner.args.get("drop_remainder")) and not shuffles(inner) and not same_size

@@ -7,7 +7,8 @@ from tfdata_playground.changes import Remove, Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.ops import BATCHING, Op, carries_data, endless, upstream
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, carries_data, endless, upstream
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Fix
 
@@ -36,7 +37,7 @@ class DroppedExamples(Rule):
         for name, end in lab.evaluation.items():
             yield from _remainder(lab, name, end)
             yield from _last_batch(lab, name, end)
-        for name, zipped in lab.each("zip"):
+        for name, zipped in lab.each(Kind.ZIP):
             yield from _longer_side(lab, name, zipped)
 
 
@@ -60,11 +61,11 @@ def _lost(output: str, op: Op, kept: int, count: int, cause: str, change: Fix | 
 
 
 def _remainder(lab: Lab, output: str, end: Op) -> Iterator[Found]:
-    batch = next(reversed(on_path(end, *BATCHING)), None)
+    batch = next(reversed(on_path(end, Ids.BATCH)), None)
     if batch is None or endless(batch) or batch.args.get("drop_remainder") is False:
         return
     count = _count(lab, batch.inputs[0])
-    if batch.kind == "group_by_window":  # each bucket has a remainder of its own
+    if batch.is_a(Kind.GROUP_BY_WINDOW):  # each bucket has a remainder of its own
         kept = len(lab.orders.fresh(batch, count + 1, whole=True))
         yield from _lost(output, batch, kept, count, "drop_remainder", None)
     else:
@@ -76,8 +77,8 @@ def _remainder(lab: Lab, output: str, end: Op) -> Iterator[Found]:
 
 def _last_batch(lab: Lab, output: str, end: Op) -> Iterator[Found]:
     """A number of steps that was rounded down."""
-    for take in on_path(end, "take"):
-        batch = next(reversed(on_path(take, "batch", "padded_batch")), None)
+    for take in on_path(end, Kind.TAKE):
+        batch = next(reversed(on_path(take, Kind.BATCH, Kind.PADDED_BATCH)), None)
         own = batch and not any(
             batch in upstream(other) for other in lab.outputs.values() if other is not end
         )
@@ -92,7 +93,7 @@ def _last_batch(lab: Lab, output: str, end: Op) -> Iterator[Found]:
 def _longer_side(lab: Lab, output: str, zipped: Op) -> Iterator[Found]:
     sides = [side for side in zipped.inputs if carries_data(side)]
     if len(sides) != 2 or any(
-        endless(s) or on_path(s, "skip", "take", "window", "repeat", "filter") for s in sides
+        endless(s) or on_path(s, Kind.SKIP, Kind.TAKE, Kind.WINDOW, Kind.REPEAT, Kind.FILTER) for s in sides
     ):
         return
     (short, all_short), (long, all_long) = sorted(lab.orders.count(side) for side in sides)

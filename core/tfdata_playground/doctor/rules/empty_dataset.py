@@ -6,6 +6,7 @@ from tfdata_playground import words
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, above, endless, main_path
 from tfdata_playground.errors import Unsettled
 
@@ -32,7 +33,8 @@ class EmptyDataset(Rule):
                 continue
             gave_any = any(map(len, lab.orders.real.everything.values()))
             if gave_any and any(
-                op.traced.runs_generator and not lab.orders.count(op, 1)[0] for op in above(end, "flat_map")
+                op.traced.runs_generator and not lab.orders.count(op, 1)[0]
+                for op in above(end, Kind.FLAT_MAP)
             ):
                 raise Unsettled(f"its generator was used up before {name} was read")
             rows: list[tuple[str, int]] = []
@@ -65,6 +67,4 @@ class EmptyDataset(Rule):
 def _stages_to_count(end: Op) -> list[Op]:
     path = main_path(end)
     last_of_each = {op.key: op for op in path}.values()
-    return [
-        op for op in last_of_each if op.kind not in ("prefetch", "options", "cache", "same") or op is path[0]
-    ] or [end]
+    return [op for op in last_of_each if not op.is_a(Trait.NO_EFFECT, Kind.CACHE) or op is path[0]] or [end]

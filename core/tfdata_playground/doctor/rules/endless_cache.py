@@ -7,6 +7,7 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import endless, main_path
 from tfdata_playground.errors import Unsettled
 
@@ -24,7 +25,7 @@ class EndlessCache(Rule):
     corrected = "ds = data.cache().shuffle(120).repeat().batch(10)"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, cache in lab.each("cache"):
+        for name, cache in lab.each(Kind.CACHE):
             if not endless(cache.inputs[0]):
                 continue
             reading = lab.orders.real
@@ -36,9 +37,9 @@ class EndlessCache(Rule):
             again = [
                 op
                 for op in path
-                if op.kind in ("repeat", "shuffle") or (op.kind == "map" and lab.calls.is_random(op))
+                if op.is_a(Kind.REPEAT, Kind.SHUFFLE) or (op.is_a(Kind.MAP) and lab.calls.is_random(op))
             ]
-            moves = [Move(repeat.key, after(cache)) for repeat in on_path(cache, "repeat")]
+            moves = [Move(repeat.key, after(cache)) for repeat in on_path(cache, Kind.REPEAT)]
             fixes = [fix("Repeat below the cache.", *moves)] if len(again) == len(moves) > 0 else []
             fixes += [
                 fix("Cache one pass, above the shuffle and the repeat.", Move(cache.key, before(op)))

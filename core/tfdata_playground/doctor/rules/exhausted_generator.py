@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import above
 from tfdata_playground.errors import Unsettled
 
@@ -32,7 +33,7 @@ class ExhaustedGenerator(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.outputs.items():
-            generators = [op for op in above(end, "flat_map") if op.traced.runs_generator]
+            generators = [op for op in above(end, Kind.FLAT_MAP) if op.traced.runs_generator]
             if not generators:
                 continue
             reading = lab.orders.real

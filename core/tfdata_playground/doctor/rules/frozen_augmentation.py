@@ -11,6 +11,7 @@ from tfdata_playground.doctor.augmentation import random_maps, repeats
 from tfdata_playground.doctor.places import after, before
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import digest
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import between
 
 
@@ -48,12 +49,12 @@ class FrozenAugmentation(Rule):
                 chance**found.total > COINCIDENCE and chance < 1
             ):
                 continue
-            later = between(op, end, "shuffle")[:1]
+            later = between(op, end, Kind.SHUFFLE)[:1]
             if found.cache:
                 cause = "The cache below it replays its first results."
                 fixes = [fix("Cache first, then augment.", Move(found.cache.key, before(op)))]
                 fixes.append(fix("Cache first, then augment.", Move(op.key, after(found.cache))))
-                fixes = fixes[::-1] if between(op, found.cache, "map") else fixes
+                fixes = fixes[::-1] if between(op, found.cache, Kind.MAP) else fixes
             else:
                 cause = "Its seed gives the same draws in every epoch."
                 description = "Shuffle first, so that each example meets another draw in every epoch."

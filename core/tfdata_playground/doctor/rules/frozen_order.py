@@ -8,7 +8,8 @@ from tfdata_playground.changes import Move, Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, reshuffles, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.ops import BATCHING, READING, Op, between
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, between
 from tfdata_playground.results.findings import Fix
 
 
@@ -33,7 +34,7 @@ class FrozenOrder(Rule):
             if len(first) < 8 or not np.array_equal(first.names, second.names):
                 continue
             shuffle = shuffles(end)[-1]
-            cache = next(reversed(between(shuffle, end, "cache")), None)
+            cache = next(reversed(between(shuffle, end, Kind.CACHE)), None)
             cause = (
                 "The cache below the shuffle replays its first order."
                 if cache
@@ -53,15 +54,15 @@ class FrozenOrder(Rule):
 
 
 def _fixes(lab: Lab, shuffle: Op, cache: Op | None, end: Op) -> Iterator[Fix]:
-    cuts = between(shuffle, end, "take", "skip", "shard")
+    cuts = between(shuffle, end, Kind.TAKE, Kind.SKIP, Kind.SHARD)
     if cache is None and not cuts:
         yield fix("Draw a new order for every epoch.", Set(shuffle.key, "reshuffle_each_iteration", True))
     if cache and not cuts:
-        batches = between(shuffle, cache, *BATCHING)
-        if batches and not between(shuffle, cache, "map", *READING):
+        batches = between(shuffle, cache, Ids.BATCH)
+        if batches and not between(shuffle, cache, Kind.MAP, Ids.RECORDS):
             yield fix("Cache first, then shuffle.", Move(cache.key, before(shuffle)))
         unbatched = [Move(cache.key, before(batch)) for batch in batches[:1]]
         yield fix("Cache first, then shuffle.", *unbatched, Move(shuffle.key, after(cache)))
-    last = between(shuffle, end, "take", "skip", "shard", "cache")[-1:]
+    last = between(shuffle, end, Kind.TAKE, Kind.SKIP, Kind.SHARD, Kind.CACHE)[-1:]
     if last and not last[0].batch_dims:
         yield fix(f"Shuffle again below {last[0].name}.", shuffle_after(lab, last[0]))

@@ -11,6 +11,7 @@ from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.places import shuffles
 from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import digest
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above, carries_data
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.specs import looks_like_image
@@ -44,7 +45,7 @@ class InertAugmentation(Rule):
     corrected = faulty.replace("noise(image)", "noise(image, training=True)")
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, op in lab.each("map", among=lab.training):
+        for name, op in lab.each(Kind.MAP, among=lab.training):
             calls = lab.calls.watched(op) if lab.calls.uses_random_layer(op) else []
             idle = [call for call in calls if not call.drew and call.given is not None]
             if idle:
@@ -55,7 +56,7 @@ class InertAugmentation(Rule):
 
 def _mixes_examples(op: Op) -> bool:
     """The calls are made on unshuffled elements, so mixup would be mixing each example with itself."""
-    return any(all(map(carries_data, z.inputs)) and any(map(shuffles, z.inputs)) for z in above(op, "zip"))
+    return any(all(map(carries_data, z.inputs)) and any(map(shuffles, z.inputs)) for z in above(op, Kind.ZIP))
 
 
 def _idle_layer(output: str, op: Op, idle: list["Call"]) -> Found:

@@ -7,6 +7,7 @@ import numpy as np
 from tfdata_playground.changes import Change, Set
 from tfdata_playground.doctor import exhibits, masks, rewrites
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.results.findings import Cell
 
@@ -36,7 +37,7 @@ class MaskInterpolation(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.outputs.items():
-            if len(lab.pixels.places(end)) < 2 or not above(end, "map"):
+            if len(lab.pixels.places(end)) < 2 or not above(end, Kind.MAP):
                 continue
             places = masks.image_and_mask(lab.elements.examples(end, 16)[0])
             if places is None or not masks.among([array for _, array in lab.pixels.entering(end)]):
@@ -82,7 +83,7 @@ class MaskInterpolation(Rule):
 
 def _blender(lab: Lab, end: Op) -> Op:
     """The first map after which no picture is still in two values."""
-    maps = above(end, "map")
+    maps = above(end, Kind.MAP)
     for op in maps[:-1]:
         if lab.pixels.places(op):
             example = next(lab.pixels.painted(op, 1)[0].examples())[1]

@@ -6,6 +6,7 @@ from tfdata_playground.changes import insert
 from tfdata_playground.doctor.places import after, on_path
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import main_path
 
 SHORTEST_SECONDS = 0.002
@@ -40,9 +41,9 @@ class NoPrefetch(Rule):
             options.experimental_optimization.inject_prefetch is not False
             and options.autotune.enabled is not False
         )
-        if injected or on_path(end, "prefetch") or not any(recurring_maps(lab)):
+        if injected or on_path(end, Kind.PREFETCH) or not any(recurring_maps(lab)):
             return
         if 0 < (rate := lab.rate(name)) < 1 / SHORTEST_SECONDS:
-            last = next(op for op in reversed(main_path(end)) if op.kind != "options")
+            last = next(op for op in reversed(main_path(end)) if not op.is_a(Kind.OPTIONS))
             added = fix("Add a prefetch at the end.", insert("prefetch", after(last), buffer_size=2))
             yield from if_faster(lab, name, last, added, "with a prefetch", 1 / rate)

@@ -7,7 +7,8 @@ import numpy as np
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.ops import above
+from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.ops import above, gives_up_order
 from tfdata_playground.errors import Unsettled
 
 RUNS, EXAMPLES = 3, 500
@@ -33,12 +34,8 @@ class NondeterministicOrder(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.training.items():
-            default = end.dataset.options().deterministic is not False
-            parallel = [op for op in above(end, "map", "interleave") if op.args.get("num_parallel_calls")]
             loose = [
-                op
-                for op in parallel
-                if op.args["deterministic"] is False or (op.args["deterministic"] is None and not default)
+                op for op in above(end, Kind.MAP, Kind.INTERLEAVE, Kind.BATCH) if gives_up_order(op, end)
             ]
             if not loose:
                 continue

@@ -7,6 +7,7 @@ import numpy as np
 from tfdata_playground.changes import Remove, insert
 from tfdata_playground.doctor.places import before, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.results.findings import Bars
 
@@ -32,7 +33,7 @@ class PaddingWaste(Rule):
     corrected = "ds = data.bucket_by_sequence_length(lambda row: tf.shape(row)[0], [10], [16, 16])"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, batch in lab.each("padded_batch", among=lab.training):
+        for name, batch in lab.each(Kind.PADDED_BATCH, among=lab.training):
             uneven = [
                 n for n, t in enumerate(lab.elements.tensors(batch)) if t.shape and t.shape[1:2] == (None,)
             ]
@@ -57,7 +58,7 @@ class PaddingWaste(Rule):
                 f"Batch by length, with the boundaries {bounds.tolist()}.", bucketing, Remove(batch.key)
             )
             changed = lab.changed(change.changes)
-            less = _waste(changed, on_path(changed.outputs[name], "group_by_window")[-1], place, lengths)
+            less = _waste(changed, on_path(changed.outputs[name], Kind.GROUP_BY_WINDOW)[-1], place, lengths)
             if less <= waste / 2:
                 bars = (("as it is", waste, f"{waste:.0%}"), ("batched by length", less, f"{less:.0%}"))
                 evidence = f"{waste:.0%} of the values in its batches are padding. Batched by length, {less:.0%} are."

@@ -12,7 +12,8 @@ from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import digest
-from tfdata_playground.engine.graph.ops import READING, Op, carries_data, is_constant, main_path
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, carries_data, gives_up_order, is_constant, main_path
 from tfdata_playground.results.findings import Fix
 from tfdata_playground.results.ids import RECORD_BITS, RECORD_MASK, Ints
 
@@ -44,7 +45,7 @@ class PairsMisaligned(Rule):
     """
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, zipped in lab.each("zip"):
+        for name, zipped in lab.each(Kind.ZIP):
             sides = [side for side in zipped.inputs if carries_data(side) and not is_constant(side)]
             for other in sides[1:]:
                 yield from _zipped_apart(lab, name, zipped, sides[0], other)
@@ -54,14 +55,13 @@ class PairsMisaligned(Rule):
 
 def _zipped_apart(lab: Lab, output: str, zipped: Op, first: Op, second: Op) -> Iterator[Found]:
     sides = (first, second)
-    reordering = ("shuffle", "filter", "ignore_errors", "shard", "interleave", "unique")
+    reordering = (Kind.SHUFFLE, Kind.FILTER, Kind.IGNORE_ERRORS, Kind.SHARD, Kind.INTERLEAVE, Kind.UNIQUE)
     causes = [
-        op
-        for side in sides
-        for op in main_path(side)
-        if op.kind in reordering or op.args.get("deterministic") is False
+        op for side in sides for op in main_path(side) if op.is_a(*reordering) or gives_up_order(op, zipped)
     ]
-    batches = [[op.args["batch_size"] for op in on_path(side, "batch", "padded_batch")] for side in sides]
+    batches = [
+        [op.args["batch_size"] for op in on_path(side, Kind.BATCH, Kind.PADDED_BATCH)] for side in sides
+    ]
     names = _file_keys(lab, first, second)
     if not (causes or names) or batches[0] != batches[1] or not (names or _meant_as_pair(lab, first, second)):
         return
@@ -70,7 +70,7 @@ def _zipped_apart(lab: Lab, output: str, zipped: Op, first: Op, second: Op) -> I
     if names:
         wrong = names[0][left] != names[1][right]
     else:  # a steady offset is a header line, or the next step of a series
-        skipped = [sum(op.args["count"] for op in on_path(side, "skip")) for side in sides]
+        skipped = [sum(op.args["count"] for op in on_path(side, Kind.SKIP)) for side in sides]
         wrong = (left - right != skipped[0] - skipped[1]) & bool(np.ptp(left - right))
     if wrong.any():
         shown = slice(max(0, int(wrong.argmax()) - 4), None)
@@ -101,7 +101,7 @@ def _shuffle_the_pairs(lab: Lab, zipped: Op, loose: list[Op]) -> list[Fix]:
 
 def _stored(side: Op) -> Op:
     """The op that gives a side's examples as they are stored."""
-    return [main_path(side)[0], *on_path(side, *READING)][-1]
+    return [main_path(side)[0], *on_path(side, Ids.RECORDS)][-1]
 
 
 def _meant_as_pair(lab: Lab, first: Op, second: Op) -> bool:
@@ -129,7 +129,7 @@ def _file_keys(lab: Lab, first: Op, second: Op) -> list[np.ndarray]:
     """If both sides are lists of files whose names match one to one: each file's name, or the number in it."""
     sources = [_stored(first), _stored(second)]
     for op in sources:
-        if op.kind != "source" or not 1 < op.cardinality <= FILE_NAMES:
+        if not op.is_a(Kind.SOURCE) or not 1 < op.cardinality <= FILE_NAMES:
             return []
         if [(info.dtype, info.shape) for info in lab.elements.tensors(op)] != [("string", ())]:
             return []

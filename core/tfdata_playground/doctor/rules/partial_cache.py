@@ -7,6 +7,7 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import between, endless
 from tfdata_playground.errors import Unsettled
 
@@ -25,8 +26,8 @@ class PartialCache(Rule):
     corrected = "ds = data.take(90).cache().shuffle(90).batch(10)"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, cache in lab.each("cache"):
-            cuts = between(cache, lab.outputs[name], "take", "take_while")
+        for name, cache in lab.each(Kind.CACHE):
+            cuts = between(cache, lab.outputs[name], Kind.TAKE, Kind.TAKE_WHILE)
             if not cuts or endless(cache.inputs[0]) or lab.elements.written(cache):
                 continue
             reading = lab.orders.whole
@@ -43,6 +44,6 @@ class PartialCache(Rule):
                         "Elements made above the cache", ("epoch 1", first), ("epoch 2", second), marked=(1,)
                     ),
                     []
-                    if between(cache, cuts[0], "shuffle", "repeat")
+                    if between(cache, cuts[0], Kind.SHUFFLE, Kind.REPEAT)
                     else [fix("Take first, then cache.", Move(cache.key, after(cuts[0])))],
                 )

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.places import CUTTING, after, on_path, shuffles
+from tfdata_playground.doctor.places import after, on_path, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import between, main_path
 
 
@@ -23,9 +24,9 @@ class RepeatBeforeShuffle(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.training.items():
-            for repeat in on_path(end, "repeat")[-1:]:
+            for repeat in on_path(end, Kind.REPEAT)[-1:]:
                 later = [op for op in shuffles(end) if repeat in main_path(op)]
-                if not later or between(repeat, later[0], *CUTTING, "choose", "cache"):
+                if not later or between(repeat, later[0], Trait.SPLITS, Kind.CHOOSE, Kind.CACHE):
                     continue
                 stream = lab.orders.whole.everything[name]
                 size = len(stream.distinct())

@@ -31,7 +31,7 @@ class SerialMap(Rule):
             )
             # Seeds that are used up in turn, as an image's and its mask's may be, would get out of step.
             in_step = op.traced.changes_variables or (op.traced.draws and len(lab.pixels.places(op)) > 1)
-            if not op.args and (op.traced.stateful or not automatic) and not in_step:
+            if not op.is_parallel and (op.traced.stateful or not automatic) and not in_step:
                 costs[name, op] = lab.calls.seconds(op)
         if costs and max(costs.values()) > SHORTEST_SECONDS:
             name, op = max(costs, key=costs.__getitem__)

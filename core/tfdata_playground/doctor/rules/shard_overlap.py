@@ -11,6 +11,7 @@ from tfdata_playground.changes import Move, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, on_path, shuffled_once, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, main_path
 from tfdata_playground.results.findings import Fix
 
@@ -67,7 +68,7 @@ def _overlaps(first: Sequence[Examples], second: Sequence[Examples]) -> Iterator
 
 
 def _cause(lab: Lab, end: Op) -> tuple[Op, list[Fix]]:
-    shards = [shard for other in lab.outputs.values() for shard in on_path(other, "shard")[:1]]
+    shards = [shard for other in lab.outputs.values() for shard in on_path(other, Kind.SHARD)[:1]]
     if not shards:
         added = [
             insert("shard", after(main_path(other)[0]), num_shards=len(lab.outputs), index=index)

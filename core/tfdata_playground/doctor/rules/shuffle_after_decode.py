@@ -6,6 +6,7 @@ from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.memory import held, maps_just_above, shuffle_above
 from tfdata_playground.doctor.rule import Found, Lab, Rule
+from tfdata_playground.engine.graph.kinds import Kind
 
 NOTABLE_BYTES, SMALLER = 20_000_000, 3.5
 
@@ -29,7 +30,7 @@ class ShuffleAfterDecode(Rule):
     corrected = "ds = tf.data.Dataset.range(400).shuffle(400).map(load).batch(8)"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, shuffle in lab.each("shuffle"):
+        for name, shuffle in lab.each(Kind.SHUFFLE):
             maps, size = maps_just_above(shuffle), shuffle.args["buffer_size"]
             if not maps or size * (large := lab.elements.bytes_each(shuffle.inputs[0])) < NOTABLE_BYTES:
                 continue

@@ -7,6 +7,7 @@ from tfdata_playground.changes import Set
 from tfdata_playground.doctor.memory import against_memory, held, maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.results.specs import ELEMENT_BYTES
 
 
@@ -25,7 +26,7 @@ class ShuffleMemory(Rule):
     corrected = "ds = indices.shuffle(2_000_000).map(load).batch(8)"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, shuffle in lab.each("shuffle"):
+        for name, shuffle in lab.each(Kind.SHUFFLE):
             size = shuffle.args["buffer_size"]
             each = lab.elements.bytes_each(shuffle.inputs[0]) + ELEMENT_BYTES
             if 0 <= size * each < lab.memory_bytes / 2:

@@ -13,7 +13,8 @@ from tfdata_playground.changes import Set, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, buffer_for, on_path, own_start, shuffles
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.ops import READING, Op, above, main_path
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, above, main_path
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Bars, Fix
 
@@ -62,7 +63,7 @@ class SkewedSplit(Rule):
                 continue
             trained, tested = (Counter([] if side.labels is None else side.labels.tolist()) for side in sides)
             shared = [op for op in main_path(val_end) if op in main_path(train_end)]
-            resampled = above(train_end, "choose", "concatenate", "filter", "flat_map")
+            resampled = above(train_end, Ids.MERGE, Kind.FILTER, Kind.FLAT_MAP)
             rarer = RARER_IN_ONE_SOURCE if shared and set(resampled) <= set(shared) else RARER
             missing = _missing(trained, tested, rarer) | _missing(tested, trained, rarer)
             if not missing:
@@ -114,7 +115,7 @@ def _fixes(lab: Lab, shared: list[Op]) -> list[Fix]:
                 Set(early[-1].key, "buffer_size", buffer_for(lab, early[-1])),
             )
         ]
-    op = [shared[0], *on_path(shared[-1], *READING, "zip", "concatenate", "skip")][-1]
+    op = [shared[0], *on_path(shared[-1], Ids.RECORDS, Kind.ZIP, Kind.CONCATENATE, Kind.SKIP)][-1]
     once = insert(
         "shuffle", after(op), buffer_size=buffer_for(lab, op), seed=0, reshuffle_each_iteration=False
     )

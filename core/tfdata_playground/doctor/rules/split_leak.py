@@ -10,6 +10,7 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, on_path, own_start, shuffle_after, shuffled_once, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, between, main_path, upstream
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Fix
@@ -97,8 +98,8 @@ def _leaked(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray, str]:
 def _cause(lab: Lab, train: Op, val: Op) -> tuple[Op, list[Fix]]:
     cuts = [cut for end in (train, val) if (cut := own_start(lab, end))]
     start, shared = own_start(lab, train), set(upstream(train)) & set(upstream(val))
-    if repeat := next((op for cut in cuts for op in on_path(cut, "repeat") if op in shared), None):
-        last = [start, *between(start, train, "shuffle")][-1] if start else None
+    if repeat := next((op for cut in cuts for op in on_path(cut, Kind.REPEAT) if op in shared), None):
+        last = [start, *between(start, train, Kind.SHUFFLE)][-1] if start else None
         moved = (
             [fix("Repeat the training side only, below the split.", Move(repeat.key, after(last)))]
             if last
@@ -111,7 +112,7 @@ def _cause(lab: Lab, train: Op, val: Op) -> tuple[Op, list[Fix]]:
     if start is None or start.batch_dims:
         return loose[0], []
     changes = [change for op in loose for change in shuffled_once(op, seed=op not in shared)]
-    if between(start, train, "shuffle"):
+    if between(start, train, Kind.SHUFFLE):
         return loose[0], [fix("Keep one order above the split.", *changes)]
     description = "Keep one order above the split, and shuffle the training side below it."
     return loose[0], [fix(description, *changes, shuffle_after(lab, start))]

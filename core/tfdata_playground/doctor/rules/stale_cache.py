@@ -8,6 +8,7 @@ from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, alike, digest
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.errors import Unsettled
 
@@ -39,7 +40,7 @@ class StaleCache(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         writers: dict[str, Op] = {}
-        for name, cache in lab.each("cache"):
+        for name, cache in lab.each(Kind.CACHE):
             file = os.fsdecode(cache.args["filename"])
             writer = writers.setdefault(os.path.abspath(file), cache) if file else cache
             if lab.elements.written(cache):
@@ -87,9 +88,11 @@ def _difference(
             f"elements of {words.shape(stored[0][0].shape)}, "
             f"but the stages above it give {words.shape(fresh[0][0].shape)}"
         )
-    if any(map(lab.calls.is_random, above(cache, "map"))) or (above(cache, "shuffle") and cache.batch_dims):
+    if any(map(lab.calls.is_random, above(cache, Kind.MAP))) or (
+        above(cache, Kind.SHUFFLE) and cache.batch_dims
+    ):
         raise Unsettled("the stages above the cache are random, so no two runs agree")
-    if above(cache, "shuffle") and not all_fresh:
+    if above(cache, Kind.SHUFFLE) and not all_fresh:
         raise Unsettled("there is a shuffle above the cache, and too much data to compare all of it")
     known, compared = set(map(digest, fresh)), stored[: len(fresh)]
     pairs = zip(compared, fresh, strict=False)

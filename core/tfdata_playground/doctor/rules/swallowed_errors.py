@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule
+from tfdata_playground.engine.graph.kinds import Kind
 
 TOLERATED = 0.01
 
@@ -29,7 +30,7 @@ class SwallowedErrors(Rule):
     setup = ""
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, op in lab.each("ignore_errors"):
+        for name, op in lab.each(Kind.IGNORE_ERRORS):
             losses = lab.elements.losses(op)
             lost, total = len(losses.errors), len(losses.errors) + losses.passed
             if losses.damaged_files or lost > max(1, TOLERATED * total):

@@ -8,7 +8,8 @@ from tfdata_playground import words
 from tfdata_playground.changes import Rewrite
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.ops import READING, Op
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.source.source_text import SourceText, called_name
 
 DRAWS = (
@@ -47,7 +48,7 @@ class TraceTimeRandom(Rule):
     corrected = faulty.replace("np.random.uniform(", "tf.random.uniform([], ")
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, op in lab.each("map", "filter", *READING):
+        for name, op in lab.each(Kind.MAP, Kind.FILTER, Ids.RECORDS):
             traces, different = lab.calls.traces(op)
             if different < 2:
                 continue

@@ -7,6 +7,7 @@ from tfdata_playground.doctor.places import after, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import changed_op, if_faster, recurring_maps
 from tfdata_playground.engine.graph.arrays import alike
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import most_elements
 from tfdata_playground.errors import Unsettled
 
@@ -29,7 +30,7 @@ class UnvectorizedMap(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, op in recurring_maps(lab):
-            batch = next((b for b in on_path(lab.outputs[name], "batch") if b.inputs[0] is op), None)
+            batch = next((b for b in on_path(lab.outputs[name], Kind.BATCH) if b.inputs[0] is op), None)
             if (
                 batch is None
                 or op.traced.stateful

@@ -10,7 +10,8 @@ from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.memory import maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for, on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.ops import READING, Op, between, most_elements
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, between, most_elements
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Cell, Fix
 from tfdata_playground.results.ids import Ints
@@ -36,9 +37,9 @@ class WeakShuffle(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.training.items():
             mixing = [op for op in shuffles(end) if not op.batch_dims]
-            if not mixing or on_path(end, "group_by_window") or end.batch_dims > 1:
+            if not mixing or on_path(end, Kind.GROUP_BY_WINDOW) or end.batch_dims > 1:
                 continue
-            readers = between(mixing[-1], end, *READING, "concatenate")
+            readers = between(mixing[-1], end, Ids.RECORDS, Kind.CONCATENATE)
             if not readers and mixing[-1].args["buffer_size"] >= most_elements(mixing[-1].inputs[0]):
                 continue
             epoch = lab.orders.real.epochs[name][0]

@@ -4,22 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from tfdata_playground.engine.graph.kinds import Kind, Selector
 from tfdata_playground.engine.graph.ops import Op, carries_data, upstream
 from tfdata_playground.engine.graph.values import spec_of
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.results.specs import StageInfo
 from tfdata_playground.stages import STAGES
-
-SETTINGS = (
-    "buffer_size",
-    "reshuffle_each_iteration",
-    "batch_size",
-    "drop_remainder",
-    "count",
-    "num_parallel_calls",
-    "num_shards",
-    "index",
-)
 
 
 @dataclass(eq=False)
@@ -42,9 +32,9 @@ class BuiltStage:
         """Its last op that does something. The options of a whole chain are set after its last stage's."""
         return _working(self.ops)
 
-    def has(self, *kinds: str) -> bool:
+    def has(self, *selectors: Selector) -> bool:
         """Whether it does this to the data. The `batch` that pairs up random seeds does not count."""
-        return any(op.kind in kinds and carries_data(op) for op in self.ops)
+        return any(op.is_a(*selectors) and carries_data(op) for op in self.ops)
 
 
 class Chain:
@@ -76,7 +66,7 @@ class Chain:
 
     @cached_property
     def runs_generator(self) -> bool:
-        return any(op.function and op.kind == "flat_map" and op.function.runs_generator for op in self.ops)
+        return any(op.function and op.is_a(Kind.FLAT_MAP) and op.function.runs_generator for op in self.ops)
 
     def reset(self) -> None:
         """Put back the variables that its functions change, such as a Keras layer's seed."""
@@ -93,7 +83,7 @@ class Chain:
 
 
 def _working(ops: list[Op]) -> Op:
-    return next((op for op in reversed(ops) if op.kind != "options"), ops[-1])
+    return next((op for op in reversed(ops) if not op.is_a(Kind.OPTIONS)), ops[-1])
 
 
 def _takes_calls(name: str) -> bool:
@@ -102,8 +92,8 @@ def _takes_calls(name: str) -> bool:
 
 
 def _stage(ops: list[Op]) -> BuiltStage:
-    last, functions = ops[-1], [op.traced for op in ops if op.kind == "map"]
-    args = {"num_parallel_calls": None, **last.args} if last.kind in ("map", "interleave") else last.args
+    last, functions = ops[-1], [op.traced for op in ops if op.is_a(Kind.MAP)]
+    editable = [argument.name for argument in last.type.arguments if argument.editable]
     info = StageInfo(
         key=last.key,
         name=last.name,
@@ -114,8 +104,8 @@ def _stage(ops: list[Op]) -> BuiltStage:
         inputs=tuple(source.key for op in ops for source in op.inputs if source.key != last.key),
         vocabulary=functions[0].vocabulary if functions else (),
         function=last.function.name if last.function and len(ops) == 1 else "",
-        settings=tuple((name, args[name]) for name in SETTINGS if name in args and len(ops) == 1),
-        parallelizable=_working(ops).kind in ("map", "interleave") and _takes_calls(last.name),
+        settings=tuple((name, last.args[name]) for name in editable if len(ops) == 1),
+        parallelizable="num_parallel_calls" in _working(ops).args and _takes_calls(last.name),
         augments=any(function.augments for function in functions),
     )
     return BuiltStage(info, ops)

@@ -5,22 +5,11 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, carries_data, main_path
 from tfdata_playground.results.ids import NO_CLASS
 
 LABEL_KEYS = ("label", "labels", "target", "class", "y")
-PASSING = (
-    "shuffle",
-    "batch",
-    "padded_batch",
-    "repeat",
-    "take",
-    "skip",
-    "shard",
-    "filter",
-    "cache",
-    "prefetch",
-)
 Finder = Callable[[Any, int], int | None]
 
 
@@ -81,11 +70,11 @@ def label_origin(end: Op, find: Finder = label_index) -> tuple[Op, int] | None:
 
 
 def _comes_from(op: Op, index: int) -> tuple[Op, int] | None:
-    if op.kind == "map":
+    if op.is_a(Kind.MAP):
         passed = op.traced.passed_input(index)
         return None if passed is None else (op.inputs[0], passed)
-    for side in op.inputs if op.kind == "zip" else ():
+    for side in op.inputs if op.is_a(Kind.ZIP) else ():
         if index < (width := len(tf.nest.flatten(side.dataset.element_spec))):
             return (side, index) if carries_data(side) and side.batch_dims == op.batch_dims else None
         index -= width
-    return (op.inputs[0], index) if op.kind in (*PASSING, "options", "same") else None
+    return (op.inputs[0], index) if op.is_a(Trait.KEEPS_VALUES) else None

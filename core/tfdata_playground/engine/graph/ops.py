@@ -5,17 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Selector, Trait
+from tfdata_playground.engine.graph.op_type import OpType
 from tfdata_playground.engine.source.origins import Dataset, Origin
 from tfdata_playground.results.failures import Site
 from tfdata_playground.results.specs import INFINITE
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.internals import Traced
-BATCHING = ("batch", "padded_batch", "group_by_window")
-DROPPING = ("filter", "take", "skip", "shard", "take_while", "unique", "ignore_errors")
-READING = ("flat_map", "interleave")
-"""Each element that goes in, often a file, becomes any number of records."""
-EXPANDING = (*READING, "unbatch", "rebatch", "repeat", "concatenate", "choose", "opaque")
 
 
 @dataclass(eq=False)
@@ -23,7 +20,7 @@ class Op:
     """One node of a built Dataset, with its arguments as plain values."""
 
     dataset: Dataset
-    kind: str
+    type: OpType["Op"]
     inputs: list["Op"]
     args: dict[str, Any] = field(default_factory=dict)
     function: "Traced | None" = None
@@ -31,6 +28,15 @@ class Op:
     key: str = ""
     name: str = ""
     """`key` and `name` are those of the stage that it is part of."""
+
+    @property
+    def kind(self) -> Kind:
+        return self.type.kind
+
+    def is_a(self, *selectors: Selector) -> bool:
+        """Whether any of them describes it."""
+        own = (self.type.kind, self.type.ids, *self.type.traits)
+        return any(selector in own for selector in selectors)
 
     @property
     def traced(self) -> "Traced":
@@ -41,6 +47,10 @@ class Op:
     def site(self) -> Site | None:
         return self.origin.sites[0] if self.origin and self.origin.sites else None
 
+    @property
+    def is_parallel(self) -> bool:
+        return self.args.get("num_parallel_calls") is not None
+
     @cached_property
     def cardinality(self) -> int:
         return int(self.dataset.cardinality())
@@ -48,12 +58,16 @@ class Op:
     @cached_property
     def batch_dims(self) -> int:
         source = main_input(self)
-        if source is None or self.kind in (*READING, "opaque", "window"):
+        if source is None or self.is_a(Ids.START, Ids.RECORDS, Ids.WINDOW):
             return 0
-        return max(0, source.batch_dims + (self.kind in BATCHING) - (self.kind == "unbatch"))
+        if self.is_a(Ids.BATCH):
+            return source.batch_dims + 1
+        if self.is_a(Kind.UNBATCH):
+            return max(0, source.batch_dims - 1)
+        return source.batch_dims
 
 
-def upstream(*ends: Op, stop_at: tuple[str, ...] = ()) -> list[Op]:
+def upstream(*ends: Op, stop_at: tuple[Kind, ...] = ()) -> list[Op]:
     """These ops and all that lead to them, each after its inputs."""
     found: dict[Op, None] = {}
 
@@ -68,29 +82,29 @@ def upstream(*ends: Op, stop_at: tuple[str, ...] = ()) -> list[Op]:
     return list(found)
 
 
-def above(end: Op, *kinds: str) -> list[Op]:
-    """The ops of these kinds that the data passes on its way to `end`, as far as they can be replayed."""
-    return [op for op in upstream(end, stop_at=("opaque",)) if op.kind in kinds and carries_data(op)]
+def above(end: Op, *selectors: Selector) -> list[Op]:
+    """The selected ops that the data passes on its way to `end`, as far as they can be replayed."""
+    return [op for op in upstream(end, stop_at=(Kind.OPAQUE,)) if op.is_a(*selectors) and carries_data(op)]
 
 
 def main_path(end: Op) -> list[Op]:
     """From the op where `end`'s ids begin, down to `end`."""
     path = [end]
-    while path[-1].kind != "opaque" and (source := main_input(path[-1])):
+    while not path[-1].is_a(Kind.OPAQUE) and (source := main_input(path[-1])):
         path.append(source)
     return path[::-1]
 
 
-def between(op: Op, end: Op, *kinds: str) -> list[Op]:
-    """The ops of these kinds that `op`'s elements pass on their way to `end`."""
-    return [other for other in above(end, *kinds) if other is not op and op in upstream(other)]
+def between(op: Op, end: Op, *selectors: Selector) -> list[Op]:
+    """The selected ops that `op`'s elements pass on their way to `end`."""
+    return [other for other in above(end, *selectors) if other is not op and op in upstream(other)]
 
 
 def carries_data(op: Op) -> bool:
     """False for random seeds and counters, and for what is made from nothing else."""
     while len(op.inputs) == 1:
         op = op.inputs[0]
-    return any(map(carries_data, op.inputs)) if op.inputs else op.kind not in ("random", "counter")
+    return any(map(carries_data, op.inputs)) if op.inputs else not op.is_a(Ids.NONE)
 
 
 def main_input(op: Op) -> Op | None:
@@ -100,9 +114,15 @@ def main_input(op: Op) -> Op | None:
     return min(op.inputs, key=lambda source: (not carries_data(source), is_constant(source)))
 
 
+def zip_sides(op: Op) -> list[Op]:
+    """A zip's inputs in the order of their ids: the main one first."""
+    main = op.inputs.index(main_input(op) or op.inputs[0])
+    return [op.inputs[main], *op.inputs[:main], *op.inputs[main + 1 :]]
+
+
 def is_constant(op: Op) -> bool:
     """One element, repeated."""
-    return op.kind == "repeat" and op.inputs[0].kind == "source" and op.inputs[0].cardinality == 1
+    return op.is_a(Kind.REPEAT) and op.inputs[0].is_a(Kind.SOURCE) and op.inputs[0].cardinality == 1
 
 
 def most_elements(op: Op) -> float:
@@ -110,14 +130,23 @@ def most_elements(op: Op) -> float:
     cardinality = op.cardinality
     if cardinality >= 0 or cardinality == INFINITE:
         return math.inf if cardinality == INFINITE else cardinality
-    if op.kind == "take" and op.args["count"] >= 0:
+    if op.is_a(Kind.TAKE) and op.args["count"] >= 0:
         return float(op.args["count"])
     source = main_input(op)
     if source is None:
         return math.nan
     bound = most_elements(source)
-    return bound if op.kind not in EXPANDING or bound == math.inf else math.nan
+    return math.nan if op.is_a(Trait.MULTIPLIES) and bound != math.inf else bound
 
 
 def endless(op: Op) -> bool:
     return most_elements(op) == math.inf
+
+
+def gives_up_order(op: Op, end: Op) -> bool:
+    """Whether its parallel calls may hand on elements as they become ready. `end` has the options."""
+    if not op.is_parallel:
+        return False
+    if op.args["deterministic"] is None:
+        return end.dataset.options().deterministic is False
+    return not op.args["deterministic"]

@@ -1,12 +1,14 @@
-"""Every use of TensorFlow's private names. `tests/engine/test_identity.py` holds them to account."""
+"""Every use of TensorFlow's private modules. The tests of `engine/ops` hold them to account."""
 
 from tfdata_playground.engine.internals.building import (
     build_datasets_directly,
     copy_of_options,
     inline_map,
+    legacy_parallel_interleave,
     raw_dataset,
     without_device_placement,
 )
+from tfdata_playground.engine.internals.datasets import argument_of, inputs_of, origin_of, wrapped_by
 from tfdata_playground.engine.internals.functions import Traced, from_tensors, tensor_specs
 from tfdata_playground.engine.internals.recording import naming, recording
 from tfdata_playground.engine.internals.reuse import UNOPTIMIZED, bookkeeping, reusable, reusing_traces
@@ -14,16 +16,21 @@ from tfdata_playground.engine.internals.reuse import UNOPTIMIZED, bookkeeping, r
 __all__ = [
     "UNOPTIMIZED",
     "Traced",
+    "argument_of",
     "bookkeeping",
     "build_datasets_directly",
     "copy_of_options",
     "from_tensors",
     "inline_map",
+    "inputs_of",
+    "legacy_parallel_interleave",
     "naming",
+    "origin_of",
     "raw_dataset",
     "recording",
     "reusable",
     "reusing_traces",
     "tensor_specs",
     "without_device_placement",
+    "wrapped_by",
 ]

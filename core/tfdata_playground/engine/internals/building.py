@@ -8,11 +8,13 @@ from unittest.mock import patch
 import tensorflow as tf
 from tensorflow.python import pywrap_tfe
 from tensorflow.python.data.experimental.ops import prefetching_ops
-from tensorflow.python.data.ops import dataset_ops, map_op
+from tensorflow.python.data.ops import dataset_ops, map_op, readers
 from tensorflow.python.eager import context
 
 from tfdata_playground.engine.internals.functions import tensor_specs
 from tfdata_playground.engine.source.origins import Dataset
+
+legacy_parallel_interleave = readers.ParallelInterleaveDataset
 
 
 def without_device_placement() -> contextlib.AbstractContextManager[Any]:

@@ -15,6 +15,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.arrays import Array, Passing, digest
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, carries_data
 from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.lab.elements import Elements, Item
@@ -143,12 +144,12 @@ class Calls:
 
     def _an_element(self, op: Op) -> Any:
         """Carried through plain maps and filters by calling them. A run up to each map would take quadratic time."""
-        if op not in self._carried and op.kind in ("map", "filter") and not op.traced.stateful:
+        if op not in self._carried and op.is_a(Kind.MAP, Kind.FILTER) and not op.traced.stateful:
             given = self._an_element(op.inputs[0])
             with contextlib.suppress(tf.errors.OpError):
                 result = op.traced(given)
-                if op.kind == "map" or result:
-                    self._carried[op] = result if op.kind == "map" else given
+                if op.is_a(Kind.MAP) or result:
+                    self._carried[op] = result if op.is_a(Kind.MAP) else given
         return self._carried[op] if op in self._carried else self._elements.first(op)[0].tensors
 
     def _trace(self, op: Op) -> tuple[int, int]:
@@ -189,7 +190,7 @@ def _first_examples(element: Passing) -> list[list[Array]]:
 
 def _seed_places(op: Op) -> set[int]:
     places, start = set[int](), 0
-    for side in op.inputs[0].inputs if op.inputs[0].kind == "zip" else ():
+    for side in op.inputs[0].inputs if op.inputs[0].is_a(Kind.ZIP) else ():
         width = len(tf.nest.flatten(side.dataset.element_spec))
         places.update(() if carries_data(side) or not op.traced.draws else range(start, start + width))
         start += width

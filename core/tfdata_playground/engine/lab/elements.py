@@ -13,10 +13,12 @@ import tensorflow as tf
 
 from tfdata_playground.engine.graph.arrays import Array, Passing, digest, nbytes
 from tfdata_playground.engine.graph.explain import explain
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.graph.values import arrays_of, spec_of
 from tfdata_playground.engine.lab.runs import Broken, Changes, Runs, TooSlow, unshuffled
-from tfdata_playground.engine.replay.replay import Hook, cache_written
+from tfdata_playground.engine.ops.buffers import cache_written
+from tfdata_playground.engine.replay.replay import Hook
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.specs import TensorInfo, leaves
@@ -97,7 +99,7 @@ class Elements:
     def losses(self, op: Op) -> Losses:
         """What happens to the elements above an `ignore_errors` without it."""
         passed, errors, damaged = 0, list[str](), 0
-        once = {repeat: {"count": 1} for repeat in above(op, "repeat")}
+        once = {repeat: {"count": 1} for repeat in above(op, Kind.REPEAT)}
         dataset = self._sampled(op.inputs[0], 4 * SAMPLE, unshuffled(op), once, serial=True)
         with contextlib.suppress(TooSlow):
             for element in itertools.islice(self._runs.read(dataset, 1 / 2, errors=True), 16 * SAMPLE):
@@ -133,7 +135,7 @@ class Elements:
         return found, False
 
     def _two_epochs(self, op: Op, repeated: bool, size: int) -> tuple[EpochValues, EpochValues]:
-        repeats = above(op, "repeat")
+        repeats = above(op, Kind.REPEAT)
         twice = {repeat: {"count": 2} for repeat in repeats if repeat.args["count"] not in (0, 1)}
         dataset = self._sampled(
             op, size, twice, last=lambda ds: ds.repeat(2) if repeated and not twice else ds
@@ -160,7 +162,7 @@ class Elements:
         **options: Any,
     ) -> Dataset:
         whole_batches = [
-            b.args["batch_size"] for b in above(op, "batch", "padded_batch") if b.args["drop_remainder"]
+            b.args["batch_size"] for b in above(op, Kind.BATCH, Kind.PADDED_BATCH) if b.args["drop_remainder"]
         ]
         size = max(size, 2 * math.prod(whole_batches))
         sample = self._runs.sampler.plan(self._runs.chain, size, scale=False)

@@ -7,6 +7,7 @@ import psutil
 
 from tfdata_playground.changes import Change
 from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.kinds import Selector
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.lab import races
 from tfdata_playground.engine.lab.calls import Calls
@@ -31,11 +32,11 @@ class Lab:
         self.orders, self.elements = Orders(runs), Elements(runs)
         self.calls, self.pixels = Calls(runs, self.elements), Pixels(self.elements)
 
-    def each(self, *kinds: str, among: dict[str, Op] | None = None) -> Iterator[tuple[str, Op]]:
-        """The ops of these kinds, each once, with the first of the outputs that it leads to."""
+    def each(self, *selectors: Selector, among: dict[str, Op] | None = None) -> Iterator[tuple[str, Op]]:
+        """The selected ops, each once, with the first of the outputs that it leads to."""
         seen: set[Op] = set()
         for name, end in (self.outputs if among is None else among).items():
-            for op in above(end, *kinds):
+            for op in above(end, *selectors):
                 if op not in seen:
                     seen.add(op)
                     yield name, op

@@ -11,22 +11,23 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.analysis.identity import Examples
+from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.labels import class_index, label_origin
 from tfdata_playground.engine.graph.ops import (
-    READING,
     Op,
     above,
     carries_data,
     endless,
     main_path,
     most_elements,
+    zip_sides,
 )
 from tfdata_playground.engine.internals import inline_map
 from tfdata_playground.engine.lab.overtaking import with_threads
 from tfdata_playground.engine.lab.runs import Runs, TooSlow
 from tfdata_playground.engine.lab.sampling import SamplePlan
-from tfdata_playground.engine.replay.id_replay import IdReplay, Note, zip_sides
-from tfdata_playground.engine.replay.replay import as_written
+from tfdata_playground.engine.ops.pairs import as_written
+from tfdata_playground.engine.replay.id_replay import IdReplay, Note
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.ids import LAST_PASS, PASS_SHIFT, SOURCE_SHIFT, Ints
@@ -135,11 +136,9 @@ class Orders:
         ends = list(self._ends.values())
         if not all(map(carries_data, ends)):
             raise Unsettled("it holds no examples, only random numbers")
-        if sum(op.kind in ("source", "opaque") for op in self._runs.chain.ops) > 1 << (
-            PASS_SHIFT - SOURCE_SHIFT
-        ):
+        if sum(op.is_a(Ids.START) for op in self._runs.chain.ops) > 1 << (PASS_SHIFT - SOURCE_SHIFT):
             raise Unsettled("it has more sources than can be told apart")
-        counters = {op: tf.Variable(0, dtype=tf.int64) for end in ends for op in above(end, "cache")}
+        counters = {op: tf.Variable(0, dtype=tf.int64) for end in ends for op in above(end, Kind.CACHE)}
         feeding = {cache.inputs[0]: counter for cache, counter in counters.items()}
         replay = self._runs.replay(
             sample.changes if sample else {},
@@ -196,7 +195,7 @@ class Orders:
 
 def _wait(end: Op) -> float:
     """The most elements that one op is known to read before it gives its first."""
-    known = [op for op in above(end, "shuffle", "skip") if op.inputs[0].cardinality != UNKNOWN]
+    known = [op for op in above(end, Kind.SHUFFLE, Kind.SKIP) if op.inputs[0].cardinality != UNKNOWN]
     sizes = (
         min(op.args.get("count", op.args.get("buffer_size", 0)), most_elements(op.inputs[0])) for op in known
     )
@@ -230,7 +229,7 @@ def _notes(ends: Sequence[Op]) -> list[tuple[Op, Note]]:
 def _id_paths(end: Op) -> list[list[Op]]:
     """Each way by which an id can come to `end`."""
     path = main_path(end)
-    join = next((op for op in reversed(path) if op.kind in ("concatenate", "choose")), None)
+    join = next((op for op in reversed(path) if op.is_a(Ids.MERGE)), None)
     if join is None:
         return [path]
     return [
@@ -242,8 +241,8 @@ def _id_paths(end: Op) -> list[list[Op]]:
 
 def _in_stored_order(end: Op) -> bool:
     """Whether an id stands for the same example in every pass. A generator may shuffle for itself."""
-    readers = above(end, *READING)
-    return not above(end, "opaque") and not any(
+    readers = above(end, Ids.RECORDS)
+    return not above(end, Kind.OPAQUE) and not any(
         op.traced.runs_generator or op.traced.shuffles for op in readers
     )
 
@@ -251,10 +250,12 @@ def _in_stored_order(end: Op) -> bool:
 def _content(path: Sequence[Op]) -> Op | None:
     """The first op whose elements are the examples themselves, and not files of them or indices."""
     making = [
-        op for op in path[1:] if op.kind in READING or (op.kind == "unbatch" and not op.inputs[0].batch_dims)
+        op
+        for op in path[1:]
+        if op.is_a(Ids.RECORDS) or (op.is_a(Kind.UNBATCH) and not op.inputs[0].batch_dims)
     ]
     start = making[-1] if making else path[0]
-    single = [op for op in path[path.index(start) :] if op is start or op.kind == "map"]
+    single = [op for op in path[path.index(start) :] if op is start or op.is_a(Kind.MAP)]
     candidates = [op for op in single if not op.batch_dims and not _holds_datasets(op)]
     telling = (op for op in candidates if not _only_indices(op) and (op.cardinality != 1 or op is not start))
     return next(telling, candidates[-1] if candidates else None)

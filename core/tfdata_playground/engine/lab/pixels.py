@@ -8,10 +8,11 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.arrays import Array
-from tfdata_playground.engine.graph.ops import READING, Op, above, upstream
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, above, upstream
 from tfdata_playground.engine.lab.elements import Elements, Item
 from tfdata_playground.engine.lab.overtaking import overtaken, with_threads
-from tfdata_playground.engine.replay.replay import as_written
+from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.source.origins import Dataset
 
 CELLS, REPLAYED = 6, 8
@@ -59,8 +60,8 @@ class Pixels:
         return self._through(end, lambda _, array: _painted(array), count, alike=True, racing=racing)
 
     def _entries(self, end: Op) -> list[Op]:
-        making = above(end, "source", "opaque", "map", *READING)
-        holding = [op for op in making if self.places(op) or (op.kind == "map" and op.traced.decoded)]
+        making = above(end, Ids.START, Kind.MAP, Ids.RECORDS)
+        holding = [op for op in making if self.places(op) or (op.is_a(Kind.MAP) and op.traced.decoded)]
         return [op for op in holding if not set(upstream(*op.inputs)).intersection(holding) or _decodes(op)]
 
     def _through(
@@ -102,7 +103,7 @@ class Pixels:
 
 
 def _decodes(op: Op) -> bool:
-    return op.kind == "map" and bool(op.traced.decoded)
+    return op.is_a(Kind.MAP) and bool(op.traced.decoded)
 
 
 def _may_be_picture(shape: tuple[int | None, ...] | None, batch_dims: int) -> bool:

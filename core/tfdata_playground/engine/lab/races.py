@@ -5,6 +5,7 @@ import statistics
 import time
 from dataclasses import dataclass
 
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.lab.runs import Runs, unshuffled
 from tfdata_playground.engine.source.origins import Dataset
@@ -42,7 +43,7 @@ def rate(runs: Runs, output: str) -> float:
 def _as_it_runs(runs: Runs, end: Op) -> Dataset:
     """With its own options and no ids, but with nothing to wait for before the first element."""
     changes = unshuffled(end)
-    changes |= {op: {"count": min(op.args["count"], 10)} for op in above(end, "skip")}
+    changes |= {op: {"count": min(op.args["count"], 10)} for op in above(end, Kind.SKIP)}
     replay = runs.session.replay(runs.chain, ids=False, changes=changes)
     return replay.finish(replay.build(end), end)
 

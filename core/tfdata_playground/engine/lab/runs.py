@@ -8,7 +8,8 @@ import tensorflow as tf
 
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.explain import explain
-from tfdata_playground.engine.graph.ops import READING, Op, above, most_elements
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, above, most_elements
 from tfdata_playground.engine.lab.brake import braked, braking
 from tfdata_playground.engine.lab.sampling import Sampler
 from tfdata_playground.engine.loading.session import Session
@@ -51,16 +52,16 @@ class Runs:
         merged = {op: _fitted(op) for op in ops}
         for op, change in (item for some in changes for item in some.items()):
             merged[op] |= change
-        filtered = {op.inputs[0] for op in ops if op.kind in ("filter", "unique")}
+        filtered = {op.inputs[0] for op in ops if op.is_a(Kind.FILTER, Kind.UNIQUE)}
         noted = {op for op, _ in options.get("notes", ())}
         kinds = {op.kind for op in ops}
         # A cache takes its cardinality as a sign that it is full. With ignore_errors, asserting it would loop.
-        keep_count = "cache" in kinds and "ignore_errors" not in kinds
+        keep_count = Kind.CACHE in kinds and Kind.IGNORE_ERRORS not in kinds
 
         def hook(op: Op, ds: Dataset) -> Dataset:
             ds = after(op, ds) if after else ds
             working = ds.element_spec[1] != () or op in noted
-            if not working or not (op in filtered or op.kind in ("map", "scan", "opaque", *READING)):
+            if not working or not (op in filtered or op.is_a(Kind.MAP, Kind.SCAN, Kind.OPAQUE, Ids.RECORDS)):
                 return ds
             count = int(ds.cardinality()) if keep_count else -2
             return (
@@ -94,11 +95,11 @@ class Runs:
 
 def unshuffled(end: Op) -> dict[Op, dict[str, Any]]:
     """Changes that leave no shuffle buffer to fill before `end`'s first element."""
-    return {shuffle: {"buffer_size": 1} for shuffle in above(end, "shuffle")}
+    return {shuffle: {"buffer_size": 1} for shuffle in above(end, Kind.SHUFFLE)}
 
 
 def _fitted(op: Op) -> dict[str, Any]:
-    if op.kind != "shuffle" or op.args["buffer_size"] <= LARGEST_BUFFER:
+    if not op.is_a(Kind.SHUFFLE) or op.args["buffer_size"] <= LARGEST_BUFFER:
         return {}
     available = most_elements(op.inputs[0])
     return {"buffer_size": max(1, int(available)) if available < LARGEST_BUFFER else LARGEST_BUFFER}

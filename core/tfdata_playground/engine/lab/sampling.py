@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfdata_playground.engine.graph.chain import Chain
-from tfdata_playground.engine.graph.ops import READING, Op, carries_data, endless, main_path
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path
 from tfdata_playground.engine.source.origins import Dataset
 
 HEADER_LINES = 10
@@ -38,21 +39,19 @@ class Sampler:
             root, *path = main_path(op)
             stride, records = (
                 _stride(root, size, math.inf if scale else MOST_SKIPPED),
-                any(other.kind in READING for other in path),
+                any(other.is_a(Ids.RECORDS) for other in path),
             )
             sample.stride = max(sample.stride, stride)
             if op is root and (stride > 1 or op.cardinality < 0):
                 sample.changes[op] = {"part": self._part(op, stride, size), "stride": stride}
-            elif op.kind in READING:
+            elif op.is_a(Ids.RECORDS):
                 files = root.cardinality // stride if root.cardinality > 0 else size
                 sample.changes[op] = {"most": max(FEWEST_RECORDS, 2 * size // max(1, files))}
             elif records or root.cardinality < 0 or (stride > 1 and not scale):
                 if passing := _passing_all(op):
                     sample.changes[op], sample.scaled = passing, False
-            elif stride > 1 and (
-                name := {"take": "count", "skip": "count", "shuffle": "buffer_size"}.get(op.kind)
-            ):
-                least = min(op.args[name], SMALLEST_BUFFER if op.kind == "shuffle" else 1)
+            elif stride > 1 and (name := op.type.amount):
+                least = min(op.args[name], SMALLEST_BUFFER if op.is_a(Kind.SHUFFLE) else 1)
                 sample.changes[op] = {name: max(least, -(-op.args[name] // stride)) if least > 0 else least}
         return sample
 
@@ -74,6 +73,6 @@ def _stride(source: Op, size: int, most: float) -> int:
 
 
 def _passing_all(op: Op) -> dict[str, Any]:
-    if op.kind == "skip" and not 0 <= op.args["count"] <= HEADER_LINES:
+    if op.is_a(Kind.SKIP) and not 0 <= op.args["count"] <= HEADER_LINES:
         return {"count": 0}
-    return {"count": -1} if op.kind == "take" and not endless(op.inputs[0]) else {}
+    return {"count": -1} if op.is_a(Kind.TAKE) and not endless(op.inputs[0]) else {}

@@ -11,7 +11,8 @@ from typing import Any
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.loading.loader import Loaded, Purpose, load
-from tfdata_playground.engine.replay.replay import Replay, with_spec
+from tfdata_playground.engine.ops.pairs import with_spec
+from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.source.frames import stack
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.jobs.messages import Assignment, Update

@@ -1,1 +1,11 @@
-"""One record for each tf.data op: what it is called, its arguments, how ids pass and how it is rebuilt."""
+"""One record for each tf.data op: its classes and arguments, how ids pass, and how it is rebuilt and added."""
+
+from tfdata_playground.engine.ops import (  # noqa: F401 (importing a file registers its records)
+    batches,
+    buffers,
+    functions,
+    joins,
+    order,
+    readers,
+    sources,
+)

@@ -2,36 +2,19 @@
 
 import ast
 import difflib
+import inspect
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+import tensorflow as tf
 
 from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
+from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.ops import Op, upstream
 from tfdata_playground.engine.source.discarding import assigned_name, discarded_at
 from tfdata_playground.engine.source.source_text import SourceText, Splice, call_at, called_name, source_of
-
-if TYPE_CHECKING:
-    from tfdata_playground.engine.graph.chain import Chain
-
-POSITIONS = {
-    "shuffle": ("buffer_size", "seed", "reshuffle_each_iteration"),
-    "batch": ("batch_size", "drop_remainder"),
-    "padded_batch": ("batch_size", "padded_shapes", "padding_values", "drop_remainder"),
-    "map": ("map_func", "num_parallel_calls", "deterministic"),
-    "interleave": ("map_func", "cycle_length", "block_length", "num_parallel_calls", "deterministic"),
-    "prefetch": ("buffer_size",),
-    "cache": ("filename",),
-    "take": ("count",),
-    "skip": ("count",),
-    "repeat": ("count",),
-    "shard": ("num_shards", "index"),
-    "unbatch": (),
-    "list_files": ("file_pattern", "shuffle", "seed"),
-}
-"""The methods whose arguments can be written, and the arguments in order."""
 
 
 class _NotMechanical(Exception):
@@ -71,7 +54,7 @@ class _Method:
         return None if before.strip() else before
 
 
-def diff(chain: "Chain", changes: Sequence[Change]) -> str:
+def diff(chain: Chain, changes: Sequence[Change]) -> str:
     """Empty if one of the changes cannot be made by splicing text."""
     draft = _Draft({op.key: op for op in upstream(*chain.ends.values(), *chain.unread)})
     try:
@@ -101,14 +84,14 @@ class _Draft:
                 self._edits["", change] = _kept(self._op(stage))
             case Set(stage, name, value):
                 method, name = self._method(stage), "filename" if name == "file" else name
-                if name not in (names := POSITIONS.get(called_name(method.call), ())):
+                if name not in (names := _parameters(called_name(method.call))):
                     raise _NotMechanical
                 splice = method.source.with_argument(method.call, name, _written(value), names.index(name))
                 self._edits[stage, name] = method.file, splice
             case Remove(stage):
                 self._check_alone(stage)
                 self._take_out(stage)
-            case Insert(kind, at, _) if kind in POSITIONS:
+            case Insert(kind, at, params) if _is_method(kind, dict(params)):
                 self._check_alone(at.stage)
                 self._put(change, at)
             case Move(stage, to):
@@ -145,7 +128,7 @@ class _Draft:
 
     def _text(self, arrival: str | Insert) -> str:
         if isinstance(arrival, Insert):
-            first = POSITIONS[arrival.kind][:1]
+            first = _parameters(arrival.kind)[:1]
             arguments = (
                 _written(v) if name in first else f"{name}={_written(v)}" for name, v in arrival.params
             )
@@ -180,6 +163,19 @@ class _Draft:
         if called_name(call) != op.name or starred:  # it is inside a library's function
             raise _NotMechanical
         return _Method(op.site.file, source, call, found[1].func.value)
+
+
+def _parameters(method: str) -> list[str]:
+    """Those of one of a Dataset's methods, in order. Empty if there is no such method."""
+    function = getattr(tf.data.Dataset, method, None)
+    names = inspect.signature(function).parameters if callable(function) else ()
+    return [name for name in names if name != "self"]
+
+
+def _is_method(kind: str, params: Iterable[str]) -> bool:
+    """Whether a new stage can be written as one call, with its parameters as they are."""
+    known = _parameters(kind)
+    return bool(known) and set(params) <= set(known)
 
 
 def _unified(file: str, splices: list[Splice]) -> str:

@@ -5,7 +5,7 @@ the order. That is what lets it cover a large folder of photos without decoding 
 the values, such as the label, is noted where it is made and travels on beside the id, in a lane of its own.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal
@@ -13,17 +13,24 @@ from typing import Any, Literal
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.labels import class_number
-from tfdata_playground.engine.graph.ops import Op, carries_data, main_input, upstream
+from tfdata_playground.engine.graph.ops import (
+    Op,
+    carries_data,
+    gives_up_order,
+    main_input,
+    upstream,
+    zip_sides,
+)
 from tfdata_playground.engine.graph.values import dense_parts
 from tfdata_playground.engine.internals import Traced, bookkeeping, inline_map, raw_dataset, reusable
-from tfdata_playground.engine.replay.replay import Replay, numbered, to_variant, with_spec
+from tfdata_playground.engine.ops.pairs import has_ids, numbered, to_variant, without_values
+from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.results.ids import LAST_PASS, PASS_SHIFT
 
 CHUNK = 256
-REARRANGING = ("shuffle", "batch", "repeat", "take", "skip", "shard", "cache", "concatenate", "choose")
-SKIPPABLE = ("map", "prefetch", "same", "options")
 
 
 @dataclass(frozen=True)
@@ -46,15 +53,14 @@ class IdReplay(Replay):
         """With `mark_passes`, each `repeat` writes the number of its pass into the ids."""
         super().__init__(chain, *args, **options)
         self._notes, self._mark_passes = list(dict.fromkeys(notes)), mark_passes
-        self._unordered = any(end.dataset.options().deterministic is False for end in ends)
         self.lanes: dict[Op, tuple[str, ...]] = {}
-        labelling = {op for op, note in notes if op.kind == "map" and note.lane == "label"}
+        labelling = {op for op, note in notes if op.is_a(Kind.MAP) and note.lane == "label"}
         self.with_values = {op.inputs[0] for op in labelling}
         self.with_values |= {op for op, note in notes if op not in labelling or note.lane != "label"}
         """The ops that really run on their values. A map that is needed only for its label is not one."""
-        for op in reversed(upstream(*ends, stop_at=("opaque",))):
-            if op in self.with_values or not self._blind(op):
-                self.with_values.update([op] if op.kind == "opaque" else [op, *op.inputs])
+        for op in reversed(upstream(*ends, stop_at=(Kind.OPAQUE,))):
+            if op in self.with_values or _needs_values(op, ends):
+                self.with_values.update([op] if op.is_a(Kind.OPAQUE) else [op, *op.inputs])
 
     def rows(self, end: Op, lanes: Sequence[int]) -> Dataset:
         """Tables with a row for each example: the number of its element, then these lanes."""
@@ -64,7 +70,7 @@ class IdReplay(Replay):
             columns = [tf.zeros_like(element[0][0]) + number, *(element[0][lane] for lane in chosen)]
             return tf.stack([tf.reshape(tf.cast(column, tf.int64), [-1]) for column in columns], axis=1)
 
-        ds, function = numbered(_without_values(self.build(end))), bookkeeping(table, chosen)
+        ds, function = numbered(without_values(self.build(end))), bookkeeping(table, chosen)
         if not end.batch_dims:
             return self.finish(inline_map(ds.batch(CHUNK), function), end)
         tables, row = to_variant(inline_map(ds, function)), tf.TensorSpec([1 + len(chosen)], tf.int64)
@@ -72,73 +78,52 @@ class IdReplay(Replay):
             raw_dataset(tf.raw_ops.UnbatchDataset, row, input_dataset=tables).batch(CHUNK), end
         )
 
-    def apply(self, op: Op, *inputs: Dataset) -> Dataset:
+    def apply(self, op: Op, inputs: Sequence[Dataset]) -> Dataset:
         notes = [note for noted, note in self._notes if noted is op]
+        # A map that is needed only for its label is left out, and the label's part of its function runs alone.
         function = op.traced if notes and op not in self.with_values else None
-        if op in self.with_values:
-            ds = super().apply(op, *inputs)
-        else:
-            ds = inputs[0] if function else self._on_ids(op, inputs)
+        ds = inputs[0] if function else self._rebuilt(op, inputs)
         self.lanes[op] = self._lanes(op)[: len(ds.element_spec[0])]
         for note in notes[:1] if function else notes:
             ds = _noted(ds, note, op.batch_dims, function)
             self.lanes[op] += (note.lane,)
         return ds
 
-    def _blind(self, op: Op) -> bool:
-        """Whether an op's effect on the order is the same whatever the values are."""
-        ordered = op.args.get("deterministic", True)
-        if not carries_data(op) or ordered is False or (ordered is None and self._unordered):
-            return False
-        return op.kind in (*REARRANGING, *SKIPPABLE, "zip", "padded_batch") or (
-            op.kind == "source" and op.cardinality >= 0
-        )
-
-    def _on_ids(self, op: Op, inputs: Sequence[Dataset]) -> Dataset:
-        built: Mapping[Op, Dataset] = dict(zip(op.inputs, inputs, strict=True))
-        if op.kind == "source":
-            stride = self._changes.get(op, {}).get("stride", 1)
-            ids = self._source_ids(op, stride).take(-(-op.cardinality // stride))
-            return with_spec(ids, ((ids.element_spec,), ()))
-        if op.kind == "zip":
-            sides = [_without_values(built[side]) for side in zip_sides(op) if carries_data(side)]
-            lanes = tuple(lane for side in sides for lane in side.element_spec[0])
-            return with_spec(tf.data.Dataset.zip(tuple(sides)), (lanes, ()))
-        slim = [
-            _without_values(built[source]) if carries_data(source) else built[source] for source in op.inputs
-        ]
-        if op.kind == "padded_batch":
-            return slim[0].batch(op.args["batch_size"], op.args["drop_remainder"])
-        if op.kind in REARRANGING:
-            return super().apply(op, *slim)
-        return slim[0] if op.kind == "options" else slim[0].take(2**62)  # or its neighbours could be fused
+    def _rebuilt(self, op: Op, inputs: Sequence[Dataset]) -> Dataset:
+        if op not in self.with_values:
+            pairs = zip(op.inputs, inputs, strict=True)
+            inputs = [without_values(ds) if carries_data(source) else ds for source, ds in pairs]
+        job = self._job(op, inputs)
+        if op.is_a(Kind.REPEAT) and self._mark_passes:
+            return _repeated_with_marks(job.input, job.args["count"])
+        return op.type.rebuild(job) if op in self.with_values else op.type.rebuild_on_ids(job)
 
     def _lanes(self, op: Op) -> tuple[str, ...]:
-        if op.kind == "zip":
+        if op.is_a(Kind.ZIP):
             sides = [side for side in zip_sides(op) if op in self.with_values or carries_data(side)]
             return tuple(lane for side in sides for lane in self.lanes[side])
-        source = None if op.kind == "opaque" else main_input(op)
+        source = None if op.is_a(Kind.OPAQUE) else main_input(op)
         return self.lanes[source] if source else ("id",)
 
-    def _repeat(self, op: Op, ds: Dataset, count: int) -> Dataset:
-        if not self._mark_passes or count in (0, 1) or not ds.element_spec[0]:
-            return ds.repeat(count)
-        passes = [ds, *(_marked(ds, number) for number in range(1, LAST_PASS + 1))][
-            : count if count > 0 else None
-        ]
-        if not 0 < count <= len(passes):
-            passes[-1] = passes[-1].repeat(max(-1, count - LAST_PASS))
-        return reduce(tf.data.Dataset.concatenate, passes)
+
+def _needs_values(op: Op, ends: Sequence[Op]) -> bool:
+    """Whether the op's effect on the order can depend on the values, or on the time that they take."""
+    if op.type.order_needs_values or not carries_data(op):
+        return True
+    if op.is_a(Kind.SOURCE):
+        return op.cardinality < 0
+    return any(gives_up_order(op, end) for end in ends)
 
 
-def zip_sides(op: Op) -> list[Op]:
-    """A zip's inputs in the order of their lanes."""
-    main = op.inputs.index(main_input(op) or op.inputs[0])
-    return [op.inputs[main], *op.inputs[:main], *op.inputs[main + 1 :]]
-
-
-def _without_values(ds: Dataset) -> Dataset:
-    return ds if ds.element_spec[1] == () else inline_map(ds, bookkeeping(lambda ids, _: (ids, ())))
+def _repeated_with_marks(ds: Dataset, count: int) -> Dataset:
+    if count in (0, 1) or not has_ids(ds):
+        return ds.repeat(count)
+    passes = [ds, *(_marked(ds, number) for number in range(1, LAST_PASS + 1))]
+    if 0 < count <= len(passes):
+        passes = passes[:count]
+    else:
+        passes[-1] = passes[-1].repeat(max(-1, count - LAST_PASS))
+    return reduce(tf.data.Dataset.concatenate, passes)
 
 
 def _noted(ds: Dataset, note: Note, batch_dims: int, function: Traced | None) -> Dataset:

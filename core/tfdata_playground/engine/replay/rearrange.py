@@ -11,15 +11,16 @@ import tensorflow as tf
 from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.explain import explain
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, main_input, upstream
 from tfdata_playground.engine.internals import copy_of_options, naming
+from tfdata_playground.engine.ops.base import BY_METHOD
 from tfdata_playground.engine.ops.describing import Describer
-from tfdata_playground.engine.replay.replay import Replay, as_written, with_spec
+from tfdata_playground.engine.ops.pairs import with_no_ids, with_spec
+from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.source.origins import Dataset, Origin
 from tfdata_playground.engine.source.reach import rewritten
 from tfdata_playground.errors import PlaygroundError
-
-INSERTABLE = ("shuffle", "shard", "prefetch", "cache", "batch", "unbatch", "bucket_by_sequence_length")
 
 
 def rearranged(chain: Chain, changes: Sequence[Change], scratch: str) -> Chain:
@@ -103,29 +104,23 @@ class _Graph:
         if (name, value) == ("shuffle", False):  # the one inside `list_files`
             name, value = "buffer_size", 1
         arg = "filename" if name == "file" else name
-        parallel = name in ("num_parallel_calls", "deterministic")
-        fitting = [
-            op for op in self._ops(stage) if arg in op.args or (parallel and op.kind in ("map", "interleave"))
-        ]
+        fitting = [op for op in self._ops(stage) if arg in op.args]
         if not fitting:
             raise PlaygroundError(f"the stage has no setting {name}.")
         op = fitting[-1]
         op.args[arg] = -1 if (name, value) == ("count", None) else _argument(value)
         if name == "seed":
             op.args["seed"], op.args["seed2"] = (int(seed or 0) for seed in tf.compat.v1.get_seed(value))
-        if parallel and op.args.get("num_parallel_calls") is None:
-            op.args = {name: value for name, value in op.args.items() if name.endswith("_length")}
-        elif parallel:
-            op.args.setdefault("deterministic", None)
 
     def _insert(self, kind: str, params: dict[str, Any], at: Place) -> None:
-        if kind not in INSERTABLE:
+        if kind not in BY_METHOD:
             raise PlaygroundError(f"{kind} cannot be added to a script's pipeline.")
         source = self._entry(at.stage).inputs[0] if at.before else self._ops(at.stage)[-1]
         for op in upstream(source):
             self._build(op)
         key = next(key for number in itertools.count() if (key := f"+{number}") not in self._tags.values())
-        dataset = _called(source.dataset, kind, {name: _argument(value) for name, value in params.items()})
+        arguments = {name: _argument(value) for name, value in params.items()}
+        dataset = BY_METHOD[kind].added_to(source.dataset, arguments)
         last = Describer(lambda _: (key, kind), [source])(dataset)
         added = [op for op in upstream(last) if op.key == key]
         for op in added:
@@ -144,10 +139,10 @@ class _Graph:
         was = self._original[op]
         inputs = [source.dataset for source in op.inputs]
         same_inputs = list(map(id, inputs)) == [id(source.dataset) for source in was.inputs]
-        rewrites = self._rewrites.pop(op.key, []) if op.kind == "map" else []
+        rewrites = self._rewrites.pop(op.key, []) if op.is_a(Kind.MAP) else []
         if same_inputs and not rewrites and _equal(op.args, was.args):
             return
-        if op.kind == "opaque":
+        if op.is_a(Kind.OPAQUE):
             raise PlaygroundError(f"{op.name} cannot be built again, so nothing above it can change.")
         specs = [dataset.element_spec for dataset in inputs]
         for cached in ("cardinality", "batch_dims"):
@@ -156,7 +151,7 @@ class _Graph:
             if op.function and rewrites:
                 patched = functools.partial(rewritten, op.function.python, rewrites)
                 op.function = replace(op.function, patched=patched)
-            if op.function and op.kind != "scan" and (rewrites or specs[0] != op.function.input_spec):
+            if op.function and not op.is_a(Kind.SCAN) and (rewrites or specs[0] != op.function.input_spec):
                 op.function = op.function.retraced(specs[0])
             with naming(op.origin):
                 op.dataset = self._dataset(op, inputs, specs != [s.dataset.element_spec for s in was.inputs])
@@ -167,13 +162,13 @@ class _Graph:
         self._original[op] = replace(op, inputs=[replace(source) for source in op.inputs], args=dict(op.args))
 
     def _dataset(self, op: Op, inputs: list[Dataset], new_specs: bool) -> Dataset:
-        if op.kind == "zip":
+        if op.is_a(Kind.ZIP):
             leaves = tf.nest.flatten([dataset.element_spec for dataset in inputs])
             spec = tf.nest.pack_sequence_as(op.dataset.element_spec, leaves)
             return with_spec(tf.data.Dataset.zip(tuple(inputs)), spec)
-        if op.kind == "same" and new_specs:
+        if op.is_a(Kind.SAME) and new_specs:
             return inputs[0]
-        paired = self._replay.apply(op, *(with_spec(ds, ((), ds.element_spec)) for ds in inputs))
+        paired = self._replay.apply(op, list(map(with_no_ids, inputs)))
         return with_spec(paired, paired.element_spec[1])
 
 
@@ -183,13 +178,3 @@ def _equal(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
 
 def _argument(value: Any) -> Any:
     return tf.data.AUTOTUNE if value == "AUTOTUNE" else value
-
-
-def _called(dataset: Dataset, kind: str, params: dict[str, Any]) -> Dataset:
-    if kind != "bucket_by_sequence_length":
-        return getattr(dataset, kind)(**params)
-    bounds = [int(bound) for bound in params["boundaries"].split(",")]
-    specs = tf.nest.flatten(dataset.element_spec)
-    uneven = next(n for n, spec in enumerate(specs) if spec.shape.rank and spec.shape[0] is None)
-    length = as_written(lambda *element: tf.shape(tf.nest.flatten(element)[uneven])[0])
-    return dataset.bucket_by_sequence_length(length, bounds, [params["batch_size"]] * (len(bounds) + 1))

@@ -9,7 +9,7 @@ from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import Array, Passing, readable
 from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.explain import explain
-from tfdata_playground.engine.graph.ops import BATCHING
+from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.watching.taps import Observer, tapping
 from tfdata_playground.jobs.task import Failed
@@ -50,7 +50,7 @@ def blame(session: Session, error: tf.errors.OpError, last: str | None = None) -
         failure = Failure(explain(again.message), stage.key)
         if key and name and re.search(r"(Feature|Key): |parse example", again.message):
             name = f"the {words.ordinal(counts[key] - 1)} record to reach it"
-        if key in stage.info.inputs and name and name not in failure.message and not stage.has(*BATCHING):
+        if key in stage.info.inputs and name and name not in failure.message and not stage.has(Ids.BATCH):
             return replace(failure, message=f"{failure.message.rstrip('.')}. It failed on {name}.")
     except Failed:
         pass
@@ -62,17 +62,17 @@ def _culprit(chain: Chain, stages: list[BuiltStage], latest: str | None, message
     batching = re.search(r"Cannot (batch|add tensor)|pad to a smaller size|larger than maximum", message)
     for stage in stages:
         if latest in stage.info.inputs and stage.has(
-            *(BATCHING if batching else ("map", "unbatch", "rebatch"))
+            *((Ids.BATCH,) if batching else (Kind.MAP, Ids.UNBATCH))
         ):
             return stage
     for stage in stages:
         if (
             latest in stage.info.inputs
-            and stage.has("filter", "take_while")
+            and stage.has(Kind.FILTER, Kind.TAKE_WHILE)
             and re.search("Filter:|TakeWhile:", message)
         ):
             return stage
-    readers = [stage for stage in stages if stage.has("flat_map", "interleave", "opaque")]
+    readers = [stage for stage in stages if stage.has(Ids.RECORDS, Kind.OPAQUE)]
     return min(readers or stages, key=chain.stages.index)
 
 

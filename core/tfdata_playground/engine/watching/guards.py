@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import Passing
 from tfdata_playground.engine.graph.chain import BuiltStage, Chain
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import endless, most_elements
 from tfdata_playground.engine.graph.values import fixed_bytes
 from tfdata_playground.engine.loading.session import Session
@@ -15,12 +16,6 @@ from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import ELEMENT_BYTES, SLOT_BYTES
 
 FRUITLESS, FRUITLESS_SECONDS = 5_000, 5
-HELD = {
-    "shuffle": "buffer_size",
-    "prefetch": "buffer_size",
-    "batch": "batch_size",
-    "padded_batch": "batch_size",
-}
 
 
 def checked_chain(session: Session) -> Chain:
@@ -34,7 +29,7 @@ def checked_chain(session: Session) -> Chain:
 def check_not_stuck(session: Session, chain: Chain, stage: BuiltStage) -> None:
     """A filter on an endless input gets a fair number of elements to pass one of."""
     sources = [chain.by_key[key] for key in stage.info.inputs]
-    if not (sources and stage.has("filter") and endless(sources[0].op)):
+    if not (sources and stage.has(Kind.FILTER) and endless(sources[0].op)):
         return
     deadline, read = session.elapsed + FRUITLESS_SECONDS, 0
 
@@ -60,17 +55,17 @@ def check_buffers(
 ) -> None:
     """`measured` gives bytes per element by stage, for elements whose shape is not fixed."""
     for stage in stages:
-        for op in (op for op in stage.ops if op.kind in HELD):
-            source, size = op.inputs[0], op.args[HELD[op.kind]]
+        for op in (op for op in stage.ops if op.type.buffer):
+            source, size = op.inputs[0], op.args[op.type.buffer]
             each = measured.get(source.key) or fixed_bytes(source.dataset.element_spec)
             available = most_elements(source)
             held = 0 if math.isnan(available) else min(size, available)
-            need = held * (each + ELEMENT_BYTES) + (size * SLOT_BYTES if op.kind == "shuffle" else 0)
+            need = held * (each + ELEMENT_BYTES) + (size * SLOT_BYTES if op.is_a(Kind.SHUFFLE) else 0)
             if need > limit:
                 raise Failed(
                     Failure(
                         f"holding {words.count(size, 'element')} would take about {words.size(need)} (predicted), "
-                        f"and a run may use {words.size(limit)}. Lower {HELD[op.kind]}, or raise --memory.",
+                        f"and a run may use {words.size(limit)}. Lower {op.type.buffer}, or raise --memory.",
                         stage.key,
                     )
                 )

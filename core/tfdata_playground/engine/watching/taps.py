@@ -23,7 +23,8 @@ from tfdata_playground.engine.internals import (
     tensor_specs,
 )
 from tfdata_playground.engine.loading.session import Session
-from tfdata_playground.engine.replay.replay import Hook, numbered, to_variant
+from tfdata_playground.engine.ops.pairs import numbered, to_variant
+from tfdata_playground.engine.replay.replay import Hook
 from tfdata_playground.engine.source.origins import Dataset
 
 Observer = Callable[[Passing], None]

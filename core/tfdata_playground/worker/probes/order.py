@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.labels import label_origin
 from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path, most_elements
 from tfdata_playground.engine.loading.session import Session
@@ -119,7 +120,7 @@ def as_epochs(passes: Sequence[Rows], has_label: bool) -> list[Epoch]:
 
 
 def last_shuffle(chain: Chain) -> Op | None:
-    return next((op for op in reversed(main_path(chain.end)) if op.kind == "shuffle"), None)
+    return next((op for op in reversed(main_path(chain.end)) if op.is_a(Kind.SHUFFLE)), None)
 
 
 def _buffer_sizes(elements: int) -> list[int]:

@@ -1,6 +1,7 @@
 """The same few pictures after every stage that can change them, in several epochs."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ import tensorflow as tf
 
 from tfdata_playground.engine.graph.arrays import Passing, digest, summarize
 from tfdata_playground.engine.graph.chain import BuiltStage, Chain
+from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.labels import label_index
 from tfdata_playground.engine.graph.ops import Op, carries_data, endless
 from tfdata_playground.engine.loading.session import Session
-from tfdata_playground.engine.replay.replay import as_written
+from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.engine.watching.taps import Observer, tapping
@@ -59,7 +61,7 @@ def _picture_stages(chain: Chain) -> list[BuiltStage]:
         )
 
     holding = [stage for stage in chain.stages if holds_image(stage) and carries_data(stage.op)]
-    changing = ("source", "map", "flat_map", "interleave", "opaque")
+    changing = (Ids.START, Kind.MAP, Ids.RECORDS)
     return [stage for stage in holding if stage.has(*changing) or stage is holding[-1]]
 
 
@@ -116,7 +118,7 @@ def _picture(arrays: list[Any], label: int | None) -> Picture | None:
 def _only(chain: Chain, wanted: np.ndarray) -> Any:
     """A replay hook that lets only the wanted examples, and the files that hold them, leave their source."""
     main_sources = set((wanted >> SOURCE_SHIFT).tolist())
-    sources = [op for op in chain.ops if op.kind in ("source", "opaque")]
+    sources = [op for op in chain.ops if op.is_a(Ids.START)]
     parents = np.unique(wanted & ~RECORD_MASK)
 
     def keep(ds: Dataset, ids: np.ndarray) -> Dataset:
@@ -125,20 +127,14 @@ def _only(chain: Chain, wanted: np.ndarray) -> Any:
     def hook(op: Op, ds: Dataset) -> Dataset:
         if op in sources and sources.index(op) in main_sources:
             return keep(ds, parents).take(int((parents >> SOURCE_SHIFT == sources.index(op)).sum())).cache()
-        if op.kind in ("flat_map", "interleave") and (wanted & RECORD_MASK).any() and carries_data(op):
+        if op.is_a(Ids.RECORDS) and (wanted & RECORD_MASK).any() and carries_data(op):
             return keep(ds, wanted).take(len(wanted))
         return ds
 
     return hook
 
 
-def _keep_all(chain: Chain) -> dict[Op, dict[str, Any]]:
+def _keep_all(chain: Chain) -> dict[Op, Mapping[str, Any]]:
     """The sample is drawn from what reaches the end, so stages that count elements must not drop any."""
-    changes: dict[str, dict[str, Any]] = {
-        "take": {"count": -1},
-        "skip": {"count": 0},
-        "shard": {"num_shards": 1, "index": 0},
-        "batch": {"drop_remainder": False},
-    }
-    kept = {op: changes[op.kind] for op in chain.ops if op.kind in changes and carries_data(op)}
-    return {op: change for op, change in kept.items() if op.kind != "take" or not endless(op.inputs[0])}
+    kept = {op: op.type.keep_all for op in chain.ops if op.type.keep_all and carries_data(op)}
+    return {op: change for op, change in kept.items() if not op.is_a(Kind.TAKE) or not endless(op.inputs[0])}

@@ -9,11 +9,12 @@ import tensorflow as tf
 from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import Passing, digest
 from tfdata_playground.engine.graph.chain import BuiltStage, Chain
-from tfdata_playground.engine.graph.ops import DROPPING, EXPANDING, most_elements
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
+from tfdata_playground.engine.graph.ops import gives_up_order, most_elements
 from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.watching.blame import blame
-from tfdata_playground.engine.watching.guards import HELD, check_buffers, check_not_stuck
+from tfdata_playground.engine.watching.guards import check_buffers, check_not_stuck
 from tfdata_playground.engine.watching.taps import tapping
 from tfdata_playground.jobs.requests import PreviewStages
 from tfdata_playground.jobs.task import Failed
@@ -74,14 +75,15 @@ def _next_end(chain: Chain, pending: list[str]) -> BuiltStage:
 
 
 def _floods(stage: BuiltStage) -> bool:
-    sizes = HELD | {"skip": "count", "shard": "num_shards"}
-    return any(
-        op.kind in sizes
-        and not 0 <= op.args[sizes[op.kind]] <= FLOOD
-        and (op.kind != "prefetch" or op.args["buffer_size"] > 0)
-        and not most_elements(op.inputs[0]) <= FLOOD
-        for op in stage.ops
-    )
+    for op in stage.ops:
+        argument = op.type.lookahead or op.type.buffer
+        if not argument or most_elements(op.inputs[0]) <= FLOOD:
+            continue
+        size = op.args[argument]
+        everything = size < 0 and not op.is_a(Kind.PREFETCH)  # for a prefetch, it means AUTOTUNE
+        if size > FLOOD or everything:
+            return True
+    return False
 
 
 def _watch(
@@ -138,7 +140,7 @@ def _pull(
         if pulled > last.wanted and last.full:
             give_up = min(give_up, session.elapsed + FOLLOW_SECONDS)
             lacking = next((w for w in watchers.values() if w.sample.followed is None), None)
-            if lacking is None or lacking.stage.has(*DROPPING) or session.elapsed > give_up:
+            if lacking is None or lacking.stage.has(Ids.DROP) or session.elapsed > give_up:
                 return False
         elif session.elapsed > impatient:
             return False
@@ -154,7 +156,7 @@ def _mark_ended(stage: BuiltStage, watchers: dict[str, Watcher]) -> None:
     watcher = watchers[stage.key]
     if watcher.sample.count is None:
         watcher.sample.count = watcher.seen
-    if len(stage.info.inputs) == 1 and not stage.has("take", "take_while", "opaque"):
+    if len(stage.info.inputs) == 1 and not stage.has(Kind.TAKE, Kind.TAKE_WHILE, Kind.OPAQUE):
         source = watchers.get(stage.info.inputs[0])
         if source and source.seen:
             _mark_ended(source.stage, watchers)
@@ -165,23 +167,23 @@ def _mark_dropped(watchers: dict[str, Watcher]) -> None:
     for watcher in watchers.values():
         source = watchers.get(next(iter(watcher.stage.info.inputs), ""))
         if source and source.sample.followed and watcher.sample.followed is None:
-            moved_on = watcher.stage.has(*DROPPING) and source.seen > source.sample.followed[0] + 1
-            ended = watcher.sample.count is not None and not watcher.stage.has(*EXPANDING)
+            moved_on = watcher.stage.has(Ids.DROP) and source.seen > source.sample.followed[0] + 1
+            ended = watcher.sample.count is not None and not watcher.stage.has(Trait.MULTIPLIES)
             watcher.sample.dropped = moved_on or ended
 
 
 def _check(session: Session, preview: Preview, digests: list[str], patience: float) -> None:
     """Compare with the pipeline as it was built, so that following elements is known not to change them."""
     chain = session.chain()
-    if any(op.kind in ("shuffle", "random") and op.args["seed"] == op.args["seed2"] == 0 for op in chain.ops):
+    if any(
+        op.is_a(Kind.SHUFFLE, Kind.RANDOM) and op.args["seed"] == op.args["seed2"] == 0 for op in chain.ops
+    ):
         preview.check_note = "a stage has no seed, so no two runs agree"
     elif session.elapsed > patience:
         preview.check_note = "a second run would be slow"
     elif [digest(arrays_of(x)) for x in itertools.islice(session.untouched(chain), len(digests))] == digests:
         preview.check = "same"
-    elif chain.dataset.options().deterministic is False or any(
-        op.args.get("deterministic") is False or (op.function and op.function.stateful) for op in chain.ops
-    ):
+    elif any(gives_up_order(op, chain.end) or (op.function and op.function.stateful) for op in chain.ops):
         preview.check_note = "a stage is random without a seed or gives up its order, so no two runs agree"
     else:
         preview.check = "differs"

@@ -15,7 +15,8 @@ from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import digest
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.explain import last_line
-from tfdata_playground.engine.graph.ops import BATCHING, Op, endless, main_path, upstream
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, endless, main_path, upstream
 from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.source.origins import Dataset
@@ -84,7 +85,7 @@ class _Trial:
         changing = [
             op
             for op in main_path(end)
-            if op.kind in (*BATCHING, "repeat") or (op.kind == "map" and op.traced.draws)
+            if op.is_a(Ids.BATCH, Kind.REPEAT) or (op.is_a(Kind.MAP) and op.traced.draws)
         ]
         earlier = main_path(changing[0])[:-1] if changing else main_path(end)
         self._examples = next(op for op in reversed(earlier) if not changing or op.key != changing[0].key)

@@ -17,7 +17,7 @@ from tfdata_playground.analysis.events import Events
 from tfdata_playground.analysis.journey import follow
 from tfdata_playground.analysis.lanes import build_lanes, find_rewrites
 from tfdata_playground.engine.graph.chain import Chain
-from tfdata_playground.engine.graph.ops import BATCHING, DROPPING, EXPANDING
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.values import example_bytes
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.runs import Runs
@@ -66,7 +66,7 @@ def run(request: TimeRun, session: Session) -> Timeline:
                 session, dataset, chain.end, step, request.epochs, request.seconds, progress(0.55), steps
             )
     events = Events(trace.events, {tag: key for tag, key in chain.key_of_tag.items() if key in chain.by_key})
-    serial = {op.origin.tag for op in chain.ops if op.origin and op.kind == "map" and not op.args}
+    serial = {op.origin.tag for op in chain.ops if op.origin and op.is_a(Kind.MAP) and not op.is_parallel}
     followed = min([*traced.epoch_starts[1:], len(traced.steps)]) // 2
     journey = follow(events, chain.infos, tuple(traced.waits[followed]))
     if not journey or not journey[0].name.startswith(
@@ -125,7 +125,9 @@ def _sized(session: Session, chain: Chain, lanes: Sequence[Lane]) -> list[Lane]:
     for stage in reversed(chain.stages):
         for source in (chain.by_key[key] for key in stage.info.inputs):
             ratio = 1.0
-            if stage.has(*BATCHING, *DROPPING, *EXPANDING) and not stage.has("take", "skip", "repeat"):
+            if stage.has(Ids.BATCH, Ids.DROP, Trait.MULTIPLIES) and not stage.has(
+                Kind.TAKE, Kind.SKIP, Kind.REPEAT
+            ):
                 known = min(source.op.cardinality, stage.op.cardinality) > 0 and len(stage.info.inputs) == 1
                 counted = counts.get(source.key, 1) / max(1, counts.get(stage.key, 1))
                 ratio = (

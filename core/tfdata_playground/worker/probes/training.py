@@ -14,7 +14,8 @@ from tfdata_playground.engine.graph.labels import label_index
 from tfdata_playground.engine.graph.ops import Op, endless
 from tfdata_playground.engine.graph.values import spec_of
 from tfdata_playground.engine.loading.session import Session
-from tfdata_playground.engine.replay.replay import Replay, with_spec
+from tfdata_playground.engine.ops.pairs import with_spec
+from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.jobs.requests import Train

@@ -10,6 +10,7 @@ from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.examination import faults
 from tfdata_playground.doctor.proposals import Proposal
 from tfdata_playground.engine.graph.arrays import alike
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import above
 from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.loading.session import Session
@@ -98,7 +99,7 @@ class _Search:
         for calls in (cores, 4 * cores):
             yield from proposals.with_calls(proposals.workers(self._lab.chain), calls)
         if len(workers := proposals.workers(self._lab.chain)) > 1:  # a thread can cost more than a call
-            cheapest = min(workers, key=lambda op: self._lab.calls.seconds(op) if op.kind == "map" else 1)
+            cheapest = min(workers, key=lambda op: self._lab.calls.seconds(op) if op.is_a(Kind.MAP) else 1)
             yield from proposals.with_calls([cheapest], None)
         yield from proposals.with_prefetch(self._lab.chain, 8)
 
@@ -124,12 +125,12 @@ class _Search:
 
     def _takes_batches(self, proposal: Proposal) -> bool:
         """Whether the maps give a batch the values that they give its examples one by one."""
-        batch = above(self._lab.chain.end, "batch")[0]
+        batch = above(self._lab.chain.end, Kind.BATCH)[0]
         try:
             changed = self._original.changed(self.changes + proposal.changes)
             moved = [
                 op
-                for op in above(changed.chain.end, "map")
+                for op in above(changed.chain.end, Kind.MAP)
                 if op.key in {getattr(c, "stage", "") for c in proposal.changes}
             ]
             return alike(self._lab.elements.examples(batch, 16), changed.elements.examples(moved[-1], 16))
@@ -148,7 +149,7 @@ class _Search:
                 before.batches, after.batches
             ):
                 return "Refused: the examples come in another order or in other batches."
-        if not any(map(original.calls.is_random, above(end, "map"))) and not alike(
+        if not any(map(original.calls.is_random, above(end, Kind.MAP))) and not alike(
             original.elements.examples(end, COMPARED), changed.elements.examples(changed.chain.end, COMPARED)
         ):
             return "Refused: it changes the values."

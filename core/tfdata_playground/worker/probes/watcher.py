@@ -8,6 +8,7 @@ import numpy as np
 
 from tfdata_playground.engine.graph.arrays import Passing, digest, nbytes, summarize
 from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.kinds import Trait
 from tfdata_playground.results.ids import related
 from tfdata_playground.results.probes import Element, Example, Preview, StageSample
 from tfdata_playground.results.specs import leaves, looks_like_image
@@ -15,7 +16,6 @@ from tfdata_playground.results.specs import leaves, looks_like_image
 EXAMPLES_SHOWN = 16
 THUMBNAIL_SIDE = 64
 TOKENS_COUNTED = 2_000
-PADDING = ("padded_batch", "group_by_window")
 Lengths = dict[int | None, list[int | None]]
 """By id, the length of each of an example's tensors just before it was padded."""
 
@@ -31,9 +31,11 @@ class Watcher:
         images = any(looks_like_image(*tensor) for tensor in tensors)
         self.wanted = (2 if images else 8) if info.batch_dims else (10 if images else 20)
         above = [chain.by_key[other] for other in chain.paths_to(self.stage)]
-        self._padded = any(stage.has(*PADDING) for stage in above)
+        self._padded = any(stage.has(Trait.PADS) for stage in above)
         self._zero_pads = any(stage.info.vocabulary[:1] == ("",) for stage in above)
-        self._feeds_padding = any(stage.has(*PADDING) and key in stage.info.inputs for stage in chain.stages)
+        self._feeds_padding = any(
+            stage.has(Trait.PADS) and key in stage.info.inputs for stage in chain.stages
+        )
         self._ids_at = _looked_up(chain, key)
 
     @property
