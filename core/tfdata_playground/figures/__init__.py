@@ -1,1 +1,1 @@
-"""Results drawn as Plotly figures and as HTML."""
+"""Results drawn as Plotly figures and as HTML. Here a `Markup` is HTML, and a plain `str` is text to escape."""

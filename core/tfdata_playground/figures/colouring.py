@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from markupsafe import Markup
 
 from tfdata_playground.figures.elements import class_name
 from tfdata_playground.figures.palette import class_colours
@@ -40,5 +41,5 @@ class Colouring:
             found = np.searchsorted(self._edges, epoch.positions, side="right") - 1
         return found.clip(0, len(self.names) - 1).astype(np.int64)
 
-    def legend(self) -> str:
+    def legend(self) -> Markup:
         return legend_html(zip(self.names, self.colours, strict=True))

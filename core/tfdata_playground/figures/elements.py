@@ -1,13 +1,15 @@
-"""Examples and batches as HTML, each kind in a fitting form. All text from data is escaped here."""
+"""Examples and batches as HTML, each kind in a fitting form."""
 
 import os
 from collections.abc import Mapping, Sequence
-from html import escape
 from typing import Any
+
+from markupsafe import Markup, escape
 
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import range_fault
 from tfdata_playground.codegen.layout import Flow, Part, ValueRange
+from tfdata_playground.figures.markup import NO_HTML, fill, fill_rows, join
 from tfdata_playground.figures.palette import class_colours
 from tfdata_playground.figures.thumbnails import thumbnail
 from tfdata_playground.results.ids import related
@@ -16,6 +18,10 @@ from tfdata_playground.results.specs import StageInfo, leaves
 
 VALUES_SHOWN = 12
 ROWS_SHOWN = 3
+CHIP = Markup('<button class="{0}"{1}{2} title="{3}" aria-label="{3}">{4}</button>')
+IMAGE = Markup('<img alt="" src="{}">')
+IDENTITY = Markup(' data-id="{}"')
+UNDERLINE = Markup(' style="border-bottom: 3px solid {}"')
 Vocabularies = Mapping[str, Sequence[str]]
 
 
@@ -33,93 +39,109 @@ class ElementPainter:
     def __init__(
         self, stage: StageInfo, flow: Flow | None, follow: int | None, vocabularies: Vocabularies
     ) -> None:
-        self._stage, self._follow, self._vocabularies = stage, follow, vocabularies
+        self._stage = stage
+        self._follow = follow
+        self._vocabularies = vocabularies
         self._paths = [path for path, _ in leaves(stage.spec)]
         known = list(flow.parts) if flow else []
         self._parts = known if len(known) == len(self._paths) else [Part()] * len(self._paths)
         self._colours = class_colours(len(flow.classes) if flow else 0)
 
-    def elements(self, elements: Sequence[Element]) -> str:
+    def elements(self, elements: Sequence[Element]) -> Markup:
         values = [
             value for element in elements[:1] for example in element.examples[:1] for value in example.values
         ]
         if any(value.is_image for value in values):
-            return "".join(map(self._in_line, elements))
+            return join(map(self._in_line, elements))
         if isinstance(self._stage.spec, dict) and all(len(path) == 1 for path in self._paths) and values:
             return self._table(elements)
         sequences = any(value.shape for value in values)
         if self._stage.batch_dims and sequences:
-            return "".join(map(self._stacked, elements))
-        return "".join(map(self._in_line, elements))
+            return join(map(self._stacked, elements))
+        return join(map(self._in_line, elements))
 
-    def example(self, example: Example) -> str:
+    def example(self, example: Example) -> Markup:
         pieces = list(zip(self._paths, self._parts, example.values, strict=True))
-        texts = [_named(path, self._plain(part, value)) for path, part, value in pieces]
         images = [(part, value) for _, part, value in pieces if value.is_image and part.role != "mask"]
-        style, classes = "", ["chip", "followed"] if self._is_followed(example) else ["chip"]
-        for _, part, value in pieces:
-            if part.role == "label" and value.shape == () and value.data[0] in range(len(self._colours)):
-                style = f' style="border-bottom: 3px solid {self._colours[int(value.data[0])]}"'
+        classes = "chip followed" if self._is_followed(example) else "chip"
         if images:
+            classes += " picture"
+            if any(range_fault(value, part.value_range) for part, value in images):
+                classes += " faulty"
             mask = next((value for _, part, value in pieces if part.role == "mask" and value.is_image), None)
-            classes.append(
-                "picture faulty" if any(range_fault(v, p.value_range) for p, v in images) else "picture"
-            )
-            content = "".join(
-                f'<img alt="" src="{thumbnail(v, p.value_range, 64, mask)}">' for p, v in images
+            content = fill_rows(
+                IMAGE, [(thumbnail(value, part.value_range, 64, mask),) for part, value in images]
             )
         else:
-            content = ", ".join(
-                escape(_named(path, "")) + self._html(part, value) for path, part, value in pieces
-            )
-        title = escape(words.shorten(", ".join(texts), 600))
-        attributes = (
-            f'class="{" ".join(classes)}"{_identity(example)}{style} title="{title}" aria-label="{title}"'
-        )
-        return f"<button {attributes}>{content}</button>"
+            content = join([self._named_value(*piece) for piece in pieces], ", ")
+        texts = [_key_prefix(path) + self._plain(part, value) for path, part, value in pieces]
+        title = words.shorten(", ".join(texts), 600)
+        return fill(CHIP, classes, _identity(example), self._underline(example), title, content)
 
     def _is_followed(self, example: Example) -> bool:
         return example.id is not None and self._follow is not None and related(example.id, self._follow)
 
-    def _in_line(self, element: Element) -> str:
-        chips = "".join(map(self.example, element.examples))
+    def _underline(self, example: Example) -> Markup:
+        """The attribute that gives a chip the colour of its class."""
+        style = NO_HTML
+        for part, value in zip(self._parts, example.values, strict=True):
+            if part.role == "label" and value.shape == () and value.data[0] in range(len(self._colours)):
+                style = fill(UNDERLINE, self._colours[int(value.data[0])])
+        return style
+
+    def _in_line(self, element: Element) -> Markup:
+        chips = join(map(self.example, element.examples))
         if not self._stage.batch_dims:
             return chips
-        return f'<span class="batch">{chips}{_rest(element, len(element.examples))}</span>'
+        return fill(Markup('<span class="batch">{}{}</span>'), chips, _rest(element, len(element.examples)))
 
-    def _stacked(self, element: Element) -> str:
+    def _stacked(self, element: Element) -> Markup:
         """A batch of sequences as a matrix, so that its padding shows as a shape."""
-        shown = element.examples[: ROWS_SHOWN + (element.size == ROWS_SHOWN + 1)]
-        return f'<span class="batch stacked">{"".join(map(self.example, shown))}{_rest(element, len(shown))}</span>'
+        # One more row takes no more room than "+1 more".
+        rows = element.size if element.size == ROWS_SHOWN + 1 else ROWS_SHOWN
+        shown = element.examples[:rows]
+        chips = join(map(self.example, shown))
+        return fill(Markup('<span class="batch stacked">{}{}</span>'), chips, _rest(element, len(shown)))
 
-    def _table(self, elements: Sequence[Element]) -> str:
+    def _table(self, elements: Sequence[Element]) -> Markup:
         assert isinstance(self._stage.spec, dict)
         batched = self._stage.batch_dims > 0
         examples = elements[0].examples if batched else [element.examples[0] for element in elements]
         columns = [self._paths.index((key,)) for key in self._stage.spec]
-        head = "".join(f"<th>{escape(key)}</th>" for key in self._stage.spec)
-        rows = [
-            f'<tr{_identity(example)} tabindex="0" class="{"followed" if self._is_followed(example) else ""}">'
-            + "".join(
-                f"<td>{self._html(self._parts[n], example.values[n], quoted=False)}</td>" for n in columns
-            )
-            + "</tr>"
-            for example in examples[:ROWS_SHOWN]
-        ]
-        table = f'<table class="rows"><tr>{head}</tr>{"".join(rows)}</table>'
-        return f'<span class="batch">{table}{_rest(elements[0], len(rows))}</span>' if batched else table
+        head = fill_rows(Markup("<th>{}</th>"), [(key,) for key in self._stage.spec])
+        rows = [self._table_row(example, columns) for example in examples[:ROWS_SHOWN]]
+        table = fill(Markup('<table class="rows"><tr>{}</tr>{}</table>'), head, join(rows))
+        if not batched:
+            return table
+        return fill(Markup('<span class="batch">{}{}</span>'), table, _rest(elements[0], len(rows)))
 
-    def _html(self, part: Part, value: Value, quoted: bool = True) -> str:
-        if value.shape == () or len(value.shape) > 1:
+    def _table_row(self, example: Example, columns: Sequence[int]) -> Markup:
+        cells = [(self._value(self._parts[n], example.values[n], quoted=False),) for n in columns]
+        return fill(
+            Markup('<tr{} tabindex="0" class="{}">{}</tr>'),
+            _identity(example),
+            "followed" if self._is_followed(example) else "",
+            fill_rows(Markup("<td>{}</td>"), cells),
+        )
+
+    def _named_value(self, path: tuple[str, ...], part: Part, value: Value) -> Markup:
+        html = self._value(part, value)
+        prefix = _key_prefix(path)
+        return prefix + html if prefix else html
+
+    def _value(self, part: Part, value: Value, quoted: bool = True) -> Markup:
+        if len(value.shape) != 1:
             text = self._plain(part, value)
             return escape(words.shorten(text if quoted else text.strip('"'), 60))
-        real = len(value.data) if value.length is None else value.length
-        items = [escape(self._item(part, item)) for item in value.data[:VALUES_SHOWN]]
-        tag = "token" if part.vocabulary else "item"
-        shown = " ".join(
-            f'<span class="{tag if n < real else "pad"}">{item}</span>' for n, item in enumerate(items)
-        )
-        return f"[{shown}{f' … {value.shape[0]:,} in all' if value.shape[0] > VALUES_SHOWN else ''}]"
+        unpadded = len(value.data) if value.length is None else value.length
+        kind = "token" if part.vocabulary else "item"
+        items = [
+            (kind if number < unpadded else "pad", self._item(part, item))
+            for number, item in enumerate(value.data[:VALUES_SHOWN])
+        ]
+        spans = fill_rows(Markup('<span class="{}">{}</span>'), items, separator=" ")
+        more = f" … {value.shape[0]:,} in all" if value.shape[0] > VALUES_SHOWN else ""
+        return fill(Markup("[{}{}]"), spans, more)
 
     def _plain(self, part: Part, value: Value) -> str:
         if value.is_image:
@@ -143,15 +165,19 @@ class ElementPainter:
         return f"{item}:{word}" if word else str(item)
 
 
-def _identity(example: Example) -> str:
-    return "" if example.id is None else f' data-id="{example.id}"'
+def _identity(example: Example) -> Markup:
+    return NO_HTML if example.id is None else fill(IDENTITY, example.id)
 
 
-def _named(path: tuple[str, ...], text: str) -> str:
-    return f"{path[-1]}: {text}" if path and not path[-1].isdigit() else text
+def _key_prefix(path: tuple[str, ...]) -> str:
+    """A dict's values are shown after their keys. A tuple's stand alone."""
+    return f"{path[-1]}: " if path and not path[-1].isdigit() else ""
 
 
-def _rest(element: Element, shown: int) -> str:
-    notes = [f"+{element.size - shown:,} more"] if element.size > shown else []
-    notes += [f"{element.padding:.0%} padding"] if element.padding else []
-    return f"<small>{', '.join(notes)}</small>" if notes else ""
+def _rest(element: Element, shown: int) -> Markup:
+    notes = []
+    if element.size > shown:
+        notes.append(f"+{element.size - shown:,} more")
+    if element.padding:
+        notes.append(f"{element.padding:.0%} padding")
+    return fill(Markup("<small>{}</small>"), ", ".join(notes)) if notes else NO_HTML

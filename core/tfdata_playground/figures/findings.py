@@ -1,8 +1,12 @@
-"""The Doctor page's pictures: a finding with its evidence, and the state of every rule. All text is escaped here."""
+"""The Doctor page's pictures: a finding with its evidence, and the state of every rule."""
 
-from html import escape
+from typing import NamedTuple
 
+from markupsafe import Markup
+
+from tfdata_playground.doctor.rule import Rule
 from tfdata_playground.doctor.rules import RULES
+from tfdata_playground.figures.markup import NO_HTML, join
 from tfdata_playground.figures.palette import CLASSES
 from tfdata_playground.figures.tables import bars_html, figure_html
 from tfdata_playground.figures.thumbnails import thumbnail
@@ -12,62 +16,83 @@ from tfdata_playground.results.findings import SEVERITIES, Bars, Cell, Diagnosis
 DIFF_LINES = {"+": "added", "-": "removed", "@": "place"}
 
 
-def finding_html(finding: Finding, place: str) -> str:
-    proof = f" <small>{escape(doctor_report.proof(finding))}</small>" if finding.fix.verified else ""
-    return (
-        f'<div class="finding {finding.severity}">'
-        f'<h3><span class="severity">{finding.severity}</span>{finding.rule} <small>{escape(place)}</small></h3>'
-        f'<div><p class="evidence">{escape(finding.evidence)}</p><p>{escape(finding.consequence)}</p>'
-        f'<p class="fix"><b>Fix.</b>{escape(finding.fix.description)}{proof}</p></div>'
-        f"{_exhibit(finding.exhibit)}{_diff(finding.fix.diff)}</div>"
+class _RuleState(NamedTuple):
+    css_class: str
+    label: str
+    reason: str = ""
+    """Said before the rule's explanation."""
+
+
+def finding_html(finding: Finding, place: str) -> Markup:
+    proof = NO_HTML
+    if finding.fix.verified:
+        proof = Markup(" <small>{}</small>").format(doctor_report.proof(finding))
+    return Markup(
+        '<div class="finding {finding.severity}">'
+        '<h3><span class="severity">{finding.severity}</span>{finding.rule} <small>{place}</small></h3>'
+        '<div><p class="evidence">{finding.evidence}</p><p>{finding.consequence}</p>'
+        '<p class="fix"><b>Fix.</b>{finding.fix.description}{proof}</p></div>'
+        "{exhibit}{diff}</div>"
+    ).format(
+        finding=finding,
+        place=place,
+        proof=proof,
+        exhibit=_exhibit(finding.exhibit),
+        diff=_diff(finding.fix.diff),
     )
 
 
-def rules_html(diagnosis: Diagnosis) -> str:
-    states = dict.fromkeys(diagnosis.checked, ("clear", "clear", ""))
-    states |= dict.fromkeys(diagnosis.ignored, ("ignored", "ignored", ""))
-    states |= {
-        item.rule: ("unsettled", "not checked", f"Not checked: {item.reason}. ")
-        for item in diagnosis.not_checked
-    }
-    states |= {item.rule: ("idle", item.reason, "") for item in diagnosis.not_applicable}
-    states |= {finding.rule: ("found", "found", "") for finding in diagnosis.findings}
+def rules_html(diagnosis: Diagnosis) -> Markup:
+    states = dict.fromkeys(diagnosis.checked, _RuleState("clear", "clear"))
+    states |= dict.fromkeys(diagnosis.ignored, _RuleState("ignored", "ignored"))
+    for item in diagnosis.not_checked:
+        states[item.rule] = _RuleState("unsettled", "not checked", f"Not checked: {item.reason}. ")
+    for item in diagnosis.not_applicable:
+        states[item.rule] = _RuleState("idle", item.reason)
+    for finding in diagnosis.findings:
+        states[finding.rule] = _RuleState("found", "found")
     columns = []
     for severity in SEVERITIES:
-        entries = [
-            f'<details class="{state[0]}"><summary><span>{rule.id}</span> <small>{state[1]}</small></summary>'
-            f"<p>{escape(state[2] + rule.explanation.replace('`', ''))}</p></details>"
-            for rule in RULES.values()
-            if rule.severity == severity and (state := states[rule.id])
-        ]
-        columns.append(f'<div class="{severity}"><h3>{severity.capitalize()}s</h3>{"".join(entries)}</div>')
-    return f'<div class="rules">{"".join(columns)}</div>'
+        entries = join(_rule(rule, states[rule.id]) for rule in RULES.values() if rule.severity == severity)
+        columns.append(
+            Markup('<div class="{}"><h3>{}s</h3>{}</div>').format(severity, severity.capitalize(), entries)
+        )
+    return Markup('<div class="rules">{}</div>').format(join(columns))
 
 
-def _exhibit(exhibit: Exhibit) -> str:
+def _rule(rule: Rule, state: _RuleState) -> Markup:
+    return Markup(
+        '<details class="{state.css_class}"><summary><span>{rule.id}</span> <small>{state.label}</small></summary>'
+        "<p>{state.reason}{explanation}</p></details>"
+    ).format(state=state, rule=rule, explanation=rule.explanation.replace("`", ""))
+
+
+def _exhibit(exhibit: Exhibit) -> Markup:
     if isinstance(exhibit, Bars):
         return bars_html(exhibit)
     rows = [
-        (label, f'<div class="elements">{"".join(map(_cell, cells))}</div>') for label, cells in exhibit.rows
+        (label, Markup('<div class="elements">{}</div>').format(join(map(_cell, cells))))
+        for label, cells in exhibit.rows
     ]
     return figure_html(exhibit.title, rows)
 
 
-def _cell(cell: Cell) -> str:
-    classes = f"chip{' marked' * cell.marked}"
+def _cell(cell: Cell) -> Markup:
+    classes = "chip marked" if cell.marked else "chip"
     if not isinstance(cell.content, str):
-        return (
-            f'<span class="{classes} picture"><img alt="" src="{thumbnail(cell.content, None, 128)}"></span>'
-        )
-    style = (
-        ""
-        if cell.group is None
-        else f' style="border-bottom: 4px solid {CLASSES[cell.group % len(CLASSES)]}"'
-    )
-    return f'<span class="{classes}"{style}>{escape(cell.content)}</span>'
+        url = thumbnail(cell.content, None, 128)
+        return Markup('<span class="{} picture"><img alt="" src="{}"></span>').format(classes, url)
+    style = NO_HTML
+    if cell.group is not None:
+        style = Markup(' style="border-bottom: 4px solid {}"').format(CLASSES[cell.group % len(CLASSES)])
+    return Markup('<span class="{}"{}>{}</span>').format(classes, style, cell.content)
 
 
-def _diff(diff: str) -> str:
+def _diff(diff: str) -> Markup:
     lines = [line for line in diff.splitlines() if not line.startswith(("--- a/", "+++ b/"))]
-    spans = "".join(f'<span class="{DIFF_LINES.get(line[:1], "")}">{escape(line)}</span>' for line in lines)
-    return f'<pre class="diff">{spans}</pre>' if lines else ""
+    if not lines:
+        return NO_HTML
+    spans = join(
+        Markup('<span class="{}">{}</span>').format(DIFF_LINES.get(line[:1], ""), line) for line in lines
+    )
+    return Markup('<pre class="diff">{}</pre>').format(spans)

@@ -1,62 +1,77 @@
 """The Images page's picture: the same images by stage, then by epoch."""
 
 from collections.abc import Sequence
-from html import escape
+
+from markupsafe import Markup
 
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import Ranges, changing_stages, range_fault, repeats
 from tfdata_playground.codegen.layout import ValueRange
 from tfdata_playground.figures.elements import class_name
+from tfdata_playground.figures.markup import NO_HTML, fill, join
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.figures.thumbnails import thumbnail
 from tfdata_playground.results.probes import Picture, Pictures
+from tfdata_playground.results.specs import StageInfo
 
 
-def grid_html(pictures: Pictures, ranges: Ranges, classes: Sequence[str]) -> str:
-    stages, last = changing_stages(pictures), pictures.stages[-1].key
-    groups = f'<th colspan="{len(stages)}">By stage, in epoch 1</th>' if stages else ""
+def grid_html(pictures: Pictures, ranges: Ranges, classes: Sequence[str]) -> Markup:
+    stages = changing_stages(pictures)
+    by_stage = NO_HTML
+    if stages:
+        by_stage = Markup('<th colspan="{}">By stage, in epoch 1</th>').format(len(stages))
     heads = [
-        f'<th style="--stage: {stage_colour(s.name)}" class="stage">{escape(s.name)}</th>' for s in stages
+        Markup('<th style="--stage: {}" class="stage">{}</th>').format(stage_colour(stage.name), stage.name)
+        for stage in stages
     ]
-    heads += [f'<th class="epoch e{epoch}">epoch {epoch + 1}</th>' for epoch in range(pictures.epochs)]
-    rows = []
-    for example_id in pictures.ids:
-        shots = [shot for (_, _, seen_id), shot in pictures.seen.items() if seen_id == example_id]
-        label = next((class_name(classes, s.label) for s in reversed(shots) if s.label is not None), "")
-        cells = [_cell(pictures.seen.get((s.key, 0, example_id)), ranges.get(s.key)) for s in stages]
-        cells += [
-            _cell(
-                pictures.seen.get((last, e, example_id)),
-                ranges.get(last),
-                e,
-                repeats(pictures, example_id, e),
-            )
-            for e in range(pictures.epochs)
-        ]
-        rows.append(f'<tr><th class="label"><span>{escape(label)}</span></th>{"".join(cells)}</tr>')
-    return (
-        f'<div class="scroll"><table class="grid" style="--columns: {len(heads)}">'
-        f'<tr class="groups"><th></th>{groups}<th class="e0" colspan="{pictures.epochs}">What the model gets</th></tr>'
-        f"<tr><th></th>{''.join(heads)}</tr>{''.join(rows)}</table></div>"
+    heads += [
+        Markup('<th class="epoch e{}">epoch {}</th>').format(epoch, epoch + 1)
+        for epoch in range(pictures.epochs)
+    ]
+    rows = [_row(pictures, example_id, stages, ranges, classes) for example_id in pictures.ids]
+    return Markup(
+        '<div class="scroll"><table class="grid" style="--columns: {columns}">'
+        '<tr class="groups"><th></th>{by_stage}<th class="e0" colspan="{epochs}">What the model gets</th></tr>'
+        "<tr><th></th>{heads}</tr>{rows}</table></div>"
+    ).format(
+        columns=len(heads), by_stage=by_stage, epochs=pictures.epochs, heads=join(heads), rows=join(rows)
     )
+
+
+def _row(
+    pictures: Pictures, example_id: int, stages: Sequence[StageInfo], ranges: Ranges, classes: Sequence[str]
+) -> Markup:
+    shots = [shot for (_, _, seen_id), shot in pictures.seen.items() if seen_id == example_id]
+    label = next((class_name(classes, shot.label) for shot in reversed(shots) if shot.label is not None), "")
+    cells = [_cell(pictures.seen.get((stage.key, 0, example_id)), ranges.get(stage.key)) for stage in stages]
+    last = pictures.stages[-1].key
+    for epoch in range(pictures.epochs):
+        shot = pictures.seen.get((last, epoch, example_id))
+        cells.append(_cell(shot, ranges.get(last), epoch, repeats(pictures, example_id, epoch)))
+    return fill(Markup('<tr><th class="label"><span>{}</span></th>{}</tr>'), label, join(cells))
 
 
 def _cell(
     shot: Picture | None, meant: ValueRange | None, epoch: int | None = None, same_as: int | None = None
-) -> str:
+) -> Markup:
     kind = "" if epoch is None else f"epoch e{epoch}"
     if shot is None:
-        return f'<td class="{kind}"><div class="frame"><small>not in this epoch</small></div></td>'
+        return Markup('<td class="{}"><div class="frame"><small>not in this epoch</small></div></td>').format(
+            kind
+        )
     value = shot.value
+    shape = words.shape(value.shape)
     fault = range_fault(value, meant)
-    marks = (
-        f'<span class="mark same"><i>same </i>as epoch {same_as + 1}</span>' if same_as is not None else ""
+    frame = [fill(Markup('<img alt="{} image" src="{}">'), shape, thumbnail(value, meant, 200, shot.mask))]
+    if same_as is not None:
+        frame.append(fill(Markup('<span class="mark same"><i>same </i>as epoch {}</span>'), same_as + 1))
+    if fault:
+        frame.append(fill(Markup('<span class="mark fault">{}</span>'), fault))
+    caption = fill(
+        Markup('<small><span>{}</span> <span>{}</span></small><small class="{}">{}</small>'),
+        shape,
+        value.dtype,
+        "faulty" if fault else "",
+        f"{words.number(value.low)} to {words.number(value.high)}",
     )
-    marks += f'<span class="mark fault">{fault}</span>' if fault else ""
-    shape, span = words.shape(value.shape), f"{words.number(value.low)} to {words.number(value.high)}"
-    image = f'<img alt="{shape} image" src="{thumbnail(value, meant, 200, shot.mask)}">'
-    return (
-        f'<td class="{kind}"><div class="frame">{image}{marks}</div>'
-        f"<small><span>{shape}</span> <span>{value.dtype}</span></small>"
-        f'<small class="{"faulty" if fault else ""}">{span}</small></td>'
-    )
+    return fill(Markup('<td class="{}"><div class="frame">{}</div>{}</td>'), kind, join(frame), caption)

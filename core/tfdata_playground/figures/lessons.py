@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Container, Mapping, Sequence
-from html import escape
 
+from markupsafe import Markup
+
+from tfdata_playground.figures.markup import NO_HTML, join
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.lessons.claims import Claim, Outcome
 from tfdata_playground.lessons.course import TOUR, Guide
@@ -11,95 +13,127 @@ from tfdata_playground.lessons.lesson_file import Lesson, Step
 
 Checks = Sequence[tuple[Claim, Outcome | None]]
 """A claim has no outcome while its run goes on."""
+MARKS = {"running": "…", "holds": "✓", "fails": "✗"}
+QUIET = Markup('class="quiet"')
 
 
-def prose(text: str) -> str:
-    """Backticks mark code. All else is text."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(" ".join(text.split())))
-
-
-def button(choice: str, html: str, attributes: str = "") -> str:
-    return f'<button data-choose="{escape(choice)}" {attributes}>{html}</button>'
-
-
-def panel_html(lesson: Lesson, index: int, guess: int | None, checks: Checks, edited: bool) -> str:
-    step, last = lesson.steps[index], index + 1 == len(lesson.steps)
+def panel_html(lesson: Lesson, index: int, guess: int | None, checks: Checks, edited: bool) -> Markup:
+    step = lesson.steps[index]
     solved = bool(step.scene.task) and all(outcome and outcome.holds for _, outcome in checks)
-    tools = [
-        button("reset", "Undo my edits", 'class="quiet"') * edited,
-        button("solve", "Show a solution", 'class="quiet"') * bool(step.scene.task and not solved),
-        button("back", "← Back", 'data-keys="ArrowLeft PageUp"' + " disabled" * (index == 0)),
-        button("next", "Finish" if last else "Next →", 'class="main" data-keys="ArrowRight PageDown"'),
-        button("leave", "×", 'class="quiet" aria-label="Leave the lesson" title="Leave the lesson"'),
-    ]
-    title = f"<h2>{prose(lesson.title)} <small>{index + 1} of {len(lesson.steps)}</small></h2>"
-    head = f"<header>{title}{''.join(tools)}</header>"
+    tools = []
+    if edited:
+        tools.append(_button("reset", "Undo my edits", QUIET))
+    if step.scene.task and not solved:
+        tools.append(_button("solve", "Show a solution", QUIET))
+    tools += _navigation(index, len(lesson.steps))
+    title = Markup("<h2>{} <small>{} of {}</small></h2>").format(
+        _prose(lesson.title), index + 1, len(lesson.steps)
+    )
     body = _question(step) if step.asking else _explanation(step, guess, solved) + _checks(checks)
-    return f'<section class="lesson{" solved" * solved}" aria-label="Lesson">{head}{body}</section>'
+    return Markup(
+        '<section class="{kind}" aria-label="Lesson"><header>{title}{tools}</header>{body}</section>'
+    ).format(kind="lesson solved" if solved else "lesson", title=title, tools=join(tools), body=body)
 
 
-def _question(step: Step) -> str:
-    options = "".join(
-        button(f"guess {number}", f"<kbd>{number}</kbd>{prose(option)}", f'data-keys="{number}"')
-        for number, option in enumerate(step.scene.options, 1)
-    )
-    return (
-        f'<p class="ask">{prose(step.scene.ask)}</p><div class="options">{options}</div>'
-        f"<small>Read the chain and predict. The {step.scene.page} page then runs it.</small>"
-    )
+def _prose(text: str) -> Markup:
+    """Backticks mark code. All else is text."""
+    parts = re.split(r"`([^`]+)`", " ".join(text.split()))
+    parts[1::2] = [Markup("<code>{}</code>").format(code) for code in parts[1::2]]
+    return join(parts)
 
 
-def _explanation(step: Step, guess: int | None, solved: bool) -> str:
-    scene = step.scene
-    if scene.task:
-        return (
-            f"<p><b>Repaired.</b> {prose(scene.say)}</p>"
-            if solved
-            else f"<p><b>Repair it.</b> {prose(scene.task)}</p>"
-        )
-    if not scene.ask:
-        return f"<p>{prose(scene.say)}</p>"
-    verdict = "" if guess is None else "Right: " if guess == scene.answer else "Not quite: "
-    return f"<p><b>{verdict}{prose(scene.options[scene.answer - 1].removesuffix('.'))}.</b> {prose(scene.say)}</p>"
+def _button(choice: str, label: str | Markup, attributes: Markup = NO_HTML) -> Markup:
+    return Markup('<button data-choose="{}" {}>{}</button>').format(choice, attributes, label)
 
 
-def _checks(checks: Checks) -> str:
-    def item(claim: Claim, outcome: Outcome | None) -> str:
-        state, mark = (
-            ("running", "…") if outcome is None else ("holds", "✓") if outcome.holds else ("fails", "✗")
-        )
-        measured = f" <small>({escape(outcome.measured)})</small>" if outcome and outcome.measured else ""
-        sign = f'<b role="img" aria-label="{state}">{mark}</b>'
-        return f'<li class="{state}">{sign}{prose(claim.sentence)}{measured}</li>'
-
-    items = "".join(item(*check) for check in checks)
-    return f'<ul class="checks"><li><small>Checked by running it:</small></li>{items}</ul>' if checks else ""
-
-
-def list_html(lessons: Mapping[str, Lesson], repaired: Container[str]) -> str:
-    cards = [
-        button(
-            f"{name}:1",
-            f"<b>{number}. {prose(lesson.title)}{' ✓' * (name in repaired)}</b><span>{prose(lesson.summary)}</span>",
-        )
-        for number, (name, lesson) in enumerate(((n, each) for n, each in lessons.items() if n != TOUR), 1)
+def _navigation(index: int, steps: int) -> list[Markup]:
+    back = Markup('data-keys="ArrowLeft PageUp"')
+    if index == 0:
+        back += Markup(" disabled")
+    onward = "Finish" if index + 1 == steps else "Next →"
+    return [
+        _button("back", "← Back", back),
+        _button("next", onward, Markup('class="main" data-keys="ArrowRight PageDown"')),
+        _button("leave", "×", Markup('class="quiet" aria-label="Leave the lesson" title="Leave the lesson"')),
     ]
-    return f'<div class="course">{"".join(cards)}</div>'
 
 
-def guide_html(guide: Guide) -> str:
-    order = "".join(
-        f'<li style="--stage: {stage_colour(position.stage.split()[0])}">'
-        f"{button(position.example, prose(position.stage))}<span>{prose(position.reason)}</span></li>"
+def _question(step: Step) -> Markup:
+    options = []
+    for number, option in enumerate(step.scene.options, 1):
+        label = Markup("<kbd>{}</kbd>{}").format(number, _prose(option))
+        options.append(_button(f"guess {number}", label, Markup('data-keys="{}"').format(number)))
+    return Markup(
+        '<p class="ask">{ask}</p><div class="options">{options}</div>'
+        "<small>Read the chain and predict. The {page} page then runs it.</small>"
+    ).format(ask=_prose(step.scene.ask), options=join(options), page=step.scene.page)
+
+
+def _explanation(step: Step, guess: int | None, solved: bool) -> Markup:
+    scene = step.scene
+    if scene.task and solved:
+        return Markup("<p><b>Repaired.</b> {}</p>").format(_prose(scene.say))
+    if scene.task:
+        return Markup("<p><b>Repair it.</b> {}</p>").format(_prose(scene.task))
+    if not scene.ask:
+        return Markup("<p>{}</p>").format(_prose(scene.say))
+    verdict = ""
+    if guess is not None:
+        verdict = "Right: " if guess == scene.answer else "Not quite: "
+    answer = scene.options[scene.answer - 1].removesuffix(".")
+    return Markup("<p><b>{}{}.</b> {}</p>").format(verdict, _prose(answer), _prose(scene.say))
+
+
+def _checks(checks: Checks) -> Markup:
+    if not checks:
+        return NO_HTML
+    items = join(_check(claim, outcome) for claim, outcome in checks)
+    return Markup('<ul class="checks"><li><small>Checked by running it:</small></li>{}</ul>').format(items)
+
+
+def _check(claim: Claim, outcome: Outcome | None) -> Markup:
+    state = "running"
+    text = _prose(claim.sentence)
+    if outcome is not None:
+        state = "holds" if outcome.holds else "fails"
+        if outcome.measured:
+            text += Markup(" <small>({})</small>").format(outcome.measured)
+    return Markup('<li class="{state}"><b role="img" aria-label="{state}">{mark}</b>{text}</li>').format(
+        state=state, mark=MARKS[state], text=text
+    )
+
+
+def list_html(lessons: Mapping[str, Lesson], repaired: Container[str]) -> Markup:
+    names = [name for name in lessons if name != TOUR]
+    cards = []
+    for number, name in enumerate(names, 1):
+        label = Markup("<b>{number}. {title}{tick}</b><span>{summary}</span>").format(
+            number=number,
+            title=_prose(lessons[name].title),
+            tick=" ✓" if name in repaired else "",
+            summary=_prose(lessons[name].summary),
+        )
+        cards.append(_button(f"{name}:1", label))
+    return Markup('<div class="course">{}</div>').format(join(cards))
+
+
+def guide_html(guide: Guide) -> Markup:
+    order = join(
+        Markup('<li style="--stage: {}">{}<span>{}</span></li>').format(
+            stage_colour(position.stage.split()[0]),
+            _button(position.example, _prose(position.stage)),
+            _prose(position.reason),
+        )
         for position in guide.order
     )
-    symptoms = "".join(
-        f"<tr><td>{button(row.example, prose(row.symptom))}</td>"
-        f"<td>{prose(row.cause)}</td><td>{prose(row.fix)}</td></tr>"
+    symptoms = join(
+        Markup("<tr><td>{}</td><td>{}</td><td>{}</td></tr>").format(
+            _button(row.example, _prose(row.symptom)), _prose(row.cause), _prose(row.fix)
+        )
         for row in guide.symptoms
     )
-    return (
-        f'<div class="guide"><section><h3>The order, and why</h3><ol>{order}</ol></section>'
+    return Markup(
+        '<div class="guide"><section><h3>The order, and why</h3><ol>{order}</ol></section>'
         "<section><h3>When something is wrong</h3>"
-        f"<table><tr><th>Symptom</th><th>Cause</th><th>Fix</th></tr>{symptoms}</table></section></div>"
-    )
+        "<table><tr><th>Symptom</th><th>Cause</th><th>Fix</th></tr>{symptoms}</table></section></div>"
+    ).format(order=order, symptoms=symptoms)

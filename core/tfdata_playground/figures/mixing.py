@@ -2,19 +2,21 @@
 
 import json
 from collections.abc import Sequence
-from html import escape
+
+from markupsafe import Markup
 
 from tfdata_playground import words
 from tfdata_playground.analysis.film import Film
 from tfdata_playground.analysis.quality import Metric
 from tfdata_playground.analysis.sizing import Option
 from tfdata_playground.figures.colouring import Colouring
+from tfdata_playground.figures.markup import join
 from tfdata_playground.figures.palette import ink_on
 from tfdata_playground.figures.tables import bars_html, table_html
 from tfdata_playground.results.findings import Bars
 
 
-def film_html(film: Film, classes: Sequence[str]) -> str:
+def film_html(film: Film, classes: Sequence[str]) -> Markup:
     """The moves as data, for film.js to play."""
     colouring = Colouring([film.inputs], classes)
     moves = {
@@ -31,20 +33,20 @@ def film_html(film: Film, classes: Sequence[str]) -> str:
         "ofBatches": bool(film.sizes.max(initial=0) > 1),
         "whole": film.whole,
     }
-    return f'<div class="film" data-moves="{escape(json.dumps(moves))}"></div>{colouring.legend()}'
+    return Markup('<div class="film" data-moves="{}"></div>').format(json.dumps(moves)) + colouring.legend()
 
 
-def quality_html(measures: Sequence[Metric]) -> str:
-    def panel(measure: Metric) -> str:
+def quality_html(measures: Sequence[Metric]) -> Markup:
+    def panel(measure: Metric) -> Markup:
         amounts = {"this chain, measured": measure.measured, "full shuffle, predicted": measure.ideal}
         rows = tuple((name, abs(amount), format(amount, measure.form)) for name, amount in amounts.items())
         bars = bars_html(Bars(measure.meaning, rows, marked=(1,), full=measure.most))
-        return f'<section class="note"><h3>{escape(measure.name)}</h3>{bars}</section>'
+        return Markup('<section class="note"><h3>{}</h3>{}</section>').format(measure.name, bars)
 
-    return f'<div class="quality">{"".join(map(panel, measures))}</div>'
+    return Markup('<div class="quality">{}</div>').format(join(map(panel, measures)))
 
 
-def options_html(options: Sequence[Option]) -> str:
+def options_html(options: Sequence[Option]) -> Markup:
     rows = [
         (
             option.name,

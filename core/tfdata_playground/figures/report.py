@@ -1,11 +1,13 @@
 """HTML and charts as one file that opens offline."""
 
 from collections.abc import Sequence
-from html import escape
 from itertools import groupby
 
 import plotly.graph_objects as go
 import plotly.io
+from markupsafe import Markup
+
+from tfdata_playground.figures.markup import join
 
 Block = tuple[str, str | go.Figure]
 """The column that it stands in, or "" for the full width, and then HTML or a chart."""
@@ -26,31 +28,38 @@ table { margin-bottom: 1rem; border-collapse: collapse; }
 """
 
 
-def report_html(title: str, blocks: Sequence[Block], style: str = "", script: str = "") -> str:
+def report_html(title: str, blocks: Sequence[Block], style: str = "", script: str = "") -> Markup:
+    """A `str` in a block is taken as HTML. `style` and `script` are the app's own CSS and JavaScript."""
     has_library = False
-
-    def html(content: str | go.Figure) -> str:
-        nonlocal has_library
-        if isinstance(content, str):
-            return content
-        figure = content.to_dict()
-        figure["layout"]["template"] = plotly.io.templates["plotly_white"].to_plotly_json()
-        needs_library, has_library = not has_library, True
-        config = {"displaylogo": False, "displayModeBar": False}
-        return str(
-            plotly.io.to_html(figure, config, include_plotlyjs=needs_library, full_html=False, validate=False)
-        )
-
     body = []
     for in_columns, group in groupby(blocks, key=lambda block: bool(block[0])):
-        run = sorted(group, key=lambda block: block[0])
-        parts = [
-            "".join(html(content) for _, content in column) for _, column in groupby(run, lambda b: b[0])
-        ]
-        body += (
-            [f'<div class="columns"><div>{"</div><div>".join(parts)}</div></div>'] if in_columns else parts
-        )
-    return (
-        f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
-        f"<style>{STYLE}{style}</style>\n{''.join(body)}\n<script>{script}</script></html>\n"
+        columns: dict[str, list[Markup]] = {}
+        for column, content in sorted(group, key=lambda block: block[0]):
+            if isinstance(content, str):
+                html = Markup(content)  # noqa: S704 - the caller has escaped its text
+            else:
+                html = _chart(content, with_library=not has_library)
+                has_library = True
+            columns.setdefault(column, []).append(html)
+        if in_columns:
+            divs = join(Markup("<div>{}</div>").format(join(parts)) for parts in columns.values())
+            body.append(Markup('<div class="columns">{}</div>').format(divs))
+        else:
+            body += columns[""]
+    return Markup(
+        '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title>'
+        "<style>{style}</style>\n{body}\n<script>{script}</script></html>\n"
+    ).format(
+        title=title,
+        style=Markup(STYLE + style),  # noqa: S704 - the app's own CSS
+        body=join(body),
+        script=Markup(script),  # noqa: S704 - the app's own JavaScript
     )
+
+
+def _chart(chart: go.Figure, with_library: bool) -> Markup:
+    figure = chart.to_dict()
+    figure["layout"]["template"] = plotly.io.templates["plotly_white"].to_plotly_json()
+    config = {"displaylogo": False, "displayModeBar": False}
+    html = plotly.io.to_html(figure, config, include_plotlyjs=with_library, full_html=False, validate=False)
+    return Markup(html)  # noqa: S704 - Plotly's own HTML

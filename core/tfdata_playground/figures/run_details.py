@@ -1,7 +1,6 @@
 """Looking inside a timed run: buffers, AUTOTUNE and memory over time, one batch's way, and two runs together."""
 
 from collections.abc import Mapping
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,8 @@ from tfdata_playground.figures.timeline import bars
 from tfdata_playground.results.ids import Floats
 from tfdata_playground.results.timings import Timeline
 
-PANEL_PIXELS, ROW_PIXELS = 130, 30
+PANEL_PIXELS = 130
+ROW_PIXELS = 30
 DASHES = ("solid", "dot", "dash", "dashdot")
 
 
@@ -30,7 +30,8 @@ def series_figure(timeline: Timeline) -> go.Figure:
     traces: list[dict[str, Any]] = []
     layout = _layout(PANEL_PIXELS * len(panels) + 50, [0, timeline.traced.seconds * 1000])
     for number, (title, lines) in enumerate(panels.items()):
-        axis, top = str(number + 1).removeprefix("1"), 1 - number / len(panels)
+        axis = str(number + 1).removeprefix("1")
+        top = 1 - number / len(panels)
         wide = title == "In the buffer" and max(rows[:, 1].max() for _, _, rows in lines) > 20
         scale = {"type": "log", "dtick": 1} if wide else {"rangemode": "tozero"}
         layout[f"yaxis{axis}"] = {
@@ -46,7 +47,7 @@ def series_figure(timeline: Timeline) -> go.Figure:
             trace = {
                 "type": "scatter",
                 "mode": "lines",
-                "name": escape(name),
+                "name": name,
                 "x": rows[:, 0] * 1000,
                 "y": values,
             }
@@ -57,7 +58,8 @@ def series_figure(timeline: Timeline) -> go.Figure:
 
 
 def journey_figure(timeline: Timeline) -> go.Figure:
-    run, step = timeline.traced, slice(timeline.followed, timeline.followed + 1)
+    run = timeline.traced
+    step = slice(timeline.followed, timeline.followed + 1)
     rows = [(leg.name, np.array(leg.spans), palette.stage_colour(leg.name)) for leg in timeline.journey]
     return _rows_figure(
         [*rows, ("wait for input", run.waits[step], palette.WAIT), ("step", run.steps[step], palette.STEP)]
@@ -76,12 +78,12 @@ def together_figure(timelines: Mapping[str, Timeline]) -> go.Figure:
 
 
 def _rows_figure(rows: list[tuple[str, Floats, str]]) -> go.Figure:
-    traces = [bars(escape(name), [spans], top, 1, colour) for top, (name, spans, colour) in enumerate(rows)]
+    traces = [bars(name, [spans], top, 1, colour) for top, (name, spans, colour) in enumerate(rows)]
     layout = _layout(ROW_PIXELS * len(rows) + 50, None)
     layout["yaxis"] = {
         "range": [len(rows), 0],
         "tickvals": [top + 0.5 for top in range(len(rows))],
-        "ticktext": [escape(name) for name, _, _ in rows],
+        "ticktext": [name for name, _, _ in rows],
         "fixedrange": True,
         "showgrid": False,
         "zeroline": False,

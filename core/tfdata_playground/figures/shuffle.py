@@ -5,12 +5,13 @@ run the chain. Each panel is drawn in its data's units and stretched to fit.
 """
 
 from collections.abc import Sequence
-from html import escape
 
 import numpy as np
+from markupsafe import Markup, escape
 
 from tfdata_playground.analysis.shuffle import GROUP, class_counts, groups, mix
 from tfdata_playground.figures.colouring import Colouring
+from tfdata_playground.figures.markup import NO_HTML, fill, fill_rows, join
 from tfdata_playground.figures.palette import ink_on
 from tfdata_playground.results.ids import Ints
 from tfdata_playground.results.probes import Epoch, Order
@@ -21,127 +22,174 @@ ROOM_FOR_OTHERS = 350
 """A lower picture leaves out the other buffer sizes."""
 NUMBERED = 40
 """Orders up to this long show their numbers."""
+SIDE = 1_000
+"""The width and height of a scatter plot, in its own units."""
 
 
-def order_html(order: Order, classes: Sequence[str], height: int) -> str:
-    colouring, first = Colouring(order.epochs, classes), order.epochs[0]
-    batches, unit = groups(first, order.batched), "batch" if order.batched else f"run of {GROUP}"
-    spaced = f" ({MAX_POINTS} evenly spaced elements)" * (len(first.positions) > MAX_POINTS)
-    cut = f" (first {MAX_BATCHES})" * bool(batches.max() >= MAX_BATCHES)
-    scatter = _axes(
-        _scatter(first, colouring, 6, titled=True),
-        (int(first.positions.min()), "position in the source", int(first.positions.max())),
-        (0, "output", len(first.positions) - 1),
-    )
-    middle = _panel("<b>Input against output</b>, epoch 1", scatter) + _panel(
-        f"<b>{'Classes in' if colouring.by_class else 'Origin of'} each {unit}</b>{cut}",
-        _bars(batches, colouring.of(first), colouring, unit),
-    )
-    others = "".join(
-        _panel(
-            f"<b>Buffer {size:,}:</b> {_quality(epoch, order.batched, unit)}", _scatter(epoch, colouring, 4)
-        )
-        for size, epoch in order.by_buffer_size.items()
-        if height >= ROOM_FOR_OTHERS
-    )
-    return (
-        f'<div class="order" style="height: {height}px">{colouring.legend()}'
-        f"{_panel(f'<b>Order by epoch</b>{spaced}', _strips(order, colouring))}"
-        f'<div class="middle">{middle}</div>'
-        + f'<div class="others">{others}</div>' * bool(others)
-        + "</div>"
+def order_html(order: Order, classes: Sequence[str], height: int) -> Markup:
+    colouring = Colouring(order.epochs, classes)
+    unit = "batch" if order.batched else f"run of {GROUP}"
+    return Markup(
+        '<div class="order" style="height: {height}px">{legend}{epochs}'
+        '<div class="middle">{scatter}{mix}</div>{others}</div>'
+    ).format(
+        height=height,
+        legend=colouring.legend(),
+        epochs=_epochs_panel(order, colouring),
+        scatter=_scatter_panel(order.epochs[0], colouring),
+        mix=_mix_panel(order, colouring, unit),
+        others=_buffer_panels(order, colouring, unit) if height >= ROOM_FOR_OTHERS else NO_HTML,
     )
 
 
-def _panel(title: str, content: str) -> str:
-    return f'<div class="panel"><span>{title}</span>{content}</div>'
+def _epochs_panel(order: Order, colouring: Colouring) -> Markup:
+    title = Markup("<b>Order by epoch</b>")
+    if len(order.epochs[0].positions) > MAX_POINTS:
+        title += f" ({MAX_POINTS} evenly spaced elements)"
+    return _panel(title, _strips(order, colouring))
 
 
-def _svg(width: int, height: int, content: str, label: str) -> str:
-    box = f'viewBox="0 0 {max(1, width)} {max(1, height)}" preserveAspectRatio="none"'
-    return f'<div class="plot"><svg {box} role="img" aria-label="{label}">{content}</svg></div>'
+def _scatter_panel(epoch: Epoch, colouring: Colouring) -> Markup:
+    plot = _axes(
+        _scatter(epoch, colouring, 6, titled=True),
+        (int(epoch.positions.min()), "position in the source", int(epoch.positions.max())),
+        (0, "output", len(epoch.positions) - 1),
+    )
+    return _panel(Markup("<b>Input against output</b>, epoch 1"), plot)
 
 
-def _axes(plot: str, x: tuple[int, str, int], y: tuple[int, str, int]) -> str:
+def _mix_panel(order: Order, colouring: Colouring, unit: str) -> Markup:
+    first = order.epochs[0]
+    batches = groups(first, order.batched)
+    title = Markup("<b>{} each {}</b>").format("Classes in" if colouring.by_class else "Origin of", unit)
+    if batches.max() >= MAX_BATCHES:
+        title += f" (first {MAX_BATCHES})"
+    return _panel(title, _bars(batches, colouring.of(first), colouring, unit))
+
+
+def _buffer_panels(order: Order, colouring: Colouring, unit: str) -> Markup:
+    panels = []
+    for size, epoch in order.by_buffer_size.items():
+        title = Markup("<b>Buffer {:,}:</b> {}").format(size, _quality(epoch, order.batched, unit))
+        panels.append(_panel(title, _scatter(epoch, colouring, 4)))
+    return Markup('<div class="others">{}</div>').format(join(panels)) if panels else NO_HTML
+
+
+def _panel(title: Markup, content: Markup) -> Markup:
+    return fill(Markup('<div class="panel"><span>{}</span>{}</div>'), title, content)
+
+
+def _svg(width: int, height: int, content: Markup, label: str) -> Markup:
+    template = Markup(
+        '<div class="plot"><svg viewBox="0 0 {} {}" preserveAspectRatio="none" role="img" aria-label="{}">'
+        "{}</svg></div>"
+    )
+    return fill(template, max(1, width), max(1, height), label, content)
+
+
+def _axes(plot: Markup, x: tuple[int, str, int], y: tuple[int, str, int]) -> Markup:
     """Each axis is its lowest value, its name and its highest value."""
-    across, up = (
-        f"<span>{low:,}</span><span>{name}</span><span>{high:,}</span>" for low, name, high in (x, y)
-    )
-    return (
-        f'<div class="axes"><small class="up">{up}</small>{plot}<small class="across">{across}</small></div>'
-    )
+    axis = Markup("<span>{:,}</span><span>{}</span><span>{:,}</span>")
+    return Markup(
+        '<div class="axes"><small class="up">{up}</small>{plot}<small class="across">{across}</small></div>'
+    ).format(up=axis.format(*y), plot=plot, across=axis.format(*x))
 
 
-def _quality(epoch: Epoch, batched: bool, unit: str) -> str:
+def _quality(epoch: Epoch, batched: bool, unit: str) -> Markup:
     found = mix(epoch, batched)
     if found.classes > 1:
-        return f"{found.classes_per_batch:.1f} classes<i> a {unit}</i>"
-    return f"<i>correlation </i>{found.correlation:.2f}"
+        return Markup("{:.1f} classes<i> a {}</i>").format(found.classes_per_batch, unit)
+    return Markup("<i>correlation </i>{:.2f}").format(found.correlation)
 
 
 def _spread(length: int) -> Ints:
     return np.unique(np.linspace(0, length - 1, min(length, MAX_POINTS)).astype(np.int64))
 
 
-def _strips(order: Order, colouring: Colouring) -> str:
-    shown, rows = _spread(max(len(epoch.positions) for epoch in order.epochs)), []
+def _strips(order: Order, colouring: Colouring) -> Markup:
+    shown = _spread(max(len(epoch.positions) for epoch in order.epochs))
+    rows = []
     for number, epoch in enumerate(order.epochs, 1):
-        places, name = shown[shown < len(epoch.positions)], f"{'pass' if order.endless else 'epoch'} {number}"
+        name = f"pass {number}" if order.endless else f"epoch {number}"
+        places = shown[shown < len(epoch.positions)]
         colours = colouring.of(epoch)[places]
         if len(shown) <= NUMBERED:
-            fills = [colouring.colours[colour] for colour in colours]
-            cells = "".join(
-                f'<span style="background: {fill}; color: {ink_on(fill)}">{position}</span>'
-                for fill, position in zip(fills, epoch.positions[places], strict=True)
-            )
-            strip = f'<div class="cells" style="--cells: {len(shown)}">{cells}</div>'
+            cells = _numbered_cells(epoch.positions[places], colours, colouring)
+            strip = fill(Markup('<div class="cells" style="--cells: {}">{}</div>'), len(shown), cells)
         else:
-            paths = "".join(
-                f'<path fill="{fill}" d="{"".join(f"M{x} 0h1v1h-1" for x in np.flatnonzero(colours == colour))}"/>'
-                for colour, fill in enumerate(colouring.colours)
-            )
-            strip = _svg(len(shown), 1, paths, f"The order in {name}")
-        rows.append(f"<small>{name}</small>{strip}")
-    return f'<div class="strips">{"".join(rows)}</div>'
+            strip = _svg(len(shown), 1, _stripes(colours, colouring), f"The order in {name}")
+        rows.append((name, strip))
+    return fill(Markup('<div class="strips">{}</div>'), fill_rows(Markup("<small>{}</small>{}"), rows))
 
 
-def _scatter(epoch: Epoch, colouring: Colouring, size: int, titled: bool = False) -> str:
+def _numbered_cells(positions: Ints, colours: Ints, colouring: Colouring) -> Markup:
+    inks = [ink_on(colour) for colour in colouring.colours]
+    cells = [
+        (colouring.colours[colour], inks[colour], position)
+        for colour, position in zip(colours.tolist(), positions.tolist(), strict=True)
+    ]
+    return fill_rows(Markup('<span style="background: {}; color: {}">{}</span>'), cells)
+
+
+def _stripes(colours: Ints, colouring: Colouring) -> Markup:
+    paths = [
+        (colour, "".join(f"M{x} 0h1v1h-1" for x in np.flatnonzero(colours == number).tolist()))
+        for number, colour in enumerate(colouring.colours)
+    ]
+    return fill_rows(Markup('<path fill="{}" d="{}"/>'), paths)
+
+
+def _scatter(epoch: Epoch, colouring: Colouring, size: int, titled: bool = False) -> Markup:
     """A dot is a line of no length with round ends, which stretching leaves round."""
-    shown, side = _spread(len(epoch.positions)), 1_000
-    stored, colours = epoch.positions[shown], colouring.of(epoch)[shown]
-    xs = (stored - epoch.positions.min()) / max(1, np.ptp(epoch.positions)) * side if len(shown) else stored
-    ys = side - shown / max(1, len(epoch.positions) - 1) * side
-    dots = [f"M{x:.0f} {y:.0f}h0" for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
+    shown = _spread(len(epoch.positions))
+    stored = epoch.positions[shown]
+    colours = colouring.of(epoch)[shown]
+    xs = (stored - epoch.positions.min()) / max(1, np.ptp(epoch.positions)) * SIDE if len(shown) else stored
+    ys = SIDE - shown / max(1, len(epoch.positions) - 1) * SIDE
     if titled:
-        paths = [
-            f'<path stroke="{colouring.colours[colour]}" d="{dot}">'
-            f"<title>stored at {x:,}, comes out at {y:,}</title></path>"
-            for dot, colour, x, y in zip(dots, colours.tolist(), stored.tolist(), shown.tolist(), strict=True)
-        ]
-    else:
-        paths = [
-            f'<path stroke="{fill}" d="{"".join(dots[n] for n in np.flatnonzero(colours == colour))}"/>'
-            for colour, fill in enumerate(colouring.colours)
-        ]
-    width = size * (1.7 if len(shown) <= NUMBERED else 1 if len(shown) < 300 else 0.7)
-    content = f'<g class="dots" stroke-width="{width:.1f}">{"".join(paths)}</g>'
-    return _svg(side, side, content, "Stored position against output position")
-
-
-def _bars(batches: Ints, colours: Ints, colouring: Colouring, unit: str) -> str:
-    shown = batches < MAX_BATCHES
-    tallest, filled, bars = int(np.bincount(batches[shown]).max()), dict[int, int](), []
-    for batch, colour, count in zip(
-        *(c.tolist() for c in class_counts(batches[shown], colours[shown])), strict=True
-    ):
-        filled[batch] = filled.get(batch, 0) + count
-        bars.append(
-            f'<path fill="{colouring.colours[colour]}" d="M{batch}.07 {tallest - filled[batch]}h.86v{count}h-.86">'
-            f"<title>{unit} {batch + 1}: {count:,} of {escape(colouring.names[colour])}</title></path>"
+        escaped = [escape(colour) for colour in colouring.colours]  # once for each colour, not for each dot
+        strokes = [escaped[colour] for colour in colours.tolist()]
+        paths = fill_rows(
+            Markup(
+                '<path stroke="{}" d="M{:.0f} {:.0f}h0"><title>stored at {:,}, comes out at {:,}</title></path>'
+            ),
+            zip(strokes, xs.tolist(), ys.tolist(), stored.tolist(), shown.tolist(), strict=True),
         )
+    else:
+        dots = [f"M{x:.0f} {y:.0f}h0" for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
+        by_colour = [
+            (colour, "".join(dots[n] for n in np.flatnonzero(colours == number).tolist()))
+            for number, colour in enumerate(colouring.colours)
+        ]
+        paths = fill_rows(Markup('<path stroke="{}" d="{}"/>'), by_colour)
+    content = fill(
+        Markup('<g class="dots" stroke-width="{:.1f}">{}</g>'), size * _dot_scale(len(shown)), paths
+    )
+    return _svg(SIDE, SIDE, content, "Stored position against output position")
+
+
+def _dot_scale(dots: int) -> float:
+    """A few dots are drawn larger, and a crowd smaller."""
+    if dots <= NUMBERED:
+        return 1.7
+    return 1 if dots < MAX_POINTS / 2 else 0.7
+
+
+def _bars(batches: Ints, colours: Ints, colouring: Colouring, unit: str) -> Markup:
+    shown = batches < MAX_BATCHES
+    tallest = int(np.bincount(batches[shown]).max())
+    counts = [column.tolist() for column in class_counts(batches[shown], colours[shown])]
+    # Once for each class, not for each bar.
+    fills = [escape(colour) for colour in colouring.colours]
+    names = [escape(name) for name in colouring.names]
+    filled: dict[int, int] = {}
+    bars = []
+    for batch, colour, count in zip(*counts, strict=True):
+        filled[batch] = filled.get(batch, 0) + count
+        outline = f"M{batch}.07 {tallest - filled[batch]}h.86v{count}h-.86"
+        bars.append((fills[colour], outline, f"{unit} {batch + 1}", count, names[colour]))
+    paths = fill_rows(Markup('<path fill="{}" d="{}"><title>{}: {:,} of {}</title></path>'), bars)
     last = max(filled) + 1
     return _axes(
-        _svg(last, tallest, "".join(bars), f"The classes in each {unit}"),
-        (1, unit, last),
-        (0, "examples", tallest),
+        _svg(last, tallest, paths, f"The classes in each {unit}"), (1, unit, last), (0, "examples", tallest)
     )

@@ -1,10 +1,10 @@
 """The Timeline page's picture: a lane for each stage, then the wait for input and the step."""
 
-from html import escape
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from markupsafe import Markup
 
 from tfdata_playground import words
 from tfdata_playground.figures import palette
@@ -19,23 +19,19 @@ MAX_ROWS = 16
 
 def timeline_figure(timeline: Timeline, height: int, seconds: float | None = None) -> go.Figure:
     """`seconds` fixes the axis, so that two runs can share one."""
-    traces, ticks, top = [], {}, 0.0
+    traces = []
+    ticks = {}
+    top = 0.0
     for lane in [*timeline.lanes, *timeline.device_lanes]:
         rows = min(MAX_ROWS, int(lane.rows.max()) + 1)
         depth = min(3.0, 1 + 0.4 * (rows - 1))
         by_row = [lane.spans[np.minimum(lane.rows, MAX_ROWS - 1) == row] for row in range(rows)]
-        traces.append(
-            bars(
-                escape(lane.name),
-                by_row,
-                top,
-                depth,
-                palette.stage_colour(lane.name) if lane.stages else palette.STEP,
-            )
-        )
-        ticks[top + depth / 2] = f"{escape(lane.name)} · {words.duration(lane.busy)}"
+        colour = palette.stage_colour(lane.name) if lane.stages else palette.STEP
+        traces.append(bars(lane.name, by_row, top, depth, colour))
+        ticks[top + depth / 2] = f"{lane.name} · {words.duration(lane.busy)}"
         top += depth + 0.15
-    divide, starts = top + 0.1, np.zeros(len(timeline.traced.waits), bool)
+    divide = top + 0.1
+    starts = np.zeros(len(timeline.traced.waits), bool)
     starts[timeline.traced.epoch_starts] = True
     step = (
         "simulated step" if timeline.step_simulated else f"step on {timeline.device.replace('CPU:0', 'CPU')}"
@@ -59,7 +55,8 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
         ),
         bars(step, [timeline.traced.steps], divide + 1.9, 1.6, palette.STEP, legend=True),
     ]
-    ticks |= {divide + 1.1: "<b>wait for input</b>", divide + 2.7: f"<b>{step}</b>"}
+    ticks[divide + 1.1] = Markup("<b>wait for input</b>")
+    ticks[divide + 2.7] = Markup("<b>{}</b>").format(step)
     epochs = (timeline.traced.waits[starts, 0] * 1000).tolist()
     rule = {"type": "line", "line": {"color": palette.RULE, "width": 1}}
     layout = {
@@ -130,6 +127,6 @@ def bars(
         "fillcolor": colour,
         "line": {"width": 0, "color": colour, "simplify": False},
         "hoveron": "points",
-        "hovertemplate": f"{name}: %{{customdata:.2f}} ms{joined}<extra></extra>",
+        "hovertemplate": Markup("{}: %{{customdata:.2f}} ms{}<extra></extra>").format(name, joined),
         "showlegend": legend,
     }

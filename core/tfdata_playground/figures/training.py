@@ -16,7 +16,8 @@ def training_figure(trainings: Mapping[str, Training], height: int) -> go.Figure
     """By the side's name, which is empty for a single chain."""
     traces = []
     for name, training in trainings.items():
-        colour, prefix = SIDES[name == "B"], f"{name}: " if name else ""
+        colour = SIDES[1] if name == "B" else SIDES[0]
+        prefix = f"{name}: " if name else ""
         traces += _curve(f"{prefix}true, on held-out images", training.epochs, training.true, colour, "solid")
         if training.reported:
             label = f"{prefix}reported by its validation"
