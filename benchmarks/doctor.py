@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from tfdata_playground.jobs.queues import Lane
 from tfdata_playground.jobs.requests import Diagnose, Script
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.results.findings import Diagnosis
@@ -61,7 +62,7 @@ def measure(scheduler: Scheduler, path: Path, names: list[str]) -> tuple[Diagnos
     """The diagnosis, the seconds from asking to the answer, and the worker's peak resident memory."""
     first, *others = (Script(path, name) for name in names)
     started, peak = time.perf_counter(), 0
-    job = scheduler.submit("benchmark", Diagnose(first, tuple(others), names[0].startswith("worker")))
+    job = scheduler.submit(Lane("benchmark"), Diagnose(first, tuple(others), names[0].startswith("worker")))
     while not job.finished.wait(0.05):
         with contextlib.suppress(psutil.Error):
             peak = max([peak, *(psutil.Process(pid).memory_info().rss for pid in scheduler.worker_pids())])

@@ -13,7 +13,7 @@ from support import photo_folder, stage
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import uploads
 from tfdata_playground.jobs import queues
-from tfdata_playground.jobs.queues import FairQueue, Job, JobCache
+from tfdata_playground.jobs.queues import FairQueue, Job, JobCache, Lane
 from tfdata_playground.jobs.requests import WriteExample
 from tfdata_playground.limits import SHARED
 from tfdata_playground.pipeline.document import straight
@@ -94,12 +94,13 @@ def test_unsafe_settings_are_refused(settings, message):
 
 def test_whoever_has_used_the_workers_waits_longer_but_not_for_ever():
     queue = FairQueue()
-    queue.charge(["greedy doctor"], 3)
+    queue.charge([Lane("greedy")], 3)
     asked = {"greedy": 100, "ada": 101, "bo": 102, "late": 104}
-    waiting = {name: Job(None, visitors={name}, asked_at=at) for name, at in asked.items()}
+    waiting = {name: Job(None, lanes={Lane(name)}, asked_at=at) for name, at in asked.items()}
     queue.waiting += waiting.values()
     assert [queue.position(job) for job in waiting.values()] == [3, 1, 2, 4]
-    assert [queue.take().visitors for _ in waiting] == [{"ada"}, {"bo"}, {"greedy"}, {"late"}]
+    taken = [queue.take() for _ in waiting]
+    assert [{lane.visitor for lane in job.lanes} for job in taken] == [{"ada"}, {"bo"}, {"greedy"}, {"late"}]
 
 
 def test_the_cache_keeps_what_is_asked_for_and_stays_within_its_bytes():

@@ -14,8 +14,11 @@ from pathlib import Path
 
 from tfdata_playground.access import Access
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.queues import Job, Lane
+from tfdata_playground.jobs.requests import FindDevices
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
+from tfdata_playground.results.probes import Devices
 
 NO_TOKEN = Access(
     roots=(),
@@ -58,10 +61,15 @@ class Settings:
 
 class Server:
     def __init__(self, settings: Settings, scheduler: Scheduler) -> None:
-        self.settings, self.scheduler = settings, scheduler
+        self.settings = settings
+        self.scheduler = scheduler
         self.token = secrets.token_urlsafe(24)
         self._uploads = scheduler.folder.resolve() / "uploads"
         self._last_seen: dict[Path, float] = {}
+        self._lane = Lane("server")
+
+    def find_devices(self) -> Job[Devices]:
+        return self.scheduler.submit(self._lane, FindDevices())
 
     def accepts(self, token: str | None) -> bool:
         given = (token or "").encode(errors="replace")
@@ -69,13 +77,11 @@ class Server:
 
     def access(self, token: str | None, browser: str) -> Access:
         """Others on this machine can reach the port, so its files and its Python are only for those with the token."""
-        roots, uploads = (
-            self.settings.data_roots,
-            hashlib.sha256(browser.encode(errors="replace")).hexdigest()[:24],
-        )
+        roots = self.settings.data_roots
+        uploads = hashlib.sha256(browser.encode(errors="replace")).hexdigest()[:24]
         self._last_seen[self._uploads / uploads] = time.monotonic()
         if self.settings.shared:
-            offered = f", and the files in {', '.join(map(str, roots))}" * bool(roots)
+            offered = f", and the files in {', '.join(map(str, roots))}" if roots else ""
             access = Access(roots, f"this shared server reads only the samples and your uploads{offered}.")
             access = replace(access, why_no_scripts="is not possible on a shared server.")
         else:
@@ -109,7 +115,9 @@ def launch(settings: Settings, port: int | None) -> None:
     )
     names = dict.fromkeys([*LOCAL_NAMES, *(settings.host_names or [settings.address])])
     options = [("address", settings.address), ("maxUploadSize", settings.limits.upload_bytes // 1_000_000)]
-    options += [("allowedHosts", name) for name in names] + [("port", port)] * (port is not None)
+    options += [("allowedHosts", name) for name in names]
+    if port is not None:
+        options.append(("port", port))
     sys.argv = [
         "streamlit",
         "run",

@@ -23,7 +23,6 @@ from pages.widgets.screen import Screen
 from pages.widgets.state import visitor
 from tfdata_playground import words
 from tfdata_playground.jobs.queues import Job
-from tfdata_playground.jobs.requests import Timed
 from tfdata_playground.sides import BuiltSide
 
 POLL_SECONDS = 0.3
@@ -74,7 +73,7 @@ def _draw(title: str, show: Callable[[Screen], None]) -> None:
             your_data.draw(screen)
             your_script.draw(screen)
     if screen.beside is None:
-        screen.scheduler.cancel(f"{who.id} aside")
+        screen.scheduler.cancel(who.lanes.aside)
     if waiting := screen.pending or screen.beside or (screen.device_job if screen.finding_devices else None):
         with st.container(key="progress"):
             _poll(screen, waiting, waiting.result, len(waiting.stages), time.monotonic())
@@ -107,7 +106,7 @@ def _poll(screen: Screen, job: Job[Any], partial_result: object, stages: int, si
         st.progress(min(1.0, job.progress), f"{_doing(screen, job)}…")
     grown = job.result is not partial_result or len(job.stages) != stages
     # Drawing would disturb a timing.
-    more = grown and waited > PARTIAL_SECONDS and not isinstance(job.request, Timed)
+    more = grown and waited > PARTIAL_SECONDS and not job.request.is_timing
     if job.finished.wait(0 if waited < POLL_SECONDS / 2 else POLL_SECONDS * 0.8) or more:
         st.rerun()
 

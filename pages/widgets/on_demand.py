@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.screen import Screen
-from tfdata_playground.jobs.requests import R, RaceParsing, Request, Timed
+from tfdata_playground.jobs.requests import R, Request
 
 
 def on_demand(
@@ -23,7 +23,7 @@ def on_demand(
         screen.stop_doctor()
         wanted = anew() if anew else request
         scheduler.forget(wanted)
-        visitor.asked = scheduler.submit(visitor.id, wanted)
+        visitor.asked = scheduler.submit(visitor.lanes.page, wanted)
 
     job = visitor.asked if visitor.asked and visitor.asked.request == request else scheduler.finished(request)
     if job and not job.done:
@@ -33,7 +33,7 @@ def on_demand(
             key=f"cancel {label}",
             icon=":material/stop:",
             on_click=scheduler.cancel,
-            args=(visitor.id,),
+            args=(visitor.lanes.page,),
         )
         return None
     st.button(
@@ -41,6 +41,6 @@ def on_demand(
     )
     if job and job.failure and job.failure.kind != "cancelled":
         screen.say_failure(job)
-    if job and not job.failure and isinstance(request, Timed | RaceParsing):
+    if job and not job.failure and request.is_timing:
         text.overlap(job.overlapped)
     return job.result if job and not job.failure else None

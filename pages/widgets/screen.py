@@ -15,7 +15,7 @@ from pages.widgets.state import Visitor, current_lesson, visitor
 from tfdata_playground import server, words
 from tfdata_playground.figures.report import Block
 from tfdata_playground.jobs.queues import Job
-from tfdata_playground.jobs.requests import FindDevices, FindOutputs, PreviewStages, Probe, R, Request, Script
+from tfdata_playground.jobs.requests import FindOutputs, PreviewStages, Probe, R, Request, Script
 from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.results.failures import Failure
@@ -45,7 +45,7 @@ class Screen:
         self.beside: Job[Any] | None = None
         """A job that goes on without holding up the page's others."""
         self.requests: list[Request[Any]] = []
-        self.device_job = self.scheduler.submit("server", FindDevices())
+        self.device_job = server.current().find_devices()
         self.finding_devices = not self.device_job.done
         self.devices = self.device_job.result
         self._deadline = time.monotonic() + (PATIENCE_SECONDS if who.runs and self.scheduler.ready else 0)
@@ -133,7 +133,7 @@ class Screen:
         """The result of a request that is not about a chain. A failure is said here."""
         if aside:
             self.requests.append(request)
-            job: Job[R] | None = self.scheduler.submit(f"{self.visitor.id} aside", request)
+            job: Job[R] | None = self.scheduler.submit(self.visitor.lanes.aside, request)
             self.beside = None if job is None or job.finished.wait(ASIDE_SECONDS) else job
         else:
             job = self.finished(self.current, request)
@@ -169,7 +169,7 @@ class Screen:
 
         def cancel() -> None:
             st.session_state["cancelled"] = work
-            self.scheduler.cancel(self.visitor.id)
+            self.scheduler.cancel(self.visitor.lanes.page)
             self.stop_doctor()
 
         def run_again() -> None:
@@ -194,11 +194,11 @@ class Screen:
     def start_doctor(self) -> Job[Diagnosis]:
         """For the cards. It goes by another visitor's name, so that it never replaces the page's own job."""
         self.visitor.diagnosing = self.diagnosis
-        return self.scheduler.submit(f"{self.visitor.id} doctor", self.diagnosis)
+        return self.scheduler.submit(self.visitor.lanes.doctor, self.diagnosis)
 
     def stop_doctor(self) -> None:
         self.visitor.diagnosing = None
-        self.scheduler.cancel(f"{self.visitor.id} doctor")
+        self.scheduler.cancel(self.visitor.lanes.doctor)
 
     def findings(self) -> list[Finding]:
         """Those of the chain being edited, once they are known."""
@@ -220,7 +220,7 @@ class Screen:
         visitor()  # a run that has been replaced stops here, before it can cancel its successor's job
         if request.role != "preview" and request != self.diagnosis and not self.scheduler.finished(request):
             self.stop_doctor()
-        job = self.scheduler.submit(self.visitor.id, request)
+        job = self.scheduler.submit(self.visitor.lanes.page, request)
         # A long job is waited for only until its specs are known, so a timed run's clock starts after the drawing.
         while not (request.role != "preview" and job.stages) and time.monotonic() < self._deadline:
             if job.finished.wait(0.02):

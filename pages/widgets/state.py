@@ -4,6 +4,7 @@ import dataclasses
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import streamlit as st
@@ -12,7 +13,7 @@ from pydantic import Field, InstanceOf
 from tfdata_playground import server
 from tfdata_playground.changes import Change
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.queues import Job
+from tfdata_playground.jobs.queues import Job, Lane
 from tfdata_playground.jobs.requests import Diagnose, Script
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson
@@ -32,6 +33,17 @@ class Desk(Workspace):
 
     script: InstanceOf[Script] | None = Field(None, exclude=True)
     pinned_script: InstanceOf[Script] | None = Field(None, exclude=True)
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """A visitor's jobs run side by side in these, so that none replaces another."""
+
+    page: Lane
+    aside: Lane
+    """For a job that the page does not wait for."""
+    doctor: Lane
+    """For the check whose findings are shown on the cards."""
 
 
 @dataclass
@@ -65,6 +77,10 @@ class Visitor:
     """By lesson and scene."""
     repaired: set[str] = field(default_factory=set)
     rehearsal: Rehearsal | None = None
+
+    @cached_property
+    def lanes(self) -> Lanes:
+        return Lanes(Lane(self.id), Lane(self.id), Lane(self.id))
 
     def replace(self, **changes: Any) -> None:
         """Change the workspace, as one step for undo."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tfdata_playground import words
 from tfdata_playground.jobs.requests import Request
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import Built
@@ -13,6 +14,10 @@ CANCELLED = Failure("the run was cancelled.", kind="cancelled")
 
 def out_of_time(seconds: float) -> str:
     return f"the run was stopped at the time limit of {seconds:g} s. --seconds raises it."
+
+
+def out_of_memory(nbytes: int) -> str:
+    return f"the run was stopped at the memory limit of {words.size(nbytes)}."
 
 
 @dataclass(frozen=True)

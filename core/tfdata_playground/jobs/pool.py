@@ -19,18 +19,19 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Role
 
 
+def uses_more_than(process: psutil.Process, nbytes: int) -> bool:
+    try:  # private memory is slow to read, and is never more than resident memory
+        return process.memory_info().rss > nbytes and process.memory_full_info().uss > nbytes
+    except psutil.Error:
+        return False
+
+
 class Worker:
     def __init__(self, connection: Connection, pid: int, device: str | None) -> None:
         self.connection = connection
         self.process = psutil.Process(pid)
         self.device = device
         """`None` for a preview worker, which cannot see a GPU."""
-
-    def uses_more_than(self, nbytes: int) -> bool:
-        try:  # private memory is slow to read, and is never more than resident memory
-            return self.process.memory_info().rss > nbytes and self.process.memory_full_info().uss > nbytes
-        except psutil.Error:
-            return False
 
     def kill(self) -> None:
         with contextlib.suppress(psutil.Error):

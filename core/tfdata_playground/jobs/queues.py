@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
-from tfdata_playground.jobs.requests import R, Request
+from tfdata_playground.jobs.requests import Queue, R, Request
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import Built, StageInfo
 
@@ -15,6 +15,14 @@ MISHAP_SECONDS = 10
 """A dead worker, or a preview at its limit, may be due to a busy moment. After this the request runs again."""
 CACHED_RESULTS, CACHED_BYTES = 300, 200_000_000
 HALF_LIFE_SECONDS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Lane:
+    """It holds one job at a time: a new one replaces the one before. A visitor may have several lanes."""
+
+    visitor: str
+    """Who is charged for the time that its jobs take."""
 
 
 @dataclass(eq=False)
@@ -33,8 +41,8 @@ class Job(Generic[R]):
     overlapped: int = 0
     """The previews that ran while this long job did."""
     nbytes: int = 0
-    visitors: set[str] = field(default_factory=set)
-    """Who wants it. A visitor's side jobs go by their name, a space and another word."""
+    lanes: set[Lane] = field(default_factory=set)
+    """Those that want it."""
     finished: threading.Event = field(default_factory=threading.Event)
     asked_at: float = field(default_factory=time.monotonic)
     finished_at: float = 0
@@ -51,9 +59,9 @@ class Job(Generic[R]):
     def spent(self) -> bool:
         """Whether asking for it again should start a new job."""
         if not self.done:
-            return not self.visitors
+            return not self.lanes
         kind = self.failure.kind if self.failure else None
-        passing = kind == "lost" or (kind == "limit" and self.request.role == "preview")
+        passing = kind == "lost" or (kind == "limit" and self.request.queue is Queue.SHORT)
         return kind == "cancelled" or (passing and time.monotonic() - self.finished_at > MISHAP_SECONDS)
 
 
@@ -72,24 +80,20 @@ class FairQueue:
 
     def position(self, job: Job[Any]) -> int | None:
         """1 is next."""
-        line = sorted((each for each in self.waiting if each.visitors), key=self._turn)
+        line = sorted((each for each in self.waiting if each.lanes), key=self._turn)
         return line.index(job) + 1 if job in line else None
 
-    def charge(self, visitors: Iterable[str], seconds: float) -> None:
+    def charge(self, lanes: Iterable[Lane], seconds: float) -> None:
         now = time.monotonic()
         fade = 0.5 ** ((now - self._charged_at) / HALF_LIFE_SECONDS)
         self._used = {name: used * fade for name, used in self._used.items() if used * fade > 0.01}
         self._charged_at = now
-        for name in map(_person, visitors):
-            self._used[name] = self._used.get(name, 0) + seconds
+        for lane in lanes:
+            self._used[lane.visitor] = self._used.get(lane.visitor, 0) + seconds
 
     def _turn(self, job: Job[Any]) -> float:
         """One that nobody wants goes first, since it ends at once."""
-        return min((job.asked_at + self._used.get(_person(name), 0) for name in job.visitors), default=0)
-
-
-def _person(visitor: str) -> str:
-    return visitor.partition(" ")[0]
+        return min((job.asked_at + self._used.get(lane.visitor, 0) for lane in job.lanes), default=0)
 
 
 class JobCache:
@@ -113,11 +117,13 @@ class JobCache:
         self._jobs.pop(job.request, None)
         self._jobs[job.request] = job
         finished = [old for old in self if old.done and not (self.kept and old.request in self.kept)]
-        count, nbytes = len(finished), sum(old.nbytes for old in finished)
+        count = len(finished)
+        nbytes = sum(old.nbytes for old in finished)
         for old in finished[:-2]:  # A and B stay, however large
             if count <= CACHED_RESULTS and nbytes <= CACHED_BYTES:
                 break
-            count, nbytes = count - 1, nbytes - old.nbytes
+            count -= 1
+            nbytes -= old.nbytes
             self.drop(old.request)
 
     def drop(self, request: Request[Any]) -> None:

@@ -1,6 +1,10 @@
-"""What a worker can be asked. Requests are hashable: each is the key of its own cached result."""
+"""What a worker can be asked. Requests are hashable: each is the key of its own cached result.
 
-from dataclasses import dataclass
+A request's class also holds its policy: where it waits, which worker answers it, and how its pipeline is loaded.
+"""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
@@ -8,7 +12,7 @@ from tfdata_playground.access import Access
 from tfdata_playground.changes import Change
 from tfdata_playground.codegen.layout import Part
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.limits import RUN_SECONDS
+from tfdata_playground.limits import RUN_SECONDS, Limits
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import Program
 from tfdata_playground.pipeline.record_settings import Sharding
@@ -26,6 +30,13 @@ Role = Literal["preview", "heavy", "background"]
 MODELS = {"mlp": "small MLP", "cnn": "small CNN", "text": "embedding classifier", "resnet": "ResNet-50"}
 FIT_TRAIN, FIT_VAL = "train (fit)", "val (fit)"
 """The names of the Datasets that a script gives to `Model.fit`."""
+
+
+class Queue(Enum):
+    """Where a job waits. A long job never holds up a short one."""
+
+    SHORT = auto()
+    LONG = auto()
 
 
 @dataclass(frozen=True)
@@ -90,15 +101,53 @@ class Request(Generic[R]):
 
     role: ClassVar[Role] = "preview"
     """Of the worker that answers it."""
+    is_timing: ClassVar[bool] = False
+    """Whether its result is a speed, which other work on the machine would lower."""
+
+    @property
+    def queue(self) -> Queue:
+        return Queue.SHORT if self.role == "preview" else Queue.LONG
+
+    @property
+    def worker_device(self) -> str | None:
+        """`None` is a worker that cannot see a GPU."""
+        return None
+
+    @property
+    def spoils_worker(self) -> bool:
+        """Whether it needs a new worker, which is killed afterwards."""
+        return False
+
+    def time_limit(self, limits: Limits) -> float:
+        return limits.preview_seconds if self.queue is Queue.SHORT else limits.run_seconds
+
+    def with_overlap(self, result: R, previews: int) -> R:
+        """The result, once it is known how many previews ran at the same time."""
+        return result
 
 
 @dataclass(frozen=True)
 class FindDevices(Request[probes.Devices]):
     role = "heavy"
 
+    @property
+    def worker_device(self) -> str:
+        return "CPU:0"
+
 
 @dataclass(frozen=True)
 class Probe(Request[R]):
+    """A request about a pipeline."""
+
+    shows_model: ClassVar[bool] = False
+    """The layers at the start of the model are loaded as a last stage."""
+    keeps_validation: ClassVar[bool] = False
+    """Both of the Datasets that a script gives to `Model.fit` are loaded."""
+    keeps_all_outputs: ClassVar[bool] = False
+    """All of a script's Datasets are loaded, whichever was named."""
+    places_on_device: ClassVar[bool] = True
+    """On a device's worker, the pipeline is loaded with its copy to the device and its simulated costs."""
+
     target: Target
 
     @property
@@ -107,21 +156,21 @@ class Probe(Request[R]):
 
     @property
     def spoils_worker(self) -> bool:
-        """A script may change anything in its process, and a dispatcher lives as long as its process does."""
-        own_step = isinstance(self, Timed) and self.step is not None
-        return (
-            own_step or isinstance(self, Serve) or any(isinstance(target, Script) for target in self.targets)
-        )
+        """A script may change anything in its process."""
+        return any(isinstance(target, Script) for target in self.targets)
 
 
 @dataclass(frozen=True)
 class FindOutputs(Probe[tuple[str, ...]]):
     """The names of what a script gives to `Model.fit`, or else of its likeliest Datasets, training first."""
 
+    keeps_all_outputs = True
+
 
 @dataclass(frozen=True)
 class Diagnose(Probe[Diagnosis]):
     role = "background"
+    keeps_validation = True
 
     others: tuple[Target, ...] = ()
     """Evaluation data or, with `shards`, the other workers' data."""
@@ -139,6 +188,8 @@ class Diagnose(Probe[Diagnosis]):
 
 @dataclass(frozen=True)
 class PreviewStages(Probe[probes.Preview]):
+    shows_model = True
+
     follow: int | None = None
     patience: float = 1.5
     """After this many seconds a few elements will do, and the check against the untouched pipeline is left out."""
@@ -172,11 +223,15 @@ class Train(Probe[probes.Training]):
 
     @property
     def targets(self) -> tuple[Target, ...]:
-        return (self.target, *filter(None, [self.validation]), self.held_out)
+        if self.validation is None:
+            return (self.target, self.held_out)
+        return (self.target, self.validation, self.held_out)
 
 
 @dataclass(frozen=True)
 class WatchPictures(Probe[probes.Pictures]):
+    shows_model = True
+
     epochs: int = 3
     count: int = 4
     patience: float = 2.5
@@ -188,6 +243,7 @@ class Timed(Probe[R]):
     """A request that runs against the clock, on the device's worker."""
 
     role = "heavy"
+    is_timing = True
 
     device: str = "CPU:0"
     step_ms: float | None = None
@@ -200,10 +256,21 @@ class Timed(Probe[R]):
     step: Script | None = None
     """A model or a step function of the user's, in place of that."""
 
+    @property
+    def worker_device(self) -> str:
+        return self.device
+
+    @property
+    def spoils_worker(self) -> bool:
+        return self.step is not None or super().spoils_worker
+
 
 @dataclass(frozen=True)
 class TimeRun(Timed[timings.Timeline]):
     cores: int | None = None
+
+    def with_overlap(self, result: timings.Timeline, previews: int) -> timings.Timeline:
+        return replace(result, other_jobs=previews)
 
 
 @dataclass(frozen=True)
@@ -227,11 +294,18 @@ class ClimbLadder(Comparison[timings.Ladder]):
 
 @dataclass(frozen=True)
 class Serve(Timed[timings.Served]):
+    places_on_device = False  # a simulated cost is Python, and cannot be served
+
     workers: int = 2
     address: str = ""
     """That of a running dispatcher. Without it, a service is started on this machine."""
     stage: str | None = None
     """The last stage that the service runs, if not the chain's last."""
+
+    @property
+    def spoils_worker(self) -> bool:
+        """A dispatcher lives as long as its process does."""
+        return True
 
 
 @dataclass(frozen=True)
@@ -283,6 +357,7 @@ class RaceParsing(Request[list[timings.Rung]]):
     """Parse, then batch, against batch, then parse."""
 
     role = "background"
+    is_timing = True
 
     starts: tuple[Mark, ...]
     file_state: str

@@ -1,4 +1,4 @@
-"""Who runs when: one job for each visitor, workers kept for previews, and one long job at a time."""
+"""Who runs when: one job in each lane, workers kept for previews, and one long job at a time."""
 
 import contextlib
 import pickle
@@ -6,18 +6,16 @@ import sys
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.messages import CANCEL, CANCELLED, Assignment, Update, out_of_time
-from tfdata_playground.jobs.pool import Pool, Worker
-from tfdata_playground.jobs.queues import FairQueue, Job, JobCache
-from tfdata_playground.jobs.requests import Probe, R, Request, Role, Timed
+from tfdata_playground.jobs.messages import CANCEL, CANCELLED, Assignment, Update, out_of_memory, out_of_time
+from tfdata_playground.jobs.pool import Pool, Worker, uses_more_than
+from tfdata_playground.jobs.queues import FairQueue, Job, JobCache, Lane
+from tfdata_playground.jobs.requests import Queue, R, Request, Role
 from tfdata_playground.limits import Limits
 from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.timings import Timeline
 
 GRACE_SECONDS = 0.4
 """How long an outdated run has to stop by itself before it is killed."""
@@ -45,6 +43,17 @@ def _stopped(job: Job[Any], message: str, kind: Literal["limit", "lost"]) -> Fai
     return Failure(f"the script was still here when {message}", None, kind, job.running[1], job.running[0])
 
 
+def _apply(update: Update, nbytes: int, job: Job[Any]) -> None:
+    job.started = True
+    if update.result is not None:
+        job.result = update.result
+        job.nbytes = nbytes
+    job.stage = update.stage or job.stage
+    job.progress = update.progress or job.progress
+    job.built = update.built or job.built
+    job.running = update.running
+
+
 class Scheduler:
     def __init__(
         self, limits: Limits | None = None, *, warm: bool = True, fork: bool | None = None, previews: int = 1
@@ -57,33 +66,35 @@ class Scheduler:
         self._pool = Pool(fork=warm and sys.platform == "linux" if fork is None else fork)
         self.folder = self._pool.folder
         self._changed = threading.Condition()
-        self._cache, self._short, self._long = JobCache(), FairQueue(), FairQueue()
+        self._cache = JobCache()
+        self._queues = {queue: FairQueue() for queue in Queue}
         self._light = [_Slot("preview") for _ in range(previews)]
-        self._heavy, background = _Slot("heavy"), _Slot("background" if warm else "heavy")
+        self._heavy = _Slot("heavy")
+        background = _Slot("background" if warm else "heavy")
         self._slots = [*self._light, self._heavy, background]
         self._starter = ThreadPoolExecutor(1)
         self._spare: Future[Worker] | None = (
             self._starter.submit(self._pool.start, None, "preview") if warm else None
         )
         self._closed = False
-        lanes = [(self._short, {"preview": slot}) for slot in self._light]
-        for lane in (*lanes, (self._long, {"heavy": self._heavy, "background": background})):
-            threading.Thread(target=self._serve, args=lane, daemon=True).start()
+        for slot in self._light:
+            self._start_serving(Queue.SHORT, {"preview": slot})
+        self._start_serving(Queue.LONG, {"heavy": self._heavy, "background": background})
 
     @property
     def ready(self) -> bool:
         """Whether a preview can start without waiting for TensorFlow's import."""
         return self._previews_started() > 0 or (self._spare is not None and self._spare.done())
 
-    def submit(self, visitor: str, request: Request[R]) -> Job[R]:
-        """Return the request's job: cached, under way or new. It replaces the visitor's unfinished one."""
+    def submit(self, lane: Lane, request: Request[R]) -> Job[R]:
+        """Return the request's job: cached, under way or new. It replaces the lane's unfinished one."""
         with self._changed:
             if (job := self._cache.get(request)) is None:
                 self._cache.put(job := Job(request))
                 self._queue(job).waiting.append(job)
             if not job.done:
-                self.cancel(visitor)
-                job.visitors.add(visitor)
+                self.cancel(lane)
+                job.lanes.add(lane)
                 self._changed.notify_all()
             return job
 
@@ -98,8 +109,8 @@ class Scheduler:
         with self._changed:
             return self._queue(job).position(job)
 
-    def run(self, request: Request[R], visitor: str = "caller") -> Job[R]:
-        job = self.submit(visitor, request)
+    def run(self, request: Request[R], lane: Lane | None = None) -> Job[R]:
+        job = self.submit(lane or Lane("caller"), request)
         job.finished.wait()
         return job
 
@@ -108,11 +119,11 @@ class Scheduler:
         with self._changed:
             self._cache.kept.add(request)
 
-    def cancel(self, visitor: str) -> None:
+    def cancel(self, lane: Lane) -> None:
         """A job stops when nobody wants it any more."""
         with self._changed:
             for job in self._cache:
-                job.visitors.discard(visitor)
+                job.lanes.discard(lane)
 
     def forget(self, request: Request[Any]) -> None:
         """Drop a finished result, so that the request runs again."""
@@ -135,16 +146,20 @@ class Scheduler:
             self._retire(slot)
 
     def _queue(self, job: Job[Any]) -> FairQueue:
-        return self._short if job.request.role == "preview" else self._long
+        return self._queues[job.request.queue]
 
     def _previews_started(self) -> int:
         return sum(slot.jobs_started for slot in self._light)
 
     def _unwanted(self, job: Job[Any]) -> bool:
         with self._changed:
-            return not job.visitors
+            return not job.lanes
 
-    def _serve(self, queue: FairQueue, slots: dict[Role, _Slot]) -> None:
+    def _start_serving(self, kind: Queue, slots: dict[Role, _Slot]) -> None:
+        threading.Thread(target=self._serve, args=(kind, slots), daemon=True).start()
+
+    def _serve(self, kind: Queue, slots: dict[Role, _Slot]) -> None:
+        queue = self._queues[kind]
         while not self._closed:
             with self._changed:
                 self._changed.wait_for(lambda: queue.waiting or self._closed, IDLE_SECONDS / 4)
@@ -152,43 +167,44 @@ class Scheduler:
             if job:
                 self._do(queue, slots[job.request.role], job)
             for slot in slots.values():
-                if queue is self._long and time.monotonic() - slot.idle_since > IDLE_SECONDS:
+                if kind is Queue.LONG and time.monotonic() - slot.idle_since > IDLE_SECONDS:
                     self._retire(slot)
 
     def _do(self, queue: FairQueue, slot: _Slot, job: Job[Any]) -> None:
         with self._changed:
-            visitors, started = list(job.visitors), time.monotonic()
+            lanes = list(job.lanes)
+        started = time.monotonic()
         try:
-            job.failure = self._run(slot, job) if visitors else CANCELLED
+            job.failure = self._run(slot, job) if lanes else CANCELLED
         except PlaygroundError as error:
             job.failure = Failure(str(error), kind="lost")
-        slot.busy, slot.idle_since = False, time.monotonic()
+        slot.busy = False
+        slot.idle_since = time.monotonic()
         job.finished_at = slot.idle_since
         with self._changed:
-            queue.charge(visitors, job.finished_at - started)
+            queue.charge(lanes, job.finished_at - started)
         job.finished.set()
-        if slot is not self._heavy and slot.worker and slot.worker.uses_more_than(RETIRE_BYTES):
+        if slot is not self._heavy and slot.worker and uses_more_than(slot.worker.process, RETIRE_BYTES):
             self._retire(slot)
 
     def _run(self, slot: _Slot, job: Job[Any]) -> Failure | None:
         request = job.request
-        device = request.device if isinstance(request, Timed) else "CPU:0" if slot is self._heavy else None
-        throwaway = isinstance(request, Probe) and request.spoils_worker
-        seconds = self.limits.preview_seconds if slot.role == "preview" else self.limits.run_seconds
         for _ in range(OFFERS):
-            if throwaway or slot.worker is None or slot.worker.device != device:
+            if request.spoils_worker or slot.worker is None or slot.worker.device != request.worker_device:
                 self._retire(slot)
-                slot.worker = self._new_worker(device, slot.role)
+                slot.worker = self._new_worker(request.worker_device, slot.role)
             previews_before = self._previews_started() - sum(each.busy for each in self._light)
-            slot.jobs_started, slot.busy = slot.jobs_started + 1, True
-            failure, reusable = self._watch(slot.worker, job, seconds)
-            if throwaway or not reusable:
+            slot.jobs_started += 1
+            slot.busy = True
+            failure, reusable = self._watch(slot.worker, job, request.time_limit(self.limits))
+            if request.spoils_worker or not reusable:
                 self._retire(slot)
             if job.started or failure is None or failure.kind != "lost":
                 break
-        job.overlapped = 0 if slot.role == "preview" else self._previews_started() - previews_before
-        if isinstance(job.result, Timeline):
-            job.result = replace(job.result, other_jobs=job.overlapped)
+        if request.queue is Queue.LONG:
+            job.overlapped = self._previews_started() - previews_before
+        if job.result is not None:
+            job.result = request.with_overlap(job.result, job.overlapped)
         return failure
 
     def _new_worker(self, device: str | None, role: Role) -> Worker:
@@ -201,29 +217,26 @@ class Scheduler:
 
     def _watch(self, worker: Worker, job: Job[Any], seconds: float) -> tuple[Failure | None, bool]:
         """Relay updates until the job ends. Also says whether the worker can be used again."""
-        deadline, cancelled = time.monotonic() + seconds, False
+        deadline = time.monotonic() + seconds
+        cancelled = False
         with contextlib.suppress(EOFError, OSError):
             worker.connection.send(Assignment(job.request, seconds, self.limits.memory_bytes))
             while time.monotonic() < deadline:
                 if worker.connection.poll(POLL_SECONDS):
-                    update: Update = pickle.loads(content := worker.connection.recv_bytes())
-                    job.started = True
-                    job.nbytes = job.nbytes if update.result is None else len(content)
-                    job.result = job.result if update.result is None else update.result
-                    job.stage, job.progress = update.stage or job.stage, update.progress or job.progress
-                    job.built, job.running = update.built or job.built, update.running
+                    content = worker.connection.recv_bytes()
+                    update: Update = pickle.loads(content)
+                    _apply(update, len(content), job)
                     if update.done:
                         return (CANCELLED if cancelled and update.failure else update.failure), True
-                if worker.uses_more_than(self.limits.memory_bytes):
+                if uses_more_than(worker.process, self.limits.memory_bytes):
                     message = (
-                        f"the run was stopped at the memory limit of {words.size(self.limits.memory_bytes)}."
+                        f"{out_of_memory(self.limits.memory_bytes)} Use a smaller buffer, or raise --memory."
                     )
-                    return _stopped(
-                        job, f"{message} Use a smaller buffer, or raise --memory.", "limit"
-                    ), False
+                    return _stopped(job, message, "limit"), False
                 if not cancelled and self._unwanted(job):
                     worker.connection.send(CANCEL)
-                    deadline, cancelled = min(deadline, time.monotonic() + GRACE_SECONDS), True
+                    deadline = min(deadline, time.monotonic() + GRACE_SECONDS)
+                    cancelled = True
             return (CANCELLED if cancelled else _stopped(job, out_of_time(seconds), "limit")), False
         message = "the worker process ended in mid-run: it was killed, ran out of memory or crashed."
         return _stopped(job, message, "lost"), False

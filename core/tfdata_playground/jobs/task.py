@@ -23,12 +23,16 @@ class Task:
         self, assignment: Assignment, cancelled: threading.Event, send: Callable[[Update], None]
     ) -> None:
         self.memory_bytes = assignment.memory_bytes
-        self._seconds, self._cancelled, self._send = assignment.seconds, cancelled, send
+        self._seconds = assignment.seconds
+        self._cancelled = cancelled
+        self._send = send
         self._started = self._reported = time.monotonic()
-        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
     @property
     def scratch(self) -> str:
+        if self._scratch is None:
+            self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         return self._scratch.name
 
     @property
@@ -62,4 +66,5 @@ class Task:
             self.report(progress=progress)
 
     def close(self) -> None:
-        self._scratch.cleanup()
+        if self._scratch is not None:
+            self._scratch.cleanup()

@@ -6,6 +6,7 @@ from typing import Any
 
 from tfdata_playground.access import Access
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.queues import Lane
 from tfdata_playground.jobs.requests import Request, WatchBuffer
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.lessons import measures
@@ -67,7 +68,8 @@ class Rehearsal:
         return self._done / len(self._requests) if self._requests else 1
 
     def _run(self) -> None:
+        lane = Lane("rehearsals")
         for request in self._requests:
             self._scheduler.keep(request)
-            self._scheduler.run(request, f"rehearsal {id(self)}")
+            self._scheduler.run(request, lane)
             self._done += 1

@@ -98,7 +98,7 @@ def serve(connection: Connection, folder: Path) -> NoReturn:
     connection.send((os.getpid(), None))
     while True:
         assignment, cancelled = inbox.get()
-        send(Update())  # from here on, the job is lost if this process is
+        send(Update())  # from here on, the job fails if this process dies
         send(answer(assignment, placement, cancelled, send))
 
 

@@ -17,15 +17,7 @@ from tfdata_playground.engine.source.frames import stack
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.jobs.messages import Assignment, Update
 from tfdata_playground.jobs.polling import every
-from tfdata_playground.jobs.requests import (
-    Diagnose,
-    FindOutputs,
-    PreviewStages,
-    Probe,
-    Script,
-    Serve,
-    WatchPictures,
-)
+from tfdata_playground.jobs.requests import Probe, Script
 from tfdata_playground.jobs.task import Failed, Task
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import Built
@@ -43,16 +35,15 @@ class Session(Task):
         send: Callable[[Update], None],
     ) -> None:
         super().__init__(assignment, cancelled, send)
-        self.placement, self._targets = placement, request.targets
+        self.placement = placement
+        self._targets = request.targets
         self.salt = secrets.randbelow(2**31)
         self.purpose = Purpose(
             self.scratch,
-            None
-            if isinstance(request, Serve)
-            else placement,  # a simulated cost is Python, and cannot be served
-            show_model=isinstance(request, PreviewStages | WatchPictures),
-            together=isinstance(request, Diagnose),
-            outline=isinstance(request, FindOutputs),
+            placement if request.places_on_device else None,
+            show_model=request.shows_model,
+            together=request.keeps_validation,
+            outline=request.keeps_all_outputs,
         )
         self._loaded: Loaded | None = None
         self._iterated = False
@@ -62,7 +53,8 @@ class Session(Task):
         used = self._loaded.chain if self._loaded and self._iterated else None
         if self._loaded is None or (used and used.runs_generator and isinstance(self._targets[0], Script)):
             with self.reporting_lines():
-                self._loaded, self._iterated = load(self._targets, self.purpose), False
+                self._loaded = load(self._targets, self.purpose)
+            self._iterated = False
             if chain := self._loaded.chain:
                 ends = {name: end.key for name, end in chain.ends.items()}
                 self._send(Update(built=Built(chain.infos, ends, self._loaded.diff)))
@@ -98,7 +90,8 @@ class Session(Task):
 
     def fresh(self, chain: Chain, end: Op | None = None) -> Dataset:
         """A copy with empty caches and no ids, which gives the elements as the pipeline does."""
-        replay, end = self.replay(chain, ids=False), end or chain.end
+        replay = self.replay(chain, ids=False)
+        end = end or chain.end
         return replay.finish(with_spec(replay.build(end), end.dataset.element_spec))
 
     def untouched(self, chain: Chain) -> Dataset:
