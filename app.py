@@ -10,13 +10,13 @@ from pages.widgets import frame, hosting
 def main() -> None:
     frame.run(
         {
-            "Build": build.show,
-            "Shuffle": shuffle.show,
-            "Images": images.show,
-            "Timeline": timeline.show,
-            "Doctor": doctor.show,
-            "TFRecord": tfrecord.show,
-            "Lessons": lessons.show,
+            "Build": build.ask,
+            "Shuffle": shuffle.ask,
+            "Images": images.ask,
+            "Timeline": timeline.ask,
+            "Doctor": doctor.ask,
+            "TFRecord": tfrecord.ask,
+            "Lessons": lessons.ask,
         }
     )
 

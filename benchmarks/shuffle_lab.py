@@ -9,16 +9,14 @@ import sys
 import time
 
 from tfdata_playground import words
-from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis import costs, sizing
 from tfdata_playground.analysis.shuffle import mix
-from tfdata_playground.jobs.requests import ReadOrder
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.links import Stored
 from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.pipeline.notation import parse
-from tfdata_playground.sides import BuiltSide
+from tfdata_playground.subject import DocumentSubject
 
 FILL = """
 import sys, time, psutil, tensorflow as tf
@@ -67,7 +65,7 @@ def mixing(scheduler: Scheduler) -> None:
                 shuffle(buffer_size={layout.buffer_size}, seed=1)
                 batch(batch_size=32)
             """)
-            order = scheduler.run(ReadOrder(BuiltSide("", chain, None, ANYWHERE).target, epochs=1)).result
+            order = scheduler.run(DocumentSubject.of(chain).order(epochs=1)).result
             assert order is not None
             measured = mix(order.epochs[0], True).classes_per_batch
             print(
@@ -78,7 +76,7 @@ def mixing(scheduler: Scheduler) -> None:
 def what_mistakes_cost(scheduler: Scheduler) -> None:
     for name, pair in MISTAKES.items():
         requests, started = (
-            [BuiltSide("", chain, None, ANYWHERE).training() for chain in pair],
+            [DocumentSubject.of(chain).training() for chain in pair],
             time.perf_counter(),
         )
         scheduler.forget(requests[0])  # two pairs share their A

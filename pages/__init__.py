@@ -1,1 +1,1 @@
-"""One thin module for each page. Nothing here imports TensorFlow."""
+"""One thin module for each page, whose `ask` returns its drawing. Nothing here imports TensorFlow."""

@@ -1,59 +1,73 @@
 """Build: what comes out of every stage, and the code."""
 
+from functools import partial
+
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import runs, text
+from pages.widgets.asking.answers import Answer, Side
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.screen import Screen, Shown
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.flow import flow_html
-from tfdata_playground.jobs.requests import PreviewStages
 from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.reports import stage_summaries
 from tfdata_playground.results.probes import Preview
-from tfdata_playground.sides import BuiltSide, ScriptSide, Side
+from tfdata_playground.subject import DocumentSubject, ScriptSubject
 
 
-def show(screen: Screen) -> None:
-    for side in screen.columns():
+def ask(asker: Asker) -> Draw:
+    answers = [
+        asker.about(side, side.subject.preview(asker.view.follow), partial=True) for side in asker.sides
+    ]
+    return partial(_draw, answers)
+
+
+def _draw(answers: list[Answer[Preview]], screen: Screen) -> None:
+    for answer in screen.columns(answers):
         with st.container(gap="xsmall"):
-            shown = screen.show(side, PreviewStages(side.target, screen.view.follow), partial=True)
-            if not side.failure:
-                text.headline(
-                    stage_summaries.outcome(shown.result) if shown else "Running the chain…",
-                    stale=bool(shown and shown.stale),
-                )
-            if shown:
-                _flow(shown, side, set() if shown.stale else screen.differing(side))
-        if isinstance(side, BuiltSide):
-            _code(screen, side)
-        elif isinstance(side, ScriptSide):
-            _script(side)
+            runs.side_failure(screen, answer)
+            _flow(screen, answer)
+        subject = answer.side.subject
+        if isinstance(subject, DocumentSubject):
+            _code(screen, answer.side, subject)
+        else:
+            _script(answer, subject)
 
 
-def _flow(shown: Shown[Preview], side: Side, differing: set[str]) -> None:
-    picture(flow_html(shown.result, shown.side.flows, differing), f"flow{side.name}", shown.stale)
-    if not side.failure:
+def _flow(screen: Screen, answer: Answer[Preview]) -> None:
+    shown = answer.shown
+    if shown is None:
+        if not answer.failure:
+            text.headline("Running the chain…")
+        return
+    if not answer.failure:
+        text.headline(stage_summaries.outcome(shown.result), stale=shown.stale)
+    differing = set() if shown.stale else screen.differing(answer.side)
+    picture(flow_html(shown.result, shown.subject.flows, differing), f"flow{answer.side.name}", shown.stale)
+    if not answer.failure:
         text.note(f"Measured on the CPU, in epoch 1. {stage_summaries.check(shown.result)}")
 
 
-def _script(side: ScriptSide) -> None:
-    if side.built.diff:
+def _script(answer: Answer[Preview], subject: ScriptSubject) -> None:
+    if answer.built.diff:
         text.note("Your changes, as an edit of the script. The file itself is as it was.")
-        st.code(side.built.diff, "diff")
-    elif side.script.changes and side.stages:
+        st.code(answer.built.diff, "diff")
+    elif subject.script.changes and answer.stages:
         text.note("The file is as it was. These changes cannot be written as a plain edit of it.")
-    if is_bundled(side.script) or st.toggle("Show script", key=f"code{side.name}", persist_state="session"):
-        st.code(side.source, line_numbers=True)
+    key = f"code{answer.side.name}"
+    if is_bundled(subject.script) or st.toggle("Show script", key=key, persist_state="session"):
+        st.code(subject.source, line_numbers=True)
 
 
-def _code(screen: Screen, side: BuiltSide) -> None:
+def _code(screen: Screen, side: Side, subject: DocumentSubject) -> None:
     with st.container(key=f"settings{side.name}", horizontal=True, vertical_alignment="center", gap="xsmall"):
         showing = st.toggle("Show code", key=f"code{side.name}", persist_state="session")
         for label, content, name in (
-            ("Download code", side.program.source, "pipeline.py"),
-            ("Save JSON", side.pipeline.to_json(), "pipeline.json"),
+            ("Download code", subject.source, "pipeline.py"),
+            ("Save JSON", subject.pipeline.to_json(), "pipeline.json"),
         ):
             st.download_button(label, content, name, key=f"{name}{side.name}", on_click="ignore")
         if side is screen.current:
@@ -62,7 +76,7 @@ def _code(screen: Screen, side: BuiltSide) -> None:
                     "A saved pipeline", key="saved", max_upload_size=1, on_change=_open, args=(screen,)
                 )
     if showing:
-        st.code(side.program.source, line_numbers=True)
+        st.code(subject.source, line_numbers=True)
 
 
 def _open(screen: Screen) -> None:

@@ -1,11 +1,15 @@
 """Doctor: what is wrong with the chain, the evidence, the fix, and what the mistake costs."""
 
+from functools import partial
+
 import streamlit as st
 
-from pages.widgets import costs, text
+from pages.widgets import costs, runs, text
+from pages.widgets.asking.answers import Answer, Shown, Side
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.controls import bound
-from pages.widgets.screen import Screen, Shown
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.figures.findings import finding_html, rules_html
@@ -13,29 +17,48 @@ from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
 from tfdata_playground.results import doctor_report
 from tfdata_playground.results.findings import Diagnosis, Finding
-from tfdata_playground.sides import BuiltSide, Side
+from tfdata_playground.subject import DocumentSubject, Editable
 
 MISTAKES = ("Photos: augment, then cache", "Photos: a split that leaks", "Photos: shuffle, then cache")
+TABS = ("Findings", "What it costs")
 
 
-def show(screen: Screen) -> None:
-    name, tab = screen.tabs(("Findings", "What it costs"))
-    with tab, st.container(gap="xsmall"):
-        (_findings if name == "Findings" else costs.draw)(screen)
+def ask(asker: Asker) -> Draw:
+    draw_tab = _ask_findings(asker) if asker.tab(TABS) == "Findings" else costs.ask(asker)
+    return partial(_draw, draw_tab)
 
 
-def _findings(screen: Screen) -> None:
-    screen.shows_findings = True
-    cancelled = screen.cancelled(screen.diagnosis)
-    for side in screen.columns():
+def _ask_findings(asker: Asker) -> Draw:
+    cancelled = asker.cancelled(asker.diagnosis)
+    answers = [
+        asker.about(side, asker.diagnosis_of(side), start=not cancelled, usable=doctor_report.so_far)
+        for side in asker.sides
+    ]
+    return partial(_draw_findings, answers, cancelled)
+
+
+def _draw(draw_tab: Draw, screen: Screen) -> None:
+    with screen.tabs(TABS), st.container(gap="xsmall"):
+        draw_tab(screen)
+
+
+def _draw_findings(answers: list[Answer[Diagnosis]], cancelled: bool, screen: Screen) -> None:
+    for answer in screen.columns(answers):
         with st.container(gap="xsmall"):
-            request = side.diagnose(screen.view, screen.scheduler.limits)
-            shown = screen.show(side, request, run=not cancelled, usable=doctor_report.so_far)
-            if shown:
-                _diagnosis(screen, shown, side)
-            elif not side.failure:
+            runs.side_failure(screen, answer)
+            if answer.shown:
+                _diagnosis(screen, answer.shown, answer.side)
+            elif not answer.failure:
                 text.headline("The check was cancelled." if cancelled else "Running the experiments…")
-    _controls(screen)
+    _controls(screen, answers[-1].request)
+
+
+def invitation(shown: Shown[Diagnosis]) -> str:
+    """Above the landing chain's faulty variants. Only its own check, whole and clean, may vouch for it."""
+    diagnosis = shown.result
+    if shown.stale or diagnosis.findings or diagnosis.not_checked or diagnosis.ignored:
+        return "Try a chain that is in the wrong order:"
+    return "This chain is in the right order. Try one that is not:"
 
 
 def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side) -> None:
@@ -43,14 +66,17 @@ def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side) -> None:
     text.verdict((doctor_report.headline(diagnosis), not diagnosis.ok), shown.stale)
     for number, finding in enumerate(diagnosis.findings):
         with st.container(border=True, gap="xsmall"):
-            picture(
-                finding_html(finding, _place(finding, shown.side)), f"finding{number}{side.name}", shown.stale
-            )
+            html = finding_html(finding, _place(finding, shown.subject))
+            picture(html, f"finding{number}{side.name}", shown.stale)
             if side is screen.current and not shown.stale:
                 _actions(screen, finding, number)
-    if isinstance(side, BuiltSide) and side.pipeline == LANDING and not screen.comparing:
+    if (
+        isinstance(side.subject, DocumentSubject)
+        and side.subject.pipeline == LANDING
+        and not screen.comparing
+    ):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.markdown("This chain is in the right order. Try one that is not:", width="content")
+            st.markdown(invitation(shown), width="content")
             for name in MISTAKES:
                 st.button(
                     name.removeprefix("Photos: ").capitalize(),
@@ -62,9 +88,9 @@ def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side) -> None:
     text.note(" ".join(notes + doctor_report.not_checked(diagnosis)))
 
 
-def _place(finding: Finding, side: Side) -> str:
-    if isinstance(side, BuiltSide):
-        return naming.stage_place(finding.stage, side.pipeline, side.output)
+def _place(finding: Finding, subject: Editable) -> str:
+    if isinstance(subject, DocumentSubject):
+        return naming.stage_place(finding.stage, subject.pipeline, subject.output)
     return doctor_report.place(finding)
 
 
@@ -85,10 +111,11 @@ def _actions(screen: Screen, finding: Finding, number: int) -> None:
         )
 
 
-def _controls(screen: Screen) -> None:
-    view, look = screen.view, screen.visitor.look
+def _controls(screen: Screen, work: object) -> None:
+    view = screen.view
+    look = screen.visitor.look
     with st.container(key="settings", horizontal=True, vertical_alignment="center"):
-        screen.cancel_or_run_again(screen.diagnosis)
+        runs.cancel_or_run_again(screen, work)
         ignored = bound(
             "ignore", [rule for rule in view.ignore if rule in RULES], lambda rules: look(ignore=rules)
         )
@@ -99,7 +126,7 @@ def _controls(screen: Screen) -> None:
             label_visibility="collapsed",
             **ignored,
         )
-        if len(screen.current.outputs) > 1:
+        if len(screen.current.subject.outputs) > 1:
             st.toggle(
                 "The outputs are workers' shards",
                 help="Otherwise the first is the training data, and the others are for evaluation.",

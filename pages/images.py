@@ -1,40 +1,47 @@
 """Images: the same pictures by stage and by epoch."""
 
+from functools import partial
+
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import runs, text
+from pages.widgets.asking.answers import Answer, Shown, Side
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.screen import Screen, Shown
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import verdict
 from tfdata_playground.figures.elements import image_range
 from tfdata_playground.figures.grid import grid_html
-from tfdata_playground.jobs.requests import WatchPictures
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.results.probes import Pictures
 from tfdata_playground.results.specs import MODEL
-from tfdata_playground.sides import Side
 
 
-def show(screen: Screen) -> None:
-    for side in screen.columns():
+def ask(asker: Asker) -> Draw:
+    return partial(_draw, [asker.about(side, side.subject.pictures()) for side in asker.sides])
+
+
+def _draw(answers: list[Answer[Pictures]], screen: Screen) -> None:
+    for answer in screen.columns(answers):
         with st.container(gap="xsmall"):
-            shown = screen.show(side, WatchPictures(side.target))
-            if shown and shown.result.seen:
-                _grid(shown, side)
-            elif shown:
-                _no_pictures(screen, shown, side)
+            runs.side_failure(screen, answer)
+            if answer.shown and answer.shown.result.seen:
+                _grid(answer.shown, answer.side)
+            elif answer.shown:
+                _no_pictures(screen, answer.shown, answer.side)
 
 
 def _grid(shown: Shown[Pictures], side: Side) -> None:
-    pictures, stages = shown.result, shown.side.stages
-    ranges = {key: image_range(flow) for key, flow in shown.side.flows.items()}
+    pictures = shown.result
+    stages = shown.stages
+    ranges = {key: image_range(flow) for key, flow in shown.subject.flows.items()}
     if stages and stages[-1].key == MODEL:
         ranges[MODEL] = ranges.get(stages[-1].inputs[0])
     random = [number for number, stage in enumerate(stages) if stage.augments]
     cached_after = bool(random) and any(stage.name == "cache" for stage in stages[random[-1] :])
     text.verdict(verdict(pictures, ranges, bool(random), cached_after), shown.stale)
-    picture(grid_html(pictures, ranges, shown.side.classes), f"grid{side.name}", shown.stale)
+    picture(grid_html(pictures, ranges, shown.subject.classes), f"grid{side.name}", shown.stale)
     among = (
         f"{len(pictures.ids)} of {words.count(pictures.total, 'picture')}"
         if pictures.total
@@ -52,7 +59,7 @@ def _grid(shown: Shown[Pictures], side: Side) -> None:
 def _no_pictures(screen: Screen, shown: Shown[Pictures], side: Side) -> None:
     if shown.result.stages:
         text.headline("No picture reaches the end of this chain.", stale=shown.stale)
-    elif any(flow.has("path") for flow in shown.side.flows.values()):
+    elif any(flow.has("path") for flow in shown.subject.flows.values()):
         text.headline(
             "These are still file paths. Add a decode stage to see the pictures.", stale=shown.stale
         )

@@ -1,12 +1,14 @@
 """Lessons: the list, the tour and the guide. A lesson itself runs on the other pages."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.widgets import text
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.header import chosen_device
 from pages.widgets.hosting import visitor_access
-from pages.widgets.screen import Screen
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground import server
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.lessons import guide_html, list_html
@@ -14,14 +16,19 @@ from tfdata_playground.lessons.course import TOUR, Course, course, guide
 from tfdata_playground.lessons.lesson_file import scene_named
 from tfdata_playground.lessons.rehearsal import Rehearsal
 
+TABS = ("Lessons", "Guide")
 
-def show(screen: Screen) -> None:
+
+def ask(asker: Asker) -> Draw:
+    return partial(_draw, asker.tab(TABS))
+
+
+def _draw(tab: str, screen: Screen) -> None:
     found = course(server.current().settings.lessons)
-    name, tab = screen.tabs(("Lessons", "Guide"))
-    with tab, st.container(gap="xsmall"):
+    with screen.tabs(TABS), st.container(gap="xsmall"):
         for problem in found.problems:
             text.headline(problem, "error")
-        if name == "Guide":
+        if tab == "Guide":
             picture(
                 guide_html(guide()), "guide", False, lambda scene: _start(screen, found, scene, answered=True)
             )
@@ -43,10 +50,13 @@ def _start(screen: Screen, found: Course, scene: str, answered: bool = False) ->
 
 
 def _tour(screen: Screen, found: Course) -> None:
-    visitor, device = screen.visitor, chosen_device(screen)
+    visitor = screen.visitor
+    device = screen.devices.chosen
 
     def rehearse() -> None:
-        visitor.rehearsal = Rehearsal(found.lessons[TOUR], screen.scheduler, visitor_access(), device or "")
+        visitor.rehearsal = Rehearsal(
+            found.lessons[TOUR], server.current().scheduler, visitor_access(), device or ""
+        )
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.button(

@@ -1,44 +1,60 @@
 """Shuffle: the order by epoch, the buffer at work, how well it mixes, and how large it must be."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import streamlit as st
 
-from pages.widgets import sizing, text
+from pages.widgets import runs, sizing, text
+from pages.widgets.asking.answers import Answer, Shown, Side
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.controls import bound
-from pages.widgets.screen import Screen, Shown
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground.analysis.film import film
 from tfdata_playground.analysis.quality import measures
 from tfdata_playground.analysis.shuffle import verdict
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.mixing import film_html, quality_html
 from tfdata_playground.figures.shuffle import order_html
-from tfdata_playground.jobs.requests import ReadOrder, WatchBuffer
 from tfdata_playground.pipeline import edits
-from tfdata_playground.results.probes import Order
-from tfdata_playground.sides import BuiltSide, Side
+from tfdata_playground.results.probes import BufferRun, Order
+from tfdata_playground.subject import DocumentSubject
 
 SIZES = (1, 2, 4, 8, 16, 32, 64, 150, 300, 1000, 3000, 10_000)
 CYCLES = (1, 2, 4, 8, 16, 32)
+TABS = ("Order", "Watch", "Quality", "Size it")
 
 
-def show(screen: Screen) -> None:
-    name, tab = screen.tabs(("Order", "Watch", "Quality", "Size it"))
-    with tab, st.container(gap="xsmall"):
-        if name == "Size it":
-            sizing.draw(screen)
-            return
-        for side in screen.columns():
+def ask(asker: Asker) -> Draw:
+    tab = asker.tab(TABS)
+    if tab == "Size it":
+        return _draw_sizing
+    if tab == "Watch":
+        return partial(_draw, _film, [asker.about(side, side.subject.buffer()) for side in asker.sides])
+    orders = [asker.about(side, side.subject.order()) for side in asker.sides]
+    return partial(_draw, partial(_order, as_measures=tab == "Quality"), orders)
+
+
+def _draw_sizing(screen: Screen) -> None:
+    with screen.tabs(TABS), st.container(gap="xsmall"):
+        sizing.draw(screen)
+
+
+def _draw(
+    draw_side: Callable[[Screen, Shown[Any], Side], None], answers: list[Answer[Any]], screen: Screen
+) -> None:
+    with screen.tabs(TABS), st.container(gap="xsmall"):
+        for answer in screen.columns(answers):
             with st.container(gap="xsmall"):
-                if name == "Watch":
-                    _film(screen, side)
-                elif shown := screen.show(side, ReadOrder(side.target)):
-                    _order(screen, shown, side, as_measures=name == "Quality")
-        if isinstance(screen.current, BuiltSide):
+                runs.side_failure(screen, answer)
+                if answer.shown:
+                    draw_side(screen, answer.shown, answer.side)
+        if isinstance(screen.current.subject, DocumentSubject):
             with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="medium"):
-                _controls(screen, screen.current)
+                _controls(screen, screen.current.subject)
 
 
 def _order(screen: Screen, shown: Shown[Order], side: Side, as_measures: bool) -> None:
@@ -50,7 +66,7 @@ def _order(screen: Screen, shown: Shown[Order], side: Side, as_measures: bool) -
     if as_measures:
         picture(quality_html(measures(order)), f"quality{side.name}", shown.stale)
     else:
-        html = order_html(order, shown.side.classes, screen.height(420 if screen.comparing else 480))
+        html = order_html(order, shown.subject.classes, screen.height(420 if screen.comparing else 480))
         picture(html, f"order{side.name}", shown.stale)
     notes = ["Measured on the CPU; stages that cannot change the order were not run."]
     if order.truncated:
@@ -60,16 +76,14 @@ def _order(screen: Screen, shown: Shown[Order], side: Side, as_measures: bool) -
     text.note(" ".join(notes))
 
 
-def _film(screen: Screen, side: Side) -> None:
-    if not (shown := screen.show(side, WatchBuffer(side.target))):
-        return
+def _film(_: Screen, shown: Shown[BufferRun], side: Side) -> None:
     if not shown.result.places or not len(shown.result.places[0].positions):
         text.headline(
             "Nothing goes through a shuffle here, so there is no buffer to watch.", stale=shown.stale
         )
         return
     try:
-        picture(film_html(film(shown.result), shown.side.classes), f"film{side.name}", shown.stale)
+        picture(film_html(film(shown.result), shown.subject.classes), f"film{side.name}", shown.stale)
     except PlaygroundError as error:
         text.headline(str(error), stale=shown.stale)
     else:
@@ -79,10 +93,11 @@ def _film(screen: Screen, side: Side) -> None:
         )
 
 
-def _controls(screen: Screen, side: BuiltSide) -> None:
+def _controls(screen: Screen, subject: DocumentSubject) -> None:
     """The settings that decide the order, which the cards also edit."""
-    nodes, edit = side.nodes, screen.visitor.edit
-    last = {node.kind: node for node in nodes if node.id in side.flows}
+    nodes = subject.nodes
+    edit = screen.visitor.edit
+    last = {node.kind: node for node in nodes if node.id in subject.flows}
 
     def setting(kind: str, name: str) -> dict[str, Any]:
         node = last[kind]
@@ -105,7 +120,7 @@ def _controls(screen: Screen, side: BuiltSide) -> None:
             )
             st.toggle("reshuffle_each_iteration", **setting("shuffle", "reshuffle_each_iteration"))
         if last["shuffle"].params["seed"] is None:
-            st.button("Draw again", on_click=screen.run_again)
+            st.button("Draw again", on_click=screen.visitor.forget_results)
     elif all(node.kind != "shuffle" for node in nodes):
         after = next((a for a, b in pairwise(nodes) if b.kind == "batch"), nodes[-1])
         st.button("Add a shuffle", type="primary", on_click=edit, args=(edits.add, "shuffle", after.id))

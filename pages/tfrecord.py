@@ -1,18 +1,30 @@
 """TFRecord: look inside files, parse them, find damage, write shards, and build an Example byte by byte."""
 
+from functools import partial
+
 import streamlit as st
 
+from pages.widgets.asking.asker import Asker
 from pages.widgets.records import damage, example, inside, opening, parsing, shards
-from pages.widgets.screen import Screen
+from pages.widgets.screen import Draw, Screen
 
-OF_FILES = {"Look inside": inside.draw, "Parse": parsing.draw, "Damage": damage.draw}
-OTHERS = {"Write": shards.draw, "Build an Example": example.draw}
+OF_FILES = {"Look inside": inside.ask, "Parse": parsing.ask, "Damage": damage.ask}
+OTHERS = {"Write": shards.ask, "Build an Example": example.ask}
+TABS = (*OF_FILES, *OTHERS)
 
 
-def show(screen: Screen) -> None:
-    name, tab = screen.tabs((*OF_FILES, *OTHERS))
-    with tab, st.container(gap="xsmall"):
-        if name in OTHERS:
-            OTHERS[name](screen)
-        elif opened := opening.draw(screen):
-            OF_FILES[name](screen, opened)
+def ask(asker: Asker) -> Draw:
+    tab = asker.tab(TABS)
+    if tab in OTHERS:
+        return partial(_draw, [OTHERS[tab](asker)])
+    draw_files, opened = opening.ask(asker)
+    parts = [draw_files]
+    if opened:
+        parts.append(OF_FILES[tab](asker, opened))
+    return partial(_draw, parts)
+
+
+def _draw(parts: list[Draw], screen: Screen) -> None:
+    with screen.tabs(TABS), st.container(gap="xsmall"):
+        for draw in parts:
+            draw(screen)

@@ -20,8 +20,8 @@ from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.sides import BuiltSide
 from tfdata_playground.stages import STAGES
+from tfdata_playground.subject import DocumentSubject
 
 SAMPLES_ONLY = Access(roots=())
 MARK = "canary"
@@ -57,7 +57,7 @@ VALUES = [
 
 
 def harmless_code(pipeline):
-    program = BuiltSide("", pipeline, None, SAMPLES_ONLY).program
+    program = DocumentSubject.of(pipeline, None, SAMPLES_ONLY).program
     tree = ast.parse(program.source)
     for node in ast.walk(tree) if MARK in program.source else ():
         names = [getattr(node, field, None) for field in ("id", "attr", "arg", "name")]
@@ -196,7 +196,10 @@ def doubling(kind):
 
 @pytest.mark.parametrize("kind", ["map", "zip"])
 def test_an_element_that_doubles_at_each_stage_is_refused(kind):
-    assert "tensors; the limit is 4,000" in BuiltSide("", doubling(kind), None, SAMPLES_ONLY).failure.message
+    assert (
+        "tensors; the limit is 4,000"
+        in DocumentSubject.of(doubling(kind), None, SAMPLES_ONLY).problem.message
+    )
 
 
 def test_too_many_outputs_are_refused():

@@ -4,7 +4,7 @@ import pytest
 
 from tfdata_playground.access import ANYWHERE, Access
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.targets import open_step, own_script
+from tfdata_playground.subject.opening import open_step, own_script
 
 TEXT = "name = 'café'\nds = 1\n"
 

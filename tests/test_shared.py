@@ -17,11 +17,10 @@ from tfdata_playground.jobs.queues import FairQueue, Job, JobCache, Lane
 from tfdata_playground.jobs.requests import WriteExample
 from tfdata_playground.limits import SHARED
 from tfdata_playground.pipeline.document import straight
-from tfdata_playground.pipeline.links import View
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.server import Server, Settings
-from tfdata_playground.sides import BuiltSide
-from tfdata_playground.targets import open_step, own_script
+from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.subject.opening import open_step, own_script
 
 
 @pytest.fixture
@@ -36,7 +35,7 @@ def upload(access, name, size):
 
 
 def failure(access, kind, path):
-    found = BuiltSide("", straight(stage(kind, path=str(path))), None, access).failure
+    found = DocumentSubject.of(straight(stage(kind, path=str(path))), None, access).problem
     return found.message if found else ""
 
 
@@ -75,8 +74,8 @@ def test_uploads_are_limited_in_all_and_deleted_once_their_visitor_is_away(serve
 
 
 def test_visitors_ask_for_the_same_results_on_the_samples(server):
-    ada, bo = (BuiltSide("", LANDING, None, server.access(None, name)) for name in ("ada", "bo"))
-    assert ada.diagnose(View(), SHARED) == bo.diagnose(View(), SHARED)
+    ada, bo = (DocumentSubject.of(LANDING, None, server.access(None, name)) for name in ("ada", "bo"))
+    assert ada.diagnosis(SHARED) == bo.diagnosis(SHARED)
 
 
 @pytest.mark.parametrize(

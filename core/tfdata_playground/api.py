@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.results.findings import Diagnosis
 
@@ -17,22 +16,25 @@ def check(train: Any, *evaluation: Any, shards: bool = False, ignore: Iterable[s
     left as they were, but your functions are called, and a generator that runs only once is used up.
     """
     from tfdata_playground.doctor.rules import known_ids
-    from tfdata_playground.jobs.requests import Diagnose, Live
     from tfdata_playground.limits import Limits
+    from tfdata_playground.subject import Group, LiveSubject
     from tfdata_playground.worker.main import answer_here
 
     if shards and not evaluation:
         raise PlaygroundError("shards=True compares workers, so it needs two Datasets or more.")
     datasets = (train, *evaluation)
-    names = [f"worker {number}" for number in range(len(datasets))]
-    if not shards:
-        names = (
-            ["train", "val", *(f"evaluation {n}" for n in range(2, len(datasets)))] if evaluation else ["ds"]
-        )
-    first, *others = map(Live, datasets, names)
+    subject = Group(tuple(map(LiveSubject, datasets, _names(len(datasets), shards))))
     ids = known_ids([ignore] if isinstance(ignore, str) else ignore)
-    update = answer_here(Diagnose(first, tuple(others), shards, ids, Limits().experiment_seconds))
+    update = answer_here(subject.diagnosis(Limits(), shards, ids))
     if update.failure is not None:
-        raise PlaygroundError(words.capitalized(update.failure.message))
+        raise PlaygroundError(subject.locate(update.failure, ()))
     diagnosis: Diagnosis = update.result
     return diagnosis
+
+
+def _names(count: int, shards: bool) -> list[str]:
+    if shards:
+        return [f"worker {number}" for number in range(count)]
+    if count == 1:
+        return ["ds"]
+    return ["train", "val", *(f"evaluation {number}" for number in range(2, count))]

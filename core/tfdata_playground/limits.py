@@ -1,6 +1,7 @@
 """Every limit, in one place."""
 
 import math
+import sys
 from dataclasses import dataclass, field
 
 import psutil
@@ -55,6 +56,7 @@ class Limits:
         return max(2, self.run_seconds / 20)
 
 
+UNLIMITED = Limits(preview_seconds=math.inf, run_seconds=math.inf, memory_bytes=sys.maxsize)
 SHARED = Limits(
     preview_seconds=3,
     run_seconds=60,

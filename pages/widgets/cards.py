@@ -5,35 +5,37 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any
 
+from pages.widgets.asking.answers import Answer
 from tfdata_playground import words
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.results.findings import Finding
 from tfdata_playground.results.specs import StageInfo, spec_text
-from tfdata_playground.sides import BuiltSide, ScriptSide, Side
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.forms import form
+from tfdata_playground.subject import DocumentSubject
 
 Card = dict[str, Any]
 
 
-def of(side: Side, findings: Sequence[Finding]) -> list[Card] | None:
+def of(answer: Answer[Any], findings: Sequence[Finding]) -> list[Card] | None:
     """`None` while a script is being run again after a change: the browser then keeps the cards that it has."""
-    if isinstance(side, BuiltSide):
-        return [_card(side, node, findings) for node in side.pipeline.chain(side.output)]
-    assert isinstance(side, ScriptSide)
-    if not side.stages:
-        return None if side.script.changes and not side.failure else []
-    last = next((s for s in side.stages if s.key == side.built.ends.get(side.output)), side.stages[-1])
-    return _script_cards(side, last, findings, set())
+    subject = answer.side.subject
+    if isinstance(subject, DocumentSubject):
+        return [_card(subject, answer, node, findings) for node in subject.pipeline.chain(subject.output)]
+    if not answer.stages:
+        return None if subject.script.changes and not answer.failure else []
+    end = answer.built.ends.get(subject.output)
+    last = next((stage for stage in answer.stages if stage.key == end), answer.stages[-1])
+    return _script_cards(answer, last, findings, set())
 
 
-def _card(side: BuiltSide, node: Node, findings: Sequence[Finding]) -> Card:
-    info = next((stage for stage in side.stages if stage.key == node.id), None)
-    flow, ends = side.program.flows.get(node.id), side.pipeline.outputs.values()
-    failed = side.failure.message if side.failure and side.failure.stage == node.id else ""
-    error = side.program.problems.get(node.id, failed)
+def _card(subject: DocumentSubject, answer: Answer[Any], node: Node, findings: Sequence[Finding]) -> Card:
+    info = next((stage for stage in answer.stages if stage.key == node.id), None)
+    flow = subject.flows.get(node.id)
+    ends = subject.pipeline.outputs.values()
+    error = subject.program.problems.get(node.id, _error(answer, node.id))
     return {
         "id": node.id,
         "kind": node.kind,
@@ -47,28 +49,32 @@ def _card(side: BuiltSide, node: Node, findings: Sequence[Finding]) -> Card:
         "fits": {
             kind: fit for kind, stage in STAGES.items() if flow and (fit := stage.fits(flow)) is not None
         },
-        "shared": len(ends) > 1 and all(node.id in side.pipeline.ancestors(end) for end in ends),
-        "inner": [_card(side, inner, findings) for inner in node.body or _second_chain(side.pipeline, node)],
+        "shared": len(ends) > 1 and all(node.id in subject.pipeline.ancestors(end) for end in ends),
+        "inner": [
+            _card(subject, answer, inner, findings)
+            for inner in node.body or _second_chain(subject.pipeline, node)
+        ],
     }
 
 
 def _script_cards(
-    side: ScriptSide, last: StageInfo, findings: Sequence[Finding], shown: set[str]
+    answer: Answer[Any], last: StageInfo, findings: Sequence[Finding], shown: set[str]
 ) -> list[Card]:
     """From the source down to `last`, along first inputs. Another input's stages go inside the join's card."""
-    by_key, path = {stage.key: stage for stage in side.stages}, [last]
+    by_key = {stage.key: stage for stage in answer.stages}
+    path = [last]
     while path[0].inputs and path[0].inputs[0] not in shown:
         path.insert(0, by_key[path[0].inputs[0]])
     shown.update(stage.key for stage in path)
     cards = []
     for info in path:
         others = [by_key[key] for key in info.inputs[1:] if key not in shown]
-        inner = [card for other in others for card in _script_cards(side, other, findings, shown)]
-        cards.append(_script_card(side, info, findings) | {"inner": inner})
+        inner = [card for other in others for card in _script_cards(answer, other, findings, shown)]
+        cards.append(_script_card(answer, info, findings) | {"inner": inner})
     return cards
 
 
-def _script_card(side: ScriptSide, info: StageInfo, findings: Sequence[Finding]) -> Card:
+def _script_card(answer: Answer[Any], info: StageInfo, findings: Sequence[Finding]) -> Card:
     known = catalogue().get(
         info.name, {"colour": stage_colour(info.name), "help": "", "example": "", "fields": []}
     )
@@ -78,8 +84,9 @@ def _script_card(side: ScriptSide, info: StageInfo, findings: Sequence[Finding])
     }
     fields = [field for field in known["fields"] if field["name"] in settings]
     values = [value for value in settings.values() if not isinstance(value, bool | None)]
-    values += ["once"] * (settings.get("reshuffle_each_iteration") is False)
-    error = side.failure.message if side.failure and side.failure.stage == info.key else ""
+    if settings.get("reshuffle_each_iteration") is False:
+        values.append("once")
+    error = _error(answer, info.key)
     return {
         "id": info.key,
         "kind": info.name,
@@ -92,6 +99,10 @@ def _script_card(side: ScriptSide, info: StageInfo, findings: Sequence[Finding])
         "findings": _marks(findings, info.key),
         "error": words.capitalized(error),
     }
+
+
+def _error(answer: Answer[Any], stage: str) -> str:
+    return answer.failure.message if answer.failure and answer.failure.stage == stage else ""
 
 
 def _marks(findings: Sequence[Finding], stage: str) -> list[dict[str, str]]:
@@ -107,13 +118,11 @@ def _second_chain(pipeline: Pipeline, node: Node) -> list[Node]:
 
 
 def _shown(value: object) -> bool | str:
-    return (
-        value
-        if isinstance(value, bool)
-        else ""
-        if value is None
-        else str(value).removesuffix(".0" * isinstance(value, float))
-    )
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return "" if value is None else str(value)
 
 
 @cache

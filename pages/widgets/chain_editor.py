@@ -1,10 +1,12 @@
 """The chain as cards, on every page: drawing it, and what its events do."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 
 from pages.widgets import cards
+from pages.widgets.asking.answers import Answer
 from pages.widgets.components import component
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
@@ -14,10 +16,11 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.sides import ScriptSide
+from tfdata_playground.results.findings import Finding
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import INT64_MAX, Stage
 from tfdata_playground.stages.forms import typed_value
+from tfdata_playground.subject import ScriptSubject
 
 KEY = "chain_editor"
 
@@ -86,20 +89,23 @@ def _set(visitor: Visitor, node: str, stage: type[Stage], name: str, value: bool
         visitor.change(Set(node, name, typed))
 
 
-def draw(screen: Screen) -> None:
-    side, visitor, findings = screen.current, screen.visitor, screen.findings()
-    title = side.script.path.name if isinstance(side, ScriptSide) else "Chain"
+def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> None:
+    """`answer` is about the chain being edited."""
+    visitor = screen.visitor
+    subject = answer.side.subject
+    title = subject.script.path.name if isinstance(subject, ScriptSubject) else "Chain"
+    looks = {"large": screen.view.presenter, "plain": screen.hides("editing")}
     data = {
         "title": f"{title} B" if screen.comparing else title,
-        "cards": cards.of(side, findings),
-        "script": isinstance(side, ScriptSide),
-        "outputs": list(side.outputs),
-        "output": side.output,
+        "cards": cards.of(answer, findings),
+        "script": isinstance(subject, ScriptSubject),
+        "outputs": list(subject.outputs),
+        "output": subject.output,
         # Once the browser has sent an event, it is known to have these.
         "stages": None if st.session_state["handled_events"] else cards.catalogue(),
         "presets": list(PRESETS),
-        "differing": sorted(screen.differing(side)),
-        "look": "large " * screen.view.presenter + "plain" * screen.hides("editing"),
+        "differing": sorted(screen.differing(answer.side)),
+        "look": " ".join(name for name, wanted in looks.items() if wanted),
         "optimize": visitor.workspace.pipeline.optimize,
         "canUndo": bool(visitor.past),
         "canRedo": bool(visitor.future),

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from markupsafe import Markup
 
 from pages.widgets import report
 from pages.widgets.state import visitor
 
 WEB = Path(__file__).parent / "web"
-PICTURE_SCRIPTS, PICTURE_STYLES = (
-    ("dom.js", "film.js"),
-    ("film.css", "lesson.css", "order.css", "records.css"),
-)
+PICTURE_SCRIPTS = ("dom.js", "film.js")
+PICTURE_STYLES = ("film.css", "lesson.css", "order.css", "records.css")
 
 
 @cache
@@ -29,6 +28,11 @@ def component(name: str, *parts: str) -> Callable[..., Any]:
     return st.components.v2.component(name, css=asset(*css), js=asset(*js))
 
 
+def style(css: str) -> None:
+    """For the app's own CSS, which escaping would break."""
+    st.html(Markup("<style>{}</style>").format(Markup(css)))
+
+
 def picture(html: str, key: str, stale: bool, on_choose: Callable[[str], None] | None = None) -> None:
     """Show HTML from `figures`, which has escaped all text in it. A click on an element follows it."""
 
@@ -36,7 +40,7 @@ def picture(html: str, key: str, stale: bool, on_choose: Callable[[str], None] |
         if isinstance(chosen := st.session_state[key].get("choose"), str):
             (on_choose or _follow)(chosen)
 
-    report.note(f'<div class="view{" stale" * stale}">{html}</div>')
+    report.note(Markup('<div class="{}">{}</div>').format("view stale" if stale else "view", Markup(html)))
     data = {"html": html, "stale": stale, "large": visitor().workspace.view.presenter}
     component("picture", *PICTURE_SCRIPTS, *PICTURE_STYLES)(key=key, data=data, on_choose_change=choose)
 
@@ -53,7 +57,7 @@ def chart(figure: Any, key: str, stale: bool, zoom: bool = False) -> None:
         "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]],
     }
     if stale:
-        st.html(f"<style>.st-key-{key} {{ opacity: 0.45 }}</style>")
+        style(f".st-key-{key} {{ opacity: 0.45 }}")
     if visitor().workspace.view.presenter:
         figure.layout.font = {"size": 16}
     report.note(figure)

@@ -1,10 +1,14 @@
 """The tab that trains a model on the chain, or on A and on B."""
 
+from functools import partial
+
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import runs, text
+from pages.widgets.asking.answers import Answer
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import chart
-from pages.widgets.screen import Screen
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.analysis import costs
 from tfdata_playground.errors import PlaygroundError
@@ -13,30 +17,42 @@ from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.results.probes import Training
 
 
-def draw(screen: Screen) -> None:
+def ask(asker: Asker) -> Draw:
     try:
-        requests = [side.training() for side in screen.sides]
+        requests = [side.subject.training() for side in asker.sides]
     except PlaygroundError as error:
-        text.headline("Pick a mistake. A small model is then trained with it and without it.")
-        _mistakes(screen)
-        text.note(f"{error} Any chain that starts from it can be trained here, alone or beside a pinned one.")
-        return
-    cancelled, trainings = screen.cancelled(requests), dict[str, Training]()
-    for side, request in zip(screen.columns(), requests, strict=True):
-        shown = screen.show(side, request, partial=side.failure is None, run=not cancelled)
-        if shown and not shown.stale:
-            trainings[side.name] = shown.result
-    done = len(trainings) == len(requests) and all(map(costs.finished, trainings.values()))
+        return partial(_offer_mistakes, str(error))
+    cancelled = asker.cancelled(requests)
+    answers = [
+        asker.about(side, request, partial=side.subject.problem is None, start=not cancelled)
+        for side, request in zip(asker.sides, requests, strict=True)
+    ]
+    return partial(_draw, answers, cancelled)
+
+
+def _offer_mistakes(why_no_training: str, screen: Screen) -> None:
+    text.headline("Pick a mistake. A small model is then trained with it and without it.")
+    _mistakes(screen)
+    text.note(
+        f"{why_no_training} Any chain that starts from it can be trained here, alone or beside a pinned one."
+    )
+
+
+def _draw(answers: list[Answer[Training]], cancelled: bool, screen: Screen) -> None:
+    for answer in screen.columns(answers):
+        runs.side_failure(screen, answer)
+    trainings = {each.side.name: each.shown.result for each in answers if each.shown and not each.shown.stale}
+    done = len(trainings) == len(answers) and all(map(costs.finished, trainings.values()))
     if done:
         text.verdict(costs.verdict(list(trainings.values())), False)
-    elif not any(side.failure for side in screen.sides):
+    elif not any(answer.failure for answer in answers):
         text.headline("The training was cancelled." if cancelled else "Training, one seed after another…")
     if trainings:
         chart(training_figure(trainings, screen.height(400)), "training", False)
     if done:
         text.note(_method(trainings))
     with st.container(key="settings", horizontal=True, vertical_alignment="center"):
-        screen.cancel_or_run_again(requests)
+        runs.cancel_or_run_again(screen, [answer.request for answer in answers])
         _mistakes(screen)
 
 
@@ -51,7 +67,8 @@ def _mistakes(screen: Screen) -> None:
 
 
 def _method(trainings: dict[str, Training]) -> str:
-    first, seconds = next(iter(trainings.values())), sum(each.seconds for each in trainings.values())
+    first = next(iter(trainings.values()))
+    seconds = sum(each.seconds for each in trainings.values())
     spreads = "; ".join(f"{name} {costs.Spread.of(each.true)}".strip() for name, each in trainings.items())
     return (
         f"Measured on the CPU in {words.duration(seconds)}: a Keras model with one hidden layer, {first.seeds} seeds "

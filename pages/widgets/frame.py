@@ -1,4 +1,7 @@
-"""What surrounds every page: navigation, the header, the chain, and waiting for results."""
+"""What surrounds every page: navigation, the header, the chain, and waiting for results.
+
+A page is its `ask` function, which asks for runs and returns the drawing of their answers.
+"""
 
 import time
 from collections.abc import Callable, Mapping
@@ -9,6 +12,7 @@ import streamlit as st
 
 from pages.widgets import (
     chain_editor,
+    components,
     header,
     hosting,
     lesson,
@@ -18,19 +22,23 @@ from pages.widgets import (
     your_data,
     your_script,
 )
-from pages.widgets.components import asset
-from pages.widgets.screen import Screen
-from pages.widgets.state import visitor
-from tfdata_playground import words
+from pages.widgets.asking import card_findings
+from pages.widgets.asking.asker import Asker
+from pages.widgets.screen import Draw, Screen
+from pages.widgets.state import Visitor, visitor
+from tfdata_playground import server, words
+from tfdata_playground.figures.report import Block
 from tfdata_playground.jobs.queues import Job
-from tfdata_playground.sides import BuiltSide
+from tfdata_playground.jobs.requests import Diagnose
+from tfdata_playground.subject import DocumentSubject
 
 POLL_SECONDS = 0.3
 PARTIAL_SECONDS = 1.5
 SETTLE_SECONDS = 1.2
+Page = Callable[[Asker], Draw]
 
 
-def run(pages: Mapping[str, Callable[[Screen], None]]) -> None:
+def run(pages: Mapping[str, Page]) -> None:
     st.set_page_config("tf.data Playground", layout="wide", initial_sidebar_state=330)
     hosting.require_sign_in()
     who = visitor()
@@ -38,47 +46,69 @@ def run(pages: Mapping[str, Callable[[Screen], None]]) -> None:
     who.read_address()
     your_data.take_upload(who)
     entries = {
-        title: st.Page(partial(_draw, title, show), title=title, url_path=title.lower())
-        for title, show in pages.items()
+        title: st.Page(partial(_show, title, ask), title=title, url_path=title.lower())
+        for title, ask in pages.items()
     }
     page = st.navigation(list(entries.values()), position="top")
     wanted, who.page = who.page, None
     if wanted and wanted != page.title:
         who.changed = True  # the address still holds the step before
         st.switch_page(entries[wanted])
-    st.html(f"<style>{asset('page.css')}{presenter.style(who.workspace.view)}</style>")
+    components.style(components.asset("page.css") + presenter.style(who.workspace.view))
     page.run()
 
 
-def _draw(title: str, show: Callable[[Screen], None]) -> None:
+def _show(title: str, ask: Page) -> None:
+    """The lesson's panel and the cards ask after the page is drawn, so that their runs do not delay it."""
     who = visitor()
-    who.write_address()  # before any waiting, so that a reload meanwhile keeps the edit
-    screen = Screen(who)
+    asker, draw_page = _ask(who, ask)
     who.runs += 1
-    header.draw(screen, title)
+    screen = asker.screen()
+
+    drawn: list[Block] = []
+    header.draw(screen, title, drawn)
     with st.container(key="notice"):
         if notice := who.notice or _missing(screen):
             text.headline(notice, "error")
     panel = st.container()
-    with st.container(gap="xsmall"), report.recording(screen.drawn):
-        if not lesson.asking(screen):
-            show(screen)
+    with st.container(gap="xsmall"), report.recording(drawn):
+        draw_page(screen)
+
     if screen.lesson:
-        with panel:  # after the page, whose own run comes first
-            lesson.draw(screen, screen.lesson)
-    screen.find_specs()
+        draw_panel = lesson.ask(asker, screen.lesson)
+        with panel:
+            draw_panel(screen)
+
+    answer = asker.for_cards()
+    findings = card_findings.known(asker, answer)
     with st.sidebar:
-        chain_editor.draw(screen)
+        chain_editor.draw(screen, answer, findings)
         with st.container(key="own", horizontal=True, gap="xsmall"):
             your_data.draw(screen)
             your_script.draw(screen)
-    if screen.beside is None:
-        screen.scheduler.cancel(who.lanes.aside)
-    if waiting := screen.pending or screen.beside or (screen.device_job if screen.finding_devices else None):
+
+    asker.jobs.cancel_unwanted_aside()
+    if job := asker.awaited:
+        with_progress = job in (asker.jobs.pending, asker.jobs.beside)
         with st.container(key="progress"):
-            _poll(screen, waiting, waiting.result, len(waiting.stages), time.monotonic())
-    elif screen.wants_doctor:
-        _await_doctor(screen, time.monotonic())
+            _poll(job, with_progress, job.result, len(job.stages), time.monotonic())
+    elif card_findings.wanted(asker, answer):
+        _await_doctor(who, asker.diagnosis, time.monotonic())
+
+
+def _ask(who: Visitor, ask: Page) -> tuple[Asker, Draw]:
+    """A change that a script's pipeline refuses is taken back, and the page asks again."""
+    while True:
+        who.write_address()  # before any waiting, so that a reload meanwhile keeps the edit
+        asker = Asker(who)
+        draw = _draw_nothing if lesson.hides_page(asker) else ask(asker)
+        if asker.refusal is None or not who.past:
+            return asker, draw
+        who.take_back(asker.refusal)
+
+
+def _draw_nothing(_: Screen) -> None:
+    pass
 
 
 def _missing(screen: Screen) -> str:
@@ -86,24 +116,26 @@ def _missing(screen: Screen) -> str:
     if screen.view.lesson and not screen.lesson:
         return f"The link is a step of the lesson {screen.view.lesson}, which this server does not have."
     needed = screen.visitor.linked_files
-    if needed and any(isinstance(side, BuiltSide) and side.failure for side in screen.sides):
+    if needed and any(
+        each.failure and isinstance(each.side.subject, DocumentSubject) for each in screen.answers
+    ):
         return f"The link needs {words.listing(needed)}, and a link cannot carry files. Use Open your data."
     return ""
 
 
 @st.fragment(run_every=SETTLE_SECONDS / 2)
-def _await_doctor(screen: Screen, since: float) -> None:
+def _await_doctor(who: Visitor, request: Diagnose, since: float) -> None:
     """Once edits have settled, have the chain examined, and draw the findings on its cards."""
-    if time.monotonic() - since > SETTLE_SECONDS and screen.start_doctor().done:
+    if time.monotonic() - since > SETTLE_SECONDS and who.start_doctor(request).done:
         st.rerun()
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _poll(screen: Screen, job: Job[Any], partial_result: object, stages: int, since: float) -> None:
+def _poll(job: Job[Any], with_progress: bool, partial_result: object, stages: int, since: float) -> None:
     """Draw the page again when there is more to show."""
     waited = time.monotonic() - since
-    if job is not screen.device_job:
-        st.progress(min(1.0, job.progress), f"{_doing(screen, job)}…")
+    if with_progress:
+        st.progress(min(1.0, job.progress), f"{_doing(job)}…")
     grown = job.result is not partial_result or len(job.stages) != stages
     # Drawing would disturb a timing.
     more = grown and waited > PARTIAL_SECONDS and not job.request.is_timing
@@ -111,9 +143,10 @@ def _poll(screen: Screen, job: Job[Any], partial_result: object, stages: int, si
         st.rerun()
 
 
-def _doing(screen: Screen, job: Job[Any]) -> str:
-    if not screen.scheduler.ready:
+def _doing(job: Job[Any]) -> str:
+    scheduler = server.current().scheduler
+    if not scheduler.ready:
         return "Starting TensorFlow"
-    if position := screen.scheduler.position(job):
+    if position := scheduler.position(job):
         return f"Waiting: {words.ordinal(position - 1)} in the queue"
     return "Running"

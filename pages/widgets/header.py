@@ -1,43 +1,36 @@
 """The controls at the top of every page: the device, Compare and Share."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from pages.widgets import share, text
 from pages.widgets.screen import Screen
-from tfdata_playground import server
-from tfdata_playground.analysis.devices import choose, label
-from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.analysis.devices import label
+from tfdata_playground.figures.report import Block
 
 
-def draw(screen: Screen, page: str) -> None:
+def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
     with st.container(
         key="header", horizontal=True, vertical_alignment="center", width="content", gap="xsmall"
     ):
         _device(screen)
         _compare(screen)
-        share.draw(screen, page)
-
-
-def chosen_device(screen: Screen) -> str | None:
-    """Where the step runs, once the devices are known."""
-    if screen.devices is None:
-        return None
-    picked = screen.visitor.gpu
-    try:
-        return choose(screen.devices, server.current().settings.gpu if picked is None else picked)
-    except PlaygroundError as error:
-        screen.visitor.notice = f"{error} Using {label(screen.devices, choose(screen.devices, None))}."
-        return choose(screen.devices, None)
+        share.draw(screen, page, drawn)
 
 
 def _device(screen: Screen) -> None:
-    devices, device = screen.devices, chosen_device(screen)
-    name = (
-        label(devices, device) if devices and device else "unknown" if screen.device_job.done else "looking…"
-    )
+    devices = screen.devices.found
+    device = screen.devices.chosen
+    failure = screen.devices.failure
+    if devices and device:
+        name = label(devices, device)
+    elif failure:
+        name = "unknown"
+    else:
+        name = "looking…"
     with st.popover(f"Device: {name}", type="tertiary", key="device"):
         if devices is None or device is None:
-            failure = screen.device_job.failure
             text.note(failure.message if failure else "TensorFlow is starting.")
             return
         if not devices.gpus:
@@ -55,8 +48,8 @@ def _device(screen: Screen) -> None:
 
 
 def _compare(screen: Screen) -> None:
-    visitor, workspace = screen.visitor, screen.visitor.workspace
-    if workspace.pinned is None:
+    visitor = screen.visitor
+    if visitor.workspace.pinned is None:
         pin = "Pin this chain as A, then edit it and see both side by side."
         st.button("Compare", icon=":material/push_pin:", help=pin, on_click=visitor.pin)
         return

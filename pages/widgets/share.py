@@ -1,22 +1,25 @@
 """Taking the screen away: as a link, as a report, or as a notebook."""
 
-from html import escape
+from collections.abc import Sequence
 
 import streamlit as st
+from markupsafe import Markup
 
 from pages.widgets import presenter
 from pages.widgets.components import PICTURE_SCRIPTS, PICTURE_STYLES, asset
 from pages.widgets.screen import Screen
 from tfdata_playground import words
-from tfdata_playground.figures.report import report_html
+from tfdata_playground.figures.report import Block, report_html
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.notebook import notebook
-from tfdata_playground.sides import BuiltSide, ScriptSide, Side
+from tfdata_playground.subject import DocumentSubject
 
 
-def draw(screen: Screen, page: str) -> None:
-    workspace, side = screen.visitor.workspace, screen.current
+def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
+    """`drawn` is filled as the page is drawn, and read when the report is downloaded."""
+    workspace = screen.visitor.workspace
+    subject = screen.current.subject
     with st.popover("Share", icon=":material/link:"), st.container(gap="xsmall", width=460):
         sentences = ["This link holds the chain, the comparison, the page and its settings."]
         if needed := links.files_needed(workspace):
@@ -34,15 +37,15 @@ def draw(screen: Screen, page: str) -> None:
         with st.container(horizontal=True, gap="xsmall"):
             st.download_button(
                 "This view as HTML",
-                lambda: _report(screen, page),
+                lambda: _report(screen, page, drawn),
                 "report.html",
                 "text/html",
                 on_click="ignore",
             )
-            if isinstance(side, BuiltSide):
+            if isinstance(subject, DocumentSubject):
                 st.download_button(
                     "The chain as a notebook",
-                    lambda: notebook(side.pipeline, side.program),
+                    lambda: notebook(subject.pipeline, subject.program),
                     "pipeline.ipynb",
                     "application/x-ipynb+json",
                     on_click="ignore",
@@ -50,16 +53,11 @@ def draw(screen: Screen, page: str) -> None:
         presenter.draw(screen)
 
 
-def _report(screen: Screen, page: str) -> str:
+def _report(screen: Screen, page: str, drawn: Sequence[Block]) -> str:
     title = f"tf.data Playground: {page}"
-    blocks = [("", f"<h1>{title}</h1>"), *screen.drawn, ("", "<h2>The code that ran</h2>")]
-    blocks += [(side.name, f'<pre class="source">{escape(_source(side))}</pre>') for side in screen.sides]
+    blocks = [("", Markup("<h1>{}</h1>").format(title)), *drawn, ("", Markup("<h2>The code that ran</h2>"))]
+    for answer in screen.answers:
+        source = answer.side.subject.source + answer.built.diff
+        blocks.append((answer.side.name, Markup('<pre class="source">{}</pre>').format(source)))
     script = asset(*PICTURE_SCRIPTS) + 'document.querySelectorAll(".film").forEach(playFilm);'
     return report_html(title, blocks, asset("page.css", *PICTURE_STYLES, "picture.css"), script)
-
-
-def _source(side: Side) -> str:
-    if isinstance(side, BuiltSide):
-        return side.program.source
-    assert isinstance(side, ScriptSide)
-    return side.source + side.built.diff

@@ -38,14 +38,15 @@ def draw(screen: Screen) -> None:
         sentence += f" With {sharded.layout.shards:,} shards, {words.size(sharded.memory_bytes)} will do."
     text.headline(sentence)
     picture(options_html(options), "options", False)
-    text.note(
+    method = (
         f"For {data.elements:,} elements of {words.size(data.element_bytes)}, stored {data.order}, in {data.classes:,} "
         f"classes of equal size. Each row is the smallest buffer with which a batch of {data.batch_size:,} holds "
         f"{sizing.WELL:.0%} of the {sizing.full_shuffle(data):,.1f} classes that a full shuffle gives it. "
         "Shuffle before decoding, where elements are smallest."
-        + " Elements this small can take up to twice the memory shown."
-        * (data.element_bytes < 200)
     )
+    if data.element_bytes < 200:
+        method += " Elements this small can take up to twice the memory shown."
+    text.note(method)
     st.button("Try shards on a small dataset", on_click=_try_shards, args=(screen,))
 
 

@@ -10,11 +10,12 @@ from typing import Any
 import streamlit as st
 from pydantic import Field, InstanceOf
 
+from pages.widgets.asking.answers import Shown
 from tfdata_playground import server
 from tfdata_playground.changes import Change
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job, Lane
-from tfdata_playground.jobs.requests import Diagnose, Script
+from tfdata_playground.jobs.requests import Diagnose, Request, Script
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson
 from tfdata_playground.lessons.rehearsal import Rehearsal
@@ -24,6 +25,8 @@ from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.links import View, Workspace
 from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.findings import Diagnosis
 
 HISTORY = 100
 
@@ -70,7 +73,12 @@ class Visitor:
     asked: Job[Any] | None = None
     """The long job that a button has started."""
     own_step: Script | None = None
-    last_shown: dict[str, Any] = field(default_factory=dict)
+    requests: list[Request[Any]] = field(default_factory=list)
+    """Those of the page's latest run."""
+    cancelled: object = None
+    """The work of a page's for which Cancel was pressed."""
+    last_shown: dict[tuple[type, bool], Shown[Any]] = field(default_factory=dict)
+    """By the type of the request, and whether it was about A."""
     page: str | None = None
     """The page to go to."""
     guesses: dict[tuple[str, int], int] = field(default_factory=dict)
@@ -91,7 +99,8 @@ class Visitor:
             self.notice = str(error)
             return
         if workspace != self.workspace:
-            self.past, self.future = [*self.past[-HISTORY:], self.workspace], []
+            self.past = [*self.past[-HISTORY:], self.workspace]
+            self.future = []
         self._show(workspace)
 
     def edit(self, change: Callable[..., Pipeline], *args: Any, **kwargs: Any) -> None:
@@ -109,7 +118,8 @@ class Visitor:
 
     def enter(self, name: str, lesson: Lesson, index: int) -> None:
         """Go to a lesson's step: its chains, its settings and its page."""
-        scene, now = lesson.steps[index].scene, self.workspace.view
+        scene = lesson.steps[index].scene
+        now = self.workspace.view
         kept = {"presenter": now.presenter, "hidden": now.hidden, "lesson": name, "lesson_step": index}
         shown = dict(scene.workspace) | {"view": scene.workspace.view.model_copy(update=kept)}
         self.replace(**shown, script=SCRIPTS.get(scene.script), pinned_script=None)
@@ -134,10 +144,8 @@ class Visitor:
         elif not script and name in self.workspace.pipeline.outputs:
             self.look(output=name, follow=None)
 
-    def name_outputs(self, names: tuple[str, ...]) -> None:
-        """Say what was found in the script that has just been opened. Undo passes over this."""
-        assert self.workspace.script is not None
-        script = dataclasses.replace(self.workspace.script, name=names[0], names=names)
+    def name_outputs(self, script: Script) -> None:
+        """Take the script that has just been opened, with the Datasets found in it. Undo passes over this."""
         self.workspace = self.workspace.model_copy(update={"script": script})
 
     def pin(self) -> None:
@@ -164,6 +172,44 @@ class Visitor:
     def redo(self) -> None:
         self._step(self.future, self.past)
 
+    def take_back(self, refusal: Failure) -> None:
+        """Undo a change that a script's pipeline cannot take. It cannot be redone."""
+        self.undo()
+        self.future.clear()
+        self.notice = f"That change is not possible: {refusal.message}"
+
+    def start(self, request: Request[Any]) -> None:
+        """Run a button's long job, even if it has been run before."""
+        scheduler = server.current().scheduler
+        self.stop_doctor()
+        scheduler.forget(request)
+        self.asked = scheduler.submit(self.lanes.page, request)
+
+    def stop(self) -> None:
+        server.current().scheduler.cancel(self.lanes.page)
+
+    def cancel(self, work: object) -> None:
+        self.cancelled = work
+        self.stop()
+        self.stop_doctor()
+
+    def forget_results(self) -> None:
+        """So that the page's next run has its requests run again."""
+        for request in self.requests:
+            server.current().scheduler.forget(request)
+
+    def run_again(self) -> None:
+        self.cancelled = None
+        self.forget_results()
+
+    def start_doctor(self, request: Diagnose) -> Job[Diagnosis]:
+        self.diagnosing = request
+        return server.current().scheduler.submit(self.lanes.doctor, request)
+
+    def stop_doctor(self) -> None:
+        self.diagnosing = None
+        server.current().scheduler.cancel(self.lanes.doctor)
+
     def read_address(self) -> None:
         """Open the link that the page was loaded with, or that the Back button has returned to."""
         link = st.query_params.get(links.PARAMETER)
@@ -171,9 +217,12 @@ class Visitor:
             try:
                 workspace = links.decode(link)
                 self.replace(**dict(workspace), script=_script_of_lesson(workspace.view), pinned_script=None)
-                self.past, self.linked_files = self.past if self.runs else [], links.files_needed(workspace)
+                if not self.runs:
+                    self.past = []
+                self.linked_files = links.files_needed(workspace)
             except PlaygroundError as error:
-                self.notice, self.damaged_link = f"{error} The chain below is not the link's.", True
+                self.notice = f"{error} The chain below is not the link's."
+                self.damaged_link = True
             self.link = link
         self.changed = False
 
@@ -197,7 +246,10 @@ class Visitor:
             self._show(source.pop().model_copy(update={"view": self.workspace.view}))
 
     def _show(self, workspace: Desk) -> None:
-        self.workspace, self.changed, self.notice, self.damaged_link = workspace, True, "", False
+        self.workspace = workspace
+        self.changed = True
+        self.notice = ""
+        self.damaged_link = False
         self.linked_files = []
 
 

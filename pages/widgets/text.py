@@ -1,29 +1,30 @@
 """Sentences on a page. They go through here, as escaped HTML, because Markdown would act on users' text."""
 
 from collections.abc import Container, Mapping
-from html import escape
 from typing import Literal
 
 import streamlit as st
+from markupsafe import Markup
 
 from pages.widgets import report
+from pages.widgets.asking.answers import Side
 from tfdata_playground import words
 from tfdata_playground.figures.palette import SIDES
-from tfdata_playground.sides import ScriptSide, Side
+from tfdata_playground.subject import ScriptSubject
 
 Tone = Literal["plain", "concern", "error"]
 
 
-def _show(html: str) -> None:
+def _show(html: Markup) -> None:
     st.html(html)
     report.note(html)
 
 
 def headline(sentence: str, tone: Tone = "plain", stale: bool = False) -> None:
     """The one sentence that says what happened."""
-    mark = '<span class="stale-mark">for an earlier chain</span> ' if stale else ""
+    mark = Markup('<span class="stale-mark">for an earlier chain</span> ') if stale else ""
     role = "alert" if tone == "error" else "status"
-    _show(f'<p class="headline {tone}" role="{role}">{mark}{escape(sentence)}</p>')
+    _show(Markup('<p class="headline {}" role="{}">{}{}</p>').format(tone, role, mark, sentence))
 
 
 def verdict(found: tuple[str, bool], stale: bool) -> None:
@@ -31,7 +32,7 @@ def verdict(found: tuple[str, bool], stale: bool) -> None:
 
 
 def note(sentence: str) -> None:
-    _show(f'<p class="note">{escape(sentence)}</p>')
+    _show(Markup('<p class="note">{}</p>').format(sentence))
 
 
 def overlap(previews: int) -> None:
@@ -41,17 +42,19 @@ def overlap(previews: int) -> None:
 
 
 def side_heading(side: Side, differing: Container[str]) -> None:
-    names = [
-        f"<mark>{escape(name)}</mark>" if key in differing else escape(name) for key, name, _ in side.outline
-    ]
-    summary = escape(side.script.path.name) if isinstance(side, ScriptSide) else " · ".join(names)
+    if isinstance(side.subject, ScriptSubject):
+        names = [side.subject.script.path.name]
+    else:
+        mark = Markup("<mark>{}</mark>")
+        names = [mark.format(node.kind) if node.id in differing else node.kind for node in side.subject.nodes]
     state = "Pinned" if side.name == "A" else "Being edited"
-    badge = f'<b title="{state}" style="background: {SIDES[side.name == "B"]}">{side.name}</b>'
-    _show(f'<p class="side">{badge} {summary}</p>')
+    badge = Markup('<b title="{}" style="background: {}">{}</b>').format(
+        state, SIDES[side.name == "B"], side.name
+    )
+    _show(Markup('<p class="side">{} {}</p>').format(badge, Markup(" · ").join(names)))
 
 
 def figures(values: Mapping[str, str]) -> None:
-    cells = "".join(
-        f"<div><dd>{escape(value)}</dd><dt>{escape(name)}</dt></div>" for name, value in values.items()
-    )
-    _show(f'<dl class="figures">{cells}</dl>')
+    cell = Markup("<div><dd>{}</dd><dt>{}</dt></div>")
+    cells = Markup("").join(cell.format(value, name) for name, value in values.items())
+    _show(Markup('<dl class="figures">{}</dl>').format(cells))

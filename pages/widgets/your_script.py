@@ -7,7 +7,7 @@ from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from tfdata_playground import server
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.targets import own_script
+from tfdata_playground.subject.opening import own_script
 
 FIELDS = ("path", "pasted", "names", "args")
 

@@ -3,14 +3,13 @@ from dataclasses import replace
 import pytest
 
 from tfdata_playground import PlaygroundError
-from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis import costs
 from tfdata_playground.analysis.film import film
 from tfdata_playground.jobs.requests import WatchBuffer
 from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.sides import BuiltSide
+from tfdata_playground.subject import DocumentSubject
 
 
 @pytest.mark.parametrize(
@@ -34,7 +33,7 @@ def test_a_film_of_shuffled_batches_moves_them_whole(engine):
 
 
 def trained(scheduler, pipeline, **options):
-    return scheduler.run(replace(BuiltSide("", pipeline, None, ANYWHERE).training(), **options))
+    return scheduler.run(replace(DocumentSubject.of(pipeline).training(), **options))
 
 
 def test_a_leak_flatters_the_model_and_each_seed_trains_another(scheduler):

@@ -7,19 +7,21 @@ from tfdata_playground.access import Access
 from tfdata_playground.lessons import rehearsal
 from tfdata_playground.lessons.course import TOUR, course, guide
 from tfdata_playground.lessons.lesson_file import scene_named
+from tfdata_playground.lessons.measures import Conditions
 
 LESSONS = course().lessons
 SAMPLES_ONLY = Access(roots=())
 
 
 def outcomes(scheduler, scene, solved=False):
-    subjects = rehearsal.subjects(scene, SAMPLES_ONLY, scheduler.limits, "CPU:0", solved)
+    subjects = rehearsal.subjects(scene, SAMPLES_ONLY, solved)
+    given = Conditions(scene.workspace.view, SAMPLES_ONLY, scheduler.limits, "CPU:0")
 
     def run(request):
         scheduler.keep(request)  # lessons share scenes
         return scheduler.run(request)
 
-    return {c.sentence: c.settle(subjects[0 if c.of_pinned else -1], run) for c in scene.checks}
+    return {c.sentence: c.settle(subjects[0 if c.of_pinned else -1], given, run) for c in scene.checks}
 
 
 @pytest.mark.parametrize("name", LESSONS)

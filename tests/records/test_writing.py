@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from records.making import example, inspected, read, write
 from support import stage, target
-from tfdata_playground.access import ANYWHERE, SAMPLES
+from tfdata_playground.access import SAMPLES
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.jobs import requests
@@ -21,7 +21,7 @@ from tfdata_playground.jobs.task import Task
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.example_builder import example_source
 from tfdata_playground.pipeline.record_settings import RecordSettings, Row, Sharding
-from tfdata_playground.sides import BuiltSide
+from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.tfrecord import wire
 from tfdata_playground.worker.records import rates, writing
 
@@ -93,9 +93,11 @@ def test_an_image_survives_the_round_trip(written, images, error):
 
 
 def test_a_thousand_examples_have_the_known_size(scheduler, tmp_path):
-    side = BuiltSide("", straight("tfrecord", "batch", "parse_example"), None, ANYWHERE)
+    subject = DocumentSubject.of(straight("tfrecord", "batch", "parse_example"))
     plain, packed = (
-        scheduler.run(side.writing(Sharding(shards=1, compression=name), Destination(tmp_path / name))).result
+        scheduler.run(
+            subject.writing(Sharding(shards=1, compression=name), Destination(tmp_path / name))
+        ).result
         for name in ("none", "gzip")
     )
     assert [(shard.name, shard.size) for shard in plain.shards] == [("train-00000-of-00001", 98_890)]

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Annotated
 
 import typer
+from pydantic import ByteSize, TypeAdapter
 from rich.console import Console
 
 from tfdata_playground.errors import PlaygroundError
@@ -17,7 +18,7 @@ from tfdata_playground.jobs.requests import R, Request
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 from tfdata_playground.reports import commands
-from tfdata_playground.targets import Opened
+from tfdata_playground.subject import Subject
 
 Target = Annotated[
     str,
@@ -37,12 +38,17 @@ def limits(seconds: float | None, memory: str | None, base: Limits | None = None
     chosen = base or Limits()
     if seconds is not None:
         chosen = replace(chosen, preview_seconds=seconds, run_seconds=seconds)
-    if memory is None:
-        return chosen
-    size = re.fullmatch(r"(\d+\.?\d*) *([MG])I?B?", memory.strip().upper())
+    if memory is not None:
+        chosen = replace(chosen, memory_bytes=_bytes(memory))
+    return chosen
+
+
+def _bytes(memory: str) -> int:
+    """ByteSize alone would take "8" for 8 bytes, and pass over whatever follows the unit."""
+    size = re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\.? *([MG]I?)B?", memory.strip().upper())
     if not size or not float(size[1]):
         raise PlaygroundError(f"--memory should be a size such as 500MB or 8GB, but it is {memory!r}.")
-    return replace(chosen, memory_bytes=int(float(size[1]) * {"M": 1e6, "G": 1e9}[size[2]]))
+    return int(TypeAdapter(ByteSize).validate_python(f"{size[1]}{size[2]}B"))
 
 
 @contextlib.contextmanager
@@ -51,10 +57,10 @@ def scheduler(allowed: Limits, fork: bool = False) -> Iterator[Scheduler]:
         yield started
 
 
-def answer(workers: Scheduler, request: Request[R], opened: Opened | None = None) -> tuple[Job[R], R]:
+def answer(workers: Scheduler, request: Request[R], subject: Subject | None = None) -> tuple[Job[R], R]:
     job = workers.run(request)
     if job.failure is not None:
-        raise PlaygroundError(opened.explain(job.failure, job.stages) if opened else job.failure.message)
+        raise PlaygroundError(subject.locate(job.failure, job.stages) if subject else job.failure.message)
     assert job.result is not None
     return job, job.result
 

@@ -6,16 +6,15 @@ from typing import Annotated
 
 import typer
 
-from tfdata_playground.access import ANYWHERE
 from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Json, Memory, Seconds, Target
 from tfdata_playground.doctor.rules import known_ids
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import Diagnose, TakeElements
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.reports import commands
 from tfdata_playground.results import doctor_report
-from tfdata_playground.targets import open_target
+from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.subject.opening import open_target, open_targets
 
 
 def run(
@@ -27,9 +26,9 @@ def run(
     memory: Memory = None,
 ) -> None:
     """Print each stage's spec and cardinality, and the first elements."""
-    opened = open_target(target, context.obj)
+    subject = open_target(target, context.obj)
     with common.scheduler(common.limits(seconds, memory)) as scheduler:
-        job, elements = common.answer(scheduler, TakeElements(opened.target, take), opened)
+        job, elements = common.answer(scheduler, subject.elements(take), subject)
     common.show(commands.run_report(job.stages, elements), as_json)
 
 
@@ -52,29 +51,17 @@ def check(
     memory: Memory = None,
 ) -> None:
     """Find what is wrong with a pipeline, by running it. Exits with 1 on an error or a warning."""
-    opened = [open_target(target, context.obj) for target in targets]
-    opened = opened[0].all_outputs() if len(opened) == 1 else opened
-    if len({each.target for each in opened}) < len(opened):
-        raise PlaygroundError("A target is given twice.")
-    if shards and len(opened) < 2:
+    subject = open_targets(targets, context.obj)
+    if shards and len(subject.targets) < 2:
         raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
-    limits, pipeline = common.limits(seconds, memory), opened[0].pipeline
-    one_document = pipeline is not None and all(each.pipeline == pipeline for each in opened)
-    request = Diagnose(
-        opened[0].target,
-        tuple(each.target for each in opened[1:]),
-        shards,
-        known_ids(name for names in ignore or () for name in names.split(",")),
-        limits.experiment_seconds,
-        (pipeline.to_json(), ANYWHERE) if pipeline and one_document else None,
-    )
+    limits = common.limits(seconds, memory)
+    ignored = known_ids(name for names in ignore or () for name in names.split(","))
     with common.scheduler(limits) as scheduler:
-        job = scheduler.run(request)
+        job = scheduler.run(subject.diagnosis(limits, shards, ignored))
     diagnosis = doctor_report.so_far(job.result, job.failure)
     if diagnosis is None:
         assert job.failure is not None
-        stopped = job.failure
-        raise PlaygroundError(opened[stopped.target].explain(stopped, job.stages))
+        raise PlaygroundError(subject.locate(job.failure, job.stages))
     print(json.dumps(doctor_report.as_data(diagnosis)) if as_json else doctor_report.as_text(diagnosis))
     raise typer.Exit(0 if diagnosis.ok else 1)
 
@@ -84,8 +71,8 @@ def export(
     as_notebook: Annotated[bool, typer.Option("--notebook", help="Print it as a Jupyter notebook.")] = False,
 ) -> None:
     """Print the Python source of a pipeline."""
-    opened = open_target(target)
-    if opened.pipeline is None or opened.program is None:
+    subject = open_target(target)
+    if not isinstance(subject, DocumentSubject):
         raise PlaygroundError("A script is already code. Give a pipeline .json, or a data file or folder.")
-    text = notebook(opened.pipeline, opened.program) if as_notebook else opened.program.source
+    text = notebook(subject.pipeline, subject.program) if as_notebook else subject.source
     sys.stdout.buffer.write(text.encode())

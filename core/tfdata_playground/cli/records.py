@@ -11,18 +11,17 @@ from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Json, Memory, Seconds
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.jobs.requests import WriteShards
-from tfdata_playground.limits import MAX_SHARDS
+from tfdata_playground.jobs import reading
+from tfdata_playground.jobs.local import run_locally
+from tfdata_playground.jobs.requests import CheckRecords, RepairRecords, ViewRecord
+from tfdata_playground.limits import MAX_SHARDS, UNLIMITED
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.record_chains import reading_chain
 from tfdata_playground.pipeline.record_settings import ImageFormat, Sharding
 from tfdata_playground.reports.records_command import inspection_report, written_report
-from tfdata_playground.targets import open_target
-from tfdata_playground.tfrecord.inspection import inspect
+from tfdata_playground.subject.opening import open_target
 from tfdata_playground.tfrecord.paths import find_records
-from tfdata_playground.tfrecord.repair import repair
 from tfdata_playground.tfrecord.streams import Compression
-from tfdata_playground.tfrecord.viewing import view_record
 
 
 def records(
@@ -59,25 +58,31 @@ def records(
             f"{'--code' if code else '--write'} takes one path. For several files, quote a glob."
         )
     if write:
-        opened, destination = open_target(paths[0], context.obj), Destination(write.resolve())
+        subject = open_target(paths[0], context.obj)
+        destination = Destination(write.resolve())
         destination.require_new()
         sharding = Sharding(shards=shards, compression=compression, images=images, dealt=dealt)
         with common.scheduler(common.limits(seconds, memory)) as scheduler:
-            _, written = common.answer(
-                scheduler, WriteShards(opened.target, sharding, opened.parts, destination), opened
-            )
+            _, written = common.answer(scheduler, subject.writing(sharding, destination), subject)
         common.show(written_report(written), as_json)
         return
+    limits = common.limits(seconds, memory, UNLIMITED)
     files = find_records(paths, ANYWHERE)
     if repair_to and len(files.paths) > 1:
         raise PlaygroundError(f"--repair takes one file, but there are {len(files.paths):,}.")
-    repaired = repair(files.paths[0], Destination(repair_to)) if repair_to else None
-    found = inspect(files)
+    repaired = None
+    if repair_to:
+        repaired = run_locally(
+            reading.copy_intact, RepairRecords(files.paths[0], Destination(repair_to)), limits
+        )
+    found = run_locally(reading.check, CheckRecords(files), limits)
     if code:
         sys.stdout.buffer.write(generate(reading_chain(paths[0], found, ANYWHERE)).source.encode())
     else:
-        number = show or 0
-        wanted = show is not None or found.records
-        view = view_record(found.mark_before(number), number, max_pixels=0) if wanted else None
+        view = None
+        if show is not None or found.records:
+            number = show or 0
+            request = ViewRecord(found.mark_before(number), number, max_pixels=0, file_state=files.state)
+            view = run_locally(reading.view, request, limits)
         common.show(inspection_report(found, view, repaired), as_json)
     raise typer.Exit(1 if found.faulty else 0)

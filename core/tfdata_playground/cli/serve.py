@@ -37,8 +37,6 @@ def serve(
 ) -> None:
     """Open the app."""
     roots = tuple(folder.resolve() for folder in data or ()) if data or shared else server.default_roots()
-    limits, own_lessons = (
-        common.limits(seconds, memory, SHARED if shared else None),
-        lessons and lessons.resolve(),
-    )
+    limits = common.limits(seconds, memory, SHARED if shared else None)
+    own_lessons = lessons.resolve() if lessons else None
     server.launch(server.Settings(roots, gpu, limits, own_lessons, shared, address, tuple(name or ())), port)

@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -12,13 +13,12 @@ from tfdata_playground.analysis.devices import choose
 from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Gpu, Json, Memory, Seconds, Target
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import MODELS, FindDevices, R, Request, TimeRun, Tune
+from tfdata_playground.jobs.requests import MODELS, FindDevices, R, Request
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
-from tfdata_playground.pipeline.edits import applied
-from tfdata_playground.pipeline.program import generate
 from tfdata_playground.reports import commands
 from tfdata_playground.results.probes import Devices
-from tfdata_playground.targets import Opened, open_step, open_target
+from tfdata_playground.subject import DocumentSubject, RunSettings, Subject
+from tfdata_playground.subject.opening import open_step, open_target
 
 StepMs = Annotated[
     float | None,
@@ -51,17 +51,19 @@ def profile(
     memory: Memory = None,
 ) -> None:
     """Time the pipeline against a training step, and name the stage that limits it."""
-    opened, settings = open_target(target, context.obj), _timing(step_ms, step, epochs, run_seconds)
+    subject = open_target(target, context.obj)
+    settings = _settings(step_ms, step, epochs, run_seconds)
     if html and not html.resolve().parent.is_dir():
         raise PlaygroundError(f"{html} cannot be written: its folder does not exist.")
-    found, timeline = _on_device(TimeRun, opened, gpu, common.limits(seconds, memory), settings)
-    simulated = bool(opened.program and opened.program.simulated)
-    common.show(commands.profile_report(timeline, found, simulated), as_json)
+    found, timeline = _on_device(subject, subject.timing, settings, gpu, common.limits(seconds, memory))
+    common.show(commands.profile_report(timeline, found, subject.simulated), as_json)
     if html:
         from tfdata_playground.figures.timeline_page import page_html
 
         try:
-            html.write_text(page_html(timeline, target, commands.method(timeline, found, simulated)), "utf-8")
+            html.write_text(
+                page_html(timeline, target, commands.method(timeline, found, subject.simulated)), "utf-8"
+            )
         except OSError as error:
             raise PlaygroundError(f"{html} cannot be written: {error.strerror}.") from None
 
@@ -79,14 +81,13 @@ def tune(
     memory: Memory = None,
 ) -> None:
     """Search for a faster pipeline that gives the same data, and print its code."""
-    opened, settings = open_target(target, context.obj), _timing(step_ms, step, epochs, run_seconds)
-    limits, pipeline = common.limits(seconds, memory), opened.pipeline
-    settings |= {
-        "document": pipeline and (pipeline.to_json(), ANYWHERE),
-        "patience": limits.experiment_seconds,
-    }
-    _, tuning = _on_device(Tune, opened, gpu, limits, settings)
-    code = generate(applied(pipeline, tuning.changes)).source if pipeline and tuning.changes else None
+    subject = open_target(target, context.obj)
+    settings = _settings(step_ms, step, epochs, run_seconds)
+    limits = common.limits(seconds, memory)
+    _, tuning = _on_device(subject, lambda placed: subject.tuning(placed, limits), settings, gpu, limits)
+    code = None
+    if tuning.changes and isinstance(subject, DocumentSubject):
+        code = subject.changed(tuning.changes).source
     common.show(commands.tune_report(tuning, epochs, code), as_json)
 
 
@@ -97,19 +98,27 @@ def devices(as_json: Json = False) -> None:
 
 
 def _on_device(
-    kind: Callable[..., Request[R]], opened: Opened, gpu: int | None, limits: Limits, settings: dict[str, Any]
+    subject: Subject,
+    request: Callable[[RunSettings], Request[R]],
+    settings: RunSettings,
+    gpu: int | None,
+    limits: Limits,
 ) -> tuple[Devices, R]:
     """The devices that there are, and the request's result on the chosen one."""
     with common.scheduler(limits, fork=sys.platform == "linux") as scheduler:
         _, found = common.answer(scheduler, FindDevices())
-        _, result = common.answer(scheduler, kind(opened.target, choose(found, gpu), **settings), opened)
+        placed = replace(settings, device=choose(found, gpu))
+        _, result = common.answer(scheduler, request(placed), subject)
     return found, result
 
 
-def _timing(step_ms: float | None, step: str | None, epochs: int, seconds: float) -> dict[str, Any]:
+def _settings(step_ms: float | None, step: str | None, epochs: int, seconds: float) -> RunSettings:
+    """They name the CPU until the devices are known."""
     if step is not None and step_ms is not None:
         raise PlaygroundError("Give --step or --step-ms, not both.")
-    settings: dict[str, Any] = {"step_ms": step_ms, "epochs": epochs, "seconds": seconds}
-    if step is None or step in MODELS:
-        return settings | {"model": step or "auto"}
-    return settings | {"step": open_step(step, ANYWHERE)}
+    settings = RunSettings("CPU:0", step_ms, epochs, seconds)
+    if step is None:
+        return settings
+    if step in MODELS:
+        return replace(settings, model=step)
+    return replace(settings, step=open_step(step, ANYWHERE))

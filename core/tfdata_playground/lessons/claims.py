@@ -10,8 +10,10 @@ from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.jobs.requests import Request
-from tfdata_playground.lessons.measures import MEASURES, Measure, Subject
+from tfdata_playground.lessons.measures import MEASURES, Conditions, Measure
 from tfdata_playground.pipeline.notation import literal
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.subject import Subject
 
 TESTS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Eq: operator.eq,
@@ -46,15 +48,15 @@ class Claim:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             tree = None
         match tree:
-            case ast.Compare(value, [ast.In() | ast.NotIn() as test], [subject]):
+            case ast.Compare(value, [ast.In() | ast.NotIn() as test], [measured]):
                 pass
-            case ast.Compare(subject, [test], [value]) if type(test) in TESTS:
+            case ast.Compare(measured, [test], [value]) if type(test) in TESTS:
                 pass
             case _:
                 raise PlaygroundError(
                     f"{words.shorten(text, 60)!r} should be a comparison, as in examples == 12."
                 )
-        written = ast.unparse(subject)
+        written = ast.unparse(measured)
         if (name := written.removeprefix("A.")) not in MEASURES:
             raise PlaygroundError(
                 f"{words.shorten(name, 40)!r} is not one of {words.listing(list(MEASURES), 'or')}."
@@ -65,12 +67,22 @@ class Claim:
     def measure(self) -> Measure:
         return MEASURES[self.name]
 
-    def settle(self, subject: Subject, run: Callable[[Request[Any]], Job[Any] | None]) -> Outcome | None:
-        """`run` gives `None` while the job goes on. Of a chain that fails, only `error` can hold."""
-        side, result = subject.side, None
-        if (failure := side.failure) is None:
+    def settle(
+        self,
+        subject: Subject,
+        given: Conditions,
+        run: Callable[[Request[Any]], Job[Any] | None],
+        failure: Failure | None = None,
+    ) -> Outcome | None:
+        """`run` gives `None` while the job goes on. `failure` is one that another run has already met.
+
+        Of a chain that fails, only `error` can hold.
+        """
+        failure = failure or subject.problem
+        result = None
+        if failure is None:
             try:
-                job = run(self.measure.request(subject))
+                job = run(self.measure.request(subject, given))
             except PlaygroundError as error:
                 return Outcome(False, str(error))
             if job is None:
@@ -79,10 +91,12 @@ class Claim:
         if failure and self.name != "error":
             return Outcome(False, "the chain fails")
         try:
-            found = failure.message if failure else self.measure.read(result, side)
+            found = failure.message if failure else self.measure.read(result, subject)
             holds = bool(self.test(found, self.value))
         except (LookupError, TypeError, ValueError):  # as for the order of a chain that gives nothing
             return Outcome(False, "this chain has no such figure")
         if self.measure.form:
             return Outcome(holds, format(found, self.measure.form))
-        return Outcome(holds, "" if holds or isinstance(found, bool) else words.shorten(str(found), 60))
+        if holds or isinstance(found, bool):
+            return Outcome(holds)
+        return Outcome(holds, words.shorten(str(found), 60))

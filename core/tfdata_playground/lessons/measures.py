@@ -6,16 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from tfdata_playground.access import Access
 from tfdata_playground.analysis import costs, pictures, quality, shuffle, timeline
-from tfdata_playground.jobs.requests import (
-    CheckRecords,
-    PreviewStages,
-    ReadOrder,
-    Request,
-    TakeElements,
-    WatchPictures,
-    WriteExample,
-)
+from tfdata_playground.jobs.requests import CheckRecords, Request, WriteExample
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.example_builder import example_source
 from tfdata_playground.pipeline.links import View
@@ -23,7 +16,7 @@ from tfdata_playground.pipeline.record_chains import shown_path
 from tfdata_playground.results.probes import Order, Preview
 from tfdata_playground.results.specs import spec_text
 from tfdata_playground.results.timings import Timeline
-from tfdata_playground.sides import BuiltSide, Side
+from tfdata_playground.subject import RunSettings, Subject
 from tfdata_playground.tfrecord.framing import OVERHEAD
 from tfdata_playground.tfrecord.paths import find_records
 
@@ -31,82 +24,84 @@ ELEMENTS = 200
 
 
 @dataclass(frozen=True)
-class Subject:
-    side: Side
+class Conditions:
+    """What a scene's runs depend on, besides its chains."""
+
     view: View
+    access: Access
     limits: Limits
     device: str
 
 
+MakeRequest = Callable[[Subject, Conditions], Request[Any]]
+
+
 @dataclass(frozen=True)
 class Measure:
-    request: Callable[[Subject], Request[Any]]
-    read: Callable[[Any, Side], Any]
+    request: MakeRequest
+    read: Callable[[Any, Subject], Any]
     form: str = ""
     """How to show a number."""
 
 
-def preview(of: Subject) -> Request[Any]:
-    return PreviewStages(of.side.target, of.view.follow)
+def preview(subject: Subject, given: Conditions) -> Request[Any]:
+    return subject.preview(given.view.follow)
 
 
-def elements(of: Subject) -> Request[Any]:
-    return TakeElements(of.side.target, ELEMENTS)
+def elements(subject: Subject, _: Conditions) -> Request[Any]:
+    return subject.elements(ELEMENTS)
 
 
-def order(of: Subject) -> Request[Any]:
-    return ReadOrder(of.side.target)
+def order(subject: Subject, _: Conditions) -> Request[Any]:
+    return subject.order()
 
 
-def images(of: Subject) -> Request[Any]:
-    return WatchPictures(of.side.target)
+def images(subject: Subject, _: Conditions) -> Request[Any]:
+    return subject.pictures()
 
 
-def timing(of: Subject) -> Request[Any]:
-    return of.side.timing(of.view, of.device)
+def timing(subject: Subject, given: Conditions) -> Request[Any]:
+    return subject.timing(RunSettings.of(given.view, given.device))
 
 
-def diagnosis(of: Subject) -> Request[Any]:
-    return of.side.diagnose(of.view, of.limits)
+def diagnosis(subject: Subject, given: Conditions) -> Request[Any]:
+    return subject.diagnosis(given.limits, given.view.shards, given.view.ignore)
 
 
-def training(of: Subject) -> Request[Any]:
-    return of.side.training()
+def training(subject: Subject, _: Conditions) -> Request[Any]:
+    return subject.training()
 
 
-def typed_example(of: Subject) -> Request[Any]:
-    return WriteExample(example_source(of.view.records.rows))
+def typed_example(_: Subject, given: Conditions) -> Request[Any]:
+    return WriteExample(example_source(given.view.records.rows))
 
 
-def checked_files(of: Subject) -> Request[Any]:
-    nodes = of.side.nodes if isinstance(of.side, BuiltSide) else []
-    return CheckRecords(find_records([shown_path(of.view.records, nodes)], of.side.access))
+def checked_files(subject: Subject, given: Conditions) -> Request[Any]:
+    return CheckRecords(find_records([shown_path(given.view.records, subject.nodes)], given.access))
 
 
-def shards(of: Subject) -> Request[Any]:
-    return of.side.writing(of.view.records.sharding)
+def shards(subject: Subject, given: Conditions) -> Request[Any]:
+    return subject.writing(given.view.records.sharding)
 
 
-def _padding(found: Preview, _: Side) -> float:
+def _padding(found: Preview, _: Subject) -> float:
     return float(np.mean([element.padding or 0 for element in found.samples[found.stages[-1].key].elements]))
 
 
-def _unknown_tokens(found: Preview, _: Side) -> float | None:
+def _unknown_tokens(found: Preview, _: Subject) -> float | None:
     counted = [sample for sample in found.samples.values() if sample.tokens]
     return counted[0].unknown_tokens / counted[0].tokens if counted else None
 
 
-def _parallel_calls(_: Preview, side: Side) -> object:
-    nodes = side.nodes if isinstance(side, BuiltSide) else []
-    return next((calls for node in nodes if (calls := node.params.get("num_parallel_calls"))), 1)
+def _parallel_calls(_: Preview, subject: Subject) -> object:
+    return next((calls for node in subject.nodes if (calls := node.params.get("num_parallel_calls"))), 1)
 
 
-def _simulated_ms(_: Preview, side: Side) -> float:
-    nodes = side.nodes if isinstance(side, BuiltSide) else []
-    return sum(getattr(node.definition.parse(node.params), "cost_ms", 0) for node in nodes)
+def _simulated_ms(_: Preview, subject: Subject) -> float:
+    return sum(getattr(node.definition.parse(node.params), "cost_ms", 0) for node in subject.nodes)
 
 
-def _first_pass_whole(found: Order, _: Side) -> bool:
+def _first_pass_whole(found: Order, _: Subject) -> bool:
     positions = found.epochs[0].positions
     distinct = len(np.unique(positions))
     return len(np.unique(positions[:distinct])) == distinct

@@ -1,24 +1,25 @@
 """The runs behind a lesson's scenes, and doing them all before the class begins."""
 
+import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from tfdata_playground.access import Access
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Lane
-from tfdata_playground.jobs.requests import Request, WatchBuffer
+from tfdata_playground.jobs.requests import Request
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.lessons import measures
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson, Scene
-from tfdata_playground.lessons.measures import Subject
+from tfdata_playground.lessons.measures import Conditions, MakeRequest
 from tfdata_playground.limits import Limits
-from tfdata_playground.sides import BuiltSide, ScriptSide, Side
+from tfdata_playground.subject import DocumentSubject, ScriptSubject, Subject
 
-VIEWS: dict[tuple[str, str], Callable[[Subject], Request[Any]]] = {
+VIEWS: dict[tuple[str, str], MakeRequest] = {
     ("Build", ""): measures.preview,
     ("Shuffle", ""): measures.order,
-    ("Shuffle", "Watch"): lambda of: WatchBuffer(of.side.target),
+    ("Shuffle", "Watch"): lambda subject, _: subject.buffer(),
     ("Images", ""): measures.images,
     ("Timeline", ""): measures.timing,
     ("Doctor", ""): measures.diagnosis,
@@ -28,29 +29,31 @@ VIEWS: dict[tuple[str, str], Callable[[Subject], Request[Any]]] = {
 """What a page runs for each chain. A tab that is not listed runs the same as the page's first."""
 
 
-def subjects(
-    scene: Scene, access: Access, limits: Limits, device: str, solved: bool = False
-) -> list[Subject]:
+def subjects(scene: Scene, access: Access, solved: bool = False) -> list[Subject]:
     """A, if there is one, and then the chain being edited."""
     shown = scene.workspace
     chains = [shown.pinned, scene.solved if solved else shown.pipeline]
-    sides: list[Side] = [BuiltSide("", chain, shown.view.output, access) for chain in chains if chain]
+    found: list[Subject] = [DocumentSubject.of(chain, shown.view.output, access) for chain in chains if chain]
     if scene.script:
-        sides[-1] = ScriptSide("", SCRIPTS[scene.script])
-    return [Subject(side, shown.view, limits, device) for side in sides]
+        found[-1] = ScriptSubject(SCRIPTS[scene.script])
+    return found
 
 
 def requests(scene: Scene, access: Access, limits: Limits, device: str) -> Iterator[Request[Any]]:
-    view = VIEWS.get((scene.page, scene.workspace.view.tab)) or VIEWS.get((scene.page, ""))
-    for solved in (False, True) if scene.solved else (False,):
-        sides = subjects(scene, access, limits, device, solved)
-        wanted = [(view, side) for side in sides if view]
-        wanted += [(claim.measure.request, sides[0 if claim.of_pinned else -1]) for claim in scene.checks]
-        for request, subject in wanted:
-            try:
-                yield from [request(subject)] * (subject.side.failure is None)
-            except PlaygroundError:
-                continue  # the page will say why it cannot be run
+    given = Conditions(scene.workspace.view, access, limits, device)
+    yield from _requests_about(subjects(scene, access), scene, given)
+    if scene.solved:
+        yield from _requests_about(subjects(scene, access, solved=True), scene, given)
+
+
+def _requests_about(shown: list[Subject], scene: Scene, given: Conditions) -> Iterator[Request[Any]]:
+    view = VIEWS.get((scene.page, given.view.tab)) or VIEWS.get((scene.page, ""))
+    wanted = [(view, subject) for subject in shown if view]
+    wanted += [(claim.measure.request, shown[0 if claim.of_pinned else -1]) for claim in scene.checks]
+    for request, subject in wanted:
+        if subject.problem is None:
+            with contextlib.suppress(PlaygroundError):  # the page will say why it cannot be run
+                yield request(subject, given)
 
 
 class Rehearsal:
@@ -60,7 +63,9 @@ class Rehearsal:
         wanted = (
             each for scene in lesson.scenes for each in requests(scene, access, scheduler.limits, device)
         )
-        self._requests, self._scheduler, self._done = list(dict.fromkeys(wanted)), scheduler, 0
+        self._requests = list(dict.fromkeys(wanted))
+        self._scheduler = scheduler
+        self._done = 0
         threading.Thread(target=self._run, daemon=True).start()
 
     @property

@@ -22,7 +22,7 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.timing import devices
 from tfdata_playground.engine.watching.blame import blame
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs import requests
+from tfdata_playground.jobs import reading, requests
 from tfdata_playground.jobs.messages import CANCEL, Assignment, Update
 from tfdata_playground.jobs.task import Failed, Task
 from tfdata_playground.pipeline.document import straight
@@ -42,7 +42,7 @@ from tfdata_playground.worker.probes import (
     training,
     tuning,
 )
-from tfdata_playground.worker.records import parsing, reading, writing
+from tfdata_playground.worker.records import parsing, writing
 
 ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
     requests.FindDevices: lambda *_: devices.find(),

@@ -1,42 +1,71 @@
 """Where the files are damaged, and a copy without the damage."""
 
+from functools import partial
+from pathlib import Path
+
 import streamlit as st
 
 from pages.widgets import text
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.records import saved
 from pages.widgets.records.opening import Opened
-from pages.widgets.screen import Screen
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.figures.records import damage_html
 from tfdata_playground.jobs.requests import RepairRecords
 from tfdata_playground.reports import record_summaries
+from tfdata_playground.tfrecord.repair import Repaired
+
+SOURCE_KEY = "damaged file"
 
 
-def draw(screen: Screen, opened: Opened) -> None:
+def ask(asker: Asker, opened: Opened) -> Draw:
+    damaged = [file.path for file in opened.found.files if file.damaged and file.records]
+    if not (opened.found.complete and damaged):
+        return partial(_draw, opened, damaged, None)
+    chosen = st.session_state.get(SOURCE_KEY)
+    source = chosen if chosen in damaged else damaged[0]
+    saving = saved.ask(
+        asker,
+        "Copy the intact records",
+        f"repaired-{source.name}",
+        work=(source, opened.files.state),
+        request=lambda destination: RepairRecords(source, destination),
+    )
+    return partial(_draw, opened, damaged, saving)
+
+
+def _draw(opened: Opened, damaged: list[Path], saving: saved.Saving[Repaired] | None, screen: Screen) -> None:
     found = opened.found
     if not found.complete:
-        text.headline("Checking every record…" if screen.beside else "Only the first records are checked.")
+        text.headline("Checking every record…" if opened.checking else "Only the first records are checked.")
         return
     intact = f"{words.count(found.records, 'record')} intact."
     text.verdict((f"{record_summaries.damage_headline(found)} {intact}", found.faulty), False)
-    if damaged := [file.path for file in found.files if file.damaged and file.records]:
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            source = damaged[0]
-            if len(damaged) > 1:
-                source = st.selectbox(
-                    "File", damaged, format_func=lambda path: path.name, label_visibility="collapsed"
-                )
-            work, name = (source, opened.files.state), f"repaired-{source.name}"
-            if done := saved.save(
-                screen, "Copy the intact records", name, work, lambda to: RepairRecords(source, to)
-            ):
-                saved.take_away(screen, done.path)
-        if done:
-            text.headline(record_summaries.repair_headline(done))
+    if saving:
+        _repair(screen, damaged, saving)
     picture(damage_html(found), "damage", False)
     method = "Both checksums of every record were checked. TensorFlow stops at the first damage; this looks for the "
     method += (
         "next record and goes on. A damaged stretch counts as one record. The file itself is never changed."
     )
     text.note(" ".join([method, *record_summaries.notes(found)]))
+
+
+def _repair(screen: Screen, damaged: list[Path], saving: saved.Saving[Repaired]) -> None:
+    done = saving.reply.result
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if len(damaged) > 1:
+            st.selectbox(
+                "File",
+                damaged,
+                format_func=lambda path: path.name,
+                key=SOURCE_KEY,
+                label_visibility="collapsed",
+            )
+        saved.draw(screen, saving)
+        if done:
+            saved.take_away(screen, done.path)
+    if done:
+        text.headline(record_summaries.repair_headline(done))

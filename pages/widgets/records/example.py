@@ -1,13 +1,16 @@
 """An Example typed into a table, and the bytes that TensorFlow makes of it."""
 
+from functools import partial
 from typing import Any, get_args
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import runs, text
+from pages.widgets.asking.answers import Reply
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.controls import bound
-from pages.widgets.screen import Screen
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.hexview import hex_html
 from tfdata_playground.jobs.requests import WriteExample
@@ -18,6 +21,7 @@ from tfdata_playground.tfrecord.framing import FOOTER, HEADER
 from tfdata_playground.tfrecord.protos import ValueType
 from tfdata_playground.tfrecord.wire import pieces
 
+COLUMNS = (4, 5)
 STEPS = {
     "1 Data": "The Example is serialized. Each key and each list sits behind a tag and a size.",
     "2 Length": "Its length goes in front, so a reader knows where the record ends. A file has no other index.",
@@ -26,21 +30,33 @@ STEPS = {
 }
 
 
-def draw(screen: Screen) -> None:
-    settings, top = screen.view.records, st.container()
-    table, view = st.columns([4, 5], gap="medium")
+def ask(asker: Asker) -> Draw:
+    try:
+        source = example_source(asker.view.records.rows)
+    except PlaygroundError as error:
+        return partial(_draw_refusal, str(error))
+    return partial(_draw, source, asker.reply(WriteExample(source)))
+
+
+def _draw_refusal(refusal: str, screen: Screen) -> None:
+    with st.container():
+        text.headline(refusal, "error")
+    table, _ = st.columns(COLUMNS, gap="medium")
     with table:
         _table(screen)
-    try:
-        source = example_source(settings.rows)
-    except PlaygroundError as error:
-        with top:
-            text.headline(str(error), "error")
-        return
-    with top:
-        if framed := screen.answer(WriteExample(source)):
+
+
+def _draw(source: str, reply: Reply[bytes], screen: Screen) -> None:
+    settings = screen.view.records
+    framed = reply.result
+    with st.container():
+        runs.reply_failure(screen, reply)
+        if framed:
             data = framed[HEADER:-FOOTER]
             text.headline(f"The Example is {len(data):,} bytes, and {len(framed):,} as a record in a file.")
+    table, view = st.columns(COLUMNS, gap="medium")
+    with table:
+        _table(screen)
     with view, st.container(gap="xsmall"):
         names = list(STEPS)
         step = bound(

@@ -1,13 +1,17 @@
 """The schema, any one record, and the chain that reads the files."""
 
+from functools import partial
+
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import runs, text
+from pages.widgets.asking.answers import Reply
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
 from pages.widgets.records.opening import Opened
-from pages.widgets.screen import Screen
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.records import inside_html
@@ -16,24 +20,35 @@ from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.record_chains import reading_chain
 from tfdata_playground.reports import record_summaries
+from tfdata_playground.tfrecord.viewing import RecordView
 
 
-def draw(screen: Screen, opened: Opened) -> None:
-    found, access = opened.found, visitor_access()
+def ask(asker: Asker, opened: Opened) -> Draw:
+    found = opened.found
+    number = min(asker.view.records.record, found.records - 1)
+    reply = None
+    if found.records:
+        pixels = asker.access.limits.pixels
+        reply = asker.reply(ViewRecord(found.mark_before(number), number, pixels, opened.files.state))
+    return partial(_draw, opened, number, reply)
+
+
+def _draw(opened: Opened, number: int, reply: Reply[RecordView] | None, screen: Screen) -> None:
+    found = opened.found
+    access = visitor_access()
     text.verdict((record_summaries.headline(found), found.faulty), False)
-    number, view = min(screen.view.records.record, found.records - 1), None
+    chain = None
+    refusal = ""
     try:
-        chain, refusal = reading_chain(opened.path, found, access), ""
+        chain = reading_chain(opened.path, found, access)
     except PlaygroundError as error:
-        chain, refusal = None, words.capitalized(str(error))
+        refusal = words.capitalized(str(error))
     showing = _controls(screen, number, found.records, chain)
     if showing and chain:
         st.code(generate(chain, access).source, line_numbers=True)
-    if found.records:
-        view = screen.answer(
-            ViewRecord(found.mark_before(number), number, access.limits.pixels, opened.files.state)
-        )
-    picture(inside_html(found, view), "inside", False)
+    if reply:
+        runs.reply_failure(screen, reply)
+    picture(inside_html(found, reply.result if reply else None), "inside", False)
     if notes := " ".join([*record_summaries.notes(found), refusal]).strip():
         text.note(notes)
 

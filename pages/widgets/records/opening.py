@@ -1,19 +1,20 @@
 """Which files the page shows: their first records at once, and the full check when it is done."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import runs, text
+from pages.widgets.asking.answers import Reply
+from pages.widgets.asking.asker import Asker
 from pages.widgets.controls import bound
-from pages.widgets.hosting import visitor_access
-from pages.widgets.screen import Screen
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import CheckRecords, PeekRecords
 from tfdata_playground.limits import MAX_EXPRESSION_LENGTH
 from tfdata_playground.pipeline.record_chains import shown_path
-from tfdata_playground.sides import BuiltSide
 from tfdata_playground.tfrecord.inspection import Inspection
 from tfdata_playground.tfrecord.paths import RecordFiles, find_records
 
@@ -30,21 +31,32 @@ class Opened:
     path: str
     files: RecordFiles
     found: Inspection
+    checking: bool
+    """Whether the full check is still going."""
 
 
-def draw(screen: Screen) -> Opened | None:
-    side = screen.current
-    path = shown_path(screen.view.records, side.nodes if isinstance(side, BuiltSide) else [])
-    _controls(screen, path)
+def ask(asker: Asker) -> tuple[Draw, Opened | None]:
+    """The drawing of the path and of any failure, and the files once their first records are known."""
+    path = shown_path(asker.view.records, asker.current.subject.nodes)
     try:
-        files = find_records([path], visitor_access())
+        files = find_records([path], asker.access)
     except PlaygroundError as error:
-        text.headline(words.capitalized(str(error)), "error")
-        return None
-    found = screen.answer(PeekRecords(files))
-    if found and not found.complete:
-        found = screen.answer(CheckRecords(files), aside=True) or found
-    return Opened(path, files, found) if found else None
+        return partial(_draw_refusal, path, words.capitalized(str(error))), None
+    peek = asker.reply(PeekRecords(files))
+    if peek.result is None:
+        return partial(_draw, path, peek), None
+    check = peek if peek.result.complete else asker.aside(CheckRecords(files))
+    return partial(_draw, path, check), Opened(path, files, check.result or peek.result, check.running)
+
+
+def _draw(path: str, reply: Reply[Inspection], screen: Screen) -> None:
+    _controls(screen, path)
+    runs.reply_failure(screen, reply)
+
+
+def _draw_refusal(path: str, refusal: str, screen: Screen) -> None:
+    _controls(screen, path)
+    text.headline(refusal, "error")
 
 
 def _controls(screen: Screen, path: str) -> None:

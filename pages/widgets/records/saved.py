@@ -1,13 +1,16 @@
 """Where the page writes, and taking away what it wrote."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Generic
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import runs, text
+from pages.widgets.asking.answers import Reply
+from pages.widgets.asking.asker import Asker
 from pages.widgets.hosting import visitor_access
-from pages.widgets.on_demand import on_demand
 from pages.widgets.screen import Screen
 from tfdata_playground import words
 from tfdata_playground.access import unquoted
@@ -17,26 +20,30 @@ from tfdata_playground.files.saving import Destination
 from tfdata_playground.jobs.requests import R, Request
 
 
-def save(
-    screen: Screen, label: str, name: str, work: object, request: Callable[[Destination], Request[R]]
-) -> R | None:
-    """A button that writes to a new place: among the visitor's own files, or at a path that they type.
+@dataclass(frozen=True)
+class Saving(Generic[R]):
+    """A button that writes to a new place: among the visitor's own files, or at a path that they type."""
 
-    Its result is shown for as long as `work` stays the same.
-    """
-    access, refusal, typed = visitor_access(), "", ""
-    if access.runs_scripts:
-        typed = st.text_input(
-            "Save as",
-            key=f"save {label}",
-            label_visibility="collapsed",
-            placeholder="A new path on this machine, or empty to download",
-            width=340,
-        )
+    label: str
+    reply: Reply[R]
+    refusal: str
+    """Why the typed path cannot be used."""
+    start: Callable[[], Request[R]]
+
+
+def ask(
+    asker: Asker, label: str, name: str, work: object, request: Callable[[Destination], Request[R]]
+) -> Saving[R]:
+    """Its result is given for as long as `work` and the typed path stay the same."""
+    access = asker.access
+    typed = st.session_state.get(f"save {label}", "") if access.runs_scripts else ""
+    chosen = None
+    refusal = ""
     try:
-        chosen = Destination(access.resolve(unquoted(typed))) if typed.strip() else None
+        if typed.strip():
+            chosen = Destination(access.resolve(unquoted(typed)))
     except PlaygroundError as error:
-        chosen, refusal = None, words.capitalized(str(error))
+        refusal = words.capitalized(str(error))
     started: dict[object, Destination] = st.session_state.setdefault("saved to", {})
 
     def start() -> Request[R]:
@@ -44,16 +51,23 @@ def save(
         started[work, typed] = chosen or uploads.own_destination(access, name)
         return request(started[work, typed])
 
-    result = on_demand(
-        screen,
-        label,
-        request(started.get((work, typed), chosen or Destination(Path(name)))),
-        "That path cannot be used." * bool(refusal),
-        start,
-    )
-    if refusal:
-        text.note(refusal)
-    return result
+    destination = started.get((work, typed), chosen or Destination(Path(name)))
+    return Saving(label, asker.on_demand(request(destination)), refusal, start)
+
+
+def draw(screen: Screen, saving: Saving[Any]) -> None:
+    if visitor_access().runs_scripts:
+        st.text_input(
+            "Save as",
+            key=f"save {saving.label}",
+            label_visibility="collapsed",
+            placeholder="A new path on this machine, or empty to download",
+            width=340,
+        )
+    hint = "That path cannot be used." if saving.refusal else ""
+    runs.start_button(screen, saving.label, saving.reply, hint, saving.start)
+    if saving.refusal:
+        text.note(saving.refusal)
 
 
 def take_away(screen: Screen, path: Path) -> None:
@@ -66,6 +80,6 @@ def take_away(screen: Screen, path: Path) -> None:
         screen.visitor.look(tab="Look inside")
 
     if path.parent == own:
-        name = path.name + ".zip" * path.is_dir()
+        name = f"{path.name}.zip" if path.is_dir() else path.name
         st.download_button("Download", lambda: uploads.packed(path), name, on_click="ignore")
     st.button("Look inside it", on_click=look_inside)

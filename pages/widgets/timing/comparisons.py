@@ -1,32 +1,34 @@
 """The tabs that time changed copies of the chain: Tune and the ladder."""
 
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import runs, text
+from pages.widgets.asking.answers import Reply
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.on_demand import on_demand
-from pages.widgets.screen import Screen
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground.figures.tables import rungs_html, table_html
-from tfdata_playground.jobs.requests import ClimbLadder, Tune
 from tfdata_playground.reports import timing_summaries
-from tfdata_playground.sides import BuiltSide
+from tfdata_playground.results.timings import Ladder, Tuning
+from tfdata_playground.subject import DocumentSubject, RunSettings
 
 
-def _settings(screen: Screen, timed: dict[str, Any]) -> dict[str, Any]:
-    side = screen.current
-    return {
-        "target": side.target,
-        "document": side.document,
-        "patience": screen.scheduler.limits.experiment_seconds,
-        **timed,
-    }
+def ask_tuning(asker: Asker, settings: RunSettings) -> Draw:
+    reply = asker.on_demand(asker.current.subject.tuning(settings, asker.limits))
+    return partial(_draw_tuning, reply, settings.epochs)
 
 
-def tune(screen: Screen, timed: dict[str, Any]) -> None:
+def ask_ladder(asker: Asker, settings: RunSettings) -> Draw:
+    reply = asker.on_demand(asker.current.subject.ladder(settings, asker.limits))
+    return partial(_draw_ladder, reply, settings.epochs)
+
+
+def _draw_tuning(reply: Reply[Tuning], epochs: int, screen: Screen) -> None:
+    tuning = reply.result
     with st.container(horizontal=True, vertical_alignment="center"):
-        tuning = on_demand(screen, "Tune", Tune(**_settings(screen, timed)))
+        runs.start_button(screen, "Tune", reply)
         if tuning is None:
             text.note(
                 "It tries parallel calls, prefetch, a cache and mapping whole batches. A change is kept only if it is "
@@ -37,16 +39,17 @@ def tune(screen: Screen, timed: dict[str, Any]) -> None:
             st.button("Use the tuned chain", on_click=screen.visitor.change, args=tuning.changes)
     text.headline(timing_summaries.tuning_verdict(tuning))
     picture(table_html(timing_summaries.trial_table(tuning)), "trials", False)
-    text.note(timing_summaries.comparison_method(tuning.step, tuning.whole_epochs, timed["epochs"]))
-    if tuning.changes and isinstance(side := screen.current, BuiltSide):
-        st.code(side.diff_with(tuning.changes), "diff")
+    text.note(timing_summaries.comparison_method(tuning.step, tuning.whole_epochs, epochs))
+    if tuning.changes and isinstance(screen.current.subject, DocumentSubject):
+        st.code(screen.current.subject.diff_with(tuning.changes), "diff")
     elif tuning.diff:
         st.code(tuning.diff, "diff")
 
 
-def ladder(screen: Screen, timed: dict[str, Any]) -> None:
+def _draw_ladder(reply: Reply[Ladder], epochs: int, screen: Screen) -> None:
+    found = reply.result
     with st.container(horizontal=True, vertical_alignment="center"):
-        found = on_demand(screen, "Climb the ladder", ClimbLadder(**_settings(screen, timed)))
+        runs.start_button(screen, "Climb the ladder", reply)
         text.note(
             "This chain without its parallel calls, prefetch and cache; with each of them; and with all."
         )
@@ -59,13 +62,15 @@ def ladder(screen: Screen, timed: dict[str, Any]) -> None:
         )
     picture(bars, "ladder", False)
     notes = [
-        timing_summaries.comparison_method(found.step, found.whole_epochs, timed["epochs"]),
+        timing_summaries.comparison_method(found.step, found.whole_epochs, epochs),
         "TensorFlow's own optimizations are off.",
     ]
     if all(rung.low <= found.rungs[0].high for rung in found.rungs):
         notes.append(
             "No rung clearly beats the first: the step or the cores set the pace. Try a short simulated step."
         )
-    notes += [] if found.whole_epochs else ["A cache saves nothing in a run that ends in epoch 1."]
-    notes += [] if found.in_fit else ["model.fit was not timed: that needs batches of one shape."]
+    if not found.whole_epochs:
+        notes.append("A cache saves nothing in a run that ends in epoch 1.")
+    if not found.in_fit:
+        notes.append("model.fit was not timed: that needs batches of one shape.")
     text.note(" ".join(notes))

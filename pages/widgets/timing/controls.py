@@ -4,14 +4,15 @@ from typing import Any
 
 import streamlit as st
 
+from pages.widgets import runs
 from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from tfdata_playground import server
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import MODELS, TimeRun
+from tfdata_playground.jobs.requests import MODELS
 from tfdata_playground.limits import MAX_RUN_SECONDS
-from tfdata_playground.targets import open_step
+from tfdata_playground.subject.opening import open_step
 
 STEPS = {
     "auto": "Real step: a model that fits",
@@ -21,17 +22,22 @@ STEPS = {
 }
 
 
-def draw(screen: Screen, requests: list[TimeRun]) -> None:
-    view, visitor = screen.view, screen.visitor
+def draw(screen: Screen, work: object) -> None:
+    view = screen.view
+    visitor = screen.visitor
 
     def choose(step: str) -> None:
-        st.session_state["choosing own step"], visitor.own_step = step == "own", None
-        if step != "own":
-            visitor.look(**{"step": step} if step == "simulated" else {"step": "keras", "model": step})
+        st.session_state["choosing own step"] = step == "own"
+        visitor.own_step = None
+        if step == "simulated":
+            visitor.look(step=step)
+        elif step != "own":
+            visitor.look(step="keras", model=step)
 
     def open_own() -> None:
         try:
-            visitor.own_step, visitor.notice = open_step(st.session_state["own step"], visitor_access()), ""
+            visitor.own_step = open_step(st.session_state["own step"], visitor_access())
+            visitor.notice = ""
         except PlaygroundError as error:
             visitor.notice = f"That step cannot be used: {error}"
 
@@ -39,7 +45,12 @@ def draw(screen: Screen, requests: list[TimeRun]) -> None:
         return bound(name, getattr(view, name), lambda value: visitor.look(**{name: value}))
 
     own = st.session_state.get("choosing own step")
-    chosen = "own" if own else view.step if view.step == "simulated" else view.model
+    if own:
+        chosen = "own"
+    elif view.step == "simulated":
+        chosen = view.step
+    else:
+        chosen = view.model
     steps = [step for step in STEPS if step != "own" or not server.current().settings.shared]
     with st.container(key="settings", horizontal=True, vertical_alignment="bottom"):
         st.selectbox("Step", steps, format_func=STEPS.__getitem__, width=270, **bound("step", chosen, choose))
@@ -66,4 +77,4 @@ def draw(screen: Screen, requests: list[TimeRun]) -> None:
             width=140,
             **setting("seconds"),
         )
-        screen.cancel_or_run_again(requests)
+        runs.cancel_or_run_again(screen, work)

@@ -5,8 +5,8 @@ import functools
 import streamlit as st
 
 from pages.widgets import text
+from pages.widgets.asking.answers import Shown
 from pages.widgets.components import chart, picture
-from pages.widgets.screen import Shown
 from tfdata_playground.analysis import traces
 from tfdata_playground.analysis.timeline import totals
 from tfdata_playground.figures.run_details import journey_figure, series_figure
@@ -15,27 +15,26 @@ from tfdata_playground.reports import timing_summaries
 from tfdata_playground.results.timings import Timeline
 
 
-def stages(shown: Shown[Timeline]) -> None:
-    timeline, limit = shown.result, totals(shown.result).bottleneck
+def stages(shown: Shown[Timeline], name: str) -> None:
+    timeline = shown.result
+    limit = totals(timeline).bottleneck
     table = table_html(timing_summaries.stage_table(timeline), limit.name if limit else "")
-    picture(
-        table + table_html(timing_summaries.phase_table(timeline)), f"stages{shown.side.name}", shown.stale
-    )
+    picture(table + table_html(timing_summaries.phase_table(timeline)), f"stages{name}", shown.stale)
     text.note(
         "Stages are from the traced run, phases from the other. Bytes are elements times the size of the first few."
     )
 
 
-def look_inside(shown: Shown[Timeline]) -> None:
-    timeline, name = shown.result, shown.side.name
+def look_inside(shown: Shown[Timeline], name: str) -> None:
+    timeline = shown.result
     chart(series_figure(timeline), f"series{name}", shown.stale, zoom=True)
-    shuffled = timeline.followed > 0 and any(stage.name == "shuffle" for stage in timeline.stages)
-    text.note(
+    method = (
         f"Measured in the traced run, whose own records count as memory. Below: batch {timeline.followed + 1:,}, from "
         "read to step."
-        + " Above a shuffle, these are the elements that took its examples' places."
-        * shuffled
     )
+    if timeline.followed > 0 and any(stage.name == "shuffle" for stage in timeline.stages):
+        method += " Above a shuffle, these are the elements that took its examples' places."
+    text.note(method)
     chart(journey_figure(timeline), f"journey{name}", shown.stale, zoom=True)
     with st.container(horizontal=True, gap="xsmall"):
         for label, write, file in (

@@ -1,53 +1,62 @@
 """The tab that puts the chain behind a tf.data service."""
 
+from functools import partial
+
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import runs, text
+from pages.widgets.asking.answers import Reply
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.hosting import visitor_access
-from pages.widgets.on_demand import on_demand
-from pages.widgets.screen import Screen
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground.figures.tables import rungs_html, table_html
 from tfdata_playground.jobs.requests import Serve
 from tfdata_playground.limits import MAX_SERVICE_WORKERS
 from tfdata_playground.reports import timing_summaries
-from tfdata_playground.sides import BuiltSide
+from tfdata_playground.results.timings import Served
+
+WORKERS = 2
+WORKERS_KEY = "service workers"
+ADDRESS_KEY = "service address"
 
 
-def draw(screen: Screen) -> None:
-    side = screen.current
-    if not visitor_access().runs_scripts:
-        text.note(f"Starting a service {visitor_access().why_no_scripts}")
-        return
-    node = next((n for n in side.nodes if n.kind == "service"), None) if isinstance(side, BuiltSide) else None
+def ask(asker: Asker) -> Draw:
+    if not asker.access.runs_scripts:
+        return lambda _: text.note(f"Starting a service {asker.access.why_no_scripts}")
+    workers = st.session_state.get(WORKERS_KEY, WORKERS)
+    address = st.session_state.get(ADDRESS_KEY, "").strip()
+    request = asker.current.subject.service(workers, address)
+    return partial(_draw, request, asker.on_demand(request))
+
+
+def _draw(request: Serve, reply: Reply[Served], screen: Screen) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        workers = st.number_input("Workers", 1, MAX_SERVICE_WORKERS, 2, width=130)
-        address = st.text_input("Or a running dispatcher", placeholder="host:port", width=260).strip()
-        request = Serve(side.target, workers=workers, address=address, stage=node.id if node else None)
-        served = on_demand(screen, "Use this dispatcher" if address else "Start a service", request)
-    part = "the stages above the service stage" if node else "the whole chain"
-    text.note(
-        f"It runs {part}. "
-        + (
-            "Their data and code are sent to that dispatcher."
-            if address
-            else "While it runs, its dispatcher and workers listen on every network interface of this machine, with no "
-            "sign-in. They stop with the run. Each worker takes about 700 MB."
-        )
-    )
-    if served is not None:
-        title = (
-            f"{'Batches' if served.batched else 'Elements'} a second, measured with no step or simulated cost"
-        )
-        deliveries = table_html(timing_summaries.delivery_table(served)) if served.deliveries else ""
-        picture(rungs_html(title, served.rates) + deliveries, "service", False)
-        notes = (
-            []
-            if address
-            else [
-                "These workers share this machine's cores, so they show the cost of a service more than its gain."
-            ]
-        )
+        st.number_input("Workers", 1, MAX_SERVICE_WORKERS, WORKERS, key=WORKERS_KEY, width=130)
+        st.text_input("Or a running dispatcher", key=ADDRESS_KEY, placeholder="host:port", width=260)
+        runs.start_button(screen, "Use this dispatcher" if request.address else "Start a service", reply)
+    part = "the stages above the service stage" if request.stage else "the whole chain"
+    if request.address:
+        text.note(f"It runs {part}. Their data and code are sent to that dispatcher.")
+    else:
         text.note(
-            " ".join(notes + ([] if deliveries else ["An epoch is too long to compare for duplicates."]))
+            f"It runs {part}. While it runs, its dispatcher and workers listen on every network interface of this "
+            "machine, with no sign-in. They stop with the run. Each worker takes about 700 MB."
         )
+    if reply.result is not None:
+        _result(reply.result, is_local=not request.address)
+
+
+def _result(served: Served, is_local: bool) -> None:
+    unit = "Batches" if served.batched else "Elements"
+    html = rungs_html(f"{unit} a second, measured with no step or simulated cost", served.rates)
+    notes = []
+    if is_local:
+        notes.append(
+            "These workers share this machine's cores, so they show the cost of a service more than its gain."
+        )
+    if served.deliveries:
+        html += table_html(timing_summaries.delivery_table(served))
+    else:
+        notes.append("An epoch is too long to compare for duplicates.")
+    picture(html, "service", False)
+    text.note(" ".join(notes))

@@ -1,41 +1,142 @@
 """The tab that predicts the throughput with other settings, and measures it."""
 
 import zlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import runs, text
+from pages.widgets.asking.answers import Reply
+from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.on_demand import on_demand
-from pages.widgets.screen import Screen
+from pages.widgets.screen import Draw, Screen
 from tfdata_playground.analysis import prediction
 from tfdata_playground.analysis.timeline import epochs
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.tables import rungs_html
 from tfdata_playground.jobs.requests import TimeRun
 from tfdata_playground.reports import timing_summaries
+from tfdata_playground.results.specs import INFINITE
 from tfdata_playground.results.timings import Rung, Timeline
+from tfdata_playground.subject import Editable, RunSettings
+
+MAX_PREFETCH = 1000
 
 
-def draw(screen: Screen, timeline: Timeline, request: TimeRun) -> None:
-    now = prediction.as_measured(timeline)
-    settings, answer = st.columns([2, 3], gap="medium")
-    with settings:
-        scenario = _scenario(timeline, now, f"{zlib.crc32(repr((request, now)).encode())}")
-    with answer:
-        rungs = [
-            Rung.of("as it is, measured", [_rate(timeline)]),
-            Rung.of("predicted", [prediction.predict(timeline, scenario)]),
+@dataclass(frozen=True)
+class _Form:
+    """The controls' values. Streamlit holds them by key, so they are known before the controls are drawn."""
+
+    timeline: Timeline
+    now: prediction.Scenario
+    key: str
+    """It differs for each run, so the controls start from that run's settings."""
+
+    @property
+    def cache_places(self) -> list[str | None]:
+        stages = self.timeline.stages
+        return [
+            None,
+            *(stage.key for stage in stages if stage.name != "cache" and stage.cardinality != INFINITE),
         ]
-        place = st.container()
-        changes = prediction.changes_for(timeline, scenario)
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        now = self.now
+        return {
+            **{f"calls {stage}": count for stage, count in now.calls},
+            "depth": min(MAX_PREFETCH, now.prefetch),
+            "cache": now.cache_after if now.cache_after in self.cache_places else None,
+            "cores": now.cores,
+            "step": round(now.step_seconds * 1000, 1),
+        }
+
+    def scenario(self) -> prediction.Scenario:
+        defaults = self.defaults
+        values = {name: st.session_state.get(f"{name} {self.key}", each) for name, each in defaults.items()}
+        calls = tuple((stage, values[f"calls {stage}"]) for stage, _ in self.now.calls)
+        step = self.now.step_seconds if values["step"] == defaults["step"] else values["step"] / 1000
+        return prediction.Scenario(calls, values["depth"], values["cache"], values["cores"], step)
+
+    def draw(self) -> None:
+        names = {stage.key: f"{number}. {stage.name}" for number, stage in enumerate(self.timeline.stages, 1)}
+        defaults = self.defaults
+
+        def number(name: str, label: str, low: float, high: float, **options: Any) -> None:
+            st.number_input(label, low, high, defaults[name], key=f"{name} {self.key}", width=170, **options)
+
         with st.container(horizontal=True, gap="xsmall"):
-            measured = _measure(screen, timeline, request, scenario)
+            for stage, _ in self.now.calls:
+                label = f"{names[stage].replace('.', ':')}, calls".replace("_", r"\_")
+                number(f"calls {stage}", label, 1, 256)
+            number("depth", "Prefetch", 0, MAX_PREFETCH)
+            st.selectbox(
+                "Cache after",
+                self.cache_places,
+                self.cache_places.index(defaults["cache"]),
+                format_func=lambda stage: names.get(stage or "", "no cache"),
+                placeholder="no cache",
+                key=f"cache {self.key}",
+                width=170,
+            )
+            number("cores", "Cores", 1, 1024)
+            number("step", "Step, ms", 0.0, max(10_000.0, defaults["step"]), step=1.0, format="%g")
+
+
+def ask(asker: Asker, timeline: Timeline, settings: RunSettings) -> Draw:
+    subject = asker.current.subject
+    now = prediction.as_measured(timeline)
+    form = _Form(timeline, now, key=str(zlib.crc32(repr((subject.timing(settings), now)).encode())))
+    scenario = form.scenario()
+    try:
+        request = _measurement(subject, timeline, settings, scenario)
+    except PlaygroundError as error:
+        return partial(_draw, form, scenario, None, str(error))
+    reply = None if scenario == now else asker.on_demand(request)
+    return partial(_draw, form, scenario, reply, "")
+
+
+def _measurement(
+    subject: Editable, timeline: Timeline, settings: RunSettings, scenario: prediction.Scenario
+) -> TimeRun:
+    """Another step time is measured with a simulated step."""
+    if scenario.step_seconds != timeline.alone.step_seconds:
+        settings = replace(settings, step_ms=scenario.step_seconds * 1000)
+    cores = scenario.cores if scenario.cores != timeline.cores else None
+    return subject.changed(prediction.changes_for(timeline, scenario)).timing(settings, cores)
+
+
+def _draw(
+    form: _Form, scenario: prediction.Scenario, reply: Reply[Timeline] | None, refusal: str, screen: Screen
+) -> None:
+    timeline = form.timeline
+    now = form.now
+    measured = reply.result if reply else None
+    rungs = [
+        Rung.of("as it is, measured", [_rate(timeline)]),
+        Rung.of("predicted", [prediction.predict(timeline, scenario)]),
+    ]
+    if measured:
+        rungs.append(Rung.of("measured", [_rate(measured)]))
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        form.draw()
+    with right:
+        picture(rungs_html("Batches a second, once running", rungs), "what if", False)
+        with st.container(horizontal=True, gap="xsmall"):
+            if refusal:
+                text.note(refusal)
+            elif reply is None:
+                st.button("Measure it", disabled=True, help="Change a setting first.")
+            else:
+                too_many = (
+                    f"This machine has {timeline.cores} cores." if scenario.cores > timeline.cores else ""
+                )
+                runs.start_button(screen, "Measure it", reply, too_many)
+            changes = prediction.changes_for(timeline, scenario)
             st.button("Use these stages", disabled=not changes, on_click=screen.visitor.change, args=changes)
-        rungs += [Rung.of("measured", [_rate(measured)])] if measured else []
-        with place:
-            picture(rungs_html("Batches a second, once running", rungs), "what if", False)
         notes = [timing_summaries.cores_needed(timeline)]
         if (
             scenario.cache_after not in (None, now.cache_after)
@@ -51,61 +152,3 @@ def draw(screen: Screen, timeline: Timeline, request: TimeRun) -> None:
 
 def _rate(timeline: Timeline) -> float:
     return 1 / epochs(timeline.timed)[-1].seconds_per_batch
-
-
-def _scenario(timeline: Timeline, now: prediction.Scenario, key: str) -> prediction.Scenario:
-    """`key` differs for each run, so the controls start from that run's settings."""
-    names = {stage.key: f"{number}. {stage.name}" for number, stage in enumerate(timeline.stages, 1)}
-    with st.container(horizontal=True, gap="xsmall"):
-        calls = tuple(
-            (
-                stage,
-                st.number_input(
-                    f"{names[stage].replace('.', ':')}, calls".replace("_", r"\_"),
-                    1,
-                    256,
-                    count,
-                    key=f"calls {stage} {key}",
-                    width=170,
-                ),
-            )
-            for stage, count in now.calls
-        )
-        depth = st.number_input("Prefetch", 0, 1000, min(1000, now.prefetch), key=f"depth {key}", width=170)
-        places = [None, *(s.key for s in timeline.stages if s.name != "cache" and s.cardinality != -1)]
-        cache = st.selectbox(
-            "Cache after",
-            places,
-            places.index(now.cache_after) if now.cache_after in places else 0,
-            format_func=lambda stage: names.get(stage or "", "no cache"),
-            placeholder="no cache",
-            key=f"cache {key}",
-            width=170,
-        )
-        cores = st.number_input("Cores", 1, 1024, now.cores, key=f"cores {key}", width=170)
-        shown = round(now.step_seconds * 1000, 1)
-        step = st.number_input(
-            "Step, ms", 0.0, max(10_000.0, shown), shown, 1.0, "%g", key=f"step {key}", width=170
-        )
-    return prediction.Scenario(calls, depth, cache, cores, now.step_seconds if step == shown else step / 1000)
-
-
-def _measure(
-    screen: Screen, timeline: Timeline, request: TimeRun, scenario: prediction.Scenario
-) -> Timeline | None:
-    """Another step time is measured with a simulated step."""
-    try:
-        target = screen.current.target_with(prediction.changes_for(timeline, scenario))
-    except PlaygroundError as error:
-        text.note(str(error))
-        return None
-    request = replace(
-        request, target=target, cores=scenario.cores if scenario.cores != timeline.cores else None
-    )
-    if scenario.step_seconds != timeline.alone.step_seconds:
-        request = replace(request, step_ms=scenario.step_seconds * 1000)
-    if scenario == prediction.as_measured(timeline):
-        st.button("Measure it", disabled=True, help="Change a setting first.")
-        return None
-    too_many = f"This machine has {timeline.cores} cores." if scenario.cores > timeline.cores else ""
-    return on_demand(screen, "Measure it", request, too_many)

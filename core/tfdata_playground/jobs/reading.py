@@ -1,4 +1,4 @@
-"""Reading files in a worker, which gives it the limits, the progress and the cancelling of any job."""
+"""The jobs that read TFRecord files. They need no TensorFlow, so they run in a worker or in a command's process."""
 
 from tfdata_playground.jobs.requests import CheckRecords, PeekRecords, RepairRecords, ViewRecord
 from tfdata_playground.jobs.task import Task

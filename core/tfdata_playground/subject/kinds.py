@@ -1,0 +1,185 @@
+"""The kinds of subject: a document, a script, a Dataset in this process, and several of these together."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from tfdata_playground import words
+from tfdata_playground.access import ANYWHERE, Access
+from tfdata_playground.changes import Change
+from tfdata_playground.codegen.layout import Flow, Part
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.script_text import read_script
+from tfdata_playground.jobs.requests import FindOutputs, Generated, Live, Script, Target, Train
+from tfdata_playground.pipeline import naming
+from tfdata_playground.pipeline.document import Node, Pipeline, straight
+from tfdata_playground.pipeline.edits import applied
+from tfdata_playground.pipeline.program import Program, generate
+from tfdata_playground.reports.stage_summaries import script_failure
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.specs import StageInfo
+from tfdata_playground.subject.base import NO_TRAINING, Subject
+
+
+@dataclass(frozen=True)
+class DocumentSubject(Subject):
+    pipeline: Pipeline
+    program: Program
+    output: str
+    access: Access
+
+    @classmethod
+    def of(cls, pipeline: Pipeline, output: str | None = None, access: Access = ANYWHERE) -> Self:
+        return cls(pipeline, generate(pipeline, access), pipeline.output(output), access)
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(self.pipeline.outputs)
+
+    @property
+    def source(self) -> str:
+        return self.program.source
+
+    @property
+    def target(self) -> Target:
+        return Generated.of(self.pipeline, self.program, self.output)
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return tuple(Generated.of(self.pipeline, self.program, name) for name in self.outputs)
+
+    @property
+    def problem(self) -> Failure | None:
+        return naming.first_problem(self.program)
+
+    @property
+    def has_code(self) -> bool:
+        """Whether any of the output's stages can run, as those above a problem can."""
+        return self.output in self.program.ends
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [node for node in self.pipeline.chain(self.output) if node.enabled]
+
+    @property
+    def flows(self) -> Mapping[str, Flow]:
+        return self.program.flows
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.program.parts(self.output) if self.has_code else ()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.flows[self.program.ends[self.output]].classes if self.has_code else ()
+
+    @property
+    def simulated(self) -> bool:
+        return self.program.simulated
+
+    @property
+    def document(self) -> tuple[str, Access]:
+        if self.access.roots is None or self.pipeline.own_files():
+            return self.pipeline.to_json(), self.access
+        # A chain on the samples is the same for every visitor, and so are its results.
+        return self.pipeline.to_json(), Access(roots=(), limits=self.access.limits)
+
+    def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
+        return naming.located(failure, self.pipeline, self.output)
+
+    def changed(self, changes: tuple[Change, ...]) -> Self:
+        return self.of(applied(self.pipeline, changes), self.output, self.access)
+
+    def diff_with(self, changes: tuple[Change, ...]) -> str:
+        before = self.source.splitlines(keepends=True)
+        after = self.changed(changes).source.splitlines(keepends=True)
+        return "".join(difflib.unified_diff(before, after, "pipeline.py", "tuned.py"))
+
+    def training(self) -> Train:
+        """The held-out images go through the image stages that are not random."""
+        source, *rest = (node for node in self.pipeline.chain() if node.enabled)
+        if source.kind != "sample" or source.params.get("name") != "fashion":
+            raise PlaygroundError(NO_TRAINING)
+        fixed = [(node.kind, node.params) for node in rest if node.definition.family == "image"]
+        unseen = straight(("sample", {"name": "fashion_held_out"}), *fixed, ("batch", {"batch_size": 500}))
+        held_out = self.of(unseen, access=self.access)
+        train, *others = self.targets
+        return Train(train, held_out.target, validation=others[0] if others else None)
+
+
+@dataclass(frozen=True)
+class ScriptSubject(Subject):
+    script: Script
+
+    @property
+    def output(self) -> str:
+        return self.script.name
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.script.names or (self.script.name,)
+
+    @property
+    def source(self) -> str:
+        return read_script(self.script.path) if self.script.source is None else self.script.source
+
+    @property
+    def target(self) -> Target:
+        return self.script
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return tuple(replace(self.script, name=name) for name in self.outputs)
+
+    def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
+        return script_failure(failure, self.script.path.name, stages)
+
+    def changed(self, changes: tuple[Change, ...]) -> "ScriptSubject":
+        return ScriptSubject(replace(self.script, changes=self.script.changes + changes))
+
+    def with_outputs(self, names: tuple[str, ...]) -> "ScriptSubject":
+        return ScriptSubject(replace(self.script, name=names[0], names=names))
+
+    def output_names(self) -> FindOutputs:
+        return FindOutputs(self.script)
+
+
+Editable = DocumentSubject | ScriptSubject
+"""What a page shows, and what a command's TARGET names."""
+
+
+@dataclass(frozen=True, eq=False)
+class LiveSubject(Subject):
+    dataset: Any
+    name: str
+
+    @property
+    def target(self) -> Target:
+        return Live(self.dataset, self.name)
+
+    def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
+        return words.capitalized(failure.message)
+
+
+@dataclass(frozen=True)
+class Group(Subject):
+    """One Dataset from each member, as in `check a.py:train b.py:val`."""
+
+    members: tuple[Subject, ...]
+
+    @property
+    def target(self) -> Target:
+        return self.members[0].target
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return tuple(member.target for member in self.members)
+
+    @property
+    def document(self) -> tuple[str, Access] | None:
+        first, *others = (member.document for member in self.members)
+        return first if all(other == first for other in others) else None
+
+    def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
+        return self.members[failure.target].locate(failure, stages)

@@ -1,0 +1,67 @@
+"""What asking returns. Jobs go on changing in the scheduler's threads; these values do not."""
+
+from dataclasses import dataclass, field
+from typing import Generic
+
+from tfdata_playground.jobs.requests import R, Request
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.probes import Devices
+from tfdata_playground.results.specs import Built, StageInfo
+from tfdata_playground.subject import Editable
+
+
+@dataclass(frozen=True)
+class Side:
+    """One chain on screen."""
+
+    name: str
+    """The pinned chain is "A", and the one being edited "B". A chain that stands alone has none."""
+    subject: Editable
+
+
+@dataclass(frozen=True)
+class Shown(Generic[R]):
+    """A result, with the chain that it is for. That is an earlier one while `stale`."""
+
+    result: R
+    subject: Editable
+    stages: list[StageInfo]
+    stale: bool = False
+
+
+@dataclass(frozen=True)
+class Answer(Generic[R]):
+    """What is known of a side. Without a `request`, the page has asked nothing about it."""
+
+    side: Side
+    failure: Failure | None = None
+    built: Built = field(default_factory=Built)
+    request: Request[R] | None = None
+    shown: Shown[R] | None = None
+    overlapped: int = 0
+    """The previews that ran while its job did."""
+
+    @property
+    def stages(self) -> list[StageInfo]:
+        return self.built.stages
+
+
+@dataclass(frozen=True)
+class Reply(Generic[R]):
+    """The state of a request whose outcome is not a side's, such as one about files or one behind a button."""
+
+    request: Request[R]
+    result: R | None = None
+    """Only once it has succeeded."""
+    failure: Failure | None = None
+    running: bool = False
+    overlapped: int = 0
+    """The previews that ran while it did."""
+
+
+@dataclass(frozen=True)
+class DeviceAnswer:
+    found: Devices | None
+    chosen: str | None
+    """Where the step runs, once the devices are known."""
+    failure: Failure | None

@@ -1,0 +1,199 @@
+"""What a page asks through."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pages.widgets.asking.answers import Answer, DeviceAnswer, Reply, Shown, Side
+from pages.widgets.asking.jobs import PageJobs
+from pages.widgets.hosting import visitor_access
+from pages.widgets.screen import Screen, open_tab
+from pages.widgets.state import Visitor, current_lesson
+from tfdata_playground import server
+from tfdata_playground.analysis.devices import choose, label
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.queues import Job
+from tfdata_playground.jobs.requests import Diagnose, Probe, R, Request, Script
+from tfdata_playground.lessons.lesson_file import is_bundled
+from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.probes import Devices
+from tfdata_playground.subject import DocumentSubject, ScriptSubject
+
+
+class Asker:
+    """For one run of a page. Each question gives an immutable answer, and `screen` gathers them for drawing."""
+
+    def __init__(self, who: Visitor) -> None:
+        self.visitor = who
+        self.view = who.workspace.view
+        self.lesson = current_lesson(self.view)
+        self.access = visitor_access()
+        self.limits = server.current().scheduler.limits
+        self.jobs = PageJobs(who)
+        device_job = server.current().find_devices()
+        self._device_search = None if device_job.done else device_job
+        self.devices = _devices(who, device_job)
+
+        desk = who.workspace
+        current = self._open("B" if desk.pinned else "", desk.pipeline, desk.script)
+        opened = [self._open("A", desk.pinned, desk.pinned_script), current] if desk.pinned else [current]
+        self._answers = {answer.side.name: answer for answer in opened}
+        self.sides = tuple(answer.side for answer in opened)
+        self.current = current.side
+        self.diagnosis = self.diagnosis_of(self.current)
+        if who.diagnosing != self.diagnosis:
+            who.stop_doctor()
+
+    def tab(self, names: Sequence[str]) -> str:
+        return open_tab(self.view, names)
+
+    def diagnosis_of(self, side: Side) -> Diagnose:
+        return side.subject.diagnosis(self.limits, self.view.shards, self.view.ignore)
+
+    def cancelled(self, work: object) -> bool:
+        """Whether Cancel was pressed for this work of a page's."""
+        return self.visitor.cancelled == work
+
+    def about(
+        self,
+        side: Side,
+        request: Probe[R],
+        *,
+        partial: bool = False,
+        start: bool = True,
+        usable: Callable[[R | None, Failure | None], R | None] | None = None,
+    ) -> Answer[R]:
+        """It shows the request's result or, until that comes, the one before.
+
+        With `partial`, a chain that fails or is still running shows what there is of it. `usable` says
+        whether a job that was stopped has a result after all.
+        """
+        known = self._answers[side.name]
+        answer = Answer(side, known.failure, known.built, request)
+        job = self.jobs.get(request, start) if can_run(known, partial) else None
+        if job is not None:
+            answer = self._with_job(answer, job, partial, usable)
+        slot = (type(request), side.name == "A")
+        if answer.shown:
+            self.visitor.last_shown[slot] = replace(answer.shown, stale=True)
+        elif not answer.failure:
+            answer = replace(answer, shown=self.visitor.last_shown.get(slot))
+        self._answers[side.name] = answer
+        return answer
+
+    def reply(self, request: Request[R]) -> Reply[R]:
+        """For a request that is not about a chain."""
+        job = self.jobs.get(request)
+        return _reply(request, job, running=job is None or job is self.jobs.pending)
+
+    def aside(self, request: Request[R]) -> Reply[R]:
+        """As `reply`, for a job that should not hold up the page's others."""
+        job = self.jobs.aside(request)
+        return _reply(request, job, running=job is self.jobs.beside)
+
+    def on_demand(self, request: Request[R]) -> Reply[R]:
+        """For a long job that only a button starts. Its result is given while the request stays the same."""
+        job = self.jobs.clicked(request)
+        return _reply(request, job, running=job is not None and not job.done)
+
+    def finished(self, request: Request[R]) -> Job[R] | None:
+        """The request's job once it is over. The cards learn nothing from it."""
+        job = self.jobs.get(request)
+        return job if job and job.done else None
+
+    def for_cards(self) -> Answer[Any]:
+        """The page's answer about the chain being edited, with a preview's stages if the page has built none.
+
+        In a lesson their specs might give the answer away.
+        """
+        answer = self._answers[self.current.name]
+        subject = self.current.subject
+        if answer.stages or self.lesson or not isinstance(subject, DocumentSubject) or not subject.has_code:
+            return answer
+        job = self.jobs.get(subject.preview(self.view.follow))
+        return replace(answer, built=job.built) if job else answer
+
+    @property
+    def answers(self) -> tuple[Answer[Any], ...]:
+        """The latest about each side."""
+        return tuple(self._answers.values())
+
+    @property
+    def refusal(self) -> Failure | None:
+        """Why the script being edited cannot take its last change."""
+        failure = self._answers[self.current.name].failure
+        return failure if failure and failure.kind == "refused" else None
+
+    @property
+    def awaited(self) -> Job[Any] | None:
+        """The job that will give the page more to draw."""
+        return self.jobs.pending or self.jobs.beside or self._device_search
+
+    def screen(self) -> Screen:
+        busy = self.jobs.pending is not None
+        return Screen(self.visitor, self.view, self.lesson, self.devices, self.answers, busy)
+
+    def _with_job(
+        self,
+        answer: Answer[R],
+        job: Job[R],
+        partial: bool,
+        usable: Callable[[R | None, Failure | None], R | None] | None,
+    ) -> Answer[R]:
+        result = job.result
+        if job is self.jobs.pending:
+            complete = False
+            answer = replace(answer, built=job.built if job.stages else answer.built)
+        else:
+            failure = None if usable and usable(result, job.failure) else job.failure
+            complete = failure is None
+            answer = replace(
+                answer, built=job.built, failure=failure or answer.failure, overlapped=job.overlapped
+            )
+        if result is None or not (complete or partial):
+            return answer
+        return replace(answer, shown=Shown(result, answer.side.subject, answer.stages))
+
+    def _open(self, name: str, pipeline: Pipeline, script: Script | None) -> Answer[Any]:
+        """What is known of a side before the page asks. A script that names no Datasets is run to find them."""
+        if script is None or not (self.access.runs_scripts or is_bundled(script)):
+            document = DocumentSubject.of(pipeline, self.view.output, self.access)
+            return Answer(Side(name, document), document.problem)
+        subject = ScriptSubject(script)
+        job = None if script.names else self.jobs.get(subject.output_names())
+        if job is None or job is self.jobs.pending:
+            return Answer(Side(name, subject))
+        if job.result:
+            subject = subject.with_outputs(job.result)
+            if script is self.visitor.workspace.script:
+                self.visitor.name_outputs(subject.script)
+        return Answer(Side(name, subject), job.failure, job.built)
+
+
+def can_run(known: Answer[Any], partial: bool = False) -> bool:
+    """With `partial`, it is enough that the stages above a document's problem can."""
+    subject = known.side.subject
+    if isinstance(subject, ScriptSubject):
+        return known.failure is None and bool(subject.script.names)
+    return known.failure is None or (partial and subject.has_code)
+
+
+def _reply(request: Request[R], job: Job[R] | None, running: bool) -> Reply[R]:
+    if job is None or running:
+        return Reply(request, running=running)
+    if job.failure:
+        return Reply(request, failure=job.failure)
+    return Reply(request, job.result, overlapped=job.overlapped)
+
+
+def _devices(who: Visitor, job: Job[Devices]) -> DeviceAnswer:
+    found = job.result
+    if found is None:
+        return DeviceAnswer(None, None, job.failure)
+    try:
+        chosen = choose(found, server.current().settings.gpu if who.gpu is None else who.gpu)
+    except PlaygroundError as error:
+        chosen = choose(found, None)
+        who.notice = f"{error} Using {label(found, chosen)}."
+    return DeviceAnswer(found, chosen, None)

@@ -1,0 +1,48 @@
+"""Which stages of A and B differ."""
+
+import difflib
+from typing import Any, NamedTuple
+
+from pages.widgets.asking.answers import Answer
+from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.subject import DocumentSubject
+
+
+class _Stage(NamedTuple):
+    key: str
+    name: str
+    settings: str
+
+
+def between(pinned: Answer[Any], edited: Answer[Any]) -> tuple[set[str], set[str]]:
+    """For each, the keys of the stages that the other lacks, has elsewhere or has with other settings."""
+    before, after = _outline(pinned), _outline(edited)
+    if not (before and after):
+        return set(), set()
+    matcher = difflib.SequenceMatcher(
+        None,
+        [(stage.name, stage.settings) for stage in before],
+        [(stage.name, stage.settings) for stage in after],
+        autojunk=False,
+    )
+    in_pinned: set[str] = set()
+    in_edited: set[str] = set()
+    for action, start, end, edited_start, edited_end in matcher.get_opcodes():
+        if action != "equal":
+            in_pinned.update(stage.key for stage in before[start:end])
+            in_edited.update(stage.key for stage in after[edited_start:edited_end])
+    return in_pinned, in_edited
+
+
+def _outline(answer: Answer[Any]) -> list[_Stage]:
+    """A script's stages are known only once it has run."""
+    subject = answer.side.subject
+    if isinstance(subject, DocumentSubject):
+        return [_Stage(node.id, node.kind, _settings(node, subject.pipeline)) for node in subject.nodes]
+    return [_Stage(stage.key, stage.name, repr((stage.function, stage.settings))) for stage in answer.stages]
+
+
+def _settings(node: Node, pipeline: Pipeline) -> str:
+    """With those of the stages inside it, and of the chains that it joins."""
+    joined = [other for end in node.inputs[1:] for other in pipeline.chain_to(end)]
+    return repr([(each.kind, each.params) for each in (*node.walk(), *joined) if each.enabled])

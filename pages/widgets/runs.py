@@ -1,0 +1,69 @@
+"""Drawing the state of a run: why it failed, and the buttons that start, cancel or repeat it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.asking.answers import Answer, Reply
+from pages.widgets.screen import Screen
+from tfdata_playground import words
+from tfdata_playground.jobs.requests import Probe, R, Request
+from tfdata_playground.results.failures import Failure
+
+
+def side_failure(screen: Screen, answer: Answer[Any]) -> None:
+    if answer.failure:
+        sentence = answer.side.subject.locate(answer.failure, answer.stages)
+        _failure(screen, sentence, answer.failure, answer.side.name)
+
+
+def reply_failure(screen: Screen, reply: Reply[Any]) -> None:
+    if reply.failure is None:
+        return
+    if isinstance(reply.request, Probe):
+        sentence = screen.current.subject.locate(reply.failure, screen.answers[-1].stages)
+    else:
+        sentence = words.capitalized(reply.failure.message)
+    _failure(screen, sentence, reply.failure, type(reply.request).__name__)
+
+
+def _failure(screen: Screen, sentence: str, failure: Failure, key: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        text.headline(sentence, "error")
+        if failure.kind != "error":
+            st.button("Run again", key=f"again {key}", on_click=screen.visitor.forget_results)
+
+
+def cancel_or_run_again(screen: Screen, work: object) -> None:
+    """The button that fits. Cancelled work stays so until it is run again."""
+    if screen.busy:
+        st.button("Cancel", icon=":material/stop:", on_click=screen.visitor.cancel, args=(work,))
+    else:
+        st.button("Run again", key="run again", icon=":material/replay:", on_click=screen.visitor.run_again)
+
+
+def start_button(
+    screen: Screen,
+    label: str,
+    reply: Reply[R],
+    refusal: str = "",
+    anew: Callable[[], Request[R]] | None = None,
+) -> None:
+    """For a reply from `Asker.on_demand`. A click starts its request, or the one that `anew` gives."""
+    visitor = screen.visitor
+    if reply.running:
+        st.button("Cancel", key=f"cancel {label}", icon=":material/stop:", on_click=visitor.stop)
+        return
+    st.button(
+        label,
+        type="primary",
+        disabled=bool(refusal) or screen.busy,
+        help=refusal or None,
+        on_click=lambda: visitor.start(anew() if anew else reply.request),
+    )
+    if reply.failure and reply.failure.kind != "cancelled":
+        reply_failure(screen, reply)
+    if reply.request.is_timing:
+        text.overlap(reply.overlapped)
