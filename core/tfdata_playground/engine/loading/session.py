@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.loading.loader import Loaded, Purpose, load
 from tfdata_playground.engine.ops.pairs import with_spec
@@ -98,6 +99,6 @@ class Session(Task):
         """The Dataset just as it was built, unless reading it would write to someone's file cache."""
         self._iterated = True
         chain.reset()
-        if not any(op.kind == "cache" and op.args["filename"] for op in chain.ops):
+        if not any(op.is_a(Kind.CACHE) and op.args["filename"] for op in chain.ops):
             return chain.dataset
         return self.fresh(chain)

@@ -78,6 +78,7 @@ class Opaque(Source):
         "_AutoShardDataset",
         "_LegacyRebatchDataset",
         "_MapOnGpuDataset",
+        "DTensorDataset",
         # It writes files:
         "_SaveDataset",
         # For TensorFlow's own tests:

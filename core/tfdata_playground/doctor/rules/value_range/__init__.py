@@ -10,6 +10,7 @@ from tfdata_playground.doctor.rules.value_range.off_scale import off_scale
 from tfdata_playground.doctor.rules.value_range.pushed_out import pushed_out
 from tfdata_playground.doctor.rules.value_range.scaled_differently import scaled_differently
 from tfdata_playground.doctor.rules.value_range.unconverted import unconverted
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import above
 
 
@@ -32,7 +33,7 @@ class ValueRange(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         gains: dict[str, float] = {}
         for name, end in lab.outputs.items():
-            if not above(end, "map"):
+            if not above(end, Kind.MAP):
                 gains[name] = 1
                 continue
             entering = [array for _, array in lab.pixels.entering(end)]

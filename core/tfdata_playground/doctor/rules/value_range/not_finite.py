@@ -6,6 +6,7 @@ from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import Found, Lab
 from tfdata_playground.engine.graph.arrays import Array
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 
 EXAMPLES_SAMPLED = 64
@@ -16,7 +17,7 @@ def not_finite(lab: Lab, output: str, end: Op) -> Found | None:
     bad, total = _count_not_finite(lab, end)
     if not bad:
         return None
-    op = next((op for op in on_path(end, "map") if _gives_not_finite(lab, op)), None)
+    op = next((op for op in on_path(end, Kind.MAP) if _gives_not_finite(lab, op)), None)
     if op is None:
         return None
     # A map that parses strings may only be reading a NaN that the data holds.

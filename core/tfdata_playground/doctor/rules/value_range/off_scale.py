@@ -10,6 +10,7 @@ from tfdata_playground.doctor.rule import Found, Lab, fix
 from tfdata_playground.doctor.rules.value_range import pixels
 from tfdata_playground.doctor.rules.value_range.pixels import UINT8_MAX
 from tfdata_playground.engine.graph.arrays import Array
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.results.findings import Bars
 
@@ -71,7 +72,7 @@ def _first_faulty_map(
     lab: Lab, end: Op, stored: list[Array], is_faulty: Callable[[list[Array], list[Array]], bool]
 ) -> tuple[Op, Bars]:
     """The first map whose pictures have the fault, or else `end`, and the ranges on the way to it."""
-    maps = [(op, pixels.pictures_after(lab, op)) for op in on_path(end, "map")]
+    maps = [(op, pixels.pictures_after(lab, op)) for op in on_path(end, Kind.MAP)]
     culprit = end
     rows = []
     for op, pictures in maps:

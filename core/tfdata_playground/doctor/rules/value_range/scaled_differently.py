@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import Found, Lab
 from tfdata_playground.doctor.rules.value_range import pixels
+from tfdata_playground.engine.graph.kinds import Kind
 
 GAIN_RATIO = 20
 """Augmentation changes the span by a small factor. Scaling that is left out changes it by about 60 to 255."""
@@ -23,7 +24,7 @@ def scaled_differently(lab: Lab, gains: Mapping[str, float]) -> Iterator[Found]:
         val_pictures = pixels.pictures_after(lab, end)
         if not (train_pictures and val_pictures):
             continue
-        maps = on_path(end, "map")
+        maps = on_path(end, Kind.MAP)
         evidence = (
             f"Pixels span {pixels.range_text(train_pictures)} in {train}, "
             f"but {pixels.range_text(val_pictures)} in {val}."

@@ -5,6 +5,7 @@ import numpy as np
 from tfdata_playground.doctor.rule import Found, Lab
 from tfdata_playground.doctor.rules.value_range import pixels
 from tfdata_playground.engine.graph.arrays import Array
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 
 UNSCALED_ABOVE = 20
@@ -15,7 +16,7 @@ def unconverted(lab: Lab, output: str, end: Op, final: list[Array]) -> Found | N
     still_unscaled = pixels.highest(final) > UNSCALED_ABOVE
     if not still_unscaled:
         return None
-    for op in above(end, "map"):
+    for op in above(end, Kind.MAP):
         if "convert_image_dtype" not in lab.calls.reach(op).names:
             continue
         for call in lab.calls.watched(op, "convert_image_dtype"):
