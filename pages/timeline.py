@@ -11,10 +11,10 @@ from pages.widgets.asking.asker import Asker
 from pages.widgets.components import chart
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.timing import comparisons, controls, details, service, what_if
-from tfdata_playground import words
-from tfdata_playground.analysis.timeline import three_timings, totals, verdict
+from tfdata_playground.analysis.timeline import verdict
 from tfdata_playground.figures.run_details import together_figure
 from tfdata_playground.figures.timeline import timeline_figure
+from tfdata_playground.figures.timeline_page import headline_figures
 from tfdata_playground.reports.commands import method
 from tfdata_playground.results.probes import Devices
 from tfdata_playground.results.timings import Timeline
@@ -89,14 +89,7 @@ def _draw(
 def _timeline(shown: Shown[Timeline], devices: Devices, seconds: float, height: int, name: str) -> None:
     timeline = shown.result
     text.verdict(verdict(timeline), shown.stale)
-    kind = "simulated" if timeline.step_simulated or shown.subject.simulated else "measured"
-    found = totals(timeline)
-    unit = "batches" if timeline.batched else "steps"
-    timings = {label: words.duration(each) for label, each in three_timings(timeline).items()}
-    rates = {f"{unit} a second, {kind}": words.number(found.batches_per_second)}
-    if not name:
-        rates["examples a second"] = words.number(found.examples_per_second)
-    text.figures(timings | rates)
+    text.figures(headline_figures(timeline, shown.subject.simulated, with_examples=not name))
     chart(timeline_figure(timeline, height, seconds), f"timeline{name}", shown.stale, zoom=True)
     text.note(f"{method(timeline, devices, shown.subject.simulated)} Drag to zoom; double-click to zoom out.")
 

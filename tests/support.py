@@ -81,13 +81,13 @@ class Engine:
         return self._result(requests.TakeElements, chain, count=count, **options)
 
     def preview(self, chain, **options):
-        return self._result(requests.PreviewStages, chain, patience=30, **options)
+        return self._result(requests.PreviewStages, chain, time_budget=30, **options)
 
     def order(self, chain, **options):
         return self._result(requests.ReadOrder, chain, **options)
 
     def pictures(self, chain, **options):
-        return self._result(requests.WatchPictures, chain, patience=30, **options)
+        return self._result(requests.WatchPictures, chain, time_budget=30, **options)
 
     def timeline(self, chain, **options):
         return self._result(requests.TimeRun, chain, **{"seconds": 5, **options})
@@ -101,7 +101,6 @@ class Engine:
             targets = [requests.Script(subject, name) for name in names] or [subject]
         if not notes:
             options["ignore"] = frozenset(rule.id for rule in RULES.values() if rule.severity == "note")
-        options.setdefault("patience", 30)
         return self._result(requests.Diagnose, targets[0], others=tuple(targets[1:]), **options)
 
     def failing(self, chain):

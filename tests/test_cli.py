@@ -172,7 +172,7 @@ def test_profile_writes_a_page_that_needs_no_network_and_keeps_text_as_text(comm
 
 
 def test_tune_prints_the_gain_the_changes_and_the_code(command, saved):
-    path = saved(straight(stage("range", stop=4), stage("map", cost_ms=15)))
+    path = saved(straight(stage("range", stop=3), stage("map", cost_ms=80)))
     result = json.loads(command("tune", path, "--step-ms", 1, "--json")[1])
     assert result["changes"][0] == "Cache after map."
     assert result["spread"][0] <= result["speedup"] <= result["spread"][1]

@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.widgets import cards
 from pages.widgets.asking.answers import Answer
-from pages.widgets.components import component
+from pages.widgets.components import chain_component
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor
@@ -112,6 +112,4 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
         "handled": st.session_state["handled_events"],
         "added": st.session_state.get("added"),
     }
-    component("chain", "dom.js", "form.js", "menu.js", "drag.js")(
-        key=KEY, data=data, on_events_change=lambda: None
-    )
+    chain_component()(key=KEY, data=data, on_events_change=lambda: None)

@@ -10,39 +10,39 @@ from markupsafe import Markup
 
 from pages.widgets import report
 from pages.widgets.state import visitor
+from tfdata_playground.figures.assets import PICTURE_SCRIPTS, PICTURE_STYLES, asset
+from tfdata_playground.figures.sentences import view_html
 
 WEB = Path(__file__).parent / "web"
-PICTURE_SCRIPTS = ("dom.js", "film.js")
-PICTURE_STYLES = ("film.css", "lesson.css", "order.css", "records.css")
 
 
 @cache
-def asset(*names: str) -> str:
-    return "\n".join((WEB / name).read_text(encoding="utf-8") for name in names)
+def picture_component() -> Callable[..., Any]:
+    script = asset(*PICTURE_SCRIPTS) + asset("picture.js", folder=WEB)
+    return st.components.v2.component("picture", css=asset(*PICTURE_STYLES), js=script)
 
 
 @cache
-def component(name: str, *parts: str) -> Callable[..., Any]:
-    """From `name`.js and `name`.css, with the other files that they need."""
-    css, js = ([part for part in parts if part.endswith(kind)] + [name + kind] for kind in (".css", ".js"))
-    return st.components.v2.component(name, css=asset(*css), js=asset(*js))
+def chain_component() -> Callable[..., Any]:
+    script = asset("dom.js") + asset("form.js", "menu.js", "drag.js", "chain.js", folder=WEB)
+    return st.components.v2.component("chain", css=asset("chain.css", folder=WEB), js=script)
 
 
 def style(css: str) -> None:
     """For the app's own CSS, which escaping would break."""
-    st.html(Markup("<style>{}</style>").format(Markup(css)))
+    st.html(f"<style>{css}</style>")
 
 
-def picture(html: str, key: str, stale: bool, on_choose: Callable[[str], None] | None = None) -> None:
-    """Show HTML from `figures`, which has escaped all text in it. A click on an element follows it."""
+def picture(html: Markup, key: str, stale: bool, on_choose: Callable[[str], None] | None = None) -> None:
+    """Show HTML from `figures`. A click on an element follows it."""
 
     def choose() -> None:
         if isinstance(chosen := st.session_state[key].get("choose"), str):
             (on_choose or _follow)(chosen)
 
-    report.note(Markup('<div class="{}">{}</div>').format("view stale" if stale else "view", Markup(html)))
-    data = {"html": html, "stale": stale, "large": visitor().workspace.view.presenter}
-    component("picture", *PICTURE_SCRIPTS, *PICTURE_STYLES)(key=key, data=data, on_choose_change=choose)
+    report.note(view_html(html, stale))
+    data = {"html": str(html), "stale": stale, "large": visitor().workspace.view.presenter}
+    picture_component()(key=key, data=data, on_choose_change=choose)
 
 
 def _follow(chosen: str) -> None:

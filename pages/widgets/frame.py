@@ -27,6 +27,7 @@ from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state import Visitor, visitor
 from tfdata_playground import server, words
+from tfdata_playground.figures.assets import asset
 from tfdata_playground.figures.report import Block
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.jobs.requests import Diagnose
@@ -54,7 +55,7 @@ def run(pages: Mapping[str, Page]) -> None:
     if wanted and wanted != page.title:
         who.changed = True  # the address still holds the step before
         st.switch_page(entries[wanted])
-    components.style(components.asset("page.css") + presenter.style(who.workspace.view))
+    components.style(asset("page.css") + presenter.style(who.workspace.view))
     page.run()
 
 

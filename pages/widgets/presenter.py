@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from pages.widgets.components import asset
+from pages.widgets.components import WEB
 from pages.widgets.controls import bound
 from pages.widgets.screen import Screen
+from tfdata_playground.figures.assets import asset
 from tfdata_playground.pipeline.links import View
 
 PARTS = {
@@ -23,7 +24,9 @@ def style(view: View) -> str:
     hidden = [
         f"[data-testid='stApp'] {PARTS[part][1]}" for part in view.hidden if PARTS.get(part, ("", ""))[1]
     ]
-    return asset("presenter.css") + "".join(f"{selector} {{ display: none }}" for selector in hidden)
+    return asset("presenter.css", folder=WEB) + "".join(
+        f"{selector} {{ display: none }}" for selector in hidden
+    )
 
 
 def draw(screen: Screen) -> None:

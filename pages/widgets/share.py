@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 import streamlit as st
-from markupsafe import Markup
 
 from pages.widgets import presenter
-from pages.widgets.components import PICTURE_SCRIPTS, PICTURE_STYLES, asset
 from pages.widgets.screen import Screen
 from tfdata_playground import words
 from tfdata_playground.figures.report import Block, report_html
@@ -54,10 +52,5 @@ def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
 
 
 def _report(screen: Screen, page: str, drawn: Sequence[Block]) -> str:
-    title = f"tf.data Playground: {page}"
-    blocks = [("", Markup("<h1>{}</h1>").format(title)), *drawn, ("", Markup("<h2>The code that ran</h2>"))]
-    for answer in screen.answers:
-        source = answer.side.subject.source + answer.built.diff
-        blocks.append((answer.side.name, Markup('<pre class="source">{}</pre>').format(source)))
-    script = asset(*PICTURE_SCRIPTS) + 'document.querySelectorAll(".film").forEach(playFilm);'
-    return report_html(title, blocks, asset("page.css", *PICTURE_STYLES, "picture.css"), script)
+    sources = {answer.side.name: answer.side.subject.source + answer.built.diff for answer in screen.answers}
+    return report_html(f"tf.data Playground: {page}", drawn, sources)

@@ -1,7 +1,6 @@
 """Sentences on a page. They go through here, as escaped HTML, because Markdown would act on users' text."""
 
 from collections.abc import Container, Mapping
-from typing import Literal
 
 import streamlit as st
 from markupsafe import Markup
@@ -10,9 +9,8 @@ from pages.widgets import report
 from pages.widgets.asking.answers import Side
 from tfdata_playground import words
 from tfdata_playground.figures.palette import SIDES
+from tfdata_playground.figures.sentences import Tone, figures_html, headline_html, note_html
 from tfdata_playground.subject import ScriptSubject
-
-Tone = Literal["plain", "concern", "error"]
 
 
 def _show(html: Markup) -> None:
@@ -22,9 +20,7 @@ def _show(html: Markup) -> None:
 
 def headline(sentence: str, tone: Tone = "plain", stale: bool = False) -> None:
     """The one sentence that says what happened."""
-    mark = Markup('<span class="stale-mark">for an earlier chain</span> ') if stale else ""
-    role = "alert" if tone == "error" else "status"
-    _show(Markup('<p class="headline {}" role="{}">{}{}</p>').format(tone, role, mark, sentence))
+    _show(headline_html(sentence, tone, stale))
 
 
 def verdict(found: tuple[str, bool], stale: bool) -> None:
@@ -32,7 +28,7 @@ def verdict(found: tuple[str, bool], stale: bool) -> None:
 
 
 def note(sentence: str) -> None:
-    _show(Markup('<p class="note">{}</p>').format(sentence))
+    _show(note_html(sentence))
 
 
 def overlap(previews: int) -> None:
@@ -55,6 +51,4 @@ def side_heading(side: Side, differing: Container[str]) -> None:
 
 
 def figures(values: Mapping[str, str]) -> None:
-    cell = Markup("<div><dd>{}</dd><dt>{}</dt></div>")
-    cells = Markup("").join(cell.format(value, name) for name, value in values.items())
-    _show(Markup('<dl class="figures">{}</dl>').format(cells))
+    _show(figures_html(values))

@@ -83,7 +83,7 @@ def test_other_styles(engine, tmp_path, style):
     rule, *outputs = header.partition(":")[0].split()
     rules = {"notes": False} if rule == "clean" else {"ignore": only(rule)}
     # Its filter never passes anything, so it takes as long as it is given.
-    rules |= {"patience": 2} if "endless input" in header else {}
+    rules |= {"time_budget": 2} if "endless input" in header else {}
     diagnosis = engine.diagnose(
         saved(tmp_path, PREAMBLE + body), *outputs, shards="worker" in header, **rules
     )

@@ -101,7 +101,7 @@ def test_an_experiment_that_runs_out_of_time_is_not_checked_and_never_clean(engi
         slow = lambda n: tf.numpy_function(lambda n: time.sleep(0.3) or True, [n], tf.bool)
         ds = tf.data.Dataset.range(1000).filter(lambda n: tf.reshape(slow(n), [])).shuffle(900).cache()
     """)
-    diagnosis = engine.diagnose(source, ignore=only("frozen-order"), patience=0.5)
+    diagnosis = engine.diagnose(source, ignore=only("frozen-order"), time_budget=0.5)
     assert (diagnosis.checked, [item.rule for item in diagnosis.not_checked]) == ([], ["frozen-order"])
 
 

@@ -131,9 +131,9 @@ def test_a_large_set_is_sampled_from_what_reaches_the_end(engine):
 
 
 def test_a_slow_chain_falls_back_to_a_sample_and_says_what_it_left_out(engine):
-    pictures = engine.job(WatchPictures, FROZEN, patience=0).result
+    pictures = engine.job(WatchPictures, FROZEN, time_budget=0).result
     assert (pictures.sampled, repeated(pictures)) == (True, [0] * 8)
-    preview = engine.job(PreviewStages, LANDING, patience=0).result
+    preview = engine.job(PreviewStages, LANDING, time_budget=0).result
     assert (preview.check, preview.check_note) == ("not checked", "a second run would be slow")
 
 

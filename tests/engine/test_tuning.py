@@ -16,7 +16,7 @@ SLOW = straight(stage("range", stop=8), "shuffle", stage("map", expression="x * 
 
 
 def compared(engine, kind, pipeline, **options):
-    job = engine.job(kind, pipeline, document=(pipeline.to_json(), ANYWHERE), patience=30, **options)
+    job = engine.job(kind, pipeline, document=(pipeline.to_json(), ANYWHERE), time_budget=30, **options)
     assert job.failure is None, job.failure
     return job.result
 
@@ -35,7 +35,7 @@ def test_tune_never_caches_an_augmentation_or_maps_batches_to_other_values(engin
         ds = ds.map(lambda row: row + tf.random.uniform([], dtype=tf.float64))
         ds = ds.map(lambda row: row / tf.reduce_sum(row)).batch(8)
     """)
-    tuning = engine.job(Tune, source, step_ms=10, patience=30).result
+    tuning = engine.job(Tune, source, step_ms=10, time_budget=30).result
     risky = [trial.outcome for trial in tuning.trials if trial.description.startswith(("Cache", "Batch"))]
     assert risky == ["Refused: batches do not give the same values."]
 
@@ -49,7 +49,28 @@ def test_the_ladder_has_every_rung_and_on_a_device_one_more(engine):
     ladder = compared(engine, ClimbLadder, straight("range", "map", "cache", "batch"), device="CPU:1")
     rungs = ["naive", "parallel map", "prefetch", "cache", "all together", "all, with prefetch_to_device"]
     assert [rung.name for rung in ladder.rungs + ladder.in_fit] == [*rungs, "NumPy arrays", "a Dataset"]
-    assert all(0 < rung.low <= rung.rate <= rung.high for rung in ladder.rungs + ladder.in_fit)
+    assert {len(set(rung.runs)) for rung in ladder.rungs + ladder.in_fit} == {3}
+
+
+def test_no_rung_beats_the_sleeps_that_it_has_to_wait_for(engine):
+    chain = straight(stage("range", stop=2), stage("map", cost_ms=50, num_parallel_calls=2), "cache")
+    rungs = {rung.name: rung for rung in compared(engine, ClimbLadder, chain, step_ms=0, epochs=3).rungs}
+    # One call at a time gives at most 20 elements a second. Only a cache can spare two epochs of three.
+    assert max(rungs["naive"].high, rungs["prefetch"].high) <= 20
+    assert rungs["parallel map"].high <= 40
+    assert rungs["naive"].low < rungs["cache"].high <= 60
+
+
+def test_tune_gives_no_parallel_calls_to_seeds_that_must_stay_in_step(engine, script):
+    source = script("""
+        import keras
+        flips = [keras.layers.RandomFlip(seed=1), keras.layers.RandomFlip(seed=1)]
+        pairs = np.random.rand(2, 8, 8, 8, 1).astype("float32")
+        ds = tf.data.Dataset.from_tensor_slices(tuple(pairs)).map(lambda x, y: (flips[0](x), flips[1](y))).batch(4)
+    """)
+    tuning = engine.job(Tune, source, step_ms=1).result
+    assert tuning.trials
+    assert not [trial for trial in tuning.trials if "parallel" in trial.description]
 
 
 def test_a_service_shows_duplicates_and_a_death_and_leaves_no_process(engine):

@@ -50,7 +50,8 @@ def film(run: BufferRun) -> Film:
             )
         draws.append(inputs[position].popleft())
         batches.append(landings[position].popleft() if landings[position] else DROPPED)
-    firsts = Epoch(before.positions[starts], starts, None if before.labels is None else before.labels[starts])
+    labels = None if before.labels is None else before.labels[starts]
+    firsts = Epoch(before.positions[starts], starts, labels, before.class_names)
     return Film(held, firsts, sizes, draws, batches, run.batched, run.whole and len(draws) == len(drawn))
 
 

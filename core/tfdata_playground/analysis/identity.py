@@ -50,16 +50,19 @@ class Examples:
 
     @property
     def classes(self) -> Ints | None:
-        """The labels, if they are classes. Numbers that hardly ever repeat are ids or measurements."""
-        if self.labels is None or (self.labels == NO_CLASS).any():
-            return None
-        return self.labels if len(np.unique(self.labels)) <= max(2, len(self) // 4) else None
+        """The labels, if they are classes."""
+        return self.labels if self.labels is not None and are_classes(self.labels) else None
 
     def positions(self) -> Ints:
         """Each example's index in its source, or its record's in its file."""
         records = self.ids & RECORD_MASK
         positions: Ints = np.where(records > 0, records - 1, self.ids >> RECORD_BITS & RECORD_MASK)
         return positions
+
+
+def are_classes(labels: Ints) -> bool:
+    """Numbers that hardly ever repeat are ids or measurements."""
+    return not (labels == NO_CLASS).any() and len(np.unique(labels)) <= max(2, len(labels) // 2)
 
 
 def also_in(examples: Examples, others: Examples, one_epoch: Examples, same_code: bool = False) -> Flags:

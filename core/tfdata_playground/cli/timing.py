@@ -58,12 +58,14 @@ def profile(
     found, timeline = _on_device(subject, subject.timing, settings, gpu, common.limits(seconds, memory))
     common.show(commands.profile_report(timeline, found, subject.simulated), as_json)
     if html:
-        from tfdata_playground.figures.timeline_page import page_html
+        from tfdata_playground.figures.report import report_html  # Plotly is slow to import
+        from tfdata_playground.figures.timeline_page import report_blocks
 
+        blocks = report_blocks(
+            timeline, subject.simulated, commands.method(timeline, found, subject.simulated)
+        )
         try:
-            html.write_text(
-                page_html(timeline, target, commands.method(timeline, found, subject.simulated)), "utf-8"
-            )
+            html.write_text(report_html(target, blocks, {"": subject.source}), "utf-8")
         except OSError as error:
             raise PlaygroundError(f"{html} cannot be written: {error.strerror}.") from None
 

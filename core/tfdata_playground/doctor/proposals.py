@@ -1,4 +1,4 @@
-"""Changes that may make a pipeline faster. Whether they do, and whether they are safe, is measured elsewhere."""
+"""Changes that may make a pipeline faster, for the Doctor, Tune and the ladder. Each times them in its own way."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from tfdata_playground import words
 from tfdata_playground.changes import Change, Move, Place, Remove, Scalar, Set, insert
+from tfdata_playground.doctor.rule import Lab
+from tfdata_playground.engine.graph.arrays import alike
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import (
@@ -16,6 +18,9 @@ from tfdata_playground.engine.graph.ops import (
     endless,
     main_path,
 )
+from tfdata_playground.errors import PlaygroundError
+
+COMPARED = 16
 
 
 @dataclass(frozen=True)
@@ -49,8 +54,21 @@ def with_calls(ops: list[Op], calls: Scalar) -> Iterator[Proposal]:
         )
 
 
-def with_prefetch(chain: Chain, depth: Scalar) -> Iterator[Proposal]:
-    last = next(op for op in reversed(main_path(chain.end)) if not op.is_a(Kind.OPTIONS, Kind.SAME))
+def in_parallel(lab: Lab, ops: list[Op], calls: Scalar) -> Iterator[Proposal]:
+    """For those of `ops` whose calls may overlap without changing the data."""
+    return with_calls([op for op in ops if not needs_calls_in_turn(lab, op)], calls)
+
+
+def needs_calls_in_turn(lab: Lab, op: Op) -> bool:
+    """Seeds that are used up in turn, as an image's and its mask's may be, would get out of step."""
+    if not op.is_a(Kind.MAP):
+        return False
+    own_draws = op.traced.draws and not op.traced.draws_stateless
+    return op.traced.changes_variables or (own_draws and len(lab.pixels.places(op)) > 1)
+
+
+def with_prefetch(end: Op, depth: Scalar) -> Iterator[Proposal]:
+    last = next(op for op in reversed(main_path(end)) if not op.is_a(Kind.OPTIONS, Kind.SAME))
     if not last.is_a(Kind.PREFETCH):
         yield Proposal(
             f"Add prefetch({depth}) at the end.", (insert("prefetch", Place(last.key), buffer_size=depth),)
@@ -89,19 +107,35 @@ def with_cache(chain: Chain, is_random: Callable[[Op], bool]) -> Iterator[Propos
     yield Proposal(f"Cache after {named([last])}{shuffled}.", tuple(changes))
 
 
-def vectorized(chain: Chain, is_random: Callable[[Op], bool]) -> Iterator[Proposal]:
+def vectorized(lab: Lab, end: Op) -> Iterator[Proposal]:
     """The maps just above the batch, moved below it: all of them, then fewer."""
-    path = main_path(chain.end)
+    path = main_path(end)
     batch = next((op for op in path if op.is_a(Kind.BATCH)), None)
-    earlier = reversed(path[: path.index(batch)] if batch else [])
-    adjacent = itertools.takewhile(
-        lambda op: op.is_a(Kind.MAP, Kind.SHUFFLE, Kind.REPEAT) and not (op.is_a(Kind.MAP) and is_random(op)),
-        earlier,
-    )
-    maps = [op for op in adjacent if op.is_a(Kind.MAP) and not chain.by_key[op.key].has(Kind.ZIP)]
-    for count in range(len(maps), 0, -1) if batch else ():
-        moves = tuple(Move(op.key, Place(batch.key)) for op in maps[:count] if batch)
+    if batch is None:
+        return
+    maps = []
+    for op in reversed(path[: path.index(batch)]):
+        if not op.is_a(Kind.MAP, Kind.SHUFFLE, Kind.REPEAT) or (
+            op.is_a(Kind.MAP) and lab.calls.is_random(op)
+        ):
+            break
+        if op.is_a(Kind.MAP) and not lab.chain.by_key[op.key].has(Kind.ZIP):
+            maps.append(op)
+    for count in range(len(maps), 0, -1):
+        moves = tuple(Move(op.key, Place(batch.key)) for op in maps[:count])
         yield Proposal(f"Batch first, then run {named(maps[:count][::-1])} on whole batches.", moves)
+
+
+def takes_batches(lab: Lab, output: str, proposal: Proposal) -> bool:
+    """Whether the maps that `vectorized` moves give a batch the values that they give its examples one by one."""
+    batch = next(op for op in main_path(lab.outputs[output]) if op.is_a(Kind.BATCH))
+    last_map = next(change.stage for change in proposal.changes if isinstance(change, Move))
+    expected = lab.elements.examples(batch, COMPARED)
+    try:
+        changed = lab.changed(proposal.changes)
+        return alike(expected, changed.elements.examples(changed.chain.by_key[last_map].op, COMPARED))
+    except PlaygroundError:
+        return False
 
 
 def stripped(chain: Chain) -> tuple[Change, ...]:

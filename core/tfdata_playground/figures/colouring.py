@@ -24,7 +24,8 @@ class Colouring:
         end = max(int(epoch.positions.max(initial=0)) for epoch in epochs) + 1
         self._edges = np.unique(np.linspace(0, end, 5).round().astype(np.int64))
         if self.by_class:
-            self.names = [class_name(classes, label) for label in self._labels.tolist()]
+            texts = epochs[0].class_names
+            self.names = [class_name(classes, texts.get(label, label)) for label in self._labels.tolist()]
             named = all(0 <= label < len(classes) <= MAX_CLASSES for label in self._labels)
             palette = class_colours(len(classes) if named else len(self._labels))
             self.colours = [palette[label] for label in self._labels] if named else palette

@@ -29,8 +29,8 @@ def image_range(flow: Flow | None) -> ValueRange | None:
     return next((part.value_range for part in flow.parts if part.role == "image"), None) if flow else None
 
 
-def class_name(classes: Sequence[str], label: int) -> str:
-    return classes[label] if 0 <= label < len(classes) else str(label)
+def class_name(classes: Sequence[str], label: int | str) -> str:
+    return classes[label] if isinstance(label, int) and 0 <= label < len(classes) else str(label)
 
 
 class ElementPainter:

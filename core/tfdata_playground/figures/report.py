@@ -1,15 +1,16 @@
 """HTML and charts as one file that opens offline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 import plotly.graph_objects as go
 import plotly.io
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from tfdata_playground.figures.assets import PICTURE_SCRIPTS, PICTURE_STYLES, asset
 from tfdata_playground.figures.markup import join
 
-Block = tuple[str, str | go.Figure]
+Block = tuple[str, Markup | go.Figure]
 """The column that it stands in, or "" for the full width, and then HTML or a chart."""
 STYLE = """
 :root {
@@ -22,21 +23,24 @@ h1 { font-size: 1.3rem; }
 h2 { margin-top: 2rem; font-size: 1.1rem; }
 .columns { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); gap: 1.5rem; }
 pre.source { padding: 0.8rem; overflow-x: auto; background: #f5f6f8; font-size: 0.85rem; }
-table { margin-bottom: 1rem; border-collapse: collapse; }
-.facts th, .facts td { padding: 0.2rem 1.2rem 0.2rem 0; border-bottom: 1px solid #ddd; text-align: left; }
-.marked { font-weight: 700; }
 """
 
 
-def report_html(title: str, blocks: Sequence[Block], style: str = "", script: str = "") -> Markup:
-    """A `str` in a block is taken as HTML. `style` and `script` are the app's own CSS and JavaScript."""
+def report_html(title: str, drawn: Sequence[Block], sources: Mapping[str, str]) -> Markup:
+    """A heading, what was drawn, and then for each column the code that ran."""
+    blocks = [("", Markup("<h1>{}</h1>").format(title)), *drawn, ("", Markup("<h2>The code that ran</h2>"))]
+    blocks += [
+        (column, Markup('<pre class="source">{}</pre>').format(code)) for column, code in sources.items()
+    ]
+    style = STYLE + asset("page.css", *PICTURE_STYLES)
+    script = asset(*PICTURE_SCRIPTS) + 'document.querySelectorAll(".film").forEach(playFilm);'
     has_library = False
     body = []
     for in_columns, group in groupby(blocks, key=lambda block: bool(block[0])):
         columns: dict[str, list[Markup]] = {}
         for column, content in sorted(group, key=lambda block: block[0]):
             if isinstance(content, str):
-                html = Markup(content)  # noqa: S704 - the caller has escaped its text
+                html = escape(content)
             else:
                 html = _chart(content, with_library=not has_library)
                 has_library = True
@@ -51,7 +55,7 @@ def report_html(title: str, blocks: Sequence[Block], style: str = "", script: st
         "<style>{style}</style>\n{body}\n<script>{script}</script></html>\n"
     ).format(
         title=title,
-        style=Markup(STYLE + style),  # noqa: S704 - the app's own CSS
+        style=Markup(style),  # noqa: S704 - the app's own CSS
         body=join(body),
         script=Markup(script),  # noqa: S704 - the app's own JavaScript
     )

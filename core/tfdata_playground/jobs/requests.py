@@ -176,7 +176,7 @@ class Diagnose(Probe[Diagnosis]):
     """Evaluation data or, with `shards`, the other workers' data."""
     shards: bool = False
     ignore: frozenset[str] = frozenset()
-    patience: float = 6
+    time_budget: float = 6
     """The seconds that one experiment may take."""
     document: tuple[str, Access] | None = None
     """The pipeline file behind all the targets, if there is one. Fixes are tried on it."""
@@ -191,7 +191,7 @@ class PreviewStages(Probe[probes.Preview]):
     shows_model = True
 
     follow: int | None = None
-    patience: float = 1.5
+    time_budget: float = 1.5
     """After this many seconds a few elements will do, and the check against the untouched pipeline is left out."""
 
 
@@ -234,7 +234,7 @@ class WatchPictures(Probe[probes.Pictures]):
 
     epochs: int = 3
     count: int = 4
-    patience: float = 2.5
+    time_budget: float = 2.5
     """If whole epochs take longer than this many seconds, only the pictures shown go through the chain."""
 
 
@@ -278,7 +278,7 @@ class Comparison(Timed[R]):
     """It times changed copies of the pipeline."""
 
     document: tuple[str, Access] | None = None
-    patience: float = 6
+    time_budget: float = 6
     """As for `Diagnose`."""
 
 

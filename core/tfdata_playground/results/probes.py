@@ -1,5 +1,6 @@
 """What the probes that look at elements and their order return."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -73,6 +74,8 @@ class Epoch:
     batches: Ints
     """The number of the element that each example came in."""
     labels: Ints | None
+    class_names: Mapping[int, str] = field(default_factory=dict)
+    """For labels that are text, which `labels` holds as hashes."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ class Training:
 class Picture:
     value: Value
     digest: str
-    label: int | None
+    label: int | str | None
     mask: Value | None = None
 
 

@@ -146,16 +146,26 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Rung:
-    """A rate: the median of some runs, the slowest and the fastest."""
+    """A rate, from runs that took turns with those of the other rungs."""
 
     name: str
-    rate: float
-    low: float
-    high: float
+    runs: tuple[float, ...]
 
     @classmethod
     def of(cls, name: str, rates: Sequence[float]) -> "Rung":
-        return cls(name, statistics.median(rates), min(rates), max(rates))
+        return cls(name, tuple(rates))
+
+    @property
+    def rate(self) -> float:
+        return statistics.median(self.runs)
+
+    @property
+    def low(self) -> float:
+        return min(self.runs)
+
+    @property
+    def high(self) -> float:
+        return max(self.runs)
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,7 @@ class Subject(ABC):
             tuple(others),
             shards=shards and bool(others),
             ignore=frozenset(ignore),
-            patience=limits.experiment_seconds,
+            time_budget=limits.experiment_seconds,
             document=self.document,
         )
 
@@ -129,12 +129,12 @@ class Subject(ABC):
 
     def tuning(self, settings: RunSettings, limits: Limits) -> requests.Tune:
         return requests.Tune(
-            self.target, **vars(settings), document=self.document, patience=limits.experiment_seconds
+            self.target, **vars(settings), document=self.document, time_budget=limits.experiment_seconds
         )
 
     def ladder(self, settings: RunSettings, limits: Limits) -> requests.ClimbLadder:
         return requests.ClimbLadder(
-            self.target, **vars(settings), document=self.document, patience=limits.experiment_seconds
+            self.target, **vars(settings), document=self.document, time_budget=limits.experiment_seconds
         )
 
     def service(self, workers: int, address: str = "") -> requests.Serve:

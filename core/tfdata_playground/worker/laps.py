@@ -34,7 +34,7 @@ class Laps:
 
     def lab(self, changes: Changes = ()) -> Lab:
         """For experiments on the data of a changed copy."""
-        runs = Runs(self.session, self.previewed(changes), self.request.patience)
+        runs = Runs(self.session, self.previewed(changes), self.request.time_budget)
         return Lab(runs, False, lambda more: self.previewed(changes + more))
 
     def run(self, changes: Changes, finish: Callable[[Dataset], Dataset] = lambda ds: ds) -> Run:

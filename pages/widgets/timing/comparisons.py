@@ -9,6 +9,7 @@ from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
+from tfdata_playground.analysis.speedup import is_faster
 from tfdata_playground.figures.tables import rungs_html, table_html
 from tfdata_playground.reports import timing_summaries
 from tfdata_playground.results.timings import Ladder, Tuning
@@ -65,7 +66,8 @@ def _draw_ladder(reply: Reply[Ladder], epochs: int, screen: Screen) -> None:
         timing_summaries.comparison_method(found.step, found.whole_epochs, epochs),
         "TensorFlow's own optimizations are off.",
     ]
-    if all(rung.low <= found.rungs[0].high for rung in found.rungs):
+    naive, *others = found.rungs
+    if not any(is_faster(list(zip(naive.runs, rung.runs, strict=True))) for rung in others):
         notes.append(
             "No rung clearly beats the first: the step or the cores set the pace. Try a short simulated step."
         )

@@ -8,18 +8,13 @@ from pages.widgets import text
 from pages.widgets.asking.answers import Shown
 from pages.widgets.components import chart, picture
 from tfdata_playground.analysis import traces
-from tfdata_playground.analysis.timeline import totals
 from tfdata_playground.figures.run_details import journey_figure, series_figure
-from tfdata_playground.figures.tables import table_html
-from tfdata_playground.reports import timing_summaries
+from tfdata_playground.figures.timeline_page import stage_tables
 from tfdata_playground.results.timings import Timeline
 
 
 def stages(shown: Shown[Timeline], name: str) -> None:
-    timeline = shown.result
-    limit = totals(timeline).bottleneck
-    table = table_html(timing_summaries.stage_table(timeline), limit.name if limit else "")
-    picture(table + table_html(timing_summaries.phase_table(timeline)), f"stages{name}", shown.stale)
+    picture(stage_tables(shown.result), f"stages{name}", shown.stale)
     text.note(
         "Stages are from the traced run, phases from the other. Bytes are elements times the size of the first few."
     )

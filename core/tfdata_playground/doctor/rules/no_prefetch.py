@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tfdata_playground.changes import insert
-from tfdata_playground.doctor.places import after, on_path
+from tfdata_playground.doctor import proposals
+from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
 from tfdata_playground.engine.graph.kinds import Kind
@@ -45,5 +45,6 @@ class NoPrefetch(Rule):
             return
         if 0 < (rate := lab.rate(name)) < 1 / SHORTEST_SECONDS:
             last = next(op for op in reversed(main_path(end)) if not op.is_a(Kind.OPTIONS))
-            added = fix("Add a prefetch at the end.", insert("prefetch", after(last), buffer_size=2))
-            yield from if_faster(lab, name, last, added, "with a prefetch", 1 / rate)
+            for proposal in proposals.with_prefetch(end, 2):
+                added = fix("Add a prefetch at the end.", *proposal.changes)
+                yield from if_faster(lab, name, last, added, "with a prefetch", 1 / rate)

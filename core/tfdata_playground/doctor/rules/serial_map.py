@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfdata_playground.changes import Set
+from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
 
@@ -29,11 +29,11 @@ class SerialMap(Rule):
             automatic = (
                 lab.outputs[name].dataset.options().experimental_optimization.map_parallelization is not False
             )
-            # Seeds that are used up in turn, as an image's and its mask's may be, would get out of step.
-            in_step = op.traced.changes_variables or (op.traced.draws and len(lab.pixels.places(op)) > 1)
-            if not op.is_parallel and (op.traced.stateful or not automatic) and not in_step:
+            serial = not op.is_parallel and (op.traced.stateful or not automatic)
+            if serial and not proposals.needs_calls_in_turn(lab, op):
                 costs[name, op] = lab.calls.seconds(op)
         if costs and max(costs.values()) > SHORTEST_SECONDS:
             name, op = max(costs, key=costs.__getitem__)
-            parallel = fix("Run its calls in parallel.", Set(op.key, "num_parallel_calls", "AUTOTUNE"))
-            yield from if_faster(lab, name, op, parallel, "with parallel calls")
+            for proposal in proposals.with_calls([op], "AUTOTUNE"):
+                parallel = fix("Run its calls in parallel.", *proposal.changes)
+                yield from if_faster(lab, name, op, parallel, "with parallel calls")

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from tfdata_playground.changes import Move
-from tfdata_playground.doctor.places import after, on_path
+from tfdata_playground.doctor import proposals
+from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.doctor.speed_notes import changed_op, if_faster, recurring_maps
-from tfdata_playground.engine.graph.arrays import alike
+from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import most_elements
-from tfdata_playground.errors import Unsettled
 
 FEWEST = 5_000
 """With fewer examples, a whole epoch of calls takes a moment."""
@@ -30,21 +28,13 @@ class UnvectorizedMap(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, op in recurring_maps(lab):
-            batch = next((b for b in on_path(lab.outputs[name], Kind.BATCH) if b.inputs[0] is op), None)
-            if (
-                batch is None
-                or op.traced.stateful
-                or op.traced.draws
-                or op.traced.decoded
-                or most_elements(op) < FEWEST
-            ):
+            end = lab.outputs[name]
+            batch = next(iter(on_path(end, Kind.BATCH)), None)
+            if batch is None or batch.inputs[0] is not op or most_elements(op) < FEWEST:
                 continue
-            moved = fix("Batch first, then map.", Move(op.key, after(batch)))
-            if (changed := changed_op(lab, moved, op)) is None:
+            if op.traced.stateful or op.traced.draws or op.traced.decoded:
                 continue
-            try:
-                same = alike(lab.elements.examples(batch, 16), changed[0].elements.examples(changed[1], 16))
-            except Unsettled:
-                continue  # it cannot take a batch
-            if same:
-                yield from if_faster(lab, name, op, moved, "with one call for each batch")
+            for proposal in list(proposals.vectorized(lab, end))[-1:]:  # the last moves this map alone
+                if proposals.takes_batches(lab, name, proposal):
+                    moved = fix("Batch first, then map.", *proposal.changes)
+                    yield from if_faster(lab, name, op, moved, "with one call for each batch")

@@ -1,21 +1,44 @@
 """Finding an element's label, and the op that makes it."""
 
-from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
+from tfdata_playground.engine.graph.arrays import assemble, readable
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, carries_data, main_path
 from tfdata_playground.results.ids import NO_CLASS
 
 LABEL_KEYS = ("label", "labels", "target", "class", "y")
-Finder = Callable[[Any, int], int | None]
+LONGEST_NAME = 60
 
 
 def label_index(spec: Any, batch_dims: int) -> int | None:
-    """The last single whole number in an element of several tensors."""
+    """The label's place among an element's tensors.
+
+    As Keras reads an element, it is in the second part of a tuple. In a dict, the usual names come first.
+    """
     specs = tf.nest.flatten(spec)
+    places = tf.nest.pack_sequence_as(spec, range(len(specs)))
+    if isinstance(places, tuple) and len(places) > 1:
+        candidates = tf.nest.flatten(places[1])
+    elif isinstance(places, dict) and (named := [k for k in places if str(k).split("/")[-1] in LABEL_KEYS]):
+        candidates = tf.nest.flatten(places[named[0]])
+    elif isinstance(places, dict) and _last_whole_number(specs, batch_dims) is None:
+        candidates = [n for n, leaf in enumerate(specs) if getattr(leaf, "dtype", None) == tf.string][::-1]
+    else:
+        candidates = []
+    dense = [(index, specs[index]) for index in candidates if isinstance(specs[index], tf.TensorSpec)]
+    fitting = [
+        index
+        for index, leaf in dense
+        if leaf.shape.rank == batch_dims or (leaf.shape.rank == batch_dims + 1 and leaf.dtype != tf.string)
+    ]
+    return fitting[0] if fitting else _last_whole_number(specs, batch_dims)
+
+
+def _last_whole_number(specs: list[Any], batch_dims: int) -> int | None:
+    """An element of one tensor has no label."""
     single = [
         index
         for index, leaf in enumerate(specs)
@@ -24,29 +47,21 @@ def label_index(spec: Any, batch_dims: int) -> int | None:
     return single[-1] if single and len(specs) > 1 else None
 
 
-def class_index(spec: Any, batch_dims: int) -> int | None:
-    """As Keras reads an element: the second part of a tuple, of any type. In a dict, the usual names first."""
-    specs = tf.nest.flatten(spec)
-    places = tf.nest.pack_sequence_as(spec, range(len(specs)))
-    if isinstance(places, tuple) and len(places) > 1:
-        candidates = tf.nest.flatten(places[1])
-    elif isinstance(places, dict) and (named := [k for k in places if str(k).split("/")[-1] in LABEL_KEYS]):
-        candidates = tf.nest.flatten(places[named[0]])
-    elif (index := label_index(spec, batch_dims)) is not None or not isinstance(places, dict):
-        return index
-    else:
-        candidates = [n for n, leaf in enumerate(specs) if getattr(leaf, "dtype", None) == tf.string][::-1]
-    dense = [(index, specs[index]) for index in candidates if isinstance(specs[index], tf.TensorSpec)]
-    fitting = [
-        index
-        for index, leaf in dense
-        if leaf.shape.rank == batch_dims or (leaf.shape.rank == batch_dims + 1 and leaf.dtype != tf.string)
-    ]
-    return fitting[0] if fitting else None
+def class_of(label: Any) -> int | str | None:
+    """The class of one example that has been read: its number, its name, or the place of its one-hot 1."""
+    label = assemble([label])
+    if label.size > 1:
+        return int(label.argmax()) if label.sum() == label.max() == 1 else None
+    value = label.item() if label.size else None
+    if isinstance(value, bytes):
+        return readable(value[:LONGEST_NAME])
+    if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
+        return int(value)
+    return None
 
 
 def class_number(label: Any, batch_dims: int) -> Any:
-    """A whole number for each example, from an integer, a name or a one-hot row. Anything else is no class."""
+    """Inside a pipeline: a whole number for each example, from an integer, a name or a one-hot row."""
     if label.dtype == tf.string:
         return tf.strings.to_hash_bucket_fast(label, 2**62)
     if label.shape.rank > batch_dims and label.shape[-1] == 1:
@@ -60,9 +75,9 @@ def class_number(label: Any, batch_dims: int) -> Any:
     return tf.where(one_hot, tf.argmax(tf.pad(values, [[0, 0]] * batch_dims + [[0, 1]]), -1), no_class)
 
 
-def label_origin(end: Op, find: Finder = label_index) -> tuple[Op, int] | None:
+def label_origin(end: Op) -> tuple[Op, int] | None:
     """The op that makes the label, and the label's place among its tensors."""
-    places = ((op, find(op.dataset.element_spec, op.batch_dims)) for op in reversed(main_path(end)))
+    places = ((op, label_index(op.dataset.element_spec, op.batch_dims)) for op in reversed(main_path(end)))
     found = next(((op, index) for op, index in places if index is not None), None)
     while found and (earlier := _comes_from(*found)):
         found = earlier

@@ -1,6 +1,7 @@
 """Calling a map's function directly, to see what it does with one element."""
 
 import contextlib
+import itertools
 import pickle
 import random
 import time
@@ -22,9 +23,11 @@ from tfdata_playground.engine.lab.elements import Elements, Item
 from tfdata_playground.engine.lab.runs import Broken, Runs
 from tfdata_playground.engine.source.frames import stack, user_sites
 from tfdata_playground.engine.source.reach import Reach, reach
+from tfdata_playground.engine.timing.stopwatch import lap
 from tfdata_playground.results.failures import Site
 
 EXAMPLES, DRAWS, RETRACES, MOST_CALLS = 8, 12, 40, 1_000
+TIMED_CALLS = 4
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 
 
@@ -89,7 +92,7 @@ class Calls:
         """How many calls on the same few elements gave the same results. `None` if one did not."""
         items, deadline = (
             self._elements.first(op.inputs[0], EXAMPLES),
-            time.monotonic() + self._runs.patience / 6,
+            time.monotonic() + self._runs.time_budget / 6,
         )
         expected = [digest(self.on(op, item).arrays) for item in items]
         for calls in range(MOST_CALLS):
@@ -106,12 +109,11 @@ class Calls:
 
     def seconds(self, op: Op) -> float:
         """The least that one call took."""
-        item, times = Item(0, None, [], self._an_element(op.inputs[0])), []
-        for _ in range(4):
-            started = time.perf_counter()
-            self.on(op, item)
-            times.append(time.perf_counter() - started)
-        return min(times)
+        item = Item(0, None, [], self._an_element(op.inputs[0]))
+        watch = lap(
+            self._runs.session, itertools.repeat(item), 0, TIMED_CALLS, lambda given: self.on(op, given)
+        )
+        return min(tick.done - tick.received for tick in watch.ticks)
 
     def uses_random_layer(self, op: Op) -> bool:
         return any(map(_is_random_layer, self.reach(op).objects))
@@ -157,7 +159,7 @@ class Calls:
         unowned = bool(found.names & {"default_rng", "RandomState", "Random", "SystemRandom"})
         if not (unowned or _generators(found)):
             return 0, 0
-        deadline = time.monotonic() + self._runs.patience / 2
+        deadline = time.monotonic() + self._runs.time_budget / 2
         with _generators_kept(found) as drew:
             prints = [op.traced.retraced().fingerprint]
             while (unowned or drew()) and len(prints) < (6 if len(set(prints)) > 1 else RETRACES):
@@ -168,7 +170,7 @@ class Calls:
 
     def _draw(self, op: Op) -> list[Draws]:
         found: list[Draws] = []
-        deadline = time.monotonic() + self._runs.patience / 12
+        deadline = time.monotonic() + self._runs.time_budget / 12
         for item in self._elements.first(op.inputs[0], EXAMPLES):
             calls: list[list[list[Array]]] = []
             while len(calls) < DRAWS and (len(calls) < 3 or time.monotonic() < deadline):

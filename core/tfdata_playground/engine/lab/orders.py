@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from tfdata_playground.analysis.identity import Examples
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.labels import class_index, label_origin
+from tfdata_playground.engine.graph.labels import label_origin
 from tfdata_playground.engine.graph.ops import (
     Op,
     above,
@@ -121,7 +121,7 @@ class Orders:
         size = min(max(SAMPLE, 20 * batch), MOST_EXAMPLES // 8)
         reading = self._read(self._runs.sampler.plan(chain, size, scale=True))
         if not reading.complete:
-            size = max(SMALLEST_SAMPLE, min(size // 4, int(reading.rate * self._runs.patience / 16)))
+            size = max(SMALLEST_SAMPLE, min(size // 4, int(reading.rate * self._runs.time_budget / 16)))
             reading = self._read(self._runs.sampler.plan(chain, size, scale=True))
         if not reading.complete or reading.sample is None:
             return None
@@ -219,7 +219,7 @@ def _counted(ds: Dataset, counter: Any) -> Dataset:
 
 def _notes(ends: Sequence[Op]) -> list[tuple[Op, Note]]:
     """Labels; and digests, where ids alone cannot say whether two examples are one."""
-    notes = [(found[0], Note("label", found[1])) for end in ends if (found := label_origin(end, class_index))]
+    notes = [(found[0], Note("label", found[1])) for end in ends if (found := label_origin(end))]
     paths = [_id_paths(end) for end in ends]
     if len({frozenset(path[0] for path in own) for own in paths}) > 1 or not all(map(_in_stored_order, ends)):
         notes += [(op, Note("digest")) for own in paths for path in own if (op := _content(path))]

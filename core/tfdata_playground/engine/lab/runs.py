@@ -38,7 +38,7 @@ class Broken(Unsettled):
 class Runs:
     session: Session
     chain: Chain
-    patience: float
+    time_budget: float
     """The seconds that one run may take."""
     sampler: Sampler = field(default_factory=Sampler)
     sampling: dict[str, str] = field(default_factory=dict)
@@ -71,9 +71,9 @@ class Runs:
         return self.session.replay(self.chain, kind, after=hook, changes=merged, **options)
 
     def read(self, dataset: Dataset, share: float = 1, errors: bool = False) -> Generator[Any, None, None]:
-        """Its elements, for this share of the patience. With `errors`, an error is given like an element."""
+        """Its elements, for this share of the time budget. With `errors`, an error is given like an element."""
         self.session.check()
-        with braking(min(self.patience * share, self.session.remaining)) as stopped:
+        with braking(min(self.time_budget * share, self.session.remaining)) as stopped:
             iterator = iter(dataset)
             while not stopped.is_set():
                 try:
@@ -89,7 +89,8 @@ class Runs:
                     yield element
         self.session.check()
         raise TooSlow(
-            f"its experiment needs more than {self.patience * share:g} s or too much memory. --seconds gives it longer"
+            f"its experiment needs more than {self.time_budget * share:g} s or too much memory. "
+            "--seconds gives it longer"
         )
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import secrets
-import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +13,7 @@ from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.loading.loader import Loaded, Purpose, load
 from tfdata_playground.engine.ops.pairs import with_spec
 from tfdata_playground.engine.replay.replay import Replay
-from tfdata_playground.engine.source.frames import stack
+from tfdata_playground.engine.source.frames import running_in
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.jobs.messages import Assignment, Update
 from tfdata_playground.jobs.polling import every
@@ -66,9 +65,8 @@ class Session(Task):
         files = [str(target.path) if isinstance(target, Script) else None for target in self._targets]
 
         def report() -> None:
-            frames = (frame for top in sys._current_frames().values() for frame in stack(top))
-            frame = next((frame for frame in frames if frame.f_code.co_filename in files), None)
-            self._send(Update(running=frame and (files.index(frame.f_code.co_filename), frame.f_lineno)))
+            place = running_in(files)
+            self._send(Update(running=place and (files.index(place[0]), place[1])))
 
         return every(LINE_SECONDS, report) if any(files) else contextlib.nullcontext()
 

@@ -35,7 +35,8 @@ CHUNK = 256
 
 @dataclass(frozen=True)
 class Note:
-    lane: Literal["label", "digest"]
+    lane: Literal["label", "text", "digest"]
+    """A "label" travels as its class number, and a "text" is a label as it is."""
     index: int = 0
     """The label's place among the element's tensors. A digest is of all of them, and not of batches."""
 
@@ -54,9 +55,9 @@ class IdReplay(Replay):
         super().__init__(chain, *args, **options)
         self._notes, self._mark_passes = list(dict.fromkeys(notes)), mark_passes
         self.lanes: dict[Op, tuple[str, ...]] = {}
-        labelling = {op for op, note in notes if op.is_a(Kind.MAP) and note.lane == "label"}
+        labelling = {op for op, note in notes if op.is_a(Kind.MAP) and note.lane != "digest"}
         self.with_values = {op.inputs[0] for op in labelling}
-        self.with_values |= {op for op, note in notes if op not in labelling or note.lane != "label"}
+        self.with_values |= {op for op, note in notes if op not in labelling or note.lane == "digest"}
         """The ops that really run on their values. A map that is needed only for its label is not one."""
         for op in reversed(upstream(*ends, stop_at=(Kind.OPAQUE,))):
             if op in self.with_values or _needs_values(op, ends):
@@ -133,7 +134,7 @@ def _noted(ds: Dataset, note: Note, batch_dims: int, function: Traced | None) ->
         if note.lane == "digest":
             return (*ids, _digest(x)), x
         label = function.only(note.index, x) if function else tf.nest.flatten(x)[note.index]
-        lane = class_number(label, batch_dims)
+        lane = label if note.lane == "text" else class_number(label, batch_dims)
         if batch_dims:  # a map may have changed the number of rows
             size = tf.size(ids[0], tf.int64)
             rows = tf.range(size) * tf.size(lane, tf.int64) // size

@@ -1,9 +1,10 @@
 """Telling the user's code from libraries', on the stack and on disk."""
 
+import gc
 import itertools
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from types import FrameType
 
@@ -27,6 +28,22 @@ def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
     while frame is not None:
         yield frame
         frame = frame.f_back
+
+
+def running_in(filenames: Collection[str | None]) -> tuple[str, int] | None:
+    """The file and line of the innermost call that any thread is making in one of these files."""
+    # A collection could hand the interpreter to a thread whose frames are being read, which crashes Python 3.11.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        for top in sys._current_frames().values():
+            for frame in stack(top):
+                if frame.f_code.co_filename in filenames:
+                    return frame.f_code.co_filename, frame.f_lineno
+        return None
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def user_sites(frames: Iterable[FrameType]) -> tuple[Site, ...]:

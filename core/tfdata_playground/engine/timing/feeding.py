@@ -15,6 +15,7 @@ from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.steps import TrainingStep
+from tfdata_playground.engine.timing.stopwatch import Stopwatch
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.task import Failed
 from tfdata_playground.results.failures import Failure
@@ -40,35 +41,45 @@ def feed(
     """Until the epochs or the seconds are over or, with `steps`, for exactly that many."""
     total = end.cardinality * epochs if end.cardinality > 0 else math.inf
     most = steps or int(STEPS_A_SECOND * max(1.5, seconds))
-    clock: list[tuple[float, float, float]] = []  # when each step asked for a batch, had it, and was done
-    epoch_starts, examples, stopped = [], 0, False
-    cpu, started = time.process_time(), time.perf_counter()
-    asked = reported = started
+    epoch_starts: list[int] = []
+    examples = 0
+    reported = 0.0
+    cpu_at_start = cpu_at_end = time.process_time()
+    watch = Stopwatch(session)
+
+    def use(element: Any) -> None:
+        nonlocal examples
+        step.run(element)
+        examples += _examples(element, end.batch_dims)
+
+    def is_over() -> bool:
+        nonlocal reported, cpu_at_end
+        count, elapsed = len(watch.ticks), watch.ticks[-1].done
+        if elapsed - reported > REPORT_SECONDS:
+            reported = elapsed
+            progress(min(1, max(count / min(most, total), 0 if steps else elapsed / seconds)))
+        late = elapsed > seconds and elapsed / count * total > OVERTIME * seconds
+        over = count != total and (count >= most or (not steps and late and count >= FEWEST_STEPS))
+        if over:
+            cpu_at_end = time.process_time()  # before the iterator's threads are waited for
+        return over
+
+    stopped = False
     for _ in range(epochs):
-        for number, element in enumerate(() if stopped else dataset):
-            received = time.perf_counter()
-            step.run(element)
-            epoch_starts += [len(clock)] if number == 0 else []
-            examples += _examples(element, end.batch_dims)
-            session.check()
-            if received - reported > REPORT_SECONDS:
-                reported = received
-                progress(
-                    min(1, max(len(clock) / min(most, total), 0 if steps else (received - started) / seconds))
-                )
-            clock.append((asked, received, asked := time.perf_counter()))
-            elapsed = asked - started
-            late = elapsed > seconds and elapsed / len(clock) * total > OVERTIME * seconds
-            if stopped := len(clock) != total and (
-                len(clock) >= most or (not steps and late and len(clock) >= FEWEST_STEPS)
-            ):
-                cpu = time.process_time() - cpu  # before the iterator's threads are waited for
-                break
-    if not clock:
+        first = len(watch.ticks)
+        stopped = watch.read(dataset, is_over, use)
+        if len(watch.ticks) > first:
+            epoch_starts.append(first)
+        if stopped:
+            break
+    if not watch.ticks:
         raise Failed(Failure("it gives no elements, so there is nothing to time.", end.key))
-    length, times = (asked if stopped else time.perf_counter()) - started, np.array(clock) - started
-    cpu = cpu if stopped else time.process_time() - cpu
-    return Run(times[:, :2], times[:, 1:], epoch_starts, examples, length, stopped, cpu)
+    if stopped:
+        length = watch.ticks[-1].done
+    else:
+        length, cpu_at_end = watch.now(), time.process_time()
+    times = np.array(watch.ticks)
+    return Run(times[:, :2], times[:, 1:], epoch_starts, examples, length, stopped, cpu_at_end - cpu_at_start)
 
 
 def _examples(element: Any, batch_dims: int) -> int:

@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.chain import Chain
-from tfdata_playground.engine.graph.labels import label_index
+from tfdata_playground.engine.graph.labels import class_number, label_index
 from tfdata_playground.engine.graph.values import spec_of
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import MODELS
@@ -33,10 +33,11 @@ class Fit:
             t.to_tensor() if isinstance(t, tf.RaggedTensor) else t for t in (leaves[n] for n in self.places)
         ]
 
-    def prepared(self, features: Any = 0.0, label: Any = 0) -> tuple[Any, Any]:
+    def prepared(self, features: Any = 0.0, label: Any = None) -> tuple[Any, Any]:
         """As one batch of what the model takes."""
         inputs = {"mlp": _vectors, "text": _tokens}.get(self.kind, _images)(features, self.batch_dims)
-        labels = tf.reshape(tf.cast(label, tf.int32), [-1]) % CLASSES
+        numbers = 0 if label is None else class_number(label, self.batch_dims)
+        labels = tf.cast(tf.reshape(tf.cast(numbers, tf.int64), [-1]) % CLASSES, tf.int32)
         return inputs, tf.broadcast_to(labels, tf.shape(inputs)[:1])
 
     def model(self) -> Any:

@@ -16,5 +16,5 @@ def run(_: WatchBuffer, session: Session) -> BufferRun:
         return BufferRun()
     reader, above_end = OrderReader(session), main_path(chain.end)[::-1].index(shuffle)
     passes = [reader.read(reader.dataset(above_end=place)) for place in (above_end + 1, above_end, 0)]
-    places = as_epochs(passes, label_origin(shuffle) is not None)
+    places = as_epochs(passes, reader, label_origin(shuffle) is not None)
     return BufferRun(shuffle.args["buffer_size"], tuple(places), chain.end.batch_dims > 0, passes[0].complete)

@@ -18,7 +18,7 @@ from tfdata_playground.results.findings import Diagnosis
 
 def run(request: Diagnose, session: Session) -> Diagnosis:
     chain, started = session.chain(), session.elapsed
-    runs = Runs(session, chain, request.patience)
+    runs = Runs(session, chain, request.time_budget)
     lab = Lab(
         runs,
         request.shards,

@@ -1,7 +1,7 @@
 """The classic steps up from a naive pipeline, each measured; and arrays against a Dataset in `Model.fit`."""
 
 import itertools
-import time
+import math
 from collections.abc import Callable, Iterator
 
 import keras
@@ -13,6 +13,7 @@ from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.models import Fit, fit_to_chain
+from tfdata_playground.engine.timing.stopwatch import lap
 from tfdata_playground.jobs.requests import MODELS, ClimbLadder
 from tfdata_playground.results.timings import Ladder, Rung
 from tfdata_playground.worker.laps import Changes, Laps
@@ -26,7 +27,7 @@ def run(request: ClimbLadder, session: Session) -> Ladder:
     lab = laps.lab(naive)
     found = {
         "parallel map": list(proposals.with_calls(proposals.workers(lab.chain), "AUTOTUNE")),
-        "prefetch": list(proposals.with_prefetch(lab.chain, "AUTOTUNE")),
+        "prefetch": list(proposals.with_prefetch(lab.chain.end, "AUTOTUNE")),
         "cache": list(proposals.with_cache(lab.chain, lab.calls.is_random)),
     }
     added = {name: options[0].changes for name, options in found.items() if options}
@@ -41,9 +42,9 @@ def run(request: ClimbLadder, session: Session) -> Ladder:
     whole = True
     for number, (_, name) in enumerate(itertools.product(range(ROUNDS), rungs)):
         session.report(progress=0.85 * number / (ROUNDS * len(rungs)))
-        lap = laps.run(naive + rungs[name], finishes[name])
-        rates[name].append(lap.rate)
-        whole &= not lap.truncated
+        measured = laps.run(naive + rungs[name], finishes[name])
+        rates[name].append(measured.rate)
+        whole &= not measured.truncated
     model, fits = _in_fit(laps)
     return Ladder(laps.step.description, [Rung.of(*item) for item in rates.items()], whole, model, fits)
 
@@ -78,12 +79,11 @@ def _in_fit(laps: Laps) -> tuple[str, list[Rung]]:
         "NumPy arrays": {"x": x, "y": y, "batch_size": size},
         "a Dataset": {"x": dataset, "shuffle": False},
     }
+    turns = list(ways) * (1 + ROUNDS)
+    watch = lap(laps.session, turns, math.inf, step=lambda name: model.fit(**ways[name], epochs=2, verbose=0))
     rates: dict[str, list[float]] = {name: [] for name in ways}
-    for _, name in itertools.product(range(1 + ROUNDS), ways):
-        laps.session.check()
-        started = time.perf_counter()
-        model.fit(**ways[name], epochs=2, verbose=0)
-        rates[name].append(2 * -(-len(x) // size) / (time.perf_counter() - started))
+    for name, tick in zip(turns, watch.ticks, strict=True):
+        rates[name].append(2 * math.ceil(len(x) / size) / (tick.done - tick.received))
     # The first round traces the model.
     return MODELS[fit.kind], [Rung.of(name, measured[1:]) for name, measured in rates.items()]
 

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import tensorflow as tf
 
+from tfdata_playground.analysis.identity import are_classes
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.labels import label_origin
+from tfdata_playground.engine.graph.labels import class_number, class_of, label_origin
 from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path, most_elements
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.replay.id_replay import CHUNK, IdReplay, Note
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.watching.guards import checked_chain
@@ -20,6 +23,8 @@ from tfdata_playground.results.probes import Epoch, Order
 
 MAX_EXAMPLES = 50_000
 EPOCH_SECONDS = 2.0
+MOST_NAMES = 100
+"""No picture names more classes than this."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,29 @@ class OrderReader:
                 return Rows(np.concatenate(chunks)[:limit], complete=False)
         return Rows(np.concatenate(chunks), complete=True)
 
+    def class_names(self, numbers: Ints) -> dict[int, str]:
+        """The texts behind these class numbers, if the labels are text."""
+        chain = self.session.chain()
+        found = label_origin(chain.end)
+        if found is None or len(numbers) > MOST_NAMES:
+            return {}
+        op, index = found
+        if tf.nest.flatten(op.dataset.element_spec)[index].dtype != tf.string:
+            return {}
+        replay = self.session.replay(chain, IdReplay, ends=[op], notes=[(op, Note("text", index))])
+        texts = replay.build(op).map(as_written(lambda ids, _: tf.reshape(ids[-1], [-1]))).unbatch()
+        names: dict[int, str] = {}
+        deadline = self.session.elapsed + self.epoch_seconds
+        for chunk in replay.finish(texts.batch(CHUNK)):
+            distinct = tf.unique(chunk).y
+            for number, text in zip(
+                class_number(distinct, 1).numpy().tolist(), distinct.numpy(), strict=True
+            ):
+                names[number] = str(class_of(text))
+            if names.keys() >= set(numbers.tolist()) or self.session.elapsed > deadline:
+                break
+        return names
+
     def epochs(self, count: int, buffer_size: int | None = None) -> list[Rows]:
         """An endless chain has no epochs, so it is cut into runs as long as one pass over its data."""
         dataset = self.dataset(buffer_size)
@@ -96,7 +124,7 @@ def run(request: ReadOrder, session: Session) -> Order:
         for size in _buffer_sizes(int(available) if available <= MAX_EXAMPLES else len(epochs[0].ids)):
             if session.elapsed < 3 * reader.epoch_seconds:
                 varied[size] = reader.epochs(1, size)[0]
-    found = as_epochs([*epochs, *varied.values()], reader.label is not None)
+    found = as_epochs([*epochs, *varied.values()], reader, reader.label is not None)
     return Order(
         epochs=found[: len(epochs)],
         batched=chain.end.batch_dims > 0,
@@ -108,13 +136,13 @@ def run(request: ReadOrder, session: Session) -> Order:
     )
 
 
-def as_epochs(passes: Sequence[Rows], has_label: bool) -> list[Epoch]:
+def as_epochs(passes: Sequence[Rows], reader: OrderReader, has_label: bool) -> list[Epoch]:
     """With positions that mean the same in all of them."""
-    known, first = np.unique(np.concatenate([rows.ids for rows in passes])), passes[0]
-    # Numbers that hardly ever repeat are ids or measurements, not classes.
-    labelled = has_label and len(np.unique(first.table[:, 2])) <= max(2, len(first.ids) // 2)
+    known = np.unique(np.concatenate([rows.ids for rows in passes]))
+    labelled = has_label and are_classes(passes[0].table[:, 2])
+    names = reader.class_names(np.unique(passes[0].table[:, 2])) if labelled else {}
     return [
-        Epoch(_positions(rows.ids, known), rows.table[:, 0], rows.table[:, 2] if labelled else None)
+        Epoch(_positions(rows.ids, known), rows.table[:, 0], rows.table[:, 2] if labelled else None, names)
         for rows in passes
     ]
 

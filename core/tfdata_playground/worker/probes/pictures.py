@@ -10,7 +10,7 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.arrays import Passing, digest, summarize
 from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.labels import label_index
+from tfdata_playground.engine.graph.labels import class_of, label_index
 from tfdata_playground.engine.graph.ops import Op, carries_data, endless
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.ops.pairs import as_written
@@ -70,7 +70,7 @@ def _watch(session: Session, request: WatchPictures, ids: list[int], endless: bo
     stages, seen, wanted = _picture_stages(chain), Seen(), np.array(ids, np.int64)
     wanted_set = set(ids)
     appearances: Counter[tuple[str, int]] = Counter()
-    deadline, epoch = session.elapsed + session.at_most(request.patience, 1 / 3), 0
+    deadline, epoch = session.elapsed + session.at_most(request.time_budget, 1 / 3), 0
 
     def observer(stage: BuiltStage) -> Observer:
         label = label_index(stage.op.dataset.element_spec, stage.info.batch_dims)
@@ -112,7 +112,9 @@ def _picture(arrays: list[Any], label: int | None) -> Picture | None:
     if not images:
         return None
     mask = next((value for _, value in images[1:] if value.data.shape[2] == 1), None)
-    return Picture(images[0][1], digest([images[0][0]]), None if label is None else int(arrays[label]), mask)
+    return Picture(
+        images[0][1], digest([images[0][0]]), None if label is None else class_of(arrays[label]), mask
+    )
 
 
 def _only(chain: Chain, wanted: np.ndarray) -> Any:

@@ -33,7 +33,7 @@ def run(request: PreviewStages, session: Session) -> Preview:
     if loaded.chain is None:
         raise Failed(loaded.failure or Failure("the chain has no stage that can run."))
     chain, failure = loaded.chain, loaded.failure
-    preview, patience = Preview(chain.infos, follow=request.follow), request.patience
+    preview, time_budget = Preview(chain.infos, follow=request.follow), request.time_budget
     pending = [stage.key for stage in chain.stages]
     digests: list[str] = []
     while pending and not (failure and failure.kind != "error"):
@@ -42,7 +42,7 @@ def run(request: PreviewStages, session: Session) -> Preview:
         paths, lengths = chain.paths_to(last), Lengths()
         watchers = {key: Watcher(chain, key, preview, lengths) for key in pending if paths.get(key) == 1}
         session.report(preview, stage=next(iter(watchers)))
-        if problem := _watch(session, chain, last, watchers, preview, patience):
+        if problem := _watch(session, chain, last, watchers, preview, time_budget):
             failure = problem
             culprit = failure.stage or last.key
             pending = [key for key in pending if culprit not in chain.paths_to(chain.by_key[key])]
@@ -53,14 +53,14 @@ def run(request: PreviewStages, session: Session) -> Preview:
                 preview.samples[key] = replace(
                     watcher.sample, followed=watcher.sample.followed or earlier.followed
                 )
-            enough = watcher.full or (watcher.seen and session.elapsed > patience)
+            enough = watcher.full or (watcher.seen and session.elapsed > time_budget)
             if key in pending and (enough or (key == last.key and not problem)):
                 pending.remove(key)
             digests = watcher.digests or digests
     if failure:
         session.report(preview)
         raise Failed(failure)
-    _check(session, preview, digests, patience)
+    _check(session, preview, digests, time_budget)
     return preview
 
 
@@ -92,7 +92,7 @@ def _watch(
     last: BuiltStage,
     watchers: dict[str, Watcher],
     preview: Preview,
-    patience: float,
+    time_budget: float,
 ) -> Failure | None:
     """One pass that ends at `last`."""
     next_report = session.elapsed + 0.5
@@ -116,7 +116,7 @@ def _watch(
         with tapping(session, chain, observers) as hook:
             replay = session.replay(chain, after=hook)
             dataset = replay.finish(replay.build(chain.by_key[last.key].op))
-            if _pull(session, dataset, watchers, watchers[last.key], patience):
+            if _pull(session, dataset, watchers, watchers[last.key], time_budget):
                 _mark_ended(last, watchers)
     except tf.errors.OpError as error:
         return blame(session, error, last.key)
@@ -131,18 +131,22 @@ def _watch(
 
 
 def _pull(
-    session: Session, dataset: tf.data.Dataset, watchers: dict[str, Watcher], last: Watcher, patience: float
+    session: Session,
+    dataset: tf.data.Dataset,
+    watchers: dict[str, Watcher],
+    last: Watcher,
+    time_budget: float,
 ) -> bool:
     """Read until the samples are full and the followed example has arrived. True if the data ended."""
-    give_up = impatient = math.inf
+    give_up = deadline = math.inf
     for pulled, _ in enumerate(dataset, 1):
-        impatient = min(impatient, max(patience, session.elapsed + FOLLOW_SECONDS))
+        deadline = min(deadline, max(time_budget, session.elapsed + FOLLOW_SECONDS))
         if pulled > last.wanted and last.full:
             give_up = min(give_up, session.elapsed + FOLLOW_SECONDS)
             lacking = next((w for w in watchers.values() if w.sample.followed is None), None)
             if lacking is None or lacking.stage.has(Ids.DROP) or session.elapsed > give_up:
                 return False
-        elif session.elapsed > impatient:
+        elif session.elapsed > deadline:
             return False
     return True
 
@@ -172,14 +176,14 @@ def _mark_dropped(watchers: dict[str, Watcher]) -> None:
             watcher.sample.dropped = moved_on or ended
 
 
-def _check(session: Session, preview: Preview, digests: list[str], patience: float) -> None:
+def _check(session: Session, preview: Preview, digests: list[str], time_budget: float) -> None:
     """Compare with the pipeline as it was built, so that following elements is known not to change them."""
     chain = session.chain()
     if any(
         op.is_a(Kind.SHUFFLE, Kind.RANDOM) and op.args["seed"] == op.args["seed2"] == 0 for op in chain.ops
     ):
         preview.check_note = "a stage has no seed, so no two runs agree"
-    elif session.elapsed > patience:
+    elif session.elapsed > time_budget:
         preview.check_note = "a second run would be slow"
     elif [digest(arrays_of(x)) for x in itertools.islice(session.untouched(chain), len(digests))] == digests:
         preview.check = "same"

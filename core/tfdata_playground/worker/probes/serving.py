@@ -4,7 +4,6 @@ import contextlib
 import queue
 import socket
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -21,6 +20,7 @@ from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.service import local_service, service
+from tfdata_playground.engine.timing.stopwatch import lap
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Serve
@@ -29,6 +29,7 @@ from tfdata_playground.results.timings import Delivery, Rung, Served
 CONNECT_SECONDS, SILENCE_SECONDS, LAP_SECONDS = 3, 15, 0.8
 MOURNING_SECONDS = 4
 """How long an epoch is given to end after a worker was killed. The dispatcher misses it well within this."""
+FEWEST_TIMED = 9
 MOST_COMPARED = 3_000
 POLICIES = ("OFF", "DYNAMIC")
 
@@ -96,15 +97,10 @@ class _Trial:
 
     def rate(self, make: Callable[[], Dataset]) -> float:
         """Elements a second, after those that were waiting in buffers."""
-        arrivals: list[float] = []
-        for _ in self._elements(make):
-            arrivals.append(time.perf_counter())
-            if len(arrivals) > 8 and arrivals[-1] - arrivals[0] > LAP_SECONDS:
-                break
-        if len(arrivals) < 8:
+        watch = lap(self._session, self._elements(make), LAP_SECONDS, FEWEST_TIMED)
+        if len(watch.ticks) < FEWEST_TIMED:
             raise PlaygroundError("it gives no elements, so there is nothing to serve.")
-        steady = arrivals[len(arrivals) // 3 :]
-        return (len(steady) - 1) / (steady[-1] - steady[0])
+        return watch.rate(skipped=len(watch.ticks) // 3)
 
     def served_rate(self, address: str, name: str) -> Rung:
         return Rung.of(
@@ -146,7 +142,7 @@ class _Trial:
             policy, expected.total(), got.total(), (got - expected).total(), (expected - got).total(), ended
         )
 
-    def _elements(self, make: Callable[[], Dataset], patience: float = SILENCE_SECONDS) -> Iterator[Any]:
+    def _elements(self, make: Callable[[], Dataset], time_budget: float = SILENCE_SECONDS) -> Iterator[Any]:
         """Read on another thread, because a service that does not answer is waited for without end."""
         arrived: queue.Queue[Any] = queue.Queue(1)
         unwanted, end = threading.Event(), object()
@@ -166,7 +162,7 @@ class _Trial:
 
         threading.Thread(target=read, daemon=True).start()
         try:
-            while (element := arrived.get(timeout=patience)) is not end:
+            while (element := arrived.get(timeout=time_budget)) is not end:
                 self._session.check()
                 if isinstance(element, Exception):
                     cause = last_line(
@@ -176,7 +172,7 @@ class _Trial:
                 yield element
         except queue.Empty:
             raise _Silent(
-                f"the service gave nothing for {patience:g} s. It may have no workers, or be no dispatcher."
+                f"the service gave nothing for {time_budget:g} s. It may have no workers, or be no dispatcher."
             ) from None
         finally:
             unwanted.set()

@@ -5,9 +5,12 @@ The profiler slows a pipeline of small ops, which is why the totals do not come 
 
 import contextlib
 import gc
+import itertools
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import psutil
@@ -25,6 +28,7 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.feeding import FEWEST_STEPS, feed, on_cores
 from tfdata_playground.engine.timing.steps import TrainingStep, step_for
+from tfdata_playground.engine.timing.stopwatch import lap
 from tfdata_playground.engine.timing.tracing import tracing
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.errors import PlaygroundError, Unsettled
@@ -100,22 +104,17 @@ def run(request: TimeRun, session: Session) -> Timeline:
 
 def _alone(session: Session, dataset: Dataset, step: TrainingStep) -> Alone:
     """On the Dataset as the timed run has left it, so with the caches that that run filled."""
-    arrivals, batch = [], None
-    for batch in dataset:  # noqa: B007 (the last one is kept for the step)
-        session.check()
-        arrivals.append(time.perf_counter())
-        if len(arrivals) > 2 and arrivals[-1] - arrivals[0] > INPUT_SECONDS:
-            break
-    if batch is None:
+    latest: deque[Any] = deque(maxlen=1)
+    reading = lap(session, dataset, INPUT_SECONDS, fewest=3, step=latest.append)
+    if not latest:
         raise PlaygroundError(
             "a second pass over it gave nothing. Its generator may run only once: see the Doctor."
         )
-    cpu, ends = time.process_time(), [time.perf_counter()]
-    while len(ends) < 3 or ends[-1] - ends[0] < STEP_SECONDS:
-        step.run(batch)
-        ends.append(time.perf_counter())
-    cpu = (time.process_time() - cpu) / (len(ends) - 1)
-    return Alone(np.diff(arrivals), float(np.median(np.diff(ends))), cpu)
+    cpu = time.process_time()
+    stepping = lap(session, itertools.repeat(latest[0]), STEP_SECONDS, step=step.run)
+    cpu = (time.process_time() - cpu) / len(stepping.ticks)
+    gaps = np.diff([tick.received for tick in reading.ticks])
+    return Alone(gaps, float(np.median([tick.done - tick.asked for tick in stepping.ticks])), cpu)
 
 
 def _sized(session: Session, chain: Chain, lanes: Sequence[Lane]) -> list[Lane]:

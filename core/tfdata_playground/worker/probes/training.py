@@ -116,6 +116,7 @@ def _check(end: Op) -> None:
             Failure("training here goes by epochs, but the chain is endless. Remove repeat.", end.key)
         )
     pair = isinstance(spec, tuple) and len(spec) == 2 and label_index(spec, 1) == 1
+    pair = pair and spec[1].dtype.is_integer and spec[1].shape.rank == 1
     if not (
         pair and end.batch_dims == 1 and spec[0].shape.rank == 4 and spec[0].shape[1:].is_fully_defined()
     ):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground.analysis.devices import usable_cores
+from tfdata_playground.analysis.speedup import is_faster
 from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.examination import faults
 from tfdata_playground.doctor.proposals import Proposal
@@ -20,8 +21,6 @@ from tfdata_playground.jobs.requests import Tune
 from tfdata_playground.results.timings import Trial, Tuning
 from tfdata_playground.worker.laps import Changes, Laps
 
-GAIN = 1.04
-"""A change is kept only if it is this much faster in each of two runs."""
 PAIRS = 5
 SEARCH_SHARE = 0.6
 """Of the time limit. The rest is for measuring the winner."""
@@ -45,9 +44,7 @@ def run(request: Tune, session: Session) -> Tuning:
         started = session.elapsed
         pairs.append((laps.run(()).rate, laps.run(search.changes).rate))
         lap_seconds = session.elapsed - started
-    gains = sorted(after / before for before, after in pairs)
-    # One slow pair in five may be noise; more than that, and the gain may be.
-    real = bool(gains) and gains[len(gains) // 4] > 1 and statistics.median(gains) >= GAIN
+    real = is_faster(pairs)
     changes = search.changes if real else ()
     return Tuning(
         step=laps.step.description,
@@ -69,6 +66,7 @@ class _Search:
         self.kept: list[str] = []
         self.trials: list[Trial] = []
         self._original = laps.lab()
+        self._output = next(iter(self._original.outputs))
         self._faults: set[str] | None = None
         runs = [laps.run(()), laps.run(())]
         self.best, self.whole_epochs = statistics.mean(lap.rate for lap in runs), not runs[-1].truncated
@@ -82,35 +80,37 @@ class _Search:
             else:
                 why = "Not tried: a cache shows its worth in a second epoch, which these runs do not reach."
                 self.trials.append(Trial(proposal.description, None, why))
-        for proposal in proposals.vectorized(self._lab.chain, self._lab.calls.is_random):
-            if self._takes_batches(proposal):
+        for proposal in proposals.vectorized(self._lab, self._lab.chain.end):
+            if proposals.takes_batches(self._lab, self._output, proposal):
                 yield proposal
                 break
             self.trials.append(
                 Trial(proposal.description, None, "Refused: batches do not give the same values.")
             )
-        parallel = list(proposals.with_calls(proposals.workers(self._lab.chain), "AUTOTUNE"))
-        ahead = list(proposals.with_prefetch(self._lab.chain, "AUTOTUNE"))
+        parallel = list(proposals.in_parallel(self._lab, proposals.workers(self._lab.chain), "AUTOTUNE"))
+        ahead = list(proposals.with_prefetch(self._lab.chain.end, "AUTOTUNE"))
         before = self.changes
         if both := parallel + ahead:
             yield Proposal(" ".join(p.description for p in both), tuple(c for p in both for c in p.changes))
         if parallel and self.changes == before:
             yield from ahead
         for calls in (cores, 4 * cores):
-            yield from proposals.with_calls(proposals.workers(self._lab.chain), calls)
+            yield from proposals.in_parallel(self._lab, proposals.workers(self._lab.chain), calls)
         if len(workers := proposals.workers(self._lab.chain)) > 1:  # a thread can cost more than a call
             cheapest = min(workers, key=lambda op: self._lab.calls.seconds(op) if op.is_a(Kind.MAP) else 1)
             yield from proposals.with_calls([cheapest], None)
-        yield from proposals.with_prefetch(self._lab.chain, 8)
+        yield from proposals.with_prefetch(self._lab.chain.end, 8)
 
     def attempt(self, proposal: Proposal) -> None:
         changes = self.changes + proposal.changes
         try:
-            rates = [self.laps.run(changes).rate]
-            if rates[0] >= self.best:  # the machine's speed drifts, so the one to beat is timed again too
-                self.best = (self.best + self.laps.run(self.changes).rate) / 2
-                rates.append(self.laps.run(changes).rate)
-            outcome = "No gain." if min(rates) < GAIN * self.best else self._harm(changes) or "Kept."
+            pairs = [(self.best, self.laps.run(changes).rate)]
+            if pairs[0][1] >= self.best:  # the machine's speed drifts, so the one to beat is timed again too
+                again = self.laps.run(self.changes).rate
+                self.best = (self.best + again) / 2
+                pairs = [(self.best, pairs[0][1]), (again, self.laps.run(changes).rate)]
+            rates = [after for _, after in pairs]
+            outcome = (self._harm(changes) or "Kept.") if is_faster(pairs) else "No gain."
         except PlaygroundError as error:
             self.trials.append(Trial(proposal.description, None, f"Refused: {str(error).rstrip('.')}."))
             return
@@ -122,20 +122,6 @@ class _Search:
     @property
     def _lab(self) -> Lab:
         return self._original.changed(self.changes) if self.changes else self._original
-
-    def _takes_batches(self, proposal: Proposal) -> bool:
-        """Whether the maps give a batch the values that they give its examples one by one."""
-        batch = above(self._lab.chain.end, Kind.BATCH)[0]
-        try:
-            changed = self._original.changed(self.changes + proposal.changes)
-            moved = [
-                op
-                for op in above(changed.chain.end, Kind.MAP)
-                if op.key in {getattr(c, "stage", "") for c in proposal.changes}
-            ]
-            return alike(self._lab.elements.examples(batch, 16), changed.elements.examples(moved[-1], 16))
-        except PlaygroundError:
-            return False
 
     def _harm(self, changes: Changes) -> str:
         """Why a faster pipeline must not be used, if there is a reason. Raises `Unsettled` if that is not known."""

@@ -9,8 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.codegen.layout import Part
-from tfdata_playground.engine.graph.arrays import readable
-from tfdata_playground.engine.graph.labels import class_index
+from tfdata_playground.engine.graph.labels import class_of, label_index
 from tfdata_playground.engine.graph.values import dense_parts, spec_of
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.record_settings import ImageFormat
@@ -29,7 +28,7 @@ class Encoder:
     def __init__(self, spec: Any, parts: Sequence[Part], images: ImageFormat) -> None:
         found = list(leaves(spec_of(spec)))
         parts = parts if len(parts) == len(found) else [Part()] * len(found)
-        self._label = class_index(spec, 0)
+        self._label = label_index(spec, 0)
         self._as_it_is = [*parts] == [Part("record", "record")] and found[0][1].shape == ()
         self._images = images
         self._puts: list[tuple[str, Put]] = []
@@ -51,8 +50,8 @@ class Encoder:
         example = tf.train.Example()
         for (key, put), tensor in zip(self._puts, tensors, strict=True):
             put(example.features.feature, key, tensor)
-        label = None if self._label is None else _class(tensors[self._label].numpy())
-        return example.SerializeToString(deterministic=True), label
+        label = None if self._label is None else class_of(tensors[self._label].numpy())
+        return example.SerializeToString(deterministic=True), None if label is None else str(label)
 
     def _way(self, key: str, info: TensorInfo, part: Part) -> tuple[str, Put]:
         if info.kind in ("dataset", "other"):
@@ -83,19 +82,6 @@ def _key(path: tuple[str, ...], info: TensorInfo, part: Part, is_label: bool) ->
     if part.name != "x":
         return {"path": "encoded", "mask_path": "mask"}.get(part.name, part.name)
     return "label" if is_label else "image" if looks_like_image(info.shape, info.dtype) else "x"
-
-
-def _class(label: Any) -> str | None:
-    if isinstance(label, bytes):
-        return readable(label[:60])
-    if label.size > 1:
-        return str(label.argmax()) if label.sum() == label.max() == 1 else None
-    value = label.item() if label.size else None
-    return (
-        str(int(value))
-        if isinstance(value, int) or (isinstance(value, float) and value.is_integer())
-        else None
-    )
 
 
 def _list_kind(dtype: str) -> str:

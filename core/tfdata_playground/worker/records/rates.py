@@ -1,9 +1,9 @@
 """Timing ways of reading the same records against each other."""
 
-import time
 from collections.abc import Mapping
 
 from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.engine.timing.stopwatch import lap
 from tfdata_playground.jobs.task import Task
 from tfdata_playground.results.timings import Rung
 
@@ -16,11 +16,5 @@ def examples_per_second(task: Task, endless: Mapping[str, Dataset], batch: int =
     rates: dict[str, list[float]] = {name: [] for name in endless}
     for _ in range(LAPS):
         for name, iterator in iterators.items():
-            task.check()
-            next(iterator)
-            started, batches = time.perf_counter(), 0
-            while (seconds := time.perf_counter() - started) < LAP_SECONDS:
-                next(iterator)
-                batches += 1
-            rates[name].append(batches * batch / seconds)
+            rates[name].append(batch * lap(task, iterator, LAP_SECONDS).rate())
     return [Rung.of(name, each) for name, each in rates.items()]

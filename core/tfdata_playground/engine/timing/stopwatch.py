@@ -1,0 +1,67 @@
+"""The one loop that reads elements against the clock."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from tfdata_playground.jobs.task import Task
+
+
+class Tick(NamedTuple):
+    """The seconds from the start at which an element was asked for, had come, and had been used."""
+
+    asked: float
+    received: float
+    done: float
+
+
+class Stopwatch:
+    """It starts when it is made, and keeps running from one `read` to the next."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._started = time.perf_counter()
+        self.ticks: list[Tick] = []
+
+    def now(self) -> float:
+        return time.perf_counter() - self._started
+
+    def read(
+        self, elements: Iterable[Any], until: Callable[[], bool], step: Callable[[Any], object] | None = None
+    ) -> bool:
+        """Give each element to `step`. True if `until` ended the reading, and false if the elements did."""
+        asked = self.ticks[-1].done if self.ticks else 0.0
+        for element in elements:
+            received = self.now()
+            if step:
+                step(element)
+            self._task.check()
+            done = self.now()
+            self.ticks.append(Tick(asked, received, done))
+            asked = done
+            if until():
+                return True
+        return False
+
+    @property
+    def steady_seconds(self) -> float:
+        """From the first element to the latest, so without the iterator's start-up."""
+        return self.ticks[-1].done - self.ticks[0].done if self.ticks else 0.0
+
+    def rate(self, skipped: int = 0) -> float:
+        """Elements a second, from the first one that is not `skipped`. 0 if there are too few to tell."""
+        ticks = self.ticks[skipped:]
+        return (len(ticks) - 1) / (ticks[-1].done - ticks[0].done) if len(ticks) > 1 else 0.0
+
+
+def lap(
+    task: Task,
+    elements: Iterable[Any],
+    seconds: float,
+    fewest: int = 2,
+    step: Callable[[Any], object] | None = None,
+) -> Stopwatch:
+    """Read for this long after the first element, and at least the `fewest` elements."""
+    watch = Stopwatch(task)
+    watch.read(elements, lambda: len(watch.ticks) >= fewest and watch.steady_seconds >= seconds, step)
+    return watch

@@ -1,0 +1,35 @@
+"""The pages and the Doctor find the same label."""
+
+import pytest
+
+from support import only
+from tfdata_playground.analysis.shuffle import verdict
+from tfdata_playground.figures.colouring import Colouring
+
+SORTED = """
+    images = np.random.rand(120, 8, 8, 3).astype("float32")
+    numbers = np.repeat([0, 1, 2], 40)
+    ds = tf.data.Dataset.from_tensor_slices({}).shuffle(4).batch(12)
+"""
+NAMES = 'np.array(["ant", "bee", "<cat>"])[numbers]'
+
+
+@pytest.mark.parametrize(
+    ("element", "names"),
+    [
+        ("(images, np.eye(3)[numbers])", ["0", "1", "2"]),
+        (f"(images, {NAMES})", ["<cat>", "ant", "bee"]),
+        ("{'image': images, 'label': numbers, 'row': np.arange(120)}", ["0", "1", "2"]),
+    ],
+)
+def test_a_weak_shuffle_is_seen_by_both(engine, script, element, names):
+    source = script(SORTED.format(element))
+    assert [finding.rule for finding in engine.diagnose(source, ignore=only("weak-shuffle")).findings] == [
+        "weak-shuffle"
+    ]
+    order = engine.order(source)
+    sentence, concern = verdict(order)
+    assert ("of 3 classes" in sentence, concern) == (True, True)
+    assert sorted(Colouring(order.epochs, ()).names) == names
+    assert sorted({str(picture.label) for picture in engine.pictures(source).seen.values()}) == names
+    assert engine.timeline(source, epochs=1).timed.examples == 120

@@ -1,0 +1,35 @@
+"""A `str` is text wherever it meets HTML."""
+
+import pytest
+from markupsafe import Markup
+
+from tfdata_playground.figures.markup import fill, fill_rows, join
+from tfdata_playground.figures.report import report_html
+from tfdata_playground.figures.sentences import figures_html, headline_html, note_html
+from tfdata_playground.figures.tables import table_html
+
+TEXT = '<i a="1">'
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: fill(Markup("<p>{}</p>"), TEXT),
+        lambda: fill_rows(Markup("<p>{}</p>"), [[TEXT], [1]], TEXT),
+        lambda: join([Markup("<br>"), TEXT]),
+        lambda: headline_html(TEXT),
+        lambda: note_html(TEXT),
+        lambda: figures_html({TEXT: TEXT}),
+        lambda: table_html(([TEXT], [[TEXT]])),
+        lambda: report_html(TEXT, [("A", TEXT)], {"": TEXT}),
+    ],
+)
+def test_text_is_escaped(draw):
+    html = draw()
+    assert isinstance(html, Markup)
+    assert (TEXT in html, "&lt;i a=&#34;1&#34;&gt;" in html) == (False, True)
+
+
+def test_a_template_must_be_markup():
+    with pytest.raises(TypeError, match="must be Markup"):
+        fill(TEXT)
