@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from support import ROOT, photo_folder, stage
+from tfdata_playground import cli
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.program import generate
@@ -183,3 +184,10 @@ def test_export_prints_a_notebook_of_the_same_code(command, saved):
     code, out, _ = command("export", saved(CHAIN), "--notebook")
     cells = [cell["source"] for cell in json.loads(out)["cells"] if cell["cell_type"] == "code"]
     assert (code, any("def build():" in cell for cell in cells)) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "nbytes"), [("8GB", 8 * 10**9), ("8GiB", 8 * 2**30), ("1.5 g", 1_500_000_000)]
+)
+def test_memory_is_read_in_decimal_and_binary_units(text, nbytes):
+    assert cli.common.limits(None, text).memory_bytes == nbytes

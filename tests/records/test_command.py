@@ -32,3 +32,8 @@ def test_a_folder_of_photos_is_written_to_shards(command, tmp_path):
     assert [list(shard["classes"].values()) for shard in json.loads(out)["shards"]] == [[8] * 6] * 3
     found = json.loads(command("records", tmp_path / "out", "--json")[1])
     assert (found["records"], found["features"]["image"]["content"]) == (144, "PNG image")
+
+
+def test_reading_keeps_to_the_limits_that_flags_set(command):
+    code, out, error = command("records", SAMPLES / "damaged.tfrecord", "--memory", "1MB")
+    assert (code, out, "memory limit of 1.0 MB" in error) == (2, "", True)

@@ -1,6 +1,5 @@
 """Schemas, pictures, sets of files, and the chain that reads them."""
 
-import html
 import shutil
 
 import numpy as np
@@ -41,7 +40,7 @@ def test_the_schema_tells_fixed_from_varying_from_missing_and_its_code_reads_eve
     last = list(parsed(path).as_numpy_iterator())[-1]
     assert (last[odd], last["age"], last["tags"].tolist(), last["pair"][0]) == (2, -1, [b"a", b"b"], 5)
     page = inside_html(found, viewed(path))
-    assert html.escape(odd) in page
+    assert "a, b: &#34;c&#34; &lt;i&gt;\n" in page
     assert odd not in page
 
 

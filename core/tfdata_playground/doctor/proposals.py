@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from tfdata_playground import words
 from tfdata_playground.changes import Change, Move, Place, Remove, Scalar, Set, insert
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.arrays import alike
-from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import (
     Op,
@@ -19,6 +19,9 @@ from tfdata_playground.engine.graph.ops import (
     main_path,
 )
 from tfdata_playground.errors import PlaygroundError
+
+if TYPE_CHECKING:  # the app lists the rules that use these, and must not import TensorFlow to do it
+    from tfdata_playground.engine.graph.chain import Chain
 
 COMPARED = 16
 
@@ -36,7 +39,7 @@ def named(ops: list[Op]) -> str:
     )
 
 
-def workers(chain: Chain) -> list[Op]:
+def workers(chain: "Chain") -> list[Op]:
     """The ops that can make parallel calls, one for each stage."""
     return [stage.working for stage in chain.stages if stage.info.parallelizable and carries_data(stage.op)]
 
@@ -77,7 +80,7 @@ def with_prefetch(end: Op, depth: Scalar) -> Iterator[Proposal]:
         yield Proposal(f"Set the last prefetch to {depth}.", (Set(last.key, "buffer_size", depth),))
 
 
-def with_cache(chain: Chain, is_random: Callable[[Op], bool]) -> Iterator[Proposal]:
+def with_cache(chain: "Chain", is_random: Callable[[Op], bool]) -> Iterator[Proposal]:
     """After the last costly stage whose results are the same in every epoch. Shuffles above it move below it."""
     path = main_path(chain.end)
 
@@ -138,7 +141,7 @@ def takes_batches(lab: Lab, output: str, proposal: Proposal) -> bool:
         return False
 
 
-def stripped(chain: Chain) -> tuple[Change, ...]:
+def stripped(chain: "Chain") -> tuple[Change, ...]:
     """The pipeline as a beginner would write it: no parallel calls, prefetch or cache."""
     removed = [
         Remove(s.key)

@@ -338,7 +338,7 @@ class RepairRecords(Request[Repaired]):
 
 @dataclass(frozen=True)
 class WriteExample(Request[bytes]):
-    """The file that the code from `records.builder` writes."""
+    """The file that the code from `pipeline.example_builder` writes."""
 
     source: str
 
