@@ -1,6 +1,8 @@
 import contextlib
 import gc
 import sys
+import tempfile
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -61,3 +63,19 @@ def command(scheduler, monkeypatch, capsys):
         return exit_.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def here(monkeypatch, tmp_path_factory):
+    """Hundreds of scripts, each in a new worker, would take minutes longer than in this warm process."""
+    import tensorflow as tf
+
+    from tfdata_playground.engine import internals
+    from tfdata_playground.worker.main import answer_here
+
+    monkeypatch.setattr(sys, "argv", [])
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("scratch")))
+    internals.build_datasets_directly()
+    yield Engine(SimpleNamespace(run=answer_here, forget=lambda _: None))
+    tf.random.set_seed(None)

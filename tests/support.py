@@ -1,6 +1,8 @@
 """Shorthand for tests."""
 
 import contextlib
+import importlib.util
+import subprocess
 import textwrap
 import time
 from pathlib import Path
@@ -16,6 +18,7 @@ from tfdata_playground.jobs import requests
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate
+from tfdata_playground.results.findings import FULL_PASS
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
@@ -111,7 +114,7 @@ class Engine:
 
 def only(rule):
     """What to ignore, to run one rule."""
-    return frozenset(RULES) - {rule}
+    return frozenset([*RULES, FULL_PASS]) - {rule}
 
 
 def loud(diagnosis):
@@ -148,3 +151,22 @@ def appended(pipeline, *stages):
         end = pipeline.chain()[-1].id
         pipeline = edits.add(pipeline, kind, end, params, generate(pipeline).flows.get(end))
     return pipeline
+
+
+def files_in(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def applies(diff, folder):
+    """Whether git takes the diff there. If so, the files are changed."""
+    return subprocess.run(["git", "apply", "-"], input=diff.encode(), cwd=folder).returncode == 0
+
+
+def needing(*packages):
+    """Marks for a test that needs more than requirements.txt. `.ci/run` runs it in an environment of its own."""
+    missing = [name for name in packages if not importlib.util.find_spec(name)]
+    return (
+        [pytest.mark.other_packages, pytest.mark.skipif(bool(missing), reason=f"it needs {missing}")]
+        if packages
+        else []
+    )

@@ -16,8 +16,9 @@ def check(train: Any, *evaluation: Any, shards: bool = False, ignore: Iterable[s
     left as they were, but your functions are called, and a generator that runs only once is used up.
     """
     from tfdata_playground.doctor.rules import known_ids
-    from tfdata_playground.limits import Limits
+    from tfdata_playground.limits import FULL_PASS_SHARE, Limits
     from tfdata_playground.subject import Group, LiveSubject
+    from tfdata_playground.worker.logs import without_cache_warnings
     from tfdata_playground.worker.main import answer_here
 
     if shards and not evaluation:
@@ -25,7 +26,8 @@ def check(train: Any, *evaluation: Any, shards: bool = False, ignore: Iterable[s
     datasets = (train, *evaluation)
     subject = Group(tuple(map(LiveSubject, datasets, _names(len(datasets), shards))))
     ids = known_ids([ignore] if isinstance(ignore, str) else ignore)
-    update = answer_here(subject.diagnosis(Limits(), shards, ids))
+    with without_cache_warnings():
+        update = answer_here(subject.diagnosis(Limits(), shards, ids, FULL_PASS_SHARE))
     if update.failure is not None:
         raise PlaygroundError(subject.locate(update.failure, ()))
     diagnosis: Diagnosis = update.result

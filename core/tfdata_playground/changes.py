@@ -56,7 +56,19 @@ class Rewrite:
     text: str
 
 
-Change = Move | Remove | Set | Insert | Keep | Rewrite
+@dataclass(frozen=True)
+class Subset:
+    """In place of a `take` or `skip` below a Keras directory utility, call that with `validation_split`."""
+
+    stage: str
+    subset: str
+    share: float
+
+    def arguments(self, seed: int | None) -> dict[str, Scalar]:
+        return {"validation_split": self.share, "subset": self.subset, "seed": seed or 0}
+
+
+Change = Move | Remove | Set | Insert | Keep | Rewrite | Subset
 
 
 def insert(kind: str, at: Place, **params: Scalar) -> Insert:

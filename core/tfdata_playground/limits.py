@@ -17,7 +17,11 @@ MAX_DOCUMENT_BYTES = 1_000_000
 MAX_ADDRESS_LENGTH = 60_000
 """Of a link in an address. The web server refuses a request whose head is over 64 kB."""
 MAX_SCRIPT_BYTES = 1_000_000
+MAX_NOTEBOOK_BYTES = 100_000_000
+"""With its outputs, which may be pictures."""
 MAX_SERVICE_WORKERS = 8
+FULL_PASS_SHARE = 5
+"""`check` reads every element for this many times an experiment's time: a quarter of the limit. The app takes one."""
 RUN_SECONDS, MAX_RUN_SECONDS = 1.5, 3_600
 """How long a timed run goes on unless it is asked to go longer."""
 MAX_ZIPPED_FILES = 500_000

@@ -2,32 +2,15 @@
 
 import re
 import subprocess
-import sys
-import tempfile
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
-import tensorflow as tf
 
-from support import ROOT, Engine, loud, only
+from support import ROOT, loud, only
 from tfdata_playground.doctor import reference
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.engine import internals
-from tfdata_playground.worker.main import answer_here
 
 PREAMBLE, *STYLES = (Path(__file__).parent / "styles.txt").read_text().split("\n\n", 1)[1].split("\n=== ")
-
-
-@pytest.fixture
-def engine(monkeypatch, tmp_path_factory):
-    """Hundreds of scripts, each in a new worker, would take minutes longer than in this warm process."""
-    monkeypatch.setattr(sys, "argv", [])
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("scratch")))
-    internals.build_datasets_directly()
-    yield Engine(SimpleNamespace(run=answer_here, forget=lambda _: None))
-    tf.random.set_seed(None)
 
 
 def saved(folder, text):
@@ -54,9 +37,9 @@ def test_the_reference_page_is_that_of_the_rules():
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
-def test_a_rule_fires_on_its_faulty_example_and_not_after_its_diff(engine, tmp_path, rule):
+def test_a_rule_fires_on_its_faulty_example_and_not_after_its_diff(here, tmp_path, rule):
     path = saved(tmp_path, rule.example(corrected=False))
-    (finding,) = engine.diagnose(
+    (finding,) = here.diagnose(
         path, *rule.outputs, shards=rule.needs == "shards", ignore=only(rule.id)
     ).findings
     assert re.search(r"\d", finding.evidence)
@@ -65,27 +48,25 @@ def test_a_rule_fires_on_its_faulty_example_and_not_after_its_diff(engine, tmp_p
     assert finding.fix.verified == (rule.id not in ("exhausted-generator", "swallowed-errors"))
     if finding.fix.diff:
         subprocess.run(["git", "apply", "-"], input=finding.fix.diff, text=True, cwd=tmp_path, check=True)
-        again = engine.diagnose(path, *rule.outputs, shards=rule.needs == "shards", ignore=only(rule.id))
+        again = here.diagnose(path, *rule.outputs, shards=rule.needs == "shards", ignore=only(rule.id))
         assert (again.findings, again.checked) == ([], [rule.id])
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
-def test_a_corrected_example_is_clean(engine, tmp_path, rule):
+def test_a_corrected_example_is_clean(here, tmp_path, rule):
     notes = {other.id for other in RULES.values() if other.severity == "note"} - {rule.id}
     path = saved(tmp_path, rule.example(corrected=True))
-    diagnosis = engine.diagnose(path, *rule.outputs, shards=rule.needs == "shards", ignore=frozenset(notes))
+    diagnosis = here.diagnose(path, *rule.outputs, shards=rule.needs == "shards", ignore=frozenset(notes))
     assert (diagnosis.findings, diagnosis.not_checked) == ([], [])
 
 
 @pytest.mark.parametrize("style", STYLES, ids=lambda style: style.partition("\n")[0])
-def test_other_styles(engine, tmp_path, style):
+def test_other_styles(here, tmp_path, style):
     header, body = style.split("\n", 1)
     rule, *outputs = header.partition(":")[0].split()
     rules = {"notes": False} if rule == "clean" else {"ignore": only(rule)}
     # Its filter never passes anything, so it takes as long as it is given.
     rules |= {"time_budget": 2} if "endless input" in header else {}
-    diagnosis = engine.diagnose(
-        saved(tmp_path, PREAMBLE + body), *outputs, shards="worker" in header, **rules
-    )
+    diagnosis = here.diagnose(saved(tmp_path, PREAMBLE + body), *outputs, shards="worker" in header, **rules)
     assert loud(diagnosis) == {rule} - {"clean"}
     assert not [item for item in diagnosis.not_checked if "experiment failed" in item.reason]

@@ -56,7 +56,10 @@ class Examples:
     def positions(self) -> Ints:
         """Each example's index in its source, or its record's in its file."""
         records = self.ids & RECORD_MASK
-        positions: Ints = np.where(records > 0, records - 1, self.ids >> RECORD_BITS & RECORD_MASK)
+        indices = self.ids >> RECORD_BITS & RECORD_MASK
+        if records.max(initial=0) <= 1:  # one record for each, as when windows are made tensors
+            return indices
+        positions: Ints = np.where(records > 0, records - 1, indices)
         return positions
 
 
@@ -101,11 +104,26 @@ def _same_places(first: Examples, second: Examples, same_code: bool) -> Flags:
 
 def _more_than_chance(twins: Flags, own: Ints, stored: Ints) -> bool:
     """A table with few distinct rows has twins everywhere, so the measure is how many it has within itself."""
-    larger = own if len(own) > len(stored) else stored
-    _, inverse, counts = np.unique(larger, return_inverse=True, return_counts=True)
-    chance = (int((counts[inverse] > 1).sum()) + 2) / (len(larger) + 2)
-    hits = int(twins.sum())
+    chance, hits = _chance_of_a_twin(own, stored), int(twins.sum())
     return hits > 2 * chance * len(twins) and at_least(hits, len(twins), chance) < COINCIDENCE
+
+
+def _chance_of_a_twin(own: Ints, stored: Ints) -> float:
+    larger = own if len(own) > len(stored) else stored
+    counts = np.unique(larger, return_counts=True)[1]
+    return (int(counts[counts > 1].sum()) + 2) / (len(larger) + 2)
+
+
+def why_twins_say_nothing(examples: Examples, others: Examples) -> str:
+    """For two sources in which `also_in` finds nothing. Empty if that shows them to have nothing in common."""
+    assert examples.digests is not None
+    assert others.digests is not None
+    twins = int(np.isin(examples.digests, others.digests).sum())
+    if twins and _chance_of_a_twin(examples.digests, others.digests) >= 0.5:
+        return "the two have separate sources, whose rows repeat so often that an equal row says nothing"
+    if twins and len(np.unique(others.digests)) == len(others):
+        return f"{twins:,} of {len(examples):,} examples are in the other source too, which could be chance"
+    return ""
 
 
 def at_least(hits: int, tries: int, chance: float) -> float:

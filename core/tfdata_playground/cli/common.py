@@ -12,6 +12,7 @@ import typer
 from pydantic import ByteSize, TypeAdapter
 from rich.console import Console
 
+from tfdata_playground.cli.script_output import folded_output
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.jobs.requests import R, Request
@@ -23,9 +24,10 @@ from tfdata_playground.subject import Subject
 Target = Annotated[
     str,
     typer.Argument(
-        help="A pipeline .json, a data file or folder, script.py:name, or a script that calls fit."
+        help="A pipeline .json, a data file or folder, script.py:name, or a script or notebook that trains."
     ),
 ]
+Module = Annotated[bool, typer.Option("-m", "--module", help="The target is a module, as for python -m.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Gpu = Annotated[
     int | None, typer.Option(min=0, help="The GPU for the step. Default: the first, if there is one.")
@@ -53,7 +55,10 @@ def _bytes(memory: str) -> int:
 
 @contextlib.contextmanager
 def scheduler(allowed: Limits, fork: bool = False) -> Iterator[Scheduler]:
-    with contextlib.closing(Scheduler(allowed, warm=False, fork=fork)) as started:
+    with (
+        folded_output() as output,
+        contextlib.closing(Scheduler(allowed, warm=False, fork=fork, output=output)) as started,
+    ):
         yield started
 
 

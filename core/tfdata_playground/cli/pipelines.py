@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from tfdata_playground.cli import common
-from tfdata_playground.cli.common import Json, Memory, Seconds, Target
+from tfdata_playground.cli.common import Json, Memory, Module, Seconds, Target
 from tfdata_playground.doctor.rules import known_ids
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import FULL_PASS_SHARE
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.reports import commands
 from tfdata_playground.results import doctor_report
@@ -21,12 +22,13 @@ def run(
     context: typer.Context,
     target: Target,
     take: Annotated[int, typer.Option(min=0, help="How many elements to print.")] = 10,
+    module: Module = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
     """Print each stage's spec and cardinality, and the first elements."""
-    subject = open_target(target, context.obj)
+    subject = open_target(target, context.obj, module)
     with common.scheduler(common.limits(seconds, memory)) as scheduler:
         job, elements = common.answer(scheduler, subject.elements(take), subject)
     common.show(commands.run_report(job.stages, elements), as_json)
@@ -46,24 +48,28 @@ def check(
     ignore: Annotated[
         list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")
     ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also exit with 1 if something was not checked.")
+    ] = False,
+    module: Module = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
     """Find what is wrong with a pipeline, by running it. Exits with 1 on an error or a warning."""
-    subject = open_targets(targets, context.obj)
+    subject = open_targets(targets, context.obj, module)
     if shards and len(subject.targets) < 2:
         raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
     limits = common.limits(seconds, memory)
     ignored = known_ids(name for names in ignore or () for name in names.split(","))
     with common.scheduler(limits) as scheduler:
-        job = scheduler.run(subject.diagnosis(limits, shards, ignored))
-    diagnosis = doctor_report.so_far(job.result, job.failure)
-    if diagnosis is None:
-        assert job.failure is not None
-        raise PlaygroundError(subject.locate(job.failure, job.stages))
+        job = scheduler.run(subject.diagnosis(limits, shards, ignored, FULL_PASS_SHARE))
+        diagnosis = doctor_report.so_far(job.result, job.failure)
+        if diagnosis is None:
+            assert job.failure is not None
+            raise PlaygroundError(subject.locate(job.failure, job.stages))
     print(json.dumps(doctor_report.as_data(diagnosis)) if as_json else doctor_report.as_text(diagnosis))
-    raise typer.Exit(0 if diagnosis.ok else 1)
+    raise typer.Exit(0 if diagnosis.ok and not (strict and diagnosis.not_checked) else 1)
 
 
 def export(

@@ -11,7 +11,7 @@ import typer
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis.devices import choose
 from tfdata_playground.cli import common
-from tfdata_playground.cli.common import Gpu, Json, Memory, Seconds, Target
+from tfdata_playground.cli.common import Gpu, Json, Memory, Module, Seconds, Target
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import MODELS, FindDevices, R, Request
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
@@ -46,12 +46,13 @@ def profile(
         Path | None, typer.Option(dir_okay=False, help="Also write the Timeline page to this file.")
     ] = None,
     gpu: Gpu = None,
+    module: Module = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
     """Time the pipeline against a training step, and name the stage that limits it."""
-    subject = open_target(target, context.obj)
+    subject = open_target(target, context.obj, module)
     settings = _settings(step_ms, step, epochs, run_seconds)
     if html and not html.resolve().parent.is_dir():
         raise PlaygroundError(f"{html} cannot be written: its folder does not exist.")
@@ -78,12 +79,13 @@ def tune(
     epochs: Epochs = 2,
     run_seconds: RunSeconds = RUN_SECONDS,
     gpu: Gpu = None,
+    module: Module = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
     """Search for a faster pipeline that gives the same data, and print its code."""
-    subject = open_target(target, context.obj)
+    subject = open_target(target, context.obj, module)
     settings = _settings(step_ms, step, epochs, run_seconds)
     limits = common.limits(seconds, memory)
     _, tuning = _on_device(subject, lambda placed: subject.tuning(placed, limits), settings, gpu, limits)

@@ -1,6 +1,6 @@
 """What the rules about random maps share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tfdata_playground.doctor import exhibits
@@ -43,3 +43,14 @@ def repeats(lab: Lab, op: Op, end: Op, mark_same: bool) -> Repeats:
     )
     exhibit = exhibits.strips("The same examples in two epochs", ("epoch 1", rows[0]), ("epoch 2", rows[1]))
     return Repeats(sum(found in earlier for found in second.digests), len(second.digests), cache, exhibit)
+
+
+def doubt_generators(lab: Lab, readers: Iterable[Op]) -> None:
+    """What a generator does to its examples cannot be told from its choice of them."""
+    for op in readers:
+        if op.traced.runs_generator and not op.inside:
+            first, second = lab.elements.two_epochs(op, repeated=False)
+            if set(first.digests) != set(second.digests):
+                lab.doubt(
+                    "its generator gives other values in each pass, and what it does to them cannot be seen"
+                )

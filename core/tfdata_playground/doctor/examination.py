@@ -1,17 +1,19 @@
 """Running the rules, and then their fixes."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from tfdata_playground.changes import Change
+from tfdata_playground.doctor.blind_spots import blind_spot
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.graph.explain import last_line
-from tfdata_playground.engine.replay.diffs import diff
+from tfdata_playground.engine.source.frames import is_users
+from tfdata_playground.engine.source.source_text import spot_of
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.task import Failed
-from tfdata_playground.results.findings import Diagnosis, Finding, Fix, NotChecked
+from tfdata_playground.results.findings import FULL_PASS, Diagnosis, Finding, Fix, Intake, NotChecked
 
 OUT_OF_TIME = (
     "the run was stopped at its limit before this rule was settled. --seconds and --memory raise the limits"
@@ -19,24 +21,35 @@ OUT_OF_TIME = (
 
 
 def examine(
-    lab: Lab, ignore: Collection[str], earlier: tuple[Change, ...] = ()
+    lab: Lab, ignore: Collection[str], intake: Intake, as_diff: Callable[[tuple[Change, ...]], str]
 ) -> Iterator[tuple[Diagnosis, float]]:
     """The diagnosis as it grows, with the share done. It is true at each step, so a run can stop at any.
 
-    `earlier` changes were made to a script's pipeline before this, and belong in its diffs.
+    `as_diff` writes a fix's changes as an edit of the script.
     """
     given = {"": True, "evaluation data": bool(lab.evaluation), "shards": lab.shards}
     wanted = [rule for rule in RULES.values() if rule.id not in ignore]
     rules = [rule for rule in wanted if given[rule.needs]]
+    unseen = "; ".join(intake.unseen)
+    untried = [rule for rule in wanted if rule not in rules and rule.needs == "evaluation data" and unseen]
     diagnosis = Diagnosis(
-        not_checked=[NotChecked(rule.id, OUT_OF_TIME) for rule in rules],
-        not_applicable=[NotChecked(rule.id, f"needs {rule.needs}") for rule in wanted if rule not in rules],
-        ignored=[name for name in RULES if name in ignore],
+        intake=intake,
+        not_checked=[
+            *(NotChecked(rule.id, OUT_OF_TIME) for rule in rules),
+            *(NotChecked(rule.id, unseen) for rule in untried),
+        ],
+        not_applicable=[
+            NotChecked(rule.id, f"needs {rule.needs}") for rule in wanted if rule not in rules + untried
+        ],
+        ignored=[name for name in (*RULES, FULL_PASS) if name in ignore],
     )
+    if FULL_PASS not in ignore:
+        diagnosis.not_checked.append(NotChecked(FULL_PASS, OUT_OF_TIME))
     yield diagnosis, 0
     suspects: list[tuple[Rule, Found, set[str]]] = []
     for number, rule in enumerate(rules, 1):
         found, reason = _run(rule, lab)
+        reason = reason or blind_spot(rule, lab) or (unseen if rule.needs == "evaluation data" else "")
         diagnosis.not_checked.remove(NotChecked(rule.id, OUT_OF_TIME))
         if reason and not found:
             diagnosis.not_checked.append(NotChecked(rule.id, reason))
@@ -47,12 +60,12 @@ def examine(
             excused = lab.chain.ops if rule.severity == "note" else [other.op for other in found]
             suspects.append((rule, fault, {op.key for op in excused} - {fault.op.key}))
             diagnosis.findings.append(_finding(rule, fault))
-        yield diagnosis, 0.8 * number / len(rules)
+        yield diagnosis, 0.7 * number / len(rules)
     for number, (rule, fault, others) in enumerate(suspects):
         if working := next((fix for fix in fault.fixes if _works(rule, fix, lab, others)), None):
-            working = replace(working, verified=True, diff=diff(lab.chain, earlier + working.changes))
+            working = replace(working, verified=True, diff=as_diff(working.changes))
             diagnosis.findings[number] = replace(diagnosis.findings[number], fix=working)
-        yield diagnosis, 0.8 + 0.2 * (number + 1) / len(suspects)
+        yield diagnosis, 0.7 + 0.2 * (number + 1) / len(suspects)
 
 
 def faults(lab: Lab) -> set[str]:
@@ -64,9 +77,10 @@ def faults(lab: Lab) -> set[str]:
 def _run(rule: Rule, lab: Lab) -> tuple[list[Found], str]:
     """What it found, and why it stopped early if it did."""
     found: list[Found] = []
-    reason = ""
+    lab.take_doubts()
     try:
         found.extend(rule.examine(lab))
+        reason = next(iter(lab.take_doubts()), "")
     except Failed:
         raise
     except PlaygroundError as error:
@@ -98,7 +112,11 @@ def _works(rule: Rule, fix: Fix, lab: Lab, others: set[str]) -> bool:
 
 
 def _finding(rule: Rule, fault: Found) -> Finding:
-    site = fault.site or fault.op.site
+    site, function = fault.site or fault.op.site, fault.op.function
+    code = getattr(function.python, "__code__", None) if function else None
+    if code and not is_users(code.co_filename):
+        code = None
+    spot = spot_of(site.file, site.line) if site else code and spot_of(code.co_filename, code.co_firstlineno)
     return Finding(
         rule=rule.id,
         severity=rule.severity,
@@ -109,6 +127,8 @@ def _finding(rule: Rule, fault: Found) -> Finding:
         output=fault.output,
         stage=fault.op.key,
         stage_name=fault.op.name,
-        file=site.file if site else None,
-        line=site.line if site else None,
+        file=spot.file if spot else None,
+        line=spot.line if spot else None,
+        cell=spot.cell if spot else None,
+        function=function.name if function and code else "",
     )

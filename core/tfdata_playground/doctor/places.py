@@ -2,10 +2,10 @@
 
 import math
 
-from tfdata_playground.changes import Change, Insert, Place, Set, insert
+from tfdata_playground.changes import Change, Insert, Place, Scalar, Set, insert
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Kind, Selector, Trait
-from tfdata_playground.engine.graph.ops import Op, above, between, main_path, most_elements
+from tfdata_playground.engine.graph.ops import Op, above, between, main_path, most_elements, upstream
 
 UNKNOWN_BUFFER = 10_000
 
@@ -62,3 +62,32 @@ def shuffled_once(shuffle: Op, seed: bool) -> list[Change]:
         return [Set(shuffle.key, "shuffle", False), once]
     changes: list[Change] = [Set(shuffle.key, "seed", 0)] if seed else []
     return [*changes, Set(shuffle.key, "reshuffle_each_iteration", False)]
+
+
+def batched_later(lab: Lab, batch: Op, last: Op) -> list[Change]:
+    """For a batch inside a Keras utility: single examples down to `last`, and the batch after that.
+
+    Empty if another output reads the same batches.
+    """
+    assert batch.utility is not None
+    if sum(batch in upstream(end) for end in lab.outputs.values()) > 1:
+        return []
+    single: Change = Set(batch.key, "batch_size", None)
+    if batch.utility.arguments.get("subset") == "both":  # the call's other Dataset keeps its batches
+        single = insert("unbatch", before(next(op for op in main_path(last) if not op.utility)))
+    return [single, insert("batch", after(last), batch_size=batch.args["batch_size"])]
+
+
+def utility_behind(end: Op) -> Op | None:
+    """The last op of the Keras directory utility that an output starts from."""
+    return next(
+        (op for op in reversed(main_path(end)) if op.utility and "subset" in op.utility.arguments), None
+    )
+
+
+def with_arguments(op: Op, **arguments: Scalar) -> list[Change]:
+    """For a Keras utility: those that it does not have already."""
+    assert op.utility is not None
+    return [
+        Set(op.key, name, value) for name, value in arguments.items() if op.utility.arguments[name] != value
+    ]

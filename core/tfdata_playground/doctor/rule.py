@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from tfdata_playground.changes import Change
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.results.failures import Site
 from tfdata_playground.results.findings import Exhibit, Fix, Severity
@@ -81,6 +82,10 @@ class Rule:
     """The Datasets in the two examples."""
     needs: ClassVar[Literal["", "evaluation data", "shards"]] = ""
     """What it compares the training data with. Without that, it does not apply."""
+    concerns: ClassVar[tuple[Kind, ...]] = ()
+    """The kinds of op that could hold its fault in a place that cannot be looked into."""
+    follows_first_input: ClassVar[bool] = False
+    """Whether, of Datasets that are joined one after another or mixed, it reasons about the first alone."""
 
     def __init_subclass__(cls) -> None:
         RULES[cls.id] = cls()
@@ -94,7 +99,7 @@ class Rule:
         return IMPORTS + code(self.setup) + code(self.corrected if corrected else self.faulty)
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        """Raises `Unsettled` where it has a suspicion that it cannot measure."""
+        """Where it could not have seen the fault, it raises `Unsettled`, or tells `lab.doubt` and goes on."""
         raise NotImplementedError
 
 

@@ -12,11 +12,11 @@ from tfdata_playground.results.findings import Bars, Fix
 
 
 def recurring_maps(lab: Lab) -> Iterator[tuple[str, Op]]:
-    """The training maps that run in every epoch."""
+    """The script's own training maps that run in every epoch."""
     return (
         (name, op)
         for name, op in lab.each(Kind.MAP, among=lab.training)
-        if not is_cached(op, lab.outputs[name])
+        if not is_cached(op, lab.outputs[name]) and not op.utility
     )
 
 
@@ -36,6 +36,8 @@ def if_faster(
 ) -> Iterator[Found]:
     """`how` completes "... a second as it is, and 200 `how`"."""
     race = lab.race(change.changes, output, step_seconds)
+    if race.doubt and not race.faster:
+        lab.doubt(race.doubt)
     if race.faster:
         unit = "batches" if lab.outputs[output].batch_dims else "elements"
         before, after = words.number(race.before), words.number(race.after)

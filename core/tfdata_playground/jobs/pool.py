@@ -18,6 +18,9 @@ import psutil
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Role
 
+USERS_BACKEND = "TFDATA_PLAYGROUND_KERAS_BACKEND"
+"""The variable that keeps the user's own KERAS_BACKEND for their script."""
+
 
 def uses_more_than(process: psutil.Process, nbytes: int) -> bool:
     try:  # private memory is slow to read, and is never more than resident memory
@@ -44,8 +47,10 @@ class Worker:
 class Pool:
     """With `fork`, workers are forked from a supervisor that has imported TensorFlow once."""
 
-    def __init__(self, fork: bool) -> None:
+    def __init__(self, fork: bool, output: int = 2) -> None:
+        """What scripts print goes to the file descriptor `output`."""
         self._fork = fork
+        self._output = output
         self.folder = Path(tempfile.mkdtemp(prefix="tfdp-"))
         """Private, and removed when the pool closes or its process is killed."""
         self._key = secrets.token_bytes(32)
@@ -57,12 +62,12 @@ class Pool:
         self._closed = False
         threading.Thread(target=self._accept, daemon=True).start()
 
-    def start(self, device: str | None, role: Role) -> Worker:
+    def start(self, device: str | None, role: Role, for_script: bool = False) -> Worker:
         """Block until a new worker is ready."""
         try:
             with self._lock:
                 connection = self._arrival(self._launch())
-            connection.send((device, role))
+            connection.send((device, role, for_script))
             pid, problem = connection.recv()
             if problem:
                 raise PlaygroundError(problem)
@@ -98,6 +103,8 @@ class Pool:
             "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), import_root])),
             "TF_CPP_MIN_LOG_LEVEL": "3",
             "KERAS_BACKEND": "tensorflow",
+            USERS_BACKEND: os.environ.get("KERAS_BACKEND", ""),
+            "MPLBACKEND": "agg",  # a script's plt.show() would wait for its window to be closed
         }
         # -P keeps the working directory off the path: a user's own random.py must not be imported.
         command = [sys.executable, "-P", "-u", "-m", "tfdata_playground.worker.supervisor"]
@@ -110,7 +117,7 @@ class Pool:
                     str(self.folder),
                 ],
                 stdin=subprocess.PIPE,
-                stdout=2,  # what a script prints is not the command's result
+                stdout=self._output,
                 stderr=log,
                 bufsize=0,
                 env=environment,

@@ -70,7 +70,7 @@ class Generated:
 
 @dataclass(frozen=True)
 class Script:
-    """A user's file, and the Dataset in it or a function that returns one. No name: what `Model.fit` gets."""
+    """A user's file, and the Dataset in it or a function that returns one. No name: what it trains on."""
 
     path: Path
     name: str
@@ -81,7 +81,18 @@ class Script:
     """All the Datasets that `changes` may speak of."""
     changes: tuple[Change, ...] = ()
     opened: str = ""
-    """Differs each time that it is opened, because what it imports and reads may have changed."""
+    """Differs each time that the app opens it, because what it imports and reads may have changed."""
+    names_typed: bool = False
+    """Whether the user gave `names`. Otherwise they were found, and a new text may have others."""
+    module: str = ""
+    """Its dotted name, if it is run as by `python -m`."""
+    folder: Path | None = None
+    """The working folder. Without one, the worker stays in its own."""
+
+    @property
+    def working_folder(self) -> str:
+        """Where the paths in its diffs start."""
+        return str(self.folder or self.path.parent)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +126,12 @@ class Request(Generic[R]):
 
     @property
     def spoils_worker(self) -> bool:
-        """Whether it needs a new worker, which is killed afterwards."""
+        """Whether it needs a new worker, which is killed afterwards. A script may change anything in its process."""
+        return self.runs_script
+
+    @property
+    def runs_script(self) -> bool:
+        """Whether its worker must not have started TensorFlow's runtime, which a script may want to set up."""
         return False
 
     def time_limit(self, limits: Limits) -> float:
@@ -142,7 +158,9 @@ class Probe(Request[R]):
     shows_model: ClassVar[bool] = False
     """The layers at the start of the model are loaded as a last stage."""
     keeps_validation: ClassVar[bool] = False
-    """Both of the Datasets that a script gives to `Model.fit` are loaded."""
+    """A script's evaluation data is loaded beside its training data."""
+    looks_inside: ClassVar[tuple[type, ...]] = ()
+    """The kinds of target for which the stages inside `interleave` and `flat_map` are loaded too."""
     keeps_all_outputs: ClassVar[bool] = False
     """All of a script's Datasets are loaded, whichever was named."""
     places_on_device: ClassVar[bool] = True
@@ -155,14 +173,13 @@ class Probe(Request[R]):
         return (self.target,)
 
     @property
-    def spoils_worker(self) -> bool:
-        """A script may change anything in its process."""
+    def runs_script(self) -> bool:
         return any(isinstance(target, Script) for target in self.targets)
 
 
 @dataclass(frozen=True)
 class FindOutputs(Probe[tuple[str, ...]]):
-    """The names of what a script gives to `Model.fit`, or else of its likeliest Datasets, training first."""
+    """The names of a script's training and evaluation data, or else of its likeliest Datasets, training first."""
 
     keeps_all_outputs = True
 
@@ -171,6 +188,7 @@ class FindOutputs(Probe[tuple[str, ...]]):
 class Diagnose(Probe[Diagnosis]):
     role = "background"
     keeps_validation = True
+    looks_inside = (Generated, Script, Live)
 
     others: tuple[Target, ...] = ()
     """Evaluation data or, with `shards`, the other workers' data."""
@@ -178,6 +196,8 @@ class Diagnose(Probe[Diagnosis]):
     ignore: frozenset[str] = frozenset()
     time_budget: float = 6
     """The seconds that one experiment may take."""
+    pass_share: float = 1
+    """How many times that the reading of every element may take, if no fault has been found by then."""
     document: tuple[str, Access] | None = None
     """The pipeline file behind all the targets, if there is one. Fixes are tried on it."""
 
@@ -189,6 +209,7 @@ class Diagnose(Probe[Diagnosis]):
 @dataclass(frozen=True)
 class PreviewStages(Probe[probes.Preview]):
     shows_model = True
+    looks_inside = (Script,)  # a document has cards for those stages already
 
     follow: int | None = None
     time_budget: float = 1.5
@@ -261,8 +282,8 @@ class Timed(Probe[R]):
         return self.device
 
     @property
-    def spoils_worker(self) -> bool:
-        return self.step is not None or super().spoils_worker
+    def runs_script(self) -> bool:
+        return self.step is not None or super().runs_script
 
 
 @dataclass(frozen=True)

@@ -56,14 +56,20 @@ def _apply(update: Update, nbytes: int, job: Job[Any]) -> None:
 
 class Scheduler:
     def __init__(
-        self, limits: Limits | None = None, *, warm: bool = True, fork: bool | None = None, previews: int = 1
+        self,
+        limits: Limits | None = None,
+        *,
+        warm: bool = True,
+        fork: bool | None = None,
+        previews: int = 1,
+        output: int = 2,
     ) -> None:
         """`warm` starts a preview worker now and keeps a spare. A single command does without.
 
         With two `previews` at once, one visitor's slow chain holds up nobody else's.
         """
         self.limits = limits or Limits()
-        self._pool = Pool(fork=warm and sys.platform == "linux" if fork is None else fork)
+        self._pool = Pool(fork=warm and sys.platform == "linux" if fork is None else fork, output=output)
         self.folder = self._pool.folder
         self._changed = threading.Condition()
         self._cache = JobCache()
@@ -73,9 +79,10 @@ class Scheduler:
         background = _Slot("background" if warm else "heavy")
         self._slots = [*self._light, self._heavy, background]
         self._starter = ThreadPoolExecutor(1)
-        self._spare: Future[Worker] | None = (
-            self._starter.submit(self._pool.start, None, "preview") if warm else None
-        )
+        self._spares: dict[bool, Future[Worker]] = {}
+        """For previews: one for documents and, once a script has been run, one for scripts."""
+        if warm:
+            self._spares[False] = self._starter.submit(self._pool.start, None, "preview")
         self._closed = False
         for slot in self._light:
             self._start_serving(Queue.SHORT, {"preview": slot})
@@ -84,7 +91,7 @@ class Scheduler:
     @property
     def ready(self) -> bool:
         """Whether a preview can start without waiting for TensorFlow's import."""
-        return self._previews_started() > 0 or (self._spare is not None and self._spare.done())
+        return self._previews_started() > 0 or any(spare.done() for spare in list(self._spares.values()))
 
     def submit(self, lane: Lane, request: Request[R]) -> Job[R]:
         """Return the request's job: cached, under way or new. It replaces the lane's unfinished one."""
@@ -140,8 +147,9 @@ class Scheduler:
             self._changed.notify_all()
         self._pool.close()
         self._starter.shutdown()
-        if self._spare is not None and self._spare.exception() is None:
-            self._spare.result().kill()
+        for spare in self._spares.values():
+            if spare.exception() is None:
+                spare.result().kill()
         for slot in self._slots:
             self._retire(slot)
 
@@ -192,7 +200,7 @@ class Scheduler:
         for _ in range(OFFERS):
             if request.spoils_worker or slot.worker is None or slot.worker.device != request.worker_device:
                 self._retire(slot)
-                slot.worker = self._new_worker(request.worker_device, slot.role)
+                slot.worker = self._new_worker(request.worker_device, slot.role, request.runs_script)
             previews_before = self._previews_started() - sum(each.busy for each in self._light)
             slot.jobs_started += 1
             slot.busy = True
@@ -207,13 +215,15 @@ class Scheduler:
             job.result = request.with_overlap(job.result, job.overlapped)
         return failure
 
-    def _new_worker(self, device: str | None, role: Role) -> Worker:
-        if role == "preview" and self._spare is not None and not self._closed:
+    def _new_worker(self, device: str | None, role: Role, for_script: bool) -> Worker:
+        if role == "preview" and self._spares and not self._closed:
             with self._changed:
-                spare, self._spare = self._spare, self._starter.submit(self._pool.start, None, role)
+                spare = self._spares.get(for_script)
+                self._spares[for_script] = self._starter.submit(self._pool.start, None, role, for_script)
             with contextlib.suppress(PlaygroundError):  # it may have been killed while it started
-                return spare.result()
-        return self._pool.start(device, role)
+                if spare is not None:
+                    return spare.result()
+        return self._pool.start(device, role, for_script)
 
     def _watch(self, worker: Worker, job: Job[Any], seconds: float) -> tuple[Failure | None, bool]:
         """Relay updates until the job ends. Also says whether the worker can be used again."""

@@ -1,10 +1,12 @@
 """The commands' results: as data for `--json`, and as text."""
 
+import contextlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -26,21 +28,58 @@ from tfdata_playground.results.probes import Devices
 from tfdata_playground.results.specs import StageInfo, spec_text
 from tfdata_playground.results.timings import Timeline, Tuning
 
+MOST_VALUES = 64
 Report = tuple[dict[str, Any], RenderableType]
 
 
 def run_report(stages: Sequence[StageInfo], elements: list[Any]) -> Report:
     data = {
         "stages": [
-            {"name": s.name, "line": s.line, "spec": spec_text(s.spec), "cardinality": s.cardinality}
+            {
+                "name": s.name,
+                "line": s.line,
+                "spec": spec_text(s.spec),
+                "cardinality": s.cardinality,
+                "file": s.spot and s.spot.file,
+            }
             for s in stages
         ],
         "elements": elements,
     }
-    rows = [(s.name, str(s.line or ""), spec_text(s.spec), stage_summaries.cardinality(s)) for s in stages]
-    lines = [Text(words.shorten(json.dumps(element, ensure_ascii=False), 300)) for element in elements]
+    files = {s.spot.file for s in stages if s.spot}
+    plain = len(files) < 2 and not any(s.spot and s.spot.cell for s in stages)
+    rows = [
+        (
+            s.name,
+            str(s.line or "") if plain else stage_summaries.where(s),
+            spec_text(s.spec),
+            stage_summaries.cardinality(s),
+        )
+        for s in stages
+    ]
+    lines = [Text(words.shorten(_element_text(element), 300)) for element in elements]
     table = text_table(("Stage", "Line", "Element spec", "Cardinality"), rows)
     return data, Group(table, Text(), *(lines or [Text("No elements.")]))
+
+
+def _element_text(element: Any) -> str:
+    """As JSON, but a large array of numbers, such as a picture, as its shape and range."""
+    if isinstance(element, dict):
+        return (
+            "{"
+            + ", ".join(
+                f"{json.dumps(key, ensure_ascii=False)}: {_element_text(item)}"
+                for key, item in element.items()
+            )
+            + "}"
+        )
+    if not isinstance(element, list):
+        return json.dumps(element, ensure_ascii=False)
+    with contextlib.suppress(ValueError):  # its parts differ in shape
+        array = np.array(element)
+        if array.size > MOST_VALUES and array.dtype.kind in "biuf":
+            return f"<{words.shape(array.shape)}, {words.number(array.min())} to {words.number(array.max())}>"
+    return "[" + ", ".join(map(_element_text, element)) + "]"
 
 
 def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) -> Report:

@@ -1,9 +1,10 @@
 """Specs, cardinalities and failures in words."""
 
+import os
 from collections.abc import Sequence
 
 from tfdata_playground import words
-from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.failures import Failure, Spot
 from tfdata_playground.results.probes import Preview, StageSample
 from tfdata_playground.results.specs import INFINITE, UNKNOWN, StageInfo
 
@@ -67,9 +68,20 @@ def check(preview: Preview) -> str:
     return f"Not checked against an unwatched run: {preview.check_note or 'it is still running'}."
 
 
-def script_failure(failure: Failure, filename: str, stages: Sequence[StageInfo]) -> str:
-    """As in "train.py, line 12, batch: the elements of a batch must share one shape"."""
+def script_failure(failure: Failure, file: str, text: str, stages: Sequence[StageInfo]) -> str:
+    """As in "train.py, line 12, batch: the elements of a batch must share one shape". `text` is the script's."""
     stage = next((stage for stage in stages if stage.key == failure.stage), None)
-    line = failure.line or (stage and stage.line)
-    place = [filename, f"line {line}" if line else "", stage.name if stage else ""]
+    spot = Spot.of(file, failure.line, text) if failure.line else stage and stage.spot
+    place = [
+        os.path.basename(spot.file if spot else file),
+        spot.in_file if spot else "",
+        stage.name if stage else "",
+    ]
     return f"{', '.join(filter(None, place))}: {failure.message}"
+
+
+def where(stage: StageInfo, script: str = "") -> str:
+    """As in "line 12", or "loaders.py:5" for a stage that is not in the file `script`."""
+    if stage.spot is None:
+        return f"line {stage.line}" if stage.line else ""
+    return stage.spot.in_file if stage.spot.file == script else str(stage.spot)

@@ -1,22 +1,28 @@
 """A diagnosis in words, and as data for `--json`."""
 
-import os
 import textwrap
 from collections import Counter
+from dataclasses import asdict
 from typing import Any
 
 from tfdata_playground import words
-from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.findings import SEVERITIES, Bars, Cell, Diagnosis, Exhibit, Finding
+from tfdata_playground.results.failures import Failure, Spot
+from tfdata_playground.results.findings import FULL_PASS, SEVERITIES, Bars, Cell, Diagnosis, Exhibit, Finding
 
 WIDTH, BAR = 100, 24
 
 
 def so_far(diagnosis: Diagnosis | None, failure: Failure | None) -> Diagnosis | None:
-    """What a job has to report. One that was stopped has something if it found a fault or only met its limit."""
-    if failure is None or diagnosis is None or not diagnosis.ok:
+    """What a job has to report. One that was stopped has something if it found a fault or only met its limit.
+
+    A pipeline that fails has nothing: its error comes before any finding.
+    """
+    if failure is None or diagnosis is None:
         return diagnosis
-    return diagnosis if failure.kind == "limit" and failure.line is None and diagnosis.checked else None
+    if failure.kind == "error":
+        return None
+    only_late = failure.kind == "limit" and failure.line is None and diagnosis.checked
+    return diagnosis if only_late or not diagnosis.ok else None
 
 
 def headline(diagnosis: Diagnosis) -> str:
@@ -24,18 +30,48 @@ def headline(diagnosis: Diagnosis) -> str:
     found = words.listing(
         [words.count(counts[severity], severity) for severity in SEVERITIES if counts[severity]]
     )
-    checked, unsettled = len(diagnosis.checked), len(diagnosis.not_checked)
-    if unsettled:
-        rules = f"{checked} of {checked + unsettled} rules could be checked"
-        return f"Found {found}; {rules}." if found else f"Nothing found, but only {rules}."
-    return f"Found {found}." if found else f"Nothing found by the {words.count(checked, 'rule')} that apply."
+    rules = [item for item in diagnosis.not_checked if item.rule != FULL_PASS]
+    if not diagnosis.not_checked:
+        return (
+            f"Found {found}."
+            if found
+            else f"Nothing found by the {words.count(len(diagnosis.checked), 'rule')} that apply."
+        )
+    gap = "not every element was read"
+    if rules:
+        total = len(diagnosis.checked) + len(rules)
+        gap = (
+            f"{len(rules)} of {words.count(total, 'rule')} {'was' if len(rules) == 1 else 'were'} not checked"
+        )
+    if found:
+        return f"Found {found}, and {gap}."
+    reasons = Counter(item.reason for item in rules or diagnosis.not_checked)
+    chiefly = ", chiefly because" if len(reasons) > 1 else ":"
+    return f"Nothing found, but {gap}{chiefly} {reasons.most_common(1)[0][0].partition('. ')[0]}."
+
+
+def intake(diagnosis: Diagnosis) -> list[str]:
+    """What was taken as what from a script, and what the script was kept from doing."""
+    labels = {"training": "Training data", "evaluation": "Evaluation data", "shard": "Workers' shards"}
+    lines = []
+    for role, label in labels.items():
+        if taken := [each.description for each in diagnosis.intake.taken if each.role == role]:
+            lines.append(f"{label}: {'; '.join(taken)}.")
+    if len(lines) == 1 and lines[0].startswith("Training"):
+        lines.append(
+            "Evaluation data: none." if not diagnosis.intake.unseen else "Evaluation data: not looked at."
+        )
+    return [*lines, *diagnosis.intake.notes]
 
 
 def place(finding: Finding) -> str:
-    """As in "train.py:12, shuffle"."""
-    in_script = finding.file and not finding.file.startswith("<")
-    line = f"{os.path.basename(finding.file or '')}:{finding.line}" if in_script else ""
-    return ", ".join(filter(None, [line, finding.stage_name]))
+    """As in "train.py:12, map(decode)"."""
+    spot = None
+    if finding.file and finding.line and not finding.file.startswith("<"):
+        spot = Spot(finding.file, finding.line, finding.cell)
+    named = finding.function not in ("", "lambda") and not (finding.file or "").startswith("<pipeline")
+    stage = f"{finding.stage_name}({finding.function})" if named else finding.stage_name
+    return f"{spot}, {stage}" if spot else stage
 
 
 def not_checked(diagnosis: Diagnosis) -> list[str]:
@@ -52,6 +88,8 @@ def proof(finding: Finding) -> str:
 
 def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
     return {
+        "taken": [asdict(each) for each in diagnosis.intake.taken],
+        "script": list(diagnosis.intake.notes),
         "findings": [
             {
                 "rule": finding.rule,
@@ -60,6 +98,8 @@ def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
                 "stage": finding.stage_name,
                 "file": None if (finding.file or "<").startswith("<") else finding.file,
                 "line": finding.line,
+                "cell": finding.cell,
+                "function": finding.function or None,
                 "evidence": finding.evidence,
                 "consequence": finding.consequence,
                 "fix": {
@@ -80,14 +120,15 @@ def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
 
 
 def as_text(diagnosis: Diagnosis) -> str:
-    blocks = [_finding(finding) for finding in diagnosis.findings]
+    opening = "\n".join(_wrapped(words.printable(line), "") for line in intake(diagnosis))
+    blocks = [*filter(None, [opening]), *map(_finding, diagnosis.findings)]
+    # With nothing to report, each rule has had a sample that could have shown its fault.
+    sampling = diagnosis.sampling if diagnosis.findings or diagnosis.not_checked else []
     closing = not_checked(diagnosis)
     closing += [f"Ignored: {', '.join(diagnosis.ignored)}."] if diagnosis.ignored else []
     if lacking := [item.rule for item in diagnosis.not_applicable if "shards" not in item.reason]:
         closing.append(f"With evaluation data, these apply too: {', '.join(lacking)}.")
-    blocks.append(
-        "\n".join(_wrapped(line, "") for line in [headline(diagnosis), *closing, *diagnosis.sampling])
-    )
+    blocks.append("\n".join(_wrapped(line, "") for line in [headline(diagnosis), *closing, *sampling]))
     return "\n\n".join(blocks)
 
 
@@ -98,7 +139,7 @@ def _finding(finding: Finding) -> str:
         *(f"    {line}" for line in _exhibit(finding.exhibit)),
         _wrapped(finding.consequence),
         _wrapped(f"Fix: {finding.fix.description} {proof(finding)}"),
-        *(f"    {line}" for line in finding.fix.diff.splitlines()),
+        *filter(None, [finding.fix.diff.removesuffix("\n")]),  # not indented, so that git can apply it
     ]
     return "\n".join(lines)
 

@@ -1,7 +1,10 @@
 """Why a job failed, and places in a user's code."""
 
+import os
 from dataclasses import dataclass
 from typing import Literal
+
+from tfdata_playground.files import notebooks
 
 
 @dataclass(frozen=True)
@@ -23,3 +26,28 @@ class Site:
     line: int
     end: tuple[int, int]
     """The line and column just after its closing bracket."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A line of a user's code, as they count it. In a notebook it is a line of its cell."""
+
+    file: str
+    line: int
+    cell: int | None = None
+
+    @classmethod
+    def of(cls, file: str, line: int, text: str) -> "Spot":
+        """`line` is one of `text`, which is the file as `read_script` gives it."""
+        if not notebooks.is_notebook(file):
+            return cls(file, line)
+        cell, line_of_cell = notebooks.cell_and_line(text, line)
+        return cls(file, line_of_cell, cell)
+
+    @property
+    def in_file(self) -> str:
+        return f"line {self.line}" if self.cell is None else f"cell {self.cell}, line {self.line}"
+
+    def __str__(self) -> str:
+        name = os.path.basename(self.file)
+        return f"{name}:{self.line}" if self.cell is None else f"{name}, {self.in_file}"

@@ -66,12 +66,40 @@ class Finding:
     stage_name: str
     file: str | None
     line: int | None
+    cell: int | None = None
+    """In a notebook. `line` is then a line of that cell."""
+    function: str = ""
+    """The name of the Python function that the stage calls."""
+
+
+FULL_PASS = "full-pass"
+"""Stands among the rules for the reading of every element, which shows whether any of them fails."""
 
 
 @dataclass(frozen=True)
 class NotChecked:
     rule: str
     reason: str
+
+
+@dataclass(frozen=True)
+class Taken:
+    """One of a script's Datasets, and what it was taken as."""
+
+    output: str
+    role: Literal["training", "evaluation", "shard"]
+    description: str
+
+
+@dataclass(frozen=True)
+class Intake:
+    """How a script's data was come by."""
+
+    taken: tuple[Taken, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Where it was held, and what it was not allowed to do."""
+    unseen: tuple[str, ...] = ()
+    """Why evaluation data that it has could not be taken."""
 
 
 @dataclass
@@ -86,6 +114,7 @@ class Diagnosis:
     sampling: list[str] = field(default_factory=list)
     """What was measured on a part of the data only."""
     seconds: float = 0
+    intake: Intake = field(default_factory=Intake)
 
     @property
     def ok(self) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from tfdata_playground.results.failures import Spot
+
 INFINITE, UNKNOWN = -1, -2
 MODEL = "(model)"
 """The key of the stage that shows the model's own augmentation."""
@@ -78,6 +80,10 @@ class StageInfo:
     """The arguments that can be changed in a script's pipeline."""
     augments: bool = False
     parallelizable: bool = False
+    spot: Spot | None = None
+    """Its call in a script, or in a module that the script imports."""
+    inside: str = ""
+    """The key of the `interleave` or `flat_map` in whose function it stands."""
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ class Subject(ABC):
         return requests.WatchPictures(self.target)
 
     def diagnosis(
-        self, limits: Limits, shards: bool = False, ignore: Iterable[str] = ()
+        self, limits: Limits, shards: bool = False, ignore: Iterable[str] = (), pass_share: float = 1
     ) -> requests.Diagnose:
         first, *others = self.targets
         return requests.Diagnose(
@@ -120,6 +120,7 @@ class Subject(ABC):
             tuple(others),
             shards=shards and bool(others),
             ignore=frozenset(ignore),
+            pass_share=pass_share,
             time_budget=limits.experiment_seconds,
             document=self.document,
         )

@@ -10,6 +10,7 @@ from tfdata_playground.access import ANYWHERE, Access
 from tfdata_playground.changes import Change
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.notebooks import is_notebook
 from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.requests import FindOutputs, Generated, Live, Script, Target, Train
 from tfdata_playground.pipeline import naming
@@ -133,7 +134,8 @@ class ScriptSubject(Subject):
         return tuple(replace(self.script, name=name) for name in self.outputs)
 
     def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
-        return script_failure(failure, self.script.path.name, stages)
+        text = self.source if failure.line and is_notebook(self.script.path.name) else ""
+        return script_failure(failure, str(self.script.path), text, stages)
 
     def changed(self, changes: tuple[Change, ...]) -> "ScriptSubject":
         return ScriptSubject(replace(self.script, changes=self.script.changes + changes))

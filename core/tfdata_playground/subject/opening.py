@@ -3,8 +3,10 @@
 import re
 import secrets
 import shlex
+import sys
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tfdata_playground import words
@@ -18,14 +20,22 @@ from tfdata_playground.pipeline.starters import starter
 from tfdata_playground.subject.base import Subject
 from tfdata_playground.subject.kinds import DocumentSubject, Editable, Group, ScriptSubject
 
+PASTED = "pasted.py"
 
-def open_target(text: str, args: Sequence[str] = ()) -> Editable:
-    """`pipeline.json`, `pipeline.json:output`, a data file or folder, or `script.py:name`."""
+
+def open_target(text: str, args: Sequence[str] = (), module: bool = False) -> Editable:
+    """`pipeline.json`, `pipeline.json:output`, a data file or folder, `script.py:name`, or a `module` likewise."""
+    if module:
+        dotted, _, name = text.partition(":")
+        path, dotted = _module_file(dotted, Path.cwd())
+        return ScriptSubject(
+            Script(path, name, tuple(args), read_script(path), module=dotted, folder=Path.cwd())
+        )
     path, name = _path_and_name(text)
     if not path.exists():
         raise PlaygroundError(f"{path} does not exist.")
-    if path.suffix.lower() == ".py" and path.is_file():
-        return ScriptSubject(Script(path.resolve(), name, tuple(args)))
+    if path.suffix.lower() in (".py", ".ipynb") and path.is_file():
+        return ScriptSubject(Script(path.resolve(), name, tuple(args), read_script(path), folder=Path.cwd()))
     if args:
         raise PlaygroundError(f"{path} is not a script, so it takes no arguments after --.")
     pipeline = _pipeline(path)
@@ -37,9 +47,9 @@ def open_target(text: str, args: Sequence[str] = ()) -> Editable:
     return subject
 
 
-def open_targets(texts: Sequence[str], args: Sequence[str] = ()) -> Subject:
+def open_targets(texts: Sequence[str], args: Sequence[str] = (), module: bool = False) -> Subject:
     """A document that is given alone, with no output named, stands for all its outputs."""
-    members = tuple(open_target(text, args) for text in texts)
+    members = tuple(open_target(text, args, module) for text in texts)
     _, name = _path_and_name(texts[0])
     if len(members) == 1 and not name:
         return members[0]
@@ -52,18 +62,29 @@ def open_step(text: str, access: Access) -> Script:
     """`script.py:name`, where the name is a compiled Keras model or a function of one element."""
     access.require_scripts("running a script")
     path, _, name = unquoted(text).rpartition(":")
-    if not path.lower().endswith(".py") or not name.isidentifier():
+    if not path.lower().endswith((".py", ".ipynb")) or not name.isidentifier():
         raise PlaygroundError(f"a step is given as script.py:name, but this is {words.shorten(text, 60)!r}.")
     file = access.locate(path)
     return Script(file, name, source=read_script(file))
 
 
-def own_script(access: Access, path: str, pasted: str, names: str, args: str) -> Script:
-    """A script as it is given in the app. Its text is read now, so that a later edit of the file runs nothing."""
+def own_script(access: Access, path: str, pasted: str, names: str, args: str, folder: str = "") -> Script:
+    """A script as it is given in the app, with its text as it is now. `path` may be "-m package.module"."""
     access.require_scripts("running a script")
     if path.strip() and pasted.strip():
         raise PlaygroundError("give a path or paste a script, not both.")
-    file = Path.cwd() / "pasted.py" if pasted.strip() else access.locate(path)
+    working = access.locate(folder) if folder.strip() else None
+    if working and not working.is_dir():
+        raise PlaygroundError(f"its working folder, {working}, is not a folder.")
+    start, module = working or Path.cwd(), ""
+    if pasted.strip():
+        file = start / PASTED
+    elif path.split()[:1] == ["-m"]:
+        file, module = _module_file(path.strip()[2:].strip(), start)
+        file = access.resolve(file)
+    else:
+        file = access.locate(str(working / Path(unquoted(path)).expanduser()) if working else path)
+        start = working or _project_folder(file)
     source = textwrap.dedent(pasted) if pasted.strip() else read_script(file)
     if len(source) > MAX_SCRIPT_BYTES:
         raise PlaygroundError(f"it is larger than the limit of {words.size(MAX_SCRIPT_BYTES)}.")
@@ -72,11 +93,56 @@ def own_script(access: Access, path: str, pasted: str, names: str, args: str) ->
     except ValueError as error:
         raise PlaygroundError(f"its arguments cannot be split: {str(error).lower()}.") from None
     wanted = tuple(dict.fromkeys(re.findall(r"\w+", names)))
-    return Script(file, next(iter(wanted), ""), arguments, source, wanted, opened=secrets.token_hex(4))
+    return Script(
+        file,
+        next(iter(wanted), ""),
+        arguments,
+        source,
+        wanted,
+        opened=secrets.token_hex(4),
+        module=module,
+        folder=start,
+        names_typed=bool(wanted),
+    )
+
+
+def read_again(script: Script) -> Script:
+    """As its file is now, without the changes that were made to its earlier text if that differs."""
+    source = script.source if script.path.name == PASTED else read_script(script.path)
+    if source == script.source:
+        return replace(script, opened=secrets.token_hex(4))
+    typed = script.names if script.names_typed else ()
+    return replace(
+        script,
+        source=source,
+        name=next(iter(typed), ""),
+        names=typed,
+        changes=(),
+        opened=secrets.token_hex(4),
+    )
+
+
+def _project_folder(file: Path) -> Path:
+    """The script's own folder, or the one above its package."""
+    return next(folder for folder in file.parents if not (folder / "__init__.py").exists())
+
+
+def _module_file(dotted: str, folder: Path) -> tuple[Path, str]:
+    """The file that `python -m` would run there, and its full name. Nothing is imported."""
+    if not all(part.isidentifier() for part in dotted.split(".")):
+        raise PlaygroundError(
+            f"-m takes a module's name, such as trainer.task, but this is {words.shorten(dotted, 60)!r}."
+        )
+    for root in (folder, *map(Path, sys.path)):
+        base = root.joinpath(*dotted.split("."))
+        for file, name in ((base / "__main__.py", f"{dotted}.__main__"), (base.with_suffix(".py"), dotted)):
+            if file.is_file():
+                return file.resolve(), name
+    raise PlaygroundError(f"there is no module {dotted} in {folder} or on Python's path.")
 
 
 def _path_and_name(text: str) -> tuple[Path, str]:
-    named = re.fullmatch(r"(.+\.(?:py|json)):(\w*)", text, re.IGNORECASE)
+    named = re.fullmatch(r"(.+\.(?:py|ipynb|json)):(\w*)", text, re.IGNORECASE)
     if named is None or Path(text).exists():
         return Path(text).expanduser(), ""
     return Path(named[1]).expanduser(), named[2]

@@ -75,18 +75,19 @@ def serve(connection: Connection, folder: Path) -> NoReturn:
     sys.setrecursionlimit(20_000)  # a chain is walked recursively, several ops to a stage
     tempfile.tempdir = str(folder)  # what a killed worker leaves behind goes when the app does
     tf.get_logger().setLevel(logging.ERROR)
-    device, role = connection.recv()
+    device, role, for_script = connection.recv()
     if role == "background" and hasattr(os, "nice"):
         os.nice(10)  # before TensorFlow starts its threads, which inherit it
     try:
-        placement = devices.configure(device)
+        placement = devices.configure(device, for_script)
     except PlaygroundError as error:
         connection.send((os.getpid(), str(error)))
         os._exit(1)
-    if device is None:
-        internals.build_datasets_directly()
-    if role == "preview":
-        _warm_up()
+    if not for_script:  # threads and logical devices can be set only before the first op
+        if device is None:
+            internals.build_datasets_directly()
+        if role == "preview":
+            _warm_up()
     inbox: Inbox = queue.Queue()
     threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
     lock = threading.Lock()

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from tfdata_playground import words
 from tfdata_playground.doctor import rule
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results.findings import SEVERITIES
+from tfdata_playground.results.findings import FULL_PASS, SEVERITIES
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")
@@ -19,7 +19,7 @@ RULES = dict(sorted(rule.RULES.items(), key=lambda item: SEVERITIES.index(item[1
 
 def known_ids(names: Iterable[str]) -> frozenset[str]:
     ids = frozenset(name.strip() for name in names) - {""}
-    for name in sorted(ids - RULES.keys()):
+    for name in sorted(ids - RULES.keys() - {FULL_PASS}):
         close = difflib.get_close_matches(name, RULES, 1)
         hint = f"Did you mean {close[0]}?" if close else f"The rules are {', '.join(RULES)}."
         raise PlaygroundError(f"There is no rule {words.shorten(name, 40)!r}. {hint}")

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground.changes import Move, Remove, insert
-from tfdata_playground.doctor.augmentation import random_maps, repeats
+from tfdata_playground.doctor.augmentation import doubt_generators, random_maps, repeats
 from tfdata_playground.doctor.places import after, own_start
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import Op, between, upstream
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, above, between, upstream
 from tfdata_playground.results.findings import Fix
 
 
@@ -21,6 +21,7 @@ class AugmentedValidation(Rule):
 
     id = "augmented-validation"
     severity = "warning"
+    concerns = (Kind.MAP,)
     consequence = "The validation score is noisy, and measures distorted examples and not the real ones."
     advice = "Augment the training side only. For evaluation, use a fixed resize or a central crop."
     needs = "evaluation data"
@@ -38,6 +39,7 @@ class AugmentedValidation(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.evaluation.items():
+            doubt_generators(lab, above(end, Ids.RECORDS))
             for _, op in random_maps(lab, {name: end}):
                 found = repeats(lab, op, end, mark_same=False)
                 if changed := found.total - found.same:

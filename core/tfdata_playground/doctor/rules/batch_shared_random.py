@@ -9,7 +9,7 @@ from tfdata_playground import words
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.augmentation import random_maps
-from tfdata_playground.doctor.places import before, on_path
+from tfdata_playground.doctor.places import batched_later, before, on_path
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, alike
 from tfdata_playground.engine.graph.kinds import Ids, Kind
@@ -26,6 +26,11 @@ class BatchSharedRandom(Rule):
 
     id = "batch-shared-random"
     severity = "warning"
+    concerns = (
+        Kind.MAP,
+        Kind.BATCH,
+        Kind.PADDED_BATCH,
+    )
     consequence = (
         "All examples in a step get the same change, so there is less variety than the code suggests."
     )
@@ -37,6 +42,8 @@ class BatchSharedRandom(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, op in random_maps(lab, lab.training):
             if op.batch_dims != 1 or lab.outputs[name].batch_dims != 1:
+                if op.batch_dims and not lab.outputs[name].batch_dims:
+                    lab.doubt(f"{op.name} works on batches that are taken apart again")
                 continue
             item = lab.elements.first(op.inputs[0])[0]
             size = 0 if item.ids is None else len(item.ids)
@@ -56,6 +63,10 @@ class BatchSharedRandom(Rule):
             if not (mixed or max(map(_versions, calls)) == 1 < _versions(firsts)):
                 continue
             batch = on_path(op, Ids.BATCH)[-1]
+            if batch.utility:
+                changes = batched_later(lab, batch, op)
+            else:
+                changes = [] if between(batch, op, Kind.CACHE) else [Move(op.key, before(batch))]
             yield Found(
                 name,
                 op,
@@ -65,9 +76,7 @@ class BatchSharedRandom(Rule):
                     "Copies of one example, after the map",
                     *((f"batch {n}", exhibits.cells(call)) for n, call in enumerate(calls[:3], 1)),
                 ),
-                []
-                if between(batch, op, Kind.CACHE)
-                else [fix("Augment first, then batch.", Move(op.key, before(batch)))],
+                [fix("Augment first, then batch.", *changes)] if changes else [],
             )
 
 

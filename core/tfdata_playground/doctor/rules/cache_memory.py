@@ -18,6 +18,7 @@ class CacheMemory(Rule):
 
     id = "cache-memory"
     severity = "warning"
+    concerns = (Kind.CACHE,)
     consequence = "Memory grows all through the first epoch, until the process is killed."
     advice = "Cache smaller elements, such as encoded or uint8 images, or give the cache a file name."
     setup = TOO_LARGE

@@ -6,6 +6,7 @@ from tfdata_playground import words
 from tfdata_playground.changes import Keep
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.kinds import Ids
 from tfdata_playground.engine.graph.ops import main_path, upstream
 from tfdata_playground.engine.source.discarding import discarded_at
 from tfdata_playground.errors import Unsettled
@@ -35,6 +36,9 @@ class DiscardedResult(Rule):
         if not any(op.origin for op in lab.chain.ops):
             raise Unsettled("the code that built the Dataset was not watched as it ran")
         used = set(lab.chain.ops)
+        for _, op in lab.each(Ids.RECORDS):
+            if op.traced.drops_dataset and not op.inside:
+                lab.doubt(f"the function of {op.name} makes a Dataset that it does not use")
         for last in lab.chain.unread:
             path = main_path(last)
             lost = [op for op in path if op not in used]

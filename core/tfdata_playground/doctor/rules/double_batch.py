@@ -19,6 +19,11 @@ class DoubleBatch(Rule):
 
     id = "double-batch"
     severity = "warning"
+    concerns = (
+        Kind.BATCH,
+        Kind.PADDED_BATCH,
+    )
+    follows_first_input = True
     consequence = (
         "Inputs and labels have an axis too many, which a model may broadcast over without an error."
     )

@@ -21,6 +21,12 @@ class DroppedExamples(Rule):
 
     id = "dropped-examples"
     severity = "warning"
+    concerns = (
+        Kind.BATCH,
+        Kind.PADDED_BATCH,
+        Kind.ZIP,
+    )
+    follows_first_input = True
     consequence = "The model is trained or judged on fewer examples than there are."
     advice = "Find out why the two sides differ in length: the pairs may be out of step too."
     outputs = ("train", "val")
@@ -61,8 +67,9 @@ def _lost(output: str, op: Op, kept: int, count: int, cause: str, change: Fix | 
 
 
 def _remainder(lab: Lab, output: str, end: Op) -> Iterator[Found]:
-    batch = next(reversed(on_path(end, Ids.BATCH)), None)
-    if batch is None or endless(batch) or batch.args.get("drop_remainder") is False:
+    dropping = (op for op in reversed(on_path(end, Ids.BATCH)) if op.args.get("drop_remainder") is not False)
+    batch = next((op for op in dropping if op.batch_dims == end.batch_dims), None)
+    if batch is None or endless(batch):
         return
     count = _count(lab, batch.inputs[0])
     if batch.is_a(Kind.GROUP_BY_WINDOW):  # each bucket has a remainder of its own
@@ -92,12 +99,16 @@ def _last_batch(lab: Lab, output: str, end: Op) -> Iterator[Found]:
 
 def _longer_side(lab: Lab, output: str, zipped: Op) -> Iterator[Found]:
     sides = [side for side in zipped.inputs if carries_data(side)]
-    if len(sides) != 2 or any(
+    if len(sides) < 2 or any(
         endless(s) or on_path(s, Kind.SKIP, Kind.TAKE, Kind.WINDOW, Kind.REPEAT, Kind.FILTER) for s in sides
     ):
         return
-    (short, all_short), (long, all_long) = sorted(lab.orders.count(side) for side in sides)
-    first, second = (lab.elements.tensors(side) for side in sides)
+    counts = {side: lab.orders.count(side) for side in sides}
+    shortest, *_, longest = sorted(sides, key=counts.__getitem__)
+    (short, all_short), (long, all_long) = counts[shortest], counts[longest]
+    first, second = lab.elements.tensors(shortest), lab.elements.tensors(longest)
+    if not (all_short and all_long):
+        lab.doubt(f"the sides of {zipped.name} have too many elements to count")
     # Two sets of one kind and of quite different sizes, as for a GAN, were never meant to be as long.
     if all_short and all_long and 0 < short < long and (first[0] != second[0] or short >= 0.9 * long):
         yield Found(

@@ -7,18 +7,22 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import endless, main_path
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, between, endless, main_path
 from tfdata_playground.errors import Unsettled
 
 
 class EndlessCache(Rule):
-    """A cache is used once its input has ended. Below an endless `repeat` that never happens, so it stores
+    """A cache is used once its input has ended. Below an endless `repeat` or generator that never happens, so it stores
     every pass and replays none.
     """
 
     id = "endless-cache"
     severity = "error"
+    concerns = (
+        Kind.CACHE,
+        Kind.REPEAT,
+    )
     consequence = "Nothing is saved, and the cache grows until memory or the disk runs out."
     advice = "Cache one pass over the data, then shuffle and repeat."
     faulty = "ds = data.shuffle(120).repeat().cache().batch(10)"
@@ -26,7 +30,7 @@ class EndlessCache(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, cache in lab.each(Kind.CACHE):
-            if not endless(cache.inputs[0]):
+            if not _is_endless(lab, cache.inputs[0]):
                 continue
             reading = lab.orders.real
             stored, examples = reading.cache_reads[cache][0], len(reading.everything[name].distinct())
@@ -55,3 +59,13 @@ class EndlessCache(Rule):
                 ),
                 fixes,
             )
+
+
+def _is_endless(lab: Lab, op: Op) -> bool:
+    generators = [each for each in on_path(op, Ids.RECORDS) if each.traced.runs_generator]
+    if endless(op) or not generators or between(generators[-1], op, Kind.TAKE, Kind.TAKE_WHILE):
+        return endless(op)
+    count, ended = lab.orders.count(op)
+    if not ended and not lab.calls.never_ends(generators[-1]):
+        lab.doubt(f"the generator above its cache had not ended after {words.count(count, 'element')}")
+    return not ended and lab.calls.never_ends(generators[-1])

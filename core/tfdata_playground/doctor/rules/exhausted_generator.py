@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule
-from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.kinds import Ids
 from tfdata_playground.engine.graph.ops import above
 from tfdata_playground.errors import Unsettled
 
@@ -33,8 +33,8 @@ class ExhaustedGenerator(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.outputs.items():
-            generators = [op for op in above(end, Kind.FLAT_MAP) if op.traced.runs_generator]
-            if not generators:
+            generators = [op for op in above(end, Ids.RECORDS) if op.traced.runs_generator and not op.inside]
+            if all(map(lab.calls.never_ends, generators)):
                 continue
             reading = lab.orders.real
             if not reading.complete:  # and a sample would start where this reading stopped

@@ -7,12 +7,12 @@ import numpy as np
 
 from tfdata_playground.analysis.identity import COINCIDENCE
 from tfdata_playground.changes import Move
-from tfdata_playground.doctor.augmentation import random_maps, repeats
-from tfdata_playground.doctor.places import after, before
+from tfdata_playground.doctor.augmentation import doubt_generators, random_maps, repeats
+from tfdata_playground.doctor.places import after, before, is_cached
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import digest
-from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import between
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import above, between
 
 
 class FrozenAugmentation(Rule):
@@ -23,6 +23,7 @@ class FrozenAugmentation(Rule):
 
     id = "frozen-augmentation"
     severity = "error"
+    concerns = (Kind.MAP, Kind.CACHE)
     consequence = "The model sees one fixed version of each example, so the augmentation adds no variety."
     advice = (
         "Augment below the cache, with no fixed seed. For runs that repeat, feed stateless ops from "
@@ -33,6 +34,8 @@ class FrozenAugmentation(Rule):
     corrected = "ds = data.cache().map(shade).shuffle(64).batch(8)"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
+        for end in lab.training.values():
+            doubt_generators(lab, (op for op in above(end, Ids.RECORDS) if is_cached(op, end)))
         for name, op in random_maps(lab, lab.training):
             end, draws = lab.outputs[name], lab.calls.draws(op)
             found = repeats(lab, op, end, mark_same=True)
@@ -45,9 +48,12 @@ class FrozenAugmentation(Rule):
             if chance == 1 and lab.calls.traces(op)[1] > 1:
                 continue  # its seed was drawn when it was traced: likewise
             racing = bool(op.args.get("num_parallel_calls")) and chance == 0 and found.same > found.total / 4
-            if not (racing or found.same == found.total) or (
-                chance**found.total > COINCIDENCE and chance < 1
-            ):
+            if not (racing or found.same == found.total):
+                continue
+            if chance**found.total > COINCIDENCE and chance < 1:
+                lab.doubt(
+                    f"{op.name} changes too few of the {found.total:,} examples to tell a repeat from chance"
+                )
                 continue
             later = between(op, end, Kind.SHUFFLE)[:1]
             if found.cache:
@@ -62,4 +68,12 @@ class FrozenAugmentation(Rule):
             evidence = (
                 f"{found.same:,} of {found.total:,} examples in epoch 2 were byte for byte as in epoch 1."
             )
-            yield Found(name, op, f"{evidence} {cause}", found.exhibit, fixes)
+            advice = f"Take this {op.name} out of the reader's function, and put it below the cache."
+            yield Found(
+                name,
+                op,
+                f"{evidence} {cause}",
+                found.exhibit,
+                fixes,
+                advice if op.inside and found.cache else "",
+            )

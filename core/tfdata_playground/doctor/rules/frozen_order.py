@@ -4,13 +4,26 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tfdata_playground.changes import Move, Set
+from tfdata_playground import words
+from tfdata_playground.changes import Move, Set, insert
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.places import after, before, reshuffles, shuffle_after, shuffles
+from tfdata_playground.doctor.places import (
+    after,
+    batched_later,
+    before,
+    buffer_for,
+    on_path,
+    reshuffles,
+    shuffle_after,
+    shuffles,
+)
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between
 from tfdata_playground.results.findings import Fix
+
+FEWEST = 8
+"""Fewer examples come in the same order twice by chance more than once in 10,000 times."""
 
 
 class FrozenOrder(Rule):
@@ -21,6 +34,8 @@ class FrozenOrder(Rule):
 
     id = "frozen-order"
     severity = "warning"
+    concerns = (Kind.CACHE,)
+    follows_first_input = True
     consequence = "Every epoch has the same batches in the same order, which tends to slow learning."
     advice = "Shuffle below the cache and above batch, with reshuffle_each_iteration left on."
     faulty = "ds = data.shuffle(120).cache().batch(10)"
@@ -28,17 +43,31 @@ class FrozenOrder(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.training.items():
-            if not shuffles(end) or any(reshuffles(op, end) for op in shuffles(end)):
+            if any(reshuffles(op, end) for op in shuffles(end)):
+                continue
+            inner = [op for op in on_path(end, Ids.RECORDS) if Kind.SHUFFLE in op.hidden and not op.inside]
+            if not (shuffles(end) or inner):
                 continue
             first, second = lab.orders.whole.two(name)
-            if len(first) < 8 or not np.array_equal(first.names, second.names):
+            if not np.array_equal(first.names, second.names):
+                if inner and any(op.traced.draws for op in inner):
+                    lab.doubt(
+                        f"{inner[0].name} shuffles and changes its records at random, so they cannot be told apart"
+                    )
                 continue
-            shuffle = shuffles(end)[-1]
+            if len(first) < FEWEST:
+                lab.doubt(
+                    f"{words.count(len(first), 'example')} are too few to tell a repeated order from chance"
+                )
+                continue
+            shuffle = (shuffles(end) or inner)[-1]
             cache = next(reversed(between(shuffle, end, Kind.CACHE)), None)
             cause = (
                 "The cache below the shuffle replays its first order."
                 if cache
                 else "reshuffle_each_iteration is off."
+                if shuffles(end)
+                else f"The shuffle inside {shuffle.name} is made anew for each element, and its seed gives one order."
             )
             yield Found(
                 name,
@@ -55,6 +84,10 @@ class FrozenOrder(Rule):
 
 def _fixes(lab: Lab, shuffle: Op, cache: Op | None, end: Op) -> Iterator[Fix]:
     cuts = between(shuffle, end, Kind.TAKE, Kind.SKIP, Kind.SHARD)
+    batch = next((op for op in between(shuffle, end, Ids.BATCH) if op.utility), None)
+    if batch and cache and not cuts and (later := batched_later(lab, batch, cache)):
+        mixed = insert("shuffle", after(cache), buffer_size=buffer_for(lab, batch.inputs[0]))
+        yield fix("Cache single examples, then shuffle and batch.", *later, mixed)
     if cache is None and not cuts:
         yield fix("Draw a new order for every epoch.", Set(shuffle.key, "reshuffle_each_iteration", True))
     if cache and not cuts:

@@ -33,6 +33,7 @@ class InertAugmentation(Rule):
 
     id = "inert-augmentation"
     severity = "warning"
+    concerns = (Kind.MAP,)
     consequence = "The model trains without an augmentation that you count on."
     advice = "Check that the random op's result is used, and that its range suits the values."
     setup = (
@@ -50,7 +51,13 @@ class InertAugmentation(Rule):
             idle = [call for call in calls if not call.drew and call.given is not None]
             if idle:
                 yield _idle_layer(name, op, idle)
-            elif op.traced.draws and not op.traced.draws_stateless and not _mixes_examples(op):
+            elif not op.traced.draws:
+                continue
+            elif _mixes_examples(op):
+                lab.doubt(f"{op.name} mixes two examples, and was tried on one")
+            elif op.traced.draws_stateless and not lab.calls.has_fresh_seeds(op):
+                lab.doubt(f"the draws of {op.name} follow from its input, so calling it again shows nothing")
+            else:
                 yield from _no_change(lab, name, op)
 
 
@@ -89,7 +96,10 @@ def _no_change(lab: Lab, output: str, op: Op) -> Iterator[Found]:
         array for draw in draws for array in draw.before if array.size > 1 and array.dtype.kind in "iuf"
     ]
     blank = op.traced.augments and values and not any(map(np.ptp, values))  # the same however they are turned
-    if blank or _visible(draws):
+    if _visible(draws):
+        return
+    if blank:
+        lab.doubt(f"the examples that {op.name} was tried on are blank")
         return
     if any(draw.distinct > 1 for draw in draws):
         calls: int | None = sum(len(draw.after) for draw in draws)

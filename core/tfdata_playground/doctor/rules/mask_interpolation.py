@@ -20,6 +20,7 @@ class MaskInterpolation(Rule):
 
     id = "mask-interpolation"
     severity = "error"
+    concerns = (Kind.MAP, Kind.BATCH, Kind.PADDED_BATCH)
     consequence = "Along every border the mask holds classes that are not there."
     advice = 'Move the mask on its own, with method="nearest" or interpolation="nearest".'
     setup = """
@@ -40,6 +41,10 @@ class MaskInterpolation(Rule):
             if len(lab.pixels.places(end)) < 2 or not above(end, Kind.MAP):
                 continue
             places = masks.image_and_mask(lab.elements.examples(end, 16)[0])
+            if places is not None and not lab.pixels.entering(end):
+                lab.doubt(
+                    "the place where its pictures are made was not found, so no test pattern could be put there"
+                )
             if places is None or not masks.among([array for _, array in lab.pixels.entering(end)]):
                 continue
             mask = places[1]

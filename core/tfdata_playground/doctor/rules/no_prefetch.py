@@ -43,7 +43,9 @@ class NoPrefetch(Rule):
         )
         if injected or on_path(end, Kind.PREFETCH) or not any(recurring_maps(lab)):
             return
-        if 0 < (rate := lab.rate(name)) < 1 / SHORTEST_SECONDS:
+        if not (rate := lab.rate(name)):
+            lab.doubt("too few elements came in time to measure a speed")
+        elif rate < 1 / SHORTEST_SECONDS:
             last = next(op for op in reversed(main_path(end)) if not op.is_a(Kind.OPTIONS))
             for proposal in proposals.with_prefetch(end, 2):
                 added = fix("Add a prefetch at the end.", *proposal.changes)

@@ -7,7 +7,7 @@ import numpy as np
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import above, gives_up_order
 from tfdata_playground.errors import Unsettled
 
@@ -16,7 +16,8 @@ RUNS, EXAMPLES = 3, 500
 
 class NondeterministicOrder(Rule):
     """With `deterministic=False`, a parallel stage hands on whichever element is ready first. Parallel calls
-    alone keep the order. Runs with the same seeds are compared.
+    alone keep the order. Runs with the same seeds are compared. Code that sets no seed has chosen speed over
+    runs that repeat, and nothing is said.
     """
 
     id = "nondeterministic-order"
@@ -25,6 +26,7 @@ class NondeterministicOrder(Rule):
     advice = "Leave deterministic on, unless the speed is worth it."
     setup = """
     import time
+    tf.random.set_seed(0)
 
     def read(index):
         return tf.numpy_function(lambda i: time.sleep(np.random.rand() / 200) or i, [index], tf.int64)
@@ -34,10 +36,17 @@ class NondeterministicOrder(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.training.items():
+            inner = [op for op in above(end, Ids.RECORDS) if op.traced.gives_up_order]
+            if inner and lab.seeded:
+                lab.doubt(
+                    "a stage inside a reader's function gives up its order, where records cannot be followed"
+                )
             loose = [
-                op for op in above(end, Kind.MAP, Kind.INTERLEAVE, Kind.BATCH) if gives_up_order(op, end)
+                op
+                for op in above(end, Kind.MAP, Ids.RECORDS, Kind.BATCH)
+                if not op.inside and gives_up_order(op, end)
             ]
-            if not loose:
+            if not loose or not lab.seeded:
                 continue
             first = lab.orders.fresh(loose[-1], EXAMPLES)
             for _ in range(RUNS - 1):
@@ -64,3 +73,7 @@ class NondeterministicOrder(Rule):
                         [fix("Keep the order.", *(Set(op.key, "deterministic", True) for op in loose))],
                     )
                     break
+            else:
+                lab.doubt(
+                    f"{loose[0].name} may change the order, but no call overtook another in {RUNS} runs"
+                )

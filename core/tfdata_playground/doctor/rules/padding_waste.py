@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground.changes import Remove, insert
-from tfdata_playground.doctor.places import before, on_path
+from tfdata_playground.doctor.places import before
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.results.findings import Bars
 
 WASTEFUL = 0.5
@@ -23,6 +23,7 @@ class PaddingWaste(Rule):
 
     id = "padding-waste"
     severity = "note"
+    concerns = (Kind.PADDED_BATCH,)
     consequence = "Most of the model's work goes into padding."
     advice = "Batch examples of similar length together, with bucket_by_sequence_length."
     setup = """
@@ -58,7 +59,7 @@ class PaddingWaste(Rule):
                 f"Batch by length, with the boundaries {bounds.tolist()}.", bucketing, Remove(batch.key)
             )
             changed = lab.changed(change.changes)
-            less = _waste(changed, on_path(changed.outputs[name], Kind.GROUP_BY_WINDOW)[-1], place, lengths)
+            less = _waste(changed, above(changed.outputs[name], Kind.GROUP_BY_WINDOW)[-1], place, lengths)
             if less <= waste / 2:
                 bars = (("as it is", waste, f"{waste:.0%}"), ("batched by length", less, f"{less:.0%}"))
                 evidence = f"{waste:.0%} of the values in its batches are padding. Batched by length, {less:.0%} are."

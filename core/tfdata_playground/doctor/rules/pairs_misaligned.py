@@ -31,6 +31,10 @@ class PairsMisaligned(Rule):
 
     id = "pairs-misaligned"
     severity = "error"
+    concerns = (
+        Kind.ZIP,
+        Kind.MAP,
+    )
     consequence = "The model learns from labels that belong to something else."
     advice = "Zip the two sides in their stored order, and shuffle or filter the pairs."
     faulty = """
@@ -63,7 +67,19 @@ def _zipped_apart(lab: Lab, output: str, zipped: Op, first: Op, second: Op) -> I
         [op.args["batch_size"] for op in on_path(side, Kind.BATCH, Kind.PADDED_BATCH)] for side in sides
     ]
     names = _file_keys(lab, first, second)
-    if not (causes or names) or batches[0] != batches[1] or not (names or _meant_as_pair(lab, first, second)):
+    if inner := [
+        op
+        for side in sides
+        for op in main_path(side)
+        if op.hidden & {Kind.SHUFFLE, Kind.FILTER} and not op.inside
+    ]:
+        lab.doubt(
+            f"a side of {zipped.name} is reordered inside {inner[0].name}, where its records cannot be followed"
+        )
+    if not (causes or names) or not (names or _meant_as_pair(lab, first, second)):
+        return
+    if batches[0] != batches[1]:
+        lab.doubt(f"the sides of {zipped.name} are batched in different ways")
         return
     ids = lab.orders.sources(zipped)
     left, right = _places(ids[first], ids[second])
@@ -156,13 +172,17 @@ def _places(*sides: Ints) -> list[Ints]:
 
 
 def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
-    paired = len(lab.pixels.places(end)) > 1 and lab.pixels.count(end) > 1
+    paired = len(lab.pixels.places(end)) > 1
     causes = [op for _, op in random_maps(lab, {output: end})] if paired else []
     examples = lab.elements.examples(end, 16) if causes else []
     if not examples or (places := masks.image_and_mask(examples[0])) is None:
         return
     image, mask = places
     with_masks = masks.among([array for _, array in lab.pixels.entering(end)])
+    if lab.pixels.count(end) < 2:  # two views of one picture may differ, but not a mask that is made from it
+        with_masks = all(masks.among([example[image], example[mask]]) for example in examples)
+        if not with_masks:
+            return
     if not with_masks and not any(masks.agreement(e[image], e[mask]) > 0.7 for e in examples):
         return
     parallel = [op for op in causes if op.args.get("num_parallel_calls") not in (None, 1)]
@@ -172,6 +192,10 @@ def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
         for _, arrays in item.examples()
     ]
     wrong = [pair for pair in pairs if masks.agreement(*pair) < AGREEING]
+    if 0 < len(wrong) < 3 and parallel:
+        lab.doubt(
+            f"{len(wrong)} of {len(pairs):,} test pairs came out apart, too few to settle a race between calls"
+        )
     if len(wrong) < 3 or (not with_masks and len(wrong) == len(pairs)):
         return
     one_at_a_time = fix(

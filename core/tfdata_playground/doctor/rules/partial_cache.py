@@ -20,6 +20,7 @@ class PartialCache(Rule):
 
     id = "partial-cache"
     severity = "warning"
+    concerns = (Kind.CACHE,)
     consequence = "The stages above the cache run again in every epoch."
     advice = "Take first, then cache."
     faulty = "ds = data.cache().take(90).shuffle(90).batch(10)"

@@ -8,6 +8,7 @@ from tfdata_playground.doctor import rewrites
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import changed_op, if_faster, recurring_maps
 from tfdata_playground.engine.graph.arrays import alike
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, most_elements
 from tfdata_playground.engine.source.source_text import SourceText, called_name
 
@@ -19,6 +20,7 @@ class PythonInMap(Rule):
 
     id = "python-in-map"
     severity = "note"
+    concerns = (Kind.MAP,)
     consequence = "Each element waits for the Python interpreter, however many calls run in parallel."
     advice = "Write the function with TensorFlow's ops."
     setup = """
@@ -36,6 +38,8 @@ class PythonInMap(Rule):
             changes = [change for call in written if (change := _direct(op, *call))]
             if not changes or most_elements(op) < 1_000 or lab.calls.is_random(op):
                 continue
+            if op.inside:
+                lab.doubt("Python inside a reader's function cannot be timed by itself")
             direct = fix("Call the function directly.", *changes)
             changed = changed_op(lab, direct, op)
             if changed and alike(lab.elements.examples(op), changed[0].elements.examples(changed[1])):

@@ -6,17 +6,19 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, on_path, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.kinds import Kind, Trait
-from tfdata_playground.engine.graph.ops import between, main_path
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
+from tfdata_playground.engine.graph.ops import Op, between, main_path
 
 
 class RepeatBeforeShuffle(Rule):
     """A shuffle below `repeat` fills its buffer from the next pass before this one is over. That saves a
-    pause between epochs, at the price of their borders.
+    pause between epochs, at the price of their borders. Shuffling the names of files that way is left alone.
     """
 
     id = "repeat-before-shuffle"
     severity = "note"
+    concerns = (Kind.REPEAT,)
+    follows_first_input = True
     consequence = "Some examples come twice before others have come once."
     advice = "Shuffle first, then repeat."
     faulty = "ds = data.repeat().shuffle(120).batch(10)"
@@ -27,6 +29,8 @@ class RepeatBeforeShuffle(Rule):
             for repeat in on_path(end, Kind.REPEAT)[-1:]:
                 later = [op for op in shuffles(end) if repeat in main_path(op)]
                 if not later or between(repeat, later[0], Trait.SPLITS, Kind.CHOOSE, Kind.CACHE):
+                    continue
+                if _mixes_file_names(lab, later[-1], end):
                     continue
                 stream = lab.orders.whole.everything[name]
                 size = len(stream.distinct())
@@ -41,3 +45,8 @@ class RepeatBeforeShuffle(Rule):
                         ),
                         [fix("Shuffle first, then repeat.", Move(repeat.key, after(later[-1])))],
                     )
+
+
+def _mixes_file_names(lab: Lab, shuffle: Op, end: Op) -> bool:
+    first = lab.elements.tensors(shuffle)[0]
+    return (first.dtype, first.shape) == ("string", ()) and bool(between(shuffle, end, Ids.RECORDS))

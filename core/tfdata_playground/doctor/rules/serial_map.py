@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
+from tfdata_playground.engine.graph.kinds import Kind
 
 SHORTEST_SECONDS = 0.001
 """A quicker call gains little from a thread of its own."""
@@ -17,6 +18,7 @@ class SerialMap(Rule):
 
     id = "serial-map"
     severity = "note"
+    concerns = (Kind.MAP,)
     consequence = "One core works while the others wait."
     advice = "Pass num_parallel_calls=tf.data.AUTOTUNE."
     setup = SLOW_READ
@@ -30,7 +32,10 @@ class SerialMap(Rule):
                 lab.outputs[name].dataset.options().experimental_optimization.map_parallelization is not False
             )
             serial = not op.is_parallel and (op.traced.stateful or not automatic)
-            if serial and not proposals.needs_calls_in_turn(lab, op):
+            if serial and op.as_reader:
+                if not op.as_reader.is_parallel:
+                    lab.doubt("a map inside a reader's function cannot be timed with parallel calls")
+            elif serial and not proposals.needs_calls_in_turn(lab, op):
                 costs[name, op] = lab.calls.seconds(op)
         if costs and max(costs.values()) > SHORTEST_SECONDS:
             name, op = max(costs, key=costs.__getitem__)

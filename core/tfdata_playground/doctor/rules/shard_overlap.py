@@ -11,8 +11,8 @@ from tfdata_playground.changes import Move, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, on_path, shuffled_once, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import Op, main_path
+from tfdata_playground.engine.graph.kinds import Kind, Trait
+from tfdata_playground.engine.graph.ops import Op, main_path, upstream
 from tfdata_playground.results.findings import Fix
 
 
@@ -23,6 +23,10 @@ class ShardOverlap(Rule):
 
     id = "shard-overlap"
     severity = "error"
+    concerns = (
+        Kind.BATCH,
+        Kind.PADDED_BATCH,
+    )
     consequence = "Some examples are trained on twice in an epoch, and others perhaps not at all."
     advice = (
         "Give each worker shard(workers, its own index), above any shuffle. Pass shuffle=False to list_files."
@@ -43,6 +47,7 @@ class ShardOverlap(Rule):
             if not any(shared.any() for _, shared in epochs):
                 epochs = list(_overlaps(lab.orders.whole.two(first), lab.orders.whole.two(second)))
             if not any(shared.any() for _, shared in epochs):
+                yield from _at_full_size(lab, first, second)
                 continue
             tally = [
                 f"{shared.sum():,} of {len(shared):,} in epoch {n}" for n, (_, shared) in enumerate(epochs, 1)
@@ -59,6 +64,33 @@ class ShardOverlap(Rule):
                 fixes,
             )
             return
+
+
+def _at_full_size(lab: Lab, first: str, second: str) -> Iterator[Found]:
+    ends = lab.outputs[first], lab.outputs[second]
+    if lab.orders.real.complete and not any(op.hidden or op.inside for op in upstream(*ends)):
+        return
+    if any(
+        op.args["reshuffle_each_iteration"]
+        for end in ends
+        for cut in on_path(end, Trait.SPLITS)
+        for op in shuffles(cut)
+    ):
+        return  # each epoch deals them out anew, and the sample's epochs have been compared one by one
+    overlap = lab.census.overlap(*ends, lab.orders.real.complete, same_code=True)
+    if overlap.shared.any():
+        cause, fixes = _cause(lab, ends[1])
+        shared, total = int(overlap.shared.sum()), len(overlap.shared)
+        evidence = f"{second} got examples that {first} also got: {shared:,} of {total:,}."
+        yield Found(
+            second,
+            cause,
+            evidence,
+            exhibits.counts("Examples", ("shared", shared), ("its own", total - shared)),
+            fixes,
+        )
+    elif overlap.doubt:
+        lab.doubt(overlap.doubt)
 
 
 def _overlaps(first: Sequence[Examples], second: Sequence[Examples]) -> Iterator[tuple[Examples, np.ndarray]]:

@@ -8,7 +8,10 @@ from tfdata_playground.doctor.memory import held, maps_just_above, shuffle_above
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Kind
 
-NOTABLE_BYTES, SMALLER = 20_000_000, 3.5
+NOTABLE_BYTES = 100_000_000
+"""A smaller buffer fills in a moment, and is a small part of what TensorFlow itself takes."""
+SMALLER = 3.5
+"""Casting bytes to floats is the least growth that counts."""
 
 
 class ShuffleAfterDecode(Rule):
@@ -18,6 +21,7 @@ class ShuffleAfterDecode(Rule):
 
     id = "shuffle-after-decode"
     severity = "note"
+    concerns = (Kind.SHUFFLE,)
     consequence = (
         "The buffer takes more memory than it needs, and the first batch waits for all of it to be decoded."
     )
@@ -32,7 +36,11 @@ class ShuffleAfterDecode(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, shuffle in lab.each(Kind.SHUFFLE):
             maps, size = maps_just_above(shuffle), shuffle.args["buffer_size"]
-            if not maps or size * (large := lab.elements.bytes_each(shuffle.inputs[0])) < NOTABLE_BYTES:
+            if (
+                shuffle.utility
+                or not maps
+                or size * (large := lab.elements.bytes_each(shuffle.inputs[0])) < NOTABLE_BYTES
+            ):
                 continue
             smallest = min(maps, key=lambda op: lab.elements.bytes_each(op.inputs[0]))
             small, count = lab.elements.bytes_each(smallest.inputs[0]), held(lab, shuffle.inputs[0], size, 0)

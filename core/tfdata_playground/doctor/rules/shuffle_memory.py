@@ -19,6 +19,7 @@ class ShuffleMemory(Rule):
 
     id = "shuffle-memory"
     severity = "warning"
+    concerns = (Kind.SHUFFLE,)
     consequence = "The first batch takes very long, or the process is killed before it comes."
     advice = "Shuffle while the elements are still paths or records, or use a smaller buffer."
     setup = TOO_LARGE

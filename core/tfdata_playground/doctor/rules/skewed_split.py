@@ -11,7 +11,15 @@ from tfdata_playground import words
 from tfdata_playground.analysis.identity import COINCIDENCE, Examples, at_least
 from tfdata_playground.changes import Set, insert
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.places import after, buffer_for, on_path, own_start, shuffles
+from tfdata_playground.doctor.places import (
+    after,
+    buffer_for,
+    on_path,
+    own_start,
+    shuffles,
+    utility_behind,
+    with_arguments,
+)
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, main_path
@@ -19,6 +27,8 @@ from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Bars, Fix
 
 RARER, RARER_IN_ONE_SOURCE = 0.05, 0.25
+COMMON = 0.05
+"""The share of one side that the missing classes must have together."""
 
 
 class SkewedSplit(Rule):
@@ -29,6 +39,10 @@ class SkewedSplit(Rule):
 
     id = "skewed-split"
     severity = "warning"
+    concerns = (
+        Kind.BATCH,
+        Kind.PADDED_BATCH,
+    )
     consequence = "The validation score speaks of some classes only, and the model may never see others."
     advice = (
         "Shuffle once, with a fixed order, above the split. With a Keras utility, "
@@ -51,9 +65,10 @@ class SkewedSplit(Rule):
         for (train, train_end), (val, val_end) in itertools.product(
             lab.training.items(), lab.evaluation.items()
         ):
-            if train_end.batch_dims > 1 or any(
-                lab.orders.real.everything[name].labels is None for name in (train, val)
-            ):
+            labelled = [lab.orders.real.everything[name].labels is not None for name in (train, val)]
+            if train_end.batch_dims > 1 and any(labelled):
+                lab.doubt("its examples are sequences, each with many labels")
+            if train_end.batch_dims > 1 or not all(labelled):
                 continue
             reading = lab.orders.whole
             if reading.sample and not reading.sample.scaled:
@@ -67,6 +82,10 @@ class SkewedSplit(Rule):
             rarer = RARER_IN_ONE_SOURCE if shared and set(resampled) <= set(shared) else RARER
             missing = _missing(trained, tested, rarer) | _missing(tested, trained, rarer)
             if not missing:
+                if _too_few(trained, tested, rarer):
+                    lab.doubt(
+                        f"{val} lacks some classes, but with {tested.total():,} examples that could be chance"
+                    )
                 continue
             names = exhibits.class_names(np.array([*trained, *tested]))
             by_gap = sorted(names, key=lambda c: trained[c] / trained.total() - tested[c] / tested.total())
@@ -84,7 +103,7 @@ class SkewedSplit(Rule):
                 f"{', '.join(f'{trained[c]:,}' for c in shown)} in {train}, "
                 f"but {', '.join(f'{tested[c]:,}' for c in shown)} in {val}.",
                 Bars("Each class's share of its side", tuple(rows), tuple(range(1, len(rows), 2))),
-                _fixes(lab, shared),
+                _fixes(lab, shared) or _shuffled_by_utilities(train_end, val_end),
             )
 
 
@@ -102,7 +121,28 @@ def _missing(common: Counter[int], other: Counter[int], rarer: float) -> set[int
     pooled = sum((common + other)[c] for c in lacking) / (common + other).total()
     chance = at_least(absent, other.total(), 1 - pooled)
     significant = chance == 0 or math.log(chance) + ways < math.log(COINCIDENCE)
-    return lacking if share >= 0.05 and other.total() >= 10 and significant else set()
+    return lacking if share >= COMMON and significant else set()
+
+
+def _too_few(trained: Counter[int], tested: Counter[int], rarer: float) -> bool:
+    """Whether classes are absent, and even a side of the commonest class alone could be put down to chance."""
+    absent = sum(count for label, count in trained.items() if not tested[label])
+    worst = Counter({trained.most_common(1)[0][0]: tested.total()})
+    return absent >= COMMON * trained.total() and not _missing(trained, worst, rarer)
+
+
+def _shuffled_by_utilities(*ends: Op) -> list[Fix]:
+    calls = [
+        op
+        for op in map(utility_behind, ends)
+        if op and op.utility and op.utility.arguments["validation_split"]
+    ]
+    changes = [change for op in calls for change in with_arguments(op, shuffle=True, seed=0)]
+    return (
+        [fix("Let Keras shuffle the files, with one seed, before it splits them.", *changes)]
+        if changes
+        else []
+    )
 
 
 def _fixes(lab: Lab, shared: list[Op]) -> list[Fix]:

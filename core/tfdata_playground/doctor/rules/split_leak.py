@@ -1,22 +1,40 @@
 """Validation examples that are trained on."""
 
 import itertools
+import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tfdata_playground import words
 from tfdata_playground.analysis.identity import Examples, also_in
-from tfdata_playground.changes import Move
+from tfdata_playground.changes import Move, Subset
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.places import after, on_path, own_start, shuffle_after, shuffled_once, shuffles
+from tfdata_playground.doctor.places import (
+    after,
+    on_path,
+    own_start,
+    shuffle_after,
+    shuffled_once,
+    shuffles,
+    utility_behind,
+    with_arguments,
+)
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, between, main_path, upstream
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results.findings import Fix
+from tfdata_playground.results.findings import Cell, Fix
 
 SAMPLE_SHARE, SAMPLE_LEAST = 0.25, 10
 """Scaling take and skip to a sample rounds them, which can make a few examples overlap."""
+
+
+USUAL_SHARE = 0.2
+
+if TYPE_CHECKING:
+    from tfdata_playground.engine.lab.orders import Reading
 
 
 class SplitLeak(Rule):
@@ -24,11 +42,15 @@ class SplitLeak(Rule):
     above them again, so a shuffle there deals them different orders, with a seed or without. A `repeat` above
     them does the same, and so does a `cache` that is not yet full. Examples are followed from their source:
     rows that merely hold equal values count only if there are far more of them than the training data has
-    within itself.
+    within itself. Large sources are compared at their full size, by their files or their rows.
     """
 
     id = "split-leak"
     severity = "error"
+    concerns = (
+        Kind.BATCH,
+        Kind.PADDED_BATCH,
+    )
     consequence = "The model is tested on examples that it has learned, so its validation score is too good."
     advice = (
         "Split the examples once, above any shuffle or repeat, and shuffle only the training side. With a Keras "
@@ -51,6 +73,9 @@ class SplitLeak(Rule):
         for (train, train_end), (val, val_end) in itertools.product(
             lab.training.items(), lab.evaluation.items()
         ):
+            if not lab.orders.real.complete and (found := _shared_files(lab, train, val)):
+                yield found
+                continue
             examples, leaked, span = _leaked(lab, train, val)
             if not leaked.any():
                 continue
@@ -61,43 +86,105 @@ class SplitLeak(Rule):
                 for item in lab.elements.first(shown, 64)
                 if item.ids is not None and int(item.ids) in ids
             ]
-            rows = [("by place in the source", exhibits.positions(examples, leaked))]
+            start = slice(max(0, int(leaked.argmax()) - 4), None)
+            rows = [("by place in the source", exhibits.positions(examples.part(start), leaked[start]))]
             rows += [("for example", exhibits.cells(values, marked=True))] if values else []
             cause, fixes = _cause(lab, train_end, val_end)
             yield Found(
                 val,
                 cause,
-                f"{leaked.sum():,} of {len(examples):,} examples in {val} were also in {train} {span}.",
+                f"{leaked.sum():,} of {len(examples):,} examples in {val} were also in {train}{span}.",
                 exhibits.strips(f"Examples in {val}. The marked ones were trained on", *rows),
                 fixes,
             )
 
 
+def _shared_files(lab: Lab, train: str, val: str) -> Found | None:
+    """This needs no record to be read, however large the files are."""
+    paths, shared = lab.census.files(lab.outputs[train], lab.outputs[val])
+    if not shared.any():
+        return None
+    cause, fixes = _cause(lab, lab.outputs[train], lab.outputs[val])
+    names = [Cell(os.path.basename(path), True) for path in itertools.compress(paths, shared)]
+    return Found(
+        val,
+        cause,
+        f"{shared.sum():,} of the {words.count(len(paths), 'file')} that {val} reads are also read by {train}.",
+        exhibits.strips("Files on both sides", ("for example", names[: exhibits.PICTURES])),
+        fixes,
+    )
+
+
 def _leaked(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray, str]:
+    """One pass of `val`, which of its examples were trained on, and within what span."""
     reading = lab.orders.real
     for name in (train, val) if reading.complete else ():
         if not len(reading.everything[name]):
             raise Unsettled(f"{name} gives no examples")
-    examples = reading.everything[val].distinct()
-    leaked = also_in(examples, reading.everything[train], reading.epochs[train][0])
-    if reading.complete or leaked.any():
-        return examples, leaked, "within 2 epochs" if reading.complete else "at the start of epoch 1"
-    whole = lab.orders.whole
-    if whole.sample is None or not whole.sample.scaled:
-        if min(len(reading.everything[name]) for name in (train, val)) < 1_000:
-            raise Unsettled("too few examples came in time, and a sample cannot be split as the whole is")
-        return examples, leaked, ""
-    examples = whole.everything[val].distinct()
-    leaked = also_in(examples, whole.everything[train], whole.epochs[train][0])
-    if len(examples) < SAMPLE_LEAST:
-        raise Unsettled(f"a sample that there is time for holds too few of {val}'s examples")
-    clear = leaked.mean() >= SAMPLE_SHARE
-    return examples, leaked & clear, "within 2 epochs of a sample"
+    examples, leaked = _worst_pass(reading, train, val)
+    if leaked.any() and (reading.complete or leaked.mean() >= SAMPLE_SHARE):
+        return examples, leaked, " within 2 epochs" if reading.complete else " at the start of epoch 1"
+    overlap = lab.census.overlap(lab.outputs[train], lab.outputs[val], reading.complete)
+    if overlap.shared.any():
+        return overlap.examples, overlap.shared, ""
+    if leaked.any():
+        return examples, leaked, " at the start of epoch 1"
+    if overlap.doubt:
+        lab.doubt(overlap.doubt)
+    if overlap.doubt and not reading.complete and (whole := lab.orders.whole).sample and whole.sample.scaled:
+        examples, leaked = _worst_pass(whole, train, val)
+        if len(examples) >= SAMPLE_LEAST and leaked.mean() >= SAMPLE_SHARE:
+            return examples, leaked, " within 2 epochs of a sample"
+    return examples, np.zeros(len(examples), bool), ""
+
+
+def _worst_pass(reading: "Reading", train: str, val: str) -> tuple[Examples, np.ndarray]:
+    passes = [epoch.distinct() for epoch in reading.epochs[val]]
+    marked = [(each, also_in(each, reading.everything[train], reading.epochs[train][0])) for each in passes]
+    return max(marked, key=lambda pair: int(pair[1].sum()))
+
+
+def _split_by_keras(lab: Lab, train: Op, val: Op) -> list[Fix]:
+    """For two Datasets from Keras's directory utilities: one call that is cut in two, or two calls."""
+    first, second = utility_behind(train), utility_behind(val)
+    if not (first and second and first.utility and second.utility):
+        return []
+    description = "Let Keras split the files, with validation_split and one seed."
+    cuts = [on_path(end, Kind.TAKE, Kind.SKIP) for end in (train, val)]
+    if (
+        first is second
+        and [len(each) for each in cuts] == [1, 1]
+        and 0 < cuts[1][0].cardinality < first.cardinality
+    ):
+        share = round(cuts[1][0].cardinality / first.cardinality, 2) or 0.01
+        return [
+            fix(
+                description,
+                Subset(cuts[0][0].key, "training", share),
+                Subset(cuts[1][0].key, "validation", share),
+            )
+        ]
+    given = first.utility.arguments, second.utility.arguments
+    if (
+        any(cuts)
+        or first.utility is second.utility
+        or str(given[0]["directory"]) != str(given[1]["directory"])
+    ):
+        return []
+    split = {"validation_split": given[0]["validation_split"] or given[1]["validation_split"] or USUAL_SHARE}
+    split |= {"shuffle": True, "seed": given[0]["seed"] or 0}
+    changes = [
+        *with_arguments(first, **split, subset="training"),
+        *with_arguments(second, **split, subset="validation"),
+    ]
+    return [fix(description, *changes)]
 
 
 def _cause(lab: Lab, train: Op, val: Op) -> tuple[Op, list[Fix]]:
     cuts = [cut for end in (train, val) if (cut := own_start(lab, end))]
     start, shared = own_start(lab, train), set(upstream(train)) & set(upstream(val))
+    if by_keras := _split_by_keras(lab, train, val):
+        return main_path(val)[0], by_keras
     if repeat := next((op for cut in cuts for op in on_path(cut, Kind.REPEAT) if op in shared), None):
         last = [start, *between(start, train, Kind.SHUFFLE)][-1] if start else None
         moved = (

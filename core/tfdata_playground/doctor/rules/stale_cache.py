@@ -23,6 +23,7 @@ class StaleCache(Rule):
 
     id = "stale-cache"
     severity = "error"
+    concerns = (Kind.CACHE,)
     consequence = "The model gets old data, and changes to the stages above the cache have no effect."
     advice = "Delete the cache's files, or put the settings that its data depends on into its name."
     setup = (
@@ -41,6 +42,10 @@ class StaleCache(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         writers: dict[str, Op] = {}
         for name, cache in lab.each(Kind.CACHE):
+            if (
+                "compression" in cache.args
+            ):  # a snapshot is found by the stages above it, and not by its name alone
+                continue
             file = os.fsdecode(cache.args["filename"])
             writer = writers.setdefault(os.path.abspath(file), cache) if file else cache
             if lab.elements.written(cache):
@@ -94,6 +99,8 @@ def _difference(
         raise Unsettled("the stages above the cache are random, so no two runs agree")
     if above(cache, Kind.SHUFFLE) and not all_fresh:
         raise Unsettled("there is a shuffle above the cache, and too much data to compare all of it")
+    if not all_stored:
+        lab.doubt(f"only the first {words.count(len(stored), 'element')} of its cache were compared")
     known, compared = set(map(digest, fresh)), stored[: len(fresh)]
     pairs = zip(compared, fresh, strict=False)
     differing = sum(digest(arrays) not in known and not alike([arrays], [now]) for arrays, now in pairs)

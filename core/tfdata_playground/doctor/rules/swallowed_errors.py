@@ -1,11 +1,15 @@
 """Errors that `ignore_errors` hides."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Kind
+
+if TYPE_CHECKING:
+    from tfdata_playground.engine.lab.elements import Losses
 
 TOLERATED = 0.01
 
@@ -18,6 +22,7 @@ class SwallowedErrors(Rule):
 
     id = "swallowed-errors"
     severity = "warning"
+    concerns = (Kind.IGNORE_ERRORS,)
     consequence = "Part of the data is missing, and it is often a part with something in common."
     advice = "Fix the cause of the error. Pass log_warning=True to see what is still dropped."
     faulty = """
@@ -31,9 +36,14 @@ class SwallowedErrors(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, op in lab.each(Kind.IGNORE_ERRORS):
-            losses = lab.elements.losses(op)
+            losses = lab.elements.losses(op, sampled=False)
+            if not losses.complete and not _too_many(losses):
+                lab.doubt(
+                    f"only the first {losses.passed + len(losses.errors):,} elements above {op.name} were read in time"
+                )
+                losses = lab.elements.losses(op, sampled=True)
             lost, total = len(losses.errors), len(losses.errors) + losses.passed
-            if losses.damaged_files or lost > max(1, TOLERATED * total):
+            if _too_many(losses):
                 rest = " The rest of a damaged file is dropped too." if losses.damaged_files else ""
                 yield Found(
                     name,
@@ -42,3 +52,8 @@ class SwallowedErrors(Rule):
                     f"error: {losses.errors[0]}",
                     exhibits.counts("Elements", ("dropped", lost), ("passed on", losses.passed)),
                 )
+
+
+def _too_many(losses: "Losses") -> bool:
+    lost = len(losses.errors)
+    return bool(losses.damaged_files) or lost > max(1, TOLERATED * (lost + losses.passed))

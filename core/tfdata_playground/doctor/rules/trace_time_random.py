@@ -10,7 +10,7 @@ from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.source.source_text import SourceText, called_name
+from tfdata_playground.engine.source.source_text import SourceText, called_name, spot_of
 
 DRAWS = (
     "rand",
@@ -49,6 +49,8 @@ class TraceTimeRandom(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, op in lab.each(Kind.MAP, Kind.FILTER, Ids.RECORDS):
+            if op.inside:  # it is traced again with its reader's function
+                continue
             traces, different = lab.calls.traces(op)
             if different < 2:
                 continue
@@ -59,7 +61,8 @@ class TraceTimeRandom(Rule):
             ]
             changes = [rewrite for call in calls if (rewrite := _with_tensorflow(op, *call))]
             where = (
-                f" The draw is {words.shorten(calls[0][1].of(calls[0][2]), 60)}, on line {calls[0][2].lineno}."
+                f" The draw is {words.shorten(calls[0][1].of(calls[0][2]), 60)}, on "
+                f"{spot_of(calls[0][0], calls[0][2].lineno).in_file}."
                 if calls
                 else ""
             )

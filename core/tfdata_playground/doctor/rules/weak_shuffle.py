@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfdata_playground import words
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.memory import maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for, on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op, between, most_elements
+from tfdata_playground.engine.graph.ops import Op, between, main_path, most_elements
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Cell, Fix
 from tfdata_playground.results.ids import Ints
@@ -28,6 +29,11 @@ class WeakShuffle(Rule):
 
     id = "weak-shuffle"
     severity = "warning"
+    concerns = (
+        Kind.BATCH,
+        Kind.PADDED_BATCH,
+    )
+    follows_first_input = True
     consequence = "Each step pulls the model towards one class, and it forgets the others."
     advice = "Shuffle with a buffer as large as the data, while the elements are still paths, or store the data mixed."
     setup = SORTED_ROWS
@@ -37,13 +43,20 @@ class WeakShuffle(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.training.items():
             mixing = [op for op in shuffles(end) if not op.batch_dims]
-            if not mixing or on_path(end, Kind.GROUP_BY_WINDOW) or end.batch_dims > 1:
+            if not mixing:
+                if inner := next(
+                    (op for op in main_path(end) if Kind.SHUFFLE in op.hidden and not op.inside), None
+                ):
+                    lab.doubt(f"the shuffle inside {inner.name} cannot be looked at by itself")
                 continue
             readers = between(mixing[-1], end, Ids.RECORDS, Kind.CONCATENATE)
             if not readers and mixing[-1].args["buffer_size"] >= most_elements(mixing[-1].inputs[0]):
                 continue
             epoch = lab.orders.real.epochs[name][0]
             if epoch.labels is None:
+                continue
+            if on_path(end, Kind.GROUP_BY_WINDOW, Kind.REGROUP) or end.batch_dims > 1:
+                lab.doubt("its examples are grouped, so their batches cannot be compared with random ones")
                 continue
             epoch = epoch if len(epoch) else lab.orders.whole.two(name)[0]  # it was too long a wait
             assert epoch.labels is not None
@@ -59,7 +72,10 @@ class WeakShuffle(Rule):
                 size, full = min(GROUP, len(epoch) // 6), np.ones(len(epoch), bool)
             labels = epoch.labels[full][: full.sum() // max(1, size) * size].reshape(-1, max(1, size))
             drawn = np.random.default_rng(0).choice(stored, (SIMULATED, labels.shape[1]))
-            if size < 4 or not _worse(labels, drawn):
+            if size < 4 or (_looks_worse(labels, drawn) and not _beyond_chance(labels, drawn)):
+                lab.doubt(f"{words.count(len(epoch), 'example')} are too few to tell poor mixing from chance")
+                continue
+            if not _looks_worse(labels, drawn):
                 continue
             names = exhibits.class_names(np.concatenate([stored, labels.ravel()]))
             shown = np.linspace(0, len(labels) - 1, 3).astype(int)
@@ -105,11 +121,13 @@ def _classes(batches: Ints) -> np.ndarray:
     return np.array(1 + np.count_nonzero(np.diff(np.sort(batches, axis=1), axis=1), axis=1))
 
 
-def _worse(real: Ints, drawn: Ints) -> bool:
-    """Clearly, and by far more than a few batches can be by chance."""
+def _looks_worse(real: Ints, drawn: Ints) -> bool:
+    seen, expected = _commonest(real).mean(), _commonest(drawn).mean()
+    fewer_classes = _classes(real).mean() < 0.6 * _classes(drawn).mean()
+    return bool(seen - expected > max(0.1, 0.3 * (1 - expected)) or fewer_classes)
+
+
+def _beyond_chance(real: Ints, drawn: Ints) -> bool:
+    """By far more than a few batches can differ."""
     seen, expected = _commonest(real), _commonest(drawn)
-    excess = seen.mean() - expected.mean()
-    clear = (
-        excess > max(0.1, 0.3 * (1 - expected.mean())) or _classes(real).mean() < 0.6 * _classes(drawn).mean()
-    )
-    return bool(clear and excess > 5 * expected.std() / math.sqrt(len(seen)))
+    return bool(seen.mean() - expected.mean() > 5 * expected.std() / math.sqrt(len(seen)))

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tfdata_playground.engine.graph.kinds import Kind, Selector
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Selector
 from tfdata_playground.engine.graph.ops import Op, carries_data, upstream
 from tfdata_playground.engine.graph.values import spec_of
 from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.engine.source.source_text import spot_of
 from tfdata_playground.results.specs import StageInfo
 from tfdata_playground.stages import STAGES
 
@@ -43,6 +44,8 @@ class Chain:
     ) -> None:
         """`key_of_tag` covers the Datasets inside functions too. `unread` were made and thrown away."""
         self.ends, self.key_of_tag, self.unread = dict(ends), key_of_tag, unread
+        self.closed = self
+        """The same without the stages inside readers' functions."""
         self.ops = upstream(*ends.values())
         groups: dict[str, list[Op]] = {}
         for op in self.ops:
@@ -66,7 +69,7 @@ class Chain:
 
     @cached_property
     def runs_generator(self) -> bool:
-        return any(op.function and op.is_a(Kind.FLAT_MAP) and op.function.runs_generator for op in self.ops)
+        return any(op.is_a(Ids.RECORDS) and op.traced.runs_generator for op in self.ops)
 
     def reset(self) -> None:
         """Put back the variables that its functions change, such as a Keras layer's seed."""
@@ -94,18 +97,24 @@ def _takes_calls(name: str) -> bool:
 def _stage(ops: list[Op]) -> BuiltStage:
     last, functions = ops[-1], [op.traced for op in ops if op.is_a(Kind.MAP)]
     editable = [argument.name for argument in last.type.arguments if argument.editable]
+    site = next((op.site for op in ops if op.site and not op.site.file.startswith("<")), None)
+    spot = spot_of(site.file, site.line) if site else None
     info = StageInfo(
         key=last.key,
         name=last.name,
-        line=next((op.origin.line for op in ops if op.origin), None),
+        line=spot.line if spot else next((op.origin.line for op in ops if op.origin), None),
+        spot=spot,
+        inside=last.inside,
         spec=spec_of(last.dataset.element_spec),
         cardinality=last.cardinality,
         batch_dims=last.batch_dims,
         inputs=tuple(source.key for op in ops for source in op.inputs if source.key != last.key),
         vocabulary=functions[0].vocabulary if functions else (),
         function=last.function.name if last.function and len(ops) == 1 else "",
-        settings=tuple((name, last.args[name]) for name in editable if len(ops) == 1),
-        parallelizable="num_parallel_calls" in _working(ops).args and _takes_calls(last.name),
+        settings=tuple((name, last.args[name]) for name in editable if len(ops) == 1 and not last.inside),
+        parallelizable="num_parallel_calls" in _working(ops).args
+        and _takes_calls(last.name)
+        and not last.inside,
         augments=any(function.augments for function in functions),
     )
     return BuiltStage(info, ops)

@@ -29,6 +29,8 @@ class Kind(StrEnum):
     BATCH = auto()
     PADDED_BATCH = auto()
     GROUP_BY_WINDOW = auto()
+    REGROUP = auto()
+    """A `group_by_window` that hands its groups on as they are."""
     REBATCH = auto()
     UNBATCH = auto()
     WINDOW = auto()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Selector, Trait
 from tfdata_playground.engine.graph.op_type import OpType
-from tfdata_playground.engine.source.origins import Dataset, Origin
+from tfdata_playground.engine.source.origins import Dataset, Origin, UtilityCall
 from tfdata_playground.results.failures import Site
 from tfdata_playground.results.specs import INFINITE
 
@@ -28,6 +28,12 @@ class Op:
     key: str = ""
     name: str = ""
     """`key` and `name` are those of the stage that it is part of."""
+    hidden: frozenset[Kind] = frozenset()
+    """What is done inside it where no experiment can look. `OPAQUE` stands for anything."""
+    inside: str = ""
+    """The key of the `interleave` or `flat_map` whose function made it."""
+    as_reader: "Op | None" = None
+    """For such an op, and for that reader: the reader of the outer elements, with its function ending here."""
 
     @property
     def kind(self) -> Kind:
@@ -46,6 +52,11 @@ class Op:
     @property
     def site(self) -> Site | None:
         return self.origin.sites[0] if self.origin and self.origin.sites else None
+
+    @property
+    def utility(self) -> UtilityCall | None:
+        """The call of a Keras function that built it, among others."""
+        return self.origin.utility if self.origin else None
 
     @property
     def is_parallel(self) -> bool:
@@ -98,6 +109,16 @@ def main_path(end: Op) -> list[Op]:
 def between(op: Op, end: Op, *selectors: Selector) -> list[Op]:
     """The selected ops that `op`'s elements pass on their way to `end`."""
     return [other for other in above(end, *selectors) if other is not op and op in upstream(other)]
+
+
+def id_paths(end: Op) -> list[list[Op]]:
+    """Each way by which an id can come to `end`."""
+    path = main_path(end)
+    join = next((op for op in reversed(path) if op.is_a(Ids.MERGE)), None)
+    if join is None:
+        return [path]
+    below = path[path.index(join) :]
+    return [[*branch, *below] for side in filter(carries_data, join.inputs) for branch in id_paths(side)]
 
 
 def carries_data(op: Op) -> bool:

@@ -8,10 +8,17 @@ from tfdata_playground.engine.internals.building import (
     raw_dataset,
     without_device_placement,
 )
-from tfdata_playground.engine.internals.datasets import argument_of, inputs_of, origin_of, wrapped_by
+from tfdata_playground.engine.internals.datasets import (
+    argument_of,
+    inputs_of,
+    origin_of,
+    traced_at,
+    wrapped_by,
+)
 from tfdata_playground.engine.internals.functions import Traced, from_tensors, tensor_specs
-from tfdata_playground.engine.internals.recording import naming, recording
+from tfdata_playground.engine.internals.recording import naming, recording, set_origin
 from tfdata_playground.engine.internals.reuse import UNOPTIMIZED, bookkeeping, reusable, reusing_traces
+from tfdata_playground.engine.internals.stand_ins import cache_prefix, caches_kept_in, gpu_setup_allowed
 
 __all__ = [
     "UNOPTIMIZED",
@@ -19,8 +26,11 @@ __all__ = [
     "argument_of",
     "bookkeeping",
     "build_datasets_directly",
+    "cache_prefix",
+    "caches_kept_in",
     "copy_of_options",
     "from_tensors",
+    "gpu_setup_allowed",
     "inline_map",
     "inputs_of",
     "legacy_parallel_interleave",
@@ -30,7 +40,9 @@ __all__ = [
     "recording",
     "reusable",
     "reusing_traces",
+    "set_origin",
     "tensor_specs",
+    "traced_at",
     "without_device_placement",
     "wrapped_by",
 ]

@@ -5,6 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground.engine.internals.recording import ORIGIN
+from tfdata_playground.engine.source.frames import is_users
 from tfdata_playground.engine.source.origins import Dataset, Origin
 
 
@@ -29,3 +30,9 @@ def wrapped_by(dataset: Dataset) -> Dataset | None:
         if isinstance(inner, tf.data.Dataset) and inner._variant_tensor is dataset._variant_tensor:
             return inner
     return None
+
+
+def traced_at(dataset: Dataset) -> tuple[str, int] | None:
+    """The user's file and line that made a Dataset inside a function. TensorFlow undoes AutoGraph's copying."""
+    frames = reversed(dataset._variant_tensor.op.traceback)
+    return next(((frame.filename, frame.lineno) for frame in frames if is_users(frame.filename)), None)

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import inspect
+import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,6 @@ from functools import cached_property
 from typing import Any
 from unittest.mock import patch
 
-import keras
 import tensorflow as tf
 from tensorflow.python.data.ops import structured_function
 from tensorflow.python.data.util import structure
@@ -19,7 +19,9 @@ from tensorflow.python.framework import graph_util_impl
 from tensorflow.python.ops import resource_variable_ops
 
 from tfdata_playground.analysis.events import PYTHON_OPS
+from tfdata_playground.engine.internals.recording import made_in
 from tfdata_playground.engine.source.frames import is_users
+from tfdata_playground.engine.source.origins import Dataset
 
 RANDOM = re.compile(r"Random(?!Dataset)|Multinomial|TruncatedNormal|SampleDistorted|RngReadAndSkip")
 DECODERS = ("DecodeImage", "DecodePng", "DecodeJpeg", "DecodeBmp", "DecodeWebP")
@@ -35,12 +37,22 @@ class Traced:
     patched: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
     """While this holds, the Python function has the code that was traced."""
     _pause: Callable[[], Any] | None = None
+    _end: Dataset | None = None
+    """A Dataset that it makes on the way, and returns in place of its own."""
+    _outer_values: "_Values | None" = None
+    """In place of what it takes from the function that it was traced in."""
 
     def __hash__(self) -> int:
         return id(self._wrapper)
 
     def __call__(self, element: Any) -> Any:
-        outputs = self._wrapper.function(*self._tensors(element))
+        if self._end is not None:
+            (variant,) = self._imported([self._end._variant_tensor.name], self._inputs(element))
+            return tf.data.experimental.from_variant(variant, self._end.element_spec)
+        if self._outer_values:
+            outputs = self._wrapper.function._call_flat(self._tensors(element), self._captured)
+        else:
+            outputs = self._wrapper.function(*self._tensors(element))
         return from_tensors(self._wrapper.output_structure, outputs)
 
     @property
@@ -66,6 +78,86 @@ class Traced:
     @property
     def runs_generator(self) -> bool:
         return "GeneratorDataset" in self._op_types
+
+    @property
+    def generator(self) -> Callable[..., Any] | None:
+        """For the function inside `from_generator`: the one that it was given."""
+        pending = [self.python]
+        for item in itertools.islice(pending, 100):
+            if type(item).__name__ == "_GeneratorState":
+                return item._generator  # type: ignore[attr-defined,no-any-return]
+            pending += [
+                cell.cell_contents
+                for cell in getattr(item, "__closure__", None) or ()
+                if "empty" not in repr(cell)[-8:]
+            ]
+        return None
+
+    @property
+    def dataset_ops(self) -> list[str]:
+        """The types of the tf.data ops in it and in the functions that it calls."""
+        return [node.op for node in self._nodes(self._definition.node) if "Dataset" in node.op]
+
+    @property
+    def gives_up_order(self) -> bool:
+        """Whether a Dataset that it makes has `deterministic=False`."""
+        nodes = self._nodes(self._definition.node)
+        return any(
+            "deterministic" in node.attr and node.attr["deterministic"].s == b"false" for node in nodes
+        )
+
+    @property
+    def captures_dataset(self) -> bool:
+        return any(tensor.dtype == tf.variant for tensor in self._captured)
+
+    @property
+    def drops_dataset(self) -> bool:
+        """Whether it makes a Dataset that nothing uses."""
+        made = (op for op in self._graph.get_operations() if "Dataset" in op.type and op.outputs)
+        return any(op.outputs[0].dtype == tf.variant and not op.outputs[0].consumers() for op in made)
+
+    @property
+    def draws_itself(self) -> bool:
+        """Whether it draws outside the functions of the Datasets that it makes."""
+        own = [node for node in self._definition.node if "Dataset" not in node.op]
+        return any(RANDOM.search(node.op) for node in self._nodes(own))
+
+    @property
+    def returned(self) -> Dataset | None:
+        """The Dataset that it returns, if it was traced while `recording` held."""
+        variant = self._made(0)
+        return next(
+            (each for each in reversed(made_in(self._graph)) if each._variant_tensor is variant), None
+        )
+
+    def ending_at(self, dataset: Dataset) -> "Traced":
+        """A copy that returns one of the Datasets above `returned`. It can be called only while tracing."""
+        return replace(self, _end=dataset)
+
+    @property
+    def needs_outer_values(self) -> bool:
+        """Whether it uses a tensor of the function that it was traced in, such as a file's label."""
+        return any(map(tf.is_symbolic_tensor, self._captured))
+
+    def with_outer_values(self, outer: "Traced", element: Any) -> "Traced":
+        """A copy that can be called by itself, as it would be while `outer` works on this element."""
+        names = [tensor.name for tensor in self._captured if tf.is_symbolic_tensor(tensor)]
+
+        def compute() -> list[Any]:
+            inputs = outer._inputs(element)
+            return [inputs[name] if name in inputs else outer._imported([name], inputs)[0] for name in names]
+
+        values = iter(tf.function(compute, autograph=False)())
+        return replace(
+            self,
+            _outer_values=_Values([next(values) if tf.is_symbolic_tensor(t) else t for t in self._captured]),
+        )
+
+    @property
+    def _captured(self) -> list[Any]:
+        return (
+            self._outer_values.tensors if self._outer_values else list(self._wrapper.function.captured_inputs)
+        )
 
     @property
     def runs_python(self) -> bool:
@@ -132,7 +224,9 @@ class Traced:
             names = inspect.getclosurevars(function)
             candidates += [*names.nonlocals.values(), *names.globals.values()]
         layers = (
-            item for item in candidates if isinstance(item, keras.Layer) and hasattr(item, "get_vocabulary")
+            item
+            for item in candidates
+            if hasattr(item, "trainable_weights") and hasattr(item, "get_vocabulary")
         )
         return tuple(map(str, layer.get_vocabulary())) if (layer := next(layers, None)) else ()
 
@@ -215,7 +309,7 @@ class Traced:
         return tensor
 
     def _inputs(self, element: Any) -> dict[str, Any]:
-        given = [*self._tensors(element), *map(tf.identity, self._wrapper.function.captured_inputs)]
+        given = [*self._tensors(element), *map(tf.identity, self._captured)]
         return {argument.name: tensor for argument, tensor in zip(self._graph.inputs, given, strict=True)}
 
     def _imported(self, wanted: list[str], inputs: Mapping[str, Any]) -> list[Any]:
@@ -246,7 +340,7 @@ class Traced:
 
     @property
     def _variables(self) -> list[tuple[Any, Any]]:
-        handles = [tensor for tensor in self._wrapper.function.captured_inputs if tensor.dtype == tf.resource]
+        handles = [t for t in self._captured if t.dtype == tf.resource and not tf.is_symbolic_tensor(t)]
         known = ((h, resource_variable_ops.get_eager_safe_handle_data(h)) for h in handles)
         return [
             (h, tf.as_dtype(data.shape_and_type[0].dtype))
@@ -279,6 +373,13 @@ class Traced:
                 for name in filter(None, [attribute.func.name, *(f.name for f in attribute.list.func)]):
                     called = next(f for f in self._definition.library.function if f.signature.name == name)
                     yield from self._nodes(called.node_def)
+
+
+@dataclass(frozen=True, eq=False)
+class _Values:
+    """Tensors cannot be compared as a `Traced` is."""
+
+    tensors: list[Any]
 
 
 def _has_own_state(op_type: str) -> bool:

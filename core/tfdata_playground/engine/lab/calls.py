@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import pickle
 import random
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,23 +12,25 @@ from types import ModuleType
 from typing import Any
 from unittest.mock import patch
 
-import keras
 import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.arrays import Array, Passing, digest
-from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, carries_data
 from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.lab.elements import Elements, Item
 from tfdata_playground.engine.lab.runs import Broken, Runs
 from tfdata_playground.engine.source.frames import stack, user_sites
+from tfdata_playground.engine.source.generators import yields_for_ever
 from tfdata_playground.engine.source.reach import Reach, reach
 from tfdata_playground.engine.timing.stopwatch import lap
 from tfdata_playground.results.failures import Site
 
 EXAMPLES, DRAWS, RETRACES, MOST_CALLS = 8, 12, 40, 1_000
 TIMED_CALLS = 4
+FEWEST_DRAWS = 12
+"""A flip leaves this many calls alike by chance about once in 2,000 times."""
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 
 
@@ -78,7 +81,7 @@ class Calls:
                 tensors[place] = tf.constant(arrays[place], tensor.dtype)
         self._runs.session.check()
         try:
-            result = op.traced(tf.nest.pack_sequence_as(item.tensors, tensors))
+            result = self._elements.function(op)(tf.nest.pack_sequence_as(item.tensors, tensors))
         except tf.errors.OpError as error:
             raise Broken(error) from None
         return Passing(item.position, item.ids, arrays_of(result))
@@ -105,7 +108,23 @@ class Calls:
     def is_random(self, op: Op) -> bool:
         """Whether a map changes the data at random. The graph says so, unless Python does the work."""
         function = op.traced
-        return function.augments or (function.runs_python and any(d.distinct > 1 for d in self.draws(op)))
+        if function.augments or not function.runs_python:
+            return function.augments
+        varies = any(draw.distinct > 1 for draw in self.draws(op))
+        if not varies and sum(len(draw.after) for draw in self.draws(op)) < FEWEST_DRAWS:
+            self._runs.doubts.append(
+                f"the Python in {op.name} was too slow to call often enough to see if it is random"
+            )
+        return varies
+
+    def has_fresh_seeds(self, op: Op) -> bool:
+        """Whether seeds are zipped in beside its data, which `on` draws anew."""
+        return bool(_seed_places(op))
+
+    def never_ends(self, op: Op) -> bool:
+        """Whether it reads a generator that is written to go on for ever."""
+        generator = op.traced.generator if op.is_a(Ids.RECORDS) and op.traced.runs_generator else None
+        return generator is not None and yields_for_ever(generator)
 
     def seconds(self, op: Op) -> float:
         """The least that one call took."""
@@ -116,7 +135,13 @@ class Calls:
         return min(tick.done - tick.received for tick in watch.ticks)
 
     def uses_random_layer(self, op: Op) -> bool:
-        return any(map(_is_random_layer, self.reach(op).objects))
+        objects = self.reach(op).objects
+        of_keras_2 = (item for item in objects if type(item).__module__.startswith("tf_keras."))
+        if not op.traced.draws and any(hasattr(item, "_random_generator") for item in of_keras_2):
+            self._runs.doubts.append(
+                f"{op.name} uses a random layer of Keras 2, whose draws cannot be watched"
+            )
+        return any(map(_is_random_layer, objects))
 
     def watched(self, op: Op, *image_functions: str) -> list[Call]:
         """Run the Python function eagerly, and note its calls to random layers and to these of `tf.image`."""
@@ -127,7 +152,7 @@ class Calls:
             tf.config.run_functions_eagerly(True)
             context.enter_context(_generators_kept(self.reach(op)))
             context.enter_context(op.traced.patched())
-            context.enter_context(patch.object(keras.Layer, "__call__", _layer_spy(calls)))
+            context.enter_context(patch.object(_keras().Layer, "__call__", _layer_spy(calls)))
             for name in image_functions:
                 context.enter_context(
                     patch.object(tf.image, name, _spy(name, getattr(tf.image, name), calls))
@@ -142,11 +167,20 @@ class Calls:
         """
         if op not in self._traces:
             self._traces[op] = self._trace(op)
-        return self._traces[op]
+        count, different = self._traces[op]
+        if different == 1 and 1 < count < RETRACES:
+            self._runs.doubts.append(
+                f"the function of {op.name} draws in Python, and was too slow to trace often enough"
+            )
+        return count, different
 
     def _an_element(self, op: Op) -> Any:
         """Carried through plain maps and filters by calling them. A run up to each map would take quadratic time."""
-        if op not in self._carried and op.is_a(Kind.MAP, Kind.FILTER) and not op.traced.stateful:
+        if (
+            op not in self._carried
+            and op.is_a(Kind.MAP, Kind.FILTER)
+            and not (op.traced.stateful or op.inside)
+        ):
             given = self._an_element(op.inputs[0])
             with contextlib.suppress(tf.errors.OpError):
                 result = op.traced(given)
@@ -199,22 +233,27 @@ def _seed_places(op: Op) -> set[int]:
     return places
 
 
+def _keras() -> Any:
+    """The one that the script has: choosing another backend imports Keras anew."""
+    return sys.modules["keras"]
+
+
 def _is_random_layer(item: Any) -> bool:
     """A model's own dropout is left out: one that extracts features is rightly not training."""
-    return isinstance(item, keras.Layer) and bool(_seed_states(item)) and not item.trainable_weights
+    return isinstance(item, _keras().Layer) and bool(_seed_states(item)) and not item.trainable_weights
 
 
 def _seed_states(layer: Any) -> list[Any]:
-    return [value.state for value in vars(layer).values() if isinstance(value, keras.random.SeedGenerator)]
+    return [value.state for value in vars(layer).values() if isinstance(value, _keras().random.SeedGenerator)]
 
 
 def _layer_spy(calls: list[Call]) -> Callable[..., Any]:
-    original = keras.Layer.__call__
+    original = _keras().Layer.__call__
     inside_model = 0
 
     def call(layer: Any, *args: Any, **kwargs: Any) -> Any:
         nonlocal inside_model
-        states = [state.numpy().tolist() for state in _seed_states(layer)]
+        states = [np.asarray(state).tolist() for state in _seed_states(layer)]
         is_model = bool(layer.weights) and not states
         inside_model += is_model
         try:
@@ -222,7 +261,7 @@ def _layer_spy(calls: list[Call]) -> Callable[..., Any]:
         finally:
             inside_model -= is_model
         if states and not inside_model and args:
-            drew = states != [state.numpy().tolist() for state in _seed_states(layer)]
+            drew = states != [np.asarray(state).tolist() for state in _seed_states(layer)]
             calls.append(_noted(type(layer).__name__, args[0], result, drew))
         return result
 

@@ -11,13 +11,16 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import Array, Passing, digest, nbytes
 from tfdata_playground.engine.graph.explain import explain
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.graph.values import arrays_of, spec_of
-from tfdata_playground.engine.lab.runs import Broken, Changes, Runs, TooSlow, unshuffled
+from tfdata_playground.engine.internals import Traced
+from tfdata_playground.engine.lab.runs import Broken, Changes, Runs, TooSlow, one_pass, unshuffled
 from tfdata_playground.engine.ops.buffers import cache_written
+from tfdata_playground.engine.ops.pairs import not_rewritten
 from tfdata_playground.engine.replay.replay import Hook
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
@@ -49,12 +52,14 @@ class Losses:
     errors: list[str]
     damaged_files: int
     """The rest of a damaged file is lost with its one error."""
+    complete: bool
 
 
 class Elements:
     def __init__(self, runs: Runs) -> None:
         self._runs = runs
-        self._firsts: dict[tuple[Op, int], list[Item]] = {}
+        self._firsts: dict[tuple[Op, int], tuple[list[Item], list[str]]] = {}
+        self._functions: dict[Op, Traced] = {}
 
     def tensors(self, op: Op) -> list[TensorInfo]:
         return [info for _, info in leaves(spec_of(op.dataset.element_spec))]
@@ -62,14 +67,27 @@ class Elements:
     def first(self, op: Op, count: int = 8) -> list[Item]:
         """Elements that hold at least `count` examples if they can, with no shuffle buffer to fill."""
         if (op, count) not in self._firsts:
-            self._firsts[op, count] = self.changed(op, count, {}, None)
-        return self._firsts[op, count]
+            known = len(self._runs.doubts)
+            items = self.changed(op, count, {}, None)
+            self._firsts[op, count] = items, self._runs.doubts[known:]
+        items, doubts = self._firsts[op, count]
+        self._runs.doubts += doubts
+        return items
+
+    def function(self, op: Op) -> Traced:
+        """An op's function, ready to be called. One inside a reader gets what it needs from the first outer element."""
+        if op.as_reader is None or not op.traced.needs_outer_values:
+            return op.traced
+        if op not in self._functions:
+            outer = self.first(op.as_reader.inputs[0], 1)[0].tensors
+            self._functions[op] = op.traced.with_outer_values(op.as_reader.traced, outer)
+        return self._functions[op]
 
     def changed(self, op: Op, count: int, changes: Changes, after: Hook | None) -> list[Item]:
         """As `first`, with the replay changed."""
         items, examples, size = list[Item](), 0, 0
-        dataset = _not_rewritten(self._sampled(op, SAMPLE, unshuffled(op), changes, after=after))
-        with contextlib.suppress(TooSlow):
+        dataset = not_rewritten(self._sampled(op, SAMPLE, unshuffled(op), changes, after=after))
+        try:
             for item in self._items(dataset, 1 / 2):
                 items.append(item)
                 examples, size = (
@@ -78,6 +96,8 @@ class Elements:
                 )
                 if examples >= count or size > MOST_BYTES:
                     break
+        except TooSlow:
+            self._runs.doubts.append(f"only {words.count(examples, 'example')} came out of {op.name} in time")
         if not items:
             raise Unsettled(f"no element came out of {op.name}")
         return items
@@ -96,21 +116,29 @@ class Elements:
         except TooSlow:
             return self._two_epochs(op, repeated, SMALL_SAMPLE)
 
-    def losses(self, op: Op) -> Losses:
+    def losses(self, op: Op, sampled: bool) -> Losses:
         """What happens to the elements above an `ignore_errors` without it."""
-        passed, errors, damaged = 0, list[str](), 0
-        once = {repeat: {"count": 1} for repeat in above(op, Kind.REPEAT)}
-        dataset = self._sampled(op.inputs[0], 4 * SAMPLE, unshuffled(op), once, serial=True)
+        passed, errors, damaged, complete = 0, list[str](), 0, False
+        source = op.inputs[0]
+        if sampled:
+            dataset = self._sampled(source, 4 * SAMPLE, unshuffled(op), one_pass(source), serial=True)
+        else:
+            replay = self._runs.replay(one_pass(source), serial=True)
+            dataset = replay.finish(replay.build(source))
         with contextlib.suppress(TooSlow):
-            for element in itertools.islice(self._runs.read(dataset, 1 / 2, errors=True), 16 * SAMPLE):
+            for element in self._runs.read(dataset, 1 / 2, errors=True):
                 if isinstance(element, tf.errors.OpError):
                     errors.append(explain(element.message))
                     damaged += isinstance(element, tf.errors.DataLossError)
                 else:
                     passed += 1
+                if len(errors) >= 16 * SAMPLE:
+                    break
+            else:
+                complete = True
         if not passed + len(errors):
             raise Unsettled(f"no element came to {op.name}")
-        return Losses(passed, errors, damaged)
+        return Losses(passed, errors, damaged, complete)
 
     def written(self, cache: Op) -> bool:
         return cache_written(cache.args["filename"])
@@ -179,11 +207,3 @@ class Elements:
     def _items(self, dataset: Dataset, share: float) -> Iterator[Item]:
         for position, (ids, element) in enumerate(self._runs.read(dataset, share)):
             yield Item(position, np.asarray(ids[0]) if ids else None, arrays_of(element), element)
-
-
-def _not_rewritten(dataset: Dataset) -> Dataset:
-    """TensorFlow's rewrites change no value, and take longer than reading a few elements does."""
-    options = tf.data.Options()
-    options.experimental_optimization.apply_default_optimizations = False
-    options.autotune.enabled = False
-    return dataset.with_options(options)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import psutil
+import tensorflow as tf
 
 from tfdata_playground.changes import Change
 from tfdata_playground.engine.graph.chain import Chain
@@ -11,6 +12,7 @@ from tfdata_playground.engine.graph.kinds import Selector
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.lab import races
 from tfdata_playground.engine.lab.calls import Calls
+from tfdata_playground.engine.lab.census import Census
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.orders import Orders
 from tfdata_playground.engine.lab.pixels import Pixels
@@ -20,16 +22,18 @@ Changer = Callable[[tuple[Change, ...]], Chain]
 
 
 class Lab:
-    def __init__(self, runs: Runs, shards: bool, change: Changer) -> None:
+    def __init__(self, runs: Runs, shards: bool, change: Changer, trained_on: int = 1) -> None:
+        """The first `trained_on` outputs are training data."""
         self._runs, self._change = runs, change
         self._variants: dict[tuple[Change, ...], Lab] = {}
         self.chain, self.shards = runs.chain, shards
         ends = list(self.chain.ends.items())
         self.outputs = dict(ends)
-        self.training = dict(ends if shards else ends[:1])
-        self.evaluation = dict([] if shards else ends[1:])
+        self.training = dict(ends if shards else ends[:trained_on])
+        self.evaluation = dict([] if shards else ends[trained_on:])
         self.memory_bytes = psutil.virtual_memory().total
         self.orders, self.elements = Orders(runs), Elements(runs)
+        self.census = Census(runs, self.orders, self.elements)
         self.calls, self.pixels = Calls(runs, self.elements), Pixels(self.elements)
 
     def each(self, *selectors: Selector, among: dict[str, Op] | None = None) -> Iterator[tuple[str, Op]]:
@@ -41,11 +45,28 @@ class Lab:
                     seen.add(op)
                     yield name, op
 
+    def doubt(self, reason: str) -> None:
+        """The rule that is running goes on, but if it finds nothing, it was not checked."""
+        self._runs.doubts.append(reason)
+
+    def take_doubts(self) -> list[str]:
+        doubts = list(self._runs.doubts)
+        self._runs.doubts.clear()
+        return doubts
+
+    @property
+    def seeded(self) -> bool:
+        """Whether the pipeline or its script sets a seed, and so wants runs that repeat."""
+        own = any(op.args.get("seed") or op.args.get("seed2") for op in self.chain.ops if not op.utility)
+        return own or tf.compat.v1.get_seed(None)[0] is not None
+
     def changed(self, changes: tuple[Change, ...]) -> "Lab":
         """Raises `PlaygroundError` if the changes do not fit this pipeline."""
         if changes not in self._variants:
-            runs = replace(self._runs, chain=self._change(changes), sampling={})
-            self._variants[changes] = Lab(runs, self.shards, lambda more: self._change(changes + more))
+            runs = replace(self._runs, chain=self._change(changes), sampling={}, doubts=[], errors=[])
+            self._variants[changes] = Lab(
+                runs, self.shards, lambda more: self._change(changes + more), len(self.training)
+            )
         return self._variants[changes]
 
     def race(self, changes: tuple[Change, ...], output: str, step_seconds: float = 0) -> races.Race:

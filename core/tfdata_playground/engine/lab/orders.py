@@ -18,13 +18,14 @@ from tfdata_playground.engine.graph.ops import (
     above,
     carries_data,
     endless,
+    id_paths,
     main_path,
     most_elements,
     zip_sides,
 )
 from tfdata_playground.engine.internals import inline_map
 from tfdata_playground.engine.lab.overtaking import with_threads
-from tfdata_playground.engine.lab.runs import Runs, TooSlow
+from tfdata_playground.engine.lab.runs import Runs, TooSlow, one_pass
 from tfdata_playground.engine.lab.sampling import SamplePlan
 from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.replay.id_replay import IdReplay, Note
@@ -35,6 +36,9 @@ from tfdata_playground.results.specs import UNKNOWN
 
 MOST_EXAMPLES = 60_000
 SAMPLE, SMALLEST_SAMPLE = 2_000, 25
+FEWEST_PAIRS = 500
+MOST_MEMBERS = 5_000_000
+"""Comparing two lists of this many ids takes about 500 MB."""
 LONGEST_WAIT = 250_000
 """An output that reads more elements than this before its first is not read at full size."""
 
@@ -86,9 +90,15 @@ class Orders:
         sides = [side for side in zip_sides(zipped) if carries_data(side)]
         starts = np.cumsum([0, *(len(replay.lanes[side]) for side in sides[:-1])]).tolist()
         rows = replay.rows(zipped, starts)
-        tables = [self._table(rows, len(sides), MOST_EXAMPLES // 6, 1 / 3)[0] for _ in range(3)]
-        if not len(table := np.concatenate(tables)):
+        read = [self._table(rows, len(sides), MOST_EXAMPLES // 6, 1 / 3) for _ in range(3)]
+        if not len(table := np.concatenate([rows for rows, _ in read])):
             raise Unsettled("no pair came out of the zip in time")
+        if not all(complete for _, complete in read):
+            self._runs.sampling["pairs"] = (
+                f"Pairs were compared at the start of each epoch: {len(table):,} in all."
+            )
+            if len(table) < FEWEST_PAIRS:
+                self._runs.doubts.append(f"only {len(table):,} pairs came out of the zip in time")
         return dict(zip(sides, table.T[1:], strict=True))
 
     def fresh(self, end: Op, most: int, whole: bool = False) -> Ints:
@@ -100,6 +110,17 @@ class Orders:
         if whole and not complete:
             raise Unsettled(f"{end.name} did not come to an end in time")
         return table[:, 1]
+
+    def members(self, end: Op, share: float) -> tuple[Ints, bool]:
+        """The ids that it gives at full size, and whether they are all. A new order above a cut is read twice."""
+        changes = one_pass(end)
+        replay = self._runs.replay(changes, kind=IdReplay, ends=[end])
+        drawn_anew = any(
+            op not in changes and op.args["reshuffle_each_iteration"] for op in above(end, Kind.SHUFFLE)
+        )
+        rows = replay.rows(end, [0])
+        read = [self._table(rows, 1, MOST_MEMBERS, share) for _ in range(2 if drawn_anew else 1)]
+        return np.unique(np.concatenate([table[:, 1] for table, _ in read])), all(done for _, done in read)
 
     def count(self, op: Op, most: int = MOST_EXAMPLES) -> tuple[int, bool]:
         """How many elements an op gives, and whether that is all of them."""
@@ -164,7 +185,7 @@ class Orders:
                     dataset, len(lanes[name]), 0 if skipped else MOST_EXAMPLES, 1 / 2
                 )
                 columns = dict(zip(["batch", *lanes[name]], table.T, strict=True))
-                rounds[name].append(Examples.of(columns, _in_stored_order(self._ends[name])))
+                rounds[name].append(Examples.of(columns, in_stored_order(self._ends[name])))
                 complete &= finished
             for cache in counters:
                 reads[cache].append(int(feeding[cache.inputs[0]]) - sum(reads[cache]))
@@ -220,26 +241,13 @@ def _counted(ds: Dataset, counter: Any) -> Dataset:
 def _notes(ends: Sequence[Op]) -> list[tuple[Op, Note]]:
     """Labels; and digests, where ids alone cannot say whether two examples are one."""
     notes = [(found[0], Note("label", found[1])) for end in ends if (found := label_origin(end))]
-    paths = [_id_paths(end) for end in ends]
-    if len({frozenset(path[0] for path in own) for own in paths}) > 1 or not all(map(_in_stored_order, ends)):
-        notes += [(op, Note("digest")) for own in paths for path in own if (op := _content(path))]
+    paths = [id_paths(end) for end in ends]
+    if len({frozenset(path[0] for path in own) for own in paths}) > 1 or not all(map(in_stored_order, ends)):
+        notes += [(op, Note("digest")) for own in paths for path in own if (op := content_of(path))]
     return notes
 
 
-def _id_paths(end: Op) -> list[list[Op]]:
-    """Each way by which an id can come to `end`."""
-    path = main_path(end)
-    join = next((op for op in reversed(path) if op.is_a(Ids.MERGE)), None)
-    if join is None:
-        return [path]
-    return [
-        [*above_join, *path[path.index(join) :]]
-        for s in filter(carries_data, join.inputs)
-        for above_join in _id_paths(s)
-    ]
-
-
-def _in_stored_order(end: Op) -> bool:
+def in_stored_order(end: Op) -> bool:
     """Whether an id stands for the same example in every pass. A generator may shuffle for itself."""
     readers = above(end, Ids.RECORDS)
     return not above(end, Kind.OPAQUE) and not any(
@@ -247,7 +255,7 @@ def _in_stored_order(end: Op) -> bool:
     )
 
 
-def _content(path: Sequence[Op]) -> Op | None:
+def content_of(path: Sequence[Op]) -> Op | None:
     """The first op whose elements are the examples themselves, and not files of them or indices."""
     making = [
         op

@@ -1,7 +1,7 @@
 """Pictures at the point where they enter a pipeline: read there, or replaced by a test pattern."""
 
 import functools
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,12 @@ import tensorflow as tf
 
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op, above, upstream
+from tfdata_playground.engine.graph.ops import Op, above, between, upstream
 from tfdata_playground.engine.lab.elements import Elements, Item
 from tfdata_playground.engine.lab.overtaking import overtaken, with_threads
 from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.errors import Unsettled
 
 CELLS, REPLAYED = 6, 8
 PATTERN = np.random.default_rng(5).permutation(CELLS * CELLS).reshape(CELLS, CELLS) % 2
@@ -93,13 +94,32 @@ class Pixels:
             return ds.take(REPLAYED).cache().repeat() if alike else ds
 
         def function(op: Op) -> Callable[[Any], Any]:
-            traced = overtaken(op.traced) if op in racing else op.traced
+            traced = self._elements.function(op)
+            traced = overtaken(traced) if op in racing else traced
             if op in entries and _decodes(op):
                 return functools.partial(traced.with_decoded, functools.partial(changed, op))
             return traced.inlined
 
         inside = {op: {"function": function(op)} for op in (*filter(_decodes, entries), *racing)}
-        return self._elements.changed(end, count, inside, after)
+        changes: dict[Op, dict[str, Any]] = {**inside}
+        for op in _below_in_readers([*entries, *racing], end):
+            changes.setdefault(op, {"function": function(op)} if op.is_a(Kind.MAP) else {"left_out": True})
+        return self._elements.changed(end, count, changes, after)
+
+
+def _below_in_readers(changed: Sequence[Op], end: Op) -> list[Op]:
+    """The ops that must be taken out of a reader's function for a change inside it to reach `end`."""
+    below = [
+        op
+        for first in changed
+        if first.inside
+        for op in between(first, end, Kind.MAP, Ids.RECORDS)
+        if first.inside in (op.inside, op.key)
+    ]
+    for op in below:
+        if not op.is_a(Kind.MAP) and op.dataset.element_spec != op.inputs[0].dataset.element_spec:
+            raise Unsettled(f"pictures cannot be followed through {op.name} inside a reader's function")
+    return below
 
 
 def _decodes(op: Op) -> bool:

@@ -4,16 +4,19 @@ import statistics
 import time
 from dataclasses import dataclass
 
+from tfdata_playground.analysis.devices import usable_cores
 from tfdata_playground.analysis.speedup import Pair, is_faster
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.lab.runs import Runs, unshuffled
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.engine.timing.stopwatch import Stopwatch
+from tfdata_playground.engine.timing.stopwatch import Stopwatch, other_cpu_seconds
 
 PAIRS = 3
 LAP_SECONDS, LONGEST_LAP_SECONDS = 0.15, 1.5
 FEWEST_ELEMENTS = 8
+BUSY_SHARE = 0.25
+"""Of the cores. With more of them taken by others, parallel calls may have none to gain from."""
 
 
 @dataclass(frozen=True)
@@ -22,17 +25,28 @@ class Race:
     after: float
     """Elements a second: the medians."""
     faster: bool
+    doubt: str
+    """Why a gain could have been missed."""
 
 
 def race(original: Runs, changed: Runs, output: str, step_seconds: float = 0) -> Race:
     """Alternating runs, each feeding a simulated step of this length."""
     datasets = [_as_it_runs(runs, runs.chain.ends[output]) for runs in (original, changed)]
     pairs: list[Pair] = []
+    started, others = time.monotonic(), other_cpu_seconds()
     while not pairs or (len(pairs) < PAIRS and is_faster(pairs)):
         before, after = (_rate(original, dataset, step_seconds) for dataset in datasets)
         pairs.append((before, after))
     before, after = (statistics.median(rates) for rates in zip(*pairs, strict=True))
-    return Race(before, after, is_faster(pairs))
+    busy_cores = (other_cpu_seconds() - others) / (time.monotonic() - started)
+    doubt = ""
+    if not (before and after):
+        doubt = "too few elements came in time to compare two speeds"
+    elif busy_cores > usable_cores() * BUSY_SHARE:
+        doubt = "other programs kept the machine too busy to compare two speeds"
+    elif len(pairs) > 1:
+        doubt = "a change was faster in one run and not in the next"
+    return Race(before, after, is_faster(pairs), doubt)
 
 
 def rate(runs: Runs, output: str) -> float:

@@ -1,6 +1,6 @@
 """Building and reading replays within an experiment's time."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,16 +9,29 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.explain import explain
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op, above, most_elements
+from tfdata_playground.engine.graph.ops import (
+    Op,
+    above,
+    between,
+    carries_data,
+    id_paths,
+    is_constant,
+    most_elements,
+    upstream,
+)
+from tfdata_playground.engine.internals.iterators import passes_of
 from tfdata_playground.engine.lab.brake import braked, braking
 from tfdata_playground.engine.lab.sampling import Sampler
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.ops.buffers import cache_written
 from tfdata_playground.engine.replay.replay import Hook, Replay
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 
 LARGEST_BUFFER = 4_000_000
 """A shuffle reserves its whole buffer at once, whether or not there is data to fill it."""
+MOST_PASSES_MADE = 20
+"""Any number puts two shuffles out of step, and each pass costs an iterator."""
 Changes = Mapping[Op, Mapping[str, Any]]
 
 
@@ -43,13 +56,17 @@ class Runs:
     sampler: Sampler = field(default_factory=Sampler)
     sampling: dict[str, str] = field(default_factory=dict)
     """For each kind of experiment that took a sample, a sentence that says which."""
+    doubts: list[str] = field(default_factory=list)
+    """Why the rule that is running could have missed a fault."""
+    errors: list[tf.errors.OpError] = field(default_factory=list)
+    """Those that its replays have raised."""
 
     def replay(
         self, *changes: Changes, kind: Callable[..., Any] = Replay, after: Hook | None = None, **options: Any
     ) -> Any:
         """One that the brake can stop. Later `changes` win."""
         ops = self.chain.ops
-        merged = {op: _fitted(op) for op in ops}
+        merged = {op: _fitted(op) | _as_left_by_script(op, ops) for op in ops}
         for op, change in (item for some in changes for item in some.items()):
             merged[op] |= change
         filtered = {op.inputs[0] for op in ops if op.is_a(Kind.FILTER, Kind.UNIQUE)}
@@ -80,6 +97,7 @@ class Runs:
                     element = next(iterator, None)
                 except tf.errors.OpError as error:
                     if not (errors or stopped.is_set()):
+                        self.errors.append(error)
                         raise Broken(error) from None
                     element = error
                 self.session.check()
@@ -97,6 +115,41 @@ class Runs:
 def unshuffled(end: Op) -> dict[Op, dict[str, Any]]:
     """Changes that leave no shuffle buffer to fill before `end`'s first element."""
     return {shuffle: {"buffer_size": 1} for shuffle in above(end, Kind.SHUFFLE)}
+
+
+def one_pass(end: Op) -> dict[Op, dict[str, Any]]:
+    """Changes with which `end` gives each of its examples once, soon and in little memory, in whatever order."""
+    changes: dict[Op, dict[str, Any]] = {}
+    for op in dict.fromkeys(op for path in id_paths(end) for op in path):
+        cuts = list(filter(_cuts_data, between(op, end, Kind.TAKE, Kind.SKIP, Kind.SHARD, Kind.ZIP)))
+        if op.is_a(Kind.SHUFFLE) and not cuts:
+            changes[op] = {"left_out": True}
+        elif op.is_a(Kind.REPEAT) and op.args["count"] and not is_constant(op):
+            if all(cut.is_a(Kind.TAKE) for cut in cuts):  # a later pass would give a take nothing new
+                changes[op] = {"count": 1}
+        elif op.is_a(Kind.CACHE) and not cache_written(op.args["filename"]):
+            changes[op] = {"left_out": True}
+    return changes
+
+
+def _cuts_data(op: Op) -> bool:
+    return not op.is_a(Kind.ZIP) or all(map(carries_data, op.inputs))
+
+
+def _as_left_by_script(op: Op, ops: Sequence[Op]) -> dict[str, Any]:
+    """Two shuffles with one seed are out of step once the script has read one of them more often."""
+    if not op.is_a(Kind.SHUFFLE) or op.args["seed"] == op.args["seed2"] == 0:
+        return {}
+    seeds = op.args["seed"], op.args["seed2"]
+    twins = [
+        each for each in ops if each.is_a(Kind.SHUFFLE) and (each.args["seed"], each.args["seed2"]) == seeds
+    ]
+    apart = [each for each in twins if each is op or not (each in upstream(op) or op in upstream(each))]
+    return {
+        "passes_made": min(
+            MOST_PASSES_MADE, passes_of(op.dataset) - min(passes_of(each.dataset) for each in apart)
+        )
+    }
 
 
 def _fitted(op: Op) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path
+from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path, upstream
 from tfdata_playground.engine.source.origins import Dataset
 
 HEADER_LINES = 10
@@ -14,6 +14,8 @@ HEADER_LINES = 10
 MOST_SKIPPED = 1_000_000
 """A sample of values is spread over no more than this many elements, because each must be read to be skipped."""
 FEWEST_RECORDS = SMALLEST_BUFFER = 8
+FEWEST_WINDOWS, MOST_IN_WINDOWS = 20, 200_000
+"""The elements of all windows together take about a second to copy."""
 
 
 @dataclass
@@ -35,16 +37,22 @@ class Sampler:
         With `scale`, counts and buffers shrink with the data. Otherwise all of it goes to every output.
         """
         sample = SamplePlan()
-        for op in filter(carries_data, chain.ops):
+        windows = {
+            op: stride for op in chain.ops if op.is_a(Kind.WINDOW) and (stride := _window_stride(op, size))
+        }
+        series = upstream(*(window.inputs[0] for window in windows))  # a window needs all of its neighbours
+        for op in (op for op in chain.ops if carries_data(op) and op not in series):
             root, *path = main_path(op)
-            stride, records = (
-                _stride(root, size, math.inf if scale else MOST_SKIPPED),
-                any(other.is_a(Ids.RECORDS) for other in path),
-            )
+            stride = _stride(root, size, math.inf if scale else MOST_SKIPPED)
+            records = any(other.is_a(Ids.RECORDS) for other in path)
+            if window := next((other for other in path if other in windows), None):
+                stride, records = windows[window], False
             sample.stride = max(sample.stride, stride)
             if op is root and (stride > 1 or op.cardinality < 0):
                 sample.changes[op] = {"part": self._part(op, stride, size), "stride": stride}
-            elif op.is_a(Ids.RECORDS):
+            elif op is window:
+                sample.changes[op] = {"shift": op.args["shift"] * stride}
+            elif records and (op.is_a(Ids.RECORDS) or op.as_reader):
                 files = root.cardinality // stride if root.cardinality > 0 else size
                 sample.changes[op] = {"most": max(FEWEST_RECORDS, 2 * size // max(1, files))}
             elif records or root.cardinality < 0 or (stride > 1 and not scale):
@@ -70,6 +78,15 @@ def _stride(source: Op, size: int, most: float) -> int:
     while stride > 10 and math.gcd(stride, 210) > 1:  # or labels that go round in a cycle would all be one
         stride += 1
     return stride
+
+
+def _window_stride(window: Op, size: int) -> int:
+    """Of how many windows one is kept. 0 if their number is not known, or their series is too long to read."""
+    length = window.inputs[0].cardinality
+    if not 0 < length <= MOST_SKIPPED:
+        return 0
+    wanted = min(size, max(FEWEST_WINDOWS, MOST_IN_WINDOWS // int(window.args["size"])))
+    return math.ceil(length / int(window.args["shift"]) / wanted)
 
 
 def _passing_all(op: Op) -> dict[str, Any]:

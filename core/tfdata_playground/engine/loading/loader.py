@@ -4,8 +4,9 @@ import contextlib
 import io
 import re
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
@@ -13,15 +14,21 @@ import tensorflow as tf
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.explain import explain
-from tfdata_playground.engine.loading.scripts import lines_in, run_script, script_failure
+from tfdata_playground.engine.internals.iterators import dataset_behind
+from tfdata_playground.engine.loading.script_failures import lines_in, script_failure
 from tfdata_playground.engine.ops.describing import Describer, unread
+from tfdata_playground.engine.ops.nests import opened
 from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.engine.replay.rearrange import rearranged
+from tfdata_playground.engine.scripts.run import Run
+from tfdata_playground.engine.scripts.taking import take
+from tfdata_playground.engine.scripts.training import is_pydataset
 from tfdata_playground.engine.source.discarding import discarded_at
 from tfdata_playground.engine.source.origins import Dataset, Origin
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Generated, Live, Script, Target
 from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.findings import Intake, Taken
 from tfdata_playground.results.specs import MODEL
 
 GENERATED_FILE = "<pipeline>"
@@ -37,9 +44,14 @@ class Loaded:
     model_layers: Callable[[Any], Any] | None = None
     """What the model does to a batch of images first."""
     model: Any = None
-    """The one that a script was about to fit."""
+    """The one that a script was about to train."""
     diff: str = ""
     """A script's changes as an edit of its text, if they can be written as one."""
+    as_written: Chain | None = None
+    """A script's pipeline before its changes."""
+    intake: Intake = field(default_factory=Intake)
+    runs: Mapping[Path, Run] = field(default_factory=dict)
+    """Those of the scripts, so that none has to be run again for its model."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +62,11 @@ class Purpose:
     show_model: bool = False
     """Add the layers at the start of the model as a last stage, to be looked at."""
     together: bool = False
-    """Keep both of the Datasets that `Model.fit` gets."""
+    """Keep a script's evaluation data beside its training data."""
     outline: bool = False
     """Keep all of a script's outputs."""
+    looks_inside: tuple[type, ...] = ()
+    """The kinds of target whose stages inside `interleave` and `flat_map` are wanted."""
 
 
 def load(targets: Sequence[Target], purpose: Purpose) -> Loaded:
@@ -67,7 +81,7 @@ def load(targets: Sequence[Target], purpose: Purpose) -> Loaded:
             parts.append(loader(group, f"{number}:" if number else "", purpose))
         if parts[-1].failure:
             return replace(parts[-1], failure=replace(parts[-1].failure, target=targets.index(group[0])))
-    return parts[0] if len(parts) == 1 else _joined([part.chain for part in parts if part.chain])
+    return parts[0] if len(parts) == 1 else _joined(parts)
 
 
 def _program(target: Target) -> object:
@@ -76,21 +90,39 @@ def _program(target: Target) -> object:
     return target.source if isinstance(target, Generated) else None
 
 
-def _joined(chains: Sequence[Chain]) -> Loaded:
+def _joined(parts: Sequence[Loaded]) -> Loaded:
     ends: dict[str, Any] = {}
-    for number, chain in enumerate(chains, 1):
-        ends |= {f"{name} {number}" if name in ends else name: end for name, end in chain.ends.items()}
-    return Loaded(Chain(ends, unread=[op for chain in chains for op in chain.unread]))
+    taken: list[Taken] = []
+    chains = [part.chain for part in parts if part.chain]
+    for number, (part, chain) in enumerate(zip(parts, chains, strict=True), 1):
+        names = {name: f"{name} {number}" if name in ends else name for name in chain.ends}
+        ends |= {names[name]: end for name, end in chain.ends.items()}
+        taken += [
+            replace(each, output=names[each.output]) for each in part.intake.taken if each.output in names
+        ]
+    intake = Intake(
+        tuple(taken),
+        tuple(note for part in parts for note in part.intake.notes),
+        tuple(reason for part in parts for reason in part.intake.unseen),
+    )
+    return Loaded(Chain(ends, unread=[op for chain in chains for op in chain.unread]), intake=intake)
 
 
 def _load_live(targets: Sequence[Live], prefix: str, purpose: Purpose) -> Loaded:
-    datasets = {target.name: target.dataset for target in targets}
-    for name, value in datasets.items():
-        if not isinstance(value, tf.data.Dataset):
+    datasets = {target.name: dataset_behind(target.dataset) for target in targets}
+    for target in targets:
+        if datasets[target.name] is None:
+            kind = type(target.dataset).__name__
+            advice = " Wrap it with tf.data.Dataset.from_generator." if is_pydataset(target.dataset) else ""
             return Loaded(
-                None, Failure(f"{name} is a value of type {type(value).__name__}, not a tf.data.Dataset.")
+                None, Failure(f"{target.name} is a value of type {kind}, not a tf.data.Dataset.{advice}")
             )
-    return Loaded(_chain(datasets, lambda origin: (str(origin.call), origin.method)))
+
+    def identify(origin: Origin) -> tuple[str, str]:
+        return str(origin.call), origin.method
+
+    chain = _chain(datasets, identify)
+    return Loaded(opened(chain) if Live in purpose.looks_inside else chain)
 
 
 def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose) -> Loaded:
@@ -113,7 +145,7 @@ def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose)
             namespace.update(
                 SIMULATE_COST=placement is not None, DEVICE=placement or "/cpu:0", DISPATCHER=None
             )
-            _mark_reusable(namespace, target.source, placement)
+            _mark_reusable(namespace, target.source, placement, Generated in purpose.looks_inside)
             # Generated code has no Python control flow on tensors, so AutoGraph would only cost time.
             built = tf.autograph.experimental.do_not_convert(namespace["build"])()
             datasets, failure = (
@@ -127,10 +159,13 @@ def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose)
         except Exception as error:
             keys = [lines[line] for line in lines_in(error, GENERATED_FILE) if line in lines]
             failure = Failure(explain(str(error)), keys[-1] if keys else None)
-            latest = {identify(origin)[0]: dataset for origin, dataset in made}
+            latest = {identify(origin)[0]: dataset for origin, dataset in _with_origins(made)}
             reached = [latest[key] for key in target.path if key in latest and key not in keys]
             datasets = {"ds": reached[-1]} if reached else {}
-    return Loaded(_chain(datasets, identify, made) if datasets else None, failure, layers)
+    chain = _chain(datasets, identify, made) if datasets else None
+    if chain and Generated in purpose.looks_inside:
+        chain = opened(chain, identify)
+    return Loaded(chain, failure, layers)
 
 
 def _through(dataset: Any, layers: Callable[[Any], Any], index: int) -> Any:
@@ -142,10 +177,12 @@ def _through(dataset: Any, layers: Callable[[Any], Any], index: int) -> Any:
     return dataset.map(tf.autograph.experimental.do_not_convert(apply))
 
 
-def _mark_reusable(namespace: dict[str, Any], source: str, placement: str | None) -> None:
+def _mark_reusable(namespace: dict[str, Any], source: str, placement: str | None, looks_inside: bool) -> None:
     """A generated function's trace follows from its text and that of the top-level names that it uses."""
     texts = {match[1] or match[2]: match[0] for match in TOP_LEVEL.finditer(source)}
     for name in (name for name in texts if callable(namespace[name]) and name != "build"):
+        if looks_inside and name.startswith("expand"):  # the Datasets inside it must be seen as they are made
+            continue
         needed = [name]
         for user in needed:
             needed += sorted(set(re.findall(r"\w+", texts[user])) & texts.keys() - set(needed))
@@ -154,15 +191,19 @@ def _mark_reusable(namespace: dict[str, Any], source: str, placement: str | None
 
 def _load_script(targets: Sequence[Script], prefix: str, purpose: Purpose) -> Loaded:
     script, wanted = targets[0], [target.name for target in targets]
-    filename = str(script.path)
-    tf.random.set_seed(None)  # an earlier run of it may have set one
-    with internals.recording(filename) as made, contextlib.redirect_stderr(sys.stdout):
+
+    def identify(origin: Origin) -> tuple[str, str]:
+        return f"{prefix}{origin.call}", origin.method
+
+    with internals.recording(str(script.path)) as made, contextlib.redirect_stderr(sys.stdout):
         try:
-            taken = run_script(script, script.names or wanted, purpose.outline)
-        except (Exception, SystemExit) as error:
-            return Loaded(None, script_failure(error, filename))
-    chain = _chain(taken.datasets, lambda origin: (f"{prefix}{origin.call}", origin.method), made)
-    edited = diff(chain, script.changes)
+            data = take(script, script.names or wanted, purpose.outline, purpose.scratch)
+        except (Exception, SystemExit, KeyboardInterrupt) as error:
+            return Loaded(None, script_failure(error, script))
+    if purpose.placement is None:
+        internals.build_datasets_directly()
+    chain = as_written = _chain(data.datasets, identify, made)
+    edited = diff(chain, script.changes, script.working_folder) if script.changes else ""
     try:
         chain = rearranged(chain, script.changes, purpose.scratch) if script.changes else chain
     except PlaygroundError as error:
@@ -170,17 +211,29 @@ def _load_script(targets: Sequence[Script], prefix: str, purpose: Purpose) -> Lo
     if not purpose.outline:
         ends = chain.ends if "" in wanted else {name: chain.ends[name] for name in wanted}
         chain = Chain(ends if purpose.together else dict([*ends.items()][:1]), chain.key_of_tag, chain.unread)
-    return Loaded(chain, model=taken.model, diff=edited)
+    if Script in purpose.looks_inside:
+        chain = opened(chain)
+    return Loaded(
+        chain,
+        model=data.model,
+        diff=edited,
+        intake=data.intake,
+        runs={script.path: data.run},
+        as_written=as_written,
+    )
+
+
+def _with_origins(made: Sequence[Dataset]) -> list[tuple[Origin, Dataset]]:
+    return [(origin, dataset) for dataset in made if (origin := internals.origin_of(dataset))]
 
 
 def _chain(
-    datasets: dict[str, Dataset],
-    identify: Callable[[Origin], tuple[str, str]],
-    made: Sequence[tuple[Origin, Dataset]] = (),
+    datasets: dict[str, Dataset], identify: Callable[[Origin], tuple[str, str]], made: Sequence[Dataset] = ()
 ) -> Chain:
     describe = Describer(identify)
     ends = {name: describe(dataset) for name, dataset in datasets.items()}
-    thrown_away = [dataset for origin, dataset in made if discarded_at(origin)]
+    noted = _with_origins(made)
+    thrown_away = [dataset for origin, dataset in noted if not origin.inner and discarded_at(origin)]
     last = unread([*thrown_away, *datasets.values()])
     loose = [op for op in map(describe, last) if op not in ends.values()]
-    return Chain(ends, {origin.tag: identify(origin)[0] for origin, _ in made}, loose)
+    return Chain(ends, {origin.tag: identify(origin)[0] for origin, _ in noted}, loose)

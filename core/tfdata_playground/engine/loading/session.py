@@ -7,11 +7,13 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from tfdata_playground.changes import Change
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.loading.loader import Loaded, Purpose, load
 from tfdata_playground.engine.ops.pairs import with_spec
+from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.source.frames import running_in
 from tfdata_playground.engine.source.origins import Dataset
@@ -44,17 +46,16 @@ class Session(Task):
             show_model=request.shows_model,
             together=request.keeps_validation,
             outline=request.keeps_all_outputs,
+            looks_inside=request.looks_inside,
         )
         self._loaded: Loaded | None = None
         self._iterated = False
 
     def load(self) -> Loaded:
-        """The pipeline, ready for a pass. Only running a script again resets its generator."""
-        used = self._loaded.chain if self._loaded and self._iterated else None
-        if self._loaded is None or (used and used.runs_generator and isinstance(self._targets[0], Script)):
+        """A script is run once, however often this is called."""
+        if self._loaded is None:
             with self.reporting_lines():
                 self._loaded = load(self._targets, self.purpose)
-            self._iterated = False
             if chain := self._loaded.chain:
                 ends = {name: end.key for name, end in chain.ends.items()}
                 self._send(Update(built=Built(chain.infos, ends, self._loaded.diff)))
@@ -70,20 +71,32 @@ class Session(Task):
 
         return every(LINE_SECONDS, report) if any(files) else contextlib.nullcontext()
 
-    def discard(self) -> None:
-        """Make the next `load` build the pipeline anew."""
-        self._loaded = None
-        gc.collect()
+    def unused(self) -> tuple[Chain, Dataset]:
+        """The pipeline with empty caches, for a timed run. A document is built anew, and a script's is copied."""
+        if not isinstance(self._targets[0], Script):
+            if self._iterated:
+                self._loaded, self._iterated = None, False
+                gc.collect()
+            return self.chain(), self.untouched(self.chain())
+        chain = self.chain()
+        return chain, self.fresh(chain) if above(chain.end, Kind.CACHE) else self.untouched(chain)
 
     def chain(self) -> Chain:
-        """The whole pipeline. Keep stage keys from one call to the next, not stages."""
+        """The whole pipeline."""
         loaded = self.load()
         if loaded.failure or not loaded.chain:
             raise Failed(loaded.failure or Failure("the chain has no stage that can run."))
         return loaded.chain
 
+    def as_diff(self, changes: tuple[Change, ...]) -> str:
+        """For a script: these changes, after those that it came with, as an edit of its text. Otherwise empty."""
+        script = self._targets[0]
+        if not isinstance(script, Script):
+            return ""
+        as_written = self.load().as_written or self.chain().closed
+        return diff(as_written, script.changes + changes, script.working_folder)
+
     def replay(self, chain: Chain, kind: Callable[..., Any] = Replay, **options: Any) -> Any:
-        self._iterated = True
         chain.reset()
         return kind(chain, self.scratch, self.salt, **options)
 

@@ -4,6 +4,7 @@ from tfdata_playground.access import Access
 from tfdata_playground.changes import Change
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.loading.loader import Purpose, load
+from tfdata_playground.engine.ops.nests import opened
 from tfdata_playground.engine.replay.rearrange import rearranged
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Generated, Target
@@ -23,7 +24,8 @@ def changed(
     """A document is changed as a click would change it, and its code is written and run anew."""
     chain.reset()
     if document is None:
-        return rearranged(chain, changes, purpose.scratch)
+        result = rearranged(chain.closed, changes, purpose.scratch)
+        return result if chain.closed is chain else opened(result)
     pipeline = applied(Pipeline.from_json(document[0]), changes)
     program = generate(pipeline, document[1])
     outputs = [target.output for target in targets if isinstance(target, Generated)]

@@ -4,6 +4,7 @@ from tfdata_playground.engine.ops import (  # noqa: F401 (importing a file regis
     batches,
     buffers,
     functions,
+    fused,
     joins,
     order,
     readers,

@@ -1,5 +1,7 @@
 """The ops that put examples together, and take them apart again."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
@@ -58,7 +60,7 @@ class PaddedBatch(Record):
 
 
 class GroupByWindow(Record):
-    """Only as `bucket_by_sequence_length` uses it. What other functions make of a group is not known."""
+    """With a function that batches each group in its order, as that of `bucket_by_sequence_length` does."""
 
     kind = Kind.GROUP_BY_WINDOW
     ids = Ids.BATCH
@@ -70,26 +72,37 @@ class GroupByWindow(Record):
 
     def describe(self, dataset: Dataset, inputs: list[Op]) -> Op | None:
         functions = {each.name: Traced(argument_of(dataset, f"_{each.name}")) for each in self.arguments}
-        if "bucket_by_sequence" not in repr(functions["reduce_func"].python):
+        reduce = functions["reduce_func"]
+        if not reduce.dataset_ops and not reduce.captures_dataset:
+            return Op(dataset, Regroup(), inputs, functions)
+        others = [name for name in reduce.dataset_ops if not re.match("(Parallel)?Map|Prefetch", name)]
+        if (
+            len(others) != 1
+            or not re.match("(Padded|Parallel)?BatchDataset", others[0])
+            or reduce.captures_dataset
+        ):
             return None
-        return Op(dataset, self, inputs, functions)
+        return Op(dataset, self, inputs, functions, hidden=frozenset([Kind.MAP] if reduce.draws else []))
 
     def rebuild(self, job: Job) -> Dataset:
-        key_of, reduce, size_of = (job.args[argument.name] for argument in self.arguments)
+        reduce, size_of = job.args["reduce_func"], job.args["window_size_func"]
 
         def bucket(key: Any, window: Dataset) -> Dataset:
             batches = reduce((key, window.map(as_written(lambda _, x: x))))
             if not has_ids(job.input):
                 return with_no_ids(batches)
-            return tf.data.Dataset.zip(
-                window.map(as_written(lambda ids, _: ids)).batch(size_of(key)), batches
-            )
+            lanes = window.map(as_written(lambda ids, _: ids)).batch(size_of(key)).get_single_element()
 
-        return job.input.group_by_window(
-            as_written(lambda _, x: key_of(x)),
-            as_written(bucket),
-            window_size_func=as_written(lambda key: size_of(key)),
-        )
+            def with_ids(start: Any, batch: Any) -> Any:
+                first = tf.nest.flatten(batch)[0]
+                end = start + tf.cast(
+                    first.nrows() if isinstance(first, tf.RaggedTensor) else tf.shape(first)[0], tf.int32
+                )
+                return end, (tuple(lane[start:end] for lane in lanes), batch)
+
+            return batches.scan(0, as_written(with_ids))
+
+        return _grouped(job, bucket)
 
     def added_to(self, dataset: Dataset, params: Args) -> Dataset:
         """The length is that of the first tensor whose length varies."""
@@ -98,6 +111,24 @@ class GroupByWindow(Record):
         uneven = next(n for n, spec in enumerate(specs) if spec.shape.rank and spec.shape[0] is None)
         length = as_written(lambda *element: tf.shape(tf.nest.flatten(element)[uneven])[0])
         return dataset.bucket_by_sequence_length(length, bounds, [params["batch_size"]] * (len(bounds) + 1))
+
+
+class Regroup(Record):
+    kind = Kind.REGROUP
+    traits = (Trait.KEEPS_VALUES,)
+    order_needs_values = True
+
+    def rebuild(self, job: Job) -> Dataset:
+        return _grouped(job, lambda _, window: window)
+
+
+def _grouped(job: Job, reduce: Callable[[Any, Dataset], Dataset]) -> Dataset:
+    key_of, size_of = job.args["key_func"], job.args["window_size_func"]
+    return job.input.group_by_window(
+        as_written(lambda _, x: key_of(x)),
+        as_written(reduce),
+        window_size_func=as_written(lambda key: size_of(key)),
+    )
 
 
 class Window(Record):

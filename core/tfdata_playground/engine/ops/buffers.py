@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from tfdata_playground.engine.graph.kinds import Argument, Kind, Trait
 from tfdata_playground.engine.graph.op_type import Args
+from tfdata_playground.engine.internals import cache_prefix
 from tfdata_playground.engine.ops.base import LEGACY_FUNCTION, Job, KeepsOrder, Record
 from tfdata_playground.engine.ops.pairs import with_spec
 from tfdata_playground.engine.source.origins import Dataset
@@ -18,14 +19,14 @@ class Cache(Record):
 
     kind = Kind.CACHE
     traits = (Trait.KEEPS_VALUES,)
-    classes = ("CacheDataset",)
+    classes: ClassVar[tuple[str, ...]] = ("CacheDataset",)
     method = "cache"
     arguments = (Argument("filename"),)
 
     def rebuild(self, job: Job) -> Dataset:
-        prefix = os.fsdecode(job.args["filename"])
-        if not prefix or job.with_ids:
+        if not job.args["filename"] or job.with_ids:
             return job.input.cache()
+        prefix = cache_prefix(job.args["filename"])
         folder = tempfile.mkdtemp(dir=job.scratch)
         if cache_written(prefix):
             for file in [f"{prefix}.index", *glob.glob(f"{glob.escape(prefix)}.data-*")]:
@@ -34,6 +35,25 @@ class Cache(Record):
 
     def added_to(self, dataset: Dataset, params: Args) -> Dataset:
         return dataset.cache(**params)
+
+
+class Snapshot(Record):
+    """To the elements it is a file cache. A user's snapshot is neither read nor written."""
+
+    kind = Kind.CACHE
+    traits = (Trait.KEEPS_VALUES,)
+    classes = ("_SnapshotDataset",)
+    arguments = (Argument("filename", "_path"), Argument("compression"))
+    left_out = {
+        **dict.fromkeys(("shard_func", "reader_func"), "a replay keeps the stored order"),
+        "pending_snapshot_expiry_seconds": "a replay has a new folder",
+        **LEGACY_FUNCTION,
+    }
+
+    def rebuild(self, job: Job) -> Dataset:
+        if job.with_ids:
+            return job.input.cache()
+        return job.input.snapshot(tempfile.mkdtemp(dir=job.scratch), job.args["compression"])
 
 
 class Prefetch(KeepsOrder):
@@ -71,17 +91,11 @@ class Same(KeepsOrder):
         "_AssertCardinalityDataset",
         "_RestructuredDataset",
         "_CopyToDeviceDataset",
-        "_SnapshotDataset",
     )
     left_out = {
         "element_spec": "the op's own spec is put back",
         "expected_cardinality": "a sample of the data has another count",
         **dict.fromkeys(("target_device", "source_device"), "a replay stays on the CPU"),
-        **dict.fromkeys(
-            ("path", "shard_func", "compression", "reader_func", "pending_snapshot_expiry_seconds"),
-            "a replay must not write a snapshot",
-        ),
-        **LEGACY_FUNCTION,
     }
 
     def rebuild(self, job: Job) -> Dataset:
@@ -101,7 +115,7 @@ class Wrapper(Same):
 
 
 def cache_written(filename: bytes | str) -> bool:
-    return bool(filename) and os.path.exists(f"{os.fsdecode(filename)}.index")
+    return bool(filename) and os.path.exists(f"{cache_prefix(filename)}.index")
 
 
 def _link_or_copy(file: str, folder: str) -> None:

@@ -23,6 +23,9 @@ class Describer:
             op = self._describe(dataset)
             op.origin = origin_of(dataset)
             op.key, op.name = self._identify(op.origin or Origin("", -len(self._ops) - 1, str(op.kind), None))
+            for part in op.inputs:
+                if not part.key:  # the first half of a fused op
+                    part.origin, part.key, part.name = op.origin, op.key, op.name
             self._ops[id(dataset)] = op
         return self._ops[id(dataset)]
 

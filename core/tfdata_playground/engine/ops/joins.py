@@ -47,7 +47,14 @@ class Zip(Record):
         return with_spec(tf.data.Dataset.zip(tuple(sides)), (lanes, ()))
 
 
-class Concatenate(Record):
+class Merge(Record):
+    def describe(self, dataset: Dataset, inputs: list[Op]) -> Op | None:
+        """Batches that were made by `batch` have an id for each example, and those from a generator do not."""
+        alike = len({side.batch_dims for side in inputs if carries_data(side)}) < 2
+        return super().describe(dataset, inputs) if alike else None
+
+
+class Concatenate(Merge):
     kind = Kind.CONCATENATE
     ids = Ids.MERGE
     traits = (Trait.MULTIPLIES,)
@@ -57,7 +64,7 @@ class Concatenate(Record):
         return reduce(tf.data.Dataset.concatenate, _with_equal_ids(job.inputs))
 
 
-class Choose(Record):
+class Choose(Merge):
     """`sample_from_datasets` and `choose_from_datasets`. Its first input says which of the others is next."""
 
     kind = Kind.CHOOSE

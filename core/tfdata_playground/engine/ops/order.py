@@ -8,13 +8,22 @@ from tfdata_playground.engine.graph.kinds import Argument, Ids, Kind, Trait
 from tfdata_playground.engine.graph.op_type import Args
 from tfdata_playground.engine.internals import raw_dataset
 from tfdata_playground.engine.ops.base import SEEDS, Job, Record, seed_arguments
-from tfdata_playground.engine.ops.pairs import as_written, has_ids, to_variant, with_no_ids, with_spec
+from tfdata_playground.engine.ops.pairs import (
+    as_written,
+    has_ids,
+    not_rewritten,
+    to_variant,
+    with_no_ids,
+    with_spec,
+)
 from tfdata_playground.engine.source.origins import Dataset
 
 COUNT = Argument("count", editable=True)
 
 
 class Shuffle(Record):
+    """An experiment may give `passes_made`, to start it from a later epoch."""
+
     kind = Kind.SHUFFLE
     traits = (Trait.KEEPS_VALUES,)
     classes = ("_ShuffleDataset",)
@@ -27,7 +36,7 @@ class Shuffle(Record):
     buffer = amount = "buffer_size"
 
     def rebuild(self, job: Job) -> Dataset:
-        return raw_dataset(
+        shuffled = raw_dataset(
             tf.raw_ops.ShuffleDatasetV3,
             job.input.element_spec,
             input_dataset=to_variant(job.input),
@@ -35,6 +44,9 @@ class Shuffle(Record):
             reshuffle_each_iteration=job.args["reshuffle_each_iteration"],
             **seed_arguments(job),
         )
+        for _ in range(job.args.get("passes_made", 0)):
+            iter(not_rewritten(shuffled))  # each iterator takes the next order
+        return shuffled
 
     def added_to(self, dataset: Dataset, params: Args) -> Dataset:
         return dataset.shuffle(**params)

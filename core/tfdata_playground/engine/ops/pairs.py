@@ -52,3 +52,11 @@ def record_ids(parent: Any) -> Dataset:
     first = tf.reshape(parent, [-1])[0]
     numbers = tf.data.Dataset.range(first + 1, first + 1 + record_step(first) * RECORD_MASK)
     return numbers.concatenate(tf.data.Dataset.from_tensors(first).repeat())
+
+
+def not_rewritten(dataset: Dataset) -> Dataset:
+    """TensorFlow's rewrites change no value, and take longer than reading a few elements does."""
+    options = tf.data.Options()
+    options.experimental_optimization.apply_default_optimizations = False
+    options.autotune.enabled = False
+    return dataset.with_options(options)

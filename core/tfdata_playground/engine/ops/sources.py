@@ -5,7 +5,7 @@ from typing import ClassVar
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.kinds import Argument, Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import upstream
+from tfdata_playground.engine.graph.ops import Op, upstream
 from tfdata_playground.engine.internals import raw_dataset
 from tfdata_playground.engine.ops.base import SEEDS, Job, Record, seed_arguments
 from tfdata_playground.engine.ops.buffers import cache_written
@@ -45,6 +45,11 @@ class Source(Record):
         "_VariantDataset",
     )
 
+    def describe(self, dataset: Dataset, inputs: list[Op]) -> Op | None:
+        # These stand for a pipeline that was built elsewhere, as by a tf.function or for a service.
+        elsewhere = type(dataset).__name__ in ("_VariantDataset", "_DataServiceDatasetV2", "_RemoteDataset")
+        return Op(dataset, self, inputs, hidden=frozenset([Kind.OPAQUE] if elsewhere else []))
+
     def rebuild(self, job: Job) -> Dataset:
         dataset = job.args.get("part", job.op.dataset)
         return (
@@ -64,10 +69,7 @@ class Opaque(Source):
     traits = (Trait.MULTIPLIES,)
     order_needs_values = True
     classes = (
-        # Ops that do the work of two, or have a format of their own:
-        "_MapAndBatchDataset",
-        "_ShuffleAndRepeatDataset",
-        "_ParseExampleDataset",
+        # Ops that have a format of their own:
         "_DenseToSparseBatchDataset",
         "_LegacySnapshotDataset",
         # It reads its input by index, which a Dataset with ids beside it cannot be:

@@ -1,19 +1,19 @@
 """Changes to a script's pipeline as a diff of its text, where that is a mechanical matter."""
 
 import ast
-import difflib
 import inspect
 import itertools
-import os
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import tensorflow as tf
 
-from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
+from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set, Subset
 from tfdata_playground.engine.graph.chain import Chain
-from tfdata_playground.engine.graph.ops import Op, upstream
+from tfdata_playground.engine.graph.ops import Op, main_path, upstream
 from tfdata_playground.engine.source.discarding import assigned_name, discarded_at
+from tfdata_playground.engine.source.patches import patch_for
 from tfdata_playground.engine.source.source_text import SourceText, Splice, call_at, called_name, source_of
 
 
@@ -32,6 +32,8 @@ class _Method:
 
     @property
     def dot(self) -> int:
+        if not isinstance(self.call.func, ast.Attribute):  # a Keras utility that was imported by name
+            return self.source.start(self.call)
         return self.source.text.rindex(".", 0, self.source.end(self.call.func))
 
     @property
@@ -54,13 +56,13 @@ class _Method:
         return None if before.strip() else before
 
 
-def diff(chain: Chain, changes: Sequence[Change]) -> str:
-    """Empty if one of the changes cannot be made by splicing text."""
+def diff(chain: Chain, changes: Sequence[Change], folder: str) -> str:
+    """With paths from `folder`. Empty if one of the changes cannot be made by splicing text."""
     draft = _Draft({op.key: op for op in upstream(*chain.ends.values(), *chain.unread)})
     try:
         for change in changes:
             draft.apply(change)
-        return "".join(_unified(file, splices) for file, splices in draft.splices().items())
+        return "".join(_unified(file, splices, folder) for file, splices in draft.splices().items())
     except (_NotMechanical, SyntaxError):
         return ""
 
@@ -84,10 +86,14 @@ class _Draft:
                 self._edits["", change] = _kept(self._op(stage))
             case Set(stage, name, value):
                 method, name = self._method(stage), "filename" if name == "file" else name
-                if name not in (names := _parameters(called_name(method.call))):
+                utility = self._op(stage).utility
+                names = list(utility.arguments) if utility else _parameters(called_name(method.call))
+                if name not in names:
                     raise _NotMechanical
                 splice = method.source.with_argument(method.call, name, _written(value), names.index(name))
                 self._edits[stage, name] = method.file, splice
+            case Subset(stage):
+                self._edits["", change] = self._method(stage).file, self._called_for(change)
             case Remove(stage):
                 self._check_alone(stage)
                 self._take_out(stage)
@@ -138,6 +144,28 @@ class _Draft:
         growth = sum(len(text) - (end - start) for start, end, text in edits)
         return method.source.spliced(edits)[method.dot : method.end + growth]
 
+    def _called_for(self, change: Subset) -> Splice:
+        """The utility's call with its new arguments, and the maps below it, in place of the cut's whole expression."""
+        path = main_path(self._op(change.stage))[:-1]
+        start = next(op for op in reversed(path) if op.utility)
+        cut, call = self._method(change.stage), self._method(start.key)
+        if (
+            not start.utility
+            or cut.file != call.file
+            or call.statement not in cut.source.block(cut.statement)
+        ):
+            raise _NotMechanical
+        source, names = call.source, list(start.utility.arguments)
+        arguments = change.arguments(start.utility.arguments["seed"]).items()
+        edits = [
+            source.with_argument(call.call, name, _written(value), names.index(name))
+            for name, value in arguments
+        ]
+        growth = sum(len(text) - (end - begin) for begin, end, text in edits)
+        text = source.spliced(edits)[source.start(call.call) : call.end + growth]
+        text += "".join(self._text(op.key) for op in path[path.index(start) + 1 :])
+        return source.start(cut.call), cut.end, text
+
     def _check_alone(self, stage: str) -> None:
         """A line that builds several outputs cannot gain or lose a stage for one of them."""
         op = self._op(stage)
@@ -154,7 +182,7 @@ class _Draft:
     def _method(self, stage: str) -> _Method:
         op = self._op(stage)
         found = call_at(op.site)
-        if not (op.site and found and isinstance(found[1].func, ast.Attribute)):
+        if not (op.site and found and (op.utility or isinstance(found[1].func, ast.Attribute))):
             raise _NotMechanical
         source, call = found
         starred = any(isinstance(a, ast.Starred) for a in call.args) or any(
@@ -162,7 +190,7 @@ class _Draft:
         )
         if called_name(call) != op.name or starred:  # it is inside a library's function
             raise _NotMechanical
-        return _Method(op.site.file, source, call, found[1].func.value)
+        return _Method(op.site.file, source, call, getattr(call.func, "value", call.func))
 
 
 def _parameters(method: str) -> list[str]:
@@ -178,7 +206,7 @@ def _is_method(kind: str, params: Iterable[str]) -> bool:
     return bool(known) and set(params) <= set(known)
 
 
-def _unified(file: str, splices: list[Splice]) -> str:
+def _unified(file: str, splices: list[Splice], folder: str) -> str:
     source = source_of(file)
     ordered = sorted(splices, key=lambda splice: splice[:2])
     # Two new arguments for one call may share a place. Two new calls there have no known order.
@@ -188,13 +216,14 @@ def _unified(file: str, splices: list[Splice]) -> str:
     if source is None or any(clash):
         raise _NotMechanical
     ast.parse(changed := source.spliced(splices))
-    name, before, after = os.path.basename(file), source.text.splitlines(True), changed.splitlines(True)
-    return "".join(difflib.unified_diff(before, after, f"a/{name}", f"b/{name}", n=2))
+    return patch_for(file, source.text, changed, folder)
 
 
 def _written(value: object) -> str:
     if value == "AUTOTUNE":
         return "tf.data.AUTOTUNE"
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
     return f"{value:_}" if type(value) is int and value >= 100_000 else repr(value)
 
 

@@ -97,19 +97,21 @@ class IdReplay(Replay):
         job = self._job(op, inputs)
         if op.is_a(Kind.REPEAT) and self._mark_passes:
             return _repeated_with_marks(job.input, job.args["count"])
-        return op.type.rebuild(job) if op in self.with_values else op.type.rebuild_on_ids(job)
+        if job.args.get("left_out"):
+            return job.input
+        return job.op.type.rebuild(job) if op in self.with_values else op.type.rebuild_on_ids(job)
 
     def _lanes(self, op: Op) -> tuple[str, ...]:
         if op.is_a(Kind.ZIP):
             sides = [side for side in zip_sides(op) if op in self.with_values or carries_data(side)]
             return tuple(lane for side in sides for lane in self.lanes[side])
-        source = None if op.is_a(Kind.OPAQUE) else main_input(op)
+        source = None if op.is_a(Kind.OPAQUE) else main_input(op.as_reader or op)
         return self.lanes[source] if source else ("id",)
 
 
 def _needs_values(op: Op, ends: Sequence[Op]) -> bool:
     """Whether the op's effect on the order can depend on the values, or on the time that they take."""
-    if op.type.order_needs_values or not carries_data(op):
+    if op.type.order_needs_values or op.as_reader or not carries_data(op):
         return True
     if op.is_a(Kind.SOURCE):
         return op.cardinality < 0

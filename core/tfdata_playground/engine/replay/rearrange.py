@@ -8,17 +8,19 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set
+from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set, Subset
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.explain import explain
-from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import Op, main_input, upstream
-from tfdata_playground.engine.internals import copy_of_options, naming
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import Op, main_input, main_path, upstream
+from tfdata_playground.engine.internals import copy_of_options, naming, recording
 from tfdata_playground.engine.ops.base import BY_METHOD
 from tfdata_playground.engine.ops.describing import Describer
+from tfdata_playground.engine.ops.nests import INSIDE
 from tfdata_playground.engine.ops.pairs import with_no_ids, with_spec
 from tfdata_playground.engine.replay.replay import Replay
-from tfdata_playground.engine.source.origins import Dataset, Origin
+from tfdata_playground.engine.scripts.utilities import called_again
+from tfdata_playground.engine.source.origins import Dataset, Origin, UtilityCall
 from tfdata_playground.engine.source.reach import rewritten
 from tfdata_playground.errors import PlaygroundError
 
@@ -44,8 +46,12 @@ class _Graph:
         self._unread = [copies[op] for op in chain.unread]
         self._rewrites: dict[str, list[Rewrite]] = {}
         self._tags = dict(chain.key_of_tag)
+        self._utility_arguments: dict[UtilityCall, dict[str, Any]] = {}
+        """Gathered, because `validation_split` is refused without `subset`."""
 
     def apply(self, change: Change) -> None:
+        if not isinstance(change, Set):
+            self._call_utilities()
         match change:
             case Move(stage, to) if stage != to.stage:
                 self._link(*self._unlink(stage), to)
@@ -58,9 +64,12 @@ class _Graph:
             case Keep(stage):
                 self._keep(stage)
             case Rewrite(stage):
-                self._rewrites.setdefault(stage, []).append(change)
+                self._rewrites.setdefault(stage.partition(INSIDE)[0], []).append(change)
+            case Subset():
+                self._subset(change)
 
     def built(self) -> Chain:
+        self._call_utilities()
         for op in upstream(*self._ends.values()):
             self._build(op)
         for name, end in self._ends.items():
@@ -69,6 +78,8 @@ class _Graph:
         return Chain(self._ends, self._tags, self._unread)
 
     def _ops(self, stage: str) -> list[Op]:
+        if INSIDE in stage:
+            raise PlaygroundError("that stage is inside a function of the script. Change it in the file.")
         if not (ops := [op for op in upstream(*self._ends.values()) if op.key == stage]):
             raise PlaygroundError("the pipeline no longer has the stage that a change names.")
         return ops
@@ -101,6 +112,11 @@ class _Graph:
             entry.inputs = [source]
 
     def _set(self, stage: str, name: str, value: Any) -> None:
+        if utility := self._ops(stage)[-1].utility:
+            if name not in utility.arguments:
+                raise PlaygroundError(f"the stage has no setting {name}.")
+            self._utility_arguments.setdefault(utility, {})[name] = value
+            return
         if (name, value) == ("shuffle", False):  # the one inside `list_files`
             name, value = "buffer_size", 1
         arg = "filename" if name == "file" else name
@@ -129,6 +145,41 @@ class _Graph:
             self._original[op] = replace(op, inputs=[], args=dict(op.args))
         self._link(added[0], last, at)
 
+    def _call_utilities(self) -> None:
+        while self._utility_arguments:
+            utility, arguments = self._utility_arguments.popitem()
+            lasts = {op.key: op for op in upstream(*self._ends.values()) if op.utility is utility}
+            datasets = called_again(utility, arguments)
+            for last in lasts.values():
+                assert last.origin is not None
+                self._rewire(last, self._adopted(datasets[last.origin.part], last.key, last))
+
+    def _subset(self, change: Subset) -> None:
+        cut = self._ops(change.stage)[-1]
+        path = main_path(cut)[:-1]
+        start = next((op for op in reversed(path) if op.utility), None)
+        maps = path[path.index(start) + 1 :] if start else []
+        if not (start and start.utility) or not all(op.is_a(Kind.MAP) for op in maps):
+            raise PlaygroundError("only maps may stand between the Keras utility and the split.")
+        (dataset,) = called_again(start.utility, change.arguments(start.utility.arguments["seed"]))
+        last = self._adopted(dataset, cut.key, start)
+        for op in maps:
+            last = replace(op, inputs=[last], args=dict(op.args), key=f"{cut.key}+{op.key}")
+            self._original[last] = self._original[op]
+        self._rewire(cut, last)
+
+    def _adopted(self, dataset: Dataset, key: str, old: Op) -> Op:
+        """The ops of a utility's new Dataset, at the place in the script of `old`."""
+        last = Describer(lambda _: (key, old.name))(dataset)
+        for op in upstream(last):
+            assert op.origin is not None
+            assert old.origin is not None
+            op.origin = replace(old.origin, utility=op.origin.utility)
+            self._original[op] = replace(
+                op, inputs=[replace(source) for source in op.inputs], args=dict(op.args)
+            )
+        return last
+
     def _keep(self, stage: str) -> None:
         last, used = next(op for op in self._unread if op.key == stage), set(upstream(*self._ends.values()))
         entry = next(op for op in upstream(last) if op not in used and main_input(op) in used)
@@ -139,7 +190,7 @@ class _Graph:
         was = self._original[op]
         inputs = [source.dataset for source in op.inputs]
         same_inputs = list(map(id, inputs)) == [id(source.dataset) for source in was.inputs]
-        rewrites = self._rewrites.pop(op.key, []) if op.is_a(Kind.MAP) else []
+        rewrites = self._rewrites.pop(op.key, []) if op.is_a(Kind.MAP, Ids.RECORDS) else []
         if same_inputs and not rewrites and _equal(op.args, was.args):
             return
         if op.is_a(Kind.OPAQUE):
@@ -152,7 +203,8 @@ class _Graph:
                 patched = functools.partial(rewritten, op.function.python, rewrites)
                 op.function = replace(op.function, patched=patched)
             if op.function and not op.is_a(Kind.SCAN) and (rewrites or specs[0] != op.function.input_spec):
-                op.function = op.function.retraced(specs[0])
+                with recording(""):  # so that the stages inside it can be found
+                    op.function = op.function.retraced(specs[0])
             with naming(op.origin):
                 op.dataset = self._dataset(op, inputs, specs != [s.dataset.element_spec for s in was.inputs])
         except PlaygroundError:

@@ -38,7 +38,7 @@ class Replay:
         """`after` may change each op's output. `salt` stands in for missing seeds, so that replays agree.
 
         `serial` leaves out all background work: one element is then under way at a time.
-        `changes` replaces arguments of ops.
+        `changes` replaces arguments of ops. With `left_out`, an op hands its input on.
         """
         self._chain = chain
         self._scratch = scratch
@@ -52,14 +52,15 @@ class Replay:
     def build(self, op: Op) -> Dataset:
         """An op that two others read is built once, as it was: sharing a shuffle changes results."""
         if op not in self._built:
-            inputs = [] if op.is_a(Kind.OPAQUE) else list(map(self.build, op.inputs))
+            inputs = [] if op.is_a(Kind.OPAQUE) else list(map(self.build, self._as_run(op).inputs))
             with contextlib.nullcontext() if self._ids else naming(op.origin):
                 dataset = self.apply(op, inputs)
             self._built[op] = self._after(op, dataset) if self._after else dataset
         return self._built[op]
 
     def apply(self, op: Op, inputs: Sequence[Dataset]) -> Dataset:
-        return op.type.rebuild(self._job(op, inputs))
+        job = self._job(op, inputs)
+        return job.input if job.args.get("left_out") else job.op.type.rebuild(job)
 
     def finish(self, dataset: Dataset, end: Op | None = None) -> Dataset:
         """Apply the pipeline's own options. They matter: fusing shuffle with repeat changes epoch 2."""
@@ -70,9 +71,17 @@ class Replay:
             options.experimental_optimization.map_and_batch_fusion = False
         return dataset.with_options(options)
 
+    def _as_run(self, op: Op) -> Op:
+        """An op inside a reader runs there, unless an experiment puts a function in its place or leaves it out."""
+        taken_out = {"function", "left_out"} & self._changes.get(op, {}).keys()
+        return op if taken_out else op.as_reader or op
+
     def _job(self, op: Op, inputs: Sequence[Dataset]) -> Rebuild[Op]:
-        args = {**op.args, **self._changes.get(op, {})}
-        return Rebuild(op, inputs, args, self._ids, self._serial, self._scratch, self._new_ids, self._seeds)
+        as_run = self._as_run(op)
+        args = {**as_run.args, **self._changes.get(op, {})}
+        return Rebuild(
+            as_run, inputs, args, self._ids, self._serial, self._scratch, self._new_ids, self._seeds
+        )
 
     def _new_ids(self, op: Op) -> Dataset:
         sources = [other for other in self._chain.ops if other.is_a(Ids.START)]

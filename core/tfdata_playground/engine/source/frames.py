@@ -17,9 +17,18 @@ _LIBRARIES = (
 )
 
 
+held_threads: set[int | None] = set()
+"""Those of scripts that have been stopped for good."""
+
+
 def is_users(filename: str) -> bool:
     installed = "site-packages" in filename or "dist-packages" in filename
-    return not (installed or filename.startswith(_LIBRARIES))
+    return not (installed or filename.startswith(_LIBRARIES) or is_converted(filename))
+
+
+def is_converted(filename: str) -> bool:
+    """Whether it is AutoGraph's copy of a function, which has lines of its own."""
+    return "__autograph_generated_file" in filename
 
 
 def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
@@ -32,15 +41,20 @@ def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
 
 def running_in(filenames: Collection[str | None]) -> tuple[str, int] | None:
     """The file and line of the innermost call that any thread is making in one of these files."""
+    for thread, frames in all_stacks().items():
+        for frame in () if thread in held_threads else frames:
+            if frame.f_code.co_filename in filenames:
+                return frame.f_code.co_filename, frame.f_lineno
+    return None
+
+
+def all_stacks() -> dict[int | None, list[FrameType]]:
+    """By thread."""
     # A collection could hand the interpreter to a thread whose frames are being read, which crashes Python 3.11.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        for top in sys._current_frames().values():
-            for frame in stack(top):
-                if frame.f_code.co_filename in filenames:
-                    return frame.f_code.co_filename, frame.f_lineno
-        return None
+        return {thread: list(stack(top)) for thread, top in sys._current_frames().items()}
     finally:
         if collecting:
             gc.enable()

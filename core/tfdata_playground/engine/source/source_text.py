@@ -7,7 +7,7 @@ import linecache
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from tfdata_playground.results.failures import Site
+from tfdata_playground.results.failures import Site, Spot
 
 Splice = tuple[int, int, str]
 """Replace the characters from the first offset to the second."""
@@ -102,3 +102,7 @@ def call_at(site: Site | None) -> tuple[SourceText, ast.Call] | None:
 def called_name(call: ast.Call) -> str:
     """`shuffle` for `ds.shuffle(8)`."""
     return getattr(call.func, "attr", "") or getattr(call.func, "id", "")
+
+
+def spot_of(file: str, line: int) -> Spot:
+    return Spot.of(file, line, "".join(linecache.getlines(file)))

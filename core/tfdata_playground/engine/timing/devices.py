@@ -11,12 +11,14 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.results.probes import Devices
 
 
-def configure(device: str | None) -> str | None:
+def configure(device: str | None, for_script: bool) -> str | None:
     """Let this process see only `device` ("GPU:1", "CPU:0"), and return the name to place ops under.
 
     Without a device, no GPU is opened. "CPU:1" is a second logical CPU: the same code path as a GPU.
     """
-    if device is None:
+    if device is None and for_script:  # a script may list the GPUs and set them up
+        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    elif device is None:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     else:
         # The profiler's small records split glibc's freed blocks, so that each large tensor needs new pages. That

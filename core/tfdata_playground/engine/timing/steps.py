@@ -12,11 +12,13 @@ import tensorflow as tf
 
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.explain import last_line
-from tfdata_playground.engine.loading.scripts import take_step
+from tfdata_playground.engine.loading.script_failures import script_failure
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.scripts.surroundings import restore_keras
+from tfdata_playground.engine.scripts.taking import running, variable
 from tfdata_playground.engine.timing.models import Fit, fit_to_chain
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import MODELS, Timed
+from tfdata_playground.jobs.requests import MODELS, Script, Timed
 
 WARM_UP = 3
 
@@ -33,8 +35,11 @@ def step_for(request: Timed[Any], session: Session, chain: Chain) -> TrainingSte
     placement, loaded = session.placement or "/cpu:0", session.load()
     if request.step_ms is not None:
         return simulated_step(request.step_ms)
-    own = take_step(request.step) if request.step else loaded.model if request.model == "auto" else None
+    own = _take_step(request.step, session) if request.step else None
+    if own is None and request.model == "auto" and _is_tensorflow_model(loaded.model):
+        own = loaded.model
     if own is None:
+        restore_keras()
         sizes = [op.args["batch_size"] for op in chain.ops if "batch_size" in op.args]
         fit = fit_to_chain(chain, request.model)
         return keras_step(fit, min(sizes[-1] if sizes else 1, 256), placement, loaded.model_layers)
@@ -44,6 +49,32 @@ def step_for(request: Timed[Any], session: Session, chain: Chain) -> TrainingSte
         for _ in range(WARM_UP):
             step.run(element)
     return step
+
+
+def _take_step(script: Script, session: Session) -> Any:
+    """The model or the step function that a script defines. A script that has been run is not run again."""
+    run = session.load().runs.get(script.path)
+    found = variable(run, script.name) if run else None
+    try:
+        if not callable(found):
+            with running(script, [script.name], False, session.scratch) as run:
+                found = variable(run, script.name)
+    except (Exception, SystemExit) as error:
+        failure = script_failure(error, script)
+        place = f"{script.path.name}, line {failure.line}" if failure.line else script.path.name
+        raise PlaygroundError(f"the step's script failed: {place}: {failure.message}") from None
+    if not callable(found):
+        raise PlaygroundError(f"{script.path.name} defines no model or step function called {script.name!r}.")
+    return found
+
+
+def _is_tensorflow_model(value: Any) -> bool:
+    """One of Keras 2, or of Keras 3 on TensorFlow's backend."""
+    return (
+        isinstance(value, tf.Module | keras.Model)
+        and hasattr(value, "train_step")
+        and hasattr(value, "compile")
+    )
 
 
 def simulated_step(milliseconds: float) -> TrainingStep:
@@ -60,7 +91,7 @@ def keras_step(fit: Fit, batch_size: int, placement: str, layers: Any = None) ->
 
 
 def _own_step(own: Any, name: str, placement: str) -> TrainingStep:
-    if not isinstance(own, keras.Model):
+    if not _is_tensorflow_model(own):
         parameters = inspect.signature(own).parameters.values()
         spreads = len(parameters) > 1 or any(p.kind is p.VAR_POSITIONAL for p in parameters)
         function, description = own, f"step function {name}"

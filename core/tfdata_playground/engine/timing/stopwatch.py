@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+import psutil
+
 from tfdata_playground.jobs.task import Task
 
 
@@ -65,3 +67,9 @@ def lap(
     watch = Stopwatch(task)
     watch.read(elements, lambda: len(watch.ticks) >= fewest and watch.steady_seconds >= seconds, step)
     return watch
+
+
+def other_cpu_seconds() -> float:
+    """A count of the processor time that other processes have used."""
+    machine = psutil.cpu_times()
+    return machine.user + machine.system - time.process_time()

@@ -25,6 +25,9 @@ def blame(session: Session, error: tf.errors.OpError, last: str | None = None) -
     chain = session.load().chain
     if chain is None:
         return failure
+    if last and chain.by_key[last].info.inside:  # no tap can be put into a reader's function
+        return replace(failure, stage=last)
+    chain = chain.closed
     end = chain.by_key[last] if last else chain.stages[-1]
     deadline = 4 * session.elapsed + SEARCH_SECONDS
     counts = dict.fromkeys(chain.paths_to(end), 0)
@@ -48,10 +51,19 @@ def blame(session: Session, error: tf.errors.OpError, last: str | None = None) -
         key, name = latest[0] if latest else (None, "")
         stage = _culprit(chain, [chain.by_key[k] for k in counts], key, again.message)
         failure = Failure(explain(again.message), stage.key)
-        if key and name and re.search(r"(Feature|Key): |parse example", again.message):
-            name = f"the {words.ordinal(counts[key] - 1)} record to reach it"
-        if key in stage.info.inputs and name and name not in failure.message and not stage.has(Ids.BATCH):
-            return replace(failure, message=f"{failure.message.rstrip('.')}. It failed on {name}.")
+        element = ""
+        if key in stage.info.inputs and not stage.has(Ids.BATCH):
+            by_number = not name or re.search(r"(Feature|Key): |parse example", again.message)
+            noun = "record" if name else "element"
+            element = (
+                f"on the {words.ordinal(counts[key] - 1)} {noun} to reach it" if by_number else f"on {name}"
+            )
+        elif counts[stage.key]:
+            element = (
+                f"on its {words.ordinal(counts[stage.key])} {'batch' if stage.has(Ids.BATCH) else 'element'}"
+            )
+        if element and element.removeprefix("on ") not in failure.message:
+            return replace(failure, message=f"{failure.message.rstrip('.')}. It failed {element}.")
     except Failed:
         pass
     return failure

@@ -23,7 +23,7 @@ def checked_chain(session: Session) -> Chain:
     check_buffers(chain, chain.stages, session.memory_bytes)
     for stage in chain.stages:
         check_not_stuck(session, chain, stage)
-    return session.chain()
+    return chain
 
 
 def check_not_stuck(session: Session, chain: Chain, stage: BuiltStage) -> None:

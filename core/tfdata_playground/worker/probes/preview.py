@@ -12,6 +12,7 @@ from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import gives_up_order, most_elements
 from tfdata_playground.engine.graph.values import arrays_of
+from tfdata_playground.engine.internals.iterators import passes_of
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.watching.blame import blame
 from tfdata_playground.engine.watching.guards import check_buffers, check_not_stuck
@@ -37,7 +38,6 @@ def run(request: PreviewStages, session: Session) -> Preview:
     pending = [stage.key for stage in chain.stages]
     digests: list[str] = []
     while pending and not (failure and failure.kind != "error"):
-        chain = session.load().chain or chain
         last = _next_end(chain, pending)
         paths, lengths = chain.paths_to(last), Lengths()
         watchers = {key: Watcher(chain, key, preview, lengths) for key in pending if paths.get(key) == 1}
@@ -112,7 +112,6 @@ def _watch(
         check_buffers(chain, [s for s in chain.stages if s.key in above], session.memory_bytes, measured)
         for watcher in watchers.values():
             check_not_stuck(session, chain, watcher.stage)
-        chain = session.load().chain or chain  # a generator may have been started
         with tapping(session, chain, observers) as hook:
             replay = session.replay(chain, after=hook)
             dataset = replay.finish(replay.build(chain.by_key[last.key].op))
@@ -183,6 +182,10 @@ def _check(session: Session, preview: Preview, digests: list[str], time_budget: 
         op.is_a(Kind.SHUFFLE, Kind.RANDOM) and op.args["seed"] == op.args["seed2"] == 0 for op in chain.ops
     ):
         preview.check_note = "a stage has no seed, so no two runs agree"
+    elif passes_of(chain.dataset) or any(op.is_a(Kind.SHUFFLE) and passes_of(op.dataset) for op in chain.ops):
+        preview.check_note = "the script has begun to read it, so it is past its first epoch"
+    elif chain.runs_generator:
+        preview.check_note = "a generator may not start again from its beginning"
     elif session.elapsed > time_budget:
         preview.check_note = "a second run would be slow"
     elif [digest(arrays_of(x)) for x in itertools.islice(session.untouched(chain), len(digests))] == digests:

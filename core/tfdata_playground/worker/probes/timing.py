@@ -13,7 +13,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import psutil
 
 from tfdata_playground.analysis.devices import usable_cores
 from tfdata_playground.analysis.events import Events
@@ -28,7 +27,7 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.feeding import FEWEST_STEPS, feed, on_cores
 from tfdata_playground.engine.timing.steps import TrainingStep, step_for
-from tfdata_playground.engine.timing.stopwatch import lap
+from tfdata_playground.engine.timing.stopwatch import lap, other_cpu_seconds
 from tfdata_playground.engine.timing.tracing import tracing
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.errors import PlaygroundError, Unsettled
@@ -47,22 +46,19 @@ def run(request: TimeRun, session: Session) -> Timeline:
     build_seconds = session.elapsed
     step = step_for(request, session, chain)
     step_seconds = session.elapsed - build_seconds
-    chain = session.chain()  # warming up may have started a generator
-    dataset = session.untouched(chain)
+    chain, dataset = session.unused()
     gc.collect()
 
     def progress(start: float) -> Callable[[float], None]:
         return lambda share: session.report(progress=start + 0.42 * share)
 
     with on_cores(request.cores):
-        cores, others = usable_cores(), _other_cpu_seconds()
+        cores, others = usable_cores(), other_cpu_seconds()
         timed = feed(session, dataset, chain.end, step, request.epochs, request.seconds, progress(0))
-        others = _other_cpu_seconds() - others
+        others = other_cpu_seconds() - others
         alone = _alone(session, dataset, step)
         del chain, dataset
-        session.discard()  # its caches are full now
-        chain = session.chain()
-        dataset = session.untouched(chain)
+        chain, dataset = session.unused()
         with tracing(session.scratch, on_gpu=request.device.startswith("GPU")) as trace:
             readable = max(FEWEST_STEPS, TRACED_EXAMPLES * len(timed.steps) // timed.examples)
             steps = min(readable, len(timed.steps) + (not timed.truncated))
@@ -148,8 +144,3 @@ def _sized(session: Session, chain: Chain, lanes: Sequence[Lane]) -> list[Lane]:
                 size = elements.bytes_each(op)
         sized.append(replace(lane, element_bytes=size, per_batch=demand[op.key] or 1))
     return sized
-
-
-def _other_cpu_seconds() -> float:
-    machine = psutil.cpu_times()
-    return machine.user + machine.system - time.process_time()

@@ -15,7 +15,6 @@ from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import above
 from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.loading.session import Session
-from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Tune
 from tfdata_playground.results.timings import Trial, Tuning
@@ -54,7 +53,7 @@ def run(request: Tune, session: Session) -> Tuning:
         original=statistics.median([before for before, _ in pairs] or [search.best]),
         trials=search.trials,
         whole_epochs=search.whole_epochs,
-        diff="" if request.document else diff(laps.chain, getattr(request.target, "changes", ()) + changes),
+        diff=session.as_diff(changes),
     )
 
 

@@ -22,6 +22,7 @@ class ValueRange(Rule):
 
     id = "value-range"
     severity = "error"
+    concerns = (Kind.MAP,)
     consequence = (
         "The model gets inputs that are nearly blank or on the wrong scale, and learns slowly or not at all."
     )

@@ -1,0 +1,58 @@
+"""What a script calls its Datasets, and what the names say."""
+
+import re
+from collections.abc import Iterator, Sequence
+from types import FunctionType
+from typing import Any
+
+from tfdata_playground.engine.internals.iterators import dataset_behind
+from tfdata_playground.engine.source.frames import is_users
+from tfdata_playground.engine.source.origins import Dataset
+
+Scopes = Sequence[dict[str, Any]]
+LONGEST_COLLECTION = 20
+
+
+def is_for_evaluation(name: str) -> bool:
+    found = _words(name)
+    starts = ("val", "test", "eval", "holdout", "heldout")
+    named = any(
+        word in ("dev", "held") or (word.startswith(starts) and not word.startswith("value"))
+        for word in found
+    )
+    return named and not is_for_training(name)
+
+
+def is_for_training(name: str) -> bool:
+    return any(word.startswith("train") and word != "trainer" for word in _words(name))
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
+
+
+def name_of(dataset: Dataset, scopes: Scopes) -> str:
+    """The most telling of its names. Empty if it has none."""
+    names = [name for name, value in _variables(scopes) if dataset_behind(value) is dataset]
+    telling = [name for name in names if is_for_training(name) or is_for_evaluation(name)]
+    return next(iter(telling or names), "")
+
+
+def _variables(scopes: Scopes) -> Iterator[tuple[str, Any]]:
+    """Plain names first, then what the user's objects and small dicts hold."""
+    plain = [item for scope in scopes for item in list(scope.items())]
+    yield from plain
+    for name, value in plain:
+        if type(value) is dict and len(value) <= LONGEST_COLLECTION:
+            yield from ((f"{name}[{key!r}]", item) for key, item in value.items())
+        elif _is_users_object(value):
+            yield from ((f"{name}.{attribute}", item) for attribute, item in vars(value).items())
+
+
+def _is_users_object(value: Any) -> bool:
+    codes = (
+        getattr(member, "__code__", None)
+        for member in vars(type(value)).values()
+        if isinstance(member, FunctionType)
+    )
+    return any(code and is_users(code.co_filename) for code in codes) and hasattr(value, "__dict__")

@@ -1,0 +1,129 @@
+"""One run of a script. It has a thread of its own, which is held for good at the first training step.
+
+An exception would run the script's `finally` blocks, and so save an untrained model over a trained one.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any, Literal, NoReturn
+
+from tfdata_playground.engine.internals import iterators
+from tfdata_playground.engine.scripts.reads import Reads
+from tfdata_playground.engine.source.frames import all_stacks, held_threads, is_users, stack, user_sites
+from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.engine.source.source_text import spot_of
+from tfdata_playground.results.failures import Site
+
+STACK_BYTES = 64 * 2**20
+"""A new thread's stack is too small for tracing on some systems."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """A call that would train."""
+
+    how: Literal["fit", "loop"]
+    frames: Sequence[FrameType]
+    """The innermost first."""
+    datasets: Sequence[Dataset] = ()
+    """Those that it trains on."""
+    model: Any = None
+    validation: Any = None
+    problem: str = ""
+    """Why it has no Dataset."""
+
+    @property
+    def site(self) -> Site | None:
+        return next(iter(user_sites(self.frames)), None)
+
+
+@dataclass
+class Run:
+    variables: dict[str, Any]
+    """The script's own, at its top level."""
+    stops_at: Callable[["Run", Step], bool]
+    reads: Reads = field(default_factory=Reads)
+    step: Step | None = None
+    """Where it is held."""
+    passed_over: list[tuple[Step, Site | None]] = field(default_factory=list)
+    evaluated: list[tuple[Dataset, Site | None]] = field(default_factory=list)
+    """What `evaluate` was given before the training."""
+    unsaved: dict[str, Any] = field(default_factory=dict)
+    """By path, what the script believes that it has saved."""
+    notes: list[str] = field(default_factory=list)
+    """What was done in another way than plain Python would, as sentences."""
+    _owner: threading.Thread = field(default_factory=threading.current_thread)
+    _thread: threading.Thread | None = None
+    _stopped: threading.Event = field(default_factory=threading.Event)
+
+    def call(self, function: Callable[[], Any]) -> Any:
+        """Run the user's code until it returns, raises or is held. A held call gives `None`."""
+        global _latest
+        outcome: dict[str, Any] = {}
+        self._stopped = stopped = threading.Event()
+
+        def work() -> None:
+            try:
+                outcome["result"] = function()
+            except BaseException as error:
+                outcome["error"] = error
+            stopped.set()
+
+        _latest, self._thread = self, threading.Thread(target=work, name="MainThread", daemon=True)
+        usual = threading.stack_size(STACK_BYTES)
+        self._thread.start()
+        threading.stack_size(usual)
+        stopped.wait()
+        if "error" in outcome:
+            raise outcome["error"]
+        return outcome.get("result")
+
+    def frames(self) -> list[FrameType]:
+        """From here outwards, and on through the script's own thread: a strategy runs its step in another."""
+        here = list(stack())
+        if self._thread is None or self._thread is threading.current_thread():
+            return here
+        return here + all_stacks().get(self._thread.ident, [])
+
+    def reach(self, step: Step) -> None:
+        """Returns only if the step is to be passed over."""
+        if self.stops_at(self, step):
+            self._hold(step)
+        self.passed_over.append((step, step.site))
+
+    def note(self, sentence: str) -> None:
+        """`{place}` in it stands for the line that the script has reached."""
+        site = next(iter(user_sites(self.frames())), None)
+        sentence = sentence.replace("{place}", place_of(site), 1)
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def scopes(self, step: Step | None = None) -> list[dict[str, Any]]:
+        """The script's own variables, and then those of the user's functions that a step is in."""
+        frames = step.frames if step else ()
+        return [self.variables, *(f.f_locals for f in reversed(frames) if is_users(f.f_code.co_filename))]
+
+    def _hold(self, step: Step) -> NoReturn:
+        self.step = step
+        held_threads.update([threading.get_ident(), self._thread.ident if self._thread else None])
+        iterators.release_functions(step.frames)
+        self._stopped.set()
+        while True:
+            threading.Event().wait()
+
+
+_latest: Run | None = None
+
+
+def current() -> Run | None:
+    """The run that this thread belongs to. That of the probes belongs to none, and nor do TensorFlow's own."""
+    thread = threading.current_thread()
+    if _latest is None or thread is _latest._owner or isinstance(thread, threading._DummyThread):
+        return None
+    return _latest
+
+
+def place_of(site: Site | None) -> str:
+    return str(spot_of(site.file, site.line)) if site else "a library"

@@ -1,0 +1,209 @@
+"""Running a script as far as the Datasets that were asked for, and taking them."""
+
+import ast
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import tensorflow as tf
+
+from tfdata_playground import words
+from tfdata_playground.engine import internals
+from tfdata_playground.engine.ops.describing import unread
+from tfdata_playground.engine.scripts import evaluation, hooks, saving, surroundings, training
+from tfdata_playground.engine.scripts.names import name_of
+from tfdata_playground.engine.scripts.reads import dataset_of
+from tfdata_playground.engine.scripts.run import Run, Step, place_of
+from tfdata_playground.engine.source.later import UNKNOWN, Later
+from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.engine.source.source_text import remember
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.script_text import read_script
+from tfdata_playground.jobs.requests import FIT_TRAIN, Script
+from tfdata_playground.results.failures import Site
+from tfdata_playground.results.findings import Intake, Taken
+
+ROLES = r"train|val|test|worker|shard|^ds$|^dataset$"
+MOST_PASSED_OVER = 200
+"""After this many steps without a Dataset, the script is in a training loop of its own, and none will come."""
+
+
+class NothingToTake(PlaygroundError):
+    def __init__(self, message: str, site: Site | None = None) -> None:
+        super().__init__(message)
+        self.site = site
+
+
+@dataclass
+class ScriptData:
+    run: Run
+    datasets: dict[str, Dataset] = field(default_factory=dict)
+    intake: Intake = field(default_factory=Intake)
+    model: Any = None
+    """The one that was about to be trained on them."""
+
+
+def take(script: Script, names: Sequence[str], guess: bool, scratch: str) -> ScriptData:
+    """The Datasets with these names. An empty name stands for the training and the evaluation data.
+
+    With `guess`, a script that never trains gives those of its Datasets that are named like outputs,
+    or else those that nothing reads.
+    """
+    variables = [name for name in names if name.isidentifier()]
+    with running(script, variables, len(variables) < len(names), scratch) as run:
+        data = ScriptData(run)
+        if len(variables) < len(names):
+            if guess and not (run.step and run.step.datasets) and _datasets(run):
+                return ScriptData(run, _final_datasets(run), Intake(notes=tuple(run.notes)))
+            data = _trained_on(run)
+        picked: dict[str, Dataset] = {}
+        for name in names:
+            found = {output: dataset for output, dataset in data.datasets.items() if name in ("", output)}
+            picked |= found or {name: _pick(run, name)}
+    notes = run.notes
+    if run.step:
+        notes = [*notes, f"The script was held at {place_of(run.step.site)}: nothing was trained or saved."]
+    return ScriptData(run, picked, replace(data.intake, notes=tuple(notes)), data.model)
+
+
+@contextlib.contextmanager
+def running(script: Script, names: Sequence[str], wants_training: bool, scratch: str) -> Iterator[Run]:
+    """Run it to its end, or to the first training step by which it has `names` and, if wanted, a Dataset there."""
+    filename = str(script.path)
+    text = read_script(script.path) if script.source is None else script.source
+    remember(filename, text)
+    tree = ast.parse(text, filename)
+    outside, anywhere = _names_bound(tree)
+    awaited = anywhere.intersection(names)  # a mistyped name is not waited for
+
+    def stops_at(run: Run, step: Step) -> bool:
+        if len(run.passed_over) >= MOST_PASSED_OVER or (step.datasets and step.model is None):
+            return True  # a loop of the script's own would go on to its end
+        known = {name for scope in run.scopes(step) for name in scope}
+        return awaited <= known and (not wants_training or bool(step.datasets) or "PyDataset" in step.problem)
+
+    module = surroundings.module_for(script, tree, as_main=wants_training or bool(awaited - outside))
+    run = Run(vars(module), stops_at)
+    hooks.install()
+    training.watch_reads()
+    with (
+        surroundings.as_in_its_own_process(run),
+        internals.gpu_setup_allowed(),
+        internals.caches_kept_in(scratch),
+        saving.results_kept(),
+    ):
+        try:
+            run.call(lambda: exec(compile(tree, filename, "exec", dont_inherit=True), vars(module)))
+        except SystemExit as exit_:
+            if exit_.code or not (_datasets(run) or run.passed_over):
+                raise
+        except Exception as error:
+            if run.passed_over:
+                error.add_note(f"The training at {place_of(run.passed_over[0][1])} had been passed over.")
+            raise
+        if not tf.executing_eagerly():
+            raise NothingToTake(
+                "the script turns eager execution off, as for TensorFlow 1, so its Datasets cannot be read."
+            )
+        yield run
+
+
+def variable(run: Run, name: str) -> Any:
+    """As it is where the script stopped, or else as the lines after that would make it."""
+    found = next((scope[name] for scope in run.scopes(run.step) if name in scope), UNKNOWN)
+    if found is UNKNOWN and run.step:
+        values = (scope.get(name) for scope in Later(run.step.frames, evaluation.is_harmless).scopes)
+        return next((value for value in values if value is not UNKNOWN), UNKNOWN)
+    return found
+
+
+def _trained_on(run: Run) -> ScriptData:
+    step = run.step
+    if step is None and not run.passed_over:
+        raise NothingToTake(
+            f"the script never calls Model.fit or makes a training step, so add :name to the path. {_hint(run)}"
+        )
+    if step is None or not step.datasets:
+        problem, site = (
+            (step.problem, step.site) if step else (run.passed_over[0][0].problem, run.passed_over[0][1])
+        )
+        raise NothingToTake(
+            f"{problem} Add :name to the path. {_hint(run)}" if _datasets(run) else problem, site
+        )
+    datasets, taken = {}, []
+    reader = "fit" if step.how == "fit" else "the training step"
+    for number, dataset in enumerate(step.datasets, 1):
+        output = (
+            FIT_TRAIN if step.how == "fit" else "train (loop)" if number == 1 else f"train {number} (loop)"
+        )
+        name, reading = name_of(dataset, run.scopes(step)), f"{reader} reads at {place_of(step.site)}"
+        datasets[output] = dataset
+        taken.append(Taken(output, "training", f"{name}, which {reading}" if name else f"what {reading}"))
+    found = evaluation.find(run, step, Later(step.frames, evaluation.is_harmless))
+    taken += [Taken(output, "evaluation", description) for output, description in found.described.items()]
+    return ScriptData(
+        run, datasets | found.datasets, Intake(tuple(taken), unseen=tuple(found.unseen)), step.model
+    )
+
+
+def _names_bound(tree: ast.Module) -> tuple[set[str], set[str]]:
+    """Those that the script has without its `if __name__ == "__main__"` part, and all, in functions too."""
+    outside: set[str] = set()
+    for statement in tree.body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            outside.add(statement.name)
+        elif not (isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)):
+            outside |= _bound_in(statement)
+    return outside, _bound_in(tree)
+
+
+def _bound_in(tree: ast.AST) -> set[str]:
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name)
+    return names
+
+
+def _datasets(run: Run) -> dict[str, Dataset]:
+    variables = [item for scope in run.scopes(run.step) for item in scope.items()]
+    return {name: value for name, value in variables if isinstance(value, tf.data.Dataset)}
+
+
+def _hint(run: Run) -> str:
+    found = list(_datasets(run))
+    return f"Its Datasets are {words.listing(found)}." if found else "It has no Dataset at its top level."
+
+
+def _final_datasets(run: Run) -> dict[str, Dataset]:
+    found = _datasets(run)
+    named = {name: dataset for name, dataset in found.items() if re.search(ROLES, name.lower())} or found
+    final = {id(dataset): dataset for dataset in unread(list(named.values()))}
+    ordered = sorted(named, key=lambda name: "train" not in name.lower())
+    return {name: final.pop(id(named[name])) for name in ordered if id(named[name]) in final}
+
+
+def _pick(run: Run, name: str) -> Dataset:
+    value, verb = variable(run, name), "is"
+    if value is UNKNOWN:
+        when = f" by its first training step, at {place_of(run.step.site)}" if run.step else ""
+        raise NothingToTake(f"the script defines no {name!r}{when}. {_hint(run)}")
+    if callable(value):
+        earlier, run.stops_at = (
+            run.step,
+            lambda _, step: bool(step.datasets) or len(run.passed_over) >= MOST_PASSED_OVER,
+        )
+        value, verb = run.call(value), "returned"
+        if run.step and run.step is not earlier:  # the function trains
+            value = next(iter(run.step.datasets), None)
+    if (dataset := dataset_of(value)) is None:
+        advice = " Wrap it with tf.data.Dataset.from_generator." if training.is_pydataset(value) else ""
+        kind = "PyDataset" if advice else type(value).__name__
+        raise NothingToTake(f"{name} {verb} a value of type {kind}, not a tf.data.Dataset.{advice}")
+    return dataset

@@ -1,0 +1,242 @@
+"""What a script that is held would go on to do with its data, read from its source."""
+
+import ast
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from types import FrameType, FunctionType
+from typing import Any, Literal
+
+from tfdata_playground.engine.source import harmless
+from tfdata_playground.engine.source.frames import is_users
+from tfdata_playground.engine.source.source_text import called_name, source_of
+from tfdata_playground.results.failures import Site
+
+UNKNOWN: Any = object()
+"""The value of an expression that only running the rest of the script would give."""
+DEEPEST_CALL = 4
+EVALUATING = ("evaluate", "evaluate_generator")
+PREDICTING = ("predict", "predict_generator")
+ONLY_READING = ("take", "as_numpy_iterator", "unbatch", "enumerate", "map")
+"""What a loop or `predict` adds to a Dataset to look at it, as in `val.take(1)`."""
+TRAINING = ("GradientTape", "apply_gradients", "train_on_batch", "train_step", "minimize", "backward")
+How = Literal["evaluate", "predict", "loop", "fit"]
+
+
+@dataclass(frozen=True)
+class Use:
+    how: How
+    """A loop that trains counts as "fit"."""
+    text: str
+    site: Site
+    values: tuple[Any, ...]
+    """The data, and the labels if they are given apart."""
+
+
+class Scope:
+    """The variables of one function. An assignment is evaluated only if its value is asked for."""
+
+    def __init__(self, file: str, variables: dict[str, Any], permit: harmless.Permit) -> None:
+        self.file, self.permit, self._variables = file, permit, variables
+        self.assigned: dict[str, Callable[[], Any]] = {}
+
+    def get(self, name: str) -> Any:
+        return self.assigned[name]() if name in self.assigned else self._variables.get(name, UNKNOWN)
+
+    def lazy(self, expression: ast.expr) -> Callable[[], Any]:
+        names = {node.id for node in ast.walk(expression) if isinstance(node, ast.Name)}
+        needed = {name: value for name, value in self.assigned.items() if name in names}
+
+        @functools.cache
+        def value() -> Any:
+            variables = self._variables | {name: each() for name, each in needed.items()}
+            known = {name: each for name, each in variables.items() if each is not UNKNOWN}
+            try:
+                return harmless.evaluate(expression, self.file, known, self.permit)
+            except (Exception, harmless.Refused):
+                return UNKNOWN
+
+        return value
+
+    def assign(self, target: ast.expr, value: Callable[[], Any] = lambda: UNKNOWN) -> None:
+        if isinstance(target, ast.Name):
+            self.assigned[target.id] = value
+        for place, part in enumerate(target.elts if isinstance(target, ast.Tuple | ast.List) else ()):
+            self.assign(part, functools.partial(_item, value, place))
+
+
+class Later:
+    def __init__(self, frames: Sequence[FrameType], permit: harmless.Permit) -> None:
+        """`frames` are the held ones, the innermost first."""
+        self.uses: list[Use] = []
+        self.scopes: list[Scope] = []
+        for frame in frames:
+            code = frame.f_code
+            source = source_of(code.co_filename) if is_users(code.co_filename) else None
+            function = harmless.definition_at(code.co_filename, code.co_name, code.co_firstlineno)
+            if source and (function or code.co_name == "<module>"):
+                self.scopes.append(Scope(code.co_filename, frame.f_globals | frame.f_locals, permit))
+                self._resume((function or source.tree).body, frame.f_lineno, self.scopes[-1])
+
+    def _resume(self, block: list[ast.stmt], line: int, scope: Scope) -> None:
+        for statement in block:
+            if statement.lineno > line:
+                self._visit(statement, scope, 0)
+            elif (statement.end_lineno or 0) >= line:
+                self._resume_within(statement, line, scope)
+
+    def _resume_within(self, statement: ast.stmt, line: int, scope: Scope) -> None:
+        blocks = _blocks(statement)
+        if not blocks:
+            # A tf.function leaves no frame that can be read, so it is read from its start.
+            for call in _calls(statement):
+                if not any(_calls(call.func)) and hasattr(scope.lazy(call.func)(), "python_function"):
+                    self._follow(call, scope, 0)
+            for target in getattr(statement, "targets", ()):
+                scope.assign(target)
+        for block in blocks:
+            if not isinstance(statement, ast.If) or block[0].lineno <= line:
+                self._resume(block, line, scope)
+        if isinstance(statement, ast.For | ast.While):  # its next round would come to the lines above
+            for earlier in statement.body:
+                if (earlier.end_lineno or 0) < line:
+                    self._visit(earlier, scope, 0)
+
+    def _visit(self, statement: ast.stmt, scope: Scope, depth: int) -> None:
+        if isinstance(statement, ast.FunctionDef):
+            scope.assigned[statement.name] = functools.cache(lambda: _defined(statement, scope))
+            return
+        if isinstance(statement, ast.ClassDef):
+            return
+        for part in ast.iter_child_nodes(statement):
+            if isinstance(part, ast.expr | ast.withitem):
+                self._visit_expression(part, scope, depth)
+        if isinstance(statement, ast.For):
+            self._read("fit" if _trains(statement, scope) else "loop", statement.iter, scope)
+            scope.assign(statement.target)
+        elif isinstance(statement, ast.Assign):
+            value = scope.lazy(statement.value)
+            for target in statement.targets:
+                scope.assign(target, value)
+        for block in _blocks(statement):
+            for inner in block:
+                self._visit(inner, scope, depth)
+
+    def _visit_expression(self, expression: ast.AST, scope: Scope, depth: int) -> None:
+        for node in ast.walk(expression):
+            if isinstance(node, ast.comprehension):
+                self._read("loop", node.iter, scope)
+        for call in _calls(expression):
+            name, method = called_name(call), isinstance(call.func, ast.Attribute)
+            keywords = {keyword.arg: keyword.value for keyword in call.keywords}
+            data = next(iter(call.args), keywords.get("x"))
+            if self._follow(call, scope, depth) or data is None:
+                continue
+            if method and name in EVALUATING:
+                labels = call.args[1:2] or [keywords[key] for key in ("y",) if key in keywords]
+                self._note("evaluate", [data, *labels], scope)
+            elif method and name in PREDICTING:
+                self._read("predict", data, scope)
+            elif method and name == "fit":
+                self._note("fit", [data], scope)
+                if "validation_data" in keywords:
+                    self._note("evaluate", [keywords["validation_data"]], scope)
+            elif name == "next":
+                self._read("loop", data, scope)
+
+    def _read(self, how: How, data: ast.expr, scope: Scope) -> None:
+        """Looks through `enumerate`, `tqdm` and the like."""
+        if isinstance(data, ast.Call):
+            if isinstance(data.func, ast.Attribute) and data.func.attr in ONLY_READING:
+                return self._read(how, data.func.value, scope)
+            if called_name(data) in (
+                "enumerate",
+                "zip",
+                "iter",
+                "tqdm",
+                "islice",
+                "list",
+                "as_numpy",
+                "track",
+            ):
+                for argument in data.args:
+                    self._read(how, argument, scope)
+                return None
+            if called_name(data) == "range":
+                return None
+        return self._note(how, [data], scope)
+
+    def _note(self, how: How, expressions: list[ast.expr], scope: Scope) -> None:
+        data = expressions[0]
+        values = tuple(scope.lazy(expression)() for expression in expressions)
+        self.uses.append(Use(how, ast.unparse(data), Site(scope.file, data.lineno, (0, 0)), values))
+
+    def _follow(self, call: ast.Call, scope: Scope, depth: int) -> bool:
+        """Read the body of a function of the user's, with its parameters bound. Says whether it was one."""
+        function, owner = _callee(call, scope)
+        definition = harmless.definition_of(function)
+        if definition is None or depth >= DEEPEST_CALL:
+            return False
+        inner = Scope(function.__code__.co_filename, harmless.variables_of(function), scope.permit)
+        if inner.file == scope.file:
+            inner.assigned |= scope.assigned
+        parameters = inspect.signature(function, follow_wrapped=False).parameters
+        for name, parameter in parameters.items():
+            default = UNKNOWN if parameter.default is parameter.empty else parameter.default
+            inner.assigned[name] = functools.partial(_same, default)
+        given = [*([lambda: owner] if owner is not None else []), *map(scope.lazy, call.args)]
+        inner.assigned.update(zip(parameters, given, strict=False))
+        inner.assigned.update((each.arg, scope.lazy(each.value)) for each in call.keywords if each.arg)
+        for statement in definition.body:
+            self._visit(statement, inner, depth + 1)
+        return True
+
+
+def _callee(call: ast.Call, scope: Scope) -> tuple[Any, Any]:
+    """The plain function behind a call, and the object whose method it is."""
+    callee = UNKNOWN if any(_calls(call.func)) else scope.lazy(call.func)()
+    callee = getattr(callee, "python_function", callee)
+    return getattr(callee, "__func__", callee), callee.__self__ if inspect.ismethod(callee) else None
+
+
+def _defined(definition: ast.FunctionDef, scope: Scope) -> Any:
+    """The function that a `def` would make, without its decorators. Making it calls nothing."""
+    module = compile(ast.Module([definition], []), scope.file, "exec")
+    code = next(
+        constant for constant in module.co_consts if getattr(constant, "co_name", "") == definition.name
+    )
+    names = {node.id for node in ast.walk(definition) if isinstance(node, ast.Name)} - {definition.name}
+    variables = {
+        name: value for name in names - set(code.co_varnames) if (value := scope.get(name)) is not UNKNOWN
+    }
+    defaults = tuple(scope.lazy(default)() for default in definition.args.defaults)
+    return FunctionType(code, {"__name__": "__main__", **variables}, argdefs=defaults)
+
+
+def _trains(loop: ast.AST, scope: Scope, depth: int = 0) -> bool:
+    for call in _calls(loop):
+        if called_name(call).endswith(TRAINING):
+            return True
+        called = harmless.definition_of(_callee(call, scope)[0]) if depth < DEEPEST_CALL else None
+        if called and _trains(called, scope, depth + 1):
+            return True
+    return False
+
+
+def _blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
+    blocks = [getattr(statement, name, []) for name in ("body", "orelse", "finalbody")]
+    return list(filter(None, [*blocks, *(case.body for case in getattr(statement, "cases", ()))]))
+
+
+def _calls(node: ast.AST) -> Iterator[ast.Call]:
+    return (inner for inner in ast.walk(node) if isinstance(inner, ast.Call))
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _item(value: Callable[[], Any], place: int) -> Any:
+    whole = value()
+    return whole[place] if isinstance(whole, tuple | list) and place < len(whole) else UNKNOWN

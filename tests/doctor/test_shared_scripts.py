@@ -1,0 +1,37 @@
+"""The scripts in `shared/scripts/loading`, each run in a folder of its own."""
+
+import json
+import shutil
+
+import pytest
+
+from support import SHARED, applies, files_in, needing
+
+FOLDER = SHARED / "scripts/loading"
+CASES = json.loads((FOLDER / "expected.json").read_text()) if FOLDER.is_dir() else {}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=needing(*case.get("needs", "").split())) for name, case in CASES.items()],
+)
+def test_a_script_gets_its_verdict_and_leaves_its_folder_as_it_was(command, tmp_path, monkeypatch, name):
+    case, top = CASES[name], name.partition("/")[0]
+    (shutil.copytree if top != name else shutil.copy)(FOLDER / top, tmp_path / top)
+    (tmp_path / "model.keras").write_text("trained")
+    monkeypatch.chdir(tmp_path)
+    before = files_in(tmp_path)
+
+    code, out, error = command(*case["command"].replace("{}", name).split(), "--json")
+
+    assert files_in(tmp_path) == before
+    if "fails" in case:
+        assert (code, [text for text in case["fails"] if text not in error]) == (2, [])
+        return
+    assert code == (1 if case["rule"] else 0), out + error
+    findings = {finding["rule"]: finding for finding in json.loads(out)["findings"]}
+    assert case.get("without") not in findings
+    if case["rule"]:
+        diff = findings[case["rule"]]["fix"]["diff"] or ""
+        assert case.get("in_diff", "") in diff
+        assert not diff or applies(diff, tmp_path)
