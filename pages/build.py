@@ -53,10 +53,7 @@ def _flow(screen: Screen, answer: Answer[Preview]) -> None:
 
 def _script(answer: Answer[Preview], subject: ScriptSubject) -> None:
     if answer.built.diff:
-        text.note("Your changes, as an edit of the script. The file itself is as it was.")
         st.code(answer.built.diff, "diff")
-    elif subject.script.changes and answer.stages:
-        text.note("The file is as it was. These changes cannot be written as a plain edit of it.")
     key = f"code{answer.side.name}"
     if is_bundled(subject.script) or st.toggle("Show script", key=key, persist_state="session"):
         st.code(subject.source, line_numbers=True)

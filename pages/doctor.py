@@ -63,7 +63,13 @@ def invitation(shown: Shown[Diagnosis]) -> str:
 
 def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side) -> None:
     diagnosis = shown.result
-    text.verdict((doctor_report.headline(diagnosis), not diagnosis.ok), shown.stale)
+    text.verdict(
+        (doctor_report.headline(diagnosis), not diagnosis.ok or bool(diagnosis.not_checked)), shown.stale
+    )
+    if taken := doctor_report.intake(diagnosis):
+        text.note(" ".join(taken))
+    for sentence in doctor_report.not_checked(diagnosis):
+        text.note(sentence)
     for number, finding in enumerate(diagnosis.findings):
         with st.container(border=True, gap="xsmall"):
             html = finding_html(finding, _place(finding, shown.subject))
@@ -85,7 +91,7 @@ def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side) -> None:
                 )
     picture(rules_html(diagnosis), f"rules{side.name}", shown.stale)
     notes = [f"Measured on the CPU, in {words.duration(diagnosis.seconds)}.", *diagnosis.sampling]
-    text.note(" ".join(notes + doctor_report.not_checked(diagnosis)))
+    text.note(" ".join(notes))
 
 
 def _place(finding: Finding, subject: Editable) -> str:

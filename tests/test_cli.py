@@ -111,7 +111,7 @@ def test_check_exits_1_with_the_finding_and_0_when_its_rule_is_ignored(command, 
     assert "reshuffle_each_iteration=False" in finding["fix"]["diff"]
     assert (result["not_checked"], result["not_applicable"][0]["rule"]) == ([], "shard-overlap")
     code, out, _ = command("check", f"{path}:train", f"{path}:val", "--ignore", "split-leak", "--", 50)
-    assert (code, out.splitlines()[1]) == (0, "Ignored: split-leak.")
+    assert (code, out.splitlines()[-1]) == (0, "Ignored: split-leak.")
 
 
 def test_check_takes_all_outputs_of_a_pipeline_file(command, saved):
@@ -129,7 +129,7 @@ def test_check_refuses_what_it_cannot_use(command, saved, script):
     for arguments, cause in [
         ([f"{failing}:ds"], "line 4, map: StringToNumberOp could not correctly convert string: x"),
         ([saved(CHAIN), f"{arrays}"], f"{arrays.name}, line 4: Model.fit was given a value of type ndarray"),
-        ([failing], "never calls Model.fit, so add :name to the path. Its Datasets are ds."),
+        ([failing], "or makes a training step, so add :name to the path. Its Datasets are ds."),
         ([saved(CHAIN), "--ignore", "leak"], "There is no rule 'leak'"),
         ([saved(CHAIN), "--shards"], "two targets or more"),
         ([saved(CHAIN), "--", "x"], "takes no arguments"),
@@ -191,3 +191,10 @@ def test_export_prints_a_notebook_of_the_same_code(command, saved):
 )
 def test_memory_is_read_in_decimal_and_binary_units(text, nbytes):
     assert cli.common.limits(None, text).memory_bytes == nbytes
+
+
+def test_run_prints_a_picture_as_its_shape_and_range(command, script):
+    path = script(
+        "ds = tf.data.Dataset.from_tensors((np.arange(192).reshape(8, 8, 3), 7)).repeat(2).batch(2)"
+    ).path
+    assert command("run", f"{path}:ds")[1].splitlines()[-1].strip() == "[<2×8×8×3, 0 to 191>, [7, 7]]"

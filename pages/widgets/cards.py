@@ -10,11 +10,12 @@ from tfdata_playground import words
 from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.reports import stage_summaries
 from tfdata_playground.results.findings import Finding
 from tfdata_playground.results.specs import StageInfo, spec_text
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.forms import form
-from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.subject import DocumentSubject, ScriptSubject
 
 Card = dict[str, Any]
 
@@ -67,9 +68,14 @@ def _script_cards(
         path.insert(0, by_key[path[0].inputs[0]])
     shown.update(stage.key for stage in path)
     cards = []
-    for info in path:
+    for info in (stage for stage in path if not stage.inside):
         others = [by_key[key] for key in info.inputs[1:] if key not in shown]
         inner = [card for other in others for card in _script_cards(answer, other, findings, shown)]
+        inner += [
+            _script_card(answer, stage, findings) | {"inner": []}
+            for stage in path
+            if stage.inside == info.key
+        ]
         cards.append(_script_card(answer, info, findings) | {"inner": inner})
     return cards
 
@@ -86,14 +92,22 @@ def _script_card(answer: Answer[Any], info: StageInfo, findings: Sequence[Findin
     values = [value for value in settings.values() if not isinstance(value, bool | None)]
     if settings.get("reshuffle_each_iteration") is False:
         values.append("once")
-    error = _error(answer, info.key)
+    error, subject = _error(answer, info.key), answer.side.subject
     return {
         "id": info.key,
         "kind": info.name,
-        "stage": known | {"fields": fields, "source": len(info.inputs) != 1, "nested": False, "family": ""},
+        "stage": known
+        | {
+            "fields": fields,
+            "source": len(info.inputs) != 1 or bool(info.inside),
+            "nested": info.name in ("interleave", "flat_map"),
+            "family": "",
+        },
         "enabled": True,
         "caption": info.function or ", ".join(f"{v:,}" if isinstance(v, int) else v for v in values),
-        "line": info.line,
+        "line": stage_summaries.where(
+            info, str(subject.script.path) if isinstance(subject, ScriptSubject) else ""
+        ),
         "params": {name: _shown(value) for name, value in settings.items()},
         "spec": spec_text(info.spec),
         "findings": _marks(findings, info.key),

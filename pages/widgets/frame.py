@@ -16,8 +16,10 @@ from pages.widgets import (
     header,
     hosting,
     lesson,
+    open_scripts,
     presenter,
     report,
+    script_bar,
     text,
     your_data,
     your_script,
@@ -45,6 +47,8 @@ def run(pages: Mapping[str, Page]) -> None:
     who = visitor()
     chain_editor.apply_events(who)
     who.read_address()
+    open_scripts.restore(who)
+    script_bar.follow_files(who)
     your_data.take_upload(who)
     entries = {
         title: st.Page(partial(_show, title, ask), title=title, url_path=title.lower())
@@ -71,6 +75,7 @@ def _show(title: str, ask: Page) -> None:
     with st.container(key="notice"):
         if notice := who.notice or _missing(screen):
             text.headline(notice, "error")
+        script_bar.draw(screen)
     panel = st.container()
     with st.container(gap="xsmall"), report.recording(drawn):
         draw_page(screen)
@@ -81,6 +86,7 @@ def _show(title: str, ask: Page) -> None:
             draw_panel(screen)
 
     answer = asker.for_cards()
+    script_bar.watch(who, answer)
     findings = card_findings.known(asker, answer)
     with st.sidebar:
         chain_editor.draw(screen, answer, findings)
@@ -101,6 +107,7 @@ def _ask(who: Visitor, ask: Page) -> tuple[Asker, Draw]:
     """A change that a script's pipeline refuses is taken back, and the page asks again."""
     while True:
         who.write_address()  # before any waiting, so that a reload meanwhile keeps the edit
+        open_scripts.write_address(who)
         asker = Asker(who)
         draw = _draw_nothing if lesson.hides_page(asker) else ask(asker)
         if asker.refusal is None or not who.past:

@@ -27,6 +27,7 @@ from tfdata_playground.pipeline.links import View, Workspace
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.findings import Diagnosis
+from tfdata_playground.subject.opening import read_again
 
 HISTORY = 100
 
@@ -73,6 +74,10 @@ class Visitor:
     asked: Job[Any] | None = None
     """The long job that a button has started."""
     own_step: Script | None = None
+    watched: dict[str, int | None] = field(default_factory=dict)
+    """The open script's files, with the times at which they were saved."""
+    stopped_script: Script | None = None
+    """The one that was stopped while it loaded. It stays so until it is run again."""
     requests: list[Request[Any]] = field(default_factory=list)
     """Those of the page's latest run."""
     cancelled: object = None
@@ -128,6 +133,31 @@ class Visitor:
 
     def open_script(self, script: Script | None) -> None:
         self._open(script=script)
+        self.look(ignore=())  # what was ignored was about another pipeline
+        self.watched.clear()
+
+    def read_script_again(self, module_edited: bool = False) -> None:
+        """Undo brings back the earlier text with its changes."""
+        script = self.workspace.script
+        if not (script and script.opened):
+            return
+        try:
+            again = read_again(script, module_edited)
+        except PlaygroundError as error:
+            self.notice = f"{error} This is the script as it was last read."
+            return
+        if module_edited or again.source != script.source:
+            self.replace(script=again)
+            self.stopped_script = None
+
+    def discard_script_changes(self) -> None:
+        if script := self.workspace.script:
+            self.replace(script=dataclasses.replace(script, changes=()))
+
+    def stop_script(self) -> None:
+        self.stopped_script = self.workspace.script
+        self.stop()
+        self.stop_doctor()
 
     def change(self, *changes: Change) -> None:
         """Change the chain on screen, whether it is a document or a script's."""
@@ -190,6 +220,8 @@ class Visitor:
 
     def cancel(self, work: object) -> None:
         self.cancelled = work
+        if (script := self.workspace.script) and not script.names:  # it is still being run to find them
+            self.stopped_script = script
         self.stop()
         self.stop_doctor()
 
@@ -197,6 +229,8 @@ class Visitor:
         """So that the page's next run has its requests run again."""
         for request in self.requests:
             server.current().scheduler.forget(request)
+        self.stopped_script = None
+        self.read_script_again()
 
     def run_again(self) -> None:
         self.cancelled = None

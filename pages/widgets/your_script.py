@@ -9,7 +9,7 @@ from tfdata_playground import server
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.subject.opening import own_script
 
-FIELDS = ("path", "pasted", "names", "args")
+FIELDS = ("path", "pasted", "names", "args", "folder")
 
 
 def draw(screen: Screen) -> None:
@@ -22,24 +22,31 @@ def draw(screen: Screen) -> None:
             return
         with st.form("script", border=False, width=440):
             st.text_input(
-                "A Python file on this machine",
+                "A Python file or notebook on this machine",
                 key="script path",
-                placeholder="train.py",
+                placeholder="train.py, train.ipynb or -m trainer.task",
                 persist_state="session",
             )
-            st.text_area("Or paste it", key="script pasted", height=120, persist_state="session")
+            st.text_area("Or paste it", key="script pasted", height=100, persist_state="session")
             with st.container(horizontal=True):
                 st.text_input(
                     "Its Datasets",
                     key="script names",
-                    placeholder="found by themselves",
+                    placeholder="what it trains on",
                     persist_state="session",
                 )
                 st.text_input(
                     "Its arguments", key="script args", placeholder="--epochs 3", persist_state="session"
                 )
+            st.text_input(
+                "Its working folder",
+                key="script folder",
+                placeholder="the script's own",
+                persist_state="session",
+            )
             text.note(
-                "It runs as you, up to Model.fit, once for each view. Changes made here never touch the file."
+                "It runs as you, up to its first training step, once for each view and whenever you save it. "
+                "Changes made here never touch the file."
             )
             st.form_submit_button("Run it", type="primary", on_click=_open, args=(screen,))
 

@@ -61,5 +61,35 @@ def test_a_script_gets_the_pages_and_is_changed_without_touching_its_file(app, p
     expect(headline(page)).to_contain_text("Each epoch has a new order")
     assert path.read_text() == SCRIPT
 
-    page.reload()  # the address holds no script, so it starts none
-    expect(card(page, "decode")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("your file does not have these changes yet")).to_be_visible()
+    expect(kinds(page).first).to_have_text("from_tensor_slices")
+
+    path.write_text(SCRIPT.replace(".map(lambda rows: rows[:2])", ".prefetch(1)"))
+    expect(kinds(page)).to_have_text(["from_tensor_slices", "shuffle", "take", "batch", "prefetch"])
+    expect(page.get_by_text("your file does not have these changes yet")).to_have_count(0)
+
+    with page.context.browser.new_page() as other:  # the address alone starts nothing, even with the token
+        other.goto(f"{page.url}&token={app.token}")
+        expect(other.get_by_role("alert")).to_contain_text("The script that was open here is gone")
+
+
+def test_a_script_reads_from_its_folder_shows_its_inner_stages_and_can_be_stopped(app, page, data_root):
+    (folder := data_root / "project").mkdir()
+    (folder / "rows.txt").write_text("1\n2\n3\n")
+    (folder / "loading.py").write_text(
+        "import tensorflow as tf\nfiles = tf.data.Dataset.from_tensor_slices(['rows.txt'])\n"
+        "ds = files.interleave(lambda name: tf.data.TextLineDataset(name).map(tf.strings.to_number))\n"
+    )
+    (folder / "main.py").write_text("import time\ntime.sleep(999)\n")
+    page.goto(f"{app.url}/?token={app.token}")
+    page.get_by_role("button", name="Your script").click()
+    page.get_by_label("A Python file").fill(str(folder / "main.py"))
+    page.get_by_role("button", name="Run it").click()
+    page.get_by_role("button", name="Stop the script").click()
+    expect(page.get_by_role("alert")).to_contain_text("main.py: it was stopped")
+
+    (folder / "main.py").write_text("from loading import ds\ntrain = ds.batch(2)\n")
+    expect(kinds(page)).to_have_text(["from_tensor_slices", "interleave", "TextLineDataset", "map", "batch"])
+    expect(card(page, "map")).to_contain_text("loading.py:3")
+    expect(page.locator(".row.inside").last.locator(".elements .chip")).to_have_text(["1", "2", "3"])

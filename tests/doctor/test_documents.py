@@ -55,6 +55,7 @@ def test_a_correct_chain_gets_silence(engine, name):
 def test_races_between_parallel_calls_are_found_on_one_core(engine, script):
     racing = script("""
         import os, time, keras
+        tf.random.set_seed(0)
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         first, second = (keras.layers.RandomFlip("horizontal", seed=7) for _ in range(2))
         images = np.random.default_rng(0).random((128, 12, 12, 3), "float32")

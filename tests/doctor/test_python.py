@@ -44,3 +44,21 @@ def test_check_leaves_the_datasets_first_epoch_and_numpys_generator_as_they_were
 def test_what_cannot_be_checked_raises_with_the_cause(call, cause):
     with pytest.raises(PlaygroundError, match=cause):
         call()
+
+
+def test_check_names_a_function_looks_inside_readers_and_takes_a_distributed_dataset(capfd):
+    def jitter(number):
+        return number + tf.random.normal([3])
+
+    rows = np.random.default_rng(0).random((600, 3), dtype="float32")
+    nested = tf.data.Dataset.range(3).flat_map(
+        lambda n: tf.data.Dataset.from_tensor_slices(rows + float(n)).map(jitter)
+    )
+    spread = tf.distribute.OneDeviceStrategy("/cpu:0").experimental_distribute_dataset
+    for dataset in (
+        nested.cache(),
+        spread(tf.data.Dataset.from_tensor_slices(rows).map(jitter).cache().batch(4)),
+    ):
+        (finding,) = check(dataset).findings
+        assert (finding.rule, finding.function, finding.file) == ("frozen-augmentation", "jitter", __file__)
+    assert "did not fully read" not in capfd.readouterr().err

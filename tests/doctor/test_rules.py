@@ -9,6 +9,7 @@ import pytest
 from support import ROOT, loud, only
 from tfdata_playground.doctor import reference
 from tfdata_playground.doctor.rules import RULES
+from tfdata_playground.results.findings import FULL_PASS
 
 PREAMBLE, *STYLES = (Path(__file__).parent / "styles.txt").read_text().split("\n\n", 1)[1].split("\n=== ")
 
@@ -56,7 +57,9 @@ def test_a_rule_fires_on_its_faulty_example_and_not_after_its_diff(here, tmp_pat
 def test_a_corrected_example_is_clean(here, tmp_path, rule):
     notes = {other.id for other in RULES.values() if other.severity == "note"} - {rule.id}
     path = saved(tmp_path, rule.example(corrected=True))
-    diagnosis = here.diagnose(path, *rule.outputs, shards=rule.needs == "shards", ignore=frozenset(notes))
+    diagnosis = here.diagnose(
+        path, *rule.outputs, shards=rule.needs == "shards", ignore=frozenset([*notes, FULL_PASS])
+    )
     assert (diagnosis.findings, diagnosis.not_checked) == ([], [])
 
 

@@ -74,9 +74,9 @@ def test_the_script_runs_once_and_the_experiments_write_nothing(engine, script, 
 def test_a_file_cache_above_an_unknown_stage_is_left_unwritten_and_unchecked(engine, script, tmp_path):
     source = script(f"""
         ds = tf.data.Dataset.range(9).cache(r"{tmp_path}/kept")
-        ds = ds.group_by_window(lambda n: n % 2, lambda _, group: group.batch(2), 2)
+        ds = ds.group_by_window(lambda n: n % 2, lambda _, group: group.take(1), 2)
     """)
-    assert "write a file cache" in engine.diagnose(source).not_checked[0].reason
+    assert any("write a file cache" in item.reason for item in engine.diagnose(source).not_checked)
     assert not list(tmp_path.glob("kept*"))
 
 

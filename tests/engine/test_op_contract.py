@@ -13,6 +13,7 @@ from tfdata_playground.engine.internals import recording
 from tfdata_playground.engine.ops.base import BY_CLASS
 from tfdata_playground.engine.ops.buffers import Wrapper
 from tfdata_playground.engine.ops.describing import Describer, record_for
+from tfdata_playground.engine.ops.fused import Fused
 from tfdata_playground.engine.ops.sources import Source
 from tfdata_playground.engine.replay.replay import Replay
 
@@ -39,7 +40,7 @@ def dataset_classes():
 
 
 CLASSES = dataset_classes()
-REBUILT = [each for each in CLASSES if not isinstance(record_for(each), Source | Wrapper | None)]
+REBUILT = [each for each in CLASSES if not isinstance(record_for(each), Source | Wrapper | Fused | None)]
 
 
 def test_every_dataset_class_is_known_or_unknown_on_purpose():
@@ -142,11 +143,42 @@ def test_a_rebuilt_op_has_all_of_its_arguments_and_gives_the_same_elements(op_na
 
 def test_the_examples_cover_every_class_that_is_rebuilt():
     ops = [op for build in EXAMPLES.values() for op in Chain({"ds": described(build)}).ops]
+    ops += Chain({"ds": described(lambda: numbers().snapshot("unused"))}).ops
     passed_on = (Kind.SAME, Kind.OPTIONS)
     wanted = {each.__name__ for each in REBUILT if record_for(each).kind not in passed_on}
     assert wanted - {type(op.dataset).__name__ for op in ops} == {
         "RandomDatasetV2"
     }  # a subclass, and no more
+
+
+def records():
+    example = tf.train.Example(features={"feature": {"n": {"int64_list": {"value": [7]}}}})
+    return D.from_tensors(example.SerializeToString()).repeat(5).batch(2)
+
+
+STAND_INS = {
+    "map_and_batch": lambda: (
+        numbers().enumerate().apply(X.map_and_batch(lambda n, m: n * m, 5, drop_remainder=True))
+    ),
+    "shuffle_and_repeat": lambda: numbers().apply(X.shuffle_and_repeat(5, 1, seed=3)),
+    "parse_example": lambda: records().apply(
+        X.parse_example_dataset({"n": tf.io.FixedLenFeature([], tf.int64)})
+    ),
+    "batched groups": lambda: numbers().group_by_window(
+        lambda n: n % 2, lambda key, group: group.batch(key + 2), 5
+    ),
+    "plain groups": lambda: numbers().group_by_window(lambda n: n % 2, lambda _, group: group, 3),
+}
+
+
+@pytest.mark.parametrize("name", STAND_INS)
+def test_a_fused_or_grouping_op_is_followed_and_gives_the_same_elements(name, tmp_path):
+    end = described(STAND_INS[name])
+    chain = Chain({"ds": end})
+    replayed = list(Replay(chain, str(tmp_path), None).build(end))
+    assert Kind.OPAQUE not in [op.kind for op in chain.ops]
+    assert plain(element for _, element in replayed) == plain(end.dataset)
+    assert all(ids[0].shape == tf.nest.flatten(element)[0].shape for ids, element in replayed)
 
 
 def test_a_class_without_a_record_starts_new_ids():

@@ -52,7 +52,7 @@ def _row(
     stage: StageInfo, before: StageInfo | None, preview: Preview, flow: Flow | None, differs: bool
 ) -> Markup:
     sample = preview.samples.get(stage.key)
-    cells = [_about(stage, before, sample)]
+    cells = [_about(stage, before, sample, {each.key: each.name for each in preview.stages})]
     if sample is None:
         cells.append(Markup('<div></div><div class="elements"><small>no result</small></div>'))
     else:
@@ -62,15 +62,19 @@ def _row(
             cells.append(_vocabulary(stage, sample))
     return fill(
         Markup('<div class="{}" data-stage="{}" style="--stage: {}">{}</div>'),
-        "row differs" if differs else "row",
+        "row" + " differs" * differs + " inside" * bool(stage.inside),
         stage.key,
         stage_colour(stage.name),
         join(cells),
     )
 
 
-def _about(stage: StageInfo, before: StageInfo | None, sample: StageSample | None) -> Markup:
+def _about(
+    stage: StageInfo, before: StageInfo | None, sample: StageSample | None, readers: Mapping[str, str]
+) -> Markup:
+    reader = f"inside {readers[stage.inside]}" if stage.inside else ""
     facts = [
+        reader,
         stage_summaries.cardinality(stage, sample.count if sample else None),
         stage_summaries.bytes_each(sample) if sample else "",
     ]

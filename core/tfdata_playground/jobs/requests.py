@@ -173,6 +173,11 @@ class Probe(Request[R]):
         return (self.target,)
 
     @property
+    def rewinds_generators(self) -> bool:
+        """Whether what a script's generator gives is kept for the next pass. A long job would fill the memory."""
+        return self.role == "preview"
+
+    @property
     def runs_script(self) -> bool:
         return any(isinstance(target, Script) for target in self.targets)
 

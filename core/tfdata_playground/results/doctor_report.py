@@ -79,6 +79,8 @@ def not_checked(diagnosis: Diagnosis) -> list[str]:
     reasons: dict[str, list[str]] = {}
     for item in diagnosis.not_checked:
         reasons.setdefault(item.reason, []).append(item.rule)
+    if len(reasons) == 1 and not diagnosis.findings and ". " not in (reason := next(iter(reasons))):
+        return [f"Not checked: {', '.join(reasons[reason])}."]  # the headline has the reason
     return [f"Not checked ({', '.join(rules)}): {reason}." for reason, rules in reasons.items()]
 
 

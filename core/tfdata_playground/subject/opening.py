@@ -106,20 +106,14 @@ def own_script(access: Access, path: str, pasted: str, names: str, args: str, fo
     )
 
 
-def read_again(script: Script) -> Script:
-    """As its file is now, without the changes that were made to its earlier text if that differs."""
+def read_again(script: Script, edited: bool) -> Script:
+    """As its file is now. If that or one of its modules was `edited`, the changes made in the app no longer fit."""
     source = script.source if script.path.name == PASTED else read_script(script.path)
-    if source == script.source:
-        return replace(script, opened=secrets.token_hex(4))
+    script = replace(script, opened=secrets.token_hex(4))
+    if source == script.source and not edited:
+        return script
     typed = script.names if script.names_typed else ()
-    return replace(
-        script,
-        source=source,
-        name=next(iter(typed), ""),
-        names=typed,
-        changes=(),
-        opened=secrets.token_hex(4),
-    )
+    return replace(script, source=source, name=next(iter(typed), ""), names=typed, changes=())
 
 
 def _project_folder(file: Path) -> Path:

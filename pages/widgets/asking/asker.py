@@ -161,6 +161,8 @@ class Asker:
             document = DocumentSubject.of(pipeline, self.view.output, self.access)
             return Answer(Side(name, document), document.problem)
         subject = ScriptSubject(script)
+        if script == self.visitor.stopped_script:
+            return Answer(Side(name, subject), Failure("it was stopped.", kind="cancelled"))
         job = None if script.names else self.jobs.get(subject.output_names())
         if job is None or job is self.jobs.pending:
             return Answer(Side(name, subject))

@@ -186,7 +186,7 @@ class Editor {
         el("b", {}, `${card.kind} `),
         el("span", {}, `${card.caption} `),
         ["source", "augment"].includes(stage.family) && !stage.inner && el("em", {}, stage.family),
-        card.line && el("em", {}, `line ${card.line}`),
+        card.line && el("em", {}, card.line),
         card.shared && el("em", {}, "shared"),
         cost > 0 && el("em.cost", {}, `${cost} ms simulated`),
       ),

@@ -33,7 +33,7 @@ class DiscardedResult(Rule):
     """
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        if not any(op.origin for op in lab.chain.ops):
+        if not any(op.origin for op in lab.chain.ops if not op.inside):
             raise Unsettled("the code that built the Dataset was not watched as it ran")
         used = set(lab.chain.ops)
         for _, op in lab.each(Ids.RECORDS):

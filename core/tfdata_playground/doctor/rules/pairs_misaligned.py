@@ -19,6 +19,8 @@ from tfdata_playground.results.ids import RECORD_BITS, RECORD_MASK, Ints
 
 FILE_NAMES = 5_000
 PAINTED, AGREEING = 128, 0.5
+FEWEST_CALLS = 32
+"""About two calls in five are held up, and half of those then get another draw."""
 
 
 class PairsMisaligned(Rule):
@@ -186,12 +188,12 @@ def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
     if not with_masks and not any(masks.agreement(e[image], e[mask]) > 0.7 for e in examples):
         return
     parallel = [op for op in causes if op.args.get("num_parallel_calls") not in (None, 1)]
-    pairs = [
-        (arrays[image], arrays[mask])
-        for item in lab.pixels.painted(end, PAINTED, racing=parallel)
-        for _, arrays in item.examples()
-    ]
+    items = lab.pixels.painted(end, PAINTED, racing=parallel)
+    pairs = [(arrays[image], arrays[mask]) for item in items for _, arrays in item.examples()]
     wrong = [pair for pair in pairs if masks.agreement(*pair) < AGREEING]
+    calls = len(items) if any(op.batch_dims for op in parallel) else len(pairs)
+    if parallel and calls < FEWEST_CALLS:
+        lab.doubt(f"only {calls} parallel calls could be made, too few to settle a race between them")
     if 0 < len(wrong) < 3 and parallel:
         lab.doubt(
             f"{len(wrong)} of {len(pairs):,} test pairs came out apart, too few to settle a race between calls"

@@ -34,12 +34,13 @@ class PythonInMap(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, op in recurring_maps(lab):
+            if op.inside and op.traced.runs_python:
+                lab.doubt("Python inside a reader's function cannot be timed by itself")
+                continue
             written = lab.calls.reach(op).written(ast.Call) if op.traced.runs_python else []
             changes = [change for call in written if (change := _direct(op, *call))]
             if not changes or most_elements(op) < 1_000 or lab.calls.is_random(op):
                 continue
-            if op.inside:
-                lab.doubt("Python inside a reader's function cannot be timed by itself")
             direct = fix("Call the function directly.", *changes)
             changed = changed_op(lab, direct, op)
             if changed and alike(lab.elements.examples(op), changed[0].elements.examples(changed[1])):

@@ -17,6 +17,7 @@ from tensorflow.python.data.util import structure
 from tensorflow.python.eager.polymorphic_function import polymorphic_function
 from tensorflow.python.framework import graph_util_impl
 from tensorflow.python.ops import resource_variable_ops
+from tensorflow.python.util import deprecation
 
 from tfdata_playground.analysis.events import PYTHON_OPS
 from tfdata_playground.engine.internals.recording import made_in
@@ -82,15 +83,19 @@ class Traced:
     @property
     def generator(self) -> Callable[..., Any] | None:
         """For the function inside `from_generator`: the one that it was given."""
+        return getattr(self._generator_state, "_generator", None)
+
+    def replace_generator(self, generator: Callable[..., Any]) -> None:
+        self._generator_state._generator = generator
+
+    @property
+    def _generator_state(self) -> Any:
         pending = [self.python]
         for item in itertools.islice(pending, 100):
             if type(item).__name__ == "_GeneratorState":
-                return item._generator  # type: ignore[attr-defined,no-any-return]
-            pending += [
-                cell.cell_contents
-                for cell in getattr(item, "__closure__", None) or ()
-                if "empty" not in repr(cell)[-8:]
-            ]
+                return item
+            cells = getattr(item, "__closure__", None) or ()
+            pending += [cell.cell_contents for cell in cells if "empty" not in repr(cell)[-8:]]
         return None
 
     @property
@@ -313,7 +318,10 @@ class Traced:
         return {argument.name: tensor for argument, tensor in zip(self._graph.inputs, given, strict=True)}
 
     def _imported(self, wanted: list[str], inputs: Mapping[str, Any]) -> list[Any]:
-        part = graph_util_impl.extract_sub_graph(self._definition, [name.split(":")[0] for name in wanted])
+        with deprecation.silence():
+            part = graph_util_impl.extract_sub_graph(
+                self._definition, [name.split(":")[0] for name in wanted]
+            )
         read = {name if ":" in name else f"{name}:0" for node in part.node for name in node.input}
         given = {name: tensor for name, tensor in inputs.items() if name in read}
         if self._pause:

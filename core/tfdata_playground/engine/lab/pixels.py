@@ -17,6 +17,8 @@ from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 
 CELLS, REPLAYED = 6, 8
+RACING_BATCH = 2
+"""A race needs many calls, and a map of large batches would make few."""
 PATTERN = np.random.default_rng(5).permutation(CELLS * CELLS).reshape(CELLS, CELLS) % 2
 """Half of it is set, and it is like none of its mirror images."""
 Change = Callable[[Op, Array], Array]
@@ -102,6 +104,10 @@ class Pixels:
 
         inside = {op: {"function": function(op)} for op in (*filter(_decodes, entries), *racing)}
         changes: dict[Op, dict[str, Any]] = {**inside}
+        for batch in (
+            op for racer in racing for op in above(racer, Kind.BATCH) if not op.args["drop_remainder"]
+        ):
+            changes[batch] = {"batch_size": min(batch.args["batch_size"], RACING_BATCH)}
         for op in _below_in_readers([*entries, *racing], end):
             changes.setdefault(op, {"function": function(op)} if op.is_a(Kind.MAP) else {"left_out": True})
         return self._elements.changed(end, count, changes, after)

@@ -12,6 +12,7 @@ from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.loading.loader import Loaded, Purpose, load
+from tfdata_playground.engine.loading.rewinding import Rewinding
 from tfdata_playground.engine.ops.pairs import with_spec
 from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.engine.replay.replay import Replay
@@ -50,6 +51,8 @@ class Session(Task):
         )
         self._loaded: Loaded | None = None
         self._iterated = False
+        self._rewinds = request.rewinds_generators
+        self._generators: list[Rewinding] = []
 
     def load(self) -> Loaded:
         """A script is run once, however often this is called."""
@@ -57,9 +60,21 @@ class Session(Task):
             with self.reporting_lines():
                 self._loaded = load(self._targets, self.purpose)
             if chain := self._loaded.chain:
+                self._make_rewindable(chain)
                 ends = {name: end.key for name, end in chain.ends.items()}
                 self._send(Update(built=Built(chain.infos, ends, self._loaded.diff)))
         return self._loaded
+
+    def _make_rewindable(self, chain: Chain) -> None:
+        for op in chain.closed.ops if self._rewinds and isinstance(self._targets[0], Script) else ():
+            if op.is_a(Kind.FLAT_MAP) and op.traced.runs_generator and (generator := op.traced.generator):
+                self._generators.append(Rewinding(generator))
+                op.traced.replace_generator(self._generators[-1])
+
+    def _start_pass(self, chain: Chain) -> None:
+        chain.reset()
+        for generator in self._generators:
+            generator.rewind()
 
     def reporting_lines(self) -> contextlib.AbstractContextManager[None]:
         """Say where a script is, in case it hangs or takes its process down."""
@@ -97,7 +112,7 @@ class Session(Task):
         return diff(as_written, script.changes + changes, script.working_folder)
 
     def replay(self, chain: Chain, kind: Callable[..., Any] = Replay, **options: Any) -> Any:
-        chain.reset()
+        self._start_pass(chain)
         return kind(chain, self.scratch, self.salt, **options)
 
     def fresh(self, chain: Chain, end: Op | None = None) -> Dataset:
@@ -109,7 +124,7 @@ class Session(Task):
     def untouched(self, chain: Chain) -> Dataset:
         """The Dataset just as it was built, unless reading it would write to someone's file cache."""
         self._iterated = True
-        chain.reset()
+        self._start_pass(chain)
         if not any(op.is_a(Kind.CACHE) and op.args["filename"] for op in chain.ops):
             return chain.dataset
         return self.fresh(chain)

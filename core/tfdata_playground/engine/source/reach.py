@@ -10,7 +10,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 from tfdata_playground.changes import Rewrite
-from tfdata_playground.engine.source.frames import is_users
+from tfdata_playground.engine.source.frames import is_converted, is_users
 from tfdata_playground.engine.source.source_text import SourceText, remember, source_of
 from tfdata_playground.errors import PlaygroundError
 
@@ -61,7 +61,9 @@ def _held(item: Any, names: set[str]) -> list[Any]:
     """What `item` gives code that mentions `names`."""
     if isinstance(item, FunctionType):
         cells = [cell.cell_contents for cell in item.__closure__ or () if "empty" not in repr(cell)[-8:]]
-        if not is_users(item.__code__.co_filename):
+        if is_converted(item.__code__.co_filename):  # a lambda inside a reader's function
+            names = {name for code in _nested(item.__code__) for name in code.co_names}
+        elif not is_users(item.__code__.co_filename):
             return [item.__wrapped__] if hasattr(item, "__wrapped__") else []
         used = [item.__globals__[name] for name in sorted(names & item.__globals__.keys())]
         return [*cells, *used, *(item.__defaults__ or ())]

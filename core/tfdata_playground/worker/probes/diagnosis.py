@@ -13,6 +13,7 @@ from tfdata_playground.engine.lab.runs import Runs, one_pass
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.loading.variants import changed
 from tfdata_playground.engine.watching.blame import blame
+from tfdata_playground.errors import Unsettled
 from tfdata_playground.jobs.requests import Diagnose, Script
 from tfdata_playground.jobs.task import Failed
 from tfdata_playground.results.findings import FULL_PASS, Diagnosis, Intake, NotChecked, Taken
@@ -70,7 +71,10 @@ def _read_everything(lab: Lab, runs: Runs, share: float) -> str:
     for number, (name, end) in enumerate(reversed(lab.outputs.items())):  # evaluation data is shorter
         left = (deadline - runs.session.elapsed) / runs.time_budget / (len(lab.outputs) - number)
         for_ever = _is_endless(lab, end)
-        read = full_pass(runs, end, ENDLESS_SHARE if for_ever else max(ENDLESS_SHARE, left))
+        try:
+            read = full_pass(runs, end, ENDLESS_SHARE if for_ever else max(ENDLESS_SHARE, left))
+        except Unsettled as refusal:
+            return str(refusal).rstrip(".")
         count = words.count(read.elements, "batch" if end.batch_dims else "element")
         # A generator that runs only once does not fail a second time.
         used_up = earlier_errors and not read.elements and read.complete and lab.chain.runs_generator

@@ -184,8 +184,6 @@ def _check(session: Session, preview: Preview, digests: list[str], time_budget: 
         preview.check_note = "a stage has no seed, so no two runs agree"
     elif passes_of(chain.dataset) or any(op.is_a(Kind.SHUFFLE) and passes_of(op.dataset) for op in chain.ops):
         preview.check_note = "the script has begun to read it, so it is past its first epoch"
-    elif chain.runs_generator:
-        preview.check_note = "a generator may not start again from its beginning"
     elif session.elapsed > time_budget:
         preview.check_note = "a second run would be slow"
     elif [digest(arrays_of(x)) for x in itertools.islice(session.untouched(chain), len(digests))] == digests:
