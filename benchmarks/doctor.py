@@ -11,11 +11,13 @@ from pathlib import Path
 import psutil
 
 from tfdata_playground.jobs.queues import Lane
-from tfdata_playground.jobs.requests import Diagnose, Script
+from tfdata_playground.jobs.requests import Diagnose, FindOutputs, Script
 from tfdata_playground.jobs.scheduler import Scheduler
+from tfdata_playground.limits import FULL_PASS_SHARE
 from tfdata_playground.results.findings import Diagnosis
 
 MILLION = """
+import os, shutil
 import numpy as np
 import tensorflow as tf
 
@@ -24,6 +26,16 @@ x, y = np.random.rand(N, 8).astype("float32"), np.random.randint(0, 10, N)
 data = tf.data.Dataset.from_tensor_slices((x, y))
 by_class = tf.data.Dataset.from_tensor_slices((x, np.sort(y)))
 
+folder = os.path.dirname(__file__)
+shards, copy = [f"{folder}/{number}.tfrecord" for number in range(1000)], f"{folder}/copy.tfrecord"
+for path, rows in () if os.path.exists(copy) else zip(shards, np.split(x, 1000)):
+    with tf.io.TFRecordWriter(path) as writer:
+        for row in rows:
+            writer.write(row.tobytes())
+shutil.copy(shards[899], copy)
+def read(paths):
+    records = tf.data.Dataset.from_tensor_slices(paths).interleave(tf.data.TFRecordDataset, cycle_length=4)
+    return records.batch(256).map(lambda batch: tf.io.decode_raw(batch, tf.float32))
 def noisy(row, label):
     return row + tf.random.normal([8], 0, 0.1), label
 """
@@ -50,6 +62,22 @@ LARGE = {
         "split-leak",
         "data = data.repeat()\ntrain, val = data.skip(200_000).batch(256), data.take(200_000).batch(256)",
     ),
+    "Two sources, 1,000 rows in both": (
+        "split-leak",
+        "train = tf.data.Dataset.from_tensor_slices((x[:901_000], y[:901_000])).shuffle(10_000).batch(256)\n"
+        "val = tf.data.Dataset.from_tensor_slices((x[900_000:], y[900_000:])).batch(256)",
+    ),
+    "Two sources, apart": (
+        None,
+        "train = tf.data.Dataset.from_tensor_slices((x[:900_000], y[:900_000])).shuffle(10_000).batch(256)\n"
+        "val = tf.data.Dataset.from_tensor_slices((x[900_000:], y[900_000:])).batch(256)",
+    ),
+    "1,000 shards, one on both sides": ("split-leak", "train, val = read(shards[:901]), read(shards[900:])"),
+    "1,000 shards, one of them a copy": (
+        "split-leak",
+        "train, val = read(shards[:900]), read([*shards[900:], copy])",
+    ),
+    "1,000 shards, apart": (None, "train, val = read(shards[:900]), read(shards[900:])"),
     "An endless generator": (
         None,
         "def rows():\n    while True:\n        yield np.random.rand(8), np.random.randint(10)\n"
@@ -62,7 +90,10 @@ def measure(scheduler: Scheduler, path: Path, names: list[str]) -> tuple[Diagnos
     """The diagnosis, the seconds from asking to the answer, and the worker's peak resident memory."""
     first, *others = (Script(path, name) for name in names)
     started, peak = time.perf_counter(), 0
-    job = scheduler.submit(Lane("benchmark"), Diagnose(first, tuple(others), names[0].startswith("worker")))
+    job = scheduler.submit(
+        Lane("benchmark"),
+        Diagnose(first, tuple(others), names[0].startswith("worker"), pass_share=FULL_PASS_SHARE),
+    )
     while not job.finished.wait(0.05):
         with contextlib.suppress(psutil.Error):
             peak = max([peak, *(psutil.Process(pid).memory_info().rss for pid in scheduler.worker_pids())])
@@ -86,6 +117,8 @@ def cases(scheduler: Scheduler, folder: Path) -> None:
         names = [name for name in expected if (expected[name]["rule"] is not None) == faulty]
         wrong = [name for name in names if not right(results[name][0], expected[name]["rule"])]
         seconds = [results[name][1] for name in names]
+        unchecked = {name: results[name][0].not_checked for name in names if results[name][0].not_checked}
+        print(f"{label}, with a rule that was not checked: {unchecked}")
         fixes = [finding.fix for name in names for finding in results[name][0].findings]
         print(
             f"{label}: {len(names) - len(wrong)} of {len(names)} right {wrong or ''}; median "
@@ -102,6 +135,8 @@ def main() -> None:
         path = Path(temp) / "first.py"
         path.write_text("import tensorflow as tf\ntrain = tf.data.Dataset.range(3)")
         measure(scheduler, path, ["train"])  # imports TensorFlow
+        path.write_text(MILLION + "train = tf.data.Dataset.range(3)")
+        scheduler.run(FindOutputs(Script(path, "train")))  # writes the shards
         if len(sys.argv) > 1:
             cases(scheduler, Path(sys.argv[1]).resolve())
         print("| A million rows | Found | Not checked | Time | Peak memory |\n|---|---|---|---|---|")

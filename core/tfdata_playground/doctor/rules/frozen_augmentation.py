@@ -68,7 +68,7 @@ class FrozenAugmentation(Rule):
             evidence = (
                 f"{found.same:,} of {found.total:,} examples in epoch 2 were byte for byte as in epoch 1."
             )
-            advice = f"Take this {op.name} out of the reader's function, and put it below the cache."
+            advice = f"Take this {op.name} out of interleave or flat_map, and put it below the cache."
             yield Found(
                 name,
                 op,

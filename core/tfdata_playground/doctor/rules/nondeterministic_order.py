@@ -39,7 +39,7 @@ class NondeterministicOrder(Rule):
             inner = [op for op in above(end, Ids.RECORDS) if op.traced.gives_up_order]
             if inner and lab.seeded:
                 lab.doubt(
-                    "a stage inside a reader's function gives up its order, where records cannot be followed"
+                    "a stage inside interleave or flat_map gives up its order, where records cannot be followed"
                 )
             loose = [
                 op

@@ -35,7 +35,7 @@ class PythonInMap(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, op in recurring_maps(lab):
             if op.inside and op.traced.runs_python:
-                lab.doubt("Python inside a reader's function cannot be timed by itself")
+                lab.doubt("Python inside interleave or flat_map cannot be timed by itself")
                 continue
             written = lab.calls.reach(op).written(ast.Call) if op.traced.runs_python else []
             changes = [change for call in written if (change := _direct(op, *call))]

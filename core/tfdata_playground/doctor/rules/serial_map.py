@@ -34,7 +34,7 @@ class SerialMap(Rule):
             serial = not op.is_parallel and (op.traced.stateful or not automatic)
             if serial and op.as_reader:
                 if not op.as_reader.is_parallel:
-                    lab.doubt("a map inside a reader's function cannot be timed with parallel calls")
+                    lab.doubt("a map inside interleave or flat_map cannot be timed with parallel calls")
             elif serial and not proposals.needs_calls_in_turn(lab, op):
                 costs[name, op] = lab.calls.seconds(op)
         if costs and max(costs.values()) > SHORTEST_SECONDS:

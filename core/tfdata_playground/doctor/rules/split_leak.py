@@ -124,18 +124,25 @@ def _leaked(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray, str]:
     examples, leaked = _worst_pass(reading, train, val)
     if leaked.any() and (reading.complete or leaked.mean() >= SAMPLE_SHARE):
         return examples, leaked, " within 2 epochs" if reading.complete else " at the start of epoch 1"
+    if not reading.complete and (in_sample := _in_a_sample(lab, train, val)):
+        return *in_sample, " within 2 epochs of a sample"
     overlap = lab.census.overlap(lab.outputs[train], lab.outputs[val], reading.complete)
     if overlap.shared.any():
         return overlap.examples, overlap.shared, ""
-    if leaked.any():
-        return examples, leaked, " at the start of epoch 1"
     if overlap.doubt:
         lab.doubt(overlap.doubt)
-    if overlap.doubt and not reading.complete and (whole := lab.orders.whole).sample and whole.sample.scaled:
-        examples, leaked = _worst_pass(whole, train, val)
-        if len(examples) >= SAMPLE_LEAST and leaked.mean() >= SAMPLE_SHARE:
-            return examples, leaked, " within 2 epochs of a sample"
-    return examples, np.zeros(len(examples), bool), ""
+    return examples, leaked, " at the start of epoch 1"
+
+
+def _in_a_sample(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray] | None:
+    """A gross leak shows there in a fraction of the time. Finding none there says nothing."""
+    try:
+        whole = lab.orders.whole
+    except Unsettled:
+        return None
+    examples, leaked = _worst_pass(whole, train, val)
+    gross = len(examples) >= SAMPLE_LEAST and leaked.mean() >= SAMPLE_SHARE
+    return (examples, leaked) if gross and whole.sample and whole.sample.scaled else None
 
 
 def _worst_pass(reading: "Reading", train: str, val: str) -> tuple[Examples, np.ndarray]:

@@ -110,7 +110,9 @@ def _stage(ops: list[Op]) -> BuiltStage:
         batch_dims=last.batch_dims,
         inputs=tuple(source.key for op in ops for source in op.inputs if source.key != last.key),
         vocabulary=functions[0].vocabulary if functions else (),
-        function=last.function.name if last.function and len(ops) == 1 else "",
+        function=last.function.name
+        if last.function and len(ops) == 1 and not (last.inside and last.is_a(Ids.RECORDS))
+        else "",
         settings=tuple((name, last.args[name]) for name in editable if len(ops) == 1 and not last.inside),
         parallelizable="num_parallel_calls" in _working(ops).args
         and _takes_calls(last.name)

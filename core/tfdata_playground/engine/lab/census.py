@@ -14,15 +14,16 @@ import tensorflow as tf
 
 from tfdata_playground.analysis.identity import Examples, Flags, also_in, why_twins_say_nothing
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import Op, between, id_paths
+from tfdata_playground.engine.graph.ops import Op, above, between, id_paths
 from tfdata_playground.engine.graph.values import dense_parts, example_bytes
 from tfdata_playground.engine.internals import inline_map
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.orders import MOST_MEMBERS, Orders, content_of, in_stored_order
 from tfdata_playground.engine.lab.runs import Runs, TooSlow, one_pass
 from tfdata_playground.engine.ops.pairs import as_written
-from tfdata_playground.results.ids import Ints
+from tfdata_playground.results.ids import RECORD_BITS, SOURCE_SHIFT, Ints
 
+LAST_SOURCE = 127
 SHARE = 2
 """Of an experiment's time, for reading one side."""
 CHUNK, CHUNK_BYTES = 2_048, 8_000_000
@@ -107,10 +108,14 @@ class Census:
             ):
                 yield _NONE  # a generator may have nothing left
             else:
-                yield self._compared(ends, [self._digests(ops, form) for ops in stored], same_code)
+                yield self._compared(
+                    ends, [self._digests(*side, form) for side in zip(stored, ends, strict=True)], same_code
+                )
         one_is_prepared = (stored[0] == prepared[0]) != (stored[1] == prepared[1])
         if (one_is_prepared or not form) and (form := _form(prepared)):
-            yield self._compared(ends, [self._digests(ops, form) for ops in prepared], same_code)
+            yield self._compared(
+                ends, [self._digests(*side, form) for side in zip(prepared, ends, strict=True)], same_code
+            )
 
     def _compared(self, ends: Sequence[Op], sides: Sequence["_Side"], same_code: bool) -> Overlap:
         found, complete = [], all(side.complete for side in sides)
@@ -130,20 +135,25 @@ class Census:
         doubt = why_twins_say_nothing(own, theirs) if complete else _too_many(len(theirs), len(own))
         return Overlap(own, also_in(own, theirs, theirs, same_code), doubt)
 
-    def _digests(self, ops: Sequence[Op], form: _Form) -> "_Side":
+    def _digests(self, ops: Sequence[Op], end: Op, form: _Form) -> "_Side":
+        """Ids are needed only to follow examples through a split, and would treble the time for records."""
+        followed = any(between(op, end, Ids.DROP) for op in ops)
         chunks, complete = [np.zeros((0, 2), np.int64)], True
         for op in ops:
-            replay = self._runs.replay(one_pass(op))
+            replay = self._runs.replay(one_pass(op), ids=followed, quick=not above(op, Kind.MAP))
             dataset, rank = replay.build(op), op.batch_dims
             size = example_bytes(op.dataset.element_spec, 0) or _string_bytes(op)
             if not rank and size:
                 dataset, rank = dataset.batch(max(1, min(CHUNK, CHUNK_BYTES // size))), 1
             tables = inline_map(
-                dataset, as_written(lambda ids, x, rank=rank: _digest_rows(ids[0], x, rank, form))
+                dataset, as_written(lambda ids, x, rank=rank: _digest_rows(ids, x, rank, form))
             )
             complete &= self._read_into(chunks, replay.finish(tables, op))
-        table = np.concatenate(chunks)
-        return _Side(ops, _examples(table[:, 0], table[:, 1]), complete)
+        ids, digests = np.concatenate(chunks).T
+        if not followed:  # in the order read, under a source's number that no other side has
+            number = LAST_SOURCE - list(self._runs.chain.ends.values()).index(end)
+            ids = (number << SOURCE_SHIFT) + (np.arange(len(ids)) << RECORD_BITS)
+        return _Side(ops, _examples(ids, digests), complete)
 
     def _read_into(self, chunks: list[Any], dataset: Any) -> bool:
         count = 0
@@ -293,7 +303,8 @@ def _string_bytes(op: Op) -> int:
 def _digest_rows(ids: Any, element: Any, rank: int, form: _Form) -> Any:
     """A row for each example: its id and its digest."""
     leaves = [leaf for leaf in tf.nest.flatten(element) if leaf is not None]
-    rows = tf.size(ids) if rank else 1
+    first = leaves[0].row_lengths() if rank and isinstance(leaves[0], tf.RaggedTensor) else leaves[0]
+    rows = tf.shape(first)[0] if rank else 1
     prints = []
     for leaf in leaves[:1] if form.first_only else leaves:
         for part in [leaf.to_tensor()] if rank and isinstance(leaf, tf.RaggedTensor) else dense_parts(leaf):
@@ -301,4 +312,4 @@ def _digest_rows(ids: Any, element: Any, rank: int, form: _Form) -> Any:
                 part = tf.cast(tf.cast(part, tf.float32) if part.dtype.is_floating else part, tf.float64)
             prints.append(tf.fingerprint(tf.reshape(part, [rows, -1])))
     digests = tf.bitcast(tf.fingerprint(tf.concat(prints, 1)), tf.int64)
-    return tf.stack([tf.reshape(ids, [-1]), digests], axis=1)
+    return tf.stack([tf.reshape(ids[0], [-1]) if ids else digests, digests], axis=1)

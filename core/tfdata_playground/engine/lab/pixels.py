@@ -124,7 +124,7 @@ def _below_in_readers(changed: Sequence[Op], end: Op) -> list[Op]:
     ]
     for op in below:
         if not op.is_a(Kind.MAP) and op.dataset.element_spec != op.inputs[0].dataset.element_spec:
-            raise Unsettled(f"pictures cannot be followed through {op.name} inside a reader's function")
+            raise Unsettled(f"pictures cannot be followed through {op.name} inside interleave or flat_map")
     return below
 
 

@@ -62,9 +62,18 @@ class Runs:
     """Those that its replays have raised."""
 
     def replay(
-        self, *changes: Changes, kind: Callable[..., Any] = Replay, after: Hook | None = None, **options: Any
+        self,
+        *changes: Changes,
+        kind: Callable[..., Any] = Replay,
+        after: Hook | None = None,
+        quick: bool = False,
+        **options: Any,
     ) -> Any:
-        """One that the brake can stop. Later `changes` win."""
+        """One that the brake can stop. Later `changes` win.
+
+        A brake costs more than reading a record does. With `quick` there are brakes only above the ops that may
+        read for long without giving anything, so the reader must ask for few elements at a time.
+        """
         ops = self.chain.ops
         merged = {op: _fitted(op) | _as_left_by_script(op, ops) for op in ops}
         for op, change in (item for some in changes for item in some.items()):
@@ -75,8 +84,21 @@ class Runs:
         # A cache takes its cardinality as a sign that it is full. With ignore_errors, asserting it would loop.
         keep_count = Kind.CACHE in kinds and Kind.IGNORE_ERRORS not in kinds
 
+        holding = (
+            Kind.SHUFFLE,
+            Kind.SKIP,
+            Kind.SHARD,
+            Kind.FILTER,
+            Kind.UNIQUE,
+            Kind.IGNORE_ERRORS,
+            Kind.WINDOW,
+        )
+        guarded = upstream(*(op for op in ops if op.is_a(*holding) and not merged[op].get("left_out")))
+
         def hook(op: Op, ds: Dataset) -> Dataset:
             ds = after(op, ds) if after else ds
+            if quick and op not in guarded:
+                return ds
             working = ds.element_spec[1] != () or op in noted
             if not working or not (op in filtered or op.is_a(Kind.MAP, Kind.SCAN, Kind.OPAQUE, Ids.RECORDS)):
                 return ds
