@@ -11,7 +11,8 @@ from pathlib import Path
 
 from benchmarks.chains import Case, ahead, real, simulated
 from tfdata_playground.analysis import prediction
-from tfdata_playground.analysis.timeline import epochs, totals, tracing_slowdown
+from tfdata_playground.analysis.causes import verdict
+from tfdata_playground.analysis.timeline import epochs, tracing_slowdown
 from tfdata_playground.changes import Change, Set
 from tfdata_playground.jobs.requests import R, Request, TimeRun, Tune
 from tfdata_playground.jobs.scheduler import Scheduler
@@ -38,7 +39,7 @@ class Bench:
         for case in cases:
             started, timeline = time.perf_counter(), self.time(case)
             seconds.append(time.perf_counter() - started)
-            lane = totals(timeline).bottleneck
+            lane = verdict(timeline).lane
             right += (named := lane is not None and case.planted in lane.stages)
             runs = [timeline, *(self.time(case) for _ in range(TRACED_PAIRS - 1 if case.images else 0))]
             slowdown = statistics.median(map(tracing_slowdown, runs))

@@ -19,6 +19,7 @@ MAX_ADDRESS_LENGTH = 60_000
 MAX_SCRIPT_BYTES = 1_000_000
 MAX_NOTEBOOK_BYTES = 100_000_000
 """With its outputs, which may be pictures."""
+MAX_PROFILE_BYTES = 1_000_000_000
 MAX_SERVICE_WORKERS = 8
 FULL_PASS_SHARE = 5
 """`check` reads every element for this many times an experiment's time: a quarter of the limit. The app takes one."""

@@ -89,7 +89,11 @@ def _script_card(answer: Answer[Any], info: StageInfo, findings: Sequence[Findin
         name: automatic.get(name, "AUTOTUNE") if value == -1 else value for name, value in info.settings
     }
     fields = [field for field in known["fields"] if field["name"] in settings]
-    values = [value for value in settings.values() if not isinstance(value, bool | None)]
+    values = [
+        value
+        for name, value in settings.items()
+        if not isinstance(value, bool | None) and name != "num_parallel_calls"
+    ]
     if settings.get("reshuffle_each_iteration") is False:
         values.append("once")
     error, subject = _error(answer, info.key), answer.side.subject

@@ -145,9 +145,10 @@ def _poll(job: Job[Any], with_progress: bool, partial_result: object, stages: in
     if with_progress:
         st.progress(min(1.0, job.progress), f"{_doing(job)}…")
     grown = job.result is not partial_result or len(job.stages) != stages
-    # Drawing would disturb a timing.
-    more = grown and waited > PARTIAL_SECONDS and not job.request.is_timing
-    if job.finished.wait(0 if waited < POLL_SECONDS / 2 else POLL_SECONDS * 0.8) or more:
+    more = grown and waited > PARTIAL_SECONDS
+    if job.request.is_timing:  # drawing would disturb it, except in the pause that it makes after a result
+        more = job.result is not partial_result
+    if more or job.finished.wait(0 if waited < POLL_SECONDS / 2 else POLL_SECONDS * 0.8):
         st.rerun()
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.widgets import share, text
 from pages.widgets.screen import Screen
-from tfdata_playground.analysis.devices import label
+from tfdata_playground.analysis.devices import CPU, choose, label
 from tfdata_playground.figures.report import Block
 
 
@@ -35,12 +35,13 @@ def _device(screen: Screen) -> None:
             return
         if not devices.gpus:
             text.note(f"No GPU. {devices.why_no_gpu} {devices.how_to_get_one}")
-        elif len(devices.gpus) > 1:
+        else:
+            choices = [*range(len(devices.gpus)), CPU]
             st.radio(
                 "Run the step on",
-                range(len(devices.gpus)),
-                index=int(device.partition(":")[2]),
-                format_func=lambda number: label(devices, f"GPU:{number}"),
+                choices,
+                index=choices.index(int(device.partition(":")[2]) if device.startswith("GPU") else CPU),
+                format_func=lambda number: label(devices, choose(devices, number)),
                 key="gpu",
                 on_change=lambda: setattr(screen.visitor, "gpu", st.session_state["gpu"]),
             )

@@ -15,7 +15,7 @@ from tfdata_playground import server
 from tfdata_playground.changes import Change
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job, Lane
-from tfdata_playground.jobs.requests import Diagnose, Request, Script
+from tfdata_playground.jobs.requests import Diagnose, ReadProfile, Request, Script
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson
 from tfdata_playground.lessons.rehearsal import Rehearsal
@@ -27,6 +27,7 @@ from tfdata_playground.pipeline.links import View, Workspace
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.findings import Diagnosis
+from tfdata_playground.results.timings import Timeline
 from tfdata_playground.subject.opening import read_again
 
 HISTORY = 100
@@ -51,14 +52,26 @@ class Lanes:
 
 
 @dataclass
+class OverlapMemory:
+    """What the Timeline keeps from one edit of a chain to the next, so that a gain looks like one."""
+
+    step_ms: float | None = None
+    """The simulated step that suits the chain as it was first timed."""
+    axis: float | None = None
+    latest: tuple[Request[Any], Timeline] | None = None
+    before: Timeline | None = None
+
+
+@dataclass
 class Visitor:
     id: str = field(default_factory=secrets.token_hex)
-    workspace: Desk = field(default_factory=lambda: Desk(pipeline=LANDING))
+    workspace: Desk = field(default_factory=lambda: Desk(pipeline=LANDING, view=View(step="auto")))
     past: list[Desk] = field(default_factory=list)
     future: list[Desk] = field(default_factory=list)
     notice: str = ""
     """Why the last action changed nothing."""
     gpu: int | None = None
+    """Its number, or `devices.CPU`, once they have chosen."""
     runs: int = 0
     opened: int = 0
     """How many times their own data has been opened."""
@@ -74,6 +87,9 @@ class Visitor:
     asked: Job[Any] | None = None
     """The long job that a button has started."""
     own_step: Script | None = None
+    overlap: OverlapMemory = field(default_factory=OverlapMemory)
+    profile: ReadProfile | None = None
+    """One that was recorded elsewhere and uploaded."""
     watched: dict[str, int | None] = field(default_factory=dict)
     """The open script's files, with the times at which they were saved."""
     stopped_script: Script | None = None
@@ -130,6 +146,7 @@ class Visitor:
         self.replace(**shown, script=SCRIPTS.get(scene.script), pinned_script=None)
         self.page = scene.page
         self.last_shown.clear()
+        self.overlap = OverlapMemory()
 
     def open_script(self, script: Script | None) -> None:
         self._open(script=script)
@@ -271,6 +288,7 @@ class Visitor:
                 st.query_params[links.PARAMETER] = self.link
 
     def _open(self, **chain: Any) -> None:
+        self.overlap = OverlapMemory()
         view = self.workspace.view.model_copy(update={"follow": None, "output": None, "shards": False})
         self.replace(**chain, view=view)
 

@@ -27,6 +27,11 @@ def verdict(found: tuple[str, bool], stale: bool) -> None:
     headline(found[0], "concern" if found[1] else "plain", stale)
 
 
+def cause(sentence: str, concern: bool) -> None:
+    """The second sentence of a verdict, below its picture."""
+    _show(Markup('<p class="cause{}">{}</p>').format(" concern" if concern else "", sentence))
+
+
 def note(sentence: str) -> None:
     _show(note_html(sentence))
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from support import stage
-from tfdata_playground.analysis.timeline import totals
+from tfdata_playground.analysis.causes import verdict
 from tfdata_playground.analysis.traces import for_tensorboard
 from tfdata_playground.engine.timing.models import fit_to
 from tfdata_playground.engine.timing.tracing import ORIGIN, Trace, read_space
@@ -80,7 +80,7 @@ def test_the_bottleneck_of_a_script_is_named_with_its_line_behind_a_prefetch(eng
         ds = ds.shuffle(2).batch(2).prefetch(1)
     """)
     timeline = engine.timeline(source, step_ms=1, epochs=1)
-    bottleneck = totals(timeline).bottleneck
+    bottleneck = verdict(timeline).lane
     assert (bottleneck.name, bottleneck.line, timeline.traced.examples) == ("map", 5, 12)
 
 

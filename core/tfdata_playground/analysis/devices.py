@@ -6,13 +6,16 @@ from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.results.probes import Devices
 
+CPU = -1
+"""In place of a GPU's number."""
+
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def explain_no_gpu(
-    system: str, built_with_cuda: bool, hidden: bool, driver_gpus: int | None
+    system: str, built_with_cuda: bool, hidden: bool, driver_gpus: int | None, has_nvml: bool = True
 ) -> tuple[str, str]:
     """The reason, and the next step."""
     if system == "Windows":
@@ -28,12 +31,19 @@ def explain_no_gpu(
         )
     if driver_gpus == 0:
         return "The NVIDIA driver reports no GPU.", "Check nvidia-smi. In a container, pass the GPU through."
+    if not has_nvml:
+        return (
+            "The driver's libnvidia-ml.so.1 is missing.",
+            "Install the whole driver. In a container, pass its utility capability through.",
+        )
     cause = "CUDA's libraries are missing." if built_with_cuda else "This build of TensorFlow has no CUDA."
     return cause, 'Install the gpu extra, or run pip install "tensorflow[and-cuda]".'
 
 
 def choose(devices: Devices, gpu: int | None) -> str:
     """The GPU asked for, or else the first GPU, or else the CPU."""
+    if gpu == CPU:
+        return "CPU:0"
     if gpu is None:
         return "GPU:0" if devices.gpus else "CPU:0"
     if gpu < len(devices.gpus):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tfdata_playground.analysis.events import PYTHON_OPS
-from tfdata_playground.analysis.timeline import epochs
+from tfdata_playground.analysis.pace import pace
 from tfdata_playground.changes import Change, Move, Place, Remove, Set, insert
 from tfdata_playground.results.specs import StageInfo
 from tfdata_playground.results.timings import Lane, Timeline
@@ -64,7 +64,7 @@ def tunable(timeline: Timeline) -> list[StageInfo]:
 def predict(timeline: Timeline, scenario: Scenario) -> float:
     """Batches a second, once running. A cache in a new place is taken to be full."""
     now = as_measured(timeline)
-    measured = epochs(timeline.timed)[-1].seconds_per_batch
+    measured = pace(timeline.timed).seconds
     ratio = float(np.clip(measured / _period(timeline, now), *CALIBRATION))
     return 1 / max(min(scenario.step_seconds, measured), ratio * _period(timeline, scenario))
 

@@ -1,5 +1,6 @@
 """The one test of whether a change makes a pipeline faster."""
 
+import statistics
 from collections.abc import Sequence
 
 Pair = tuple[float, float]
@@ -14,3 +15,11 @@ PAIRS_FOR_A_MISS = 5
 def is_faster(pairs: Sequence[Pair]) -> bool:
     misses = sum(not after >= CLEAR_GAIN * before > 0 for before, after in pairs)
     return bool(pairs) and misses <= len(pairs) // PAIRS_FOR_A_MISS
+
+
+def beyond_noise(pairs: Sequence[Pair]) -> bool:
+    """For a gain that is reported as a figure: it is more than the runs without the change differ among themselves."""
+    rates = [before for before, _ in pairs]
+    return is_faster(pairs) and statistics.median(after / before for before, after in pairs) > max(
+        rates
+    ) / min(rates)

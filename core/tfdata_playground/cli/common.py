@@ -12,6 +12,7 @@ import typer
 from pydantic import ByteSize, TypeAdapter
 from rich.console import Console
 
+from tfdata_playground.analysis.devices import CPU
 from tfdata_playground.cli.script_output import folded_output
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job
@@ -32,8 +33,15 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Gpu = Annotated[
     int | None, typer.Option(min=0, help="The GPU for the step. Default: the first, if there is one.")
 ]
+Cpu = Annotated[bool, typer.Option("--cpu", help="Run the step on the CPU, even if there is a GPU.")]
 Seconds = Annotated[float | None, typer.Option(min=1, help="The time limit for a run.")]
 Memory = Annotated[str | None, typer.Option(help="The memory limit for a run, such as 8GB.")]
+
+
+def device_number(gpu: int | None, cpu: bool) -> int | None:
+    if cpu and gpu is not None:
+        raise PlaygroundError("Give --cpu or --gpu, not both.")
+    return CPU if cpu else gpu
 
 
 def limits(seconds: float | None, memory: str | None, base: Limits | None = None) -> Limits:

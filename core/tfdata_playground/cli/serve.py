@@ -7,7 +7,7 @@ import typer
 
 from tfdata_playground import server
 from tfdata_playground.cli import common
-from tfdata_playground.cli.common import Gpu, Memory, Seconds
+from tfdata_playground.cli.common import Cpu, Gpu, Memory, Seconds
 from tfdata_playground.limits import SHARED
 
 
@@ -32,6 +32,7 @@ def serve(
         list[str] | None, typer.Option(help="With --shared: a host name by which browsers reach the server.")
     ] = None,
     gpu: Gpu = None,
+    cpu: Cpu = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
@@ -39,4 +40,9 @@ def serve(
     roots = tuple(folder.resolve() for folder in data or ()) if data or shared else server.default_roots()
     limits = common.limits(seconds, memory, SHARED if shared else None)
     own_lessons = lessons.resolve() if lessons else None
-    server.launch(server.Settings(roots, gpu, limits, own_lessons, shared, address, tuple(name or ())), port)
+    server.launch(
+        server.Settings(
+            roots, common.device_number(gpu, cpu), limits, own_lessons, shared, address, tuple(name or ())
+        ),
+        port,
+    )

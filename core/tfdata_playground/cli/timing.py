@@ -1,24 +1,26 @@
 """The commands that time a pipeline, and the one that lists the devices."""
 
+import functools
 import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis.devices import choose
-from tfdata_playground.cli import common
-from tfdata_playground.cli.common import Gpu, Json, Memory, Module, Seconds, Target
+from tfdata_playground.cli import common, device_checks
+from tfdata_playground.cli.common import Cpu, Gpu, Json, Memory, Module, Seconds, Target
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import MODELS, FindDevices, R, Request
+from tfdata_playground.jobs.requests import BACKENDS, MODELS, FindDevices, R, ReadProfile, Request
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
 from tfdata_playground.reports import commands
 from tfdata_playground.results.probes import Devices
 from tfdata_playground.subject import DocumentSubject, RunSettings, Subject
-from tfdata_playground.subject.opening import open_step, open_target
+from tfdata_playground.subject.opening import is_profile, open_step, open_target
 
 StepMs = Annotated[
     float | None,
@@ -27,6 +29,9 @@ StepMs = Annotated[
 Step = Annotated[
     str | None,
     typer.Option(help="mlp, cnn, text, resnet, or script.py:name for your own model or step function."),
+]
+Backend = Annotated[
+    str, typer.Option(help="For a built-in model: tensorflow, jax or torch. A script has its own.")
 ]
 Epochs = Annotated[int, typer.Option(min=1, help="How many passes to time.")]
 RunSeconds = Annotated[
@@ -46,29 +51,45 @@ def profile(
         Path | None, typer.Option(dir_okay=False, help="Also write the Timeline page to this file.")
     ] = None,
     gpu: Gpu = None,
+    cpu: Cpu = False,
+    backend: Backend = "tensorflow",
     module: Module = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
-    """Time the pipeline against a training step, and name the stage that limits it."""
-    subject = open_target(target, context.obj, module)
-    settings = _settings(step_ms, step, epochs, run_seconds)
+    """Time the pipeline against a training step, and say why that waits. TARGET may also be a recorded profile."""
     if html and not html.resolve().parent.is_dir():
         raise PlaygroundError(f"{html} cannot be written: its folder does not exist.")
-    found, timeline = _on_device(subject, subject.timing, settings, gpu, common.limits(seconds, memory))
+    limits = common.limits(seconds, memory)
+    if not module and is_profile(path := Path(target).expanduser()):
+        with common.scheduler(limits) as scheduler:
+            _, recording = common.answer(scheduler, ReadProfile(path.resolve(), path.stat().st_mtime))
+        common.show(commands.recording_report(recording), as_json)
+        if html:
+            from tfdata_playground.figures.timeline_page import recording_blocks  # Plotly is slow to import
+
+            _write(html, target, recording_blocks(recording), {})
+        return
+    subject = open_target(target, context.obj, module)
+    settings = _settings(step_ms, step, epochs, run_seconds, backend)
+    request = functools.partial(subject.timing, follows_batches=html is not None)
+    found, timeline = _on_device(subject, request, settings, common.device_number(gpu, cpu), limits)
     common.show(commands.profile_report(timeline, found, subject.simulated), as_json)
     if html:
-        from tfdata_playground.figures.report import report_html  # Plotly is slow to import
         from tfdata_playground.figures.timeline_page import report_blocks
 
-        blocks = report_blocks(
-            timeline, subject.simulated, commands.method(timeline, found, subject.simulated)
-        )
-        try:
-            html.write_text(report_html(target, blocks, {"": subject.source}), "utf-8")
-        except OSError as error:
-            raise PlaygroundError(f"{html} cannot be written: {error.strerror}.") from None
+        method = commands.method(timeline, found, subject.simulated)
+        _write(html, target, report_blocks(timeline, subject.simulated, method), {"": subject.source})
+
+
+def _write(file: Path, title: str, blocks: Any, sources: dict[str, str]) -> None:
+    from tfdata_playground.figures.report import report_html
+
+    try:
+        file.write_text(report_html(title, blocks, sources), "utf-8")
+    except OSError as error:
+        raise PlaygroundError(f"{file} cannot be written: {error.strerror}.") from None
 
 
 def tune(
@@ -79,6 +100,8 @@ def tune(
     epochs: Epochs = 2,
     run_seconds: RunSeconds = RUN_SECONDS,
     gpu: Gpu = None,
+    cpu: Cpu = False,
+    backend: Backend = "tensorflow",
     module: Module = False,
     as_json: Json = False,
     seconds: Seconds = None,
@@ -86,17 +109,33 @@ def tune(
 ) -> None:
     """Search for a faster pipeline that gives the same data, and print its code."""
     subject = open_target(target, context.obj, module)
-    settings = _settings(step_ms, step, epochs, run_seconds)
+    settings = _settings(step_ms, step, epochs, run_seconds, backend)
     limits = common.limits(seconds, memory)
-    _, tuning = _on_device(subject, lambda placed: subject.tuning(placed, limits), settings, gpu, limits)
+    _, tuning = _on_device(
+        subject,
+        lambda placed: subject.tuning(placed, limits),
+        settings,
+        common.device_number(gpu, cpu),
+        limits,
+    )
     code = None
     if tuning.changes and isinstance(subject, DocumentSubject):
         code = subject.changed(tuning.changes).source
     common.show(commands.tune_report(tuning, epochs, code), as_json)
 
 
-def devices(as_json: Json = False) -> None:
+def devices(
+    test: Annotated[
+        bool, typer.Option("--test", help="Run the GPU path end to end, for a bug report.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """List the devices, or say why there is no GPU."""
+    if test:
+        with common.scheduler(Limits(), fork=sys.platform == "linux") as scheduler:
+            checks = list(device_checks.run(scheduler))
+        common.show(device_checks.report(checks), as_json)
+        raise typer.Exit(0 if all(check.passed for check in checks) else 1)
     with common.scheduler(Limits()) as scheduler:
         common.show(commands.devices_report(common.answer(scheduler, FindDevices())[1]), as_json)
 
@@ -111,16 +150,22 @@ def _on_device(
     """The devices that there are, and the request's result on the chosen one."""
     with common.scheduler(limits, fork=sys.platform == "linux") as scheduler:
         _, found = common.answer(scheduler, FindDevices())
-        placed = replace(settings, device=choose(found, gpu))
+        placed = replace(settings, device=choose(found, gpu), device_chosen=gpu is not None)
         _, result = common.answer(scheduler, request(placed), subject)
     return found, result
 
 
-def _settings(step_ms: float | None, step: str | None, epochs: int, seconds: float) -> RunSettings:
+def _settings(
+    step_ms: float | None, step: str | None, epochs: int, seconds: float, backend: str
+) -> RunSettings:
     """They name the CPU until the devices are known."""
     if step is not None and step_ms is not None:
         raise PlaygroundError("Give --step or --step-ms, not both.")
-    settings = RunSettings("CPU:0", step_ms, epochs, seconds)
+    if backend not in BACKENDS:
+        raise PlaygroundError(f"--backend should be {words.listing(BACKENDS, 'or')}, but it is {backend!r}.")
+    if backend != "tensorflow" and step_ms is not None:
+        raise PlaygroundError("--backend is for a real step, and --step-ms simulates one.")
+    settings = RunSettings("CPU:0", step_ms, epochs, seconds, backend=backend)
     if step is None:
         return settings
     if step in MODELS:

@@ -19,6 +19,7 @@ from tfdata_playground.engine.graph.ops import (
     main_path,
 )
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.results.specs import Switch
 
 if TYPE_CHECKING:  # the app lists the rules that use these, and must not import TensorFlow to do it
     from tfdata_playground.engine.graph.chain import Chain
@@ -59,7 +60,7 @@ def with_calls(ops: list[Op], calls: Scalar) -> Iterator[Proposal]:
 
 def in_parallel(lab: Lab, ops: list[Op], calls: Scalar) -> Iterator[Proposal]:
     """For those of `ops` whose calls may overlap without changing the data."""
-    return with_calls([op for op in ops if not needs_calls_in_turn(lab, op)], calls)
+    return with_calls([op for op in ops if not keeps_state(lab, op)], calls)
 
 
 def needs_calls_in_turn(lab: Lab, op: Op) -> bool:
@@ -152,3 +153,45 @@ def stripped(chain: "Chain") -> tuple[Change, ...]:
         *(change for proposal in with_calls(workers(chain), None) for change in proposal.changes),
         *removed,
     )
+
+
+def switches(chain: "Chain") -> tuple[Switch, ...]:
+    """For the Timeline. They are judged by the graph alone, so that they are known before anything runs."""
+    last = next(op for op in reversed(main_path(chain.end)) if not op.is_a(Kind.OPTIONS, Kind.SAME))
+    prefetched = last.is_a(Kind.PREFETCH)
+    if last.utility:
+        prefetch: tuple[Change, ...] = ()
+    else:
+        prefetch = (Remove(last.key),) if prefetched else _changes(with_prefetch(chain.end, 1))
+    parallel = [op for op in workers(chain) if op.is_parallel]
+    free = [op for op in workers(chain) if not (op.function and _uses_up_seeds(op))]
+    caches = [stage for stage in chain.stages if stage.has(Kind.CACHE)]
+    return (
+        Switch("prefetch", prefetched, prefetch),
+        Switch(
+            "parallel calls",
+            bool(parallel),
+            _changes(with_calls(parallel, None) if parallel else with_calls(free, 4)),
+        ),
+        Switch(
+            "cache",
+            bool(caches),
+            tuple(Remove(stage.key) for stage in caches)
+            or _changes(with_cache(chain, lambda op: op.traced.draws)),
+        ),
+    )
+
+
+def keeps_state(lab: Lab, op: Op) -> bool:
+    """Whether a call's result can depend on the calls before it, so that parallel calls could change the data."""
+    if op.function is None:
+        return False
+    return _uses_up_seeds(op) or (op.is_a(Kind.MAP) and op.traced.runs_python and lab.calls.is_random(op))
+
+
+def _uses_up_seeds(op: Op) -> bool:
+    return op.traced.changes_variables or (op.traced.draws and not op.traced.draws_stateless)
+
+
+def _changes(proposals: Iterator[Proposal]) -> tuple[Change, ...]:
+    return tuple(change for proposal in proposals for change in proposal.changes)

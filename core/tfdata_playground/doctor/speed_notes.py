@@ -1,5 +1,6 @@
 """What the speed notes share. Each appears only when its change measures faster."""
 
+import math
 from collections.abc import Iterator
 
 from tfdata_playground import words
@@ -32,13 +33,15 @@ def changed_op(lab: Lab, change: Fix, op: Op) -> tuple[Lab, Op] | None:
 
 
 def if_faster(
-    lab: Lab, output: str, op: Op, change: Fix, how: str, step_seconds: float = 0
+    lab: Lab, output: str, op: Op, change: Fix, how: str, step_seconds: float = 0, most_gain: float = math.inf
 ) -> Iterator[Found]:
     """`how` completes "... a second as it is, and 200 `how`"."""
     race = lab.race(change.changes, output, step_seconds)
-    if race.doubt and not race.faster:
+    if race.faster and race.after > most_gain * race.before:
+        lab.doubt("a change seemed to gain more than it can, so something else slowed the runs without it")
+    elif race.doubt and not race.faster:
         lab.doubt(race.doubt)
-    if race.faster:
+    elif race.faster:
         unit = "batches" if lab.outputs[output].batch_dims else "elements"
         before, after = words.number(race.before), words.number(race.after)
         step = (

@@ -4,8 +4,8 @@ from functools import cache
 from pathlib import Path
 
 WEB = Path(__file__).parent / "web"
-PICTURE_STYLES = ("film.css", "lesson.css", "order.css", "records.css", "picture.css")
-PICTURE_SCRIPTS = ("dom.js", "film.js")
+PICTURE_STYLES = ("film.css", "lesson.css", "order.css", "overlap.css", "records.css", "picture.css")
+PICTURE_SCRIPTS = ("dom.js", "film.js", "overlap.js")
 
 
 @cache

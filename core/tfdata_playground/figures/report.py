@@ -28,12 +28,14 @@ pre.source { padding: 0.8rem; overflow-x: auto; background: #f5f6f8; font-size: 
 
 def report_html(title: str, drawn: Sequence[Block], sources: Mapping[str, str]) -> Markup:
     """A heading, what was drawn, and then for each column the code that ran."""
-    blocks = [("", Markup("<h1>{}</h1>").format(title)), *drawn, ("", Markup("<h2>The code that ran</h2>"))]
+    blocks = [("", Markup("<h1>{}</h1>").format(title)), *drawn]
+    blocks += [("", Markup("<h2>The code that ran</h2>"))] if sources else []
     blocks += [
         (column, Markup('<pre class="source">{}</pre>').format(code)) for column, code in sources.items()
     ]
     style = STYLE + asset("page.css", *PICTURE_STYLES)
     script = asset(*PICTURE_SCRIPTS) + 'document.querySelectorAll(".film").forEach(playFilm);'
+    script += 'document.querySelectorAll(".overlap").forEach(playOverlap);'
     has_library = False
     body = []
     for in_columns, group in groupby(blocks, key=lambda block: bool(block[0])):

@@ -1,16 +1,16 @@
-"""Looking inside a timed run: buffers, AUTOTUNE and memory over time, one batch's way, and two runs together."""
+"""Inside a timed or a recorded run: buffers, AUTOTUNE and memory over time, and one batch's way."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from markupsafe import escape
 
 from tfdata_playground.figures import palette
 from tfdata_playground.figures.plain import plain_figure
 from tfdata_playground.figures.timeline import bars
 from tfdata_playground.results.ids import Floats
-from tfdata_playground.results.timings import Timeline
+from tfdata_playground.results.timings import Recording, Timeline
 
 PANEL_PIXELS = 130
 ROW_PIXELS = 30
@@ -66,15 +66,15 @@ def journey_figure(timeline: Timeline) -> go.Figure:
     )
 
 
-def together_figure(timelines: Mapping[str, Timeline]) -> go.Figure:
-    """The waits and steps of runs that were made one after the other, as if they had started together."""
-    rows = []
-    for name, timeline in timelines.items():
-        rows += [
-            (f"{name}: wait", timeline.timed.waits, palette.WAIT),
-            (f"{name}: step", timeline.timed.steps, palette.STEP),
-        ]
-    return _rows_figure(rows)
+def recording_figure(recording: Recording) -> go.Figure:
+    rows = [(lane.name, lane.spans, palette.FAMILIES["transform"]) for lane in recording.lanes]
+    if len(recording.waits):
+        rows.append(("wait for input", recording.waits, palette.WAIT))
+    for lane in recording.device_lanes:
+        rows.append(
+            (lane.name, lane.spans, palette.STEP if "kernels" in lane.name else palette.FAMILIES["speed"])
+        )
+    return _rows_figure([(str(escape(name)), spans, colour) for name, spans, colour in rows])
 
 
 def _rows_figure(rows: list[tuple[str, Floats, str]]) -> go.Figure:

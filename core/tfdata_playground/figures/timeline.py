@@ -9,6 +9,7 @@ from markupsafe import Markup
 from tfdata_playground import words
 from tfdata_playground.figures import palette
 from tfdata_playground.figures.plain import plain_figure
+from tfdata_playground.reports.verdicts import stepper
 from tfdata_playground.results.ids import Floats
 from tfdata_playground.results.timings import Timeline
 
@@ -33,9 +34,7 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
     divide = top + 0.1
     starts = np.zeros(len(timeline.traced.waits), bool)
     starts[timeline.traced.epoch_starts] = True
-    step = (
-        "simulated step" if timeline.step_simulated else f"step on {timeline.device.replace('CPU:0', 'CPU')}"
-    )
+    step = stepper(timeline)
     traces += [
         bars(
             "start of an epoch",

@@ -4,40 +4,34 @@ import base64
 
 from markupsafe import Markup
 
-from tfdata_playground import words
 from tfdata_playground.analysis import traces
-from tfdata_playground.analysis.timeline import three_timings, totals, verdict
+from tfdata_playground.analysis.causes import verdict
+from tfdata_playground.analysis.overlap import axis_seconds
+from tfdata_playground.figures.overlap import overlap_html
 from tfdata_playground.figures.report import Block
-from tfdata_playground.figures.run_details import journey_figure, series_figure
+from tfdata_playground.figures.run_details import journey_figure, recording_figure, series_figure
 from tfdata_playground.figures.sentences import figures_html, headline_html, note_html, view_html
 from tfdata_playground.figures.tables import table_html
 from tfdata_playground.figures.timeline import timeline_figure
-from tfdata_playground.reports import timing_summaries
-from tfdata_playground.results.timings import Timeline
-
-
-def headline_figures(timeline: Timeline, simulated_input: bool, with_examples: bool = True) -> dict[str, str]:
-    kind = "simulated" if timeline.step_simulated or simulated_input else "measured"
-    found = totals(timeline)
-    unit = "batches" if timeline.batched else "steps"
-    figures = {label: words.duration(each) for label, each in three_timings(timeline).items()}
-    figures[f"{unit} a second, {kind}"] = words.number(found.batches_per_second)
-    if with_examples:
-        figures["examples a second"] = words.number(found.examples_per_second)
-    return figures
+from tfdata_playground.reports import timing_summaries, verdicts
+from tfdata_playground.results.timings import Recording, Timeline
 
 
 def stage_tables(timeline: Timeline) -> Markup:
-    limit = totals(timeline).bottleneck
+    limit = verdict(timeline).lane
     stages = table_html(timing_summaries.stage_table(timeline), limit.name if limit else "")
     return stages + table_html(timing_summaries.phase_table(timeline))
 
 
 def report_blocks(timeline: Timeline, simulated_input: bool, method: str) -> list[Block]:
-    sentence, concern = verdict(timeline)
+    sentence, concern = verdicts.cause(timeline)
     parts = [
+        headline_html(verdicts.arithmetic(timeline)),
+        view_html(overlap_html(timeline, axis_seconds([timeline], None))),
         headline_html(sentence, "concern" if concern else "plain"),
-        figures_html(headline_figures(timeline, simulated_input)),
+        figures_html(verdicts.figures(timeline, simulated_input)),
+        note_html(" ".join([*timeline.notes, verdicts.apart(timeline)])),
+        Markup("<h2>Detail</h2>"),
         timeline_figure(timeline, 450),
         note_html(f"{method} {timing_summaries.cores_needed(timeline)}"),
         Markup("<h2>Stages</h2>"),
@@ -50,6 +44,17 @@ def report_blocks(timeline: Timeline, simulated_input: bool, method: str) -> lis
             _download("trace.json", traces.for_perfetto(timeline)),
             _download("logs.zip", traces.for_tensorboard(timeline)),
         ),
+    ]
+    return [("", part) for part in parts]
+
+
+def recording_blocks(recording: Recording) -> list[Block]:
+    sentence, concern = verdicts.recorded(recording)
+    parts = [
+        headline_html(sentence, "concern" if concern else "plain"),
+        recording_figure(recording),
+        view_html(table_html(timing_summaries.recording_table(recording))),
+        note_html(timing_summaries.recording_source(recording)),
     ]
     return [("", part) for part in parts]
 

@@ -36,6 +36,10 @@ class Worker:
         self.device = device
         """`None` for a preview worker, which cannot see a GPU."""
 
+    @property
+    def has_gpu(self) -> bool:
+        return self.device is not None and self.device.startswith("GPU")
+
     def kill(self) -> None:
         with contextlib.suppress(psutil.Error):
             for process in [*self.process.children(recursive=True), self.process]:

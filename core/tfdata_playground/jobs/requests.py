@@ -28,6 +28,7 @@ R = TypeVar("R")
 Role = Literal["preview", "heavy", "background"]
 """A preview worker warms up before its first job. A background one gives way to other processes."""
 MODELS = {"mlp": "small MLP", "cnn": "small CNN", "text": "embedding classifier", "resnet": "ResNet-50"}
+BACKENDS = ("tensorflow", "jax", "torch")
 FIT_TRAIN, FIT_VAL = "train (fit)", "val (fit)"
 """The names of the Datasets that a script gives to `Model.fit`."""
 
@@ -281,6 +282,10 @@ class Timed(Probe[R]):
     """A built-in one. "auto" is a script's own, or else one that fits the elements."""
     step: Script | None = None
     """A model or a step function of the user's, in place of that."""
+    backend: str = "tensorflow"
+    """Keras's, for a built-in model."""
+    device_chosen: bool = False
+    """Whether the user asked for `device`. Otherwise a script or another backend may choose its own."""
 
     @property
     def worker_device(self) -> str:
@@ -288,12 +293,17 @@ class Timed(Probe[R]):
 
     @property
     def runs_script(self) -> bool:
-        return self.step is not None or super().runs_script
+        """Another backend needs such a worker too, so that TensorFlow does not take its GPU."""
+        return self.step is not None or self.backend != "tensorflow" or super().runs_script
 
 
 @dataclass(frozen=True)
 class TimeRun(Timed[timings.Timeline]):
     cores: int | None = None
+    follows_batches: bool = False
+    """Note when each batch is made, and report the timed run before it is traced."""
+    detailed: bool = True
+    """If not, there is only the timed run."""
 
     def with_overlap(self, result: timings.Timeline, previews: int) -> timings.Timeline:
         return replace(result, other_jobs=previews)
@@ -332,6 +342,14 @@ class Serve(Timed[timings.Served]):
     def spoils_worker(self) -> bool:
         """A dispatcher lives as long as its process does."""
         return True
+
+
+@dataclass(frozen=True)
+class ReadProfile(Request[timings.Recording]):
+    role = "background"
+    path: Path
+    """An `.xplane.pb`, or a folder that holds some."""
+    saved_at: float
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ IDLE_SECONDS = 60
 """After this, a long job's worker exits to give its memory, and the device's, back."""
 RETIRE_BYTES = 400_000_000
 """A worker that holds this much after a job is replaced, unless it is the device's."""
+GPU_BYTES = 3_000_000_000
+"""Allowed to a worker on a GPU beyond the limit, for CUDA's own libraries. It is an estimate."""
 POLL_SECONDS = 0.05
 OFFERS = 3
 """How many workers are offered a job that none takes up: the slot's own and the spare may both be dying."""
@@ -238,7 +240,7 @@ class Scheduler:
                     _apply(update, len(content), job)
                     if update.done:
                         return (CANCELLED if cancelled and update.failure else update.failure), True
-                if uses_more_than(worker.process, self.limits.memory_bytes):
+                if uses_more_than(worker.process, self.limits.memory_bytes + GPU_BYTES * worker.has_gpu):
                     message = (
                         f"{out_of_memory(self.limits.memory_bytes)} Use a smaller buffer, or raise --memory."
                     )

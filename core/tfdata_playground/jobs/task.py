@@ -55,6 +55,10 @@ class Task:
         if self.remaining < 0:
             raise Failed(Failure(out_of_time(self._seconds), kind="limit"))
 
+    def pause(self, seconds: float) -> None:
+        self._cancelled.wait(seconds)
+        self.check()
+
     def report(self, result: Any = None, stage: str | None = None, progress: float | None = None) -> None:
         self._send(Update(result, stage, progress=progress))
 

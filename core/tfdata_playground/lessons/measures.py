@@ -8,14 +8,15 @@ import numpy as np
 
 from tfdata_playground.access import Access
 from tfdata_playground.analysis import costs, pictures, quality, shuffle, timeline
+from tfdata_playground.analysis.pace import pace
 from tfdata_playground.jobs.requests import CheckRecords, Request, WriteExample
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.example_builder import example_source
 from tfdata_playground.pipeline.links import View
 from tfdata_playground.pipeline.record_chains import shown_path
+from tfdata_playground.reports.verdicts import Rounded
 from tfdata_playground.results.probes import Order, Preview
 from tfdata_playground.results.specs import spec_text
-from tfdata_playground.results.timings import Timeline
 from tfdata_playground.subject import RunSettings, Subject
 from tfdata_playground.tfrecord.framing import OVERHEAD
 from tfdata_playground.tfrecord.paths import find_records
@@ -111,10 +112,6 @@ def _mix(found: Order) -> shuffle.Mix:
     return shuffle.mix(found.epochs[0], found.batched)
 
 
-def _last_epoch(found: Timeline) -> timeline.EpochTime:
-    return timeline.epochs(found.timed)[-1]
-
-
 MEASURES = {
     "elements": Measure(elements, lambda found, _: found),
     "count": Measure(elements, lambda found, _: len(found), ","),
@@ -140,8 +137,8 @@ MEASURES = {
     "first_pass_whole": Measure(order, _first_pass_whole),
     "same_pictures": Measure(images, lambda found, _: pictures.frozen(found)),
     "first_wait_share": Measure(timing, lambda found, _: timeline.epochs(found.timed)[0].wait_share, ".0%"),
-    "wait_share": Measure(timing, lambda found, _: _last_epoch(found).wait_share, ".0%"),
-    "batches_per_second": Measure(timing, lambda found, _: 1 / _last_epoch(found).seconds_per_batch, ".0f"),
+    "wait_share": Measure(timing, lambda found, _: pace(found.timed).wait_share, ".0%"),
+    "batches_per_second": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).rate, ".3g"),
     "findings": Measure(
         diagnosis, lambda found, _: sorted({each.rule for each in found.findings if each.severity != "note"})
     ),

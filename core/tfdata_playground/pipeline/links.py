@@ -39,7 +39,9 @@ class View(Strict):
     output: Name | None = None
     follow: int | None = Field(None, ge=0, lt=2**63)
     epochs: int = Field(2, ge=1, le=10)
-    step: Literal["keras", "simulated"] = "keras"
+    step: Literal["keras", "simulated", "auto"] = "keras"
+    """"auto" is real on a GPU. Without one it is simulated, at a length that suits the chain."""
+    backend: Literal["tensorflow", "jax", "torch"] = "tensorflow"
     model: Literal["auto", "mlp", "cnn", "text", "resnet"] = "auto"
     seconds: float = Field(RUN_SECONDS, ge=0.1, le=MAX_RUN_SECONDS)
     step_ms: float = Field(5, ge=0, le=10_000)

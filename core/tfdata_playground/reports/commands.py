@@ -12,7 +12,10 @@ from rich.table import Table
 from rich.text import Text
 
 from tfdata_playground import words
+from tfdata_playground.analysis import causes
 from tfdata_playground.analysis.devices import choose, label
+from tfdata_playground.analysis.lanes import covered
+from tfdata_playground.analysis.pace import compile_seconds, pace
 from tfdata_playground.analysis.prediction import cores_to_feed
 from tfdata_playground.analysis.timeline import (
     epochs,
@@ -21,12 +24,11 @@ from tfdata_playground.analysis.timeline import (
     three_timings,
     totals,
     tracing_slowdown,
-    verdict,
 )
-from tfdata_playground.reports import stage_summaries, timing_summaries
+from tfdata_playground.reports import stage_summaries, timing_summaries, verdicts
 from tfdata_playground.results.probes import Devices
 from tfdata_playground.results.specs import StageInfo, spec_text
-from tfdata_playground.results.timings import Timeline, Tuning
+from tfdata_playground.results.timings import Recording, Timeline, Tuning
 
 MOST_VALUES = 64
 Report = tuple[dict[str, Any], RenderableType]
@@ -84,8 +86,9 @@ def _element_text(element: Any) -> str:
 
 def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) -> Report:
     found, timings = totals(timeline), three_timings(timeline)
+    judged, now = causes.verdict(timeline), pace(timeline.timed)
     data = {
-        "device": label(devices, timeline.device),
+        "device": device_label(timeline, devices),
         "step": timeline.step,
         "simulated": timeline.step_simulated or simulated_input,
         "seconds": timeline.timed.seconds,
@@ -96,7 +99,18 @@ def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) 
         "wait_share": found.wait_share,
         "wait_share_with_startup": found.wait_share_with_startup,
         "startup_seconds": found.startup_seconds,
-        "bottleneck": found.bottleneck and {"name": found.bottleneck.name, "line": found.bottleneck.line},
+        "cause": judged.cause,
+        "bottleneck": judged.lane and {"name": judged.lane.name, "line": judged.lane.line},
+        "pace": {
+            "epoch": now.epoch + 1,
+            "wait_seconds": now.wait,
+            "step_seconds": now.step,
+            "seconds": now.seconds,
+            "batches_per_second": now.rate,
+        },
+        "compile_seconds": timeline.step_build_seconds
+        + compile_seconds(timeline.timed, timeline.alone.step_seconds),
+        "notes": list(timeline.notes),
         "stages": [
             {
                 "name": lane.name,
@@ -119,11 +133,12 @@ def profile_report(timeline: Timeline, devices: Devices, simulated_input: bool) 
         "rewrites": timeline.rewrites,
         "other_cores": timeline.other_cores,
     }
-    rates = f"{words.number(found.batches_per_second)} batches and {words.number(found.examples_per_second)} examples"
-    each = ", ".join(f"{name} {words.duration(seconds)}" for name, seconds in timings.items())
+    rate, name = list(verdicts.figures(timeline, simulated_input).items())[-1][::-1]
     return data, Group(
-        Text(verdict(timeline)[0], style="bold"),
-        Text(f"{rates} a second. Each batch: {each}."),
+        *map(Text, timeline.notes),
+        Text(verdicts.cause(timeline)[0], style="bold"),
+        Text(f"{verdicts.arithmetic(timeline)} That is {rate} {name}."),
+        Text(verdicts.apart(timeline)),
         Text(),
         text_table(*timing_summaries.stage_table(timeline)),
         Text(),
@@ -155,19 +170,67 @@ def tune_report(tuning: Tuning, epoch_count: int, code: str | None) -> Report:
     )
 
 
+def recording_report(recording: Recording) -> Report:
+    judged = causes.recorded_verdict(recording)
+    lane = judged.lane if judged else None
+    data = {
+        "file": recording.file,
+        "seconds": recording.seconds,
+        "devices": [
+            {
+                "name": each.name,
+                "events": each.calls,
+                "busy_seconds": each.busy,
+                "utilization": each.busy / recording.seconds,
+            }
+            for each in recording.device_lanes
+        ],
+        "stages": [
+            {"name": each.name, "busy_seconds": each.busy, "own_seconds": each.work}
+            for each in recording.lanes
+        ],
+        "wait_share": covered(recording.waits) / recording.seconds if judged else None,
+        "verdict": judged and ("input-bound" if judged.cause else "model-bound"),
+        "cause": judged and judged.cause,
+        "bottleneck": lane and {"name": lane.name, "line": None},
+    }
+    return data, Group(
+        Text(verdicts.recorded(recording)[0], style="bold"),
+        Text(),
+        text_table(*timing_summaries.recording_table(recording)),
+        Text(),
+        Text(timing_summaries.recording_source(recording)),
+    )
+
+
+def device_label(timeline: Timeline, devices: Devices) -> str:
+    """That on which the step really ran: a script or a backend may have chosen it."""
+    if timeline.device.startswith("GPU"):
+        return f"GPU {timeline.device.partition(':')[2]}, {timeline.device_name}"
+    return label(devices, timeline.device)
+
+
 def method(timeline: Timeline, devices: Devices, simulated_input: bool) -> str:
     """How a timing was made, and what may have disturbed it."""
-    found, device = totals(timeline), label(devices, timeline.device)
+    device = device_label(timeline, devices)
     if timeline.step_simulated:
         notes = [f"The real pipeline on {device}, feeding a {timeline.step} that only sleeps."]
     else:
         notes = [f"Measured on {device}: {timeline.step}."]
+    if timeline.timed.waits_inferred:
+        notes.append(
+            "The step reads its batches inside a graph, so a wait is its time beyond the step alone."
+        )
     if simulated_input:
         notes.append("Stages with a simulated cost sleep for it.")
-    run = f"{words.count(len(timeline.timed.steps), 'step')} in {words.duration(timeline.timed.seconds)}"
-    notes.append(f"A sample: the first {run}." if timeline.timed.truncated else f"{run}.")
-    startup = words.duration(found.startup_seconds)
-    notes.append(f"With {startup} of epoch start-up, the wait is {found.wait_share_with_startup:.0%}.")
+    if timeline.timed.truncated:
+        notes.append("The run is a sample: it was stopped before its epochs ended.")
+    if not timeline.detailed:
+        return " ".join(notes)
+    alone = ", ".join(
+        f"{name} {words.duration(each)}" for name, each in list(three_timings(timeline).items())[:-1]
+    )
+    notes.append(f"In short runs of their own: {alone}.")
     slower = f"{slowdown:.0%} slower" if (slowdown := tracing_slowdown(timeline)) > 0.005 else "no slower"
     notes.append(f"The stages' times are from a second, traced run, which was {slower}.")
     if len(timeline.traced.steps) < len(timeline.timed.steps):

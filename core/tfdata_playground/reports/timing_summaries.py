@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tfdata_playground import words
 from tfdata_playground.analysis.prediction import cores_to_feed
 from tfdata_playground.analysis.timeline import epochs, op_shares
-from tfdata_playground.results.timings import Lane, Served, Timeline, Tuning
+from tfdata_playground.results.timings import Lane, Recording, Served, Timeline, Tuning
 
 Table = tuple[Sequence[str], Sequence[Sequence[str]]]
 """Headings, and rows."""
@@ -123,3 +123,16 @@ def delivery_table(served: Served) -> Table:
         for name, d in named
     ]
     return ("One epoch", "Examples", "Received", "Duplicates", "Missing", "The epoch"), rows
+
+
+def recording_table(recording: Recording) -> Table:
+    rows = [
+        (lane.name, f"{lane.calls:,}", words.duration(lane.busy), f"{lane.busy / recording.seconds:.1%}")
+        for lane in [*recording.lanes, *recording.device_lanes]
+    ]
+    return ("Lane", "Events", "Busy", "Share of the time"), rows
+
+
+def recording_source(recording: Recording) -> str:
+    others = f" It is the newest of {recording.other_files + 1} there." if recording.other_files else ""
+    return f"Recorded elsewhere, in {recording.file}.{others}"

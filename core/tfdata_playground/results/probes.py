@@ -145,3 +145,5 @@ class Devices:
     cores: int
     why_no_gpu: str = ""
     how_to_get_one: str = ""
+    versions: str = ""
+    """Of TensorFlow, its CUDA and Keras, for a bug report."""

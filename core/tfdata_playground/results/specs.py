@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from tfdata_playground.changes import Change
 from tfdata_playground.results.failures import Spot
 
 INFINITE, UNKNOWN = -1, -2
@@ -95,3 +96,15 @@ class Built:
     """By output, the key of its last stage."""
     diff: str = ""
     """For a script with changes: those as an edit of its text, if they can be written as one."""
+    switches: tuple["Switch", ...] = ()
+    """For a timed run."""
+
+
+@dataclass(frozen=True)
+class Switch:
+    """One of the classic ways to a faster pipeline."""
+
+    name: str
+    on: bool
+    changes: tuple[Change, ...]
+    """They turn it the other way. Empty if the pipeline has no place for it."""

@@ -70,6 +70,12 @@ class Run:
     seconds: float
     truncated: bool
     cpu_seconds: float = 0
+    compiled: tuple[int, ...] = ()
+    """The steps in which the model was traced or compiled for a new shape."""
+    prepared: Floats | None = None
+    """Start and end of the making of each batch, where a prefetch does that ahead of the step's asking."""
+    waits_inferred: bool = False
+    """The step reads its batches inside a graph, so a wait is the time beyond what the step takes alone."""
 
     @property
     def rate(self) -> float:
@@ -113,6 +119,32 @@ class Timeline:
     """Rows of time and bytes, for the process and for a GPU."""
     xplane: bytes = b""
     """The profiler's file, compressed."""
+    prefetched: bool = False
+    """Whether the chain ends in a prefetch, its own or one that TensorFlow adds."""
+    epoch_steps: int | None = None
+    """The batches in a whole epoch, if that is known."""
+    device_name: str = ""
+    """As the step's backend has it. It is empty for the CPU."""
+    notes: tuple[str, ...] = ()
+    """What was done in another way than was asked for, as sentences."""
+    detailed: bool = True
+    """If not, there has been only the timed run so far, and there are no lanes."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A profile that was recorded elsewhere. Times count from its first event of a GPU or of tf.data."""
+
+    file: str
+    seconds: float
+    device_lanes: list[Lane]
+    lanes: list[Lane]
+    """tf.data's stages."""
+    waits: Floats
+    """When the program was asking for a batch."""
+    prefetched: bool
+    other_files: int = 0
+    """Those of other hosts or runs in the same folder."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from tfdata_playground.pipeline.record_settings import Sharding
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import StageInfo
 
+INPUT_SECONDS = 0.4
 NO_TRAINING = (
     "Training needs the sample fashion as its source: only that has held-out images for a true accuracy."
 )
@@ -33,12 +34,23 @@ class RunSettings:
     seconds: float
     model: str = "auto"
     step: Script | None = None
+    backend: str = "tensorflow"
+    device_chosen: bool = False
 
     @classmethod
     def of(cls, view: View, device: str, own_step: Script | None = None) -> Self:
-        simulated = view.step == "simulated" and own_step is None
+        without_gpu = view.step == "auto" and not device.startswith("GPU")
+        simulated = (view.step == "simulated" or without_gpu) and own_step is None
         step_ms = view.step_ms if simulated else None
-        return cls(device, step_ms, view.epochs, view.seconds, view.model, own_step)
+        return cls(
+            device,
+            step_ms,
+            view.epochs,
+            view.seconds,
+            view.model,
+            own_step,
+            "tensorflow" if simulated else view.backend,
+        )
 
 
 class Subject(ABC):
@@ -125,8 +137,14 @@ class Subject(ABC):
             document=self.document,
         )
 
-    def timing(self, settings: RunSettings, cores: int | None = None) -> requests.TimeRun:
-        return requests.TimeRun(self.target, **vars(settings), cores=cores)
+    def timing(
+        self, settings: RunSettings, cores: int | None = None, follows_batches: bool = True
+    ) -> requests.TimeRun:
+        return requests.TimeRun(self.target, **vars(settings), cores=cores, follows_batches=follows_batches)
+
+    def input_timing(self, device: str) -> requests.TimeRun:
+        """A short run with no step, to see how long a batch takes to make."""
+        return requests.TimeRun(self.target, device, step_ms=0, seconds=INPUT_SECONDS, detailed=False)
 
     def tuning(self, settings: RunSettings, limits: Limits) -> requests.Tune:
         return requests.Tune(

@@ -58,6 +58,18 @@ def open_targets(texts: Sequence[str], args: Sequence[str] = (), module: bool = 
     return Group(members)
 
 
+def is_profile(path: Path) -> bool:
+    """An `.xplane.pb`, or a log directory as TensorBoard's callback writes it, or a folder on the way there."""
+    if not path.is_dir():
+        return path.name.endswith(".xplane.pb") and path.exists()
+    places = ("", "*/", "profile/*/", "plugins/profile/*/", "*/plugins/profile/*/", "*/*/plugins/profile/*/")
+    return any(
+        next(path.glob(f"{place}*.xplane.pb"), None)
+        for place in places
+        if place != "*/" or path.name == "profile"
+    )
+
+
 def open_step(text: str, access: Access) -> Script:
     """`script.py:name`, where the name is a compiled Keras model or a function of one element."""
     access.require_scripts("running a script")

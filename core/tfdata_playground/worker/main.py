@@ -19,7 +19,7 @@ import tensorflow as tf
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.explain import explain, last_line
 from tfdata_playground.engine.loading.session import Session
-from tfdata_playground.engine.timing import devices
+from tfdata_playground.engine.timing import devices, recorded
 from tfdata_playground.engine.watching.blame import blame
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs import reading, requests
@@ -58,6 +58,7 @@ ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
     requests.Serve: serving.run,
     requests.FindOutputs: outline.run,
     requests.Diagnose: diagnosis.run,
+    requests.ReadProfile: lambda request, _: recorded.read(request.path),
     requests.PeekRecords: reading.peek,
     requests.CheckRecords: reading.check,
     requests.ViewRecord: reading.view,
@@ -79,7 +80,7 @@ def serve(connection: Connection, folder: Path) -> NoReturn:
     if role == "background" and hasattr(os, "nice"):
         os.nice(10)  # before TensorFlow starts its threads, which inherit it
     try:
-        placement = devices.configure(device, for_script)
+        devices.prepare(device, for_script)
     except PlaygroundError as error:
         connection.send((os.getpid(), str(error)))
         os._exit(1)
@@ -100,7 +101,20 @@ def serve(connection: Connection, folder: Path) -> NoReturn:
     while True:
         assignment, cancelled = inbox.get()
         send(Update())  # from here on, the job fails if this process dies
-        send(answer(assignment, placement, cancelled, send))
+        request = assignment.request
+        if for_script:
+            own_gpu = isinstance(request, requests.Timed) and request.backend != "tensorflow"
+            insist = own_gpu or (isinstance(request, requests.Timed) and request.device_chosen)
+            devices.choose_at_start("CPU:0" if own_gpu else device or "CPU:0", insist)
+        send(answer(assignment, _scope(device, for_script), cancelled, send))
+
+
+def _scope(device: str | None, for_script: bool) -> str | None:
+    """Where a document copies its batches to. A script has its own lines for that, and the runtime must not start."""
+    if for_script:
+        return device and ("/gpu:0" if device.startswith("GPU") else f"/{device.lower()}")
+    placement = devices.in_use(device)
+    return placement.scope if placement else None
 
 
 def answer(

@@ -50,7 +50,7 @@ def _draw_tuning(reply: Reply[Tuning], epochs: int, screen: Screen) -> None:
 def _draw_ladder(reply: Reply[Ladder], epochs: int, screen: Screen) -> None:
     found = reply.result
     with st.container(horizontal=True, vertical_alignment="center"):
-        runs.start_button(screen, "Climb the ladder", reply)
+        runs.start_button(screen, "Time each change", reply)
         text.note(
             "This chain without its parallel calls, prefetch and cache; with each of them; and with all."
         )

@@ -1,26 +1,46 @@
-"""The tabs that show more of the run that is on the chart."""
+"""The tab with a lane for each stage, from the traced run."""
 
 import functools
 
 import streamlit as st
 
 from pages.widgets import text
-from pages.widgets.asking.answers import Shown
+from pages.widgets.asking.answers import Answer, Shown
 from pages.widgets.components import chart, picture
+from pages.widgets.screen import Screen
 from tfdata_playground.analysis import traces
 from tfdata_playground.figures.run_details import journey_figure, series_figure
+from tfdata_playground.figures.timeline import timeline_figure
 from tfdata_playground.figures.timeline_page import stage_tables
+from tfdata_playground.reports import verdicts
 from tfdata_playground.results.timings import Timeline
 
 
-def stages(shown: Shown[Timeline], name: str) -> None:
+def draw(answers: list[Answer[Timeline]], screen: Screen) -> None:
+    seconds = max((answer.shown.result.traced.seconds for answer in answers if answer.shown), default=0)
+    for answer in screen.columns(answers):
+        shown, name = answer.shown, answer.side.name
+        if shown is None or not shown.result.detailed:
+            continue
+        with st.container(gap="xsmall"):
+            text.verdict(verdicts.cause(shown.result), shown.stale)
+            text.figures(verdicts.figures(shown.result, shown.subject.simulated))
+            height = screen.height(300 if screen.comparing else 380)
+            chart(timeline_figure(shown.result, height, seconds), f"timeline{name}", shown.stale, zoom=True)
+            text.note("A second run, under the profiler. Drag to zoom; double-click to zoom out.")
+            _stages(shown, name)
+            if st.toggle("Buffers, memory and one batch's way", key=f"inside{name}", persist_state="session"):
+                _look_inside(shown, name)
+
+
+def _stages(shown: Shown[Timeline], name: str) -> None:
     picture(stage_tables(shown.result), f"stages{name}", shown.stale)
     text.note(
         "Stages are from the traced run, phases from the other. Bytes are elements times the size of the first few."
     )
 
 
-def look_inside(shown: Shown[Timeline], name: str) -> None:
+def _look_inside(shown: Shown[Timeline], name: str) -> None:
     timeline = shown.result
     chart(series_figure(timeline), f"series{name}", shown.stale, zoom=True)
     method = (

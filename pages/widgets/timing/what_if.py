@@ -13,11 +13,12 @@ from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.analysis import prediction
-from tfdata_playground.analysis.timeline import epochs
+from tfdata_playground.analysis.pace import pace
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.tables import rungs_html
 from tfdata_playground.jobs.requests import TimeRun
 from tfdata_playground.reports import timing_summaries
+from tfdata_playground.reports.verdicts import Rounded
 from tfdata_playground.results.specs import INFINITE
 from tfdata_playground.results.timings import Rung, Timeline
 from tfdata_playground.subject import Editable, RunSettings
@@ -69,7 +70,8 @@ class _Form:
 
         with st.container(horizontal=True, gap="xsmall"):
             for stage, _ in self.now.calls:
-                label = f"{names[stage].replace('.', ':')}, calls".replace("_", r"\_")
+                place, _, name = names[stage].partition(". ")
+                label = f"Parallel calls in {name} (stage {place})".replace("_", r"\_")
                 number(f"calls {stage}", label, 1, 256)
             number("depth", "Prefetch", 0, MAX_PREFETCH)
             st.selectbox(
@@ -105,7 +107,9 @@ def _measurement(
     if scenario.step_seconds != timeline.alone.step_seconds:
         settings = replace(settings, step_ms=scenario.step_seconds * 1000)
     cores = scenario.cores if scenario.cores != timeline.cores else None
-    return subject.changed(prediction.changes_for(timeline, scenario)).timing(settings, cores)
+    return subject.changed(prediction.changes_for(timeline, scenario)).timing(
+        settings, cores, follows_batches=False
+    )
 
 
 def _draw(
@@ -151,4 +155,4 @@ def _draw(
 
 
 def _rate(timeline: Timeline) -> float:
-    return 1 / epochs(timeline.timed)[-1].seconds_per_batch
+    return Rounded.of(pace(timeline.timed)).rate

@@ -134,7 +134,7 @@ class Editor {
     item.classList.toggle("differs", this.data.differing.includes(card.id));
     item.classList.toggle("failed", Boolean(card.error));
     const innerLabel = this.stage(card).nested ? "for each element x" : "with this chain";
-    const shown = [card.kind, card.caption, card.spec, card.enabled, card.params.cost_ms, card.shared, card.line, number, open];
+    const shown = [card.kind, card.caption, card.spec, card.enabled, card.params.cost_ms, card.params.num_parallel_calls, card.shared, card.line, number, open];
     setChildren(item, [
       this.part(`head ${card.id}`, shown, () => this.head(card, number, open)),
       card.error && this.part(`error ${card.id}`, card.error, () => el("p.error", {}, card.error)),
@@ -171,6 +171,7 @@ class Editor {
       if (step) event.preventDefault();
     };
     const cost = Number(card.params.cost_ms);
+    const calls = card.params.num_parallel_calls;
     const name = el(
       "button.name",
       {
@@ -186,6 +187,7 @@ class Editor {
         el("b", {}, `${card.kind} `),
         el("span", {}, `${card.caption} `),
         ["source", "augment"].includes(stage.family) && !stage.inner && el("em", {}, stage.family),
+        calls && el("em", {}, `${calls} calls`),
         card.line && el("em", {}, card.line),
         card.shared && el("em", {}, "shared"),
         cost > 0 && el("em.cost", {}, `${cost} ms simulated`),

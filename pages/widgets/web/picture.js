@@ -10,6 +10,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     root.innerHTML = root.shown = data.html;
     choosable()[focused]?.focus({ preventScroll: true });
     root.querySelectorAll(".film").forEach(playFilm);
+    root.querySelectorAll(".overlap").forEach(playOverlap);
   }
   root.classList.toggle("stale", data.stale);
   root.classList.toggle("large", data.large);

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfdata_playground.analysis.devices import usable_cores
 from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
@@ -41,4 +42,7 @@ class SerialMap(Rule):
             name, op = max(costs, key=costs.__getitem__)
             for proposal in proposals.with_calls([op], "AUTOTUNE"):
                 parallel = fix("Run its calls in parallel.", *proposal.changes)
-                yield from if_faster(lab, name, op, parallel, "with parallel calls")
+                threads = (
+                    lab.outputs[name].dataset.options().threading.private_threadpool_size or usable_cores()
+                )
+                yield from if_faster(lab, name, op, parallel, "with parallel calls", most_gain=2 * threads)

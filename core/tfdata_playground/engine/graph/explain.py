@@ -74,6 +74,10 @@ def last_line(message: str) -> str:
     """The cause alone: without a quoted traceback, graph node names or a dump of attributes."""
     message = re.sub(NOISE, "", message).split("\nTraceback (most recent call last)")[0]
     lines = [line.strip() for line in message.splitlines() if line.strip()] or ["no reason was given."]
+    if lines[0] == "Graph execution error:":  # the frames of the op come first
+        lines = [line for line in lines if not line.startswith(("File ", "Detected at", "Graph execution"))][
+            -1:
+        ] or lines
     if lines[0] == "in user code:":
         lines = [line for line in lines if re.match(r"\w+(Error|Exception)\b", line)][-1:] or lines[-1:]
     return words.shorten(re.sub(r" for '\{\{node .*?' with input", " with input", lines[0]), 400)

@@ -1,6 +1,7 @@
 """Every use of TensorFlow's private modules. The tests of `engine/ops` hold them to account."""
 
 from tfdata_playground.engine.internals.building import (
+    before_runtime_starts,
     build_datasets_directly,
     copy_of_options,
     inline_map,
@@ -24,6 +25,7 @@ __all__ = [
     "UNOPTIMIZED",
     "Traced",
     "argument_of",
+    "before_runtime_starts",
     "bookkeeping",
     "build_datasets_directly",
     "cache_prefix",

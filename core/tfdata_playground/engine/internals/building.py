@@ -47,3 +47,21 @@ def raw_dataset(op: Callable[..., Any], spec: Any, **arguments: Any) -> Dataset:
         arguments["metadata"] = name.SerializeToString()
     variant = op(output_types=[s.dtype for s in specs], output_shapes=[s.shape for s in specs], **arguments)
     return tf.data.experimental.from_variant(variant, spec)
+
+
+def before_runtime_starts(action: Callable[[bool], None]) -> None:
+    """`action` is told whether anyone has chosen the visible devices. A runtime that has started is left alone."""
+    runtime, chosen = context.context(), []
+    if runtime._initialized:
+        return
+
+    def choose(*args: Any, **kwargs: Any) -> None:
+        chosen.append(True)
+        context.Context.set_visible_devices(runtime, *args, **kwargs)
+
+    def start() -> None:
+        del runtime.ensure_initialized, runtime.set_visible_devices
+        action(bool(chosen))
+        runtime.ensure_initialized()
+
+    runtime.ensure_initialized, runtime.set_visible_devices = start, choose

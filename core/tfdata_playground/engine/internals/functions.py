@@ -245,6 +245,14 @@ class Traced:
         operations = self._graph.get_operations()
         return any(op.type.endswith(("If", "While", "Case", "PartitionedCall")) for op in operations)
 
+    @property
+    def can_run_inline(self) -> bool:
+        """The executor for that hangs on control flow, and on a graph that spans devices, as with a GPU's variable."""
+        elsewhere = any(
+            not tf.is_symbolic_tensor(t) and not t.device.endswith("CPU:0") for t in self._captured
+        )
+        return not (self.branches or elsewhere)
+
     @cached_property
     def is_plain(self) -> bool:
         """Whether it gives the same when it is inlined and not optimized: no state, no calls, no floats to round."""

@@ -1,12 +1,14 @@
 """Where TensorFlow starts and advances an iteration, and what a held stack says about the data in use."""
 
+import contextlib
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import FrameType
 from typing import Any
+from unittest.mock import patch
 
 import tensorflow as tf
-from tensorflow.python.data.ops import cache_op, dataset_ops, iterator_ops
+from tensorflow.python.data.ops import cache_op, dataset_ops, iterator_ops, optional_ops
 from tensorflow.python.distribute import input_lib
 from tensorflow.python.eager.polymorphic_function import polymorphic_function
 
@@ -73,6 +75,38 @@ def given_to_graphs(frames: Sequence[FrameType]) -> Iterator[Any]:
             yield variables.get("self", variables.get("input_dataset"))
         elif name == "__call__" and isinstance(variables.get("self"), polymorphic_function.Function):
             yield from [*variables["args"], *variables["kwds"].values()]
+
+
+def graph_call(frame: FrameType) -> tuple[Any, tuple[Any, ...], dict[str, Any]] | None:
+    """The `tf.function` that this frame calls, with its arguments."""
+    function = frame.f_locals.get("self") if frame.f_code.co_name == "__call__" else None
+    if not isinstance(function, polymorphic_function.Function):
+        return None
+    return function, frame.f_locals["args"], frame.f_locals["kwds"]
+
+
+@contextlib.contextmanager
+def noting_elements(note: Callable[[Any], None]) -> Iterator[None]:
+    """While this holds, `note` gets each element that this thread takes from an iterator outside a graph."""
+    thread = threading.get_ident()
+
+    def noting(original: Callable[..., Any]) -> Callable[..., Any]:
+        def take(*args: Any, **kwargs: Any) -> Any:
+            element = original(*args, **kwargs)
+            if threading.get_ident() == thread and tf.executing_eagerly():
+                note(element)
+            return element
+
+        vars(take)["autograph_info__"] = None
+        return take
+
+    with contextlib.ExitStack() as patches:
+        for owner, name in (
+            (iterator_ops.OwnedIterator, "_next_internal"),
+            (optional_ops._OptionalImpl, "get_value"),
+        ):
+            patches.enter_context(patch.object(owner, name, noting(getattr(owner, name))))
+        yield
 
 
 def builds_a_stage(frames: Sequence[FrameType]) -> bool:

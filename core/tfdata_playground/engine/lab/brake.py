@@ -21,7 +21,8 @@ POLL_SECONDS = 0.05
 
 @cache
 def _free() -> Any:
-    return tf.Variable(True, trainable=False)
+    with tf.device("/cpu:0"):
+        return tf.Variable(True, trainable=False)
 
 
 def braked(dataset: Dataset) -> Dataset:

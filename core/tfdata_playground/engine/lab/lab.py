@@ -13,6 +13,7 @@ from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.lab import races
 from tfdata_playground.engine.lab.calls import Calls
 from tfdata_playground.engine.lab.census import Census
+from tfdata_playground.engine.lab.checksums import Checksums, checksums
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.orders import Orders
 from tfdata_playground.engine.lab.pixels import Pixels
@@ -71,6 +72,10 @@ class Lab:
 
     def race(self, changes: tuple[Change, ...], output: str, step_seconds: float = 0) -> races.Race:
         return races.race(self._runs, self.changed(changes)._runs, output, step_seconds)
+
+    def checksums(self) -> Checksums:
+        """Of the first output."""
+        return checksums(self._runs, self.chain.end)
 
     def rate(self, output: str) -> float:
         """Elements a second, with nothing consuming them."""

@@ -159,7 +159,8 @@ class Orders:
             raise Unsettled("it holds no examples, only random numbers")
         if sum(op.is_a(Ids.START) for op in self._runs.chain.ops) > 1 << (PASS_SHIFT - SOURCE_SHIFT):
             raise Unsettled("it has more sources than can be told apart")
-        counters = {op: tf.Variable(0, dtype=tf.int64) for end in ends for op in above(end, Kind.CACHE)}
+        with tf.device("/cpu:0"):
+            counters = {op: tf.Variable(0, dtype=tf.int64) for end in ends for op in above(end, Kind.CACHE)}
         feeding = {cache.inputs[0]: counter for cache, counter in counters.items()}
         replay = self._runs.replay(
             sample.changes if sample else {},

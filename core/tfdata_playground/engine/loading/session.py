@@ -23,7 +23,7 @@ from tfdata_playground.jobs.polling import every
 from tfdata_playground.jobs.requests import Probe, Script
 from tfdata_playground.jobs.task import Failed, Task
 from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.specs import Built
+from tfdata_playground.results.specs import Built, Switch
 
 LINE_SECONDS = 0.2
 
@@ -51,6 +51,8 @@ class Session(Task):
         )
         self._loaded: Loaded | None = None
         self._iterated = False
+        self.switches_of: Callable[[Chain], tuple[Switch, ...]] = lambda _: ()
+        """A probe that has some sets this before it loads."""
         self._rewinds = request.rewinds_generators
         self._generators: list[Rewinding] = []
 
@@ -62,7 +64,7 @@ class Session(Task):
             if chain := self._loaded.chain:
                 self._make_rewindable(chain)
                 ends = {name: end.key for name, end in chain.ends.items()}
-                self._send(Update(built=Built(chain.infos, ends, self._loaded.diff)))
+                self._send(Update(built=Built(chain.infos, ends, self._loaded.diff, self.switches_of(chain))))
         return self._loaded
 
     def _make_rewindable(self, chain: Chain) -> None:
@@ -86,15 +88,15 @@ class Session(Task):
 
         return every(LINE_SECONDS, report) if any(files) else contextlib.nullcontext()
 
-    def unused(self) -> tuple[Chain, Dataset]:
-        """The pipeline with empty caches, for a timed run. A document is built anew, and a script's is copied."""
+    def unused(self, pick: Callable[[Chain], Op] = lambda chain: chain.end) -> tuple[Chain, Dataset]:
+        """With empty caches, for a timed run, down to an op. A document is built anew, and a script's is copied."""
         if not isinstance(self._targets[0], Script):
             if self._iterated:
                 self._loaded, self._iterated = None, False
                 gc.collect()
-            return self.chain(), self.untouched(self.chain())
+            return self.chain(), self.untouched(self.chain(), pick(self.chain()))
         chain = self.chain()
-        return chain, self.fresh(chain) if above(chain.end, Kind.CACHE) else self.untouched(chain)
+        return chain, (self.fresh if above(chain.end, Kind.CACHE) else self.untouched)(chain, pick(chain))
 
     def chain(self) -> Chain:
         """The whole pipeline."""
@@ -121,10 +123,10 @@ class Session(Task):
         end = end or chain.end
         return replay.finish(with_spec(replay.build(end), end.dataset.element_spec))
 
-    def untouched(self, chain: Chain) -> Dataset:
+    def untouched(self, chain: Chain, end: Op | None = None) -> Dataset:
         """The Dataset just as it was built, unless reading it would write to someone's file cache."""
         self._iterated = True
         self._start_pass(chain)
         if not any(op.is_a(Kind.CACHE) and op.args["filename"] for op in chain.ops):
-            return chain.dataset
-        return self.fresh(chain)
+            return (end or chain.end).dataset
+        return self.fresh(chain, end)

@@ -46,7 +46,7 @@ class Map(KeepsOrder):
         if parallel := parallel_arguments(job):
             unbounded = job.args["use_unbounded_threadpool"]
             return job.input.map(paired, use_unbounded_threadpool=unbounded, **parallel)
-        if job.with_ids and function is traced and not traced.branches:
+        if job.with_ids and function is traced and traced.can_run_inline:
             return inline_map(job.input, paired)
         return job.input.map(paired, synchronous=job.args["synchronous"])
 

@@ -143,7 +143,7 @@ def _noted(ds: Dataset, note: Note, batch_dims: int, function: Traced | None) ->
             lane = tf.reshape(tf.gather(tf.reshape(lane, [-1]), rows), tf.shape(ids[0]))
         return (*ids, lane), () if function else x
 
-    if function and function.branches:
+    if function and not function.can_run_inline:
         return ds.map(reusable(add, note, batch_dims, function))
     return inline_map(ds, bookkeeping(add, note, batch_dims, function))
 

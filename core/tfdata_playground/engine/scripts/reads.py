@@ -26,6 +26,8 @@ class Read:
     advanced: int = 0
     """When it last gave an element, on a count of all such events."""
     ended: bool = False
+    element: Any = None
+    """The latest."""
 
 
 class Reads:
@@ -46,9 +48,13 @@ class Reads:
             self._reads.append(Read(_without_peek(dataset, site), weakref.ref(iterator), site))
             vars(iterator)[_READ] = self._reads[-1]
 
-    def advanced(self, iterator: Any, ended: bool) -> None:
+    def advanced(self, iterator: Any, ended: bool, element: Any = None) -> None:
         if read := vars(iterator).get(_READ):
-            read.advanced, read.ended = next(self._clock), ended
+            read.advanced, read.ended, read.element = next(self._clock), ended, element
+
+    def latest_element(self, dataset: Dataset) -> Any:
+        reads = [read for read in self._reads if read.dataset is dataset]
+        return max(reads, key=lambda read: read.advanced).element if reads else None
 
     def in_use(self, frames: Sequence[FrameType]) -> list[list[Dataset]]:
         """The Datasets of the loops under way, the latest first. Those of one loop, as with `zip`, go together."""

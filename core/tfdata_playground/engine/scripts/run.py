@@ -33,6 +33,10 @@ class Step:
     validation: Any = None
     problem: str = ""
     """Why it has no Dataset."""
+    fit: Callable[..., Any] | None = None
+    """Keras's own `fit` of the model, with the script's settings for its steps."""
+    call: tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]] | None = None
+    """That of `train_on_batch`, with its arguments."""
 
     @property
     def site(self) -> Site | None:
@@ -121,6 +125,10 @@ def current() -> Run | None:
     """The run that this thread belongs to. That of the probes belongs to none, and nor do TensorFlow's own."""
     thread = threading.current_thread()
     if _latest is None or thread is _latest._owner or isinstance(thread, threading._DummyThread):
+        return None
+    if (
+        _latest.step and type(thread).__name__ == "_MirroredReplicaThread"
+    ):  # a probe is timing the script's model
         return None
     return _latest
 

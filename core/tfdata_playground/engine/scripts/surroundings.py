@@ -92,13 +92,19 @@ def _choose_keras(run: Run, variable: str, value: str) -> None:
         tf.keras = sys.modules["tensorflow.keras"] = importlib.import_module("tf_keras")
     elif variable == "KERAS_BACKEND" and value and value != sys.modules["keras"].backend.backend():
         if value.isidentifier() and importlib.util.find_spec(value):
-            with warnings.catch_warnings(action="ignore"), patch.object(os, "putenv", lambda *_: None):
-                sys.modules["keras"].config.set_backend(value)
+            switch_keras(value)
             hooks.install_in(sys.modules["keras"])
         else:
             run.notes.append(
                 f"The script asks Keras for {value}, which is not installed, so Keras ran on TensorFlow."
             )
+
+
+def switch_keras(backend: str) -> None:
+    """Import Keras anew. Whatever holds the earlier one keeps it."""
+    if backend != sys.modules["keras"].backend.backend():
+        with warnings.catch_warnings(action="ignore"), patch.object(os, "putenv", lambda *_: None):
+            sys.modules["keras"].config.set_backend(backend)
 
 
 def restore_keras() -> None:

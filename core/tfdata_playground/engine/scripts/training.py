@@ -5,6 +5,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from types import FrameType, SimpleNamespace
 from typing import Any
 
@@ -35,9 +36,13 @@ def _fit(run: Run, original: Original, model: Any, *args: Any, **kwargs: Any) ->
     if is_pydataset(data):
         problem = PYDATASET.format(name=type(data).__name__)
     datasets = [] if dataset is None else [dataset]
-    run.reach(
-        Step("fit", run.frames(), datasets, model, given.get("validation_data"), "" if datasets else problem)
+    settings = {
+        name: given[name] for name in ("class_weight", "steps_per_epoch") if given.get(name) is not None
+    }
+    step = Step(
+        "fit", run.frames(), datasets, model, given.get("validation_data"), "" if datasets else problem
     )
+    run.reach(replace(step, fit=functools.partial(original, model, **settings)))
     run.note("The fit at {place} was passed over, and trained nothing.")
     epochs = list(range(given.get("initial_epoch", 0), given.get("epochs", 1)))
     history = collections.defaultdict(lambda: [math.nan] * len(epochs), loss=[math.nan] * len(epochs))
@@ -57,7 +62,7 @@ def is_pydataset(data: Any) -> bool:
 
 @hooks.before(*hooks.in_keras("Model.train_on_batch"))
 def _train_on_batch(run: Run, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
-    _update(run, model)
+    _update(run, model, (functools.partial(original, model), args, kwargs))
     return model.test_on_batch(
         *args, **{name: value for name, value in kwargs.items() if name != "class_weight"}
     )
@@ -105,10 +110,10 @@ def _differentiate(run: Run) -> None:
         run.reach(Step("loop", frames, _likeliest(run, frames, loops)))
 
 
-def _update(run: Run, model: Any = None) -> None:
+def _update(run: Run, model: Any = None, call: Any = None) -> None:
     frames = run.frames()
     datasets = _likeliest(run, frames, run.reads.in_use(frames) or run.reads.earlier())
-    run.reach(Step("loop", frames, datasets, model, problem="" if datasets else NO_DATASET))
+    run.reach(Step("loop", frames, datasets, model, problem="" if datasets else NO_DATASET, call=call))
     run.note("The training step at {place} was passed over, and trained nothing.")
 
 
@@ -149,5 +154,5 @@ def _start(run: Run, original: Original, iterable: Any) -> Any:
 def _advance(run: Run, original: Original, iterator: Any, *args: Any, **kwargs: Any) -> Any:
     run.reads.advanced(iterator, ended=True)
     element = original(iterator, *args, **kwargs)  # it raises at the end
-    run.reads.advanced(iterator, ended=False)
+    run.reads.advanced(iterator, ended=False, element=element)
     return element

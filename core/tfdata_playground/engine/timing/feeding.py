@@ -11,11 +11,13 @@ import numpy as np
 import psutil
 import tensorflow as tf
 
-from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.engine.timing.steps import TrainingStep
+from tfdata_playground.engine.timing.stamps import Stamps
 from tfdata_playground.engine.timing.stopwatch import Stopwatch
+from tfdata_playground.engine.timing.training_step import TrainingStep
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.task import Failed
 from tfdata_playground.results.failures import Failure
@@ -26,6 +28,12 @@ FEWEST_STEPS, STEPS_A_SECOND = 4, 1_500
 OVERTIME = 1.7
 """A run that can finish its epochs within this multiple of its time does so."""
 REPORT_SECONDS = 0.25
+SHOWN_OF_EPOCH = 8
+CACHE_OVERTIME = 4
+"""One with a cache may take this multiple to reach its second epoch."""
+COMPILE_OVERTIME = 4
+SLOW_FACTOR, SLOW_SECONDS = 3, 0.02
+"""A step on a new shape that takes this many times a usual one, and this much more, was being compiled."""
 
 
 def feed(
@@ -37,54 +45,123 @@ def feed(
     seconds: float,
     progress: Callable[[float], None] = lambda _: None,
     steps: int | None = None,
+    stamps: Stamps | None = None,
 ) -> Run:
     """Until the epochs or the seconds are over or, with `steps`, for exactly that many."""
-    total = end.cardinality * epochs if end.cardinality > 0 else math.inf
-    most = steps or int(STEPS_A_SECOND * max(1.5, seconds))
-    epoch_starts: list[int] = []
-    examples = 0
-    reported = 0.0
-    cpu_at_start = cpu_at_end = time.process_time()
-    watch = Stopwatch(session)
-
-    def use(element: Any) -> None:
-        nonlocal examples
-        step.run(element)
-        examples += _examples(element, end.batch_dims)
-
-    def is_over() -> bool:
-        nonlocal reported, cpu_at_end
-        count, elapsed = len(watch.ticks), watch.ticks[-1].done
-        if elapsed - reported > REPORT_SECONDS:
-            reported = elapsed
-            progress(min(1, max(count / min(most, total), 0 if steps else elapsed / seconds)))
-        late = elapsed > seconds and elapsed / count * total > OVERTIME * seconds
-        over = count != total and (count >= most or (not steps and late and count >= FEWEST_STEPS))
-        if over:
-            cpu_at_end = time.process_time()  # before the iterator's threads are waited for
-        return over
-
-    stopped = False
-    for _ in range(epochs):
-        first = len(watch.ticks)
-        stopped = watch.read(dataset, is_over, use)
-        if len(watch.ticks) > first:
-            epoch_starts.append(first)
-        if stopped:
-            break
+    feeding = _Feeding(session, end, step, epochs, seconds, progress, steps)
+    stopped = step.train(dataset, epochs, feeding)
+    watch = feeding.watch
     if not watch.ticks:
         raise Failed(Failure("it gives no elements, so there is nothing to time.", end.key))
-    if stopped:
-        length = watch.ticks[-1].done
-    else:
-        length, cpu_at_end = watch.now(), time.process_time()
     times = np.array(watch.ticks)
-    return Run(times[:, :2], times[:, 1:], epoch_starts, examples, length, stopped, cpu_at_end - cpu_at_start)
+    return Run(
+        times[:, :2],
+        times[:, 1:],
+        feeding.epoch_starts,
+        feeding.examples,
+        watch.ticks[-1].done,
+        stopped,
+        feeding.cpu_seconds,
+        tuple(feeding.compiled),
+        stamps.spans(watch.started_at, times[:, 1]) if stamps else None,
+        feeding.waits_inferred,
+    )
+
+
+class _Feeding:
+    def __init__(
+        self,
+        session: Session,
+        end: Op,
+        step: TrainingStep,
+        epochs: int,
+        seconds: float,
+        progress: Callable[[float], None],
+        steps: int | None,
+    ) -> None:
+        self._end, self._step, self._seconds, self._progress, self._steps = (
+            end,
+            step,
+            seconds,
+            progress,
+            steps,
+        )
+        self._epoch = step.epoch_steps or (end.cardinality if end.cardinality > 0 else math.inf)
+        self._total, self._most = self._epoch * epochs, steps or int(STEPS_A_SECOND * max(1.5, seconds))
+        self._cached = epochs > 1 and bool(above(end, Kind.CACHE))
+        self._latest: Any = None
+        self._shapes: set[object] = set()
+        self._new_epoch, self._reported, self._compiling = False, 0.0, 0.0
+        self._cpu_at_start = time.process_time()
+        self.epoch_starts: list[int] = []
+        self.compiled: list[int] = []
+        self.examples, self.cpu_seconds, self.waits_inferred = 0, 0.0, False
+        self.watch = Stopwatch(session)
+
+    def begin_epoch(self) -> None:
+        self._new_epoch = True
+
+    def took(self, element: Any) -> None:
+        if self._new_epoch:
+            self.epoch_starts.append(len(self.watch.ticks))
+        self._new_epoch, self._latest = False, element
+        self.examples += _examples(element, self._end.batch_dims)
+
+    def is_over(self) -> bool:
+        self._note_compiling()
+        count, elapsed = len(self.watch.ticks), self.watch.ticks[-1].done
+        self.cpu_seconds = (
+            time.process_time() - self._cpu_at_start
+        )  # before the iterator's threads are waited for
+        if elapsed - self._reported > REPORT_SECONDS:
+            self._reported = elapsed
+            self._progress(
+                min(
+                    1,
+                    max(count / min(self._most, self._total), 0 if self._steps else elapsed / self._seconds),
+                )
+            )
+        if count == self._total:
+            return False
+        return count >= self._most or (
+            not self._steps and count >= FEWEST_STEPS and self._is_late(count, elapsed)
+        )
+
+    def _is_late(self, count: int, elapsed: float) -> bool:
+        running = elapsed - self._compiling
+        if running <= self._seconds:
+            return elapsed > COMPILE_OVERTIME * self._seconds
+        if self._cached and count < self._epoch + SHOWN_OF_EPOCH:
+            steady = self.watch.steady_seconds / max(1, count - 1)
+            return running + steady * max(0, self._epoch - count) > CACHE_OVERTIME * self._seconds
+        return running / count * self._total > OVERTIME * self._seconds
+
+    def _note_compiling(self) -> None:
+        if len(self.compiled) >= self._step.compilations:
+            return
+        tick = self.watch.ticks[-1]
+        took = tick.done - tick.received
+        if took > SLOW_FACTOR * self._step.seconds + SLOW_SECONDS and not self.waits_inferred:
+            shapes = tuple(tuple(getattr(leaf, "shape", ())) for leaf in _leaves(self._latest))
+            if shapes not in self._shapes:
+                self._shapes.add(shapes)
+                self.compiled.append(len(self.watch.ticks) - 1)
+                self._compiling += took - self._step.seconds
+
+
+def _leaves(element: Any) -> list[Any]:
+    """A strategy gives a part for each replica."""
+    leaves = tf.nest.flatten(element)
+    return [
+        part
+        for leaf in leaves
+        for part in (leaf.values if isinstance(leaf, tf.distribute.DistributedValues) else [leaf])
+    ]
 
 
 def _examples(element: Any, batch_dims: int) -> int:
-    shape = getattr(tf.nest.flatten(element)[0], "shape", ())[:batch_dims] if batch_dims else ()
-    return math.prod(size or 1 for size in shape)
+    parts = _leaves(tf.nest.flatten(element)[:1]) if batch_dims else [None]
+    return sum(math.prod(size or 1 for size in getattr(part, "shape", ())[:batch_dims]) for part in parts)
 
 
 @contextlib.contextmanager

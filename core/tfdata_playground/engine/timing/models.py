@@ -1,21 +1,17 @@
-"""The built-in models. They are there to be timed, not to learn, and take any element that fits their kind."""
+"""Fitting a built-in model to a chain's elements. It is there to be timed, and takes any element of its kind."""
 
 from dataclasses import dataclass
 from typing import Any
 
-import keras
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.labels import class_number, label_index
 from tfdata_playground.engine.graph.values import spec_of
+from tfdata_playground.engine.timing.backends import CLASSES, FEATURES, TOKENS, build
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import MODELS
 from tfdata_playground.results.specs import looks_like_image, spec_text
-
-CLASSES = 16
-"""Labels are folded into this many classes, and tokens into TOKENS."""
-FEATURES, TOKENS = 64, 20_000
 
 
 @dataclass(frozen=True)
@@ -40,29 +36,12 @@ class Fit:
         labels = tf.cast(tf.reshape(tf.cast(numbers, tf.int64), [-1]) % CLASSES, tf.int32)
         return inputs, tf.broadcast_to(labels, tf.shape(inputs)[:1])
 
+    @property
+    def channels(self) -> int | None:
+        return self.specs[0].shape[-1] if self.kind in ("cnn", "resnet") else None
+
     def model(self) -> Any:
-        layers = keras.layers
-        if self.kind == "resnet":
-            shape = (None, None, self.specs[0].shape[-1])
-            body = [keras.applications.ResNet50(False, None, input_shape=shape, pooling="avg")]
-        elif self.kind == "cnn":
-            convolutions = [
-                layers.Conv2D(n, 3, strides=2, padding="same", activation="relu") for n in (16, 32, 64)
-            ]
-            body = [
-                keras.Input((None, None, self.specs[0].shape[-1])),
-                *convolutions,
-                layers.GlobalAveragePooling2D(),
-            ]
-        elif self.kind == "text":
-            body = [
-                keras.Input((None,), dtype="int32"),
-                layers.Embedding(TOKENS, 64),
-                layers.GlobalAveragePooling1D(),
-            ]
-        else:
-            body = [keras.Input((FEATURES,)), *(layers.Dense(128, activation="relu") for _ in range(2))]
-        return keras.Sequential([*body, layers.Dense(CLASSES)])
+        return build(self.kind, self.channels)
 
 
 def fit_to_chain(chain: Chain, kind: str) -> Fit:

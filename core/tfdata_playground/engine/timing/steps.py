@@ -1,9 +1,11 @@
-"""The training step that a timed run feeds."""
+"""Choosing the training step that a timed run feeds."""
 
+import importlib.util
 import inspect
+import math
+import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -11,44 +13,80 @@ import keras
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.chain import Chain
-from tfdata_playground.engine.graph.explain import last_line
 from tfdata_playground.engine.loading.script_failures import script_failure
 from tfdata_playground.engine.loading.session import Session
-from tfdata_playground.engine.scripts.surroundings import restore_keras
+from tfdata_playground.engine.scripts.loop_step import loop_step
+from tfdata_playground.engine.scripts.surroundings import restore_keras, switch_keras
 from tfdata_playground.engine.scripts.taking import running, variable
+from tfdata_playground.engine.timing.backends import BackendStep, device_in_use
+from tfdata_playground.engine.timing.devices import Placement, in_use
+from tfdata_playground.engine.timing.fitting import FitStep
 from tfdata_playground.engine.timing.models import Fit, fit_to_chain
+from tfdata_playground.engine.timing.training_step import TrainingStep, blaming_the_step
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import MODELS, Script, Timed
 
 WARM_UP = 3
 
 
-@dataclass(frozen=True)
-class TrainingStep:
-    description: str
-    run: Callable[[Any], None]
-    """Returns only when the device has finished."""
-
-
 def step_for(request: Timed[Any], session: Session, chain: Chain) -> TrainingStep:
     """Traced and warmed up."""
-    placement, loaded = session.placement or "/cpu:0", session.load()
     if request.step_ms is not None:
         return simulated_step(request.step_ms)
-    own = _take_step(request.step, session) if request.step else None
-    if own is None and request.model == "auto" and _is_tensorflow_model(loaded.model):
-        own = loaded.model
-    if own is None:
+    placement, loaded = in_use(request.device) or Placement("/cpu:0", "CPU:0"), session.load()
+    run = next(iter(loaded.runs.values()), None) if request.model == "auto" else None
+    if request.step:
+        step = _own_step(_take_step(request.step, session), request.step.name, placement.scope)
+    elif run and run.step and run.step.fit and loaded.model is not None:
+        step = FitStep(loaded.model, run.step.fit, loaded.model.name)
+    elif run and loaded.intake.taken and (found := loop_step(run)):
+        step = _function_step(f"the script's own step, {found[0]}", found[1], placement.scope)
+    else:
+        note = "The script's own step cannot be called by itself, so a built-in model stands in for it."
+        step = _built_in_step(request, session, chain, placement.scope)
+        step.note = note if run and run.step and loaded.intake.taken else ""
+        if request.backend == "tensorflow":
+            return step
+    if getattr(step, "backend", request.backend) != "tensorflow":
+        step.device = device_in_use()
+    for element in session.fresh(chain).take(1):
+        step.seconds = step.alone(session, element, 0)[0]
+    return step
+
+
+def _built_in_step(request: Timed[Any], session: Session, chain: Chain, placement: str) -> TrainingStep:
+    fit, layers = fit_to_chain(chain, request.model), session.load().model_layers
+    if request.backend == "tensorflow":
         restore_keras()
         sizes = [op.args["batch_size"] for op in chain.ops if "batch_size" in op.args]
-        fit = fit_to_chain(chain, request.model)
-        return keras_step(fit, min(sizes[-1] if sizes else 1, 256), placement, loaded.model_layers)
-    name = request.step.name if request.step else own.name
-    step = _own_step(own, name, placement)
-    for element in session.fresh(chain).take(1):
-        for _ in range(WARM_UP):
-            step.run(element)
-    return step
+        return keras_step(fit, min(sizes[-1] if sizes else 1, 256), placement, layers)
+    if not importlib.util.find_spec(request.backend):
+        raise PlaygroundError(
+            f'{request.backend} is not installed. pip install "tfdata-playground[{request.backend}]" adds it.'
+        )
+
+    def prepare(*tensors: Any) -> Any:
+        inputs, labels = fit.prepared(*tensors)
+        return layers(inputs) if layers and fit.channels else inputs, labels
+
+    prepared = tf.function(prepare, autograph=False).get_concrete_function(*fit.specs)
+    if request.device_chosen:
+        kind, _, number = request.device.partition(":")
+        os.environ |= (
+            {"CUDA_VISIBLE_DEVICES": number}
+            if kind == "GPU"
+            else {"JAX_PLATFORMS": "cpu", "KERAS_TORCH_DEVICE": "cpu"}
+        )
+    switch_keras(request.backend)
+    with blaming_the_step():
+        train = BackendStep(fit.kind, fit.channels)
+
+    def step(element: Any) -> None:
+        with blaming_the_step():
+            train(*(tensor.numpy() for tensor in prepared(*fit.tensors(element))))
+
+    description = f"Keras training step on {request.backend}, {MODELS[fit.kind]}"
+    return TrainingStep(description, step, math.inf if request.backend == "jax" else 0)
 
 
 def _take_step(script: Script, session: Session) -> Any:
@@ -68,15 +106,6 @@ def _take_step(script: Script, session: Session) -> Any:
     return found
 
 
-def _is_tensorflow_model(value: Any) -> bool:
-    """One of Keras 2, or of Keras 3 on TensorFlow's backend."""
-    return (
-        isinstance(value, tf.Module | keras.Model)
-        and hasattr(value, "train_step")
-        and hasattr(value, "compile")
-    )
-
-
 def simulated_step(milliseconds: float) -> TrainingStep:
     return TrainingStep(f"simulated {milliseconds:g} ms step", lambda _: time.sleep(milliseconds / 1000))
 
@@ -91,35 +120,29 @@ def keras_step(fit: Fit, batch_size: int, placement: str, layers: Any = None) ->
 
 
 def _own_step(own: Any, name: str, placement: str) -> TrainingStep:
-    if not _is_tensorflow_model(own):
-        parameters = inspect.signature(own).parameters.values()
-        spreads = len(parameters) > 1 or any(p.kind is p.VAR_POSITIONAL for p in parameters)
-        function, description = own, f"step function {name}"
-    elif getattr(own, "optimizer", None) is None:
-        raise PlaygroundError(f"the model {name} is not compiled, so it has no training step.")
-    else:
-        function = tf.function(own.train_step, jit_compile=bool(own.jit_compile), reduce_retracing=True)
-        spreads, description = False, f"training step of the script's model, {name}"
+    if hasattr(own, "train_step") and hasattr(own, "fit"):
+        return FitStep(own, own.fit, name)
+    parameters = inspect.signature(own).parameters.values()
+    spreads = len(parameters) > 1 or any(p.kind is p.VAR_POSITIONAL for p in parameters)
 
+    def call(element: Any) -> Any:
+        return own(*element) if spreads and isinstance(element, tuple) else own(element)
+
+    return _function_step(f"step function {name}", call, placement)
+
+
+def _function_step(description: str, function: Callable[[Any], Any], placement: str) -> TrainingStep:
     def run(element: Any) -> None:
         with tf.device(placement):
-            _guarded(function, *(element if spreads and isinstance(element, tuple) else [element]))
+            _guarded(function, element)
 
-    return TrainingStep(description, run)
+    return TrainingStep(description, run, math.inf)
 
 
 def _guarded(function: Callable[..., Any], *args: Any) -> None:
-    """An error here is the step's, and must not be blamed on a stage."""
-    try:
+    with blaming_the_step():
         function(*args)
         tf.test.experimental.sync_devices()
-    except (tf.errors.ResourceExhaustedError, MemoryError):
-        raise PlaygroundError(
-            "the device ran out of memory in the step. Use a smaller batch or model."
-        ) from None
-    except Exception as error:
-        cause = last_line(error.message if isinstance(error, tf.errors.OpError) else str(error))
-        raise PlaygroundError(f"the step cannot take the data: {cause}") from None
 
 
 @lru_cache(maxsize=4)

@@ -23,7 +23,12 @@ class Stopwatch:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._started = time.perf_counter()
+        self.started_at = time.time()
+        """By the clock that `tf.timestamp` reads."""
         self.ticks: list[Tick] = []
+
+    def restart(self) -> None:
+        self._started, self.started_at = time.perf_counter(), time.time()
 
     def now(self) -> float:
         return time.perf_counter() - self._started
@@ -32,18 +37,19 @@ class Stopwatch:
         self, elements: Iterable[Any], until: Callable[[], bool], step: Callable[[Any], object] | None = None
     ) -> bool:
         """Give each element to `step`. True if `until` ended the reading, and false if the elements did."""
-        asked = self.ticks[-1].done if self.ticks else 0.0
         for element in elements:
             received = self.now()
             if step:
                 step(element)
-            self._task.check()
-            done = self.now()
-            self.ticks.append(Tick(asked, received, done))
-            asked = done
+            self.tick(received, self.now())
             if until():
                 return True
         return False
+
+    def tick(self, received: float, done: float) -> None:
+        """For an element that was asked for when the one before had been used."""
+        self._task.check()
+        self.ticks.append(Tick(self.ticks[-1].done if self.ticks else 0.0, received, done))
 
     @property
     def steady_seconds(self) -> float:

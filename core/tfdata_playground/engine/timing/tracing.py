@@ -1,7 +1,7 @@
 """Recording tf.data's events with TensorFlow's profiler, and reading them back."""
 
 import contextlib
-import itertools
+import re
 import tempfile
 import time
 import zlib
@@ -16,13 +16,15 @@ import tensorflow as tf
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from tfdata_playground.analysis.events import STATS, Event, event_kind
-from tfdata_playground.analysis.lanes import lane_of
+from tfdata_playground.analysis.lanes import covered
 from tfdata_playground.jobs.polling import every
 from tfdata_playground.results.ids import Floats
 from tfdata_playground.results.timings import Lane
 
 MAX_EVENTS = 40_000
-"""For each thread. Reading more would take longer than the run."""
+"""For each thread of the host. Reading more would take longer than the run."""
+COPY = re.compile(r"^mem(cpy|set)|(copy|fill)Buffer", re.IGNORECASE)
+"""On AMD's cards a copy is named like a kernel."""
 ORIGIN = "playground_origin"
 MEMORY_SECONDS = 0.03
 
@@ -90,22 +92,40 @@ def read_space(space: Any, trace: Trace) -> None:
         for event in line.events
         if event.metadata_id == origin_id
     )
-    _read_host(host, origin, trace)
-    spans: dict[str, list[tuple[float, float]]] = {"GPU kernels": [], "GPU copies": []}
-    for plane in (plane for plane in space.planes if plane.name.startswith("/device:GPU")):
-        for line in (
-            line for line in plane.lines if line.name.startswith("Stream")
-        ):  # the others are derived
-            for event in itertools.islice(line.events, MAX_EVENTS):
-                start = (line.timestamp_ns * 1000 - origin + event.offset_ps) / 1e12
-                copying = plane.event_metadata[event.metadata_id].name.startswith(("Memcpy", "Memset"))
-                spans["GPU copies" if copying else "GPU kernels"].append(
-                    (start, start + event.duration_ps / 1e12)
+    read_host(host, origin, trace)
+    trace.device_lanes = device_lanes(space, origin)
+
+
+def device_lanes(space: Any, origin: int) -> list[Lane]:
+    """Kernels and copies of each GPU that has any. `origin` is in picoseconds."""
+    planes = [
+        plane
+        for plane in space.planes
+        if plane.name.startswith("/device:GPU") and any(line.events for line in plane.lines)
+    ]
+    lanes = []
+    for plane in planes:
+        copies = [number for number, metadata in plane.event_metadata.items() if COPY.search(metadata.name)]
+        rows = [
+            (line.timestamp_ns * 1000 - origin + event.offset_ps, event.duration_ps, event.metadata_id)
+            for line in plane.lines
+            if line.name.startswith("Stream")  # the others are derived from these
+            for event in line.events
+        ]
+        table = np.array(sorted(rows), np.int64).reshape(-1, 3)
+        spans, copying = np.cumsum(table[:, :2], axis=1) / 1e12, np.isin(table[:, 2], copies)
+        name = "GPU" if len(planes) == 1 else plane.name.removeprefix("/device:").replace(":", " ")
+        for kind, own in (("kernels", spans[~copying]), ("copies", spans[copying])):
+            if len(own):
+                lanes.append(
+                    Lane(
+                        (), f"{name} {kind}", None, own, np.zeros(len(own), np.int64), covered(own), len(own)
+                    )
                 )
-    trace.device_lanes = [lane_of(name, found) for name, found in spans.items() if found]
+    return lanes
 
 
-def _read_host(plane: Any, origin: int, trace: Trace) -> None:
+def read_host(plane: Any, origin: int, trace: Trace) -> None:
     names = {number: metadata.name for number, metadata in plane.event_metadata.items()}
     kinds = {number: kind for number, name in names.items() if (kind := event_kind(name))}
     stat_names = {number: stat.name for number, stat in plane.stat_metadata.items()}

@@ -11,7 +11,9 @@ import tensorflow as tf
 from tfdata_playground.doctor import proposals
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.scripts.surroundings import restore_keras
 from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.engine.timing.devices import in_use
 from tfdata_playground.engine.timing.models import Fit, fit_to_chain
 from tfdata_playground.engine.timing.stopwatch import lap
 from tfdata_playground.jobs.requests import MODELS, ClimbLadder
@@ -34,8 +36,12 @@ def run(request: ClimbLadder, session: Session) -> Ladder:
     rungs: dict[str, Changes] = {"naive": (), **added}
     rungs["all together"] = tuple(change for changes in added.values() for change in changes)
     finishes: dict[str, Callable[[Dataset], Dataset]] = dict.fromkeys(rungs, _as_written)
-    if session.placement not in (None, "/cpu:0") and request.step_ms is None:
-        to_device = tf.data.experimental.prefetch_to_device(session.placement)
+    placement = in_use(request.device)
+    has_text = any(
+        info.dtype == "string" for info in lab.elements.tensors(lab.chain.end)
+    )  # no GPU takes strings
+    if placement and placement.scope != "/cpu:0" and request.step_ms is None and not has_text:
+        to_device = tf.data.experimental.prefetch_to_device(placement.scope)
         rungs["all, with prefetch_to_device"] = rungs["all together"]
         finishes["all, with prefetch_to_device"] = lambda ds: _as_written(ds).apply(to_device)
     rates: dict[str, list[float]] = {name: [] for name in rungs}
@@ -45,7 +51,8 @@ def run(request: ClimbLadder, session: Session) -> Ladder:
         measured = laps.run(naive + rungs[name], finishes[name])
         rates[name].append(measured.rate)
         whole &= not measured.truncated
-    model, fits = _in_fit(laps)
+    restore_keras()
+    model, fits = _in_fit(laps, placement.scope if placement else "/cpu:0")
     return Ladder(laps.step.description, [Rung.of(*item) for item in rates.items()], whole, model, fits)
 
 
@@ -58,7 +65,7 @@ def _as_written(dataset: Dataset) -> Dataset:
     return dataset.with_options(options)
 
 
-def _in_fit(laps: Laps) -> tuple[str, list[Rung]]:
+def _in_fit(laps: Laps, scope: str) -> tuple[str, list[Rung]]:
     """The pipeline's first batches, held in memory and given to `fit` in the two ways. They must be of one shape."""
     chain = laps.previewed(())
     fit = fit_to_chain(chain, laps.request.model)
@@ -67,7 +74,7 @@ def _in_fit(laps: Laps) -> tuple[str, list[Rung]]:
         return "", []
     x, y = (np.concatenate(arrays) for arrays in zip(*batches, strict=True))
     size = len(batches[0][0])
-    with tf.device(laps.session.placement):
+    with tf.device(scope):
         model = fit.model()
         model.compile(
             keras.optimizers.SGD(1e-7), keras.losses.SparseCategoricalCrossentropy(from_logits=True)

@@ -5,8 +5,6 @@ The profiler slows a pipeline of small ops, which is why the totals do not come 
 
 import contextlib
 import gc
-import itertools
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,48 +16,66 @@ from tfdata_playground.analysis.devices import usable_cores
 from tfdata_playground.analysis.events import Events
 from tfdata_playground.analysis.journey import follow
 from tfdata_playground.analysis.lanes import build_lanes, find_rewrites
+from tfdata_playground.doctor import proposals
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
+from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.graph.values import example_bytes
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.engine.timing.devices import Placement, in_use
 from tfdata_playground.engine.timing.feeding import FEWEST_STEPS, feed, on_cores
-from tfdata_playground.engine.timing.steps import TrainingStep, step_for
+from tfdata_playground.engine.timing.stamps import Stamps, is_prefetched, place_for_stamps
+from tfdata_playground.engine.timing.steps import step_for
 from tfdata_playground.engine.timing.stopwatch import lap, other_cpu_seconds
 from tfdata_playground.engine.timing.tracing import tracing
+from tfdata_playground.engine.timing.training_step import TrainingStep
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.errors import PlaygroundError, Unsettled
 from tfdata_playground.jobs.requests import TimeRun
-from tfdata_playground.results.timings import Alone, Lane, Timeline
+from tfdata_playground.results.timings import Alone, Lane, Run, Timeline
 
 INPUT_SECONDS, STEP_SECONDS = 0.45, 0.15
 """What the input and the step each get alone."""
 SIZING_SECONDS = 0.3
 TRACED_EXAMPLES = 5_000
 """Reading the trace of more would take longer than the run."""
+DRAWING_SECONDS = 0.5
+"""The page draws the timed run now, which would disturb the next one."""
 
 
 def run(request: TimeRun, session: Session) -> Timeline:
+    session.switches_of = proposals.switches
     chain = checked_chain(session)
     build_seconds = session.elapsed
     step = step_for(request, session, chain)
     step_seconds = session.elapsed - build_seconds
-    chain, dataset = session.unused()
+    stamps = Stamps() if request.follows_batches and place_for_stamps(chain.end) else None
+    chain, dataset = _stamped(session, stamps) if stamps else session.unused()
     gc.collect()
 
     def progress(start: float) -> Callable[[float], None]:
         return lambda share: session.report(progress=start + 0.42 * share)
 
     with on_cores(request.cores):
-        cores, others = usable_cores(), other_cpu_seconds()
-        timed = feed(session, dataset, chain.end, step, request.epochs, request.seconds, progress(0))
-        others = other_cpu_seconds() - others
+        others = other_cpu_seconds()
+        timed = feed(
+            session, dataset, chain.end, step, request.epochs, request.seconds, progress(0), stamps=stamps
+        )
+        other_cores = max(0.0, (other_cpu_seconds() - others) / timed.seconds)
+        timeline = _of_timed_run(request, chain, step, timed, other_cores)
+        timeline = replace(timeline, build_seconds=build_seconds, step_build_seconds=step_seconds)
+        if not request.detailed:
+            return timeline
+        if request.follows_batches:
+            session.report(timeline)
+            session.pause(DRAWING_SECONDS)
         alone = _alone(session, dataset, step)
         del chain, dataset
         chain, dataset = session.unused()
-        with tracing(session.scratch, on_gpu=request.device.startswith("GPU")) as trace:
+        with tracing(session.scratch, on_gpu=timeline.device.startswith("GPU") and not step.device) as trace:
             readable = max(FEWEST_STEPS, TRACED_EXAMPLES * len(timed.steps) // timed.examples)
             steps = min(readable, len(timed.steps) + (not timed.truncated))
             traced = feed(
@@ -73,28 +89,56 @@ def run(request: TimeRun, session: Session) -> Timeline:
         chain.infos[0].name
     ):  # by then a buffer held all of the data
         followed, journey = 0, follow(events, chain.infos, tuple(traced.waits[0]))
-    return Timeline(
-        device=request.device if request.step_ms is None else "CPU:0",  # a sleep runs on no GPU
-        step=step.description,
-        step_simulated=request.step_ms is not None,
-        batched=chain.end.batch_dims > 0,
-        timed=timed,
+    return replace(
+        timeline,
+        detailed=True,
         traced=traced,
         lanes=_sized(session, chain, build_lanes(events, chain.infos, whole=not traced.truncated)),
         lanes_end=trace.cut_at,
         rewrites=find_rewrites(trace.events, chain.key_of_tag, chain.infos, serial),
-        other_cores=max(0.0, others / timed.seconds),
-        stages=chain.infos,
         alone=alone,
-        cores=cores,
-        threads=dataset.options().threading.private_threadpool_size or usable_cores(),
-        build_seconds=build_seconds,
-        step_build_seconds=step_seconds,
         followed=followed,
         journey=journey,
         device_lanes=trace.device_lanes,
         memory=trace.memory,
         xplane=trace.xplane,
+    )
+
+
+def _stamped(session: Session, stamps: Stamps) -> tuple[Chain, Dataset]:
+    def place(chain: Chain) -> tuple[Op, int | None]:
+        return place_for_stamps(chain.end) or (chain.end, None)
+
+    chain, made = session.unused(lambda chain: place(chain)[0])
+    return chain, stamps.put_in(made, chain.end, place(chain)[1])
+
+
+def _of_timed_run(
+    request: TimeRun, chain: Chain, step: TrainingStep, timed: Run, other_cores: float
+) -> Timeline:
+    placement = in_use(request.device) or Placement("/cpu:0", "CPU:0")
+    simulated = request.step_ms is not None
+    device, name = ("CPU:0", "") if simulated else step.device or (placement.device, placement.name)
+    return Timeline(
+        device=device,
+        device_name=name,
+        step=step.description,
+        step_simulated=simulated,
+        batched=chain.end.batch_dims > 0,
+        timed=timed,
+        traced=timed,
+        detailed=False,
+        lanes=[],
+        lanes_end=None,
+        rewrites=[],
+        other_cores=other_cores,
+        stages=chain.infos,
+        alone=Alone(step_seconds=step.seconds),
+        cores=usable_cores(),
+        threads=chain.dataset.options().threading.private_threadpool_size or usable_cores(),
+        prefetched=is_prefetched(chain.end),
+        epoch_steps=chain.end.cardinality if chain.end.cardinality > 0 else None,
+        notes=tuple(filter(None, [placement.note, step.note])),
     )
 
 
@@ -106,11 +150,8 @@ def _alone(session: Session, dataset: Dataset, step: TrainingStep) -> Alone:
         raise PlaygroundError(
             "a second pass over it gave nothing. Its generator may run only once: see the Doctor."
         )
-    cpu = time.process_time()
-    stepping = lap(session, itertools.repeat(latest[0]), STEP_SECONDS, step=step.run)
-    cpu = (time.process_time() - cpu) / len(stepping.ticks)
     gaps = np.diff([tick.received for tick in reading.ticks])
-    return Alone(gaps, float(np.median([tick.done - tick.asked for tick in stepping.ticks])), cpu)
+    return Alone(gaps, *step.alone(session, latest[0], STEP_SECONDS))
 
 
 def _sized(session: Session, chain: Chain, lanes: Sequence[Lane]) -> list[Lane]:

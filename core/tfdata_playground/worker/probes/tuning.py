@@ -1,18 +1,19 @@
 """Searching for a faster pipeline that gives the same data."""
 
+import functools
 import statistics
 from collections.abc import Iterator
 
 import numpy as np
 
+from tfdata_playground import words
 from tfdata_playground.analysis.devices import usable_cores
-from tfdata_playground.analysis.speedup import is_faster
+from tfdata_playground.analysis.speedup import beyond_noise, is_faster
 from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.examination import faults
 from tfdata_playground.doctor.proposals import Proposal
-from tfdata_playground.engine.graph.arrays import alike
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import above
+from tfdata_playground.engine.lab.checksums import Checksums, same_values
 from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.errors import PlaygroundError
@@ -23,7 +24,6 @@ from tfdata_playground.worker.laps import Changes, Laps
 PAIRS = 5
 SEARCH_SHARE = 0.6
 """Of the time limit. The rest is for measuring the winner."""
-COMPARED = 64
 EXPECTED_TRIALS = 7
 
 
@@ -43,7 +43,12 @@ def run(request: Tune, session: Session) -> Tuning:
         started = session.elapsed
         pairs.append((laps.run(()).rate, laps.run(search.changes).rate))
         lap_seconds = session.elapsed - started
-    real = is_faster(pairs)
+    real = beyond_noise(pairs)
+    lost = f"Faster at first, but not in {words.count(len(pairs), 'more pair')} of runs."
+    trials = [
+        each if real or not each.outcome.startswith("Kept") else Trial(each.description, None, lost)
+        for each in search.trials
+    ]
     changes = search.changes if real else ()
     return Tuning(
         step=laps.step.description,
@@ -51,7 +56,7 @@ def run(request: Tune, session: Session) -> Tuning:
         descriptions=search.kept if real else [],
         pairs=pairs,
         original=statistics.median([before for before, _ in pairs] or [search.best]),
-        trials=search.trials,
+        trials=trials,
         whole_epochs=search.whole_epochs,
         diff=session.as_diff(changes),
     )
@@ -109,23 +114,27 @@ class _Search:
                 self.best = (self.best + again) / 2
                 pairs = [(self.best, pairs[0][1]), (again, self.laps.run(changes).rate)]
             rates = [after for _, after in pairs]
-            outcome = (self._harm(changes) or "Kept.") if is_faster(pairs) else "No gain."
+            outcome = self._judged(changes) if is_faster(pairs) else "No gain."
         except PlaygroundError as error:
             self.trials.append(Trial(proposal.description, None, f"Refused: {str(error).rstrip('.')}."))
             return
         self.trials.append(Trial(proposal.description, statistics.mean(rates), outcome))
-        if outcome == "Kept.":
+        if outcome.startswith("Kept"):
             self.changes, self.best = changes, statistics.mean(rates)
             self.kept.append(proposal.description)
+
+    @functools.cached_property
+    def _twice(self) -> tuple[Checksums, Checksums]:
+        return self._original.checksums(), self._original.checksums()
 
     @property
     def _lab(self) -> Lab:
         return self._original.changed(self.changes) if self.changes else self._original
 
-    def _harm(self, changes: Changes) -> str:
-        """Why a faster pipeline must not be used, if there is a reason. Raises `Unsettled` if that is not known."""
+    def _judged(self, changes: Changes) -> str:
+        """Whether a faster pipeline may be used. Raises `Unsettled` if that is not known."""
         original, changed = self._original, self._original.changed(changes)
-        name, end = next(iter(original.outputs.items()))
+        name = self._output
         readings = (original.orders.whole, changed.orders.whole)
         if original.orders.real.complete != changed.orders.real.complete:
             readings = (original.orders.sampled(), changed.orders.sampled())
@@ -134,10 +143,10 @@ class _Search:
                 before.batches, after.batches
             ):
                 return "Refused: the examples come in another order or in other batches."
-        if not any(map(original.calls.is_random, above(end, Kind.MAP))) and not alike(
-            original.elements.examples(end, COMPARED), changed.elements.examples(changed.chain.end, COMPARED)
-        ):
+        same, compared = same_values(*self._twice, changed.checksums())
+        if not same:
             return "Refused: it changes the values."
+        kept = f"Kept. Values were compared in the first {compared:,} elements." if compared else "Kept."
         self._faults = faults(original) if self._faults is None else self._faults
         new = sorted(faults(changed) - self._faults)
-        return f"Refused: the Doctor finds {', '.join(new)}." if new else ""
+        return f"Refused: the Doctor finds {', '.join(new)}." if new else kept

@@ -1,0 +1,71 @@
+"""The time for a batch once a run is under way. Figures that stand together all come from one `Pace`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfdata_playground.results.ids import Ints
+from tfdata_playground.results.timings import Run
+
+FEWEST_STEPS = 3
+"""An epoch that was cut off sooner than this after its start says little, and the one before it speaks."""
+RECURRING_SHARE, FEWEST_RECURRING = 0.2, 4
+"""A first batch and a short last one are compiled once. This many of an epoch's steps are part of its pace."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Means over the steps of one epoch, without its first and those that compiled."""
+
+    epoch: int
+    steps: Ints
+    """Their numbers in the run."""
+    wait: float
+    step: float
+    startup: float
+    """The wait for the epoch's first batch."""
+
+    @property
+    def seconds(self) -> float:
+        return self.wait + self.step
+
+    @property
+    def rate(self) -> float:
+        return 1 / self.seconds
+
+    @property
+    def wait_share(self) -> float:
+        return self.wait / self.seconds
+
+
+def paces(run: Run) -> list[Pace]:
+    """One for each epoch that was reached."""
+    waits, steps = np.diff(run.waits).ravel(), np.diff(run.steps).ravel()
+    found = []
+    for epoch, numbers in enumerate(np.split(np.arange(len(steps)), run.epoch_starts[1:])):
+        running = numbers[1:] if len(numbers) > 1 else numbers
+        compiling = np.isin(running, run.compiled)
+        if not (compiling.all() or compiling.sum() >= max(FEWEST_RECURRING, RECURRING_SHARE * len(running))):
+            running = running[~compiling]
+        found.append(
+            Pace(
+                epoch,
+                running,
+                float(waits[running].mean()),
+                float(steps[running].mean()),
+                float(waits[numbers[0]]),
+            )
+        )
+    return found
+
+
+def pace(run: Run) -> Pace:
+    """That of the last epoch which ran long enough to have one."""
+    *earlier, last = paces(run)
+    too_short = run.truncated and earlier and len(last.steps) < min(FEWEST_STEPS, len(earlier[-1].steps))
+    return earlier[-1] if too_short else last
+
+
+def compile_seconds(run: Run, step_seconds: float) -> float:
+    """What the steps that compiled took beyond a usual one."""
+    return float(np.maximum(0, np.diff(run.steps[list(run.compiled)]) - step_seconds).sum())

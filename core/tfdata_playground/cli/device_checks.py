@@ -1,0 +1,97 @@
+"""`devices --test`: the GPU path from end to end. Without a GPU it runs on a second logical CPU, and says so."""
+
+import importlib.util
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from tfdata_playground import words
+from tfdata_playground.analysis.devices import label
+from tfdata_playground.analysis.pace import pace
+from tfdata_playground.jobs.requests import BACKENDS, FindDevices, Script, TimeRun
+from tfdata_playground.jobs.scheduler import Scheduler
+from tfdata_playground.pipeline.notation import parse
+from tfdata_playground.reports.commands import Report, text_table
+from tfdata_playground.results.timings import Timeline
+from tfdata_playground.subject import DocumentSubject
+
+CHAIN = 'sample(name="crops")\ndecode\nresize(height=64, width=64)\ncache\nbatch(batch_size=16)\nprefetch_to_device'
+SCRIPT = """\
+import keras
+import tensorflow as tf
+
+with tf.device("{scope}"):
+    contrast = keras.layers.RandomContrast(0.1, seed=1)
+    layers = [keras.layers.Conv2D(4, 3), keras.layers.Flatten(), keras.layers.Dense(1)]
+    model = keras.Sequential([keras.Input((16, 16, 3)), *layers])
+    model.compile("sgd", "mse", jit_compile=True)
+images = tf.data.Dataset.range(70).map(lambda n: tf.ones([16 + n % 2, 16, 3])).map(lambda image: contrast(image))
+model.fit(images.map(lambda image: (image[:16], 1.0)).batch(16))
+"""
+SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool
+    detail: str
+
+
+def run(scheduler: Scheduler) -> Iterator[Check]:
+    job = scheduler.run(FindDevices())
+    if job.result is None:
+        yield Check("TensorFlow starts", False, job.failure.message if job.failure else "")
+        return
+    found = job.result
+    yield Check("TensorFlow starts", True, found.versions)
+    yield Check(
+        "A GPU is listed",
+        bool(found.gpus),
+        ", ".join(found.gpus) or f"{found.why_no_gpu} {found.how_to_get_one}",
+    )
+    device = "GPU:0" if found.gpus else "CPU:1"
+    where = label(found, device) if found.gpus else "a second logical CPU, standing in for a GPU"
+    target = DocumentSubject.of(parse(CHAIN)).target
+
+    def timed(name: str, request: TimeRun, judge: Callable[[Timeline], tuple[bool, str]]) -> Check:
+        done = scheduler.run(request)
+        if done.failure or done.result is None:
+            return Check(name, False, done.failure.message if done.failure else "")
+        return Check(name, *judge(done.result))
+
+    def stepped(timeline: Timeline) -> tuple[bool, str]:
+        took = f"{words.duration(pace(timeline.timed).step)} a step on {timeline.device_name or where}"
+        return timeline.device == device, " ".join(timeline.notes) or took
+
+    def traced(timeline: Timeline) -> tuple[bool, str]:
+        lanes = timeline.device_lanes if found.gpus else timeline.lanes
+        return bool(lanes), ", ".join(lane.name for lane in lanes) or "It saw no kernels, which needs CUPTI."
+
+    def on_backend(timeline: Timeline) -> tuple[bool, str]:
+        return (
+            True,
+            f"{words.duration(pace(timeline.timed).step)} a step on {timeline.device_name or 'the CPU'}",
+        )
+
+    built_in = TimeRun(target, device, seconds=SECONDS)
+    yield timed("A model trains on prefetched batches", built_in, stepped)
+    yield timed("The profiler sees the work", built_in, traced)
+    with tempfile.TemporaryDirectory() as folder:
+        source = SCRIPT.format(scope=f"/{device.lower()}")
+        script = Script(Path(folder, "check.py"), "", source=source)
+        request = TimeRun(script, device, seconds=SECONDS, device_chosen=True)
+        yield timed("A script fits with XLA, and a seed on the device", request, stepped)
+    for backend in filter(importlib.util.find_spec, BACKENDS[1:]):
+        plain = DocumentSubject.of(parse(CHAIN.removesuffix("_to_device"))).target
+        yield timed(
+            f"A model trains on {backend}",
+            TimeRun(plain, seconds=SECONDS, backend=backend, detailed=False),
+            on_backend,
+        )
+
+
+def report(checks: list[Check]) -> Report:
+    rows = [(check.name, "passed" if check.passed else "FAILED", check.detail) for check in checks]
+    return {"checks": list(map(asdict, checks))}, text_table(("Check", "Result", "Detail"), rows)

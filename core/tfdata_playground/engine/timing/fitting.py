@@ -1,0 +1,111 @@
+"""A user's model, stepped by Keras's own `fit`, so that everything that it was compiled with applies."""
+
+import math
+import statistics
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tfdata_playground.engine.internals.iterators import noting_elements
+from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.engine.timing.stopwatch import Stopwatch
+from tfdata_playground.engine.timing.training_step import Feeding, TrainingStep, blaming_the_step
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.task import Task
+
+MOST_RETRACES = 2
+"""Without XLA, a second shape is traced once more, for any size."""
+ENDLESS_STEPS = 10**7
+
+
+class FitStep(TrainingStep):
+    def __init__(self, model: Any, fit: Callable[..., Any], name: str) -> None:
+        if getattr(model, "optimizer", None) is None:
+            raise PlaygroundError(f"the model {name} is not compiled, so it has no training step.")
+        self._model, self._fit = model, fit
+        self._keras = sys.modules["tf_keras" if hasattr(model, "_steps_per_execution") else "keras"]
+        backend = self._keras.backend.backend()
+        compiles = backend == "jax" or (bool(model.jit_compile) and not model.run_eagerly)
+        super().__init__(
+            f"training step of the script's model, {name}" + f", on {backend}" * (backend != "tensorflow"),
+            lambda _: None,
+            math.inf if compiles else MOST_RETRACES,
+            epoch_steps=getattr(fit, "keywords", {}).get("steps_per_epoch"),
+        )
+        self.backend = backend
+        self._each = int(getattr(model, "steps_per_execution", None) or 1)
+        self._sample: Any = None
+
+    def train(self, dataset: Dataset, epochs: int, feeding: Feeding) -> bool:
+        known = self.epoch_steps or int(dataset.cardinality())
+        watch, latest = feeding.watch, list[tuple[float, Any]]()
+        state = {"stopped": False, "left": math.inf}
+
+        def begin_epoch(*_: Any) -> None:
+            state["left"] = known if known > 0 else math.inf
+            feeding.begin_epoch()
+
+        def end_step(*_: Any) -> None:
+            """Keras has waited for the device, to turn the logs into numbers."""
+            done, asked = watch.now(), watch.ticks[-1].done if watch.ticks else 0.0
+            count = int(max(1, min(self._each, state["left"])))
+            state["left"] -= count
+            if count == self._each == 1 and latest:
+                feeding.took(latest[-1][1])
+                watch.tick(latest[-1][0], done)
+            else:
+                feeding.waits_inferred, share = True, (done - asked) / count
+                for number in range(1, count + 1):
+                    feeding.took(self._sample)
+                    watch.tick(
+                        asked + number * share - min(share, self.seconds or share), asked + number * share
+                    )
+            latest.clear()
+            if feeding.is_over():
+                state["stopped"] = self._model.stop_training = True
+
+        class Clock(self._keras.callbacks.Callback):  # type: ignore[name-defined,misc]
+            on_train_begin = staticmethod(lambda *_: watch.restart())
+            on_epoch_begin = staticmethod(begin_epoch)
+
+            def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+                end_step()
+
+        settings = {"steps_per_epoch": ENDLESS_STEPS} if known == tf.data.INFINITE_CARDINALITY else {}
+        with (
+            blaming_the_step(),
+            noting_elements(lambda element: latest.append((watch.now(), element))),
+            warnings.catch_warnings(action="ignore"),  # of an epoch whose length was not known
+        ):
+            self._fit(dataset, epochs=epochs, verbose=0, callbacks=[Clock()], shuffle=False, **settings)
+        return bool(state["stopped"])
+
+    def alone(self, task: Task, element: Any, seconds: float) -> tuple[float, float]:
+        self._sample, before = element, self.seconds
+        self.seconds, feeding, cpu = 0, _Alone(Stopwatch(task), seconds, 3 * self._each), time.process_time()
+        try:
+            self.train(tf.data.Dataset.from_tensors(element).repeat(), ENDLESS_STEPS, feeding)
+        finally:
+            self.seconds = before
+        ticks = feeding.watch.ticks
+        steps = [tick.done - tick.received for tick in ticks[self._each :]]
+        return statistics.median(steps), (time.process_time() - cpu) / len(ticks)
+
+
+class _Alone:
+    def __init__(self, watch: Stopwatch, seconds: float, fewest: int) -> None:
+        self.watch, self.waits_inferred = watch, False
+        self._seconds, self._fewest = seconds, fewest
+
+    def begin_epoch(self) -> None:
+        pass
+
+    def took(self, element: Any) -> None:
+        pass
+
+    def is_over(self) -> bool:
+        return len(self.watch.ticks) > self._fewest and self.watch.steady_seconds >= self._seconds
