@@ -76,5 +76,10 @@ Draw = Callable[[Screen], None]
 """What a page's `ask` returns: its drawing, which already holds the answers that it needs."""
 
 
+FORMER_TABS = {"Stages": "Detail", "Look inside": "Detail"}
+"""What the Timeline's tabs are called in stored links."""
+
+
 def open_tab(view: View, names: Sequence[str]) -> str:
-    return view.tab if view.tab in names else names[0]
+    wanted = view.tab if view.tab in names else FORMER_TABS.get(view.tab, "")
+    return wanted if wanted in names else names[0]

@@ -21,8 +21,6 @@ LONGEST_HANDOVER = 0.003
 """On a slow or busy machine, taking a batch from a full buffer can take this long."""
 SHORTEST_STALL = 0.1
 """Starting any iterator takes a few hundredths of a second."""
-AHEAD = 0.75
-"""An input that takes less than this share of a step stays ahead of it, although its batches vary."""
 HIDEABLE = 1.5
 """An input of up to this many steps loses two thirds of its wait to a prefetch, or all of it."""
 
@@ -31,7 +29,7 @@ HIDEABLE = 1.5
 class Verdict:
     cause: Cause | None
     lane: Lane | None = None
-    """The slow stage, or the buffer that fills. It is known once the run has been traced."""
+    """The stage at work during the waits, or the buffer that fills. It is known once the run has been traced."""
     seconds: float = 0
     """What a cause that comes once in a run or an epoch costs each time."""
 
@@ -56,7 +54,7 @@ def verdict(timeline: Timeline) -> Verdict:
         if now.epoch == 0 and _is_cached(timeline, lane):
             return Verdict("first-epoch", lane, waiting)
         if not timeline.prefetched and now.wait <= HIDEABLE * now.step:
-            return Verdict("no-overlap")
+            return Verdict("no-overlap", lane)
         return Verdict("slow-stage", lane)
     extra = first.startup - now.startup + (first.wait - now.wait) * batches if now.epoch else 0
     has_cache = any(stage.name in ("cache", "snapshot") for stage in timeline.stages)
@@ -67,19 +65,19 @@ def verdict(timeline: Timeline) -> Verdict:
 
 
 def waits(timeline: Timeline, now: Pace) -> bool:
-    shortest = LONGEST_HANDOVER if _runs_ahead(timeline) else SHORTEST_WAIT
+    shortest = LONGEST_HANDOVER if _runs_ahead(timeline, 1) else SHORTEST_WAIT
     return now.wait >= shortest and now.wait_share >= (SEVERE if shares_cores(timeline) else FINE)
 
 
 def shares_cores(timeline: Timeline) -> bool:
     """A step that computes on the CPU makes even a fast, prefetched input wait for a core now and then."""
-    return _runs_ahead(timeline) and timeline.device.startswith("CPU") and not timeline.step_simulated
+    return _runs_ahead(timeline, 2) and timeline.device.startswith("CPU") and not timeline.step_simulated
 
 
-def _runs_ahead(timeline: Timeline) -> bool:
-    """Alone, the input is clearly quicker than the step, and it has a buffer to fill."""
+def _runs_ahead(timeline: Timeline, factor: float) -> bool:
+    """Alone, the input is this many times quicker than the step, and it has a buffer to fill."""
     gaps = timeline.alone.input_gaps
-    return timeline.prefetched and len(gaps) > 0 and gaps.mean() < AHEAD * timeline.alone.step_seconds
+    return timeline.prefetched and len(gaps) > 0 and factor * gaps.mean() < timeline.alone.step_seconds
 
 
 def recorded_verdict(recording: Recording) -> Verdict | None:

@@ -50,8 +50,12 @@ def overlap_html(
 
 
 def _panel(window: Window, before: Window | None, axis: float) -> Markup:
-    start_up = f", after a start-up of {words.duration(window.skipped)}" if window.skipped else ""
-    beyond = f" The last ends at {words.duration(window.seconds)}." if window.seconds > axis else ""
+    start_up = f", from {words.duration(window.skipped)} on" if window.skipped else ""
+    beyond = (
+        f" (batch {len(window.steps)} ends at {words.duration(window.seconds)})"
+        if window.seconds > axis
+        else ""
+    )
     idle = zip([0, *window.steps[:-1, 1]], window.steps[:, 0], strict=True)
     ready = [(n, span) for n, span in enumerate(window.ready) if span[1] - span[0] > SHORTEST_SHOWN * axis]
     lanes = [
@@ -131,7 +135,7 @@ def _ticks(axis: float) -> Markup:
     rough = axis * 1000 / TICKS
     power = 10 ** math.floor(math.log10(rough))
     gap = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-    marks = (number * gap for number in range(int(0.95 * axis * 1000 / gap) + 1))
+    marks = (number * gap for number in range(int(0.88 * axis * 1000 / gap) + 1))
     return join(
         fill(Markup('<span style="left: {:.2f}%">{:g} ms</span>'), mark / axis / 10, mark) for mark in marks
     )

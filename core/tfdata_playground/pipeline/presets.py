@@ -18,7 +18,18 @@ BATCH: Step = ("batch", {"batch_size": 8})
 PREFETCH: Step = ("prefetch", {"buffer_size": 2})
 SLOW_READ: Step = ("map", {"expression": "x", "cost_ms": 20})
 
-LANDING = straight(PHOTOS, *DECODE, "cache", SHUFFLE, AUGMENT, "normalize", BATCH, PREFETCH)
+LANDING = straight(
+    PHOTOS,
+    DECODE[0],
+    ("resize", {"height": 192, "width": 192, "num_parallel_calls": 4}),
+    "cache",
+    SHUFFLE,
+    ("random_crop", {"height": 160, "width": 160}),
+    "normalize",
+    ("batch", {"batch_size": 16}),
+    PREFETCH,
+)
+"""Its batches are large enough that making one takes several milliseconds, which the Timeline can show."""
 
 CACHED: list[Step | str] = [PHOTOS, *DECODE, "cache", SHUFFLE]
 SHUFFLE_ONCE: Step = ("shuffle", {"buffer_size": 400, "reshuffle_each_iteration": False})

@@ -180,7 +180,7 @@ def recorded(recording: Recording) -> tuple[str, bool]:
         return f"{use} It has no tf.data events, so the input was not judged.", False
     asked = words.count(len(recording.waits), "call")
     share = covered(recording.waits) / recording.seconds
-    waited = f"{use} The program waited for input {share:.1%} of that time, in {asked}"
+    waited = f"{use} The program waited for input {share:.1%} of the time, in {asked}"
     if found.cause == "no-overlap":
         return f"{waited}: nothing is prepared during the step. End the pipeline with prefetch.", True
     if found.cause:

@@ -14,6 +14,7 @@ from tfdata_playground.figures.run_details import recording_figure
 from tfdata_playground.figures.tables import table_html
 from tfdata_playground.files import uploads
 from tfdata_playground.jobs.requests import ReadProfile
+from tfdata_playground.limits import MAX_PROFILE_BYTES
 from tfdata_playground.reports import timing_summaries, verdicts
 from tfdata_playground.results.timings import Recording
 
@@ -43,4 +44,8 @@ def _draw(reply: Reply[Recording] | None, screen: Screen) -> None:
             picture(table_html(timing_summaries.recording_table(recording)), "recorded lanes", False)
             text.note(timing_summaries.recording_source(recording))
     label = "An .xplane.pb file, or a zip of a log directory, as TensorBoard(profile_batch=...) writes them"
-    st.file_uploader(label.replace("_", r"\_"), key=f"profile {screen.visitor.opened}")
+    st.file_uploader(
+        label.replace("_", r"\_"),
+        key=f"profile {screen.visitor.opened}",
+        max_upload_size=MAX_PROFILE_BYTES // 10**6,
+    )

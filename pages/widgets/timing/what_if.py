@@ -68,10 +68,9 @@ class _Form:
         def number(name: str, label: str, low: float, high: float, **options: Any) -> None:
             st.number_input(label, low, high, defaults[name], key=f"{name} {self.key}", width=170, **options)
 
-        with st.container(horizontal=True, gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall", vertical_alignment="bottom"):
             for stage, _ in self.now.calls:
-                place, _, name = names[stage].partition(". ")
-                label = f"Parallel calls in {name} (stage {place})".replace("_", r"\_")
+                label = f"Parallel calls in {names[stage]}".replace("_", r"\_")
                 number(f"calls {stage}", label, 1, 256)
             number("depth", "Prefetch", 0, MAX_PREFETCH)
             st.selectbox(

@@ -137,7 +137,7 @@ def _of_timed_run(
         cores=usable_cores(),
         threads=chain.dataset.options().threading.private_threadpool_size or usable_cores(),
         prefetched=is_prefetched(chain.end),
-        epoch_steps=chain.end.cardinality if chain.end.cardinality > 0 else None,
+        epoch_steps=step.epoch_steps or (chain.end.cardinality if chain.end.cardinality > 0 else None),
         notes=tuple(filter(None, [placement.note, step.note])),
     )
 
