@@ -22,11 +22,11 @@ def decode(path: Any, label: Any) -> Any:
 
 
 def resize(image: Any, label: Any) -> Any:
-    return tf.image.resize(image, [128, 128]), label
+    return tf.image.resize(image, [192, 192]), label
 
 
 def crop(element: Any, seed: Any) -> Any:
-    return tf.image.stateless_random_crop(element[0], [88, 88, 3], seed), element[1]
+    return tf.image.stateless_random_crop(element[0], [160, 160, 3], seed), element[1]
 
 
 def normalize(image: Any, label: Any) -> Any:
@@ -46,7 +46,7 @@ else:
     st.text(f"{ds.element_spec} {list(ds.take(10).as_numpy_iterator())}")
     stages = [ds := ds.map(decode, 4), ds := ds.map(resize, 4), ds := ds.cache(), ds := ds.shuffle(150, seed)]
     stages += [ds := tf.data.Dataset.zip(ds, seeds).map(crop), ds := ds.map(normalize)]
-    stages += [(ds := ds.batch(8)).unbatch(), ds.prefetch(2).unbatch()]
+    stages += [(ds := ds.batch(16)).unbatch(), ds.prefetch(2).unbatch()]
     for stage in stages:
         images = [image / max(1, image.max()) for image, _ in stage.take(10).as_numpy_iterator()]
         st.image(images, width=44, clamp=True)

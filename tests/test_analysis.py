@@ -12,10 +12,11 @@ from tfdata_playground.analysis import devices, shuffle
 from tfdata_playground.analysis.events import Event, Events
 from tfdata_playground.analysis.lanes import build_lanes, covered, lane_of
 from tfdata_playground.analysis.pictures import range_fault
-from tfdata_playground.analysis.timeline import totals, verdict
+from tfdata_playground.analysis.timeline import totals
 from tfdata_playground.figures.flow import flow_html, marked_spec
 from tfdata_playground.figures.shuffle import order_html
 from tfdata_playground.figures.timeline import merged, timeline_figure
+from tfdata_playground.reports import verdicts
 from tfdata_playground.results.probes import (
     Devices,
     Element,
@@ -118,13 +119,18 @@ def test_start_up_is_told_apart_from_waiting():
 
 
 @pytest.mark.parametrize(
-    ("device", "simulated", "named"),
-    [("GPU:1", False, True), ("CPU:0", False, False), ("GPU:0", True, False)],
+    ("device", "simulated", "lane", "subject"),
+    [
+        ("GPU:1", False, "GPU", "The GPU is busy"),
+        ("CPU:0", False, "Step on the CPU", "The step runs"),
+        ("GPU:0", True, "GPU (simulated)", "The simulated GPU is busy"),
+    ],
 )
-def test_only_a_real_step_on_a_gpu_is_labelled_gpu(device, simulated, named):
+def test_only_a_real_step_on_a_gpu_is_called_gpu_and_no_more(device, simulated, lane, subject):
     run = timeline([1.0, 1.0], device, simulated)
-    assert ("GPU" in verdict(run)[0]) is named
-    assert any("GPU" in text for text in timeline_figure(run, 300).layout.yaxis.ticktext) is named
+    assert verdicts.stepper(run) == lane
+    assert verdicts.arithmetic(run).endswith(f"{subject} 50% of the time.")
+    assert timeline_figure(run, 300).layout.yaxis.ticktext[-1] == f"<b>{lane}</b>"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The throughput model and the verdict, on runs that are made up from arithmetic."""
+"""The throughput model, on runs that are made up from arithmetic."""
 
 import json
 from dataclasses import replace
@@ -8,7 +8,6 @@ import pytest
 
 from tfdata_playground.analysis import prediction
 from tfdata_playground.analysis.lanes import lane_of
-from tfdata_playground.analysis.timeline import verdict
 from tfdata_playground.analysis.traces import for_perfetto
 from tfdata_playground.changes import Place, Set, insert
 from tfdata_playground.results.specs import StageInfo, TensorInfo
@@ -71,15 +70,6 @@ def test_a_scenario_becomes_the_changes_that_measure_it():
         insert("prefetch", Place("m"), buffer_size=2),
         insert("cache", Place("m")),
     )
-
-
-@pytest.mark.parametrize(
-    ("read", "start"), [(0.004, "Model-bound"), (0.006, "Input-bound"), (0.026, "Severely input-bound")]
-)
-def test_the_verdict_turns_at_5_and_20_percent(read, start):
-    sentence, concern = verdict(serial_run(read, 0.1))
-    assert sentence.startswith(start)
-    assert concern == sentence.endswith("The limit is map, 100% of it in Python.") == (read > 0.005)
 
 
 def test_the_trace_for_perfetto_holds_every_span_in_microseconds():

@@ -62,7 +62,7 @@ def test_compare_shows_both_chains_on_every_page_and_the_share_link_restores_the
     expect(page.locator(".flow")).to_have_count(2)
     card(page, "cache").drag_to(card(page, "random_crop"))
     for name, texts in [
-        ("Timeline", ["the simulated step waited"] * 2),
+        ("Timeline", ["The simulated GPU is busy"] * 2),
         ("Shuffle", ["Each epoch has a new order", "Every epoch has the same order"]),
         ("Images", ["new version", "frozen"]),
     ]:
@@ -114,7 +114,7 @@ def test_files_are_not_read_without_the_token(app, page, data_root, token):
 
 def test_a_timed_run_shows_progress_and_can_be_cancelled_leaving_the_older_result_marked(app, page):
     page.goto(app.link(NUMBERS, "timeline", step="simulated"))
-    expect(page.locator("p.headline")).to_contain_text("waited for input")
+    expect(page.locator("p.headline")).to_contain_text("take turns")
     enter(page, "take", "count", 5)
     card(page, "map").locator(".name").click()
     card(page, "map").get_by_text("More settings").click()

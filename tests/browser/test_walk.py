@@ -19,7 +19,7 @@ def current_chain(page):
 
 def test_the_walk(app, page, data_root, engine, tmp_path):
     page.goto(f"{app.url}/?token={app.token}")
-    expect(headline(page)).to_have_text("The chain turns 144 elements into 18 batches of 8.")
+    expect(headline(page)).to_have_text("The chain turns 144 elements into 9 batches of 16.")
     expect(page.locator(".flow .row").last).to_be_in_viewport(ratio=1)
     expect(page.locator("button.add")).to_be_in_viewport(ratio=1)
     assert page.locator(".flow img").count() > 50
@@ -33,21 +33,20 @@ def test_the_walk(app, page, data_root, engine, tmp_path):
     expect(page.locator(".mark.same")).to_have_count(0)
 
     go(page, "Shuffle")
-    expect(headline(page)).to_have_text(re.compile(r"^A batch holds 4\.\d of 6 classes"))
+    expect(headline(page)).to_have_text(re.compile(r"^A batch holds 5\.\d of 6 classes"))
     enter(page, "shuffle", "buffer_size", 1)
-    expect(headline(page)).to_contain_text("18 of 18 batches hold a single class")
+    expect(headline(page)).to_contain_text("6 of 9 batches hold a single class")
 
     go(page, "Timeline")
-    expect(page.locator(".ytick", has_text="prefetch")).to_be_visible()
+    expect(headline(page)).to_contain_text("Input and step overlap")
     card(page, "prefetch").get_by_role("button", name="Delete").click()
-    expect(page.locator(".ytick", has_text="prefetch")).to_have_count(0)
-    expect(headline(page)).to_have_text(re.compile(r"once running, the [CG]PU waited for input [1-9]"))
-    expect(page.locator(".ytick", has_text="wait for input")).to_be_visible()
+    expect(headline(page)).to_contain_text("Input and step take turns, so their times add")
+    expect(page.locator(".overlap .names")).to_contain_text("GPU")
 
     go(page, "Build")
     field(page, "sample", "source").select_option("folder")
     enter(page, "folder", "path", photo_folder(data_root / "my [own] photos", each=5))
-    expect(headline(page)).to_have_text("The chain turns 10 elements into 2 batches of up to 8.")
+    expect(headline(page)).to_have_text("The chain turns 10 elements into 1 batch of 10.")
 
     page.get_by_text("Show code").click()
     page.get_by_test_id("stCode").hover()

@@ -43,7 +43,8 @@ def verdict(timeline: Timeline) -> Verdict:
     batches = timeline.epoch_steps or len(now.steps) + 1
     waiting = now.wait * batches if waits(timeline, now) else 0
     ends = timeline.epoch_steps is not None or len(run.epoch_starts) > 1
-    stall = last.startup - now.wait if ends else 0
+    # A busy machine can hold up any one batch, so the traced run has to stall too.
+    stall = min(last.startup, paces(timeline.traced)[-1].startup) - now.wait if ends else 0
     if stall >= max(SHORTEST_STALL, SEVERE * (stall + batches * now.seconds), waiting):
         filling = _slowest(timeline, timeline.traced.waits[timeline.traced.epoch_starts[-1:]], last.epoch)
         if last.epoch == 0 and _is_cached(timeline, filling):

@@ -27,7 +27,9 @@ with tf.device("{scope}"):
     model = keras.Sequential([keras.Input((16, 16, 3)), *layers])
     model.compile("sgd", "mse", jit_compile=True)
 images = tf.data.Dataset.range(70).map(lambda n: tf.ones([16 + n % 2, 16, 3])).map(lambda image: contrast(image))
-model.fit(images.map(lambda image: (image[:16], 1.0)).batch(16))
+batches = images.map(lambda image: (image[:16], 1.0)).batch(16)
+with tf.device("{scope}"):
+    model.fit(batches)
 """
 SECONDS = 0.5
 

@@ -58,14 +58,10 @@ def phase_table(timeline: Timeline) -> Table:
 def cores_needed(timeline: Timeline) -> str:
     cores, serial = cores_to_feed(timeline)
     step = words.duration(timeline.alone.step_seconds)
-    sentence = (
-        f"Predicted: to keep a step of {step} fed, the input needs {words.count(cores, 'core')} to itself."
-    )
     if serial:
-        sentence += (
-            f" No number is enough while {serial.name} is held to one thread, or to Python's interpreter."
-        )
-    return sentence
+        held = "is held to one thread, or to Python's interpreter"
+        return f"Predicted: more cores would not keep a step of {step} fed, because {serial.name} {held}."
+    return f"Predicted: to keep a step of {step} fed, the input needs {words.count(cores, 'core')} to itself."
 
 
 def device_use(timeline: Timeline) -> str:

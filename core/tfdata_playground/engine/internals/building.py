@@ -65,3 +65,8 @@ def before_runtime_starts(action: Callable[[bool], None]) -> None:
         runtime.ensure_initialized()
 
     runtime.ensure_initialized, runtime.set_visible_devices = start, choose
+
+
+def device_scope() -> str:
+    """What an enclosing `tf.device` asks for, or nothing."""
+    return str(context.context().device_name)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any, Literal, NoReturn
 
+from tfdata_playground.engine import internals
 from tfdata_playground.engine.internals import iterators
 from tfdata_playground.engine.scripts.reads import Reads
 from tfdata_playground.engine.source.frames import all_stacks, held_threads, is_users, stack, user_sites
@@ -37,6 +38,8 @@ class Step:
     """Keras's own `fit` of the model, with the script's settings for its steps."""
     call: tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]] | None = None
     """That of `train_on_batch`, with its arguments."""
+    device: str = field(default_factory=internals.device_scope)
+    """That of a `tf.device` around it, if there is one."""
 
     @property
     def site(self) -> Site | None:

@@ -4,6 +4,7 @@ import ctypes
 import os
 import platform
 from dataclasses import dataclass
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -100,11 +101,26 @@ def _use(device: str) -> None:
 def _start() -> None:
     """A card can be listed and yet not start, as when its driver is too old or another program has locked it."""
     try:
+        _open_each(tf.config.get_visible_devices("GPU"))
         tf.config.list_logical_devices()
     except (tf.errors.OpError, RuntimeError) as error:
         reason = last_line(str(error)).rstrip(".")
-        _fallback.append(f"The GPU could not start, so this ran on the CPU. TensorFlow's reason: {reason}.")
+        _fallback.append(f"The GPU could not start, so this ran on the CPU. The reason given: {reason}.")
         tf.config.set_visible_devices([], "GPU")
+
+
+def _open_each(gpus: list[Any]) -> None:
+    """If one of several cards cannot be opened, TensorFlow fails with a lock held, and can never start again."""
+    if len(gpus) < 2 or not _can_load("libcuda.so.1"):
+        return
+    driver, listed = ctypes.CDLL("libcuda.so.1"), tf.config.list_physical_devices("GPU")
+    for gpu in gpus:
+        card, context, reason = ctypes.c_int(), ctypes.c_void_p(), ctypes.c_char_p()
+        driver.cuDeviceGet(ctypes.byref(card), listed.index(gpu))
+        if code := driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), card):
+            driver.cuGetErrorString(code, ctypes.byref(reason))
+            raise RuntimeError(f"GPU {listed.index(gpu)}: {(reason.value or b'').decode() or code}")
+        driver.cuDevicePrimaryCtxRelease_v2(card)
 
 
 def find() -> Devices:

@@ -23,10 +23,11 @@ ENDLESS_STEPS = 10**7
 
 
 class FitStep(TrainingStep):
-    def __init__(self, model: Any, fit: Callable[..., Any], name: str) -> None:
+    def __init__(self, model: Any, fit: Callable[..., Any], name: str, scope: str = "") -> None:
+        """`scope` is that of a `tf.device` around the script's call."""
         if getattr(model, "optimizer", None) is None:
             raise PlaygroundError(f"the model {name} is not compiled, so it has no training step.")
-        self._model, self._fit = model, fit
+        self._model, self._fit, self._scope = model, fit, scope
         self._keras = sys.modules["tf_keras" if hasattr(model, "_steps_per_execution") else "keras"]
         backend = self._keras.backend.backend()
         compiles = backend == "jax" or (bool(model.jit_compile) and not model.run_eagerly)
@@ -37,6 +38,9 @@ class FitStep(TrainingStep):
             epoch_steps=getattr(fit, "keywords", {}).get("steps_per_epoch"),
         )
         self.backend = backend
+        asked = tf.DeviceSpec.from_string(scope)
+        if asked.device_type == "CPU":
+            self.device = f"CPU:{asked.device_index or 0}", ""
         self._each = int(getattr(model, "steps_per_execution", None) or 1)
         self._sample: Any = None
 
@@ -78,6 +82,7 @@ class FitStep(TrainingStep):
         settings = {"steps_per_epoch": ENDLESS_STEPS} if known == tf.data.INFINITE_CARDINALITY else {}
         with (
             blaming_the_step(),
+            tf.device(self._scope or None),
             noting_elements(lambda element: latest.append((watch.now(), element))),
             warnings.catch_warnings(action="ignore"),  # of an epoch whose length was not known
         ):

@@ -38,9 +38,11 @@ def step_for(request: Timed[Any], session: Session, chain: Chain) -> TrainingSte
     if request.step:
         step = _own_step(_take_step(request.step, session), request.step.name, placement.scope)
     elif run and run.step and run.step.fit and loaded.model is not None:
-        step = FitStep(loaded.model, run.step.fit, loaded.model.name)
+        step = FitStep(loaded.model, run.step.fit, loaded.model.name, run.step.device)
     elif run and loaded.intake.taken and (found := loop_step(run)):
-        step = _function_step(f"the script's own step, {found[0]}", found[1], placement.scope)
+        step = _function_step(
+            f"the script's own step, {found[0]}", found[1], (run.step and run.step.device) or placement.scope
+        )
     else:
         note = "The script's own step cannot be called by itself, so a built-in model stands in for it."
         step = _built_in_step(request, session, chain, placement.scope)

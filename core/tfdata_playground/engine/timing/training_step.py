@@ -47,7 +47,7 @@ class TrainingStep:
     epoch_steps: int | None = None
     """Where a script ends its epochs by a count."""
     device: tuple[str, str] | None = None
-    """Its kind and number, and its name, if a backend other than TensorFlow has chosen it."""
+    """Its kind and number, and its name, if the script or a backend other than TensorFlow has chosen it."""
     note: str = ""
 
     def train(self, dataset: Dataset, epochs: int, feeding: Feeding) -> bool:
