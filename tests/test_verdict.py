@@ -116,6 +116,16 @@ def test_one_compilation_for_a_short_last_batch_is_no_part_of_the_pace():
     assert judged(timeline_of(compiled)) == ("slow-stage", "map")
 
 
+def test_all_steps_of_an_epochs_first_execution_are_its_start_up():
+    run = replace(run_of([[0.3] * 4 + [0.02] * 16], 0.002), steps_at_once=4)
+    assert (pace(run).wait, pace(run).startup) == pytest.approx((0.02, 1.14))
+
+
+def test_an_epoch_that_was_cut_off_after_a_few_steps_gives_no_pace():
+    run = replace(run_of([even(0.02), [0.1] * 5], 0.002), truncated=True)
+    assert (pace(run).epoch, pace(run).wait) == (0, pytest.approx(0.02))
+
+
 def test_compiling_in_step_after_step_is_the_cause():
     run = run_of([even(0.04)], 0.002, compiling=range(0, BATCHES, 2))
     assert judged(timeline_of(run)) == ("recompiling", None)

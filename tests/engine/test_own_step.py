@@ -64,6 +64,20 @@ def test_a_scripts_own_step_is_timed_and_its_slow_stage_is_found(engine, script,
     assert (len(timeline.timed.steps), timeline.timed.waits_inferred) == (8, inferred)
 
 
+def test_a_step_that_reads_inside_its_graph_is_traced_before_the_clock_starts(engine, script):
+    counting = f"""
+import keras
+class Counting(keras.Sequential):
+    def train_step(self, data):
+        assert data[0].shape[0] is None, "it was traced for one batch size, and will be traced again"
+        return super().train_step(data)
+model = Counting([keras.Input((3,)), keras.layers.Dense(2)])
+model.compile("sgd", {LOSS}, steps_per_execution=4)
+model.fit(train)
+"""
+    assert engine.timeline(script(SLOW_PAIRS + counting, ""), epochs=1).timed.examples == 16
+
+
 def test_class_weights_reach_the_step(engine, script):
     checking = f"""
 import keras

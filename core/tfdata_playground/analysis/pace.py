@@ -7,7 +7,7 @@ import numpy as np
 from tfdata_playground.results.ids import Ints
 from tfdata_playground.results.timings import Run
 
-FEWEST_STEPS = 3
+FEWEST_STEPS = 7
 """An epoch that was cut off sooner than this after its start says little, and the one before it speaks."""
 RECURRING_SHARE, FEWEST_RECURRING = 0.2, 4
 """A first batch and a short last one are compiled once. This many of an epoch's steps are part of its pace."""
@@ -43,19 +43,14 @@ def paces(run: Run) -> list[Pace]:
     waits, steps = np.diff(run.waits).ravel(), np.diff(run.steps).ravel()
     found = []
     for epoch, numbers in enumerate(np.split(np.arange(len(steps)), run.epoch_starts[1:])):
-        running = numbers[1:] if len(numbers) > 1 else numbers
+        starting = numbers[: run.steps_at_once]
+        running = numbers[len(starting) :] if len(numbers) > len(starting) else numbers
         compiling = np.isin(running, run.compiled)
         if not (compiling.all() or compiling.sum() >= max(FEWEST_RECURRING, RECURRING_SHARE * len(running))):
             running = running[~compiling]
-        found.append(
-            Pace(
-                epoch,
-                running,
-                float(waits[running].mean()),
-                float(steps[running].mean()),
-                float(waits[numbers[0]]),
-            )
-        )
+        wait = float(waits[running].mean())
+        startup = max(0.0, float(waits[starting].sum()) - wait * (len(starting) - 1))
+        found.append(Pace(epoch, running, wait, float(steps[running].mean()), startup))
     return found
 
 

@@ -76,6 +76,8 @@ class Run:
     """Start and end of the making of each batch, where a prefetch does that ahead of the step's asking."""
     waits_inferred: bool = False
     """The step reads its batches inside a graph, so a wait is the time beyond what the step takes alone."""
+    steps_at_once: int = 1
+    """With `steps_per_execution`, this many steps share one reading of the clock."""
 
     @property
     def rate(self) -> float:

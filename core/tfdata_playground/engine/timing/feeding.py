@@ -65,6 +65,7 @@ def feed(
         tuple(feeding.compiled),
         stamps.spans(watch.started_at, times[:, 1]) if stamps else None,
         feeding.waits_inferred,
+        step.at_once,
     )
 
 

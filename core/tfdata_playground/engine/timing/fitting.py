@@ -11,6 +11,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground.engine.internals.iterators import noting_elements
+from tfdata_playground.engine.ops.pairs import with_spec
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.stopwatch import Stopwatch
 from tfdata_playground.engine.timing.training_step import Feeding, TrainingStep, blaming_the_step
@@ -41,8 +42,10 @@ class FitStep(TrainingStep):
         asked = tf.DeviceSpec.from_string(scope)
         if asked.device_type == "CPU":
             self.device = f"CPU:{asked.device_index or 0}", ""
-        self._each = int(getattr(model, "steps_per_execution", None) or 1)
+        self.at_once = int(getattr(model, "steps_per_execution", None) or 1)
         self._sample: Any = None
+        self.spec: Any = None
+        """The pipeline's. Warming up on a sample's own, narrower spec would leave a trace for the timed run."""
 
     def train(self, dataset: Dataset, epochs: int, feeding: Feeding) -> bool:
         known = self.epoch_steps or int(dataset.cardinality())
@@ -56,9 +59,9 @@ class FitStep(TrainingStep):
         def end_step(*_: Any) -> None:
             """Keras has waited for the device, to turn the logs into numbers."""
             done, asked = watch.now(), watch.ticks[-1].done if watch.ticks else 0.0
-            count = int(max(1, min(self._each, state["left"])))
+            count = int(max(1, min(self.at_once, state["left"])))
             state["left"] -= count
-            if count == self._each == 1 and latest:
+            if count == self.at_once == 1 and latest:
                 feeding.took(latest[-1][1])
                 watch.tick(latest[-1][0], done)
             else:
@@ -91,13 +94,18 @@ class FitStep(TrainingStep):
 
     def alone(self, task: Task, element: Any, seconds: float) -> tuple[float, float]:
         self._sample, before = element, self.seconds
-        self.seconds, feeding, cpu = 0, _Alone(Stopwatch(task), seconds, 3 * self._each), time.process_time()
+        self.seconds, feeding, cpu = (
+            0,
+            _Alone(Stopwatch(task), seconds, 3 * self.at_once),
+            time.process_time(),
+        )
         try:
-            self.train(tf.data.Dataset.from_tensors(element).repeat(), ENDLESS_STEPS, feeding)
+            copies = with_spec(tf.data.Dataset.from_tensors(element).repeat(), self.spec)
+            self.train(copies, ENDLESS_STEPS, feeding)
         finally:
             self.seconds = before
         ticks = feeding.watch.ticks
-        steps = [tick.done - tick.received for tick in ticks[self._each :]]
+        steps = [tick.done - tick.received for tick in ticks[self.at_once :]]
         return statistics.median(steps), (time.process_time() - cpu) / len(ticks)
 
 

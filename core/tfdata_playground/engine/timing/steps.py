@@ -51,6 +51,8 @@ def step_for(request: Timed[Any], session: Session, chain: Chain) -> TrainingSte
             return step
     if getattr(step, "backend", request.backend) != "tensorflow":
         step.device = device_in_use()
+    if isinstance(step, FitStep):
+        step.spec = chain.dataset.element_spec
     for element in session.fresh(chain).take(1):
         step.seconds = step.alone(session, element, 0)[0]
     return step

@@ -49,6 +49,8 @@ class TrainingStep:
     device: tuple[str, str] | None = None
     """Its kind and number, and its name, if the script or a backend other than TensorFlow has chosen it."""
     note: str = ""
+    at_once: int = 1
+    """How many steps one call makes."""
 
     def train(self, dataset: Dataset, epochs: int, feeding: Feeding) -> bool:
         """True if `feeding` ended the run, and false if the epochs did."""
