@@ -7,3 +7,11 @@ class PlaygroundError(Exception):
 
 class Unsettled(PlaygroundError):
     """An experiment gave no answer. The message says why, to follow the words "not checked:"."""
+
+
+class Misfit(PlaygroundError):
+    """A changed pipeline cannot be built."""
+
+    def __init__(self, message: str, stage: str | None = None) -> None:
+        super().__init__(message)
+        self.stage = stage

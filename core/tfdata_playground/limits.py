@@ -21,6 +21,7 @@ MAX_NOTEBOOK_BYTES = 100_000_000
 """With its outputs, which may be pictures."""
 MAX_PROFILE_BYTES = 1_000_000_000
 MAX_SERVICE_WORKERS = 8
+MOST_REORDERED = 6
 FULL_PASS_SHARE = 5
 """`check` reads every element for this many times an experiment's time: a quarter of the limit. The app takes one."""
 RUN_SECONDS, MAX_RUN_SECONDS = 1.5, 3_600

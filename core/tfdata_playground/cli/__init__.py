@@ -13,6 +13,7 @@ for command in (
     serve.serve,
     pipelines.run,
     pipelines.check,
+    pipelines.orders,
     timing.profile,
     timing.tune,
     records.records,

@@ -10,12 +10,16 @@ from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Json, Memory, Module, Seconds, Target
 from tfdata_playground.doctor.rules import known_ids
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.requests import SurveyOrders
 from tfdata_playground.limits import FULL_PASS_SHARE
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.reports import commands
+from tfdata_playground.reports import orders as order_reports
 from tfdata_playground.results import doctor_report
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.subject.opening import open_target, open_targets
+
+Ignore = Annotated[list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")]
 
 
 def run(
@@ -45,9 +49,7 @@ def check(
     shards: Annotated[
         bool, typer.Option("--shards", help="The targets are workers' shares of one dataset.")
     ] = False,
-    ignore: Annotated[
-        list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")
-    ] = None,
+    ignore: Ignore = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Also exit with 1 if something was not checked.")
     ] = False,
@@ -61,7 +63,7 @@ def check(
     if shards and len(subject.targets) < 2:
         raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
     limits = common.limits(seconds, memory)
-    ignored = known_ids(name for names in ignore or () for name in names.split(","))
+    ignored = _ignored(ignore)
     with common.scheduler(limits) as scheduler:
         job = scheduler.run(subject.diagnosis(limits, shards, ignored, FULL_PASS_SHARE))
         diagnosis = doctor_report.so_far(job.result, job.failure)
@@ -70,6 +72,36 @@ def check(
             raise PlaygroundError(subject.locate(job.failure, job.stages))
     print(json.dumps(doctor_report.as_data(diagnosis)) if as_json else doctor_report.as_text(diagnosis))
     raise typer.Exit(0 if diagnosis.ok and not (strict and diagnosis.not_checked) else 1)
+
+
+def orders(
+    context: typer.Context,
+    target: Target,
+    stages: Annotated[
+        str,
+        typer.Option(
+            metavar="A,B,...",
+            help="Up to six, by id or, in a script, by line. Default: the five that matter most.",
+        ),
+    ] = "",
+    ignore: Ignore = None,
+    module: Module = False,
+    as_json: Json = False,
+    seconds: Seconds = None,
+    memory: Memory = None,
+) -> None:
+    """Judge every order of some stages, and say which are right and why."""
+    subject = open_targets([target], context.obj, module)
+    limits = common.limits(seconds, memory)
+    named = tuple(name.strip() for name in stages.split(",") if name.strip())
+    request = subject.reordering(SurveyOrders, limits, _ignored(ignore), named=named)
+    with common.scheduler(limits) as scheduler:
+        _, survey = common.answer(scheduler, request, subject)
+    common.show(order_reports.report(survey), as_json)
+
+
+def _ignored(given: list[str] | None) -> frozenset[str]:
+    return known_ids(name for names in given or () for name in names.split(","))
 
 
 def export(

@@ -48,8 +48,8 @@ def examine(
     yield diagnosis, 0
     suspects: list[tuple[Rule, Found, set[str]]] = []
     for number, rule in enumerate(rules, 1):
-        found, reason = _run(rule, lab)
-        reason = reason or blind_spot(rule, lab) or (unseen if rule.needs == "evaluation data" else "")
+        found, reason = outcome(rule, lab)
+        reason = reason or (unseen if rule.needs == "evaluation data" else "")
         diagnosis.not_checked.remove(NotChecked(rule.id, OUT_OF_TIME))
         if reason and not found:
             diagnosis.not_checked.append(NotChecked(rule.id, reason))
@@ -59,7 +59,7 @@ def examine(
             # One costly stage hides the next, so a speed note may come back at any other.
             excused = lab.chain.ops if rule.severity == "note" else [other.op for other in found]
             suspects.append((rule, fault, {op.key for op in excused} - {fault.op.key}))
-            diagnosis.findings.append(_finding(rule, fault))
+            diagnosis.findings.append(finding(rule, fault))
         yield diagnosis, 0.7 * number / len(rules)
     for number, (rule, fault, others) in enumerate(suspects):
         if working := next((fix for fix in fault.fixes if _works(rule, fix, lab, others)), None):
@@ -72,6 +72,12 @@ def faults(lab: Lab) -> set[str]:
     """The ids of the errors and warnings alone, with no fix tried."""
     rules = (rule for rule in RULES.values() if rule.severity != "note" and not rule.needs)
     return {rule.id for rule in rules if _run(rule, lab)[0]}
+
+
+def outcome(rule: Rule, lab: Lab) -> tuple[list[Found], str]:
+    """What it found, and why it could have missed a fault."""
+    found, reason = _run(rule, lab)
+    return found, reason or blind_spot(rule, lab)
 
 
 def _run(rule: Rule, lab: Lab) -> tuple[list[Found], str]:
@@ -111,7 +117,7 @@ def _works(rule: Rule, fix: Fix, lab: Lab, others: set[str]) -> bool:
     return not reason and all(still.op.key in others for still in again)
 
 
-def _finding(rule: Rule, fault: Found) -> Finding:
+def finding(rule: Rule, fault: Found) -> Finding:
     site, function = fault.site or fault.op.site, fault.op.function
     code = getattr(function.python, "__code__", None) if function else None
     if code and not is_users(code.co_filename):
@@ -121,6 +127,7 @@ def _finding(rule: Rule, fault: Found) -> Finding:
         rule=rule.id,
         severity=rule.severity,
         evidence=fault.evidence,
+        summary=rule.summary,
         consequence=rule.consequence,
         exhibit=fault.exhibit,
         fix=Fix(fault.advice or rule.advice),

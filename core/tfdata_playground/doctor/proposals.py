@@ -16,6 +16,7 @@ from tfdata_playground.engine.graph.ops import (
     between,
     carries_data,
     endless,
+    last_working,
     main_path,
 )
 from tfdata_playground.errors import PlaygroundError
@@ -72,7 +73,7 @@ def needs_calls_in_turn(lab: Lab, op: Op) -> bool:
 
 
 def with_prefetch(end: Op, depth: Scalar) -> Iterator[Proposal]:
-    last = next(op for op in reversed(main_path(end)) if not op.is_a(Kind.OPTIONS, Kind.SAME))
+    last = last_working(end)
     if not last.is_a(Kind.PREFETCH):
         yield Proposal(
             f"Add prefetch({depth}) at the end.", (insert("prefetch", Place(last.key), buffer_size=depth),)
@@ -157,7 +158,7 @@ def stripped(chain: "Chain") -> tuple[Change, ...]:
 
 def switches(chain: "Chain") -> tuple[Switch, ...]:
     """For the Timeline. They are judged by the graph alone, so that they are known before anything runs."""
-    last = next(op for op in reversed(main_path(chain.end)) if not op.is_a(Kind.OPTIONS, Kind.SAME))
+    last = last_working(chain.end)
     prefetched = last.is_a(Kind.PREFETCH)
     if last.utility:
         prefetch: tuple[Change, ...] = ()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from tfdata_playground.changes import Change
+from tfdata_playground.doctor.roles import Pairs
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.results.failures import Site
@@ -72,6 +73,8 @@ class Rule:
 
     id: ClassVar[str]
     severity: ClassVar[Severity]
+    summary: ClassVar[str]
+    """The fault in a few words, to follow "otherwise"."""
     consequence: ClassVar[str]
     advice: ClassVar[str]
     """The fix in words."""
@@ -86,6 +89,10 @@ class Rule:
     """The kinds of op that could hold its fault in a place that cannot be looked into."""
     follows_first_input: ClassVar[bool] = False
     """Whether, of Datasets that are joined one after another or mixed, it reasons about the first alone."""
+    ordering: ClassVar[Pairs] = ()
+    """The pairs of stages whose order its verdict depends on. With none, it is not asked about orders."""
+    wastes: ClassVar[bool] = False
+    """Whether its fault costs time or memory, and leaves the data right."""
 
     def __init_subclass__(cls) -> None:
         RULES[cls.id] = cls()

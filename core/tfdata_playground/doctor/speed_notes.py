@@ -11,6 +11,9 @@ from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.errors import PlaygroundError, Unsettled
 from tfdata_playground.results.findings import Bars, Fix
 
+SHORTEST_HIDDEN = 0.002
+"""A prefetch that hides fewer seconds than this for each batch is not worth a note."""
+
 
 def recurring_maps(lab: Lab) -> Iterator[tuple[str, Op]]:
     """The script's own training maps that run in every epoch."""
@@ -33,10 +36,17 @@ def changed_op(lab: Lab, change: Fix, op: Op) -> tuple[Lab, Op] | None:
 
 
 def if_faster(
-    lab: Lab, output: str, op: Op, change: Fix, how: str, step_seconds: float = 0, most_gain: float = math.inf
+    lab: Lab,
+    output: str,
+    op: Op,
+    change: Fix,
+    how: str,
+    step_seconds: float = 0,
+    most_gain: float = math.inf,
+    later: bool = False,
 ) -> Iterator[Found]:
     """`how` completes "... a second as it is, and 200 `how`"."""
-    race = lab.race(change.changes, output, step_seconds)
+    race = lab.race(lab.changed(change.changes), output, step_seconds, later)
     if race.faster and race.after > most_gain * race.before:
         lab.doubt("a change seemed to gain more than it can, so something else slowed the runs without it")
     elif race.doubt and not race.faster:

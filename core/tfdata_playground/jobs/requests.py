@@ -16,7 +16,7 @@ from tfdata_playground.limits import RUN_SECONDS, Limits
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import Program
 from tfdata_playground.pipeline.record_settings import Sharding
-from tfdata_playground.results import probes, timings
+from tfdata_playground.results import orders, probes, timings
 from tfdata_playground.results.findings import Diagnosis
 from tfdata_playground.results.records import ParseTrial, Written
 from tfdata_playground.tfrecord.inspection import Inspection, Mark
@@ -115,6 +115,8 @@ class Request(Generic[R]):
     """Of the worker that answers it."""
     is_timing: ClassVar[bool] = False
     """Whether its result is a speed, which other work on the machine would lower."""
+    redraw_seconds: ClassVar[float] = 1.5
+    """How long a page goes on showing a partial result when there is a newer one."""
 
     @property
     def queue(self) -> Queue:
@@ -213,6 +215,44 @@ class Diagnose(Probe[Diagnosis]):
 
 
 @dataclass(frozen=True)
+class Reordering(Probe[R]):
+    """It judges the training data with its stages in other orders. The fields are as for `Diagnose`."""
+
+    role = "background"
+    keeps_validation = True
+    looks_inside = (Generated, Script, Live)
+    others: tuple[Target, ...] = ()
+    ignore: frozenset[str] = frozenset()
+    time_budget: float = 6
+    document: tuple[str, Access] | None = None
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return (self.target, *self.others)
+
+
+@dataclass(frozen=True)
+class SurveyOrders(Reordering[orders.Survey]):
+    redraw_seconds = 0.6
+    chosen: tuple[str, ...] = ()
+    """Keys of stages. Unless two of them can move, the usual ones are taken."""
+    named: tuple[str, ...] = ()
+    """In place of that, stages as the command line names them. One that cannot move is refused."""
+    infer: bool = True
+    """If not, every experiment is run on every order."""
+
+
+@dataclass(frozen=True)
+class ExamineOrder(Reordering[orders.Examined]):
+    stages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RepairOrder(Reordering[orders.Repair]):
+    pass
+
+
+@dataclass(frozen=True)
 class PreviewStages(Probe[probes.Preview]):
     shows_model = True
     looks_inside = (Script,)  # a document has cards for those stages already
@@ -220,6 +260,8 @@ class PreviewStages(Probe[probes.Preview]):
     follow: int | None = None
     time_budget: float = 1.5
     """After this many seconds a few elements will do, and the check against the untouched pipeline is left out."""
+    epoch: int = 1
+    """1 or 2."""
 
 
 @dataclass(frozen=True)

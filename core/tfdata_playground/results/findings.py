@@ -70,6 +70,8 @@ class Finding:
     """In a notebook. `line` is then a line of that cell."""
     function: str = ""
     """The name of the Python function that the stage calls."""
+    summary: str = ""
+    """The fault in a few words."""
 
 
 FULL_PASS = "full-pass"

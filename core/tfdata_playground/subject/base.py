@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from tfdata_playground.access import Access
 from tfdata_playground.codegen.layout import Flow, Part
@@ -18,6 +18,7 @@ from tfdata_playground.pipeline.record_settings import Sharding
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import StageInfo
 
+Reordering = TypeVar("Reordering", bound=requests.Reordering[Any])
 INPUT_SECONDS = 0.4
 NO_TRAINING = (
     "Training needs the sample fashion as its source: only that has held-out images for a true accuracy."
@@ -108,8 +109,8 @@ class Subject(ABC):
 
     # The requests.
 
-    def preview(self, follow: int | None = None) -> requests.PreviewStages:
-        return requests.PreviewStages(self.target, follow)
+    def preview(self, follow: int | None = None, epoch: int = 1) -> requests.PreviewStages:
+        return requests.PreviewStages(self.target, follow, epoch=epoch)
 
     def elements(self, count: int) -> requests.TakeElements:
         return requests.TakeElements(self.target, count)
@@ -135,6 +136,14 @@ class Subject(ABC):
             pass_share=pass_share,
             time_budget=limits.experiment_seconds,
             document=self.document,
+        )
+
+    def reordering(
+        self, kind: type[Reordering], limits: Limits, ignore: Iterable[str] = (), **fields: Any
+    ) -> Reordering:
+        first, *others = self.targets
+        return kind(
+            first, tuple(others), frozenset(ignore), limits.experiment_seconds, self.document, **fields
         )
 
     def timing(

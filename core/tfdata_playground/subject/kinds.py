@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE, Access
-from tfdata_playground.changes import Change
+from tfdata_playground.changes import Change, Move
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.notebooks import is_notebook
@@ -92,6 +92,10 @@ class DocumentSubject(Subject):
     def changed(self, changes: tuple[Change, ...]) -> Self:
         return self.of(applied(self.pipeline, changes), self.output, self.access)
 
+    def becomes(self, other: Subject, moves: tuple[Move, ...]) -> bool:
+        """Whether these moves are all that sets the two apart."""
+        return isinstance(other, DocumentSubject) and self.changed(moves).targets == other.targets
+
     def diff_with(self, changes: tuple[Change, ...]) -> str:
         before = self.source.splitlines(keepends=True)
         after = self.changed(changes).source.splitlines(keepends=True)
@@ -139,6 +143,16 @@ class ScriptSubject(Subject):
 
     def changed(self, changes: tuple[Change, ...]) -> "ScriptSubject":
         return ScriptSubject(replace(self.script, changes=self.script.changes + changes))
+
+    def becomes(self, other: Subject, moves: tuple[Move, ...]) -> bool:
+        """Whether `other` is this script with stages moved, perhaps by a longer way than `moves`."""
+        if not isinstance(other, ScriptSubject):
+            return False
+        own = self.script.changes
+        start, rest = other.script.changes[: len(own)], other.script.changes[len(own) :]
+        same = replace(other.script, changes=start, name=self.script.name) == self.script
+        only_moved = all(isinstance(change, Move) for change in rest)
+        return same and only_moved and (len(self.outputs) == 1 or rest == moves)
 
     def with_outputs(self, names: tuple[str, ...]) -> "ScriptSubject":
         return ScriptSubject(replace(self.script, name=names[0], names=names))

@@ -9,6 +9,7 @@ from tfdata_playground.analysis.identity import Examples
 from tfdata_playground.changes import Change, Move, Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import batched_later, before, buffer_for, on_path, reshuffles, shuffles
+from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, between
@@ -22,6 +23,8 @@ class BatchBeforeShuffle(Rule):
 
     id = "batch-before-shuffle"
     severity = "warning"
+    summary = "batches keep the same members"
+    ordering = SEQUENCE
     concerns = (
         Kind.BATCH,
         Kind.PADDED_BATCH,

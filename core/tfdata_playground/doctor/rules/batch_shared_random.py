@@ -10,6 +10,7 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import batched_later, before, on_path
+from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, alike
 from tfdata_playground.engine.graph.kinds import Ids, Kind
@@ -26,6 +27,8 @@ class BatchSharedRandom(Rule):
 
     id = "batch-shared-random"
     severity = "warning"
+    summary = "a whole batch shares one random draw"
+    ordering = VALUES
     concerns = (
         Kind.MAP,
         Kind.BATCH,

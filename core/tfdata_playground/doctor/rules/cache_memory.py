@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tfdata_playground.changes import Remove
 from tfdata_playground.doctor.memory import against_memory, held
+from tfdata_playground.doctor.roles import ANY, VALUES, Pair, Role
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import endless
@@ -18,6 +19,9 @@ class CacheMemory(Rule):
 
     id = "cache-memory"
     severity = "warning"
+    summary = "the cache does not fit in memory"
+    ordering = (*VALUES, Pair(Role.CACHE, ANY))
+    wastes = True
     concerns = (Kind.CACHE,)
     consequence = "Memory grows all through the first epoch, until the process is killed."
     advice = "Cache smaller elements, such as encoded or uint8 images, or give the cache a file name."

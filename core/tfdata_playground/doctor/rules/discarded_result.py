@@ -21,6 +21,7 @@ class DiscardedResult(Rule):
 
     id = "discarded-result"
     severity = "error"
+    summary = "a stage's result is thrown away"
     consequence = "The stage never runs, although the code reads as if it did."
     advice = "Assign the result, and go on from it."
     faulty = """

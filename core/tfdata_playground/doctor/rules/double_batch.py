@@ -19,6 +19,7 @@ class DoubleBatch(Rule):
 
     id = "double-batch"
     severity = "warning"
+    summary = "batches are batched again"
     concerns = (
         Kind.BATCH,
         Kind.PADDED_BATCH,

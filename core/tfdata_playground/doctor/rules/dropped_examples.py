@@ -6,6 +6,7 @@ from tfdata_playground import words
 from tfdata_playground.changes import Remove, Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import on_path
+from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, carries_data, endless, upstream
@@ -21,6 +22,8 @@ class DroppedExamples(Rule):
 
     id = "dropped-examples"
     severity = "warning"
+    summary = "examples are dropped"
+    ordering = SEQUENCE
     concerns = (
         Kind.BATCH,
         Kind.PADDED_BATCH,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.roles import Pair, Role
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, above, endless, main_path
@@ -20,6 +21,8 @@ class EmptyDataset(Rule):
 
     id = "empty-dataset"
     severity = "error"
+    summary = "nothing comes out"
+    ordering = (Pair(Role.BATCH, Role.BATCH | Role.REPEAT),)
     consequence = "There is nothing to train or evaluate on."
     advice = "Check this stage's condition, count or list of files against the data that reaches it."
     faulty = "ds = data.shuffle(120).batch(256, drop_remainder=True)"

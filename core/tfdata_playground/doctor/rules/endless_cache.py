@@ -6,6 +6,7 @@ from tfdata_playground import words
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, on_path
+from tfdata_playground.doctor.roles import Pair, Role
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between, endless, main_path
@@ -19,6 +20,8 @@ class EndlessCache(Rule):
 
     id = "endless-cache"
     severity = "error"
+    summary = "the cache grows for ever"
+    ordering = (Pair(Role.CACHE, Role.REPEAT),)
     concerns = (
         Kind.CACHE,
         Kind.REPEAT,

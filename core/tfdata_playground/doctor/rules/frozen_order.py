@@ -17,6 +17,7 @@ from tfdata_playground.doctor.places import (
     shuffle_after,
     shuffles,
 )
+from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between
@@ -34,6 +35,8 @@ class FrozenOrder(Rule):
 
     id = "frozen-order"
     severity = "warning"
+    summary = "every epoch has the same order"
+    ordering = SEQUENCE
     concerns = (Kind.CACHE,)
     follows_first_input = True
     consequence = "Every epoch has the same batches in the same order, which tends to slow learning."

@@ -9,6 +9,7 @@ from tfdata_playground import words
 from tfdata_playground.changes import Change, Set
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.places import shuffles
+from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import digest
 from tfdata_playground.engine.graph.kinds import Kind
@@ -33,6 +34,8 @@ class InertAugmentation(Rule):
 
     id = "inert-augmentation"
     severity = "warning"
+    summary = "the augmentation changes nothing"
+    ordering = VALUES
     concerns = (Kind.MAP,)
     consequence = "The model trains without an augmentation that you count on."
     advice = "Check that the random op's result is used, and that its range suits the values."

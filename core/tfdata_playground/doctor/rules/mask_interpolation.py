@@ -6,6 +6,7 @@ import numpy as np
 
 from tfdata_playground.changes import Change, Set
 from tfdata_playground.doctor import exhibits, masks, rewrites
+from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
@@ -20,6 +21,8 @@ class MaskInterpolation(Rule):
 
     id = "mask-interpolation"
     severity = "error"
+    summary = "masks get classes that are not there"
+    ordering = VALUES
     concerns = (Kind.MAP, Kind.BATCH, Kind.PADDED_BATCH)
     consequence = "Along every border the mask holds classes that are not there."
     advice = 'Move the mask on its own, with method="nearest" or interpolation="nearest".'

@@ -5,12 +5,9 @@ from collections.abc import Iterator
 from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
-from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
+from tfdata_playground.doctor.speed_notes import SHORTEST_HIDDEN, if_faster, recurring_maps
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import main_path
-
-SHORTEST_SECONDS = 0.002
-"""Hiding less than this is not worth a note."""
+from tfdata_playground.engine.graph.ops import gets_a_prefetch, main_path
 
 
 class NoPrefetch(Rule):
@@ -20,6 +17,7 @@ class NoPrefetch(Rule):
 
     id = "no-prefetch"
     severity = "note"
+    summary = "the step waits for every batch"
     consequence = "The device waits while each batch is prepared."
     advice = "End the pipeline with prefetch."
     setup = (
@@ -36,16 +34,11 @@ class NoPrefetch(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         name, end = next(iter(lab.training.items()))
-        options = end.dataset.options()
-        injected = (
-            options.experimental_optimization.inject_prefetch is not False
-            and options.autotune.enabled is not False
-        )
-        if injected or on_path(end, Kind.PREFETCH) or not any(recurring_maps(lab)):
+        if gets_a_prefetch(end) or on_path(end, Kind.PREFETCH) or not any(recurring_maps(lab)):
             return
         if not (rate := lab.rate(name)):
             lab.doubt("too few elements came in time to measure a speed")
-        elif rate < 1 / SHORTEST_SECONDS:
+        elif rate < 1 / SHORTEST_HIDDEN:
             last = next(op for op in reversed(main_path(end)) if not op.is_a(Kind.OPTIONS))
             for proposal in proposals.with_prefetch(end, 2):
                 added = fix("Add a prefetch at the end.", *proposal.changes)

@@ -10,6 +10,7 @@ from tfdata_playground.changes import Change, Remove, Set
 from tfdata_playground.doctor import exhibits, masks
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import on_path, shuffle_after, shuffles
+from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import digest
 from tfdata_playground.engine.graph.kinds import Ids, Kind
@@ -33,6 +34,8 @@ class PairsMisaligned(Rule):
 
     id = "pairs-misaligned"
     severity = "error"
+    summary = "inputs get the wrong labels or masks"
+    ordering = VALUES
     concerns = (
         Kind.ZIP,
         Kind.MAP,

@@ -6,6 +6,7 @@ from tfdata_playground import words
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after
+from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import between, endless
@@ -20,6 +21,9 @@ class PartialCache(Rule):
 
     id = "partial-cache"
     severity = "warning"
+    summary = "the cache is never filled"
+    ordering = SEQUENCE
+    wastes = True
     concerns = (Kind.CACHE,)
     consequence = "The stages above the cache run again in every epoch."
     advice = "Take first, then cache."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, on_path, shuffles
+from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, between, main_path
@@ -17,6 +18,8 @@ class RepeatBeforeShuffle(Rule):
 
     id = "repeat-before-shuffle"
     severity = "note"
+    summary = "epochs run into each other"
+    ordering = SEQUENCE
     concerns = (Kind.REPEAT,)
     follows_first_input = True
     consequence = "Some examples come twice before others have come once."

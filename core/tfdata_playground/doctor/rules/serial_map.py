@@ -19,6 +19,7 @@ class SerialMap(Rule):
 
     id = "serial-map"
     severity = "note"
+    summary = "a slow map runs one call at a time"
     concerns = (Kind.MAP,)
     consequence = "One core works while the others wait."
     advice = "Pass num_parallel_calls=tf.data.AUTOTUNE."

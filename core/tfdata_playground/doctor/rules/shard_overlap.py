@@ -23,6 +23,7 @@ class ShardOverlap(Rule):
 
     id = "shard-overlap"
     severity = "error"
+    summary = "workers get the same examples"
     concerns = (
         Kind.BATCH,
         Kind.PADDED_BATCH,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.memory import held, maps_just_above, shuffle_above
+from tfdata_playground.doctor.roles import EVERYTHING
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Kind
 
@@ -21,6 +22,9 @@ class ShuffleAfterDecode(Rule):
 
     id = "shuffle-after-decode"
     severity = "note"
+    summary = "the shuffle holds decoded examples"
+    ordering = EVERYTHING
+    wastes = True
     concerns = (Kind.SHUFFLE,)
     consequence = (
         "The buffer takes more memory than it needs, and the first batch waits for all of it to be decoded."

@@ -20,6 +20,7 @@ from tfdata_playground.doctor.places import (
     utility_behind,
     with_arguments,
 )
+from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, main_path
@@ -39,6 +40,8 @@ class SkewedSplit(Rule):
 
     id = "skewed-split"
     severity = "warning"
+    summary = "the split parts the classes"
+    ordering = SEQUENCE
     concerns = (
         Kind.BATCH,
         Kind.PADDED_BATCH,

@@ -21,6 +21,7 @@ from tfdata_playground.doctor.places import (
     utility_behind,
     with_arguments,
 )
+from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, between, main_path, upstream
@@ -47,6 +48,8 @@ class SplitLeak(Rule):
 
     id = "split-leak"
     severity = "error"
+    summary = "training examples leak into validation"
+    ordering = SEQUENCE
     concerns = (
         Kind.BATCH,
         Kind.PADDED_BATCH,

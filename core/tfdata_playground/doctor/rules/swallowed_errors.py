@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Kind
 
@@ -22,6 +23,8 @@ class SwallowedErrors(Rule):
 
     id = "swallowed-errors"
     severity = "warning"
+    summary = "errors drop examples in silence"
+    ordering = VALUES
     concerns = (Kind.IGNORE_ERRORS,)
     consequence = "Part of the data is missing, and it is often a part with something in common."
     advice = "Fix the cause of the error. Pass log_warning=True to see what is still dropped."

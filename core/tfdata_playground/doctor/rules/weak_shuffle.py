@@ -10,6 +10,7 @@ from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.memory import maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for, on_path, shuffle_after, shuffles
+from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between, main_path, most_elements
@@ -29,6 +30,8 @@ class WeakShuffle(Rule):
 
     id = "weak-shuffle"
     severity = "warning"
+    summary = "batches hold mostly one class"
+    ordering = SEQUENCE
     concerns = (
         Kind.BATCH,
         Kind.PADDED_BATCH,

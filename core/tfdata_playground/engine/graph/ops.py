@@ -171,3 +171,16 @@ def gives_up_order(op: Op, end: Op) -> bool:
     if op.args["deterministic"] is None:
         return end.dataset.options().deterministic is False
     return not op.args["deterministic"]
+
+
+def gets_a_prefetch(end: Op) -> bool:
+    """TensorFlow adds one at the end, unless the options forbid it."""
+    options = end.dataset.options()
+    return (
+        options.experimental_optimization.inject_prefetch is not False
+        and options.autotune.enabled is not False
+    )
+
+
+def last_working(end: Op) -> Op:
+    return next((op for op in reversed(main_path(end)) if not op.is_a(Kind.OPTIONS, Kind.SAME)), end)

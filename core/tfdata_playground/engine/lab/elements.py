@@ -26,7 +26,7 @@ from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.specs import TensorInfo, leaves
 
-SAMPLE, SMALL_SAMPLE = 256, 16
+SMALL_SAMPLE = 16
 MOST_BYTES = 60_000_000
 SHOWN = (0, 3, 12, 27, 48, 75)
 """The places of the examples whose values are kept to be shown."""
@@ -86,7 +86,9 @@ class Elements:
     def changed(self, op: Op, count: int, changes: Changes, after: Hook | None) -> list[Item]:
         """As `first`, with the replay changed."""
         items, examples, size = list[Item](), 0, 0
-        dataset = not_rewritten(self._sampled(op, SAMPLE, unshuffled(op), changes, after=after))
+        dataset = not_rewritten(
+            self._sampled(op, self._runs.sample_size, unshuffled(op), changes, after=after)
+        )
         try:
             for item in self._items(dataset, 1 / 2):
                 items.append(item)
@@ -112,7 +114,7 @@ class Elements:
     def two_epochs(self, op: Op, repeated: bool) -> tuple[EpochValues, EpochValues]:
         """`repeated` runs them in one iterator, as a `repeat` further down would."""
         try:
-            return self._two_epochs(op, repeated, SAMPLE)
+            return self._two_epochs(op, repeated, self._runs.sample_size)
         except TooSlow:
             return self._two_epochs(op, repeated, SMALL_SAMPLE)
 
@@ -121,7 +123,9 @@ class Elements:
         passed, errors, damaged, complete = 0, list[str](), 0, False
         source = op.inputs[0]
         if sampled:
-            dataset = self._sampled(source, 4 * SAMPLE, unshuffled(op), one_pass(source), serial=True)
+            dataset = self._sampled(
+                source, 4 * self._runs.sample_size, unshuffled(op), one_pass(source), serial=True
+            )
         else:
             replay = self._runs.replay(one_pass(source), serial=True)
             dataset = replay.finish(replay.build(source))
@@ -132,7 +136,7 @@ class Elements:
                     damaged += isinstance(element, tf.errors.DataLossError)
                 else:
                     passed += 1
-                if len(errors) >= 16 * SAMPLE:
+                if len(errors) >= 16 * self._runs.sample_size:
                     break
             else:
                 complete = True
@@ -170,7 +174,7 @@ class Elements:
         )
         epochs, seen = (EpochValues(), EpochValues()), Counter[int | None]()
         for number in range(1 if repeated or twice else 2):
-            items = itertools.islice(self._items(dataset, 1 / 2), 8 * SAMPLE)
+            items = itertools.islice(self._items(dataset, 1 / 2), 8 * self._runs.sample_size)
             for example, arrays in (pair for item in items for pair in item.examples()):
                 epoch = epochs[min(1, seen[example]) if repeated or twice else number]
                 seen[example] += 1
@@ -200,7 +204,9 @@ class Elements:
                 if sample.stride > 1
                 else "from the start of each file"
             )
-            self._runs.sampling["values"] = f"Values were checked on up to {2 * SAMPLE:,} examples, {where}."
+            self._runs.sampling["values"] = (
+                f"Values were checked on up to {2 * self._runs.sample_size:,} examples, {where}."
+            )
         replay = self._runs.replay(sample.changes, *changes, **options)
         return replay.finish(last(replay.build(op)))
 

@@ -25,7 +25,7 @@ Changer = Callable[[tuple[Change, ...]], Chain]
 class Lab:
     def __init__(self, runs: Runs, shards: bool, change: Changer, trained_on: int = 1) -> None:
         """The first `trained_on` outputs are training data."""
-        self._runs, self._change = runs, change
+        self.runs, self._change = runs, change
         self._variants: dict[tuple[Change, ...], Lab] = {}
         self.chain, self.shards = runs.chain, shards
         ends = list(self.chain.ends.items())
@@ -48,11 +48,11 @@ class Lab:
 
     def doubt(self, reason: str) -> None:
         """The rule that is running goes on, but if it finds nothing, it was not checked."""
-        self._runs.doubts.append(reason)
+        self.runs.doubts.append(reason)
 
     def take_doubts(self) -> list[str]:
-        doubts = list(self._runs.doubts)
-        self._runs.doubts.clear()
+        doubts = list(self.runs.doubts)
+        self.runs.doubts.clear()
         return doubts
 
     @property
@@ -64,19 +64,22 @@ class Lab:
     def changed(self, changes: tuple[Change, ...]) -> "Lab":
         """Raises `PlaygroundError` if the changes do not fit this pipeline."""
         if changes not in self._variants:
-            runs = replace(self._runs, chain=self._change(changes), sampling={}, doubts=[], errors=[])
-            self._variants[changes] = Lab(
-                runs, self.shards, lambda more: self._change(changes + more), len(self.training)
-            )
+            self._variants[changes] = self.variant(changes)
         return self._variants[changes]
 
-    def race(self, changes: tuple[Change, ...], output: str, step_seconds: float = 0) -> races.Race:
-        return races.race(self._runs, self.changed(changes)._runs, output, step_seconds)
+    def variant(self, changes: tuple[Change, ...]) -> "Lab":
+        """As `changed`, for one that is not kept."""
+        runs = replace(self.runs, chain=self._change(changes), sampling={}, doubts=[], errors=[])
+        return Lab(runs, self.shards, lambda more: self._change(changes + more), len(self.training))
+
+    def race(self, other: "Lab", output: str, step_seconds: float = 0, later: bool = False) -> races.Race:
+        """Whether `other` is faster. `later` is as in an epoch after the first."""
+        return races.race(self.runs, other.runs, output, step_seconds, later)
 
     def checksums(self) -> Checksums:
         """Of the first output."""
-        return checksums(self._runs, self.chain.end)
+        return checksums(self.runs, self.chain.end)
 
-    def rate(self, output: str) -> float:
+    def rate(self, output: str, later: bool = False) -> float:
         """Elements a second, with nothing consuming them."""
-        return races.rate(self._runs, output)
+        return races.rate(self.runs, output, later)

@@ -15,6 +15,7 @@ from tfdata_playground.engine.timing.stopwatch import Stopwatch, other_cpu_secon
 PAIRS = 3
 LAP_SECONDS, LONGEST_LAP_SECONDS = 0.15, 1.5
 FEWEST_ELEMENTS = 8
+CACHED_ELEMENTS, CACHED_BATCHES = 32, 4
 BUSY_SHARE = 0.25
 """Of the cores. With more of them taken by others, parallel calls may have none to gain from."""
 
@@ -29,9 +30,9 @@ class Race:
     """Why a gain could have been missed."""
 
 
-def race(original: Runs, changed: Runs, output: str, step_seconds: float = 0) -> Race:
-    """Alternating runs, each feeding a simulated step of this length."""
-    datasets = [_as_it_runs(runs, runs.chain.ends[output]) for runs in (original, changed)]
+def race(original: Runs, changed: Runs, output: str, step_seconds: float = 0, later: bool = False) -> Race:
+    """Alternating runs, each feeding a simulated step of this length. `later` is as in an epoch after the first."""
+    datasets = [_as_it_runs(runs, runs.chain.ends[output], later) for runs in (original, changed)]
     pairs: list[Pair] = []
     started, others = time.monotonic(), other_cpu_seconds()
     while not pairs or (len(pairs) < PAIRS and is_faster(pairs)):
@@ -49,15 +50,25 @@ def race(original: Runs, changed: Runs, output: str, step_seconds: float = 0) ->
     return Race(before, after, is_faster(pairs), doubt)
 
 
-def rate(runs: Runs, output: str) -> float:
-    return _rate(runs, _as_it_runs(runs, runs.chain.ends[output]), 0)
+def rate(runs: Runs, output: str, later: bool = False) -> float:
+    return _rate(runs, _as_it_runs(runs, runs.chain.ends[output], later), 0)
 
 
-def _as_it_runs(runs: Runs, end: Op) -> Dataset:
+def _as_it_runs(runs: Runs, end: Op, later: bool) -> Dataset:
     """With its own options and no ids, but with nothing to wait for before the first element."""
     changes = unshuffled(end)
     changes |= {op: {"count": min(op.args["count"], 10)} for op in above(end, Kind.SKIP)}
-    replay = runs.session.replay(runs.chain, ids=False, changes=changes)
+    caches = above(end, Kind.CACHE) if later else []
+
+    def as_if_full(op: Op, ds: Dataset) -> Dataset:
+        """A cache is filled with a few elements before the first comes out, and then gives them for ever."""
+        if op in caches:
+            ds = ds.repeat().skip(CACHED_ELEMENTS)
+        if any(op is cache.inputs[0] for cache in caches):
+            ds = ds.take(CACHED_BATCHES if op.batch_dims else CACHED_ELEMENTS)
+        return ds
+
+    replay = runs.session.replay(runs.chain, ids=False, changes=changes, after=as_if_full)
     return replay.finish(replay.build(end), end)
 
 

@@ -53,6 +53,8 @@ class Runs:
     chain: Chain
     time_budget: float
     """The seconds that one run may take."""
+    sample_size: int = 256
+    """About this many examples have their values looked at, and never more than twice as many."""
     sampler: Sampler = field(default_factory=Sampler)
     sampling: dict[str, str] = field(default_factory=dict)
     """For each kind of experiment that took a sample, a sentence that says which."""

@@ -6,12 +6,13 @@ from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.loading.loader import Purpose, load
 from tfdata_playground.engine.ops.nests import opened
 from tfdata_playground.engine.replay.rearrange import rearranged
-from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.errors import Misfit
 from tfdata_playground.jobs.requests import Generated, Target
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.program import generate
+from tfdata_playground.results.failures import Failure
 
 
 def changed(
@@ -31,5 +32,6 @@ def changed(
     outputs = [target.output for target in targets if isinstance(target, Generated)]
     loaded = load([Generated.of(pipeline, program, output) for output in outputs], purpose)
     if (failure := naming.first_problem(program) or loaded.failure) or loaded.chain is None:
-        raise PlaygroundError(failure.message if failure else "the changed chain has no stage that can run.")
+        failure = failure or Failure("the changed chain has no stage that can run.")
+        raise Misfit(failure.message, failure.stage)
     return loaded.chain

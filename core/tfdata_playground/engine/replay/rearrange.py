@@ -22,7 +22,7 @@ from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.scripts.utilities import called_again
 from tfdata_playground.engine.source.origins import Dataset, Origin, UtilityCall
 from tfdata_playground.engine.source.reach import rewritten
-from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.errors import Misfit, PlaygroundError
 
 
 def rearranged(chain: Chain, changes: Sequence[Change], scratch: str) -> Chain:
@@ -210,7 +210,7 @@ class _Graph:
         except PlaygroundError:
             raise
         except Exception as error:
-            raise PlaygroundError(f"{op.name} cannot take its new input: {explain(str(error))}") from None
+            raise Misfit(f"{op.name} cannot take its new input: {explain(str(error))}", op.key) from None
         self._original[op] = replace(op, inputs=[replace(source) for source in op.inputs], args=dict(op.args))
 
     def _dataset(self, op: Op, inputs: list[Dataset], new_specs: bool) -> Dataset:

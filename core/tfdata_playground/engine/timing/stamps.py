@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import Op, main_path
+from tfdata_playground.engine.graph.ops import Op, gets_a_prefetch, last_working, main_path
 from tfdata_playground.engine.internals import copy_of_options, inline_map
 from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.source.origins import Dataset
@@ -16,18 +16,8 @@ MOST_STAMPS = 20_000
 CLOCK_ERROR = 0.002
 
 
-def last_working(end: Op) -> Op:
-    return next((op for op in reversed(main_path(end)) if not op.is_a(Kind.OPTIONS, Kind.SAME)), end)
-
-
 def is_prefetched(end: Op) -> bool:
-    """By a stage of its own, or by the one that TensorFlow adds unless it is told not to."""
-    options = end.dataset.options()
-    added = (
-        options.experimental_optimization.inject_prefetch is not False
-        and options.autotune.enabled is not False
-    )
-    return last_working(end).is_a(Kind.PREFETCH) or added
+    return last_working(end).is_a(Kind.PREFETCH) or gets_a_prefetch(end)
 
 
 class Stamps:

@@ -19,10 +19,15 @@ SEARCH_SECONDS = 1.0
 """The search may take this long, plus three times as long as the error took to come."""
 
 
-def blame(session: Session, error: tf.errors.OpError, last: str | None = None) -> Failure:
-    """Run again, one element at a time, and see which stage took one in and gave none out."""
+def blame(
+    session: Session, error: tf.errors.OpError, last: str | None = None, chain: Chain | None = None
+) -> Failure:
+    """Run again, one element at a time, and see which stage took one in and gave none out.
+
+    `chain` is a changed copy of the session's.
+    """
     failure = Failure(explain(error.message))
-    chain = session.load().chain
+    chain = chain or session.load().chain
     if chain is None:
         return failure
     if last and chain.by_key[last].info.inside:  # no tap can be put into a reader's function

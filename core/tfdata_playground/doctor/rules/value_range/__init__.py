@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tfdata_playground.doctor import masks
+from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule
 from tfdata_playground.doctor.rules.value_range import pixels
 from tfdata_playground.doctor.rules.value_range.not_finite import not_finite
@@ -22,6 +23,8 @@ class ValueRange(Rule):
 
     id = "value-range"
     severity = "error"
+    summary = "values end up on the wrong scale"
+    ordering = VALUES
     concerns = (Kind.MAP,)
     consequence = (
         "The model gets inputs that are nearly blank or on the wrong scale, and learns slowly or not at all."

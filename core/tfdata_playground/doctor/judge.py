@@ -1,0 +1,174 @@
+"""Judging orders of a chain by the Doctor's rules, and running each rule once for all orders that must agree."""
+
+import functools
+import itertools
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass
+
+from tfdata_playground.analysis.reordering import moves_between
+from tfdata_playground.doctor import examination, roles
+from tfdata_playground.doctor.lineup import Lineup
+from tfdata_playground.doctor.roles import Pair, Pairs, Role
+from tfdata_playground.doctor.rule import Rule
+from tfdata_playground.doctor.rules import RULES
+from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.lab.full_pass import full_pass
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.lab.runs import Broken
+from tfdata_playground.engine.watching.blame import blame
+from tfdata_playground.errors import Misfit, PlaygroundError, Unsettled
+from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.findings import FULL_PASS, NotChecked
+from tfdata_playground.results.orders import Judged, Keys, Outcome
+from tfdata_playground.results.specs import spec_text
+
+STARTS = "starts"
+"""Stands among the rules for the reading of a sample, which shows most failures."""
+RUNNING: Pairs = (*roles.VALUES, Pair(Role.BATCH, Role.REPEAT))
+"""What decides whether an element fails. Both readings leave the shuffles out."""
+PASS_SHARE = 0.5
+"""Of an experiment's time, for reading every element of an order."""
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    found: bool = False
+    doubt: str = ""
+    failure: Failure | None = None
+    spec: str = ""
+
+
+class Judge:
+    def __init__(self, lab: Lab, ignore: Collection[str], infer: bool = True) -> None:
+        """Unless it may `infer`, every experiment is run on every order."""
+        self._lab, self._infer = lab, infer
+        self.lineup = Lineup(lab.chain)
+        applying = {"": True, "evaluation data": bool(lab.evaluation), "shards": False}
+        self.rules = [
+            rule
+            for rule in RULES.values()
+            if rule.ordering and applying[rule.needs] and rule.id not in ignore
+        ]
+        self._pairs = {rule.id: self._pairs_in(rule.ordering) for rule in self.rules}
+        self._pairs |= dict.fromkeys((STARTS, FULL_PASS), self._pairs_in(RUNNING))
+        self._verdicts: dict[Hashable, _Verdict] = {}
+        self.sampling: dict[str, str] = {}
+
+    def build(self, stages: Keys) -> Lab:
+        """Raises `Misfit` if a stage cannot take its new input."""
+        moves = moves_between(self.lineup.keys, stages, self.lineup.chain)
+        try:
+            return self._lab.variant(moves) if moves else self._lab
+        except Misfit:
+            raise
+        except PlaygroundError as error:
+            raise Misfit(str(error)) from None
+
+    def judge(self, stages: Keys, thorough: bool = False) -> Judged:
+        """What an order wastes is asked only if its data is right, or if it is to be `thorough`."""
+        known_before = len(self._verdicts)
+        try:
+            outcome, verdicts = self._outcome(stages, thorough)
+        except Misfit as misfit:
+            verdicts = {STARTS: _Verdict(failure=Failure(str(misfit), misfit.stage))}
+            self._verdicts.setdefault(self._key(STARTS, stages), verdicts[STARTS])
+        ran = len(self._verdicts) > known_before
+        if failure := next((each.failure for each in verdicts.values() if each.failure), None):
+            return Judged(stages, "fails", failure=failure.message, failing=failure.stage or "", ran=ran)
+        return Judged(
+            stages,
+            outcome,
+            tuple(name for name, each in verdicts.items() if each.found),
+            not_checked=tuple(NotChecked(name, each.doubt) for name, each in verdicts.items() if each.doubt),
+            spec=verdicts[STARTS].spec,
+            ran=ran,
+        )
+
+    def _outcome(self, stages: Keys, thorough: bool) -> tuple[Outcome, dict[str, _Verdict]]:
+        """The order is built only if an experiment has to be run on it."""
+        built = functools.cache(lambda: self.build(stages))
+        verdicts: dict[str, _Verdict] = {}
+
+        def ask(name: str, experiment: Callable[[Lab], _Verdict]) -> _Verdict:
+            key = self._key(name, stages)
+            if key not in self._verdicts:
+                self._lab.runs.session.check()
+                self._verdicts[key] = experiment(built())
+                self.sampling |= built().runs.sampling
+            verdicts[name] = self._verdicts[key]
+            return verdicts[name]
+
+        def firing(wastes: bool) -> list[Rule]:
+            asked = [rule for rule in self.rules if rule.wastes == wastes]
+            return [rule for rule in asked if ask(rule.id, functools.partial(_by_rule, rule)).found]
+
+        if ask(STARTS, _by_sample).failure:
+            return "fails", verdicts
+        if any(rule.severity != "note" for rule in firing(wastes=False)):
+            if thorough:
+                firing(wastes=True)
+            return "wrong", verdicts
+        if ask(FULL_PASS, _by_full_pass).failure:
+            return "fails", verdicts
+        return "wasteful" if firing(wastes=True) else "right", verdicts
+
+    def known_faults(self, stages: Keys) -> set[str] | None:
+        """The rules that are known to fire on an order, with nothing run. `None` if it is known to fail."""
+        known = {name: self._verdicts.get(self._key(name, stages), _Verdict()) for name in self._pairs}
+        if any(verdict.failure for verdict in known.values()):
+            return None
+        return {name for name, verdict in known.items() if verdict.found}
+
+    def _key(self, name: str, stages: Keys) -> Hashable:
+        if not self._infer:
+            return name, stages
+        return name, tuple(stages.index(first) < stages.index(second) for first, second in self._pairs[name])
+
+    def _pairs_in(self, pairs: Pairs) -> list[tuple[str, str]]:
+        """The pairs of this chain's stages that they name. A source is above all others, and decides nothing."""
+        role = {key: self.lineup.roles[key] for key in self.lineup.keys[1:]}
+        active = [
+            pair for pair in (*pairs, *roles.ALWAYS) if any(each in pair.given for each in role.values())
+        ]
+        return [
+            (a, b)
+            for a, b in itertools.combinations(role, 2)
+            if any(
+                role[x] in pair.these and role[y] in pair.those
+                for pair in active
+                for x, y in ((a, b), (b, a))
+            )
+        ]
+
+
+def _by_rule(rule: Rule, lab: Lab) -> _Verdict:
+    found, reason = examination.outcome(rule, lab)
+    return _Verdict(bool(found), "" if found else reason)
+
+
+def _by_sample(lab: Lab) -> _Verdict:
+    for end in lab.outputs.values():
+        try:
+            lab.elements.first(end, 2 * lab.runs.sample_size)
+        except Broken as broken:
+            return _failing(lab, broken, end)
+        except Unsettled:
+            pass  # it is slow or empty, which the rules and the full pass will say
+    return _Verdict(spec=spec_text(lab.chain.by_key[lab.chain.end.key].info.spec))
+
+
+def _by_full_pass(lab: Lab) -> _Verdict:
+    for end in lab.outputs.values():
+        try:
+            read = full_pass(lab.runs, end, PASS_SHARE)
+        except Unsettled as refusal:
+            return _Verdict(doubt=str(refusal).rstrip("."))
+        if read.error:
+            return _failing(lab, Broken(read.error), end)
+        if not read.complete:
+            return _Verdict(doubt="not every element was read in time, so a later one may fail")
+    return _Verdict()
+
+
+def _failing(lab: Lab, broken: Broken, end: Op) -> _Verdict:
+    return _Verdict(failure=blame(lab.runs.session, broken.error, end.key, lab.chain))

@@ -1,0 +1,54 @@
+"""The parts that stages play in an order, so that a rule can say which of their places its verdict depends on.
+
+Two orders that agree on every pair that a rule names get one verdict from it. The reasons are these:
+
+- A prefetch changes neither values nor order.
+- A cache, a shuffle and a repeat hand on the values that they get, so a map meets the same examples on either side.
+- A map gives one element for one, so the order of the examples is the same on either side of it.
+- Nothing is assumed of any other stage: its place matters to every rule.
+"""
+
+from enum import Flag, auto
+from typing import NamedTuple
+
+
+class Role(Flag):
+    PLAIN = auto()
+    """A map with no state."""
+    FRESH = auto()
+    """A random map that is given new seeds in every epoch."""
+    STATEFUL = auto()
+    """Any other map. Its draws may follow from how many calls came before."""
+    CACHE = auto()
+    SHUFFLE = auto()
+    REPEAT = auto()
+    BATCH = auto()
+    PREFETCH = auto()
+    OTHER = auto()
+
+
+RANDOM = Role.FRESH | Role.STATEFUL
+MAP = Role.PLAIN | RANDOM
+ORDER = Role.CACHE | Role.SHUFFLE | Role.REPEAT | Role.BATCH
+ANY = MAP | ORDER | Role.OTHER
+"""All but the prefetch."""
+
+
+class Pair(NamedTuple):
+    """It matters which comes first of a stage with one of these roles and a stage with one of those."""
+
+    these: Role
+    those: Role
+    given: Role = ANY
+    """Only in a chain that has such a stage."""
+
+
+Pairs = tuple[Pair, ...]
+
+VALUES: Pairs = (Pair(MAP, MAP | Role.BATCH), Pair(Role.BATCH, Role.BATCH))
+"""What decides the values and shapes that each map is given."""
+SEQUENCE: Pairs = (Pair(ORDER, ORDER),)
+"""What decides which examples come when, and in which batch."""
+EVERYTHING: Pairs = (Pair(ANY, ANY),)
+ALWAYS: Pairs = (Pair(Role.OTHER, ANY), Pair(MAP, MAP | Role.BATCH, given=Role.OTHER))
+"""Another stage may go by the values, as a filter does."""

@@ -1,0 +1,51 @@
+"""A prefetch with work still to do below it."""
+
+from collections.abc import Iterator
+
+from tfdata_playground.changes import Move
+from tfdata_playground.doctor.places import after, is_cached, on_path
+from tfdata_playground.doctor.roles import ANY, MAP, VALUES, Pair, Role
+from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
+from tfdata_playground.doctor.speed_notes import SHORTEST_HIDDEN, if_faster
+from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.ops import gets_a_prefetch, last_working
+
+
+class MisplacedPrefetch(Rule):
+    """A `prefetch` runs ahead only the stages above it. Those below it still take turns with the step, and above a
+    full cache it does nothing at all. TensorFlow adds another at the end unless the options forbid it. The gain
+    from moving it is measured with any cache full, against a simulated step as long as the input.
+    """
+
+    id = "misplaced-prefetch"
+    severity = "note"
+    summary = "the step waits for the stages below prefetch"
+    ordering = (*VALUES, Pair(Role.PREFETCH, ANY), Pair(Role.CACHE, MAP))
+    wastes = True
+    consequence = "The device waits while the stages below the prefetch finish each batch."
+    advice = "Make prefetch the last stage."
+    setup = (
+        SLOW_READ
+        + """
+    options = tf.data.Options()
+    options.experimental_optimization.inject_prefetch = False
+    options.experimental_optimization.apply_default_optimizations = False
+    data = tf.data.Dataset.range(40).with_options(options)
+    """
+    )
+    faulty = "ds = data.prefetch(2).map(read).batch(2)"
+    corrected = "ds = data.map(read).batch(2).prefetch(2)"
+
+    def examine(self, lab: Lab) -> Iterator[Found]:
+        name, end = next(iter(lab.training.items()))
+        last = last_working(end)
+        prefetches = [op for op in on_path(end, Kind.PREFETCH) if not (op.utility or op.inside)]
+        if not prefetches or last.is_a(Kind.PREFETCH) or gets_a_prefetch(end):
+            return
+        if all(is_cached(op, end) for op in on_path(end, Kind.MAP, Kind.BATCH, Kind.PADDED_BATCH)):
+            return
+        if not (rate := lab.rate(name, later=True)):
+            lab.doubt("too few elements came in time to measure a speed")
+        elif rate < 1 / SHORTEST_HIDDEN:
+            moved = fix("Move the prefetch to the end.", Move(prefetches[-1].key, after(last)))
+            yield from if_faster(lab, name, prefetches[-1], moved, "with prefetch last", 1 / rate, later=True)

@@ -1,0 +1,170 @@
+"""A survey of orders in words, and as the `orders` command prints it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.console import Group
+from rich.text import Text
+
+from tfdata_playground import words
+from tfdata_playground.analysis.constraints import Constraint, badness, best, constraints, unexplained
+from tfdata_playground.analysis.reordering import keys_of, moves_between
+from tfdata_playground.reports.commands import Report, text_table
+from tfdata_playground.results.orders import Examined, Judged, Repair, Survey
+
+
+def headline(survey: Survey) -> str:
+    counts = Counter(each.outcome for each in survey.judged)
+    right, wasteful, total = counts["right"], counts["wasteful"], survey.total
+    if not survey.complete:
+        return f"So far, {len(survey.judged):,} of {total:,} orders are judged, and {right:,} of those {_are(right)} right."
+    sentence = (
+        f"{right:,} of {total:,} orders {_are(right)} right"
+        if right
+        else f"None of the {total:,} orders is right"
+    )
+    if wasteful:
+        sentence += (
+            f", and {wasteful:,}{' more' * bool(right)} only {'wastes' if wasteful == 1 else 'waste'} work"
+        )
+    if unsure := sum(
+        bool(each.not_checked) for each in survey.judged if each.outcome in ("right", "wasteful")
+    ):
+        return f"{sentence}, but {unsure:,} of those {'was' if unsure == 1 else 'were'} not fully checked."
+    return f"{sentence}."
+
+
+def _are(count: int) -> str:
+    return "is" if count == 1 else "are"
+
+
+def order(survey: Survey, judged: Judged) -> str:
+    return " → ".join(survey.labels[key] for key in survey.chosen_in(judged))
+
+
+def fault(survey: Survey, judged: Judged, without: Sequence[str] = ()) -> str:
+    """To follow "otherwise". The rules `without` are left out, unless it has no others."""
+    if judged.outcome == "fails":
+        return f"{survey.labels.get(judged.failing, 'the chain')} fails"
+    rules = [rule for rule in judged.rules if rule not in without] or judged.rules
+    return words.listing([survey.summaries[rule] for rule in rules])
+
+
+def groups(survey: Survey) -> list[tuple[str, list[Judged]]]:
+    """The orders that have one outcome for one reason, with that reason. The best come first."""
+    found: dict[tuple[str, str], list[Judged]] = {}
+    for each in sorted(survey.judged, key=lambda each: (badness(each), each.rules, each.failing)):
+        found.setdefault((each.outcome, fault(survey, each)), []).append(each)
+    return [(reason, members) for (_, reason), members in found.items()]
+
+
+def reason(survey: Survey, constraint: Constraint) -> str:
+    return f"otherwise {fault(survey, constraint.broken, constraint.kept.rules)}"
+
+
+def remainder(survey: Survey, found: list[Constraint]) -> str:
+    """What the constraints do not explain."""
+    good, sentences = best(survey)[0], []
+    if good.outcome == "fails":
+        return f"Every order fails: {good.failure}"
+    if good.rules:
+        sentences.append(
+            f"Even in the best order, {fault(survey, good)}. Moving these stages does not cure that."
+        )
+    if others := unexplained(survey, found):
+        sentences.append(
+            f"{words.count(others, 'order')} that {'keeps' if others == 1 else 'keep'} all of these {_are(others)} still worse than the best."
+        )
+    elif not found:
+        sentences.append("The order of these stages makes no difference to any rule.")
+    return " ".join(sentences)
+
+
+def method(survey: Survey) -> str:
+    ran = sum(each.ran for each in survey.judged)
+    sentences = [
+        f"Measured on the CPU in {words.duration(survey.seconds)}: {words.count(ran, 'order')} run, and "
+        f"{len(survey.judged) - ran:,} inferred from runs that must give the same.",
+        f"Right means that it runs and that none of the Doctor's {len(survey.summaries)} rules about order finds a fault.",
+        "Maps in another order may still give other values.",
+        *survey.sampling,
+    ]
+    reasons = dict.fromkeys(
+        (item.rule, item.reason)
+        for each in survey.judged
+        if each.outcome != "wrong"
+        for item in each.not_checked
+    )
+    return " ".join([*sentences, *(f"Not checked in some orders ({rule}): {why}." for rule, why in reasons)])
+
+
+def costs(examined: Examined) -> dict[str, str]:
+    seconds, size = examined.second_epoch, examined.buffer_bytes
+    return {
+        "for epoch 2 with no step, measured": "no end in time"
+        if seconds is None
+        else words.duration(seconds),
+        "in its buffers at most, predicted": "no bound" if size is None else words.size(size),
+    }
+
+
+def moves(repair: Repair) -> str:
+    """As in "Move cache below resize"."""
+    labels = {link.key: link.label for link in repair.chain}
+    made = moves_between(keys_of(repair.chain), repair.stages, repair.chain)
+    steps = [f"{labels[move.stage]} to just below {labels[move.to.stage]}" for move in made]
+    return f"Move {words.listing(steps)}."
+
+
+def report(survey: Survey) -> Report:
+    handles = {link.key: link.handle for link in survey.chain}
+    found = constraints(survey)
+
+    def named(judged: Judged) -> list[str]:
+        return [handles[key] for key in survey.chosen_in(judged)]
+
+    data = {
+        "stages": [
+            {"id": link.handle, "name": link.name} for link in survey.chain if link.key in survey.chosen
+        ],
+        "orders": [
+            {
+                "stages": named(each),
+                "outcome": each.outcome,
+                "rules": list(each.rules),
+                "failure": each.failure or None,
+                "not_checked": [{"rule": item.rule, "reason": item.reason} for item in each.not_checked],
+                "ran": each.ran,
+            }
+            for each in survey.judged
+        ],
+        "constraints": [
+            {
+                "first": handles[each.first],
+                "then": handles[each.then],
+                "reason": reason(survey, each),
+                "kept": named(each.kept),
+                "broken": named(each.broken),
+            }
+            for each in found
+        ],
+        "sampling": list(survey.sampling),
+        "seconds": survey.seconds,
+    }
+    given = survey.judged[0]
+    rows = [
+        (members[0].outcome, f"{len(members):,}", why, order(survey, members[0]))
+        for why, members in groups(survey)
+    ]
+    rules = [f"{survey.labels[c.first]} before {survey.labels[c.then]}: {reason(survey, c)}." for c in found]
+    verdict = ": ".join(filter(None, [given.outcome, fault(survey, given)]))
+    return data, Group(
+        Text(headline(survey), style="bold"),
+        Text(words.printable(f"As written, {order(survey, given)}: {verdict}.")),
+        Text(),
+        *(Text(words.printable(line)) for line in [*rules, remainder(survey, found)] if line),
+        Text(),
+        text_table(("Outcome", "Orders", "Because", "For example"), rows),
+        Text(),
+        Text(method(survey)),
+    )
