@@ -26,6 +26,8 @@ STARTS = "starts"
 """Stands among the rules for the reading of a sample, which shows most failures."""
 RUNNING: Pairs = (*roles.VALUES, Pair(Role.BATCH, Role.REPEAT))
 """What decides whether an element fails. Both readings leave the shuffles out."""
+SAMPLED = 64
+"""More than a sample holds, so that its short last batch is read too."""
 PASS_SHARE = 0.5
 """Of an experiment's time, for reading every element of an order."""
 
@@ -42,7 +44,7 @@ class Judge:
     def __init__(self, lab: Lab, ignore: Collection[str], infer: bool = True) -> None:
         """Unless it may `infer`, every experiment is run on every order."""
         self._lab, self._infer = lab, infer
-        self.lineup = Lineup(lab.chain)
+        self.lineup = Lineup(lab)
         applying = {"": True, "evaluation data": bool(lab.evaluation), "shards": False}
         self.rules = [
             rule
@@ -52,6 +54,7 @@ class Judge:
         self._pairs = {rule.id: self._pairs_in(rule.ordering) for rule in self.rules}
         self._pairs |= dict.fromkeys((STARTS, FULL_PASS), self._pairs_in(RUNNING))
         self._verdicts: dict[Hashable, _Verdict] = {}
+        self._failing_starts: dict[Keys, Failure] = {}
         self.sampling: dict[str, str] = {}
 
     def build(self, stages: Keys) -> Lab:
@@ -66,6 +69,8 @@ class Judge:
 
     def judge(self, stages: Keys, thorough: bool = False) -> Judged:
         """What an order wastes is asked only if its data is right, or if it is to be `thorough`."""
+        if failure := self._foreseen(stages):
+            return Judged(stages, "fails", failure=failure.message, failing=failure.stage or "")
         known_before = len(self._verdicts)
         try:
             outcome, verdicts = self._outcome(stages, thorough)
@@ -74,6 +79,7 @@ class Judge:
             self._verdicts.setdefault(self._key(STARTS, stages), verdicts[STARTS])
         ran = len(self._verdicts) > known_before
         if failure := next((each.failure for each in verdicts.values() if each.failure), None):
+            self._note_start(stages, failure)
             return Judged(stages, "fails", failure=failure.message, failing=failure.stage or "", ran=ran)
         return Judged(
             stages,
@@ -115,9 +121,25 @@ class Judge:
     def known_faults(self, stages: Keys) -> set[str] | None:
         """The rules that are known to fire on an order, with nothing run. `None` if it is known to fail."""
         known = {name: self._verdicts.get(self._key(name, stages), _Verdict()) for name in self._pairs}
-        if any(verdict.failure for verdict in known.values()):
+        if self._foreseen(stages) or any(verdict.failure for verdict in known.values()):
             return None
         return {name for name, verdict in known.items() if verdict.found}
+
+    def _note_start(self, stages: Keys, failure: Failure) -> None:
+        """A stage that fails does so whatever follows it, unless that may be an `ignore_errors` or a `take`."""
+        working = self._working(stages)
+        plain = all(self.lineup.roles[key] is not Role.OTHER for key in stages[1:])
+        if self._infer and plain and failure.stage in working:
+            self._failing_starts[working[: working.index(failure.stage) + 1]] = failure
+
+    def _foreseen(self, stages: Keys) -> Failure | None:
+        working = self._working(stages)
+        return next(
+            (why for start, why in self._failing_starts.items() if working[: len(start)] == start), None
+        )
+
+    def _working(self, stages: Keys) -> Keys:
+        return tuple(key for key in stages if self.lineup.roles[key] in roles.MAP | Role.BATCH | Role.REPEAT)
 
     def _key(self, name: str, stages: Keys) -> Hashable:
         if not self._infer:
@@ -149,7 +171,7 @@ def _by_rule(rule: Rule, lab: Lab) -> _Verdict:
 def _by_sample(lab: Lab) -> _Verdict:
     for end in lab.outputs.values():
         try:
-            lab.elements.first(end, 2 * lab.runs.sample_size)
+            lab.elements.first(end, SAMPLED)
         except Broken as broken:
             return _failing(lab, broken, end)
         except Unsettled:

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tfdata_playground import words
+from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.roles import Role
+from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import carries_data, main_path
+from tfdata_playground.engine.graph.ops import Op, carries_data, main_path
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MOST_REORDERED
 from tfdata_playground.results.orders import Keys, Link
 
 if TYPE_CHECKING:
-    from tfdata_playground.engine.graph.chain import BuiltStage, Chain
+    from tfdata_playground.engine.graph.chain import BuiltStage
 
 USUAL_COUNT = 5
 SINGLE_OPS = {
@@ -26,10 +28,11 @@ SINGLE_OPS = {
 
 
 class Lineup:
-    def __init__(self, chain: "Chain") -> None:
+    def __init__(self, lab: Lab) -> None:
+        chain = lab.chain
         keys = dict.fromkeys(op.key for op in main_path(chain.closed.end))
         self._stages = {key: chain.closed.by_key[key] for key in keys}
-        self.roles = {key: _role(stage) for key, stage in self._stages.items()}
+        self.roles = {key: _role(lab, stage) for key, stage in self._stages.items()}
         self.chain = _links(list(self._stages.values()))
         self.keys: Keys = tuple(keys)
         self.movable: Keys = tuple(link.key for link in self.chain if link.movable)
@@ -80,7 +83,7 @@ class Lineup:
         return 3, -place if cached else place
 
 
-def _role(stage: "BuiltStage") -> Role:
+def _role(lab: Lab, stage: "BuiltStage") -> Role:
     ops = [op for op in stage.ops if carries_data(op) and not op.is_a(Kind.OPTIONS)]
     if len(ops) == 1 and ops[0].kind in SINGLE_OPS:
         return SINGLE_OPS[ops[0].kind]
@@ -88,12 +91,22 @@ def _role(stage: "BuiltStage") -> Role:
         return Role.PREFETCH
     if len(stage.info.inputs) != 1 or not all(op.is_a(Kind.MAP, Kind.ZIP) for op in ops):
         return Role.OTHER
-    functions = [op.traced for op in ops if op.is_a(Kind.MAP)]
-    if not functions or any(function.stateful or function.runs_python for function in functions):
-        return Role.STATEFUL if functions else Role.OTHER
+    maps = [op for op in ops if op.is_a(Kind.MAP)]
+    if not maps:
+        return Role.OTHER
+    if any(_has_state(lab, op) for op in maps):
+        return Role.STATEFUL
     if any(op.is_a(Kind.RANDOM) and op.args["rerandomize_each_iteration"] for op in stage.ops):
         return Role.FRESH
-    return Role.STATEFUL if any(function.draws for function in functions) else Role.PLAIN
+    return Role.STATEFUL if any(op.traced.draws for op in maps) else Role.PLAIN
+
+
+def _has_state(lab: Lab, op: Op) -> bool:
+    """Python code is called to see. Where that cannot be done, it is taken to have some."""
+    try:
+        return proposals.keeps_state(lab, op) or bool(lab.take_doubts())
+    except PlaygroundError:
+        return True
 
 
 def _links(stages: Sequence["BuiltStage"]) -> tuple[Link, ...]:

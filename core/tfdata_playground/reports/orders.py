@@ -17,7 +17,9 @@ def headline(survey: Survey) -> str:
     counts = Counter(each.outcome for each in survey.judged)
     right, wasteful, total = counts["right"], counts["wasteful"], survey.total
     if not survey.complete:
-        return f"So far, {len(survey.judged):,} of {total:,} orders are judged, and {right:,} of those {_are(right)} right."
+        return (
+            f"So far, {len(survey.judged):,} of {total:,} orders are judged: {right:,} {_are(right)} right."
+        )
     sentence = (
         f"{right:,} of {total:,} orders {_are(right)} right"
         if right
@@ -73,7 +75,7 @@ def remainder(survey: Survey, found: list[Constraint]) -> str:
         )
     if others := unexplained(survey, found):
         sentences.append(
-            f"{words.count(others, 'order')} that {'keeps' if others == 1 else 'keep'} all of these {_are(others)} still worse than the best."
+            f"Of the orders that keep all of these, {others:,} {_are(others)} still worse than the best."
         )
     elif not found:
         sentences.append("The order of these stages makes no difference to any rule.")
@@ -85,7 +87,7 @@ def method(survey: Survey) -> str:
     sentences = [
         f"Measured on the CPU in {words.duration(survey.seconds)}: {words.count(ran, 'order')} run, and "
         f"{len(survey.judged) - ran:,} inferred from runs that must give the same.",
-        f"Right means that it runs and that none of the Doctor's {len(survey.summaries)} rules about order finds a fault.",
+        f"Right means that it runs, and that the Doctor's {len(survey.summaries)} rules about order find no fault.",
         "Maps in another order may still give other values.",
         *survey.sampling,
     ]

@@ -11,7 +11,7 @@ from tfdata_playground.doctor.augmentation import doubt_generators, random_maps,
 from tfdata_playground.doctor.places import after, before, is_cached
 from tfdata_playground.doctor.roles import ORDER, RANDOM, VALUES, Pair, Role
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.arrays import digest
+from tfdata_playground.engine.graph.arrays import identical
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import above, between
 
@@ -44,17 +44,18 @@ class FrozenAugmentation(Rule):
         for end in lab.training.values():
             doubt_generators(lab, (op for op in above(end, Ids.RECORDS) if is_cached(op, end)))
         for name, op in random_maps(lab, lab.training):
-            end, draws = lab.outputs[name], lab.calls.draws(op)
+            end = lab.outputs[name]
             found = repeats(lab, op, end, mark_same=True)
+            if found.same <= found.total / 4:
+                continue
+            draws = lab.calls.draws(op)
             # How often two calls agree by themselves: half of the time, for a flip.
-            chance = float(
-                np.mean([digest(a) == digest(b) for d in draws for a, b in itertools.pairwise(d.after)])
-            )
+            chance = float(np.mean([identical(a, b) for d in draws for a, b in itertools.pairwise(d.after)]))
             if chance == 1 and not op.traced.draws_stateless:
                 continue  # it does nothing at all, which is another rule's business
             if chance == 1 and lab.calls.traces(op)[1] > 1:
                 continue  # its seed was drawn when it was traced: likewise
-            racing = bool(op.args.get("num_parallel_calls")) and chance == 0 and found.same > found.total / 4
+            racing = bool(op.args.get("num_parallel_calls")) and chance == 0
             if not (racing or found.same == found.total):
                 continue
             if chance**found.total > COINCIDENCE and chance < 1:

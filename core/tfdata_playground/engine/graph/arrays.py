@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from tfdata_playground.results.probes import Value
 from tfdata_playground.results.specs import looks_like_image
 
+FIRST_COMPARED = 64
 FIRST_VALUES = 64
 LONGEST_TEXT = 300
 Array = np.ndarray
@@ -87,15 +88,18 @@ def digest(arrays: Iterable[Array]) -> str:
 def alike(first: list[list[Array]], second: list[list[Array]]) -> bool:
     """Whether two lists of examples hold the same values, but for rounding."""
     pairs = [pair for a, b in zip(first, second, strict=False) for pair in zip(a, b, strict=False)]
-    return bool(pairs) and all(
-        a.shape == b.shape
-        and a.dtype == b.dtype
-        and (
-            np.allclose(a, b, 1e-4, 1e-6, equal_nan=True)
-            if a.dtype.kind == "f"
-            else digest([a]) == digest([b])
-        )
-        for a, b in pairs
+    return bool(pairs) and all(_close(a, b) for a, b in pairs)
+
+
+def _close(a: Array, b: Array) -> bool:
+    if (a.shape, a.dtype) != (b.shape, b.dtype):
+        return False
+    if a.dtype.kind != "f":
+        return identical([a], [b])
+    # Most pairs are equal or differ from the start, and either is far quicker to see than closeness.
+    starts = a.flat[:FIRST_COMPARED], b.flat[:FIRST_COMPARED]
+    return np.array_equal(a, b) or all(
+        np.allclose(x, y, 1e-4, 1e-6, equal_nan=True) for x, y in (starts, (a, b))
     )
 
 
@@ -122,3 +126,14 @@ def summarize(array: Any, longest_side: int) -> Value:
         ]
         first = np.array([readable(text) for text in texts], dtype=object)
     return Value(array.shape, dtype, first)
+
+
+def identical(first: Sequence[Array], second: Sequence[Array]) -> bool:
+    """As equal digests, but arrays that differ early are told apart at once."""
+    for a, b in zip(first, second, strict=True):
+        plain = a.dtype != object and b.dtype != object
+        if plain and (
+            a.shape != b.shape or a.flat[:FIRST_COMPARED].tobytes() != b.flat[:FIRST_COMPARED].tobytes()
+        ):
+            return False
+    return digest(first) == digest(second)

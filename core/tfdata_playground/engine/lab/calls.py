@@ -205,13 +205,14 @@ class Calls:
     def _draw(self, op: Op) -> list[Draws]:
         found: list[Draws] = []
         deadline = time.monotonic() + self._runs.time_budget / 12
-        for item in self._elements.first(op.inputs[0], EXAMPLES):
+        count = min(EXAMPLES, self._runs.sample_size // 4)
+        for item in self._elements.first(op.inputs[0], count):
             calls: list[list[list[Array]]] = []
             while len(calls) < DRAWS and (len(calls) < 3 or time.monotonic() < deadline):
-                calls.append(_first_examples(self.on(op, item)))
+                calls.append(_first_examples(self.on(op, item), count))
             found += [
                 Draws(before, list(after))
-                for before, *after in zip(_first_examples(item), *calls, strict=False)
+                for before, *after in zip(_first_examples(item, count), *calls, strict=False)
             ]
             if time.monotonic() > deadline:
                 break
@@ -219,8 +220,8 @@ class Calls:
         return found
 
 
-def _first_examples(element: Passing) -> list[list[Array]]:
-    examples = zip(range(EXAMPLES), element.examples(), strict=False)
+def _first_examples(element: Passing, count: int) -> list[list[Array]]:
+    examples = zip(range(count), element.examples(), strict=False)
     return [[array.copy() for array in arrays] for _, (_, arrays) in examples]
 
 
