@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages import build, doctor, images, lessons, shuffle, tfrecord, timeline
+from pages import build, doctor, images, lessons, orders, shuffle, tfrecord, timeline
 from pages.widgets import frame, hosting
 
 
@@ -11,6 +11,7 @@ def main() -> None:
     frame.run(
         {
             "Build": build.ask,
+            "Orders": orders.ask,
             "Shuffle": shuffle.ask,
             "Images": images.ask,
             "Timeline": timeline.ask,

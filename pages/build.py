@@ -5,50 +5,68 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import runs, text
+from pages.widgets.asking import card_findings
 from pages.widgets.asking.answers import Answer, Side
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
+from pages.widgets.controls import bound
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.flow import flow_html
 from tfdata_playground.lessons.lesson_file import is_bundled
-from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.reports import stage_summaries
+from tfdata_playground.results.findings import Finding
 from tfdata_playground.results.probes import Preview
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 
 
 def ask(asker: Asker) -> Draw:
+    view = asker.view
     answers = [
-        asker.about(side, side.subject.preview(asker.view.follow), partial=True) for side in asker.sides
+        asker.about(side, side.subject.preview(view.follow, view.epoch), partial=True) for side in asker.sides
     ]
-    return partial(_draw, answers)
+    return partial(_draw, answers, card_findings.known(asker, answers[-1]))
 
 
-def _draw(answers: list[Answer[Preview]], screen: Screen) -> None:
+def _draw(answers: list[Answer[Preview]], findings: list[Finding], screen: Screen) -> None:
     for answer in screen.columns(answers):
         with st.container(gap="xsmall"):
             runs.side_failure(screen, answer)
-            _flow(screen, answer)
+            _flow(screen, answer, findings if answer.side is screen.current else [])
         subject = answer.side.subject
         if isinstance(subject, DocumentSubject):
-            _code(screen, answer.side, subject)
+            _code(answer.side, subject)
         else:
             _script(answer, subject)
 
 
-def _flow(screen: Screen, answer: Answer[Preview]) -> None:
+def _flow(screen: Screen, answer: Answer[Preview], findings: list[Finding]) -> None:
     shown = answer.shown
     if shown is None:
         if not answer.failure:
             text.headline("Running the chain…")
         return
     if not answer.failure:
-        text.headline(stage_summaries.outcome(shown.result), stale=shown.stale)
+        with st.container(
+            key=f"outcome{answer.side.name}", horizontal=True, vertical_alignment="center", wrap=False
+        ):
+            text.verdict(stage_summaries.headline(shown.result, findings), shown.stale)
+            if answer.side is screen.current:
+                _epoch_switch(screen)
     differing = set() if shown.stale else screen.differing(answer.side)
     picture(flow_html(shown.result, shown.subject.flows, differing), f"flow{answer.side.name}", shown.stale)
     if not answer.failure:
-        text.note(f"Measured on the CPU, in epoch 1. {stage_summaries.check(shown.result)}")
+        text.note(stage_summaries.method(shown.result))
+
+
+def _epoch_switch(screen: Screen) -> None:
+    st.segmented_control(
+        "Epoch",
+        [1, 2],
+        format_func="Epoch {}".format,
+        required=True,
+        label_visibility="collapsed",
+        **bound("epoch", screen.view.epoch, lambda epoch: screen.visitor.look(epoch=epoch)),
+    )
 
 
 def _script(answer: Answer[Preview], subject: ScriptSubject) -> None:
@@ -59,26 +77,11 @@ def _script(answer: Answer[Preview], subject: ScriptSubject) -> None:
         st.code(subject.source, line_numbers=True)
 
 
-def _code(screen: Screen, side: Side, subject: DocumentSubject) -> None:
+def _code(side: Side, subject: DocumentSubject) -> None:
     with st.container(key=f"settings{side.name}", horizontal=True, vertical_alignment="center", gap="xsmall"):
         showing = st.toggle("Show code", key=f"code{side.name}", persist_state="session")
-        for label, content, name in (
-            ("Download code", subject.source, "pipeline.py"),
-            ("Save JSON", subject.pipeline.to_json(), "pipeline.json"),
-        ):
-            st.download_button(label, content, name, key=f"{name}{side.name}", on_click="ignore")
-        if side is screen.current:
-            with st.popover("Open JSON"):
-                st.file_uploader(
-                    "A saved pipeline", key="saved", max_upload_size=1, on_change=_open, args=(screen,)
-                )
+        st.download_button(
+            "Download code", subject.source, "pipeline.py", key=f"pipeline.py{side.name}", on_click="ignore"
+        )
     if showing:
         st.code(subject.source, line_numbers=True)
-
-
-def _open(screen: Screen) -> None:
-    if upload := st.session_state["saved"]:
-        try:
-            screen.visitor.open(Pipeline.from_json(upload.getvalue()))
-        except PlaygroundError as error:
-            screen.visitor.notice = f"{upload.name}: {error}"

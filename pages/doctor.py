@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import costs, runs, text
+from pages.widgets import costs, repair, runs, text
 from pages.widgets.asking.answers import Answer, Shown, Side
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
@@ -34,7 +34,11 @@ def _ask_findings(asker: Asker) -> Draw:
         asker.about(side, asker.diagnosis_of(side), start=not cancelled, usable=doctor_report.so_far)
         for side in asker.sides
     ]
-    return partial(_draw_findings, answers, cancelled)
+    shown, draw_repair = answers[-1].shown, None
+    findings = shown.result.findings if shown and not shown.stale else []
+    if any(RULES[finding.rule].ordering for finding in findings) and not (asker.lesson or asker.view.shards):
+        draw_repair = repair.ask(asker, start=not cancelled)
+    return partial(_draw_findings, answers, cancelled, draw_repair)
 
 
 def _draw(draw_tab: Draw, screen: Screen) -> None:
@@ -42,12 +46,16 @@ def _draw(draw_tab: Draw, screen: Screen) -> None:
         draw_tab(screen)
 
 
-def _draw_findings(answers: list[Answer[Diagnosis]], cancelled: bool, screen: Screen) -> None:
+def _draw_findings(
+    answers: list[Answer[Diagnosis]], cancelled: bool, draw_repair: Draw | None, screen: Screen
+) -> None:
     for answer in screen.columns(answers):
         with st.container(gap="xsmall"):
             runs.side_failure(screen, answer)
             if answer.shown:
-                _diagnosis(screen, answer.shown, answer.side)
+                _diagnosis(
+                    screen, answer.shown, answer.side, draw_repair if answer.side is screen.current else None
+                )
             elif not answer.failure:
                 text.headline("The check was cancelled." if cancelled else "Running the experiments…")
     _controls(screen, answers[-1].request)
@@ -61,7 +69,7 @@ def invitation(shown: Shown[Diagnosis]) -> str:
     return "This chain is in the right order. Try one that is not:"
 
 
-def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side) -> None:
+def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side, draw_repair: Draw | None) -> None:
     diagnosis = shown.result
     text.verdict(
         (doctor_report.headline(diagnosis), not diagnosis.ok or bool(diagnosis.not_checked)), shown.stale
@@ -70,6 +78,9 @@ def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side) -> None:
         text.note(" ".join(taken))
     for sentence in doctor_report.not_checked(diagnosis):
         text.note(sentence)
+    with st.container():  # it is always there, so that the findings keep their places when the repair comes
+        if draw_repair:
+            draw_repair(screen)
     for number, finding in enumerate(diagnosis.findings):
         with st.container(border=True, gap="xsmall"):
             html = finding_html(finding, _place(finding, shown.subject))
@@ -107,7 +118,6 @@ def _actions(screen: Screen, finding: Finding, number: int) -> None:
             st.button(
                 "Apply the fix",
                 key=f"fix {number}",
-                type="primary",
                 on_click=visitor.change,
                 args=finding.fix.changes,
             )

@@ -15,6 +15,7 @@ from tfdata_playground.results.findings import Finding
 from tfdata_playground.results.specs import StageInfo, spec_text
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.forms import form
+from tfdata_playground.stages.search_words import SEARCH_WORDS
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 
 Card = dict[str, Any]
@@ -45,6 +46,7 @@ def _card(subject: DocumentSubject, answer: Answer[Any], node: Node, findings: S
         # As text: JavaScript would round a 64-bit number.
         "params": {name: _shown(value) for name, value in node.params.items()},
         "spec": spec_text(info.spec) if info else "",
+        "call": _call(info, node.params.get("num_parallel_calls")) if info else "",
         "findings": _marks(findings, node.id),
         "error": words.capitalized(error),
         "fits": {
@@ -114,9 +116,18 @@ def _script_card(answer: Answer[Any], info: StageInfo, findings: Sequence[Findin
         ),
         "params": {name: _shown(value) for name, value in settings.items()},
         "spec": spec_text(info.spec),
+        "call": _call(info, settings.get("num_parallel_calls")),
         "findings": _marks(findings, info.key),
         "error": words.capitalized(error),
     }
+
+
+def _call(info: StageInfo, calls: object) -> str:
+    """What it is in tf.data, as in ".map(), 4 parallel calls"."""
+    methods = "".join(f".{method}()" for method in dict.fromkeys(info.methods))
+    if calls:
+        return f"{methods}, {calls} parallel {'call' if calls == 1 else 'calls'}"
+    return f"{methods}, one call at a time" if info.parallelizable and "batch" not in info.name else methods
 
 
 def _error(answer: Answer[Any], stage: str) -> str:
@@ -125,7 +136,14 @@ def _error(answer: Answer[Any], stage: str) -> str:
 
 def _marks(findings: Sequence[Finding], stage: str) -> list[dict[str, str]]:
     return [
-        {"rule": f.rule, "severity": f.severity, "evidence": f.evidence} for f in findings if f.stage == stage
+        {
+            "rule": f.rule,
+            "severity": f.severity,
+            "summary": words.capitalized(f.summary),
+            "evidence": f.evidence,
+        }
+        for f in findings
+        if f.stage == stage
     ]
 
 
@@ -151,6 +169,7 @@ def catalogue() -> dict[str, Any]:
             "colour": stage_colour(kind),
             "help": stage.help(),
             "example": stage.example,
+            "words": SEARCH_WORDS.get(kind, ""),
             "source": stage.input_count == 0,
             "inner": stage.inner,
             "fixed": stage.forks,

@@ -5,12 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import cards
+from pages.widgets import cards, welcome
+from pages.widgets.asking import surveys
 from pages.widgets.asking.answers import Answer
 from pages.widgets.components import chain_component
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor
+from tfdata_playground.analysis.reordering import moved
 from tfdata_playground.changes import Move, Place, Remove, Set
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits
@@ -93,7 +95,10 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
     """`answer` is about the chain being edited."""
     visitor = screen.visitor
     subject = answer.side.subject
-    title = subject.script.path.name if isinstance(subject, ScriptSubject) else "Chain"
+    if isinstance(subject, ScriptSubject):
+        title = subject.script.path.name
+    else:
+        title = "Chain" if screen.comparing or screen.view.presenter else "tf.data chain"
     looks = {"large": screen.view.presenter, "plain": screen.hides("editing")}
     data = {
         "title": f"{title} B" if screen.comparing else title,
@@ -104,7 +109,9 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
         # Once the browser has sent an event, it is known to have these.
         "stages": None if st.session_state["handled_events"] else cards.catalogue(),
         "presets": list(PRESETS),
-        "differing": sorted(screen.differing(answer.side)),
+        "differing": sorted(screen.differing(answer.side) | welcome.changed_stages(visitor)),
+        "outcomes": _outcomes(screen, answer),
+        "scene": [screen.view.lesson, screen.view.lesson_step],
         "look": " ".join(name for name, wanted in looks.items() if wanted),
         "optimize": visitor.workspace.pipeline.optimize,
         "canUndo": bool(visitor.past),
@@ -113,3 +120,17 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
         "added": st.session_state.get("added"),
     }
     chain_component()(key=KEY, data=data, on_events_change=lambda: None)
+
+
+def _outcomes(screen: Screen, answer: Answer[Any]) -> dict[str, dict[str, str]]:
+    """For each card, and each stage that it could come to follow: the outcome, where a survey has that order."""
+    known = surveys.known(screen.visitor, answer)
+    if known is None or answer.side.subject.output != answer.side.subject.outputs[0]:
+        return {}
+    judged, now = {each.stages: each.outcome for each in known.survey.judged}, known.current
+    orders = {(key, place): moved(now, key, place) for key in now[1:] for place in range(1, len(now))}
+    outcomes: dict[str, dict[str, str]] = {}
+    for (key, place), order in orders.items():
+        if order in judged:
+            outcomes.setdefault(key, {})[order[place - 1]] = judged[order]
+    return outcomes

@@ -21,6 +21,7 @@ from pages.widgets import (
     report,
     script_bar,
     text,
+    welcome,
     your_data,
     your_script,
 )
@@ -36,7 +37,6 @@ from tfdata_playground.jobs.requests import Diagnose
 from tfdata_playground.subject import DocumentSubject
 
 POLL_SECONDS = 0.3
-PARTIAL_SECONDS = 1.5
 SETTLE_SECONDS = 1.2
 Page = Callable[[Asker], Draw]
 
@@ -75,6 +75,7 @@ def _show(title: str, ask: Page) -> None:
     with st.container(key="notice"):
         if notice := who.notice or _missing(screen):
             text.headline(notice, "error")
+        welcome.draw(screen)
         script_bar.draw(screen)
     panel = st.container()
     with st.container(gap="xsmall"), report.recording(drawn):
@@ -145,7 +146,7 @@ def _poll(job: Job[Any], with_progress: bool, partial_result: object, stages: in
     if with_progress:
         st.progress(min(1.0, job.progress), f"{_doing(job)}…")
     grown = job.result is not partial_result or len(job.stages) != stages
-    more = grown and waited > PARTIAL_SECONDS
+    more = grown and waited > job.request.redraw_seconds
     if job.request.is_timing:  # drawing would disturb it, except in the pause that it makes after a result
         more = job.result is not partial_result
     if more or job.finished.wait(0 if waited < POLL_SECONDS / 2 else POLL_SECONDS * 0.8):

@@ -9,6 +9,7 @@ from pages.widgets import text
 from pages.widgets.asking.answers import Answer, Reply
 from pages.widgets.screen import Screen
 from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Probe, R, Request
 from tfdata_playground.results.failures import Failure
 
@@ -56,12 +57,19 @@ def start_button(
     if reply.running:
         st.button("Cancel", key=f"cancel {label}", icon=":material/stop:", on_click=visitor.stop)
         return
+
+    def start() -> None:
+        try:
+            visitor.start(anew() if anew else reply.request)
+        except PlaygroundError as error:
+            visitor.notice = words.capitalized(str(error))
+
     st.button(
         label,
         type="primary",
         disabled=bool(refusal) or screen.busy,
         help=refusal or None,
-        on_click=lambda: visitor.start(anew() if anew else reply.request),
+        on_click=start,
     )
     if reply.failure and reply.failure.kind != "cancelled":
         reply_failure(screen, reply)

@@ -7,9 +7,11 @@ import streamlit as st
 from pages.widgets import presenter
 from pages.widgets.screen import Screen
 from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.report import Block, report_html
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 from tfdata_playground.pipeline import links
+from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.subject import DocumentSubject
 
@@ -17,6 +19,7 @@ from tfdata_playground.subject import DocumentSubject
 def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
     """`drawn` is filled as the page is drawn, and read when the report is downloaded."""
     workspace = screen.visitor.workspace
+    workspace = workspace.model_copy(update={"view": workspace.view.model_copy(update={"welcome": False})})
     subject = screen.current.subject
     with st.popover("Share", icon=":material/link:"), st.container(gap="xsmall", width=460):
         sentences = ["This link holds the chain, the comparison, the page and its settings."]
@@ -27,7 +30,7 @@ def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
         if len(link := links.encode(workspace)) > MAX_ADDRESS_LENGTH:
             st.text(
                 f"The link would have {len(link):,} characters, and the limit is {MAX_ADDRESS_LENGTH:,}. "
-                "Use Save JSON on the Build page. A reload would bring back an earlier chain."
+                "Use Save JSON, below. A reload would bring back an earlier chain."
             )
         else:
             st.text(" ".join(sentences))
@@ -48,7 +51,25 @@ def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
                     "application/x-ipynb+json",
                     on_click="ignore",
                 )
+                st.download_button(
+                    "Save JSON", subject.pipeline.to_json(), "pipeline.json", on_click="ignore"
+                )
+        st.file_uploader(
+            "Open a chain that was saved as JSON",
+            key="saved",
+            max_upload_size=1,
+            on_change=_open,
+            args=(screen,),
+        )
         presenter.draw(screen)
+
+
+def _open(screen: Screen) -> None:
+    if upload := st.session_state["saved"]:
+        try:
+            screen.visitor.open(Pipeline.from_json(upload.getvalue()))
+        except PlaygroundError as error:
+            screen.visitor.notice = f"{upload.name}: {error}"
 
 
 def _report(screen: Screen, page: str, drawn: Sequence[Block]) -> str:

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any, get_args
 
 import streamlit as st
+from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from pages.widgets import text
 from pages.widgets.components import picture
@@ -17,7 +18,7 @@ from tfdata_playground.pipeline.presets import PRESETS, SORTED_SHARDS
 
 LABELS = {
     "elements": "Elements",
-    "element_bytes": "Bytes in each",
+    "element_bytes": "Size of each",
     "classes": "Classes",
     "batch_size": "Batch size",
     "read_rate": "Read in a second",
@@ -41,7 +42,8 @@ def draw(screen: Screen) -> None:
     method = (
         f"For {data.elements:,} elements of {words.size(data.element_bytes)}, stored {data.order}, in {data.classes:,} "
         f"classes of equal size. Each row is the smallest buffer with which a batch of {data.batch_size:,} holds "
-        f"{sizing.WELL:.0%} of the {sizing.full_shuffle(data):,.1f} classes that a full shuffle gives it. "
+        f"{sizing.WELL:.0%} of the {sizing.full_shuffle(data):,.1f} classes that a full shuffle gives it, "
+        f"but never under {sizing.FEWEST_BATCHES} batches, so that the batches differ between epochs. "
         "Shuffle before decoding, where elements are smallest."
     )
     if data.element_bytes < 200:
@@ -62,11 +64,20 @@ def _form(screen: Screen, data: Stored) -> None:
 
         return bound(f"stored {name}", getattr(data, name), change)
 
+    def set_size(typed: str) -> None:
+        try:
+            size = TypeAdapter(ByteSize).validate_python(typed.replace(",", ""))
+            screen.visitor.look(stored=data.model_dump() | {"element_bytes": int(size)})
+        except ValidationError:
+            screen.visitor.notice = f"{typed!r} is not a size from 1 B to 10 GB, such as 150 kB."
+
     with st.container(key="stored", horizontal=True, gap="xsmall"):
         st.selectbox(
             "Stored", get_args(Stored.model_fields["order"].annotation), width=190, **setting("order")
         )
         for name, label in LABELS.items():
             low, high = Stored.model_fields[name].metadata
-            if name != "run_length" or data.order == "in runs of one class":
+            if name == "element_bytes":
+                st.text_input(label, width=120, **bound("stored size", f"{data.element_bytes:,} B", set_size))
+            elif name != "run_length" or data.order == "in runs of one class":
                 st.number_input(label, low.ge, high.le, width=120, **setting(name))

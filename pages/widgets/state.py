@@ -15,7 +15,7 @@ from tfdata_playground import server
 from tfdata_playground.changes import Change
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job, Lane
-from tfdata_playground.jobs.requests import Diagnose, ReadProfile, Request, Script
+from tfdata_playground.jobs.requests import Diagnose, ReadProfile, Request, Script, SurveyOrders
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson
 from tfdata_playground.lessons.rehearsal import Rehearsal
@@ -28,6 +28,7 @@ from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.findings import Diagnosis
 from tfdata_playground.results.timings import Timeline
+from tfdata_playground.subject import Editable
 from tfdata_playground.subject.opening import read_again
 
 HISTORY = 100
@@ -65,7 +66,9 @@ class OverlapMemory:
 @dataclass
 class Visitor:
     id: str = field(default_factory=secrets.token_hex)
-    workspace: Desk = field(default_factory=lambda: Desk(pipeline=LANDING, view=View(step="auto")))
+    workspace: Desk = field(
+        default_factory=lambda: Desk(pipeline=LANDING, view=View(step="auto", welcome=True))
+    )
     past: list[Desk] = field(default_factory=list)
     future: list[Desk] = field(default_factory=list)
     notice: str = ""
@@ -88,6 +91,10 @@ class Visitor:
     """The long job that a button has started."""
     own_step: Script | None = None
     overlap: OverlapMemory = field(default_factory=OverlapMemory)
+    surveyed: tuple[Editable, SurveyOrders] | None = None
+    """The chain whose orders were last asked for."""
+    shown_edit: tuple[Pipeline, str, str] | None = None
+    """A chain that the strip for newcomers has made, the stage that it changed, and how."""
     profile: ReadProfile | None = None
     """One that was recorded elsewhere and uploaded."""
     watched: dict[str, int | None] = field(default_factory=dict)
@@ -136,6 +143,17 @@ class Visitor:
 
     def compare(self, pinned: Pipeline, pipeline: Pipeline) -> None:
         self._open(pipeline=pipeline, pinned=pinned, script=None, pinned_script=None)
+
+    def compare_changes(self, pinned: tuple[Change, ...], edited: tuple[Change, ...]) -> None:
+        """The chain on screen, changed in one way as A and in another as B."""
+        pipeline, script = self.workspace.pipeline, self.workspace.script
+        if script:
+            a, b = (dataclasses.replace(script, changes=script.changes + each) for each in (pinned, edited))
+            self.replace(pinned=pipeline, pinned_script=a, script=b)
+        else:
+            self.replace(
+                pinned=applied(pipeline, pinned), pinned_script=None, pipeline=applied(pipeline, edited)
+            )
 
     def enter(self, name: str, lesson: Lesson, index: int) -> None:
         """Go to a lesson's step: its chains, its settings and its page."""
@@ -289,7 +307,9 @@ class Visitor:
 
     def _open(self, **chain: Any) -> None:
         self.overlap = OverlapMemory()
-        view = self.workspace.view.model_copy(update={"follow": None, "output": None, "shards": False})
+        view = self.workspace.view.model_copy(
+            update={"follow": None, "output": None, "shards": False, "reordered": (), "picked": ()}
+        )
         self.replace(**chain, view=view)
 
     def _step(self, source: list[Desk], destination: list[Desk]) -> None:

@@ -1,5 +1,6 @@
 """Sentences on a page. They go through here, as escaped HTML, because Markdown would act on users' text."""
 
+import re
 from collections.abc import Container, Mapping
 
 import streamlit as st
@@ -10,6 +11,7 @@ from pages.widgets.asking.answers import Side
 from tfdata_playground import words
 from tfdata_playground.figures.palette import SIDES
 from tfdata_playground.figures.sentences import Tone, figures_html, headline_html, note_html
+from tfdata_playground.pipeline import naming
 from tfdata_playground.subject import ScriptSubject
 
 
@@ -21,6 +23,10 @@ def _show(html: Markup) -> None:
 def headline(sentence: str, tone: Tone = "plain", stale: bool = False) -> None:
     """The one sentence that says what happened."""
     _show(headline_html(sentence, tone, stale))
+
+
+def title(name: str, sentence: str) -> None:
+    st.html(Markup('<p class="title"><b>{}</b>{}</p>').format(name, sentence))
 
 
 def verdict(found: tuple[str, bool], stale: bool) -> None:
@@ -36,6 +42,11 @@ def note(sentence: str) -> None:
     _show(note_html(sentence))
 
 
+def literal(label: str) -> str:
+    """For a widget's label, which is Markdown."""
+    return re.sub(r"([^\w ]|_)", lambda found: "\\" * found[1].isascii() + found[1], label)
+
+
 def overlap(previews: int) -> None:
     """For a timing, which they may have slowed."""
     if previews:
@@ -47,7 +58,10 @@ def side_heading(side: Side, differing: Container[str]) -> None:
         names = [side.subject.script.path.name]
     else:
         mark = Markup("<mark>{}</mark>")
-        names = [mark.format(node.kind) if node.id in differing else node.kind for node in side.subject.nodes]
+        names = [
+            mark.format(f"{node.kind} {naming.caption(node)}".strip()) if node.id in differing else node.kind
+            for node in side.subject.nodes
+        ]
     state = "Pinned" if side.name == "A" else "Being edited"
     badge = Markup('<b title="{}" style="background: {}">{}</b>').format(
         state, SIDES[side.name == "B"], side.name

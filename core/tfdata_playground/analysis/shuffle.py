@@ -79,7 +79,7 @@ def verdict(order: Order) -> tuple[str, bool]:
     """What happened, and whether it is a cause for concern."""
     first = order.epochs[0]
     found, unit = mix(first, order.batched), "batch" if order.batched else f"run of {GROUP}"
-    unmoved = bool(np.all(np.diff(first.positions) >= 0))
+    unmoved = all(np.all(np.diff(epoch.positions) >= 0) for epoch in order.epochs)
     weak = found.classes > 1 and found.classes_per_batch < 0.75 * found.classes_if_fully_shuffled
     if found.classes > 1:
         alone = f"{found.one_class_batches:,} of {words.count(found.batches, 'batch')} hold a single class. "
@@ -94,6 +94,6 @@ def verdict(order: Order) -> tuple[str, bool]:
         how = "stay near their stored place" if found.correlation > 0.5 else "are well mixed"
         sentence = f"Elements {how}: the rank correlation with the stored order is {found.correlation:.2f}."
     frozen = order_repeats(order) and not unmoved
-    if len(order.epochs) > 1 and not (unmoved and order_repeats(order)):
+    if len(order.epochs) > 1 and not unmoved:
         sentence += " Every epoch has the same order." if frozen else " Each epoch has a new order."
     return sentence, weak or frozen

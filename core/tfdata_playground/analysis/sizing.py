@@ -89,6 +89,8 @@ class Mixer:
         turns = np.minimum(self._turns, count - size)  # once all is read, the buffer only drains
         ages = np.log1p(-self._ages) // math.log1p(-1 / size) if size > 1 else np.zeros(turns.shape)
         read = np.where(ages < turns, turns + size - 1 - ages, self._slots * size).astype(np.int64)
+        places = np.arange(read.shape[1])  # no element is drawn twice: a second draw takes its neighbour
+        read = (np.maximum.accumulate(np.sort(read, axis=1) - places, axis=1) + places) % count
         classes = np.sort(self._classes(self._stored(read, layout)), axis=1)
         return 1 + float((np.diff(classes, axis=1) > 0).sum(axis=1).mean())
 

@@ -4,7 +4,15 @@ from functools import cache
 from pathlib import Path
 
 WEB = Path(__file__).parent / "web"
-PICTURE_STYLES = ("film.css", "lesson.css", "order.css", "overlap.css", "records.css", "picture.css")
+PICTURE_STYLES = (
+    "film.css",
+    "lesson.css",
+    "order.css",
+    "orders.css",
+    "overlap.css",
+    "records.css",
+    "picture.css",
+)
 PICTURE_SCRIPTS = ("dom.js", "film.js", "overlap.js")
 
 

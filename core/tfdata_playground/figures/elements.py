@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from markupsafe import Markup, escape
 
 from tfdata_playground import words
@@ -64,6 +65,7 @@ class ElementPainter:
         pieces = list(zip(self._paths, self._parts, example.values, strict=True))
         images = [(part, value) for _, part, value in pieces if value.is_image and part.role != "mask"]
         classes = "chip followed" if self._is_followed(example) else "chip"
+        classes += " repeated" * example.repeated
         if images:
             classes += " picture"
             if any(range_fault(value, part.value_range) for part, value in images):
@@ -120,7 +122,7 @@ class ElementPainter:
         return fill(
             Markup('<tr{} tabindex="0" class="{}">{}</tr>'),
             _identity(example),
-            "followed" if self._is_followed(example) else "",
+            "followed" * self._is_followed(example) + " repeated" * example.repeated,
             fill_rows(Markup("<td>{}</td>"), cells),
         )
 
@@ -159,10 +161,20 @@ class ElementPainter:
         if isinstance(item, str):
             return f'"{item}"'
         if "float" in type(item).__name__:
-            return f"{item:.4g}"
+            return _float(item)
         vocabulary = self._vocabularies.get(part.vocabulary or "", ())
         word = vocabulary[item] if vocabulary and 0 <= item < len(vocabulary) else ""
         return f"{item}:{word}" if word else str(item)
+
+
+def _float(value: Any) -> str:
+    """A number that was typed is shown whole. A computed one, which uses all of its digits, is cut to four."""
+    if not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.4g}"
+    whole = np.format_float_positional(value, trim="-")
+    if len(whole.replace(".", "").strip("-0")) <= (6 if np.asarray(value).itemsize < 8 else 12):
+        return whole
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def _identity(example: Example) -> Markup:

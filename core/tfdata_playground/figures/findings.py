@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from tfdata_playground import words
 from tfdata_playground.doctor.rule import Rule
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.figures.markup import NO_HTML, join
@@ -29,13 +30,14 @@ def finding_html(finding: Finding, place: str) -> Markup:
         proof = Markup(" <small>{}</small>").format(doctor_report.proof(finding))
     return Markup(
         '<div class="finding {finding.severity}">'
-        '<h3><span class="severity">{finding.severity}</span>{finding.rule} <small>{place}</small></h3>'
+        '<h3><span class="severity">{finding.severity}</span>{summary} <small>{where}</small></h3>'
         '<div><p class="evidence">{finding.evidence}</p><p>{finding.consequence}</p>'
         '<p class="fix"><b>Fix.</b>{finding.fix.description}{proof}</p></div>'
         "{exhibit}{diff}</div>"
     ).format(
         finding=finding,
-        place=place,
+        summary=words.capitalized(finding.summary),
+        where=" · ".join(filter(None, [place, finding.rule])),
         proof=proof,
         exhibit=_exhibit(finding.exhibit),
         diff=_diff(finding.fix.diff),
@@ -57,7 +59,13 @@ def rules_html(diagnosis: Diagnosis) -> Markup:
         columns.append(
             Markup('<div class="{}"><h3>{}s</h3>{}</div>').format(severity, severity.capitalize(), entries)
         )
-    return Markup('<div class="rules">{}</div>').format(join(columns))
+    clear = words.count(
+        sum(state.label == "clear" for rule, state in states.items() if rule in RULES), "rule"
+    )
+    return Markup(
+        '<details class="checklist"><summary>{} found nothing. Show every rule</summary>'
+        '<div class="rules">{}</div></details>'
+    ).format(clear, join(columns))
 
 
 def _rule(rule: Rule, state: _RuleState) -> Markup:

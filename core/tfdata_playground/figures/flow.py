@@ -62,7 +62,10 @@ def _row(
             cells.append(_vocabulary(stage, sample))
     return fill(
         Markup('<div class="{}" data-stage="{}" style="--stage: {}">{}</div>'),
-        "row" + " differs" * differs + " inside" * bool(stage.inside),
+        "row"
+        + " differs" * differs
+        + " inside" * bool(stage.inside)
+        + " skipped" * bool(sample and sample.skipped),
         stage.key,
         stage_colour(stage.name),
         join(cells),
@@ -78,12 +81,18 @@ def _about(
         stage_summaries.cardinality(stage, sample.count if sample else None),
         stage_summaries.bytes_each(sample) if sample else "",
     ]
+    stamp = NO_HTML
+    if sample and sample.skipped:
+        facts = ["skipped: the cache has its results"]
+    elif sample and sample.same_order:
+        stamp = Markup('<span class="stamp">same order</span> ')
     return Markup(
-        '<div class="about"><div title="{summary}"><b>{name}</b> <small>{summary}</small></div>'
+        '<div class="about"><div title="{summary}"><b>{name}</b> {stamp}<small>{summary}</small></div>'
         '<code title="{plain_spec}">{spec}</code></div>'
     ).format(
         summary=" · ".join(filter(None, facts)),
         name=stage.name,
+        stamp=stamp,
         plain_spec=spec_text(stage.spec),
         spec=marked_spec(stage.spec, before.spec if before else None),
     )

@@ -25,7 +25,7 @@ from tfdata_playground.pipeline.presets import LANDING, PRESETS
 FOLDER = Path(__file__).resolve().parent
 SCRIPTS = {path.name: Script(path, "ds", names=("ds",)) for path in sorted((FOLDER / "scripts").glob("*.py"))}
 """These come with the app. No lesson can name any other Python."""
-Page = Literal["Build", "Shuffle", "Images", "Timeline", "Doctor", "TFRecord", "Lessons"]
+Page = Literal["Build", "Orders", "Shuffle", "Images", "Timeline", "Doctor", "TFRecord", "Lessons"]
 
 
 def is_bundled(script: Script) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from tfdata_playground.access import Access
 from tfdata_playground.analysis import costs, pictures, quality, shuffle, timeline
 from tfdata_playground.analysis.pace import pace
-from tfdata_playground.jobs.requests import CheckRecords, Request, WriteExample
+from tfdata_playground.jobs.requests import CheckRecords, Request, SurveyOrders, WriteExample
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.example_builder import example_source
 from tfdata_playground.pipeline.links import View
@@ -46,7 +46,7 @@ class Measure:
 
 
 def preview(subject: Subject, given: Conditions) -> Request[Any]:
-    return subject.preview(given.view.follow)
+    return subject.preview(given.view.follow, given.view.epoch)
 
 
 def elements(subject: Subject, _: Conditions) -> Request[Any]:
@@ -67,6 +67,10 @@ def timing(subject: Subject, given: Conditions) -> Request[Any]:
 
 def diagnosis(subject: Subject, given: Conditions) -> Request[Any]:
     return subject.diagnosis(given.limits, given.view.shards, given.view.ignore)
+
+
+def survey(subject: Subject, given: Conditions) -> Request[Any]:
+    return subject.reordering(SurveyOrders, given.limits, given.view.ignore, chosen=given.view.reordered)
 
 
 def training(subject: Subject, _: Conditions) -> Request[Any]:
@@ -141,6 +145,12 @@ MEASURES = {
     "batches_per_second": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).rate, ".3g"),
     "findings": Measure(
         diagnosis, lambda found, _: sorted({each.rule for each in found.findings if each.severity != "note"})
+    ),
+    "right_orders": Measure(
+        survey, lambda found, _: sum(each.outcome == "right" for each in found.judged), ","
+    ),
+    "wrong_orders": Measure(
+        survey, lambda found, _: sum(each.outcome == "wrong" for each in found.judged), ","
     ),
     "example_bytes": Measure(typed_example, lambda found, _: len(found) - OVERHEAD, ","),
     "record_bytes": Measure(typed_example, lambda found, _: len(found), ","),

@@ -18,6 +18,7 @@ from tfdata_playground.subject import DocumentSubject, ScriptSubject, Subject
 
 VIEWS: dict[tuple[str, str], MakeRequest] = {
     ("Build", ""): measures.preview,
+    ("Orders", ""): measures.survey,
     ("Shuffle", ""): measures.order,
     ("Shuffle", "Watch"): lambda subject, _: subject.buffer(),
     ("Images", ""): measures.images,

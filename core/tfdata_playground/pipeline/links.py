@@ -11,7 +11,7 @@ from pydantic import Field, StringConstraints, ValidationError
 from tfdata_playground import words
 from tfdata_playground.access import not_samples
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_RUN_SECONDS, RUN_SECONDS
+from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_RUN_SECONDS, MOST_REORDERED, RUN_SECONDS
 from tfdata_playground.pipeline.document import Name, Pipeline, Strict, first_problem, read_json
 from tfdata_playground.pipeline.record_settings import RecordSettings
 
@@ -48,6 +48,14 @@ class View(Strict):
     ignore: tuple[Word, ...] = Field((), max_length=100)
     """Ids of the Doctor's rules. One that a release does not have is passed over."""
     shards: bool = False
+    epoch: Literal[1, 2] = 1
+    """The one that Build shows."""
+    reordered: tuple[Word, ...] = Field((), max_length=MOST_REORDERED)
+    """The stages that are ticked on Orders. Without any, the usual ones are."""
+    picked: tuple[Word, ...] = Field((), max_length=MOST_REORDERED)
+    """The order of those that is looked at."""
+    welcome: bool = False
+    """Whether the strip for newcomers is shown."""
     tab: Word = ""
     """A page that has no such tab shows its first."""
     stored: Stored = Stored()

@@ -56,8 +56,13 @@ def _augmenting_both_sides() -> Pipeline:
 
 
 SORTED_SHARDS = "Tables: shards sorted by class"
+# Lesson files name these, so a name keeps its chain.
 PRESETS: dict[str, Pipeline] = {
-    "Photos: the right order": LANDING,
+    "Start: an empty chain": straight("range"),
+    "Start: the first chain": LANDING,
+    "Photos: the right order": straight(
+        PHOTOS, *DECODE, "cache", SHUFFLE, AUGMENT, "normalize", BATCH, PREFETCH
+    ),
     "Photos: augment after batch": straight(
         *CACHED, BATCH, "normalize", "random_brightness", "clip", PREFETCH
     ),

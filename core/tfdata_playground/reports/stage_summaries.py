@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tfdata_playground import words
 from tfdata_playground.results.failures import Failure, Spot
+from tfdata_playground.results.findings import Finding
 from tfdata_playground.results.probes import Preview, StageSample
 from tfdata_playground.results.specs import INFINITE, UNKNOWN, StageInfo
 
@@ -13,7 +14,7 @@ def cardinality(stage: StageInfo, counted: int | None = None) -> str:
     """`counted` is what a run found, which can say more than TensorFlow knows beforehand."""
     noun = "batch" if stage.batch_dims else "element"
     if stage.cardinality == UNKNOWN:
-        return "count unknown" if counted is None else f"unknown, {counted:,} counted"
+        return "count unknown" if counted is None else f"{words.count(counted, noun)}, by counting"
     if stage.cardinality == INFINITE:
         return "endless" if counted is None else "said to be endless, but empty"
     return words.count(stage.cardinality, noun)
@@ -59,13 +60,30 @@ def outcome(preview: Preview) -> str:
     return f"The chain turns {words.count(first.cardinality, 'element')} into {result}."
 
 
-def check(preview: Preview) -> str:
-    """Whether following elements changed them."""
+def headline(preview: Preview, findings: Sequence[Finding]) -> tuple[str, bool]:
+    """With the worst of the Doctor's findings, which come worst first, and whether that is one for concern."""
+    sentence = outcome(preview)
+    if preview.no_second_epoch:
+        return f"This is epoch 1: {preview.no_second_epoch}.", True
+    if not findings:
+        return sentence, False
+    worst = findings[0]
+    more = f" Doctor has {len(findings) - 1} more." if len(findings) > 1 else ""
+    return f"{sentence.removesuffix('.')}, but {worst.summary}.{more}", worst.severity != "note"
+
+
+def method(preview: Preview) -> str:
+    """Also whether following elements changed them."""
+    measured = f"Measured on the CPU, in epoch {preview.epoch}."
+    if preview.epoch == 2:
+        return f"{measured} Grey rows did not run, and show epoch 1. A stamp marks what chance should have changed."
     if preview.check == "same":
-        return "The last row equals what the code gives with nothing watching."
+        return f"{measured} The code, run by itself, gives the same last row."
     if preview.check == "differs":
-        return "The last row differs from what the code gives with nothing watching. Trust the code."
-    return f"Not checked against an unwatched run: {preview.check_note or 'it is still running'}."
+        return f"{measured} The code, run by itself, gives another last row. Trust the code."
+    return (
+        f"{measured} Not compared with the code run by itself: {preview.check_note or 'it is still running'}."
+    )
 
 
 def script_failure(failure: Failure, file: str, text: str, stages: Sequence[StageInfo]) -> str:

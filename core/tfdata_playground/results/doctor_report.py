@@ -85,7 +85,7 @@ def not_checked(diagnosis: Diagnosis) -> list[str]:
 
 
 def proof(finding: Finding) -> str:
-    return "Run again with this change, the finding is gone." if finding.fix.verified else ""
+    return "Tried on a copy: it cures this." if finding.fix.verified else ""
 
 
 def as_data(diagnosis: Diagnosis) -> dict[str, Any]:

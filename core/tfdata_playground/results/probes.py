@@ -30,6 +30,8 @@ class Value:
 class Example:
     id: int | None
     values: tuple[Value, ...]
+    repeated: bool = False
+    """In epoch 2, below a random stage: it is byte for byte as in epoch 1."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,10 @@ class StageSample:
     tokens: int = 0
     unknown_tokens: int = 0
     """Counted, for a stage with a vocabulary, in its first elements."""
+    skipped: bool = False
+    """In epoch 2, a cache has spared this stage. The rest of the sample is then that of epoch 1."""
+    same_order: bool = False
+    """In epoch 2, below a shuffle: the examples shown came in the order of epoch 1."""
 
 
 @dataclass
@@ -65,6 +71,9 @@ class Preview:
     check: Literal["same", "differs", "not checked"] = "not checked"
     """Whether the elements with ids attached equal those of the untouched pipeline."""
     check_note: str = ""
+    epoch: int = 1
+    no_second_epoch: str = ""
+    """Why it is epoch 1, although epoch 2 was asked for."""
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,8 @@ class StageInfo:
     parallelizable: bool = False
     spot: Spot | None = None
     """Its call in a script, or in a module that the script imports."""
+    methods: tuple[str, ...] = ()
+    """Those of tf.data that make it."""
     inside: str = ""
     """The key of the `interleave` or `flat_map` in whose function it stands."""
 

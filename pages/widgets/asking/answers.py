@@ -52,7 +52,7 @@ class Reply(Generic[R]):
 
     request: Request[R]
     result: R | None = None
-    """Only once it has succeeded."""
+    """Only once it has succeeded, unless a partial one was asked for."""
     failure: Failure | None = None
     running: bool = False
     overlapped: int = 0

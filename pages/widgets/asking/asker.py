@@ -82,10 +82,11 @@ class Asker:
         self._answers[side.name] = answer
         return answer
 
-    def reply(self, request: Request[R]) -> Reply[R]:
-        """For a request that is not about a chain."""
-        job = self.jobs.get(request)
-        return _reply(request, job, running=job is None or job is self.jobs.pending)
+    def reply(self, request: Request[R], start: bool = True, partial: bool = False) -> Reply[R]:
+        """For a request that is not about a side. With `partial`, one that has not ended well gives what it has."""
+        job = self.jobs.get(request, start)
+        reply = _reply(request, job, running=job is None or job is self.jobs.pending)
+        return replace(reply, result=job.result) if job and partial else reply
 
     def aside(self, request: Request[R]) -> Reply[R]:
         """As `reply`, for a job that should not hold up the page's others."""

@@ -36,21 +36,26 @@ def ask(
 ) -> Saving[R]:
     """Its result is given for as long as `work` and the typed path stay the same."""
     access = asker.access
-    typed = st.session_state.get(f"save {label}", "") if access.runs_scripts else ""
-    chosen = None
-    refusal = ""
-    try:
-        if typed.strip():
-            chosen = Destination(access.resolve(unquoted(typed)))
-    except PlaygroundError as error:
-        refusal = words.capitalized(str(error))
     started: dict[object, Destination] = st.session_state.setdefault("saved to", {})
 
-    def start() -> Request[R]:
-        started.clear()
-        started[work, typed] = chosen or uploads.own_destination(access, name)
-        return request(started[work, typed])
+    def read_field() -> str:
+        return st.session_state.get(f"save {label}", "") if access.runs_scripts else ""
 
+    def place(path: str) -> Destination | None:
+        return Destination(access.resolve(unquoted(path))) if path.strip() else None
+
+    def start() -> Request[R]:
+        """The field is read again: the click may be what ended the typing."""
+        path = read_field()
+        started.clear()
+        started[work, path] = place(path) or uploads.own_destination(access, name)
+        return request(started[work, path])
+
+    typed, chosen, refusal = read_field(), None, ""
+    try:
+        chosen = place(typed)
+    except PlaygroundError as error:
+        refusal = words.capitalized(str(error))
     destination = started.get((work, typed), chosen or Destination(Path(name)))
     return Saving(label, asker.on_demand(request(destination)), refusal, start)
 

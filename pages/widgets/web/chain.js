@@ -10,6 +10,31 @@ class Editor {
   constructor() {
     this.root = el("div.chain", { onkeydown: (event) => this.shortcut(event) });
     for (const type of ["keypress", "keyup"]) this.root.addEventListener(type, (event) => event.stopPropagation());
+    document.addEventListener("keydown", (event) => this.undoKeys(event));
+    document.addEventListener("click", (event) => this.holdClick(event), true);
+  }
+
+  // A click that ends the typing on a card would act on the chain as it was, so it waits for the edit.
+  holdClick(event) {
+    const button = event.target.closest("[data-testid=stButton] button, [data-testid=stDownloadButton] button");
+    if (!button || !this.events.length) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.held = button;
+  }
+
+  releaseClick() {
+    const { held } = this;
+    this.held = null;
+    const same = (button) => button.textContent === held.textContent && button.checkVisibility();
+    if (held) setTimeout(() => (held.isConnected ? held : [...document.querySelectorAll("button")].find(same))?.click());
+  }
+
+  undoKeys(event) {
+    const typing = event.composedPath()[0].matches?.("input:not([type=checkbox], [type=radio]), textarea");
+    if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && !typing && this.root.isConnected) {
+      this.send({ do: event.shiftKey ? "redo" : "undo" });
+    }
   }
 
   update(parent, data, report) {
@@ -23,8 +48,10 @@ class Editor {
       this.open = data.added[1];
       this.focus = `${this.open} head`;
     }
+    if (String(data.scene) !== String(this.data?.scene)) this.open = this.adding = null;
     this.data = { ...data, stages: data.stages ?? this.data.stages, cards: data.cards ?? this.data?.cards ?? [] };
     this.draw();
+    this.releaseClick();
   }
 
   // A script's stages bring their own description.
@@ -45,8 +72,8 @@ class Editor {
       if (this.adding) this.adding = null;
       else this.open = null;
       this.draw();
-    } else if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && !event.target.matches("input")) {
-      this.send({ do: event.shiftKey ? "redo" : "undo" });
+    } else {
+      this.undoKeys(event);
     }
   }
 
@@ -134,12 +161,13 @@ class Editor {
     item.classList.toggle("differs", this.data.differing.includes(card.id));
     item.classList.toggle("failed", Boolean(card.error));
     const innerLabel = this.stage(card).nested ? "for each element x" : "with this chain";
-    const shown = [card.kind, card.caption, card.spec, card.enabled, card.params.cost_ms, card.params.num_parallel_calls, card.shared, card.line, number, open];
+    const shown = [card.kind, card.caption, card.call, card.enabled, card.params.cost_ms, card.shared, card.line, number, open];
     setChildren(item, [
       this.part(`head ${card.id}`, shown, () => this.head(card, number, open)),
       card.error && this.part(`error ${card.id}`, card.error, () => el("p.error", {}, card.error)),
       ...card.findings.map((finding) => this.part(`finding ${card.id} ${finding.rule}`, finding, () => findingNote(finding))),
       open && this.part(`form ${card.id}`, [card.kind, card.params], () => stageForm(card, this)),
+      open && card.spec && this.part(`spec ${card.id}`, card.spec, () => el("p.spec", {}, "Gives ", el("code", {}, card.spec))),
       card.inner.length && this.part(`label ${card.id}`, card.kind, () => el("p.inner", {}, innerLabel)),
       card.inner.length && this.list(card.id, card.inner),
     ]);
@@ -171,7 +199,6 @@ class Editor {
       if (step) event.preventDefault();
     };
     const cost = Number(card.params.cost_ms);
-    const calls = card.params.num_parallel_calls;
     const name = el(
       "button.name",
       {
@@ -187,12 +214,11 @@ class Editor {
         el("b", {}, `${card.kind} `),
         el("span", {}, `${card.caption} `),
         ["source", "augment"].includes(stage.family) && !stage.inner && el("em", {}, stage.family),
-        calls && el("em", {}, `${calls} calls`),
         card.line && el("em", {}, card.line),
         card.shared && el("em", {}, "shared"),
         cost > 0 && el("em.cost", {}, `${cost} ms simulated`),
       ),
-      el("code", {}, card.enabled ? card.spec : "switched off"),
+      el("code", {}, card.enabled ? card.call : "switched off"),
     );
     const power = el("input.switch", {
       type: "checkbox",
@@ -209,7 +235,7 @@ class Editor {
       el("span.handle", {}, el("small", {}, String(number)), movable && icon("grip")),
       name,
       removable && !this.data.script && power,
-      removable && iconButton("remove", `Delete ${card.kind}`, { onclick: remove }),
+      removable && iconButton("remove", `Delete ${card.kind}`, { onclick: (event) => event.detail < 2 && remove() }),
     );
     return head;
   }
@@ -250,8 +276,8 @@ class Editor {
 }
 
 // One line, so that the chain keeps its place on screen. It opens to the evidence.
-function findingNote({ rule, severity, evidence }) {
-  return el(`details.finding.${severity}`, {}, el("summary", {}, el("b", {}, severity), ` ${rule}`), evidence);
+function findingNote({ severity, summary, evidence }) {
+  return el(`details.finding.${severity}`, {}, el("summary", { title: severity }, summary), evidence);
 }
 
 // Like replaceChildren, but children that stay are not detached, and so keep their focus.

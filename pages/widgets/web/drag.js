@@ -13,9 +13,11 @@ function startDrag(event, item, editor, onDrop) {
   const move = ({ clientY }) => {
     const offset = clientY - event.clientY;
     if (!editor.dragging && Math.abs(offset) < DRAG_THRESHOLD) return;
+    if (!editor.dragging) tint(items, from, editor.data.outcomes[item.card.id] ?? {});
     editor.dragging = true;
     item.classList.add("dragged");
     to = Math.max(1, boxes.findLastIndex((box) => clientY >= box.top)); // the source stays first
+    item.dataset.outcome = items[to].outcome ?? "";
     items.forEach((other, index) => {
       const shift = index > from && index <= to ? -pitch : index < from && index >= to ? pitch : 0;
       other.style.translate = `0 ${index === from ? offset : shift}px`;
@@ -25,7 +27,10 @@ function startDrag(event, item, editor, onDrop) {
     listening.abort();
     if (!editor.dragging) return;
     item.classList.remove("dragged");
-    items.forEach((other) => (other.style.translate = ""));
+    for (const other of items) {
+      other.style.translate = "";
+      delete other.dataset.outcome;
+    }
     editor.dragging = false;
     editor.droppedAt = performance.now();
     if (type === "pointerup" && to !== from) onDrop(to);
@@ -35,4 +40,12 @@ function startDrag(event, item, editor, onDrop) {
   window.addEventListener("pointermove", move, options);
   window.addEventListener("pointerup", end, options);
   window.addEventListener("pointercancel", end, options);
+}
+
+// Each card shows the outcome of dropping the dragged one on it. `outcomes` goes by the stage that it would follow.
+function tint(items, from, outcomes) {
+  items.forEach((other, to) => {
+    const above = items.slice(0, to > from ? to + 1 : to).findLast((each) => each !== items[from] && each.card.enabled);
+    other.dataset.outcome = other.outcome = (above && outcomes[above.card.id]) ?? "";
+  });
 }

@@ -8,7 +8,7 @@ function stageMenu(after, editor) {
   };
   const fill = () => {
     const query = search.value.trim().toLowerCase().replaceAll(" ", "_");
-    const about = (kind) => `${stages[kind].family} ${stages[kind].help}`.toLowerCase().replaceAll(" ", "_");
+    const about = (kind) => `${stages[kind].family} ${stages[kind].help} ${stages[kind].words}`.toLowerCase().replaceAll(" ", "_");
     const fit = (kind) => ({ true: 0, undefined: 1, false: 2 })[after.fits[kind]];
     const rank = (kind) => (kind === query ? 0 : kind.includes(query) ? 3 : 6) + fit(kind);
     const kinds = Object.keys(stages)

@@ -105,6 +105,9 @@ def _stage(ops: list[Op]) -> BuiltStage:
         line=spot.line if spot else next((op.origin.line for op in ops if op.origin), None),
         spot=spot,
         inside=last.inside,
+        methods=tuple(
+            op.origin.method for op in ops if op.origin and carries_data(op) and not op.is_a(Kind.OPTIONS)
+        ),
         spec=spec_of(last.dataset.element_spec),
         cardinality=last.cardinality,
         batch_dims=last.batch_dims,

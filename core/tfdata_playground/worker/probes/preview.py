@@ -21,6 +21,7 @@ from tfdata_playground.jobs.requests import PreviewStages
 from tfdata_playground.jobs.task import Failed
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.probes import Preview, StageSample
+from tfdata_playground.worker.probes.second_epoch import second_epoch
 from tfdata_playground.worker.probes.watcher import Lengths, Watcher
 
 FLOOD = 300
@@ -60,8 +61,17 @@ def run(request: PreviewStages, session: Session) -> Preview:
     if failure:
         session.report(preview)
         raise Failed(failure)
-    _check(session, preview, digests, time_budget)
-    return preview
+    if request.epoch == 1:
+        _check(session, preview, digests, time_budget)
+        return preview
+
+    def pull(dataset: tf.data.Dataset, watchers: dict[str, Watcher]) -> None:
+        if _pull(session, dataset, watchers, watchers[chain.end.key], session.elapsed + time_budget):
+            _mark_ended(chain.by_key[chain.end.key], watchers)
+
+    later = second_epoch(session, chain, preview, pull)
+    later.check_note = "epoch 2 was asked for"
+    return later
 
 
 def _next_end(chain: Chain, pending: list[str]) -> BuiltStage:

@@ -1,0 +1,124 @@
+"""The Orders page's pictures: every order as a small stack of stages, and the constraints that explain them."""
+
+import itertools
+
+from markupsafe import Markup
+
+from tfdata_playground import words
+from tfdata_playground.analysis.constraints import constraints
+from tfdata_playground.figures.markup import NO_HTML, fill, join
+from tfdata_playground.figures.palette import CLASSES, ink_on
+from tfdata_playground.reports import orders as sentences
+from tfdata_playground.results.orders import Judged, Keys, Survey
+
+STACK = Markup(
+    '<button class="{0}" data-choose="pick {1}" title="{2}" aria-label="{2}" '
+    'style="background: linear-gradient({3})"></button>'
+)
+MEANINGS = {
+    "right": "",
+    "wasteful": "right data, at a cost",
+    "wrong": "runs, with no error",
+    "fails": "stops with an error",
+}
+
+
+def survey_html(survey: Survey, current: Keys, picked: Keys) -> Markup:
+    """A click chooses "pick N", where N is the order's place in `survey.judged`."""
+    numbers = {each.stages: number for number, each in enumerate(survey.judged)}
+
+    def stack(judged: Judged) -> Markup:
+        stages = survey.chosen_in(judged)
+        stops = (f"{_colour(survey, key)} 0 {100 * n / len(stages):.0f}%" for n, key in enumerate(stages, 1))
+        return fill(
+            STACK,
+            "stack" + " yours" * (judged.stages == current) + " picked" * (judged.stages == picked),
+            numbers[judged.stages],
+            sentences.order(survey, judged),
+            ", ".join(stops),
+        )
+
+    rows = []
+    for outcome, found in itertools.groupby(sentences.groups(survey), lambda group: group[1][0].outcome):
+        groups = list(found)
+        boxes = (_group(reason, members, join(map(stack, members))) for reason, members in groups)
+        rows.append(
+            fill(
+                Markup('<section class="{}"><h3>{:,} {}<small>{}</small></h3><div>{}</div></section>'),
+                outcome,
+                sum(len(members) for _, members in groups),
+                "fail" if outcome == "fails" else outcome,
+                MEANINGS[outcome],
+                join(boxes),
+            )
+        )
+    return fill(
+        Markup(
+            '<div class="orders{}"><p class="key">Each stack is one order, read downwards: {} '
+            "<span>The dot marks your chain. Click a stack to look at it.</span></p>{}</div>"
+        ),
+        " many" * (survey.total > 120),
+        _chips(survey, survey.chosen, ""),
+        join(rows),
+    )
+
+
+def _group(reason: str, members: list[Judged], stacks: Markup) -> Markup:
+    """Several faults at once would make a long caption, and each has its own group."""
+    faults = len(members[0].rules)
+    caption = reason if faults < 2 else f"{faults} faults"
+    return fill(
+        Markup('<figure title="{}"><div>{}</div><figcaption>{}</figcaption></figure>'),
+        words.capitalized(reason),
+        stacks,
+        caption,
+    )
+
+
+def order_html(survey: Survey, judged: Judged, is_current: bool) -> Markup:
+    fault = sentences.fault(survey, judged)
+    return fill(
+        Markup('<div class="orders one {0}"><h3>{1}: <b>{0}</b></h3><p class="key">{2}</p><p>{3}</p></div>'),
+        judged.outcome,
+        "Your order" if is_current else "The order you picked",
+        _chips(survey, survey.chosen_in(judged), "→"),
+        f"{words.capitalized(fault)}." if fault else f"It gives {judged.spec}.",
+    )
+
+
+def constraints_html(survey: Survey) -> Markup:
+    """A click chooses "compare A B", by the orders' places in `survey.judged`."""
+    found = constraints(survey)
+    items = (
+        fill(
+            Markup(
+                '<li><span>{} before {}: {}.</span><button data-choose="compare {} {}">Compare</button></li>'
+            ),
+            _chips(survey, (each.first,), ""),
+            _chips(survey, (each.then,), ""),
+            sentences.reason(survey, each),
+            survey.judged.index(each.kept),
+            survey.judged.index(each.broken),
+        )
+        for each in found
+    )
+    rest = sentences.remainder(survey, found)
+    return fill(
+        Markup('<div class="orders"><h3>What the best orders have in common</h3><ul>{}</ul>{}</div>'),
+        join(items),
+        fill(Markup("<p>{}</p>"), rest) if rest else NO_HTML,
+    )
+
+
+def _chips(survey: Survey, stages: Keys, separator: str) -> Markup:
+    chip = Markup('<code style="background: {}; color: {}">{}</code>')
+    colours = [_colour(survey, key) for key in stages]
+    chips = (
+        fill(chip, colour, ink_on(colour), survey.labels[key])
+        for key, colour in zip(stages, colours, strict=True)
+    )
+    return join(chips, f" {separator} ")
+
+
+def _colour(survey: Survey, key: str) -> str:
+    return CLASSES[survey.chosen.index(key)]

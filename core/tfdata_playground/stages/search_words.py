@@ -1,0 +1,27 @@
+"""What people type into the stage menu, besides the words of a stage's name and help."""
+
+SEARCH_WORDS = {
+    "ignore_errors": "broken corrupt corrupted damaged bad invalid skip errors",
+    "keras_rotation": "rotate turn angle",
+    "keras_zoom": "scale magnify",
+    "random_flip": "mirror",
+    "random_hue": "color colour jitter",
+    "random_saturation": "color colour jitter",
+    "split": "validation evaluation test holdout",
+    "text_vectorization": "tokenize tokenise tokenizer words vocabulary",
+    "string_lookup": "vocabulary encode categorical",
+    "normalize": "rescale normalise 255",
+    "standardize": "standardise z-score normalize",
+    "decode": "load read open jpeg jpg png",
+    "one_hot": "categorical encode",
+    "padded_batch": "padding sequences",
+    "shuffle": "mix randomize randomise",
+    "repeat": "epochs loop",
+    "take": "limit head subset",
+    "filter": "select where remove",
+    "unique": "duplicates deduplicate",
+    "shard": "workers distributed",
+    "window": "sliding time series",
+    "sample_from_datasets": "balance oversample resample",
+    "cast": "dtype convert astype",
+}

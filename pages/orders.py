@@ -1,0 +1,161 @@
+"""Orders: every order of a few stages, each judged by the Doctor's experiments."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets import repair, runs, text
+from pages.widgets.asking import surveys
+from pages.widgets.asking.answers import Answer, Reply
+from pages.widgets.asking.asker import Asker, can_run
+from pages.widgets.components import picture
+from pages.widgets.controls import bound
+from pages.widgets.screen import Draw, Screen
+from tfdata_playground.analysis.reordering import keys_of, moves_between
+from tfdata_playground.changes import Move
+from tfdata_playground.figures.findings import finding_html
+from tfdata_playground.figures.orders import constraints_html, order_html, survey_html
+from tfdata_playground.jobs.requests import ExamineOrder, SurveyOrders
+from tfdata_playground.limits import MOST_REORDERED
+from tfdata_playground.reports import orders
+from tfdata_playground.results.orders import Examined, Judged, Keys, Survey
+
+
+@dataclass(frozen=True)
+class _Orders:
+    survey: Survey
+    current: Keys
+    picked: Judged
+
+    def moves_to(self, judged: Judged) -> tuple[Move, ...]:
+        return moves_between(self.current, judged.stages, self.survey.chain)
+
+
+def ask(asker: Asker) -> Draw:
+    view, subject = asker.view, asker.current.subject
+    opened = asker.answers[-1]
+    if not can_run(opened):
+        return partial(_draw_failure, opened)
+    answer = asker.about(
+        asker.current, subject.preview(view.follow), partial=True
+    )  # for the order of the cards
+    request = subject.reordering(SurveyOrders, asker.limits, view.ignore, chosen=view.reordered)
+    known = surveys.known(asker.visitor, answer)
+    if known and (known.request.chosen, known.request.ignore) == (request.chosen, request.ignore):
+        subject, request = known.subject, known.request
+    elif answer.stages:
+        asker.visitor.surveyed = subject, request
+    start = not asker.cancelled(request)
+    reply = asker.reply(request, start, partial=True)
+    if (survey := reply.result) is None:
+        return partial(_draw_waiting, reply, start)
+    current = known.current if known and request is known.request else keys_of(survey.chain)
+    yours = survey.find(current) or survey.judged[0]
+    picked = next((each for each in survey.judged if survey.chosen_in(each) == view.picked), yours)
+    examined = draw_repair = None
+    if survey.complete:
+        examination = subject.reordering(ExamineOrder, asker.limits, view.ignore, stages=picked.stages)
+        examined = asker.reply(examination, start)
+        if (yours.rules or yours.failure) and picked is yours and not asker.lesson:
+            draw_repair = repair.ask(asker, start)
+    return partial(_draw, _Orders(survey, current, picked), reply, examined, draw_repair)
+
+
+def _draw_failure(answer: Answer[Any], screen: Screen) -> None:
+    runs.side_failure(screen, answer)
+    if answer.failure:
+        text.note("Orders needs a chain that can be built. Undo takes the last edit back.")
+
+
+def _draw_waiting(reply: Reply[Survey], started: bool, screen: Screen) -> None:
+    if reply.failure and started:
+        runs.reply_failure(screen, reply)
+        return
+    text.headline("Judging every order of the chain…" if started else "The run was cancelled.")
+    runs.cancel_or_run_again(screen, reply.request)
+
+
+def _draw(
+    shown: _Orders,
+    reply: Reply[Survey],
+    examined: Reply[Examined] | None,
+    draw_repair: Draw | None,
+    screen: Screen,
+) -> None:
+    survey = shown.survey
+    choose = partial(_choose, screen, shown)
+    runs.reply_failure(screen, reply)
+    text.headline(f"{'B: ' * screen.comparing}{orders.headline(survey)}")
+    with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        _ticks(screen, survey)
+        st.space("stretch")
+        runs.cancel_or_run_again(screen, reply.request)
+    picture(survey_html(survey, shown.current, shown.picked.stages), "survey", False, choose)
+    if examined is None:
+        return
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        picture(constraints_html(survey), "constraints", False, choose)
+    with right:
+        _picked(screen, shown, examined)
+        if draw_repair:
+            draw_repair(screen)
+    for number, finding in enumerate(examined.result.findings if examined.result else ()):
+        with st.container(border=True):
+            picture(finding_html(finding, survey.labels.get(finding.stage, "")), f"finding{number}", False)
+    text.note(orders.method(survey))
+
+
+def _ticks(screen: Screen, survey: Survey) -> None:
+    def tick(keys: list[str]) -> None:
+        if 2 <= len(keys) <= MOST_REORDERED:
+            screen.visitor.look(reordered=sorted(keys), picked=())
+        else:
+            screen.visitor.notice = f"Tick from 2 to {MOST_REORDERED} stages. The others keep their places."
+
+    st.pills(
+        "Stages to reorder",
+        [link.key for link in survey.chain if link.movable],
+        selection_mode="multi",
+        format_func=lambda key: text.literal(survey.labels[key]),
+        label_visibility="collapsed",
+        **bound("reordered", list(survey.chosen), tick),
+    )
+
+
+def _picked(screen: Screen, shown: _Orders, examined: Reply[Examined]) -> None:
+    moves = shown.moves_to(shown.picked)
+    picture(order_html(shown.survey, shown.picked, is_current=not moves), "picked", False)
+    if shown.picked.failure:
+        text.note(f"TensorFlow's reason: {shown.picked.failure}")
+    elif examined.result and not examined.result.failure:
+        text.figures(orders.costs(examined.result))
+    runs.reply_failure(screen, examined)
+    if moves:
+        with st.container(horizontal=True, gap="xsmall"):
+            st.button("Use this order", type="primary", on_click=_use, args=(screen, moves))
+            st.button("Compare it with yours", on_click=_compare, args=(screen, (), moves, shown.picked))
+
+
+def _use(screen: Screen, moves: tuple[Move, ...]) -> None:
+    screen.visitor.change(*moves)
+    screen.visitor.look(picked=())
+
+
+def _compare(screen: Screen, pinned: tuple[Move, ...], edited: tuple[Move, ...], judged: Judged) -> None:
+    """On the page that shows what is wrong with the second."""
+    screen.visitor.compare_changes(pinned, edited)
+    screen.visitor.look(picked=(), tab="")
+    screen.visitor.page = "Doctor" if judged.rules else "Build"
+
+
+def _choose(screen: Screen, shown: _Orders, choice: str) -> None:
+    action, *numbers = choice.split()
+    judged = shown.survey.judged
+    found = [judged[int(number)] for number in numbers if number.isdecimal() and int(number) < len(judged)]
+    if action == "pick" and len(found) == 1:
+        screen.visitor.look(picked=shown.survey.chosen_in(found[0]))
+    elif action == "compare" and len(found) == 2:
+        _compare(screen, shown.moves_to(found[0]), shown.moves_to(found[1]), found[1])

@@ -1,0 +1,45 @@
+"""The visitor's latest survey of orders. It serves for as long as their chain is one of those orders."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pages.widgets.asking.answers import Answer
+from pages.widgets.state import Visitor
+from tfdata_playground import server
+from tfdata_playground.analysis.reordering import keys_of, moves_between
+from tfdata_playground.jobs.requests import SurveyOrders
+from tfdata_playground.results.orders import Keys, Survey
+from tfdata_playground.subject import DocumentSubject, Editable
+
+
+@dataclass(frozen=True)
+class Known:
+    subject: Editable
+    request: SurveyOrders
+    survey: Survey
+    current: Keys
+    """The order of the chain being edited."""
+
+
+def known(who: Visitor, answer: Answer[Any]) -> Known | None:
+    if who.surveyed is None:
+        return None
+    subject, request = who.surveyed
+    job = server.current().scheduler.finished(request)
+    if job is None or job.failure or job.result is None:
+        return None
+    survey, current = job.result, order_of(answer, job.result)
+    if survey.find(current) is None:
+        return None
+    moves = moves_between(keys_of(survey.chain), current, survey.chain)
+    return Known(subject, request, survey, current) if subject.becomes(answer.side.subject, moves) else None
+
+
+def order_of(answer: Answer[Any], survey: Survey) -> Keys:
+    """A script's order is known only once it has run."""
+    subject = answer.side.subject
+    if isinstance(subject, DocumentSubject):
+        keys = [node.id for node in subject.pipeline.chain()]
+    else:
+        keys = [stage.key for stage in answer.stages]
+    return tuple(key for key in keys if key in survey.labels)

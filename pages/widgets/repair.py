@@ -1,0 +1,37 @@
+"""One click for the fewest moves that clear a chain's ordering findings."""
+
+from functools import partial
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.asking.answers import Reply
+from pages.widgets.asking.asker import Asker
+from pages.widgets.screen import Draw, Screen
+from tfdata_playground import words
+from tfdata_playground.analysis.reordering import keys_of, moves_between
+from tfdata_playground.jobs.requests import RepairOrder
+from tfdata_playground.reports import orders
+from tfdata_playground.results.orders import Repair
+
+
+def ask(asker: Asker, start: bool) -> Draw:
+    request = asker.current.subject.reordering(RepairOrder, asker.limits, asker.view.ignore)
+    return partial(_draw, asker.reply(request, start))
+
+
+def _draw(reply: Reply[Repair], screen: Screen) -> None:
+    repair = reply.result
+    if repair is None:
+        if reply.running and screen.busy:
+            text.note("Looking for the fewest moves that repair the order…")
+        return
+    moves = moves_between(keys_of(repair.chain), repair.stages, repair.chain)
+    if not moves:
+        return
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        st.button("Repair the order", type="primary", on_click=screen.visitor.change, args=moves)
+        left = f" That leaves {words.count(len(repair.left), 'finding')} for which no move was found." * bool(
+            repair.left
+        )
+        text.cause(orders.moves(repair) + left, False)
