@@ -89,10 +89,12 @@ def _draw(
     runs.reply_failure(screen, reply)
     text.headline(f"{'B: ' * screen.comparing}{orders.headline(survey)}")
     with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown("Reorder", width="content")
         _ticks(screen, survey)
         st.space("stretch")
         runs.cancel_or_run_again(screen, reply.request)
-    picture(survey_html(survey, shown.current, shown.picked.stages), "survey", False, choose)
+    picked = shown.picked.stages if survey.complete else ()
+    picture(survey_html(survey, shown.current, picked), "survey", False, choose)
     if examined is None:
         return
     left, right = st.columns([3, 2], gap="medium")
@@ -152,9 +154,9 @@ def _compare(screen: Screen, pinned: tuple[Move, ...], edited: tuple[Move, ...],
 
 
 def _choose(screen: Screen, shown: _Orders, choice: str) -> None:
-    action, *numbers = choice.split()
-    judged = shown.survey.judged
-    found = [judged[int(number)] for number in numbers if number.isdecimal() and int(number) < len(judged)]
+    action, *named = choice.split()
+    by_name = {",".join(shown.survey.chosen_in(each)): each for each in shown.survey.judged}
+    found = [by_name[name] for name in named if name in by_name]
     if action == "pick" and len(found) == 1:
         screen.visitor.look(picked=shown.survey.chosen_in(found[0]))
     elif action == "compare" and len(found) == 2:

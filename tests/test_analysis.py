@@ -8,14 +8,16 @@ import plotly.graph_objects as go
 import pytest
 
 from tfdata_playground import PlaygroundError
-from tfdata_playground.analysis import devices, shuffle
+from tfdata_playground.analysis import devices, shuffle, sizing
 from tfdata_playground.analysis.events import Event, Events
 from tfdata_playground.analysis.lanes import build_lanes, covered, lane_of
 from tfdata_playground.analysis.pictures import range_fault
 from tfdata_playground.analysis.timeline import totals
+from tfdata_playground.figures.elements import float_text
 from tfdata_playground.figures.flow import flow_html, marked_spec
 from tfdata_playground.figures.shuffle import order_html
 from tfdata_playground.figures.timeline import merged, timeline_figure
+from tfdata_playground.pipeline.links import Stored
 from tfdata_playground.reports import verdicts
 from tfdata_playground.results.probes import (
     Devices,
@@ -200,3 +202,21 @@ def test_a_call_that_the_profiler_closes_late_does_not_open_another_row():
     late = [(0.0, 0.10003), (0.0, 0.1), (0.1, 0.2), (0.1, 0.2)]
     assert set(lane_of("map", late).rows) == {0, 1}
     assert set(lane_of("map", [*late, (0.15, 0.25)]).rows) == {0, 1, 2}
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [(1234.56, "1234.56"), (30000, "30000"), (0.1, "0.1"), (1 / 3, "0.3333"), (1e6 / 3, "333333")],
+)
+def test_a_typed_float_is_shown_whole_and_a_computed_one_short(value, shown):
+    assert float_text(np.float32(value)) == shown
+
+
+def test_an_order_that_is_the_stored_one_is_not_also_called_new():
+    order = Order([epoch([0, 1, 2]), epoch([1, 2, 3])], False, False, False, None, None, {})
+    assert shuffle.verdict(order)[0] == "Elements come out in the order in which they are stored."
+
+
+def test_data_that_is_stored_at_random_is_as_mixed_as_a_full_shuffle():
+    data = Stored(classes=1000, order="at random")
+    assert sizing.options(data)[0].classes_per_batch == pytest.approx(sizing.full_shuffle(data), abs=0.15)

@@ -80,15 +80,18 @@ def test_code_and_json_download_and_the_json_opens_again(app, page, tmp_path):
     page.goto(app.link(NUMBERS))
     expect_last_row(page, 0, 1, 4, 9)
     for label in ("Download code", "Save JSON"):
+        if label == "Save JSON":
+            page.get_by_role("button", name="Share").click()
         with page.expect_download() as download:
             page.get_by_role("button", name=label).click()
         download.value.save_as(tmp_path / label)
     assert (tmp_path / "Download code").read_text() == generate(NUMBERS).source
     assert Pipeline.from_json((tmp_path / "Save JSON").read_bytes()) == NUMBERS
 
+    page.keyboard.press("Escape")
     page.get_by_label("Examples").select_option(value="Numbers: a small shuffle buffer")
     expect(card(page, "shuffle")).to_be_visible()
-    page.get_by_role("button", name="Open JSON").click()
+    page.get_by_role("button", name="Share").click()
     upload = page.get_by_test_id("stPopoverBody").locator("input[type=file]")
     upload.set_input_files({"name": "cut.json", "mimeType": "text/plain", "buffer": b'{"nodes": ['})
     expect(page.get_by_role("alert")).to_contain_text("cut.json: The pipeline file is not valid JSON")

@@ -46,7 +46,7 @@ def test_the_figures_agree_and_each_switch_edits_the_cards(app, page):
     expect_agreeing_figures(page, "Input and step overlap")
     expect(page.locator(".overlap .names")).to_contain_text("before")
     switches.get_by_text("parallel calls", exact=True).click()
-    expect(card(page, "map")).to_contain_text("4 calls")
+    expect(card(page, "map")).to_contain_text("4 parallel calls")
     switches.get_by_text("cache", exact=True).click()
     expect(card(page, "cache")).to_be_visible()
     expect(page.locator(".overlap")).to_contain_text("Epoch 2")

@@ -28,6 +28,8 @@ RUNNING: Pairs = (*roles.VALUES, Pair(Role.BATCH, Role.REPEAT))
 """What decides whether an element fails. Both readings leave the shuffles out."""
 SAMPLED = 64
 """More than a sample holds, so that its short last batch is read too."""
+MOST_KEPT = 8
+"""Orders that stay built between their first experiment and their others."""
 PASS_SHARE = 0.5
 """Of an experiment's time, for reading every element of an order."""
 
@@ -45,6 +47,9 @@ class Judge:
         """Unless it may `infer`, every experiment is run on every order."""
         self._lab, self._infer = lab, infer
         self.lineup = Lineup(lab)
+        # With no filter, take or join, a stage's values follow from the maps and batches above it alone.
+        roles_below = [self.lineup.roles[key] for key in self.lineup.keys[1:]]
+        self._is_plain = lab.runs.in_any_order = infer and Role.OTHER not in roles_below
         applying = {"": True, "evaluation data": bool(lab.evaluation), "shards": False}
         self.rules = [
             rule
@@ -54,6 +59,8 @@ class Judge:
         self._pairs = {rule.id: self._pairs_in(rule.ordering) for rule in self.rules}
         self._pairs |= dict.fromkeys((STARTS, FULL_PASS), self._pairs_in(RUNNING))
         self._verdicts: dict[Hashable, _Verdict] = {}
+        self._started: dict[Keys, Lab] = {}
+        self._ran: set[Keys] = set()
         self._failing_starts: dict[Keys, Failure] = {}
         self.sampling: dict[str, str] = {}
 
@@ -61,7 +68,7 @@ class Judge:
         """Raises `Misfit` if a stage cannot take its new input."""
         moves = moves_between(self.lineup.keys, stages, self.lineup.chain)
         try:
-            return self._lab.variant(moves) if moves else self._lab
+            return self._lab.variant(moves, sharing=self._is_plain) if moves else self._lab
         except Misfit:
             raise
         except PlaygroundError as error:
@@ -69,36 +76,59 @@ class Judge:
 
     def judge(self, stages: Keys, thorough: bool = False) -> Judged:
         """What an order wastes is asked only if its data is right, or if it is to be `thorough`."""
-        if failure := self._foreseen(stages):
-            return Judged(stages, "fails", failure=failure.message, failing=failure.stage or "")
-        known_before = len(self._verdicts)
+        if self.fails_at_once(stages):
+            own = self._verdicts.get(self._key(STARTS, stages), _Verdict()).failure
+            return self._failed(stages, own or self._foreseen(stages))
         try:
             outcome, verdicts = self._outcome(stages, thorough)
         except Misfit as misfit:
-            verdicts = {STARTS: _Verdict(failure=Failure(str(misfit), misfit.stage))}
-            self._verdicts.setdefault(self._key(STARTS, stages), verdicts[STARTS])
-        ran = len(self._verdicts) > known_before
-        if failure := next((each.failure for each in verdicts.values() if each.failure), None):
-            self._note_start(stages, failure)
-            return Judged(stages, "fails", failure=failure.message, failing=failure.stage or "", ran=ran)
+            return self._failed(stages, Failure(str(misfit), misfit.stage))
+        if outcome == "fails":
+            return self._failed(stages, verdicts[FULL_PASS].failure)
         return Judged(
             stages,
             outcome,
             tuple(name for name, each in verdicts.items() if each.found),
             not_checked=tuple(NotChecked(name, each.doubt) for name, each in verdicts.items() if each.doubt),
-            spec=verdicts[STARTS].spec,
-            ran=ran,
+            spec=self._verdicts[self._key(STARTS, stages)].spec,
+            ran=stages in self._ran,
         )
+
+    def _failed(self, stages: Keys, failure: Failure | None) -> Judged:
+        assert failure is not None
+        return Judged(
+            stages, "fails", failure=failure.message, failing=failure.stage or "", ran=stages in self._ran
+        )
+
+    def fails_at_once(self, stages: Keys) -> bool:
+        """Whether a sample shows that it fails. This is the quickest of the experiments."""
+        key = self._key(STARTS, stages)
+        if self._foreseen(stages):
+            return True
+        if key not in self._verdicts:
+            self._lab.runs.session.check()
+            try:
+                lab = self.build(stages)
+                self._verdicts[key] = _by_sample(lab)
+                if not self._verdicts[key].failure and len(self._started) < MOST_KEPT:
+                    self._started[stages] = lab
+            except Misfit as misfit:
+                self._verdicts[key] = _Verdict(failure=Failure(str(misfit), misfit.stage))
+            self._ran.add(stages)
+        if failure := self._verdicts[key].failure:
+            self._note_start(stages, failure)
+        return failure is not None
 
     def _outcome(self, stages: Keys, thorough: bool) -> tuple[Outcome, dict[str, _Verdict]]:
         """The order is built only if an experiment has to be run on it."""
-        built = functools.cache(lambda: self.build(stages))
+        built = functools.cache(lambda: self._started.pop(stages, None) or self.build(stages))
         verdicts: dict[str, _Verdict] = {}
 
         def ask(name: str, experiment: Callable[[Lab], _Verdict]) -> _Verdict:
             key = self._key(name, stages)
             if key not in self._verdicts:
                 self._lab.runs.session.check()
+                self._ran.add(stages)
                 self._verdicts[key] = experiment(built())
                 self.sampling |= built().runs.sampling
             verdicts[name] = self._verdicts[key]
@@ -108,8 +138,6 @@ class Judge:
             asked = [rule for rule in self.rules if rule.wastes == wastes]
             return [rule for rule in asked if ask(rule.id, functools.partial(_by_rule, rule)).found]
 
-        if ask(STARTS, _by_sample).failure:
-            return "fails", verdicts
         if any(rule.severity != "note" for rule in firing(wastes=False)):
             if thorough:
                 firing(wastes=True)
@@ -128,8 +156,7 @@ class Judge:
     def _note_start(self, stages: Keys, failure: Failure) -> None:
         """A stage that fails does so whatever follows it, unless that may be an `ignore_errors` or a `take`."""
         working = self._working(stages)
-        plain = all(self.lineup.roles[key] is not Role.OTHER for key in stages[1:])
-        if self._infer and plain and failure.stage in working:
+        if self._is_plain and failure.stage in working:
             self._failing_starts[working[: working.index(failure.stage) + 1]] = failure
 
     def _foreseen(self, stages: Keys) -> Failure | None:

@@ -161,13 +161,13 @@ class ElementPainter:
         if isinstance(item, str):
             return f'"{item}"'
         if "float" in type(item).__name__:
-            return _float(item)
+            return float_text(item)
         vocabulary = self._vocabularies.get(part.vocabulary or "", ())
         word = vocabulary[item] if vocabulary and 0 <= item < len(vocabulary) else ""
         return f"{item}:{word}" if word else str(item)
 
 
-def _float(value: Any) -> str:
+def float_text(value: Any) -> str:
     """A number that was typed is shown whole. A computed one, which uses all of its digits, is cut to four."""
     if not 1e-4 <= abs(value) < 1e15:
         return f"{value:.4g}"

@@ -15,6 +15,7 @@ STACK = Markup(
     '<button class="{0}" data-choose="pick {1}" title="{2}" aria-label="{2}" '
     'style="background: linear-gradient({3})"></button>'
 )
+GROUP = Markup("<figure><div>{}</div><figcaption>{}</figcaption></figure>")
 MEANINGS = {
     "right": "",
     "wasteful": "right data, at a cost",
@@ -24,8 +25,7 @@ MEANINGS = {
 
 
 def survey_html(survey: Survey, current: Keys, picked: Keys) -> Markup:
-    """A click chooses "pick N", where N is the order's place in `survey.judged`."""
-    numbers = {each.stages: number for number, each in enumerate(survey.judged)}
+    """A click chooses "pick A,B,C", by the keys of the order's stages."""
 
     def stack(judged: Judged) -> Markup:
         stages = survey.chosen_in(judged)
@@ -33,15 +33,15 @@ def survey_html(survey: Survey, current: Keys, picked: Keys) -> Markup:
         return fill(
             STACK,
             "stack" + " yours" * (judged.stages == current) + " picked" * (judged.stages == picked),
-            numbers[judged.stages],
-            sentences.order(survey, judged),
+            ",".join(stages),
+            ": ".join(filter(None, [sentences.order(survey, judged), sentences.fault(survey, judged)])),
             ", ".join(stops),
         )
 
     rows = []
-    for outcome, found in itertools.groupby(sentences.groups(survey), lambda group: group[1][0].outcome):
+    for outcome, found in itertools.groupby(_groups(survey), lambda group: group[1][0].outcome):
         groups = list(found)
-        boxes = (_group(reason, members, join(map(stack, members))) for reason, members in groups)
+        boxes = (fill(GROUP, join(map(stack, members)), reason) for reason, members in groups)
         rows.append(
             fill(
                 Markup('<section class="{}"><h3>{:,} {}<small>{}</small></h3><div>{}</div></section>'),
@@ -63,16 +63,14 @@ def survey_html(survey: Survey, current: Keys, picked: Keys) -> Markup:
     )
 
 
-def _group(reason: str, members: list[Judged], stacks: Markup) -> Markup:
-    """Several faults at once would make a long caption, and each has its own group."""
-    faults = len(members[0].rules)
-    caption = reason if faults < 2 else f"{faults} faults"
-    return fill(
-        Markup('<figure title="{}"><div>{}</div><figcaption>{}</figcaption></figure>'),
-        words.capitalized(reason),
-        stacks,
-        caption,
-    )
+def _groups(survey: Survey) -> list[tuple[str, list[Judged]]]:
+    """Orders with several faults go together by their number. Each fault alone has a group, and a caption."""
+    merged: dict[tuple[str, str], list[Judged]] = {}
+    for reason, members in sentences.groups(survey):
+        faults = len(members[0].rules)
+        caption = reason if faults < 2 else f"{faults} faults at once"
+        merged.setdefault((members[0].outcome, caption), []).extend(members)
+    return [(caption, members) for (_, caption), members in merged.items()]
 
 
 def order_html(survey: Survey, judged: Judged, is_current: bool) -> Markup:
@@ -87,7 +85,7 @@ def order_html(survey: Survey, judged: Judged, is_current: bool) -> Markup:
 
 
 def constraints_html(survey: Survey) -> Markup:
-    """A click chooses "compare A B", by the orders' places in `survey.judged`."""
+    """A click chooses "compare A,B,C B,A,C"."""
     found = constraints(survey)
     items = (
         fill(
@@ -97,8 +95,8 @@ def constraints_html(survey: Survey) -> Markup:
             _chips(survey, (each.first,), ""),
             _chips(survey, (each.then,), ""),
             sentences.reason(survey, each),
-            survey.judged.index(each.kept),
-            survey.judged.index(each.broken),
+            ",".join(survey.chosen_in(each.kept)),
+            ",".join(survey.chosen_in(each.broken)),
         )
         for each in found
     )

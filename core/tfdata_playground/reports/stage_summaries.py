@@ -68,7 +68,7 @@ def headline(preview: Preview, findings: Sequence[Finding]) -> tuple[str, bool]:
     if not findings:
         return sentence, False
     worst = findings[0]
-    more = f" Doctor has {len(findings) - 1} more." if len(findings) > 1 else ""
+    more = f" (+{len(findings) - 1} on Doctor)" if len(findings) > 1 else ""
     return f"{sentence.removesuffix('.')}, but {worst.summary}.{more}", worst.severity != "note"
 
 

@@ -50,7 +50,7 @@ class Survey:
     chain: tuple[Link, ...]
     chosen: Keys
     judged: tuple[Judged, ...] = ()
-    """Those that are done. The first is the order as it was given."""
+    """Those that are done. Once all are, the first is the order as it was given."""
     summaries: Mapping[str, str] = field(default_factory=dict)
     """For each rule that was asked, its fault in a few words."""
     sampling: tuple[str, ...] = ()

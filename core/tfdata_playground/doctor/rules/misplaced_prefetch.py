@@ -4,11 +4,15 @@ from collections.abc import Iterator
 
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor.places import after, is_cached, on_path
-from tfdata_playground.doctor.roles import ANY, MAP, VALUES, Pair, Role
+from tfdata_playground.doctor.roles import MAP, VALUES, Pair, Role
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import SHORTEST_HIDDEN, if_faster
-from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import gets_a_prefetch, last_working
+from tfdata_playground.engine.graph.kinds import Kind, Trait
+from tfdata_playground.engine.graph.ops import gets_a_prefetch, last_working, main_path
+
+BOOKKEEPING = (Kind.CACHE, Kind.SHUFFLE, Kind.REPEAT, Trait.NO_EFFECT)
+"""These hand on references to tensors, which takes microseconds."""
+WORKING = MAP | Role.BATCH | Role.OTHER
 
 
 class MisplacedPrefetch(Rule):
@@ -20,7 +24,7 @@ class MisplacedPrefetch(Rule):
     id = "misplaced-prefetch"
     severity = "note"
     summary = "the step waits for the stages below prefetch"
-    ordering = (*VALUES, Pair(Role.PREFETCH, ANY), Pair(Role.CACHE, MAP))
+    ordering = (*VALUES, Pair(Role.PREFETCH, WORKING | Role.CACHE), Pair(Role.CACHE, MAP))
     wastes = True
     consequence = "The device waits while the stages below the prefetch finish each batch."
     advice = "Make prefetch the last stage."
@@ -42,7 +46,8 @@ class MisplacedPrefetch(Rule):
         prefetches = [op for op in on_path(end, Kind.PREFETCH) if not (op.utility or op.inside)]
         if not prefetches or last.is_a(Kind.PREFETCH) or gets_a_prefetch(end):
             return
-        if all(is_cached(op, end) for op in on_path(end, Kind.MAP, Kind.BATCH, Kind.PADDED_BATCH)):
+        working = [op for op in main_path(end)[1:] if not (op.is_a(*BOOKKEEPING) or is_cached(op, end))]
+        if not any(prefetches[-1] in main_path(op) for op in working):
             return
         if not (rate := lab.rate(name, later=True)):
             lab.doubt("too few elements came in time to measure a speed")

@@ -60,7 +60,6 @@ class Call:
 class Calls:
     def __init__(self, runs: Runs, elements: Elements) -> None:
         self._runs, self._elements = runs, elements
-        self._draws: dict[Op, list[Draws]] = {}
         self._traces: dict[Op, tuple[int, int]] = {}
         self._carried: dict[Op, Any] = {}
         self._seeds = np.random.default_rng(0)
@@ -87,9 +86,7 @@ class Calls:
         return Passing(item.position, item.ids, arrays_of(result))
 
     def draws(self, op: Op) -> list[Draws]:
-        if op not in self._draws:
-            self._draws[op] = self._draw(op)
-        return self._draws[op]
+        return self._runs.once("draws", op, lambda: self._draw(op))
 
     def calls_without_change(self, op: Op) -> int | None:
         """How many calls on the same few elements gave the same results. `None` if one did not."""
@@ -128,6 +125,9 @@ class Calls:
 
     def seconds(self, op: Op) -> float:
         """The least that one call took."""
+        return self._runs.once("seconds", op, lambda: self._time(op))
+
+    def _time(self, op: Op) -> float:
         item = Item(0, None, [], self._an_element(op.inputs[0]))
         watch = lap(
             self._runs.session, itertools.repeat(item), 0, TIMED_CALLS, lambda given: self.on(op, given)

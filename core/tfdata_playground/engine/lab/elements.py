@@ -58,7 +58,6 @@ class Losses:
 class Elements:
     def __init__(self, runs: Runs) -> None:
         self._runs = runs
-        self._firsts: dict[tuple[Op, int], tuple[list[Item], list[str]]] = {}
         self._functions: dict[Op, Traced] = {}
 
     def tensors(self, op: Op) -> list[TensorInfo]:
@@ -66,13 +65,7 @@ class Elements:
 
     def first(self, op: Op, count: int = 8) -> list[Item]:
         """Elements that hold at least `count` examples if they can, with no shuffle buffer to fill."""
-        if (op, count) not in self._firsts:
-            known = len(self._runs.doubts)
-            items = self.changed(op, count, {}, None)
-            self._firsts[op, count] = items, self._runs.doubts[known:]
-        items, doubts = self._firsts[op, count]
-        self._runs.doubts += doubts
-        return items
+        return self._runs.once(("first", count), op, lambda: self.changed(op, count, {}, None))
 
     def function(self, op: Op) -> Traced:
         """An op's function, ready to be called. One inside a reader gets what it needs from the first outer element."""

@@ -35,7 +35,7 @@ class Lab:
         self.memory_bytes = psutil.virtual_memory().total
         self.orders, self.elements = Orders(runs), Elements(runs)
         self.census = Census(runs, self.orders, self.elements)
-        self.calls, self.pixels = Calls(runs, self.elements), Pixels(self.elements)
+        self.calls, self.pixels = Calls(runs, self.elements), Pixels(runs, self.elements)
 
     def each(self, *selectors: Selector, among: dict[str, Op] | None = None) -> Iterator[tuple[str, Op]]:
         """The selected ops, each once, with the first of the outputs that it leads to."""
@@ -67,9 +67,11 @@ class Lab:
             self._variants[changes] = self.variant(changes)
         return self._variants[changes]
 
-    def variant(self, changes: tuple[Change, ...]) -> "Lab":
-        """As `changed`, for one that is not kept."""
+    def variant(self, changes: tuple[Change, ...], sharing: bool = False) -> "Lab":
+        """As `changed`, for one that is not kept. One that is only reordered may be `sharing` what is measured."""
         runs = replace(self.runs, chain=self._change(changes), sampling={}, doubts=[], errors=[])
+        if not sharing:
+            runs.measured, runs.in_any_order = {}, False
         return Lab(runs, self.shards, lambda more: self._change(changes + more), len(self.training))
 
     def race(self, other: "Lab", output: str, step_seconds: float = 0, later: bool = False) -> races.Race:

@@ -12,6 +12,7 @@ from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, upstream
 from tfdata_playground.engine.lab.elements import Elements, Item
 from tfdata_playground.engine.lab.overtaking import overtaken, with_threads
+from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
@@ -25,9 +26,8 @@ Change = Callable[[Op, Array], Array]
 
 
 class Pixels:
-    def __init__(self, elements: Elements) -> None:
-        self._elements = elements
-        self._entering: dict[Op, list[tuple[Op, Array]]] = {}
+    def __init__(self, runs: Runs, elements: Elements) -> None:
+        self._runs, self._elements = runs, elements
 
     def places(self, op: Op) -> list[int]:
         """Which of an op's tensors may be pictures or masks, going by their shapes."""
@@ -43,17 +43,22 @@ class Pixels:
 
     def entering(self, end: Op) -> list[tuple[Op, Array]]:
         """Some pictures as they are when they come out of a source or a decoder, with the op."""
-        if end not in self._entering:
-            seen: list[tuple[Op, Array]] = []
+        entries = self._entries(end)
+
+        def read() -> list[tuple[int, Array]]:
+            seen: list[tuple[int, Array]] = []
 
             def keep(op: Op, array: Array) -> Array:
-                seen.extend([(op, array.copy())] if len(seen) < 32 else [])
+                seen.extend([(entries.index(op), array.copy())] if len(seen) < 32 else [])
                 return array
 
-            if self._entries(end):
-                self._through(end, keep, 8)
-            self._entering[end] = seen
-        return self._entering[end]
+            self._through(last, keep, 8)
+            return seen
+
+        if not entries:
+            return []
+        last = entries[0] if self._runs.in_any_order and len(entries) == 1 else end
+        return [(entries[number], array) for number, array in self._runs.once("entering", last, read)]
 
     def painted(self, end: Op, count: int, racing: Collection[Op] = ()) -> list[Item]:
         """What comes out if each picture is one and the same pattern, in 0 and its own highest value.

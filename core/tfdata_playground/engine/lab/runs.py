@@ -1,8 +1,8 @@
 """Building and reading replays within an experiment's time."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import tensorflow as tf
 
@@ -32,6 +32,7 @@ LARGEST_BUFFER = 4_000_000
 """A shuffle reserves its whole buffer at once, whether or not there is data to fill it."""
 MOST_PASSES_MADE = 20
 """Any number puts two shuffles out of step, and each pass costs an iterator."""
+T = TypeVar("T")
 Changes = Mapping[Op, Mapping[str, Any]]
 
 
@@ -62,6 +63,21 @@ class Runs:
     """Why the rule that is running could have missed a fault."""
     errors: list[tf.errors.OpError] = field(default_factory=list)
     """Those that its replays have raised."""
+    measured: dict[Hashable, Any] = field(default_factory=dict)
+    """What `once` has measured."""
+    in_any_order: bool = False
+    """Whether `measured` is shared with copies of the chain whose stages differ only in their order."""
+
+    def once(self, what: Hashable, op: Op, measure: Callable[[], T]) -> T:
+        """A measurement of an op's values, which is taken only once. Its doubts are raised each time."""
+        key = what, _maps_above(op) if self.in_any_order else op
+        if key in self.measured:
+            self.doubts += self.measured[key][1]
+        else:
+            known = len(self.doubts)
+            self.measured[key] = measure(), self.doubts[known:]
+        result: T = self.measured[key][0]
+        return result
 
     def replay(
         self,
@@ -134,6 +150,15 @@ class Runs:
             f"its experiment needs more than {self.time_budget * share:g} s or too much memory. "
             "--seconds gives it longer"
         )
+
+
+def _maps_above(op: Op) -> Hashable:
+    """What decides the values of a sample there. Samples are read with no shuffling."""
+    passing = (Kind.SHUFFLE, Kind.PREFETCH, Kind.OPTIONS)
+    in_memory = [each for each in above(op, Kind.CACHE) if not each.args["filename"]]
+    return tuple(
+        (each.key, each.kind) for each in upstream(op) if not (each.is_a(*passing) or each in in_memory)
+    )
 
 
 def unshuffled(end: Op) -> dict[Op, dict[str, Any]]:

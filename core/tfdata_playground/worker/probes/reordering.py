@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import math
 import time
 from dataclasses import replace
@@ -21,7 +22,7 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.loading.variants import changed
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.jobs.requests import ExamineOrder, Reordering, RepairOrder, SurveyOrders
-from tfdata_playground.results.orders import Examined, Judged, Repair, Survey
+from tfdata_playground.results.orders import Examined, Judged, Keys, Repair, Survey
 
 SAMPLE_SIZE = 16
 """A flip leaves this many examples alike by chance once in 65,000 times."""
@@ -34,15 +35,17 @@ def survey(request: SurveyOrders, session: Session) -> Survey:
     lineup = judge.lineup
     chosen = lineup.chosen(lineup.named(request.named) if request.named else request.chosen)
     empty = Survey(lineup.chain, chosen, summaries={rule.id: rule.summary for rule in judge.rules})
-    judged: list[Judged] = []
+    orders, judged = list(permuted(lineup.keys, chosen)), dict[Keys, Judged]()
     reported = -math.inf
 
     def so_far() -> Survey:
-        seconds = session.elapsed - started
-        return replace(empty, judged=tuple(judged), sampling=tuple(judge.sampling.values()), seconds=seconds)
+        done = tuple(judged[stages] for stages in orders if stages in judged)
+        sampling = tuple(judge.sampling.values())
+        return replace(empty, judged=done, sampling=sampling, seconds=session.elapsed - started)
 
-    for stages in permuted(lineup.keys, chosen):
-        judged.append(judge.judge(stages))
+    # Those that fail are found first, which gives the page something to show at once.
+    for stages in itertools.chain(filter(judge.fails_at_once, reversed(orders)), orders):
+        judged[stages] = judged.get(stages) or judge.judge(stages)
         if session.elapsed > reported + REPORT_SECONDS:
             reported = session.elapsed
             session.report(so_far(), progress=len(judged) / empty.total)
