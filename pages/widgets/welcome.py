@@ -66,7 +66,7 @@ def _make(visitor: Visitor, mistake: Mistake) -> None:
     """On the landing chain, so that each shows its mistake alone."""
     changed = applied(LANDING, (mistake.change,))
     visitor.open(changed)
-    visitor.look(tab="")
+    visitor.look(tab="", step="auto")
     visitor.shown_edit = changed, mistake.stage, mistake.told
     visitor.page = mistake.page
 

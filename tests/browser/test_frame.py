@@ -17,13 +17,13 @@ def scroll(page, top):
 
 def show_sidebar(page, shown):
     """On a phone it lies over the page, and holds the page links."""
-    sidebar = page.get_by_test_id("stSidebar")
-    if sidebar.get_attribute("aria-expanded") != str(shown).lower():
-        page.get_by_test_id("stExpandSidebarButton" if shown else "stSidebarCollapseButton").click()
-    expect(sidebar).to_have_attribute("aria-expanded", str(shown).lower())
+    opener = page.get_by_test_id("stExpandSidebarButton")
+    if opener.is_visible() == shown:
+        (opener if shown else page.get_by_test_id("stSidebarCollapseButton")).click()
+    expect(opener).to_be_visible(visible=not shown)
 
 
-@pytest.mark.parametrize(("width", "presenter"), [(390, False), (1024, False), (1366, False), (1366, True)])
+@pytest.mark.parametrize(("width", "presenter"), [(390, False), (1024, False), (1366, False), (1280, True)])
 def test_every_page_link_and_header_button_can_be_clicked_also_after_scrolling(app, page, width, presenter):
     """Playwright refuses to click what something else covers."""
     page.set_viewport_size({"width": width, "height": 400})
@@ -46,6 +46,8 @@ def test_every_page_link_and_header_button_can_be_clicked_also_after_scrolling(a
         go(page, name)
         page.wait_for_url(f"**/{'' if name == 'Build' else name.lower()}?*")
         expect(header.get_by_role("button", name="Swap")).to_be_attached()
+        if phone:
+            show_sidebar(page, False)
     for name, shown in [("Share", "This link holds"), *[("Device", "Previews always run")] * (not presenter)]:
         scroll(page, 400)
         press(name)

@@ -96,7 +96,7 @@ def test_what_is_inferred_is_what_running_every_order_gives(here, chain, named):
     )
 
     def verdicts(survey):
-        return [(each.stages, each.outcome, each.rules, each.failing) for each in survey.judged]
+        return [(each.stages, each.outcome, each.rules, each.failing, each.differs) for each in survey.judged]
 
     assert verdicts(inferred) == verdicts(run)
     assert all(each.ran for each in run.judged)
@@ -153,6 +153,23 @@ def test_a_finding_that_no_move_clears_is_left_and_said_to_be(scheduler):
     once = stage("shuffle", buffer_size=12, reshuffle_each_iteration=False)
     repair = answer(scheduler, DocumentSubject.of(straight(*PHOTOS, once, CROP, "cache")), RepairOrder, TIMED)
     assert (repair.cleared, repair.left) == (("frozen-augmentation",), ("frozen-order",))
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("ds.take(8)", "otherwise it gives another amount of data"),
+        ("ds.map(lambda row: row / tf.reduce_sum(row))", "otherwise it gives other values"),
+    ],
+)
+def test_an_order_that_no_rule_faults_but_that_changes_the_data_is_said_to(scheduler, script, line, reason):
+    source = script(f"ds = tf.data.Dataset.from_tensor_slices(np.random.rand(40, 3))\nds = {line}.batch(4)")
+    survey = answer(scheduler, ScriptSubject(source), SurveyOrders)
+    assert (
+        orders.headline(survey)
+        == "2 of 2 orders are right, but 1 of those gives other data than the order given."
+    )
+    assert [orders.reason(survey, each) for each in constraints(survey)] == [reason]
 
 
 def test_a_picked_order_has_its_evidence_its_time_and_its_memory(scheduler):

@@ -16,8 +16,8 @@ class Constraint:
     """One of the best orders, and the nearest to it that has the two stages the other way round."""
 
 
-def badness(judged: Judged) -> tuple[int, int]:
-    return OUTCOMES.index(judged.outcome), len(judged.rules)
+def badness(judged: Judged) -> tuple[int, int, bool]:
+    return OUTCOMES.index(judged.outcome), len(judged.rules), judged.differs
 
 
 def best(survey: Survey) -> list[Judged]:

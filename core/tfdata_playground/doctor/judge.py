@@ -1,16 +1,18 @@
 """Judging orders of a chain by the Doctor's rules, and running each rule once for all orders that must agree."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Collection, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from tfdata_playground.analysis.reordering import moves_between
+from tfdata_playground.analysis.reordering import moves_between, swapped_pairs
 from tfdata_playground.doctor import examination, roles
 from tfdata_playground.doctor.lineup import Lineup
 from tfdata_playground.doctor.roles import Pair, Pairs, Role
 from tfdata_playground.doctor.rule import Rule
 from tfdata_playground.doctor.rules import RULES
+from tfdata_playground.engine.graph.arrays import Array, alike
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.lab.full_pass import full_pass
 from tfdata_playground.engine.lab.lab import Lab
@@ -20,7 +22,7 @@ from tfdata_playground.errors import Misfit, PlaygroundError, Unsettled
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.findings import FULL_PASS, NotChecked
 from tfdata_playground.results.orders import Judged, Keys, Outcome
-from tfdata_playground.results.specs import spec_text
+from tfdata_playground.results.specs import UNKNOWN, spec_text
 
 STARTS = "starts"
 """Stands among the rules for the reading of a sample, which shows most failures."""
@@ -28,6 +30,7 @@ RUNNING: Pairs = (*roles.VALUES, Pair(Role.BATCH, Role.REPEAT))
 """What decides whether an element fails. Both readings leave the shuffles out."""
 SAMPLED = 64
 """More than a sample holds, so that its short last batch is read too."""
+COMPARED = 3
 MOST_KEPT = 8
 """Orders that stay built between their first experiment and their others."""
 PASS_SHARE = 0.5
@@ -40,6 +43,9 @@ class _Verdict:
     doubt: str = ""
     failure: Failure | None = None
     spec: str = ""
+    cardinality: int = UNKNOWN
+    examples: list[list[Array]] = field(default_factory=list)
+    """The first few that come out."""
 
 
 class Judge:
@@ -90,9 +96,30 @@ class Judge:
             outcome,
             tuple(name for name, each in verdicts.items() if each.found),
             not_checked=tuple(NotChecked(name, each.doubt) for name, each in verdicts.items() if each.doubt),
-            spec=self._verdicts[self._key(STARTS, stages)].spec,
+            spec=self._start(stages).spec,
+            other_amount=self._has_other_amount(stages),
+            other_values=self._has_other_values(stages),
             ran=stages in self._ran,
         )
+
+    def _start(self, stages: Keys) -> _Verdict:
+        self.fails_at_once(stages)
+        return self._verdicts.get(self._key(STARTS, stages), _Verdict())
+
+    def _has_other_amount(self, stages: Keys) -> bool:
+        """A take below a batch counts batches. Without a known count, passing such a stage is enough."""
+        counting, role = Role.OTHER | Role.BATCH | Role.REPEAT, self.lineup.roles
+        swapped = [role[a] | role[b] for a, b in swapped_pairs(self.lineup.keys, stages)]
+        own, given = self._start(stages).cardinality, self._start(self.lineup.keys).cardinality
+        return any(Role.OTHER in pair and pair in counting for pair in swapped) and not own == given >= 0
+
+    def _has_other_values(self, stages: Keys) -> bool:
+        """With a random map, only shapes and types can be compared."""
+        own, given = self._start(stages), self._start(self.lineup.keys)
+        if not (own.examples and given.examples):
+            return False
+        is_random = any(role in roles.RANDOM for role in self.lineup.roles.values())
+        return _forms(own) != _forms(given) if is_random else not alike(own.examples, given.examples)
 
     def _failed(self, stages: Keys, failure: Failure | None) -> Judged:
         assert failure is not None
@@ -203,7 +230,17 @@ def _by_sample(lab: Lab) -> _Verdict:
             return _failing(lab, broken, end)
         except Unsettled:
             pass  # it is slow or empty, which the rules and the full pass will say
-    return _Verdict(spec=spec_text(lab.chain.by_key[lab.chain.end.key].info.spec))
+    info, examples = lab.chain.by_key[lab.chain.end.key].info, []
+    with contextlib.suppress(Unsettled):
+        examples = [
+            [array.copy() for array in each]
+            for each in lab.elements.examples(lab.chain.end, SAMPLED)[:COMPARED]
+        ]
+    return _Verdict(spec=spec_text(info.spec), cardinality=info.cardinality, examples=examples)
+
+
+def _forms(start: _Verdict) -> list[tuple[object, object]]:
+    return [(array.shape, array.dtype) for array in start.examples[0]]
 
 
 def _by_full_pass(lab: Lab) -> _Verdict:

@@ -32,7 +32,7 @@ class Lineup:
         chain = lab.chain
         keys = dict.fromkeys(op.key for op in main_path(chain.closed.end))
         self._stages = {key: chain.closed.by_key[key] for key in keys}
-        self.roles = {key: _role(lab, stage) for key, stage in self._stages.items()}
+        self.roles = {key: _role(lab, chain.by_key[key]) for key in keys}
         self.chain = _links(list(self._stages.values()))
         self.keys: Keys = tuple(keys)
         self.movable: Keys = tuple(link.key for link in self.chain if link.movable)

@@ -8,6 +8,8 @@ from tfdata_playground.doctor.roles import MAP, Role
 from tfdata_playground.results.orders import Judged, Keys, Repair
 
 MOST_MOVES = 3
+ABOUT_AMOUNTS = {"empty-dataset", "dropped-examples", "split-leak"}
+"""Only to clear one of these may a repair change how much comes out."""
 MOST_ORDERS = 300_000
 """Listing this many takes about a second. A chain of over a dozen stages is thus tried with fewer moves."""
 
@@ -38,6 +40,8 @@ def _improves(faults: set[str], best: Judged, given: Judged) -> bool:
 def _is_better(candidate: Judged, best: Judged, given: Judged) -> bool:
     """A finding whose rule could not look is not cleared."""
     if candidate.outcome == "fails" or given.spec not in ("", candidate.spec):
+        return False
+    if candidate.other_amount and given.outcome != "fails" and not {*given.rules} & ABOUT_AMOUNTS:
         return False
     unsettled = {item.rule for item in candidate.not_checked} & set(given.rules)
     return _improves(set(candidate.rules) | unsettled, best, given)

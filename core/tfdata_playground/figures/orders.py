@@ -55,7 +55,7 @@ def survey_html(survey: Survey, current: Keys, picked: Keys) -> Markup:
     return fill(
         Markup(
             '<div class="orders{}"><p class="key">Each stack is one order, read downwards: {} '
-            "<span>The dot marks your chain. Click a stack to look at it.</span></p>{}</div>"
+            "<span>The dot marks yours. Click any.</span></p>{}</div>"
         ),
         " many" * (survey.total > 120),
         _chips(survey, survey.chosen, ""),
@@ -119,4 +119,5 @@ def _chips(survey: Survey, stages: Keys, separator: str) -> Markup:
 
 
 def _colour(survey: Survey, key: str) -> str:
-    return CLASSES[survey.chosen.index(key)]
+    """By name, so that a stage keeps its colour wherever it stands."""
+    return CLASSES[sorted(survey.chosen, key=survey.labels.__getitem__).index(key)]

@@ -29,11 +29,15 @@ def headline(survey: Survey) -> str:
         sentence += (
             f", and {wasteful:,}{' more' * bool(right)} only {'wastes' if wasteful == 1 else 'waste'} work"
         )
-    if unsure := sum(
-        bool(each.not_checked) for each in survey.judged if each.outcome in ("right", "wasteful")
-    ):
-        return f"{sentence}, but {unsure:,} of those {'was' if unsure == 1 else 'were'} not fully checked."
-    return f"{sentence}."
+    good = [each for each in survey.judged if each.outcome in ("right", "wasteful")]
+    caveats = []
+    if differing := sum(each.differs for each in good):
+        caveats.append(
+            f"{differing:,} of those {'gives' if differing == 1 else 'give'} other data than the order given"
+        )
+    if unsure := sum(bool(each.not_checked) for each in good):
+        caveats.append(f"{unsure:,} of those {'was' if unsure == 1 else 'were'} not fully checked")
+    return f"{sentence}, but {words.listing(caveats)}." if caveats else f"{sentence}."
 
 
 def _are(count: int) -> str:
@@ -49,6 +53,8 @@ def fault(survey: Survey, judged: Judged, without: Sequence[str] = ()) -> str:
     if judged.outcome == "fails":
         return f"{survey.labels.get(judged.failing, 'the chain')} fails"
     rules = [rule for rule in judged.rules if rule not in without] or judged.rules
+    if judged.differs and judged.outcome != "wrong" and set(judged.rules) <= set(without):
+        return "it gives another amount of data" if judged.other_amount else "it gives other values"
     return words.listing([survey.summaries[rule] for rule in rules])
 
 
@@ -88,7 +94,7 @@ def method(survey: Survey) -> str:
         f"Measured on the CPU in {words.duration(survey.seconds)}: {words.count(ran, 'order')} run, and "
         f"{len(survey.judged) - ran:,} inferred from runs that must give the same.",
         f"Right means that it runs, and that the Doctor's {len(survey.summaries)} rules about order find no fault.",
-        "Maps in another order may still give other values.",
+        "Values are compared with those of the order given, unless a map is random.",
         *survey.sampling,
     ]
     reasons = dict.fromkeys(
@@ -136,6 +142,7 @@ def report(survey: Survey) -> Report:
                 "rules": list(each.rules),
                 "failure": each.failure or None,
                 "not_checked": [{"rule": item.rule, "reason": item.reason} for item in each.not_checked],
+                "other_data": each.differs,
                 "ran": each.ran,
             }
             for each in survey.judged

@@ -39,8 +39,15 @@ class Judged:
     not_checked: tuple[NotChecked, ...] = ()
     spec: str = ""
     """Of the elements that come out."""
+    other_amount: bool = False
+    other_values: bool = False
+    """Both against the order that was given. No rule can say which of the two is meant."""
     ran: bool = False
     """Whether it was built and run. Otherwise all its verdicts are those of orders that must give the same."""
+
+    @property
+    def differs(self) -> bool:
+        return self.other_amount or self.other_values
 
 
 @dataclass(frozen=True)

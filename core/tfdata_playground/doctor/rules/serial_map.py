@@ -8,7 +8,7 @@ from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
 from tfdata_playground.engine.graph.kinds import Kind
 
-SHORTEST_SECONDS = 0.001
+SHORTEST_SECONDS = 0.0007
 """A quicker call gains little from a thread of its own."""
 
 

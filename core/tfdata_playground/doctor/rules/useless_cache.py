@@ -13,7 +13,7 @@ from tfdata_playground.engine.graph.ops import Op, above, between, endless, most
 from tfdata_playground.results.findings import Bars, Fix
 
 SHORTEST_SECONDS = 0.0005
-"""Calling any function from Python takes about half of this."""
+"""A quicker call is hard to tell from none. Decoding a small photo takes about this long."""
 SPARED_SHARE = 0.25
 """A cache that spares this share of the slowest map below it is taken to be meant, as one of encoded images is."""
 MEMORY_SHARE = 0.25

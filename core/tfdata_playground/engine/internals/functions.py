@@ -69,6 +69,13 @@ class Traced:
     def input_spec(self) -> Any:
         return self._wrapper._input_structure
 
+    def idle(self) -> "Traced":
+        """A function of the same input that only hands it on."""
+        handing_on = tf.autograph.experimental.do_not_convert(lambda *parts: parts)
+        return Traced(
+            structured_function.StructuredFunctionWrapper(handing_on, "map", input_structure=self.input_spec)
+        )
+
     def retraced(self, spec: Any = None) -> "Traced":
         """A new trace of the Python function, for elements of `spec`."""
         spec = self.input_spec if spec is None else spec

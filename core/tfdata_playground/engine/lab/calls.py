@@ -19,6 +19,7 @@ from tfdata_playground.engine.graph.arrays import Array, Passing, digest
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, carries_data
 from tfdata_playground.engine.graph.values import arrays_of
+from tfdata_playground.engine.internals import Traced
 from tfdata_playground.engine.lab.elements import Elements, Item
 from tfdata_playground.engine.lab.runs import Broken, Runs
 from tfdata_playground.engine.source.frames import stack, user_sites
@@ -28,7 +29,7 @@ from tfdata_playground.engine.timing.stopwatch import lap
 from tfdata_playground.results.failures import Site
 
 EXAMPLES, DRAWS, RETRACES, MOST_CALLS = 8, 12, 40, 1_000
-TIMED_CALLS = 4
+TIMED_CALLS, TIMED_SECONDS = 4, 0.008
 FEWEST_DRAWS = 12
 """A flip leaves this many calls alike by chance about once in 2,000 times."""
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
@@ -61,6 +62,7 @@ class Calls:
     def __init__(self, runs: Runs, elements: Elements) -> None:
         self._runs, self._elements = runs, elements
         self._traces: dict[Op, tuple[int, int]] = {}
+        self._call_costs: dict[str, float] = {}
         self._carried: dict[Op, Any] = {}
         self._seeds = np.random.default_rng(0)
 
@@ -124,15 +126,24 @@ class Calls:
         return generator is not None and yields_for_ever(generator)
 
     def seconds(self, op: Op) -> float:
-        """The least that one call took."""
+        """The least that one call took, beyond what calling any function from Python does."""
         return self._runs.once("seconds", op, lambda: self._time(op))
 
     def _time(self, op: Op) -> float:
-        item = Item(0, None, [], self._an_element(op.inputs[0]))
-        watch = lap(
-            self._runs.session, itertools.repeat(item), 0, TIMED_CALLS, lambda given: self.on(op, given)
-        )
-        return min(tick.done - tick.received for tick in watch.ticks)
+        element, spec = self._an_element(op.inputs[0]), repr(op.traced.input_spec)
+
+        def least(function: Traced) -> float:
+            try:
+                watch = lap(
+                    self._runs.session, itertools.repeat(element), TIMED_SECONDS, TIMED_CALLS, function
+                )
+            except tf.errors.OpError as error:
+                raise Broken(error) from None
+            return min(tick.done - tick.received for tick in watch.ticks)
+
+        if spec not in self._call_costs:
+            self._call_costs[spec] = least(op.traced.idle())
+        return max(0.0, least(self._elements.function(op)) - self._call_costs[spec])
 
     def uses_random_layer(self, op: Op) -> bool:
         objects = self.reach(op).objects
