@@ -55,6 +55,10 @@ def rate(runs: Runs, output: str, later: bool = False) -> float:
 
 
 def _as_it_runs(runs: Runs, end: Op, later: bool) -> Dataset:
+    return runs.once(("to be timed", later, end), end, lambda: _built(runs, end, later))
+
+
+def _built(runs: Runs, end: Op, later: bool) -> Dataset:
     """With its own options and no ids, but with nothing to wait for before the first element."""
     changes = unshuffled(end)
     changes |= {op: {"count": min(op.args["count"], 10)} for op in above(end, Kind.SKIP)}
