@@ -35,8 +35,12 @@ def until(condition):
 
 
 @contextlib.contextmanager
-def dying(processes):
-    """They stop at once, and their connections stay open until the block ends, as when memory is slow to free."""
+def dying(supervisor):
+    """Its workers stop, and their connections stay open until the block ends, as when memory is slow to free."""
+    assert (
+        "tfdata_playground.worker.supervisor" in supervisor.cmdline()
+    )  # an orphan's parent is another program
+    processes = supervisor.children()
     try:
         for process in processes:
             with contextlib.suppress(psutil.NoSuchProcess):

@@ -37,7 +37,7 @@ def test_a_class_shares_a_server_that_survives_dead_workers_and_leaves_nothing(t
             until(second, "Running")
 
             (supervisor,) = process.children()
-            with dying(supervisor.children()):
+            with dying(supervisor):
                 ada.set("s1", "range", "stop", 4)
                 until(ada, "1st in the queue")
             lost = first.settled()

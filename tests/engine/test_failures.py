@@ -118,7 +118,7 @@ def test_a_worker_killed_while_idle_is_replaced_in_silence(engine, scheduler):
 def test_a_job_outlives_the_workers_that_die_before_they_take_it_up(engine, scheduler):
     engine.elements(straight("range"))
     own = scheduler.worker_pids()[0]
-    with dying(psutil.Process(own).parent().children()):
+    with dying(psutil.Process(own).parent()):
         job = scheduler.submit(Lane("visitor"), TakeElements(target(straight(stage("range", start=5))), 2))
         until(lambda: scheduler.position(job) is None)
         assert not job.finished.wait(0.2)
@@ -130,7 +130,7 @@ def test_a_spare_killed_while_it_starts_is_replaced(engine, scheduler, script):
     engine.elements(straight("range"))
     supervisor = psutil.Process(scheduler.worker_pids()[0]).parent()
     engine.elements(script("ds = tf.data.Dataset.range(2)"))  # it uses up the spare
-    with dying(supervisor.children()):
+    with dying(supervisor):
         job = scheduler.submit(Lane("visitor"), TakeElements(target(straight(stage("range", start=6))), 2))
     job.finished.wait()
     assert (job.failure, job.result) == (None, [6, 7])
