@@ -126,4 +126,4 @@ def test_a_timed_run_shows_progress_and_can_be_cancelled_leaving_the_older_resul
     expect(page.get_by_test_id("stProgress")).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_role("button", name="Run again")).to_be_visible()
-    expect(page.locator("p.headline")).to_contain_text("for an earlier chain")
+    expect(page.locator("p.headline")).to_contain_text(["The run was cancelled.", "for an earlier chain"])

@@ -28,7 +28,7 @@ def test_an_uploaded_zip_feeds_the_chain_outlasts_a_reload_and_is_private(app, p
     page.goto(app.link(LANDING))
     upload(page, shutil.make_archive(tmp_path / "insects", "zip", photo_folder(tmp_path / "insects", each=8)))
     for _ in range(2):
-        expect(page.locator("p.headline")).to_have_text("The chain turns 16 elements into 2 batches of 8.")
+        expect(page.locator("p.headline")).to_have_text("The chain turns 16 elements into 1 batch of 16.")
         link = page.url
         page.reload()
     with browser.new_context() as another:
