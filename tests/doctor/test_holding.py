@@ -132,7 +132,7 @@ def test_evaluation_data_that_cannot_be_had_is_not_checked_and_fails_strict(chec
     reasons = {item["rule"]: item["reason"] for item in result["not_checked"]}
     assert reasons["split-leak"].startswith("test, which evaluate would read at train.py:8")
     code, out, _ = command("check", "train.py", "--strict")
-    assert (code, "Nothing found, but 3 of 32 rules were not checked: test, which" in out) == (1, True)
+    assert (code, "Nothing found, but 3 of 34 rules were not checked: test, which" in out) == (1, True)
 
 
 def test_each_command_runs_the_script_once_and_writes_no_cache_or_snapshot(command, folder):

@@ -33,7 +33,7 @@ WRAPPERS = {
     "as an element": "D.from_tensors({}).flat_map(lambda ds: ds)",
     "tf.function": "(lambda ds: tf.function(lambda: ds.map(same))())({})",
 }
-NOT_INSIDE = ("exhausted-generator", "stale-cache", "no-prefetch", "inert-augmentation")
+NOT_INSIDE = ("exhausted-generator", "stale-cache", "no-prefetch", "misplaced-prefetch", "inert-augmentation")
 """Their examples use Python objects or options, which a traced function cannot hold."""
 
 

@@ -43,8 +43,11 @@ class MisplacedPrefetch(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         name, end = next(iter(lab.training.items()))
         last = last_working(end)
-        prefetches = [op for op in on_path(end, Kind.PREFETCH) if not (op.utility or op.inside)]
+        prefetches = [op for op in on_path(end, Kind.PREFETCH) if not op.utility]
         if not prefetches or last.is_a(Kind.PREFETCH) or gets_a_prefetch(end):
+            return
+        if prefetches[-1].inside:
+            lab.doubt("a prefetch inside interleave or flat_map cannot be moved to be timed")
             return
         working = [op for op in main_path(end)[1:] if not (op.is_a(*BOOKKEEPING) or is_cached(op, end))]
         if not any(prefetches[-1] in main_path(op) for op in working):

@@ -40,12 +40,10 @@ class UselessCache(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, cache in lab.each(Kind.CACHE, among=lab.training):
             end = lab.outputs[name]
-            if (
-                cache.inside
-                or endless(cache)
-                or above(cache, Ids.RECORDS, Kind.OPAQUE, Kind.FILTER)
-                or _reads(cache)
-            ):
+            if cache.inside:
+                lab.doubt("a cache inside interleave or flat_map cannot be taken out to be timed")
+                continue
+            if endless(cache) or above(cache, Ids.RECORDS, Kind.OPAQUE, Kind.FILTER) or _reads(cache):
                 continue
             below = [
                 op for _, op in recurring_maps(lab) if op in between(cache, end, Kind.MAP) and not op.inside
