@@ -19,9 +19,10 @@ from tfdata_playground.files.surveys import forget_surveys
 from tfdata_playground.jobs.requests import Generated, PreviewStages
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline.document import Pipeline, straight
+from tfdata_playground.pipeline.own_data import on_new_data
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.pipeline.starters import pointed_at
+from tfdata_playground.pipeline.starters import starter
 
 RUNS = 5
 
@@ -47,7 +48,8 @@ def first_preview(scheduler: Scheduler, chain: Pipeline, data: Path) -> float:
     """From the path to the page's HTML, as the app does it, with nothing remembered from the last time."""
     forget_surveys()
     access, started = Access((data.parent,)), time.perf_counter()
-    pipeline = pointed_at(chain, "ds", str(data), access)
+    new = starter(str(data), access)
+    pipeline = on_new_data(chain, new, access) or new
     program = generate(pipeline, access)
     job = scheduler.run(PreviewStages(Generated.of(pipeline, program)))
     assert job.result is not None, job.failure

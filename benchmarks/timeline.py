@@ -12,8 +12,9 @@ from tfdata_playground.jobs.requests import Generated, TimeRun
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline, straight
-from tfdata_playground.pipeline.presets import LANDING, SLOW_READ, Step
+from tfdata_playground.pipeline.presets import LANDING, SLOW_READ
 from tfdata_playground.pipeline.program import generate
+from tfdata_playground.stages.base import Step
 
 PAIRS = 11
 THIRTY: Step = ("range", {"stop": 30})

@@ -11,7 +11,6 @@ from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import verdict
-from tfdata_playground.figures.elements import image_range
 from tfdata_playground.figures.grid import grid_html
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.results.probes import Pictures
@@ -35,7 +34,7 @@ def _draw(answers: list[Answer[Pictures]], screen: Screen) -> None:
 def _grid(shown: Shown[Pictures], side: Side) -> None:
     pictures = shown.result
     stages = shown.stages
-    ranges = {key: image_range(flow) for key, flow in shown.subject.flows.items()}
+    ranges = {key: flow.image_range for key, flow in shown.subject.flows.items()}
     if stages and stages[-1].key == MODEL:
         ranges[MODEL] = ranges.get(stages[-1].inputs[0])
     random = [number for number, stage in enumerate(stages) if stage.augments]

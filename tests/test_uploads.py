@@ -8,9 +8,10 @@ from tfdata_playground import PlaygroundError
 from tfdata_playground.access import ANYWHERE, Access
 from tfdata_playground.files import uploads
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.own_data import on_new_data
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.pipeline.starters import pointed_at, starter
+from tfdata_playground.pipeline.starters import starter
 
 
 def zipped(files):
@@ -86,9 +87,9 @@ def test_a_first_chain_fits_what_is_in_the_file(name, kinds):
 
 
 def test_new_data_keeps_the_stages_only_if_they_fit(tmp_path):
-    kept = pointed_at(LANDING, "ds", str(photo_folder(tmp_path)), ANYWHERE)
+    kept = on_new_data(LANDING, starter(str(photo_folder(tmp_path)), ANYWHERE), ANYWHERE)
     assert (kept.nodes[0].kind, kept.nodes[1:]) == ("folder", LANDING.nodes[1:])
-    assert len(pointed_at(LANDING, "ds", "sample:penguins.csv", ANYWHERE).nodes) == 1
+    assert on_new_data(LANDING, starter("sample:penguins.csv", ANYWHERE), ANYWHERE) is None
 
 
 def test_train_and_val_folders_are_sides_and_must_have_the_same_classes(tmp_path):

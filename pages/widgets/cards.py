@@ -8,7 +8,7 @@ from typing import Any
 from pages.widgets.asking.answers import Answer
 from tfdata_playground import words
 from tfdata_playground.figures.palette import stage_colour
-from tfdata_playground.pipeline import naming
+from tfdata_playground.pipeline import naming, sides
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.reports import stage_summaries
 from tfdata_playground.results.findings import Finding
@@ -25,7 +25,11 @@ def of(answer: Answer[Any], findings: Sequence[Finding]) -> list[Card] | None:
     """`None` while a script is being run again after a change: the browser then keeps the cards that it has."""
     subject = answer.side.subject
     if isinstance(subject, DocumentSubject):
-        return [_card(subject, answer, node, findings) for node in subject.pipeline.chain(subject.output)]
+        differences = sides.differences(subject.pipeline)
+        return [
+            _card(subject, answer, node, findings) | {"difference": _difference(differences.get(node.id))}
+            for node in subject.pipeline.chain(subject.output)
+        ]
     if not answer.stages:
         return None if subject.script.changes and not answer.failure else []
     end = answer.built.ends.get(subject.output)
@@ -49,6 +53,7 @@ def _card(subject: DocumentSubject, answer: Answer[Any], node: Node, findings: S
         "call": _call(info, node.params.get("num_parallel_calls")) if info else "",
         "findings": _marks(findings, node.id),
         "error": words.capitalized(error),
+        "note": subject.program.notes.get(node.id, ""),
         "fits": {
             kind: fit for kind, stage in STAGES.items() if flow and (fit := stage.fits(flow)) is not None
         },
@@ -58,6 +63,12 @@ def _card(subject: DocumentSubject, answer: Answer[Any], node: Node, findings: S
             for inner in node.body or _second_chain(subject.pipeline, node)
         ],
     }
+
+
+def _difference(found: sides.Difference | None) -> dict[str, Any] | None:
+    if found is None:
+        return None
+    return {"sentence": found.sentence, "concern": found.concern, "mendable": bool(found.mend)}
 
 
 def _script_cards(

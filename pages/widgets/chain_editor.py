@@ -15,9 +15,9 @@ from pages.widgets.state import Visitor
 from tfdata_playground.analysis.reordering import moved
 from tfdata_playground.changes import Move, Place, Remove, Set
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline import edits
+from tfdata_playground.pipeline import edits, sides
+from tfdata_playground.pipeline.new_cards import add_card
 from tfdata_playground.pipeline.presets import PRESETS
-from tfdata_playground.pipeline.program import generate
 from tfdata_playground.results.findings import Finding
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import INT64_MAX, Stage
@@ -69,8 +69,10 @@ def _apply_to_document(visitor: Visitor, event: dict[str, Any]) -> None:
     match event:
         case {"do": "add", "kind": str(kind), "after": str(after)}:
             st.session_state["added"] = [event["number"], next(edits.free_ids(visitor.workspace.pipeline))]
-            flows = generate(visitor.workspace.pipeline, visitor_access()).flows
-            visitor.edit(edits.add, kind, after, flow=flows.get(after))
+            visitor.edit(add_card, kind, after, visitor_access())
+        case {"do": "match", "id": str(node)}:
+            difference = sides.differences(visitor.workspace.pipeline).get(node)
+            visitor.change(*difference.mend if difference else ())
         case {"do": "switch", "id": str(node), "enabled": bool(enabled)}:
             visitor.edit(edits.switch, node, enabled)
         case {"do": "source", "id": str(node), "kind": str(kind)}:

@@ -75,6 +75,8 @@ def _show(title: str, ask: Page) -> None:
     with st.container(key="notice"):
         if notice := who.notice or _missing(screen):
             text.headline(notice, "error")
+        if who.remark:
+            text.note(who.remark)
         welcome.draw(screen)
         script_bar.draw(screen)
     panel = st.container()

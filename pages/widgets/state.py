@@ -73,6 +73,8 @@ class Visitor:
     future: list[Desk] = field(default_factory=list)
     notice: str = ""
     """Why the last action changed nothing."""
+    remark: str = ""
+    """What the last action did that may not have been expected."""
     gpu: int | None = None
     """Its number, or `devices.CPU`, once they have chosen."""
     runs: int = 0
@@ -320,7 +322,7 @@ class Visitor:
     def _show(self, workspace: Desk) -> None:
         self.workspace = workspace
         self.changed = True
-        self.notice = ""
+        self.notice = self.remark = ""
         self.damaged_link = False
         self.linked_files = []
 

@@ -12,7 +12,8 @@ from tfdata_playground import server, words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import uploads
 from tfdata_playground.files.surveys import forget_surveys
-from tfdata_playground.pipeline.starters import pointed_at
+from tfdata_playground.pipeline.own_data import on_new_data
+from tfdata_playground.pipeline.starters import starter
 
 
 def draw(screen: Screen) -> None:
@@ -53,10 +54,16 @@ def take_upload(visitor: Visitor) -> None:
 def _open(visitor: Visitor, path: str) -> None:
     if not path.strip():
         return
-    pipeline, output = visitor.workspace.pipeline, visitor.workspace.view.output
+    pipeline, access = visitor.workspace.pipeline, visitor_access()
     try:
-        visitor.open(pointed_at(pipeline, pipeline.output(output), path, visitor_access()))
+        new = starter(path, access)
+        kept = on_new_data(pipeline, new, access)
+        visitor.open(kept or new)
         visitor.look_at_records(path="", record=0)
         visitor.opened += 1
+        if kept is None and len(pipeline.nodes) > 1:
+            visitor.remark = (
+                "The earlier chain's stages do not fit this data, so this is a new chain. Undo goes back."
+            )
     except PlaygroundError as error:
         visitor.notice = f"That data cannot be opened: {error}"

@@ -6,7 +6,6 @@ import pytest
 from support import first_values, photo_folder, stage
 from tfdata_playground.analysis import pictures as picture_analysis
 from tfdata_playground.analysis.shuffle import mix, order_repeats
-from tfdata_playground.figures.elements import image_range
 from tfdata_playground.jobs.requests import PreviewStages, WatchPictures
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
@@ -108,7 +107,7 @@ def test_a_seeded_augmentation_is_repeatable(engine):
 
 def test_values_out_of_range_are_reported_until_they_are_clipped(engine):
     def verdict(chain):
-        ranges = {key: image_range(flow) for key, flow in generate(chain).flows.items()}
+        ranges = {key: flow.image_range for key, flow in generate(chain).flows.items()}
         return picture_analysis.verdict(engine.pictures(chain), ranges, True, False)
 
     bright = PRESETS["Photos: brightness leaves the range"]

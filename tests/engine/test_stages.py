@@ -118,7 +118,11 @@ def test_an_image_stage_changes_the_picture_and_a_random_one_differs_by_epoch(en
         if kind == "clip"
         else ["normalize"] * (kind != "normalize")
     )
-    pipeline = straight(*SMALL_PHOTOS, *scaled, stage(kind, to="0 to 255") if kind == "clip" else kind)
+    mixing = ["one_hot", "batch", stage("normalize", to="-1 to 1")] * (
+        kind in ("keras_mixup", "keras_cutmix")
+    )
+    last = stage(kind, to="0 to 255") if kind == "clip" else kind
+    pipeline = straight(*SMALL_PHOTOS, *scaled, *mixing, last)
     pictures = engine.pictures(pipeline, epochs=4)
     before, after = (pipeline.nodes[n].id for n in (-2, -1))
 

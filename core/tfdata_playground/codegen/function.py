@@ -1,6 +1,7 @@
 """Writing a function for `map` or `filter`."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.codegen.layout import Flow, Layout, Part, Path, Role, argument_names, parts, replaced
@@ -47,7 +48,10 @@ class Function:
         """The function takes `(element, seed)`, as zipped with a Dataset of seeds."""
         self.local = False
         """It is defined inside `build`, because it uses something made there."""
+        self.facts: dict[str, Any] = {}
+        """The fields of the flow, beside its layout, that differ after it."""
         self._arguments = argument_names(flow.layout)
+        self._slots: dict[Path, Slot] = {}
         self._changed: dict[Path, str] = {}
         self._result: str | None = None
 
@@ -80,12 +84,14 @@ class Function:
         raise PlaygroundError(f"there is no part {name!r}. The parts are {words.shorten(known, 200)}.")
 
     def slot(self, path: Path, part: Part) -> Slot:
-        reference = self._reference(path)
-        if reference.isidentifier():
-            return Slot(Raw(reference), part, path)
-        name = self._local(part.name)
-        self.lines.append(f"{name} = {reference}")
-        return Slot(Raw(name), part, path)
+        """The same one each time that a part is asked for."""
+        if path not in self._slots:
+            name = self._reference(path)
+            if not name.isidentifier():
+                name = self._local(part.name)
+                self.lines.append(f"{name} = {self._reference(path)}")
+            self._slots[path] = Slot(Raw(name), part, path)
+        return self._slots[path]
 
     def assign(self, slot: Slot, expression: str, part: Part | None = None) -> None:
         """Give a part a new value and, with `part`, a new meaning."""

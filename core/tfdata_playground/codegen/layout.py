@@ -13,7 +13,8 @@ from typing import Literal, TypeAlias
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXPRESSION_DEPTH, MAX_TENSORS, MAX_TUPLE
 
-Role = Literal["value", "path", "image", "mask path", "mask", "label", "text", "tokens", "record"]
+Role = Literal["value", "path", "image", "mask path", "mask", "boxes", "label", "text", "tokens", "record"]
+"""Boxes are rows of top, left, bottom and right, as shares of the image."""
 ValueRange = tuple[float, float]
 
 
@@ -27,6 +28,7 @@ class Part:
     """The range that an image's values are meant to lie in."""
     vocabulary: str | None = None
     """The node whose vocabulary these ids belong to."""
+    one_hot: bool = False
 
 
 LABEL = Part("label", "label")
@@ -49,6 +51,10 @@ class Flow:
     """Set while each part is a window: a Dataset, not a tensor."""
     remembers: bool = False
     """Reading it once changes what the next pass gives, as with a shuffle."""
+    image_size: tuple[int, int] | None = None
+    """Height and width, where a stage has made them the same for all images."""
+    float_pixels: bool = False
+    """The images are known to be floats."""
 
     @cached_property
     def parts(self) -> tuple[Part, ...]:
@@ -56,6 +62,10 @@ class Flow:
 
     def has(self, *roles: Role) -> bool:
         return not self._roles.isdisjoint(roles)
+
+    @property
+    def image_range(self) -> ValueRange | None:
+        return next((part.value_range for part in self.parts if part.role == "image"), None)
 
     @cached_property
     def _roles(self) -> set[Role]:

@@ -52,6 +52,8 @@ class Module:
     learned: dict[object, Any] = field(default_factory=dict)
     """What one stage has worked out and its twin on another output needs too."""
     model_layers: list[Line] = field(default_factory=list)
+    notes: dict[str, str] = field(default_factory=dict)
+    """By node: what its card should say, although nothing is wrong."""
     options_set: set[str] = field(default_factory=set)
     """Options that a stage sets, which the file's own must not override."""
     autotuned: bool = False

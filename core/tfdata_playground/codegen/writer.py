@@ -82,7 +82,8 @@ class StageWriter:
         return Raw(name)
 
     def map(self, function: Function, **kwargs: object) -> None:
-        self.assign(call(f"{self.ds}.map", self.define(function), **kwargs), layout=function.layout)
+        mapped = call(f"{self.ds}.map", self.define(function), **kwargs)
+        self.assign(mapped, layout=function.layout, **function.facts)
 
     def first_pass(self) -> Raw:
         """The input, for reading while the pipeline is built, in a way that leaves its first epoch unused."""

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import range_fault
-from tfdata_playground.codegen.layout import Flow, Part, ValueRange
+from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.figures.markup import NO_HTML, fill, fill_rows, join
 from tfdata_playground.figures.palette import class_colours
 from tfdata_playground.figures.thumbnails import thumbnail
@@ -24,10 +24,6 @@ IMAGE = Markup('<img alt="" src="{}">')
 IDENTITY = Markup(' data-id="{}"')
 UNDERLINE = Markup(' style="border-bottom: 3px solid {}"')
 Vocabularies = Mapping[str, Sequence[str]]
-
-
-def image_range(flow: Flow | None) -> ValueRange | None:
-    return next((part.value_range for part in flow.parts if part.role == "image"), None) if flow else None
 
 
 def class_name(classes: Sequence[str], label: int | str) -> str:

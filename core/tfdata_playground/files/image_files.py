@@ -9,8 +9,11 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 
-def list_images(root: str) -> tuple[list[str], list[int], list[str]]:
-    """Every image under `root`, sorted, with the number of the class folder that it is in."""
+def list_images(root: str, classes_only: bool = True) -> tuple[list[str], list[int], list[str]]:
+    """Every image under `root`, sorted, with the number of the class folder that it is in.
+
+    With `classes_only`, an image that lies beside the class folders, such as a cover, is left out.
+    """
     suffixes = (".jpg", ".jpeg", ".jfif", ".png", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".avif")
     found: dict[str, list[str]] = {}
     for folder, folders, files in os.walk(root, followlinks=True):
@@ -25,6 +28,8 @@ def list_images(root: str) -> tuple[list[str], list[int], list[str]]:
         if images:
             label = os.path.relpath(folder, root).split(os.sep)[0]
             found.setdefault(label, []).extend(folder + os.sep + name for name in images)
+    if classes_only and len(found.keys() - {"."}) > 1:
+        found.pop(".", None)
     paths = [path for group in found.values() for path in group]
     labels = [number for number, group in enumerate(found.values()) for _ in group]
     return paths, labels, [os.path.basename(root) if name == "." else name for name in found]
@@ -35,7 +40,7 @@ def pair_images(root: str) -> tuple[list[str], list[str]]:
     found = []
     for side in ("images", "masks"):
         folder = os.path.join(root, next((name for name in os.listdir(root) if name.lower() == side), side))
-        paths = list_images(folder)[0]
+        paths = list_images(folder, classes_only=False)[0]
         found.append(
             {os.path.splitext(path[len(folder) + 1 :])[0].removesuffix("_mask"): path for path in paths}
         )

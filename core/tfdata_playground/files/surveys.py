@@ -4,11 +4,12 @@ import hashlib
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
+from tfdata_playground import words
 from tfdata_playground.access import SAMPLES, Access
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.image_files import list_images, pair_images
@@ -18,6 +19,7 @@ FRESH_SECONDS = 2
 """A survey is reused this long, so that the several runs behind one edit share it."""
 STATTED_FILES = 5_000
 """Beyond this many, a file that is rewritten in place under the same name goes unnoticed."""
+FILES_NAMED = 3
 
 
 class NoImages(PlaygroundError):
@@ -30,6 +32,8 @@ class Survey:
     paths: list[str]
     classes: tuple[str, ...]
     state: str
+    passed_over: str = ""
+    """A sentence on the files in a folder of images that are not used."""
 
     @property
     def first(self) -> Path:
@@ -66,9 +70,11 @@ def forget_surveys() -> None:
 def survey_folder(path: str, access: Access) -> Survey:
     root = _folder(path, access)
     paths, _, classes = list_images(str(root))
+    passed_over = _passed_over(root, paths)
     if not paths:
-        raise NoImages(f"{root} holds no images. Expected one folder of pictures for each class.")
-    return _survey(root, paths, classes)
+        advice = passed_over or "Expected one folder of pictures for each class."
+        raise NoImages(f"{root} holds no images that can be read. {advice}")
+    return replace(_survey(root, paths, classes), passed_over=passed_over)
 
 
 @_briefly_cached
@@ -78,7 +84,7 @@ def survey_pairs(path: str, access: Access) -> Survey:
         images, masks = pair_images(str(root))
     except ValueError as error:
         raise PlaygroundError(f"{error}.") from None
-    return _survey(root, images + masks, [])
+    return replace(_survey(root, images + masks, []), passed_over=_passed_over(root, images + masks))
 
 
 @_briefly_cached
@@ -102,6 +108,22 @@ def _folder(path: str, access: Access) -> Path:
     if access.roots is not None:
         _check_links(root, access)
     return root
+
+
+def _passed_over(root: Path, used: list[str]) -> str:
+    unused = sorted(set(find_files(str(root), "*")) - set(used))
+    if not unused:
+        return ""
+    from_phone = [path for path in unused if path.lower().endswith((".heic", ".heif"))]
+    first = list(dict.fromkeys([*from_phone[:1], *unused]))[:FILES_NAMED]
+    names = [words.printable(os.path.relpath(path, root)) for path in first]
+    names += [f"{len(unused) - len(first):,} more"] * (len(unused) > len(first))
+    sentence = f"Passed over {words.count(len(unused), 'file')}: {words.listing(names)}."
+    if from_phone:
+        sentence += (
+            f" HEIC cannot be read ({words.count(len(from_phone), 'file')}): save those photos as JPEG."
+        )
+    return sentence
 
 
 def _survey(root: Path, paths: list[str], classes: list[str]) -> Survey:

@@ -12,8 +12,10 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Node, Pipeline, first_problem
 from tfdata_playground.stages import STAGES
 
-TRAINING_ONLY = ("shuffle", "repeat")
-"""With augmentations, these are left off the val side of a new split."""
+
+def trains_only(node: Node) -> bool:
+    """Whether it is left off the val side of a new split."""
+    return node.kind in ("shuffle", "repeat") or node.definition.family == "augment"
 
 
 def add(
@@ -40,7 +42,7 @@ def add(
         return _fork(pipeline, new, after, ids)
     if stage.input_count > 1:
         model = pipeline.chain_to(after) if stage.copies_chain else [Node(id="new", kind="range")]
-        second = _copies(model, None, ids)
+        second = copies(model, None, ids)
         pipeline = pipeline.model_copy(update={"nodes": (*pipeline.nodes, *second)})
         return _insert(pipeline, new.model_copy(update={"inputs": (after, second[-1].id)}), after)
     return _insert(pipeline, new, after)
@@ -54,7 +56,7 @@ def remove(pipeline: Pipeline, node_id: str) -> Pipeline:
         }
         outputs = {"ds": next(iter(kept.values()))} if len(kept) == 1 else kept
         pipeline = pipeline.model_copy(update={"outputs": outputs})
-    return _checked(_without(pipeline, node_id))
+    return checked(_without(pipeline, node_id))
 
 
 def move(pipeline: Pipeline, node_id: str, after: str) -> Pipeline:
@@ -110,16 +112,14 @@ def _fork(pipeline: Pipeline, split: Node, after: str, ids: Iterator[str]) -> Pi
     if len(pipeline.outputs) > 1 or pipeline.node(after) not in chain:
         raise PlaygroundError("A chain can be split once, on its main line.")
     below = chain[chain.index(pipeline.node(after)) + 1 :]
-    shared = [
-        node for node in below if node.kind not in TRAINING_ONLY and node.definition.family != "augment"
-    ]
-    val = _copies([split.model_copy(update={"params": {**split.params, "side": "val"}}), *shared], after, ids)
+    shared = [node for node in below if not trains_only(node)]
+    val = copies([split.model_copy(update={"params": {**split.params, "side": "val"}}), *shared], after, ids)
     train = _insert(pipeline, split, after)
     outputs = {"train": next(iter(train.outputs.values())), "val": val[-1].id}
-    return _checked(train.model_copy(update={"nodes": (*train.nodes, *val), "outputs": outputs}))
+    return checked(train.model_copy(update={"nodes": (*train.nodes, *val), "outputs": outputs}))
 
 
-def _copies(chain: Iterable[Node], after: str | None, ids: Iterator[str]) -> list[Node]:
+def copies(chain: Iterable[Node], after: str | None, ids: Iterator[str]) -> list[Node]:
     """The chain again under new ids, reading `after` if it does not begin with a source."""
 
     def renamed(node: Node) -> Node:
@@ -135,7 +135,7 @@ def _copies(chain: Iterable[Node], after: str | None, ids: Iterator[str]) -> lis
 def _changed(pipeline: Pipeline, node_id: str, **changes: Any) -> Pipeline:
     changed = pipeline.node(node_id).model_copy(update=changes)
     nodes = _rewritten(pipeline.nodes, lambda node: [changed if node.id == node_id else node])
-    return _checked(pipeline.model_copy(update={"nodes": nodes}))
+    return checked(pipeline.model_copy(update={"nodes": nodes}))
 
 
 def _without(pipeline: Pipeline, node_id: str) -> Pipeline:
@@ -151,7 +151,7 @@ def _insert(pipeline: Pipeline, new: Node, after: str) -> Pipeline:
     new = new.model_copy(update={"inputs": () if _is_nested(pipeline, after) else (after, *new.inputs[1:])})
     pipeline = _rewired(pipeline, after, new.id)
     nodes = _rewritten(pipeline.nodes, lambda node: [node, new] if node.id == after else [node])
-    return _checked(pipeline.model_copy(update={"nodes": nodes}))
+    return checked(pipeline.model_copy(update={"nodes": nodes}))
 
 
 def _rewritten(nodes: Iterable[Node], rewrite: Callable[[Node], list[Node]]) -> tuple[Node, ...]:
@@ -171,7 +171,7 @@ def _rewired(pipeline: Pipeline, old: str, new: str) -> Pipeline:
     return pipeline.model_copy(update={"nodes": nodes, "outputs": outputs})
 
 
-def _checked(pipeline: Pipeline) -> Pipeline:
+def checked(pipeline: Pipeline) -> Pipeline:
     """List each node after its inputs, drop those that lead to no output, and validate."""
     unlisted, nodes = {node.id: node for node in pipeline.nodes}, []
 

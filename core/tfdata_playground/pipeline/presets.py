@@ -4,8 +4,7 @@ from tfdata_playground.changes import Scalar
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.notation import parse
-
-Step = tuple[str, dict[str, Scalar]]
+from tfdata_playground.stages.base import Step
 
 PHOTOS: Step = ("sample", {"name": "crops"})
 DECODE: list[Step] = [

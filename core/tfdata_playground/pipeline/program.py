@@ -32,6 +32,8 @@ class Program:
     simulated: bool
     in_model: frozenset[str]
     """The nodes whose layers run in the model."""
+    notes: dict[str, str]
+    """By node: what its card should say, although nothing is wrong."""
 
     def parts(self, output: str) -> tuple[Part, ...]:
         """What each tensor of the output's elements means."""
@@ -98,6 +100,7 @@ class _Generator:
             file_state=" ".join(self.module.file_states),
             simulated=self.module.sleepers > 0,
             in_model=frozenset(line.node for line in self.module.model_layers if line.node),
+            notes=self.module.notes,
         )
 
     def _live_nodes(self) -> list[Node]:

@@ -13,11 +13,11 @@ from tfdata_playground.pipeline import notation
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.pipeline.record_settings import SAMPLE, RecordSettings
 from tfdata_playground.stages.base import DType
+from tfdata_playground.tfrecord.box_keys import MASK_KEY, MOST_SHARE, class_keys, corner_keys
 from tfdata_playground.tfrecord.contents import shared_start
 from tfdata_playground.tfrecord.inspection import Inspection
 from tfdata_playground.tfrecord.paths import split_glob
 from tfdata_playground.tfrecord.schema import Feature, Schema
-from tfdata_playground.tfrecord.stored_images import MASK_KEY
 
 CYCLE = 4
 
@@ -35,7 +35,9 @@ def shown_path(settings: RecordSettings, chain: Sequence[Node]) -> str:
 
 def spec_of(schema: Schema, feature: Feature) -> FeatureSpec:
     assert feature.type is not None
-    shape = fixed_shape(feature.lengths.high) if feature.fixed else None
+    # One box in each of the records that were read is no promise for the others.
+    fixed = feature.fixed and feature.key not in _box_keys(schema)
+    shape = fixed_shape(feature.lengths.high) if fixed else None
     needs_default = shape is not None and schema.missing(feature) and not feature.is_list
     if needs_default and schema.kind == "SequenceExample":  # its parser gives an unset feature no default
         return FeatureSpec(feature.key, feature.type, None)
@@ -59,6 +61,27 @@ def parse_stage(schema: Schema) -> Raw | None:
     return call("parse_example", features=features, sequences=sequences) if features or sequences else None
 
 
+def boxes_stage(schema: Schema) -> Raw | None:
+    """For records that hold an image and its bounding boxes."""
+    keys = _box_keys(schema)
+    corners = corner_keys(keys)
+    if not corners or not any(line.startswith("decode(") for line in _decoding(schema)):
+        return None
+    pixels = any(each.values.high > MOST_SHARE for each in parseable(schema) if each.key in corners)
+    return call("boxes", corners=", ".join(corners), labels="".join(keys[len(corners) :]), pixels=pixels)
+
+
+def _box_keys(schema: Schema) -> list[str]:
+    """Those of the corners, then that of the classes, if there is one."""
+    features = {each.key: each for each in parseable(schema) if not each.is_list and "," not in each.key}
+    numbers = [key for key, each in features.items() if each.type != "string"]
+    corners = corner_keys(numbers)
+    if not corners:
+        return []
+    most = features[corners[0]].lengths.high * len(corners) / 4
+    return corners + class_keys([key for key in numbers if features[key].lengths.high == most], corners)[:1]
+
+
 def reading_chain(text: str, found: Inspection, access: Access) -> Pipeline:
     """`text` is the path or the glob that was inspected."""
     if found.compression == "mixed":
@@ -72,7 +95,7 @@ def reading_chain(text: str, found: Inspection, access: Access) -> Pipeline:
             call("interleave", [Raw("each_tfrecord")], cycle_length=min(CYCLE, len(found.files))),
         ]
     if parse := parse_stage(found.schema):
-        lines += [parse, *_decoding(found.schema)]
+        lines += [parse, *_decoding(found.schema), *filter(None, [boxes_stage(found.schema)])]
     return notation.parse("\n".join(lines))
 
 

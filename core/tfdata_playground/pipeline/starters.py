@@ -9,11 +9,11 @@ from tfdata_playground.changes import Scalar
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import text_files
 from tfdata_playground.files.surveys import NoImages, survey_files, survey_folder
-from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Node, Pipeline, straight
-from tfdata_playground.pipeline.program import generate
+from tfdata_playground.pipeline.record_chains import boxes_stage, reading_chain
 from tfdata_playground.stages.files import SPLITS
-from tfdata_playground.tfrecord.paths import RECORD_NAME
+from tfdata_playground.tfrecord.inspection import inspect
+from tfdata_playground.tfrecord.paths import RECORD_NAME, find_records
 from tfdata_playground.tfrecord.streams import holds_records
 
 IMAGE_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"RIFF", b"II*\0", b"MM\0*")
@@ -34,6 +34,8 @@ def starter(path: str, access: Access) -> Pipeline:
             return straight(("folder", source), "decode")
     first = survey_files(path, "*", access).first
     kind = _file_kind(first)
+    if kind == "tfrecord" and (with_boxes := _detection_chain(path, access)):
+        return with_boxes
     if kind == "list_files":
         return straight((kind, {**source, "shuffle": False}), "decode")
     if found.is_dir() and kind in ("arrays", "table"):
@@ -41,19 +43,13 @@ def starter(path: str, access: Access) -> Pipeline:
     return straight((kind, source))
 
 
-def pointed_at(pipeline: Pipeline, output: str, path: str, access: Access) -> Pipeline:
-    """Read `path` instead. The stages stay if its elements are of the kind that they had."""
-    new, old = starter(path, access), pipeline.chain(output)[0]
-    before, after = (
-        generate(pipeline, access).flows.get(old.id),
-        generate(new, access).flows.get(new.nodes[0].id),
-    )
-    fitting = before.layout == after.layout if before and after else old.kind == new.nodes[0].kind
-    if len(new.outputs) > 1 or not fitting:
-        return new
-    if old.kind != new.nodes[0].kind:
-        pipeline = edits.change_source(pipeline, old.id, new.nodes[0].kind)
-    return edits.update(pipeline, old.id, path=path)
+def _detection_chain(path: str, access: Access) -> Pipeline | None:
+    """Records that cannot be made sense of here still open, as bytes."""
+    with contextlib.suppress(PlaygroundError):
+        found = inspect(find_records([path], access), peek=True)
+        if boxes_stage(found.schema):
+            return reading_chain(path, found, access)
+    return None
 
 
 def _file_kind(file: Path) -> str:

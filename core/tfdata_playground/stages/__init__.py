@@ -15,6 +15,7 @@ from tfdata_playground.stages import (  # noqa: F401, I001 (the menu keeps this 
     nested,
     branches,
     parsing,
+    boxes,
     numbers,
     text,
 )

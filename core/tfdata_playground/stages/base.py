@@ -27,7 +27,9 @@ Family = Literal[
     "speed",
 ]
 DType = Literal["uint8", "int32", "int64", "float16", "float32", "float64"]
-Steps = list[tuple[str, dict[str, Any]]]
+Step = tuple[str, dict[str, Any]]
+"""A stage's kind and its parameters."""
+Steps = list[Step]
 STAGES: dict[str, type["Stage"]] = {}
 
 INT64_MAX = 2**63 - 1
@@ -144,6 +146,11 @@ class Stage(BaseModel):
     def starting_body(cls, flow: Flow) -> Steps:
         """The nested chain that a new stage begins with."""
         return []
+
+    @classmethod
+    def starting_params(cls, flow: Flow) -> dict[str, Any]:
+        """What a new card has in place of the defaults, to suit these elements."""
+        return {}
 
     def caption(self) -> str:
         """The settings that matter, in a few words for the card."""

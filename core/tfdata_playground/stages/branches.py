@@ -1,10 +1,10 @@
 """Stages that fork a chain, or join two."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from tfdata_playground.codegen.layout import Flow, Layout, Part, parts, replaced
-from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.stages.base import Seed, Stage, param
@@ -28,21 +28,27 @@ class Split(Stage):
     forks = True
 
     validation_share: float = param(0.2, "The share that goes to val.", gt=0, lt=1)
-    method: Literal["take and skip", "evenly spread"] = param(
-        "take and skip", "take and skip needs the count, and reads the data to get it if it must."
+    method: Literal["take and skip", "evenly spread", "by class"] = param(
+        "take and skip",
+        "take and skip needs the count, and reads the data to get it if it must. "
+        "by class gives val its share of every class.",
     )
     side: Literal["train", "val"] = param("train", "The side that this node gives.", hidden=True)
 
+    @classmethod
+    def starting_params(cls, flow: Flow) -> dict[str, Any]:
+        """Labelled data is often sorted by class, and its first fifth is then one class."""
+        if flow.batch_dims or not flow.has("label"):
+            return {}
+        return {"method": "by class" if flow.classes else "evenly spread"}
+
     def caption(self) -> str:
         share = self.validation_share if self.side == "val" else 1 - self.validation_share
-        return f"{self.side}, {share:.0%}"
+        return f"{self.side}, {share:.0%}" + " of each class" * (self.method == "by class")
 
     def emit(self, out: StageWriter) -> None:
-        if self.method == "evenly spread":
-            name, test = out.module.fresh(f"is_{self.side}"), "<" if self.side == "val" else ">="
-            step = round(self.validation_share * 1000)
-            out.block(f"def {name}(position, element):", f"    return position * {step} % 1000 {test} {step}")
-            out.assign(f"{out.ds}.enumerate().filter({name}).map(lambda position, element: element)")
+        if self.method != "take and skip":
+            self._by_position(out)
             return
         key = ("split", out.ds, self.validation_share)
         if key not in out.module.learned:
@@ -51,6 +57,29 @@ class Split(Stage):
             out.setup(f"{size} = round({self.validation_share} * count_elements({data}))")
             out.module.learned[key] = Raw(size)
         out.call("take" if self.side == "val" else "skip", out.module.learned[key])
+
+    def _by_position(self, out: StageWriter) -> None:
+        name, test = out.module.fresh(f"is_{self.side}"), "<" if self.side == "val" else ">="
+        step = round(self.validation_share * 1000)
+        out.block(f"def {name}(position, element):", f"    return position * {step} % 1000 {test} {step}")
+        numbered = _numbered_in_class(out) if self.method == "by class" else f"{out.ds}.enumerate()"
+        out.assign(f"{numbered}.filter({name}).map(lambda position, element: element)")
+
+
+def _numbered_in_class(out: StageWriter) -> str:
+    paths = [path for path, part in parts(out.flow.layout) if part.role == "label"]
+    if out.flow.batch_dims or not (paths and out.flow.classes):
+        raise PlaygroundError("by class needs single examples from class folders. Pick another method.")
+    classes, key = len(out.flow.classes), ("numbered in class", out.ds)
+    if key not in out.module.learned:
+        out.module.learned[key] = out.module.fresh("number_in_class")
+        out.block(
+            f"def {out.module.learned[key]}(counts, element):",
+            '    """Number the elements of each class. From -1, so that a class of one goes to train."""',
+            f"    label = element{''.join(f'[{literal(step)}]' for step in paths[0])}",
+            f"    return counts + tf.one_hot(label, {classes}, dtype=tf.int64), (counts[label], element)",
+        )
+    return f"{out.ds}.scan(-tf.ones([{classes}], tf.int64), {out.module.learned[key]})"
 
 
 class Join(Stage):
@@ -138,4 +167,5 @@ def _common(first: Flow, second: Flow) -> Flow:
         classes=first.classes if first.classes == second.classes else (),
         plain_images=first.plain_images and second.plain_images,
         remembers=first.remembers or second.remembers,
+        image_size=first.image_size if first.image_size == second.image_size else None,
     )

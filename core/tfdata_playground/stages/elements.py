@@ -40,6 +40,7 @@ class Map(MapStage):
 
     def write(self, function: Function) -> None:
         function.name = "transform"
+        function.facts["image_size"] = None  # an expression may cut the image
         value = translate(self.expression, function.flow.layout)
         function.returns(value.source, value.layout)
 

@@ -59,6 +59,8 @@ class FileSource(Source):
 
 def noted(out: StageWriter, survey: Survey) -> Survey:
     out.module.file_states.append(survey.state)
+    if survey.passed_over:
+        out.module.notes[out.node] = survey.passed_over
     return survey
 
 

@@ -1,9 +1,9 @@
 """Image stages that give the same result every time."""
 
 from dataclasses import replace
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tfdata_playground.codegen.function import Function, Slot
 from tfdata_playground.codegen.layout import Flow, Part, ValueRange
@@ -11,6 +11,7 @@ from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.image_files import read_image
 from tfdata_playground.files.readers import path_inside
+from tfdata_playground.stages import boxes
 from tfdata_playground.stages.base import Family, MapStage, param
 
 Pixels = Annotated[int, Field(ge=1, le=16_384)]
@@ -153,6 +154,9 @@ class Resize(ImageStage):
             antialias=self.antialias or None,
         )
         function.assign(image, resized)
+        if image.part.role != "mask":
+            function.facts["image_size"] = None if self.preserve_aspect_ratio else (self.height, self.width)
+            function.facts["float_pixels"] = function.flow.float_pixels or method != "nearest"
 
 
 class Normalize(ImageStage):
@@ -173,6 +177,7 @@ class Normalize(ImageStage):
         formulas = {"0 to 1": f"{floats} / 255", "-1 to 1": f"{floats} / 127.5 - 1"}
         formula = formulas.get(self.to, call("tf.image.per_image_standardization", floats))
         function.assign(image, formula, replace(image.part, value_range=RANGES.get(self.to)))
+        function.facts["float_pixels"] = True
 
 
 class Clip(ImageStage):
@@ -198,19 +203,49 @@ class Clip(ImageStage):
 
 
 class CentralCrop(ImageStage):
-    """Keep the middle of each image."""
+    """Keep the middle of each image. It is what validation data gets where training data has a random crop."""
 
     kind = "central_crop"
     example = "with 0.5, 96×96 becomes 48×48"
     moves_pixels = True
 
-    central_fraction: float = param(0.75, "The share of each side to keep.", gt=0, le=1)
+    central_fraction: float = param(
+        0.75, "The share of each side to keep, unless a size is given.", gt=0, le=1
+    )
+    height: Pixels | None = param(None, "Height of the result. Empty: as central_fraction gives.")
+    width: Pixels | None = param(None, "Width of the result.")
+    scaled: bool = param(False, "Keep central_fraction, and scale that to the size.", rare=True)
+    move_boxes: bool = boxes.move_boxes_param()
+
+    @model_validator(mode="after")
+    def _whole_size(self) -> Self:
+        if (self.height is None) != (self.width is None) or (self.scaled and self.height is None):
+            raise ValueError("a size needs both height and width.")
+        return self
 
     def caption(self) -> str:
-        return f"{self.central_fraction:g}"
+        if self.height is None:
+            return f"{self.central_fraction:g}"
+        return f"{self.central_fraction:g}, scaled to " * self.scaled + f"{self.height}×{self.width}"
+
+    def write(self, function: Function) -> None:
+        known = function.flow.image_size
+        _centred(self, function, self.move_boxes)
+        if self.height and self.width:
+            function.facts["image_size"] = self.height, self.width
+        elif known:
+            kept = (side - 2 * int((side - side * self.central_fraction) / 2) for side in known)
+            function.facts["image_size"] = tuple(kept)
+        if self.scaled:
+            Resize.parse({"height": self.height, "width": self.width}).write(function)
 
     def change(self, function: Function, image: Slot) -> None:
-        function.assign(image, call("tf.image.central_crop", image.name, self.central_fraction))
+        if self.height is None or self.scaled:
+            function.assign(image, call("tf.image.central_crop", image.name, self.central_fraction))
+        else:
+            function.assign(
+                image, call("tf.image.resize_with_crop_or_pad", image.name, self.height, self.width)
+            )
 
 
 class Pad(ImageStage):
@@ -222,9 +257,27 @@ class Pad(ImageStage):
 
     height: Pixels = param(112, "Height in pixels.")
     width: Pixels = param(112, "Width in pixels.")
+    move_boxes: bool = boxes.move_boxes_param()
 
     def caption(self) -> str:
         return f"{self.height}×{self.width}"
 
+    def write(self, function: Function) -> None:
+        _centred(self, function, self.move_boxes)
+        function.facts["image_size"] = self.height, self.width
+
     def change(self, function: Function, image: Slot) -> None:
         function.assign(image, call("tf.image.resize_with_crop_or_pad", image.name, self.height, self.width))
+
+
+def _centred(stage: ImageStage, function: Function, move_boxes: bool) -> None:
+    """Write a stage that keeps the middle of the image, or adds a border all round."""
+    found = function.find("boxes") if move_boxes else None
+    image = stage.image(function)
+    if found:
+        function.lines.append(f"size = {boxes.size_of(image)}")
+    ImageStage.write(stage, function)
+    if found:
+        function.lines.append(f"window = {boxes.size_of(image)}")
+        function.lines.append("corner = tf.truncatediv(size - window, 2)")
+        boxes.crop(function, found, Raw("window"))

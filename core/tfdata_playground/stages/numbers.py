@@ -119,6 +119,8 @@ class Cast(PartStage):
     def write(self, function: Function) -> None:
         slot = self.slot(function)
         function.assign(slot, call("tf.cast", slot.name, Raw(f"tf.{self.dtype}")))
+        if slot.part.role == "image":
+            function.facts["float_pixels"] = "float" in self.dtype
 
 
 class OneHot(PartStage):
@@ -138,4 +140,4 @@ class OneHot(PartStage):
         slot, depth = self.slot(function), self.depth or len(function.flow.classes)
         if not depth:
             raise PlaygroundError("the number of classes is not known here. Set depth.")
-        function.assign(slot, call("tf.one_hot", slot.name, depth), Part(slot.part.name))
+        function.assign(slot, call("tf.one_hot", slot.name, depth), Part(slot.part.name, one_hot=True))

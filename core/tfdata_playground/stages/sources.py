@@ -132,4 +132,5 @@ class Sample(Source):
             call(SLICES, Raw('(arrays["images"], arrays["labels"])')),
             layout=(Part("image", "image", (0, 255)), LABEL),
             classes=FASHION_CLASSES,
+            image_size=(28, 28),
         )

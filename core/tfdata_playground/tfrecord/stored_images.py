@@ -1,7 +1,6 @@
 """The pictures in a record, with their boxes and masks."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -11,12 +10,11 @@ from PIL import Image
 from tfdata_playground import words
 from tfdata_playground.results.probes import Value
 from tfdata_playground.results.specs import looks_like_image
-from tfdata_playground.tfrecord.contents import Content, opened_image, recognise, shared_start
+from tfdata_playground.tfrecord.box_keys import MASK_KEY, MOST_SHARE, class_keys, corner_keys
+from tfdata_playground.tfrecord.contents import Content, opened_image, recognise
 from tfdata_playground.tfrecord.protos import Decoded, decode_tensor
 
 SIDE, MOST_PICTURES, MOST_MASKS, MOST_BOXES = 480, 4, 32, 100
-MASK_KEY = re.compile(r"mask|segment|annotation", re.IGNORECASE)
-CORNERS = ("ymin", "xmin", "ymax", "xmax")
 
 
 @dataclass(frozen=True)
@@ -108,25 +106,22 @@ def _merged(layers: list[Value]) -> Value | None:
 
 
 def _boxes(record: Decoded, shape: tuple[int, ...]) -> tuple[Box, ...]:
-    """From four lists named xmin and so on, or from one named bbox in TensorFlow Datasets' order."""
     numbers = {key: values for key, (kind, values) in record.features.items() if kind in ("float32", "int64")}
-    plain = {key: re.sub(r"[^a-z]|s$", "", key.lower()) for key in numbers}
-    keys = [next((key for key in numbers if plain[key].endswith(corner)), "") for corner in CORNERS]
-    if all(keys) and len({len(numbers[key]) for key in keys}) == 1:
+    keys = corner_keys(list(numbers))
+    if len(keys) == 4 and len({len(numbers[key]) for key in keys}) == 1:
         corners = np.array([list(numbers[key]) for key in keys], float).T
-    elif keys := [key for key in numbers if plain[key].endswith("bbox") and len(numbers[key]) % 4 == 0]:
+    elif len(keys) == 1 and len(numbers[keys[0]]) % 4 == 0:
         corners = np.array(list(numbers[keys[0]]), float).reshape(-1, 4)
     else:
         return ()
     corners = np.nan_to_num(corners)
-    if corners.max(initial=0) > 2:  # in pixels
+    if corners.max(initial=0) > MOST_SHARE:
         corners /= np.tile(shape[:2], 2)
-    names = [
-        (kind == "string", shared_start(key, keys[0]), key)
-        for key, (kind, values) in record.features.items()
-        if len(values) == len(corners) and re.search(r"class|label", key) and not MASK_KEY.search(key)
-    ]
-    labels = record.features[max(names)[2]][1] if names else [""] * len(corners)
+    names = class_keys(
+        [key for key, (_, values) in record.features.items() if len(values) == len(corners)], keys
+    )
+    names.sort(key=lambda key: key in numbers)  # a class's name says more than its number
+    labels = record.features[names[0]][1] if names else [""] * len(corners)
     return tuple(
         Box(
             tuple(box),

@@ -161,10 +161,12 @@ class Editor {
     item.classList.toggle("differs", this.data.differing.includes(card.id));
     item.classList.toggle("failed", Boolean(card.error));
     const innerLabel = this.stage(card).nested ? "for each element x" : "with this chain";
-    const shown = [card.kind, card.caption, card.call, card.enabled, card.params.cost_ms, card.shared, card.line, number, open];
+    const shown = [card.kind, card.caption, card.call, card.enabled, card.params.cost_ms, card.shared, card.difference, card.line, number, open];
     setChildren(item, [
       this.part(`head ${card.id}`, shown, () => this.head(card, number, open)),
       card.error && this.part(`error ${card.id}`, card.error, () => el("p.error", {}, card.error)),
+      card.note && this.part(`note ${card.id}`, card.note, () => el("p.finding", {}, card.note)),
+      card.difference?.concern && this.part(`difference ${card.id}`, card.difference, () => this.difference(card)),
       ...card.findings.map((finding) => this.part(`finding ${card.id} ${finding.rule}`, finding, () => findingNote(finding))),
       open && this.part(`form ${card.id}`, [card.kind, card.params], () => stageForm(card, this)),
       open && card.spec && this.part(`spec ${card.id}`, card.spec, () => el("p.spec", {}, "Gives ", el("code", {}, card.spec))),
@@ -213,9 +215,10 @@ class Editor {
         {},
         el("b", {}, `${card.kind} `),
         el("span", {}, `${card.caption} `),
-        ["source", "augment"].includes(stage.family) && !stage.inner && el("em", {}, stage.family),
+        ["source", "augment"].includes(stage.family) && !stage.inner && !card.difference && el("em", {}, stage.family),
         card.line && el("em", {}, card.line),
         card.shared && el("em", {}, "shared"),
+        card.difference && !card.difference.concern && el("em", {}, card.difference.sentence),
         cost > 0 && el("em.cost", {}, `${cost} ms simulated`),
       ),
       el("code", {}, card.enabled ? card.call : "switched off"),
@@ -238,6 +241,11 @@ class Editor {
       removable && iconButton("remove", `Delete ${card.kind}`, { onclick: (event) => event.detail < 2 && remove() }),
     );
     return head;
+  }
+
+  difference({ id, difference }) {
+    const match = el("button", { title: "Make val follow train here.", onclick: () => this.send({ do: "match", id }) }, "Match");
+    return el("p.finding.warning.difference", {}, el("span", {}, difference.sentence), difference.mendable && match);
   }
 
   move({ card, siblings }, to) {
