@@ -12,6 +12,14 @@ class Editor {
     for (const type of ["keypress", "keyup"]) this.root.addEventListener(type, (event) => event.stopPropagation());
     document.addEventListener("keydown", (event) => this.undoKeys(event));
     document.addEventListener("click", (event) => this.holdClick(event), true);
+    // A button that moved between press and release, as when a finding arrives above it, would get no click.
+    this.root.addEventListener("pointerdown", (event) => (this.pressed = Boolean(event.target.closest("button"))), true);
+    for (const type of ["pointerup", "pointercancel"]) document.addEventListener(type, () => this.release(), true);
+  }
+
+  release() {
+    if (this.pressed) setTimeout(() => this.draw());
+    this.pressed = false;
   }
 
   // A click that ends the typing on a card would act on the chain as it was, so it waits for the edit.
@@ -87,7 +95,7 @@ class Editor {
   }
 
   draw() {
-    if (this.dragging) return;
+    if (this.dragging || this.pressed) return;
     const active = this.parent.activeElement;
     const typing = active?.sent !== undefined && active.value !== active.sent;
     const focus = this.focus ?? active?.dataset.focus;
