@@ -47,7 +47,10 @@ class Keep:
 
 @dataclass(frozen=True)
 class Rewrite:
-    """Replace characters in the source of a stage's Python function, or of a function that it calls."""
+    """Replace characters in the source of a stage's Python function, or of a function that it calls.
+
+    Without a stage it puts a literal in place of an argument, and the script is run with that.
+    """
 
     stage: str
     file: str
@@ -73,3 +76,10 @@ Change = Move | Remove | Set | Insert | Keep | Rewrite | Subset
 
 def insert(kind: str, at: Place, **params: Scalar) -> Insert:
     return Insert(kind, at, tuple(params.items()))
+
+
+def extended(changes: tuple[Change, ...], more: tuple[Change, ...]) -> tuple[Change, ...]:
+    """A new `Rewrite` takes the place of an earlier one of the same characters."""
+    spans = {(each.file, each.start, each.end) for each in more if isinstance(each, Rewrite)}
+    kept = (c for c in changes if not (isinstance(c, Rewrite) and (c.file, c.start, c.end) in spans))
+    return (*kept, *more)

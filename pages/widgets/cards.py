@@ -12,7 +12,7 @@ from tfdata_playground.pipeline import naming, sides
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.reports import stage_summaries
 from tfdata_playground.results.findings import Finding
-from tfdata_playground.results.specs import StageInfo, spec_text
+from tfdata_playground.results.specs import MODEL, StageInfo, spec_text
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.forms import form
 from tfdata_playground.stages.search_words import SEARCH_WORDS
@@ -34,6 +34,8 @@ def of(answer: Answer[Any], findings: Sequence[Finding]) -> list[Card] | None:
         return None if subject.script.changes and not answer.failure else []
     end = answer.built.ends.get(subject.output)
     last = next((stage for stage in answer.stages if stage.key == end), answer.stages[-1])
+    if last.key == MODEL:  # Images shows the model's first layers, which are no part of the chain
+        last = next(stage for stage in answer.stages if stage.key == last.inputs[0])
     return _script_cards(answer, last, findings, set())
 
 

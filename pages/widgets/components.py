@@ -18,7 +18,7 @@ WEB = Path(__file__).parent / "web"
 
 @cache
 def picture_component() -> Callable[..., Any]:
-    script = asset(*PICTURE_SCRIPTS) + asset("picture.js", folder=WEB)
+    script = asset(*PICTURE_SCRIPTS) + asset("enlarge.js", "picture.js", folder=WEB)
     return st.components.v2.component("picture", css=asset(*PICTURE_STYLES), js=script)
 
 

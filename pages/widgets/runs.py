@@ -1,5 +1,6 @@
 """Drawing the state of a run: why it failed, and the buttons that start, cancel or repeat it."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,15 +10,35 @@ from pages.widgets import text
 from pages.widgets.asking.answers import Answer, Reply
 from pages.widgets.screen import Screen
 from tfdata_playground import words
+from tfdata_playground.changes import Place, insert
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Probe, R, Request
 from tfdata_playground.results.failures import Failure
+
+BROKEN_PHOTO = re.compile(r"image is damaged|is not a JPEG|cannot be read as an image")
 
 
 def side_failure(screen: Screen, answer: Answer[Any]) -> None:
     if answer.failure:
         sentence = answer.side.subject.locate(answer.failure, answer.stages)
         _failure(screen, sentence, answer.failure, answer.side.name)
+        if answer.side is screen.current and (stage := _broken_file_stage(answer)):
+            st.button(
+                "Skip broken files",
+                help="Add ignore_errors after this stage. It drops each element that fails, for any reason.",
+                on_click=screen.visitor.change,
+                args=(insert("ignore_errors", Place(stage)),),
+            )
+
+
+def _broken_file_stage(answer: Answer[Any]) -> str | None:
+    """The stage that has failed on one photo, if that is the failure."""
+    failure = answer.failure
+    if failure is None or failure.kind != "error" or not BROKEN_PHOTO.search(failure.message):
+        return None
+    return next(
+        (stage.key for stage in answer.stages if stage.key == failure.stage and not stage.inside), None
+    )
 
 
 def reply_failure(screen: Screen, reply: Reply[Any]) -> None:

@@ -12,7 +12,7 @@ from pydantic import Field, InstanceOf
 
 from pages.widgets.asking.answers import Shown
 from tfdata_playground import server
-from tfdata_playground.changes import Change
+from tfdata_playground.changes import Change, extended
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job, Lane
 from tfdata_playground.jobs.requests import Diagnose, ReadProfile, Request, Script, SurveyOrders
@@ -199,7 +199,7 @@ class Visitor:
     def change(self, *changes: Change) -> None:
         """Change the chain on screen, whether it is a document or a script's."""
         if script := self.workspace.script:
-            self.replace(script=dataclasses.replace(script, changes=script.changes + changes))
+            self.replace(script=dataclasses.replace(script, changes=extended(script.changes, changes)))
         else:
             self.edit(applied, changes)
 
@@ -310,7 +310,16 @@ class Visitor:
     def _open(self, **chain: Any) -> None:
         self.overlap = OverlapMemory()
         view = self.workspace.view.model_copy(
-            update={"follow": None, "output": None, "shards": False, "reordered": (), "picked": ()}
+            update={
+                "follow": None,
+                "output": None,
+                "shards": False,
+                "reordered": (),
+                "picked": (),
+                "redraws": 0,
+                "swept": "",
+                "box_order": None,
+            }
         )
         self.replace(**chain, view=view)
 

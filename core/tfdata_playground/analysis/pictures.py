@@ -1,27 +1,46 @@
 """Which pictures repeat, and which leave their range."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 
-from tfdata_playground import words
+import numpy as np
+
 from tfdata_playground.codegen.layout import ValueRange
-from tfdata_playground.results.probes import Pictures, Value
+from tfdata_playground.results.probes import Picture, Pictures, Value
 from tfdata_playground.results.specs import StageInfo
 
 Ranges = Mapping[str, ValueRange | None]
 """For each stage, the range that its images are meant to have, where the chain says."""
 TOLERANCE = 1e-3
+OVERSHOOT = 0.35
+"""Pictures that leave a usual range by up to this share of it are still taken to have that range."""
 
 
-def display_range(value: Value, meant: ValueRange | None) -> ValueRange:
-    """The values that are drawn as black and as white."""
-    if meant is not None:
-        return meant
-    if value.dtype == "uint8":
+def likely_range(values: Sequence[Value]) -> ValueRange:
+    """What to draw as black and as white, where the chain does not say. It is one range for all of them."""
+    finite = [value for value in values if math.isfinite(value.low) and math.isfinite(value.high)]
+    if not finite or finite[0].dtype == "uint8":
         return 0, 255
+    least, most = min(value.low for value in finite), max(value.high for value in finite)
     for low, high in ((0, 1), (-1, 1), (0, 255)):
-        if low <= value.low and value.high <= high:
+        spare = OVERSHOOT * (high - low)
+        if low - spare <= least and most <= high + spare and (high == 1 or most > high / 25):
             return low, high
-    return value.low, value.high
+    return least, most
+
+
+def grey_levels(first: Value, second: Value, meant: ValueRange | None) -> float:
+    """The largest difference between two pictures, where black to white is 255."""
+    if first.shape != second.shape:
+        return math.inf
+    low, high = meant or likely_range([first, second])
+    with np.errstate(all="ignore"):
+        gaps = np.abs(np.subtract(first.data, second.data, dtype=np.float32))
+    return float(np.fmax.reduce(gaps, axis=None, initial=0)) * 255 / ((high - low) or 1)
+
+
+def look_alike(first: Picture, second: Picture, meant: ValueRange | None) -> bool:
+    return grey_levels(first.value, second.value, meant) < 1 - TOLERANCE
 
 
 def range_fault(value: Value, meant: ValueRange | None) -> str:
@@ -37,55 +56,46 @@ def range_fault(value: Value, meant: ValueRange | None) -> str:
     return f"barely uses {low:g} to {high:g}" if squashed else ""
 
 
-def repeats(pictures: Pictures, example_id: int, epoch: int) -> int | None:
-    """The earliest epoch before this one that gave exactly the same picture."""
-    shots = [pictures.seen.get((pictures.stages[-1].key, e, example_id)) for e in range(epoch + 1)]
-    now = shots[-1]
-    return next((e for e, shot in enumerate(shots[:-1]) if now and shot and shot.digest == now.digest), None)
+def repeats(pictures: Pictures, example_id: int, epoch: int, ranges: Ranges | None = None) -> int | None:
+    """The earliest epoch before this one whose picture looks the same."""
+    now, meant = pictures.final(example_id, epoch), (ranges or {}).get(pictures.stages[-1].key)
+    earlier = (pictures.final(example_id, each) for each in range(epoch))
+    return next((n for n, shot in enumerate(earlier) if now and shot and look_alike(now, shot, meant)), None)
+
+
+def at_stage(pictures: Pictures, key: str) -> list[Picture | None]:
+    """In the first epoch shown, one for each id."""
+    return [pictures.seen.get((key, 0, example_id)) for example_id in pictures.ids]
+
+
+def equal(first: Iterable[Picture | None], second: Iterable[Picture | None]) -> bool:
+    """To the last digit, and with their boxes."""
+
+    def same(a: Picture | None, b: Picture | None) -> bool:
+        if a is None or b is None:
+            return a is b
+        boxes = np.array_equal(a.boxes, b.boxes)  # type: ignore[arg-type]
+        alike = (a.value.shape, a.value.dtype) == (b.value.shape, b.value.dtype)
+        return boxes and alike and a.value.data.tobytes() == b.value.data.tobytes()
+
+    return all(map(same, first, second))
 
 
 def changing_stages(pictures: Pictures) -> list[StageInfo]:
     """The stages before the last whose first epoch shows something new."""
-    kept, before = [], None
+    kept: list[StageInfo] = []
     for stage in pictures.stages[:-1]:
-        digests = [shot.digest for i in pictures.ids if (shot := pictures.seen.get((stage.key, 0, i)))]
-        if digests and digests != before:
+        shots = at_stage(pictures, stage.key)
+        if any(shots) and not (kept and equal(shots, at_stage(pictures, kept[-1].key))):
             kept.append(stage)
-        before = digests
     return kept
 
 
-def _later(pictures: Pictures) -> list[tuple[int, int]]:
-    """The ids and epochs of the final pictures after epoch 1."""
-    last = pictures.stages[-1].key
-    return [(i, e) for i in pictures.ids for e in range(1, pictures.epochs) if (last, e, i) in pictures.seen]
+def later_epochs(pictures: Pictures) -> list[tuple[int, int]]:
+    """The ids and epochs of the final pictures after the first epoch."""
+    return [(i, e) for i in pictures.ids for e in range(1, pictures.epochs) if pictures.final(i, e)]
 
 
 def frozen(pictures: Pictures) -> bool:
-    later = _later(pictures)
+    later = later_epochs(pictures)
     return bool(later) and all(repeats(pictures, i, e) is not None for i, e in later)
-
-
-def verdict(pictures: Pictures, ranges: Ranges, augmented: bool, cached_after: bool) -> tuple[str, bool]:
-    """What happened, and whether it is a cause for concern."""
-    last, later, still = pictures.stages[-1].key, _later(pictures), frozen(pictures)
-    same = sum(repeats(pictures, i, e) is not None for i, e in later)
-    if not later:
-        sentence = "None of these pictures comes again in a later epoch."
-    elif still and cached_after:
-        sentence = (
-            "The augmentation is frozen: cache comes after it, and replays the same pictures in every epoch."
-        )
-    elif still:
-        sentence = "Every epoch gives the same pictures" + (
-            ", despite the augmentation." if augmented else ": nothing here is random."
-        )
-    elif same:
-        sentence = f"The pictures change between epochs, but {same} of {len(later)} repeat an earlier one."
-    else:
-        sentence = "Every epoch gives a new version of each picture."
-    finals = [shot.value for (key, _, _), shot in pictures.seen.items() if key == last]
-    faults = [fault for value in finals if (fault := range_fault(value, ranges.get(last)))]
-    if faults:
-        sentence += f" Values are off in {len(faults)} of {words.count(len(finals), 'result')}: {faults[0]}."
-    return sentence, bool(faults) or (still and augmented)

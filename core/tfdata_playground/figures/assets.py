@@ -6,6 +6,7 @@ from pathlib import Path
 WEB = Path(__file__).parent / "web"
 PICTURE_STYLES = (
     "film.css",
+    "images.css",
     "lesson.css",
     "order.css",
     "orders.css",

@@ -8,6 +8,7 @@ import numpy as np
 from markupsafe import Markup, escape
 
 from tfdata_playground import words
+from tfdata_playground.analysis.boxes import as_shares
 from tfdata_playground.analysis.pictures import range_fault
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.figures.markup import NO_HTML, fill, fill_rows, join
@@ -67,8 +68,12 @@ class ElementPainter:
             if any(range_fault(value, part.value_range) for part, value in images):
                 classes += " faulty"
             mask = next((value for _, part, value in pieces if part.role == "mask" and value.is_image), None)
+            found = (
+                value.data for _, part, value in pieces if part.role == "boxes" and value.data.dtype != object
+            )
+            boxes = next((as_shares(data.reshape(-1, 4), "yxyx", (1, 1)) for data in found), None)
             content = fill_rows(
-                IMAGE, [(thumbnail(value, part.value_range, 64, mask),) for part, value in images]
+                IMAGE, [(thumbnail(value, part.value_range, 64, mask, boxes),) for part, value in images]
             )
         else:
             content = join([self._named_value(*piece) for piece in pieces], ", ")

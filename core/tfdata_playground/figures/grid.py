@@ -1,77 +1,122 @@
-"""The Images page's picture: the same images by stage, then by epoch."""
+"""The same pictures by stage, then by epoch."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from tfdata_playground import words
-from tfdata_playground.analysis.pictures import Ranges, changing_stages, range_fault, repeats
-from tfdata_playground.codegen.layout import ValueRange
-from tfdata_playground.figures.elements import class_name
+from tfdata_playground.analysis.pictures import at_stage, changing_stages, equal, range_fault, repeats
+from tfdata_playground.figures.frames import Framer, Meaning
 from tfdata_playground.figures.markup import NO_HTML, fill, join
-from tfdata_playground.figures.palette import stage_colour
-from tfdata_playground.figures.thumbnails import thumbnail
+from tfdata_playground.figures.palette import RULE, stage_colour
 from tfdata_playground.results.probes import Picture, Pictures
-from tfdata_playground.results.specs import StageInfo
 
 
-def grid_html(pictures: Pictures, ranges: Ranges, classes: Sequence[str]) -> Markup:
-    stages = changing_stages(pictures)
-    by_stage = NO_HTML
-    if stages:
-        by_stage = Markup('<th colspan="{}">By stage, in epoch 1</th>').format(len(stages))
-    heads = [
-        Markup('<th style="--stage: {}" class="stage">{}</th>').format(stage_colour(stage.name), stage.name)
-        for stage in stages
+@dataclass(frozen=True)
+class _Column:
+    title: str
+    stage: str
+    shots: list[Picture | None]
+    colour: str = RULE
+    epoch: int | None = None
+    """For a column of what the model gets."""
+    differs: bool = False
+
+
+def grid_html(pictures: Pictures, meaning: Meaning, other: Pictures | None = None) -> Markup:
+    """Beside `other`, the columns that differ from it come first."""
+    framer = Framer(meaning, ((key, shot) for (key, _, _), shot in pictures.seen.items()))
+    stages, epochs = _stage_columns(pictures, other), _epoch_columns(pictures, other)
+    groups = [(f"By stage, in epoch {pictures.first_epoch + 1}", stages), ("What the model gets", epochs)]
+    if any(column.differs for column in epochs):
+        groups.reverse()
+    groups = [(title, group) for title, group in groups if group]
+    columns = [column for _, group in groups for column in group]
+    gaps = [groups[-1][1][0] is column and len(groups) > 1 for column in columns]
+    titles = [
+        fill(Markup('<th colspan="{}" class="{}">{}</th>'), len(group), "gap" * number, title)
+        for number, (title, group) in enumerate(groups)
     ]
-    heads += [
-        Markup('<th class="epoch e{}">epoch {}</th>').format(epoch, epoch + 1)
-        for epoch in range(pictures.epochs)
-    ]
-    rows = [_row(pictures, example_id, stages, ranges, classes) for example_id in pictures.ids]
-    return Markup(
-        '<div class="scroll"><table class="grid" style="--columns: {columns}">'
-        '<tr class="groups"><th></th>{by_stage}<th class="e0" colspan="{epochs}">What the model gets</th></tr>'
-        "<tr><th></th>{heads}</tr>{rows}</table></div>"
-    ).format(
-        columns=len(heads), by_stage=by_stage, epochs=pictures.epochs, heads=join(heads), rows=join(rows)
+    heads = [_head(column, gap, meaning) for column, gap in zip(columns, gaps, strict=True)]
+    rows = [_row(pictures, row, columns, gaps, framer) for row in range(len(pictures.ids))]
+    originals = {i: found for i in pictures.ids if (found := pictures.original(i))}
+    return fill(
+        Markup(
+            '<div class="scroll"><table class="grid" style="--columns: {}">'
+            '<tr class="groups"><th></th>{}</tr><tr><th></th>{}</tr>{}</table></div>{}'
+        ),
+        len(columns),
+        join(titles),
+        join(heads),
+        join(rows),
+        framer.originals(originals),
+    )
+
+
+def _stage_columns(pictures: Pictures, other: Pictures | None) -> list[_Column]:
+    theirs = [(stage.name, at_stage(other, stage.key)) for stage in other.stages] if other else []
+    columns = []
+    for stage in changing_stages(pictures):
+        shots = at_stage(pictures, stage.key)
+        matched = any(name == stage.name and equal(shots, found) for name, found in theirs)
+        title = stage.function if stage.name == "map" and stage.function not in ("", "lambda") else stage.name
+        columns.append(
+            _Column(title, stage.key, shots, stage_colour(stage.name), differs=bool(other) and not matched)
+        )
+    return sorted(columns, key=lambda column: not column.differs)
+
+
+def _epoch_columns(pictures: Pictures, other: Pictures | None) -> list[_Column]:
+    columns = []
+    for epoch in range(pictures.epochs):
+        shots = [pictures.final(example_id, epoch) for example_id in pictures.ids]
+        differs = other is not None and not equal(shots, [other.final(each, epoch) for each in other.ids])
+        title = f"epoch {pictures.first_epoch + epoch + 1}"
+        columns.append(_Column(title, pictures.stages[-1].key, shots, epoch=epoch, differs=differs))
+    return columns
+
+
+def _head(column: _Column, gap: bool, meaning: Meaning) -> Markup:
+    values = [shot.value for shot in column.shots if shot]
+    about = NO_HTML
+    if values:
+        shape = words.shape(values[0].shape) if len({value.shape for value in values}) == 1 else "many sizes"
+        low, high = min(value.low for value in values), max(value.high for value in values)
+        faulty = any(range_fault(value, meaning.ranges.get(column.stage)) for value in values)
+        about = fill(
+            Markup('<small><span>{}</span> <span>{}</span></small><small class="{}">{} to {}</small>'),
+            shape,
+            values[0].dtype,
+            "faulty" * faulty,
+            words.number(low),
+            words.number(high),
+        )
+    kind = " ".join(
+        ["stage" if column.epoch is None else "epoch", *["gap"] * gap, *["differs"] * column.differs]
+    )
+    return fill(
+        Markup('<th class="{0}" style="--stage: {1}"><b title="{2}">{2}</b>{3}</th>'),
+        kind,
+        column.colour,
+        column.title,
+        about,
     )
 
 
 def _row(
-    pictures: Pictures, example_id: int, stages: Sequence[StageInfo], ranges: Ranges, classes: Sequence[str]
+    pictures: Pictures, row: int, columns: Sequence[_Column], gaps: Sequence[bool], framer: Framer
 ) -> Markup:
-    shots = [shot for (_, _, seen_id), shot in pictures.seen.items() if seen_id == example_id]
-    label = next((class_name(classes, shot.label) for shot in reversed(shots) if shot.label is not None), "")
-    cells = [_cell(pictures.seen.get((stage.key, 0, example_id)), ranges.get(stage.key)) for stage in stages]
-    last = pictures.stages[-1].key
-    for epoch in range(pictures.epochs):
-        shot = pictures.seen.get((last, epoch, example_id))
-        cells.append(_cell(shot, ranges.get(last), epoch, repeats(pictures, example_id, epoch)))
+    example_id = pictures.ids[row]
+    cells, label = [], ""
+    for column, gap in zip(columns, gaps, strict=True):
+        shot, same_as = column.shots[row], None
+        if column.epoch is not None:
+            earlier = repeats(pictures, example_id, column.epoch, framer.meaning.ranges)
+            same_as = None if earlier is None else pictures.first_epoch + earlier + 1
+        bar = framer.label(shot) if shot and shot.mix else NO_HTML
+        if shot and not shot.mix and shot.label is not None:
+            label = framer.label_text(shot)
+        frame = framer.frame(column.stage, shot, example_id, same_as)
+        cells.append(fill(Markup('<td class="{}">{}{}</td>'), "gap" * gap, frame, bar))
     return fill(Markup('<tr><th class="label"><span>{}</span></th>{}</tr>'), label, join(cells))
-
-
-def _cell(
-    shot: Picture | None, meant: ValueRange | None, epoch: int | None = None, same_as: int | None = None
-) -> Markup:
-    kind = "" if epoch is None else f"epoch e{epoch}"
-    if shot is None:
-        return Markup('<td class="{}"><div class="frame"><small>not in this epoch</small></div></td>').format(
-            kind
-        )
-    value = shot.value
-    shape = words.shape(value.shape)
-    fault = range_fault(value, meant)
-    frame = [fill(Markup('<img alt="{} image" src="{}">'), shape, thumbnail(value, meant, 200, shot.mask))]
-    if same_as is not None:
-        frame.append(fill(Markup('<span class="mark same"><i>same </i>as epoch {}</span>'), same_as + 1))
-    if fault:
-        frame.append(fill(Markup('<span class="mark fault">{}</span>'), fault))
-    caption = fill(
-        Markup('<small><span>{}</span> <span>{}</span></small><small class="{}">{}</small>'),
-        shape,
-        value.dtype,
-        "faulty" if fault else "",
-        f"{words.number(value.low)} to {words.number(value.high)}",
-    )
-    return fill(Markup('<td class="{}"><div class="frame">{}</div>{}</td>'), kind, join(frame), caption)

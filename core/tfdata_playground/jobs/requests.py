@@ -158,8 +158,8 @@ class FindDevices(Request[probes.Devices]):
 class Probe(Request[R]):
     """A request about a pipeline."""
 
-    shows_model: ClassVar[bool] = False
-    """The layers at the start of the model are loaded as a last stage."""
+    shows_model: ClassVar[tuple[type, ...]] = ()
+    """The kinds of target for which the layers at the start of the model are loaded as a last stage."""
     keeps_validation: ClassVar[bool] = False
     """A script's evaluation data is loaded beside its training data."""
     looks_inside: ClassVar[tuple[type, ...]] = ()
@@ -254,7 +254,7 @@ class RepairOrder(Reordering[orders.Repair]):
 
 @dataclass(frozen=True)
 class PreviewStages(Probe[probes.Preview]):
-    shows_model = True
+    shows_model = (Generated,)
     looks_inside = (Script,)  # a document has cards for those stages already
 
     follow: int | None = None
@@ -299,12 +299,34 @@ class Train(Probe[probes.Training]):
 
 @dataclass(frozen=True)
 class WatchPictures(Probe[probes.Pictures]):
-    shows_model = True
+    shows_model = (Generated, Script)
 
     epochs: int = 3
     count: int = 4
     time_budget: float = 2.5
     """If whole epochs take longer than this many seconds, only the pictures shown go through the chain."""
+    first_epoch: int = 0
+    chosen: int | None = None
+    """The id of the picture that comes first, if it reaches the end."""
+    selection: str = ""
+    """The same for chains that differ only in their augmentations' settings. Empty where that is not known."""
+
+
+@dataclass(frozen=True)
+class WatchVariations(WatchPictures):
+    """One picture in many epochs. Whole epochs are never run for it."""
+
+    epochs: int = 24
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class WatchBatches(Probe[probes.Batches]):
+    shows_model = (Generated, Script)
+
+    epoch: int = 0
+    time_budget: float = 2.5
+    """For the epochs before it."""
 
 
 @dataclass(frozen=True)

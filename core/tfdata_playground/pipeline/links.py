@@ -18,6 +18,9 @@ from tfdata_playground.pipeline.record_settings import RecordSettings
 PARAMETER = "chain"
 """The link's name in an address."""
 Word = Annotated[str, StringConstraints(max_length=40)]
+BoxOrder = Literal["yxyx", "xyxy", "xywh", "center_xywh"]
+REDRAWS = 5
+"""After so many, Images starts again from epoch 1: a later epoch takes the running of those before it."""
 
 
 class Stored(Strict):
@@ -50,6 +53,12 @@ class View(Strict):
     shards: bool = False
     epoch: Literal[1, 2] = 1
     """The one that Build shows."""
+    redraws: int = Field(0, ge=0, lt=REDRAWS)
+    """How often Images has gone on to later epochs."""
+    swept: Word = ""
+    """The augmentation whose strength Images sweeps. Without one, the first is."""
+    box_order: BoxOrder | None = None
+    """How a script writes its boxes. Without one, the usual order for such numbers is taken."""
     reordered: tuple[Word, ...] = Field((), max_length=MOST_REORDERED)
     """The stages that are ticked on Orders. Without any, the usual ones are."""
     picked: tuple[Word, ...] = Field((), max_length=MOST_REORDERED)

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
+from tfdata_playground.results.dials import WrittenDial
 from tfdata_playground.results.ids import Ints
 from tfdata_playground.results.specs import StageInfo
 
@@ -130,9 +132,12 @@ class Training:
 @dataclass(frozen=True)
 class Picture:
     value: Value
-    digest: str
     label: int | str | None
     mask: Value | None = None
+    boxes: NDArray[Any] | None = None
+    """Rows of four numbers, as the chain has them."""
+    mix: tuple[tuple[int, float], ...] = ()
+    """For a label that is shared among classes: each with its share, the largest first."""
 
 
 @dataclass(frozen=True)
@@ -142,10 +147,48 @@ class Pictures:
     ids: list[int]
     epochs: int
     seen: dict[tuple[str, int, int], Picture]
-    """By stage, epoch and id."""
+    """By stage, epoch and id. Epochs count from `first_epoch`, and only the last stage has later ones."""
     total: int | None
     sampled: bool
     """Whole epochs were too slow, so only these pictures were put through the chain."""
+    first_epoch: int = 0
+    choices: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The ids of the pictures that reach the end, in the order of the source."""
+    dials: tuple[WrittenDial, ...] = ()
+
+    def final(self, example_id: int, epoch: int) -> Picture | None:
+        return self.seen.get((self.stages[-1].key, epoch, example_id))
+
+    def original(self, example_id: int) -> tuple[str, Picture] | None:
+        """The picture where it is first an image, and that stage."""
+        found = ((stage.key, self.seen.get((stage.key, 0, example_id))) for stage in self.stages)
+        return next(((key, shot) for key, shot in found if shot), None)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What one `next()` gives, which is a single example if the chain has no batches."""
+
+    number: int
+    """From 1."""
+    size: int
+    ids: list[int]
+    pictures: list[Picture]
+    """These two are of its first examples."""
+
+
+@dataclass(frozen=True)
+class Batches:
+    stages: list[StageInfo]
+    """As for `Pictures`."""
+    batches: list[Batch]
+    originals: dict[int, Picture]
+    """By id, from the first of `stages`."""
+    epoch: int | None = 0
+    """An endless chain has none."""
+    shortcut: str = ""
+    """What was left out on the way to that epoch."""
+    dials: tuple[WrittenDial, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,11 @@ class Subject(ABC):
         """The pipeline file on which a worker tries changes, and the files that it may read."""
         return None
 
+    @property
+    def selection(self) -> str:
+        """See `requests.WatchPictures`."""
+        return ""
+
     # The requests.
 
     def preview(self, follow: int | None = None, epoch: int = 1) -> requests.PreviewStages:
@@ -121,8 +126,20 @@ class Subject(ABC):
     def buffer(self) -> requests.WatchBuffer:
         return requests.WatchBuffer(self.target)
 
-    def pictures(self) -> requests.WatchPictures:
-        return requests.WatchPictures(self.target)
+    def pictures(self, chosen: int | None = None, redraws: int = 0) -> requests.WatchPictures:
+        """Each redraw goes on to the epochs after those shown before."""
+        first = redraws * requests.WatchPictures.epochs
+        return requests.WatchPictures(self.target, first_epoch=first, chosen=chosen, selection=self.selection)
+
+    def variations(
+        self, chosen: int | None = None, redraws: int = 0, count: int = requests.WatchVariations.epochs
+    ) -> requests.WatchVariations:
+        return requests.WatchVariations(
+            self.target, count, first_epoch=redraws * count, chosen=chosen, selection=self.selection
+        )
+
+    def batches(self, epoch: int = 0) -> requests.WatchBatches:
+        return requests.WatchBatches(self.target, epoch)
 
     def diagnosis(
         self, limits: Limits, shards: bool = False, ignore: Iterable[str] = (), pass_share: float = 1

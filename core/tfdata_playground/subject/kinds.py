@@ -1,13 +1,14 @@
 """The kinds of subject: a document, a script, a Dataset in this process, and several of these together."""
 
 import difflib
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE, Access
-from tfdata_playground.changes import Change, Move
+from tfdata_playground.changes import Change, Move, extended
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.notebooks import is_notebook
@@ -86,6 +87,15 @@ class DocumentSubject(Subject):
         # A chain on the samples is the same for every visitor, and so are its results.
         return self.pipeline.to_json(), Access(roots=(), limits=self.access.limits)
 
+    @property
+    def selection(self) -> str:
+        nodes = [
+            node.model_copy(update={"params": {}}) if node.definition.family == "augment" else node
+            for node in self.pipeline.nodes
+        ]
+        described = repr((nodes, self.pipeline.outputs, self.output, self.program.file_state))
+        return hashlib.sha256(described.encode()).hexdigest()
+
     def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
         return naming.located(failure, self.pipeline, self.output)
 
@@ -142,7 +152,7 @@ class ScriptSubject(Subject):
         return script_failure(failure, str(self.script.path), text, stages)
 
     def changed(self, changes: tuple[Change, ...]) -> "ScriptSubject":
-        return ScriptSubject(replace(self.script, changes=self.script.changes + changes))
+        return ScriptSubject(replace(self.script, changes=extended(self.script.changes, changes)))
 
     def becomes(self, other: Subject, moves: tuple[Move, ...]) -> bool:
         """Whether `other` is this script with stages moved, perhaps by a longer way than `moves`."""

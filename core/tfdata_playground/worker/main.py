@@ -35,7 +35,6 @@ from tfdata_playground.worker.probes import (
     ladder,
     order,
     outline,
-    pictures,
     preview,
     reordering,
     serving,
@@ -43,6 +42,7 @@ from tfdata_playground.worker.probes import (
     training,
     tuning,
 )
+from tfdata_playground.worker.probes.pictures import batches, by_stage
 from tfdata_playground.worker.records import parsing, writing
 
 ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
@@ -52,7 +52,9 @@ ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
     requests.ReadOrder: order.run,
     requests.WatchBuffer: buffer.run,
     requests.Train: training.run,
-    requests.WatchPictures: pictures.run,
+    requests.WatchPictures: by_stage.run,
+    requests.WatchVariations: by_stage.run,
+    requests.WatchBatches: batches.run,
     requests.TimeRun: timing.run,
     requests.Tune: tuning.run,
     requests.ClimbLadder: ladder.run,

@@ -24,6 +24,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
   root.onclick = (event) => {
     const choice = choiceOf(event.target.closest("[data-id], [data-choose]"));
     if (choice) setTriggerValue("choose", choice);
+    const frame = event.target.closest("[data-enlarge]");
+    if (frame) enlarge(frame, root);
   };
   root.onkeydown = (event) => event.key === "Enter" && event.target.matches("tr") && event.target.click();
 

@@ -20,8 +20,9 @@ from tfdata_playground.engine.ops.describing import Describer, unread
 from tfdata_playground.engine.ops.nests import opened
 from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.engine.replay.rearrange import rearranged
+from tfdata_playground.engine.scripts.model_start import leading_layers
 from tfdata_playground.engine.scripts.run import Run
-from tfdata_playground.engine.scripts.taking import take
+from tfdata_playground.engine.scripts.taking import ScriptData, take
 from tfdata_playground.engine.scripts.training import is_pydataset
 from tfdata_playground.engine.source.discarding import discarded_at
 from tfdata_playground.engine.source.origins import Dataset, Origin
@@ -59,8 +60,8 @@ class Purpose:
     scratch: str
     placement: str | None = None
     """Without one this is a preview: no copy to a device, and no simulated cost."""
-    show_model: bool = False
-    """Add the layers at the start of the model as a last stage, to be looked at."""
+    show_model: tuple[type, ...] = ()
+    """The kinds of target that get the layers at the start of their model as a last stage, to be looked at."""
     together: bool = False
     """Keep a script's evaluation data beside its training data."""
     outline: bool = False
@@ -154,7 +155,7 @@ def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose)
             )
             if target.model_input is not None:
                 layers = namespace["make_model_augmentation"]()
-            if layers and target.model_input is not None and purpose.show_model:
+            if layers and target.model_input is not None and Generated in purpose.show_model:
                 datasets = {name: _through(ds, layers, target.model_input) for name, ds in datasets.items()}
         except Exception as error:
             keys = [lines[line] for line in lines_in(error, GENERATED_FILE) if line in lines]
@@ -213,6 +214,8 @@ def _load_script(targets: Sequence[Script], prefix: str, purpose: Purpose) -> Lo
         chain = Chain(ends if purpose.together else dict([*ends.items()][:1]), chain.key_of_tag, chain.unread)
     if Script in purpose.looks_inside:
         chain = opened(chain)
+    if Script in purpose.show_model:
+        chain = _with_model(chain, data)
     return Loaded(
         chain,
         model=data.model,
@@ -221,6 +224,24 @@ def _load_script(targets: Sequence[Script], prefix: str, purpose: Purpose) -> Lo
         runs={script.path: data.run},
         as_written=as_written,
     )
+
+
+def _with_model(chain: Chain, data: ScriptData) -> Chain:
+    """The model's random layers work only on what it is trained on."""
+    layers, name = leading_layers(data.model), next(iter(chain.ends))
+    evaluated = any(each.output == name and each.role != "training" for each in data.intake.taken)
+    spec = chain.dataset.element_spec
+    images = spec[0] if isinstance(spec, tuple) else spec
+    if not layers or evaluated or not isinstance(images, tf.TensorSpec) or images.shape.rank != 4:
+        return chain
+
+    def apply(batch: Any) -> Any:
+        for layer in layers:
+            batch = layer(batch, training=True)
+        return batch
+
+    last = Describer(lambda _: (MODEL, "in the model"), [chain.end])(_through(chain.dataset, apply, 0))
+    return Chain({name: last}, chain.key_of_tag, chain.unread)
 
 
 def _with_origins(made: Sequence[Dataset]) -> list[tuple[Origin, Dataset]]:

@@ -131,7 +131,11 @@ class IgnoreErrors(Record):
     traits = (Trait.KEEPS_VALUES,)
     order_needs_values = True
     classes = ("_IgnoreErrorsDataset",)
+    method = "ignore_errors"
     left_out = {"log_warning": "the built Dataset does not keep it, and it changes only the log"}
 
     def rebuild(self, job: Job) -> Dataset:
         return job.input.ignore_errors()
+
+    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
+        return dataset.ignore_errors()

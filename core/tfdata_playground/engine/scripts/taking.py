@@ -10,6 +10,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground import words
+from tfdata_playground.changes import Change, Rewrite
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.ops.describing import unread
 from tfdata_playground.engine.scripts import evaluation, hooks, saving, surroundings, training
@@ -18,7 +19,7 @@ from tfdata_playground.engine.scripts.reads import dataset_of
 from tfdata_playground.engine.scripts.run import Run, Step, place_of
 from tfdata_playground.engine.source.later import UNKNOWN, Later
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.engine.source.source_text import remember
+from tfdata_playground.engine.source.source_text import remember, source_of
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.requests import FIT_TRAIN, Script
@@ -74,7 +75,7 @@ def running(script: Script, names: Sequence[str], wants_training: bool, scratch:
     filename = str(script.path)
     text = read_script(script.path) if script.source is None else script.source
     remember(filename, text)
-    tree = ast.parse(text, filename)
+    tree = _parsed(text, filename, script.changes)
     outside, anywhere = _names_bound(tree)
     awaited = anywhere.intersection(names)  # a mistyped name is not waited for
 
@@ -108,6 +109,27 @@ def running(script: Script, names: Sequence[str], wants_training: bool, scratch:
                 "the script turns eager execution off, as for TensorFlow 1, so its Datasets cannot be read."
             )
         yield run
+
+
+def _parsed(text: str, filename: str, changes: Sequence[Change]) -> ast.Module:
+    """With the arguments that changes rewrite outside of any stage. Everything keeps its line and column."""
+    tree = ast.parse(text, filename)
+    texts = {(c.start, c.end): c.text for c in changes if isinstance(c, Rewrite) and not c.stage}
+    source = source_of(filename) if texts else None
+
+    class Rewriter(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST:
+            if (
+                source
+                and isinstance(node, ast.expr)
+                and (span := (source.start(node), source.end(node))) in texts
+            ):
+                return ast.copy_location(ast.Constant(ast.literal_eval(texts[span])), node)
+            return self.generic_visit(node)
+
+    if texts:
+        Rewriter().visit(tree)
+    return tree
 
 
 def variable(run: Run, name: str) -> Any:

@@ -1,0 +1,1 @@
+"""The probes behind the Images page."""
