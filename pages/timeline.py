@@ -96,5 +96,7 @@ def _draw(
             text.headline("The run was cancelled.", "concern")
         elif shown is None and not answers[-1].failure:
             text.headline("Timing the chain…")
+        else:
+            st.empty()  # or that sentence would stay above the result until the whole page is drawn
     draw_tab(screen)
     controls.draw(screen, answers, work, settings)

@@ -15,7 +15,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Probe, R, Request
 from tfdata_playground.results.failures import Failure
 
-BROKEN_PHOTO = re.compile(r"image is damaged|is not a JPEG|cannot be read as an image")
+BROKEN_PHOTO = re.compile(r"image is damaged|its start is damaged| cannot be read: ")
 
 
 def side_failure(screen: Screen, answer: Answer[Any]) -> None:

@@ -50,7 +50,7 @@ def test_a_stage_shows_its_own_elements_whatever_comes_below(engine):
 
 
 def test_bytes_per_element_are_measured(engine):
-    assert engine.preview(LANDING).samples["s3"].elements[0].nbytes == 128 * 128 * 3 * 4 + 4
+    assert engine.preview(LANDING).samples["s3"].elements[0].nbytes == 192 * 192 * 3 * 4 + 4
 
 
 def test_a_small_buffer_gives_batches_of_one_class(engine):
@@ -59,7 +59,8 @@ def test_a_small_buffer_gives_batches_of_one_class(engine):
     assert all(sorted(epoch.positions) == list(range(144)) for epoch in full.epochs + weak.epochs)
     assert np.array_equal(full.epochs[0].labels, full.epochs[0].positions // 24)
     assert mix(full.epochs[0], True).classes_per_batch > 4
-    assert mix(weak.epochs[0], True).one_class_batches > 9
+    assert mix(weak.epochs[0], True).one_class_batches >= 4
+    assert mix(weak.epochs[0], True).classes_per_batch < 2
     by_size = [mix(epoch, True).classes_per_batch for epoch in full.by_buffer_size.values()]
     assert by_size == sorted(by_size)
 

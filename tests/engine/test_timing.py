@@ -193,7 +193,7 @@ def test_a_gpus_streams_become_kernel_and_copy_lanes():
             line.events.add(metadata_id=number, offset_ps=number * 10**12, duration_ps=10**12 // 2)
     read_space(space, trace)
     lanes = {lane.name: lane.spans.tolist() for lane in trace.device_lanes}
-    assert lanes == {"GPU kernels": [[1, 1.5], [2, 2.5]], "GPU copies": [[0, 0.5]]}
+    assert lanes == {"GPU 0 kernels": [[1, 1.5], [2, 2.5]], "GPU 0 copies": [[0, 0.5]]}
 
 
 def test_on_a_gpu_the_profiler_sees_kernels_or_the_method_says_why_not(engine, gpus):

@@ -12,7 +12,7 @@ from tfdata_playground.results.probes import Batch, Batches, Picture, Pictures
 
 UNBATCHED_COLUMNS = 8
 CELL = Markup("<div>{}{}</div>")
-STRIP = Markup('<div class="strip"><span class="lead">{}</span><div class="cells">{}</div></div>')
+SHELF = Markup('<div class="shelf"><span class="lead">{}</span><div class="frames">{}</div></div>')
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ def batches_html(found: Batches, meaning: Meaning) -> Markup:
 
     if found.stages[-1].batch_dims:
         columns = max(len(batch.pictures) for batch in found.batches)
-        rows = join(fill(STRIP, _batch_title(batch), cells(batch)) for batch in found.batches)
+        rows = join(fill(SHELF, _batch_title(batch), cells(batch)) for batch in found.batches)
     else:
-        columns, rows = UNBATCHED_COLUMNS, fill(STRIP, "", join(map(cells, found.batches)))
+        columns, rows = UNBATCHED_COLUMNS, fill(SHELF, "", join(map(cells, found.batches)))
     originals = framer.originals({each: (first, shot) for each, shot in found.originals.items()})
     return fill(
         Markup('<div class="sheet batches" style="--columns: {}">{}</div>{}'), columns, rows, originals
@@ -61,9 +61,9 @@ def variations_html(pictures: Pictures, meaning: Meaning) -> Markup:
             framer.frame(*original, example_id),
             framer.label_text(original[1]),
         )
-    strip = fill(STRIP, lead, _versions(pictures, framer, marked=True))
+    shelf = fill(SHELF, lead, _versions(pictures, framer, marked=True))
     originals = framer.originals({example_id: original} if original else {})
-    return fill(Markup('<div class="sheet variations" style="--columns: 6">{}</div>{}'), strip, originals)
+    return fill(Markup('<div class="sheet variations" style="--columns: 6">{}</div>{}'), shelf, originals)
 
 
 def sweep_html(steps: Sequence[Step], name: str, meaning: Meaning) -> Markup:
@@ -81,10 +81,10 @@ def sweep_html(steps: Sequence[Step], name: str, meaning: Meaning) -> Markup:
             name,
         )
         if step.pictures and step.pictures.ids:
-            rows.append(fill(STRIP, title, _versions(step.pictures, framer, marked=False)))
+            rows.append(fill(SHELF, title, _versions(step.pictures, framer, marked=False)))
         else:
             rows.append(
-                fill(STRIP, title, fill(Markup('<p class="waiting">{}</p>'), step.problem or "Running…"))
+                fill(SHELF, title, fill(Markup('<p class="waiting">{}</p>'), step.problem or "Running…"))
             )
     originals = {each.ids[0]: found for each in made[:1] if (found := each.original(each.ids[0]))}
     columns = made[0].epochs if made else 1

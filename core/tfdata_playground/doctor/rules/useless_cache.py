@@ -31,6 +31,7 @@ class UselessCache(Rule):
     summary = "the cache spares no work"
     ordering = EVERYTHING
     wastes = True
+    concerns = (Kind.CACHE,)
     consequence = "Later epochs are as slow as the first, and the cache only takes memory."
     advice = "Cache below the slow stages, and above the random ones."
     setup = SLOW_READ
@@ -40,9 +41,6 @@ class UselessCache(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, cache in lab.each(Kind.CACHE, among=lab.training):
             end = lab.outputs[name]
-            if cache.inside:
-                lab.doubt("a cache inside interleave or flat_map cannot be taken out to be timed")
-                continue
             if endless(cache) or above(cache, Ids.RECORDS, Kind.OPAQUE, Kind.FILTER) or _reads(cache):
                 continue
             below = [
