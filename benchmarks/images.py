@@ -56,7 +56,10 @@ def time_moves(page: Page, offset: int) -> str:
     times = []
     for move in range(MOVES):
         page.wait_for_timeout(700)
-        track, thumb = slider.bounding_box(), slider.get_by_role("slider").bounding_box()
+        track, thumb = (
+            slider.bounding_box(),
+            slider.get_by_test_id("stSliderThumbValue").locator("..").bounding_box(),
+        )
         assert track is not None
         assert thumb is not None
         level = thumb["y"] + thumb["height"] / 2

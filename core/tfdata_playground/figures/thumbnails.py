@@ -52,8 +52,11 @@ def _encoded(
     low, high = bounds
     with np.errstate(all="ignore"):
         scaled = (np.frombuffer(content, dtype).reshape(shape).astype(np.float32) - low) / ((high - low) or 1)
-        scaled = scaled if strict else scaled.clip(0, 1)
-        pixels = (scaled.clip(0, 1) * 255 + 0.5).astype(np.uint8).repeat(3 // shape[2], axis=-1)
+        clipped = scaled.clip(0, 1)
+        scaled = scaled if strict else clipped
+        pixels = (clipped * 255 + 0.5).astype(np.uint8)
+    if shape[2] == 1:
+        pixels = pixels.repeat(3, axis=-1)
     if not -TOLERANCE <= scaled.min() <= scaled.max() <= 1 + TOLERANCE:
         outside = ~((scaled >= -TOLERANCE) & (scaled <= 1 + TOLERANCE)).all(axis=-1)
         rows, columns = np.indices(outside.shape)

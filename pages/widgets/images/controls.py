@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pages.widgets import text
 from pages.widgets.asking.answers import Shown
 from pages.widgets.controls import bound
 from pages.widgets.images.meaning import script_box_order
@@ -44,7 +43,7 @@ def swept(dials: Sequence[Dial], key: str) -> Dial | None:
 
 
 def choose_swept(screen: Screen, dials: Sequence[Dial], chosen: Dial) -> None:
-    names = {dial.key: text.literal(dial.name) for dial in dials}
+    names = {dial.key: dial.name for dial in dials}
     look = bound("swept", chosen.key, lambda key: screen.visitor.look(swept=key or chosen.key))
     st.pills("Augmentation", list(names), format_func=names.__getitem__, label_visibility="collapsed", **look)
 
@@ -56,7 +55,7 @@ def _slider(visitor: Visitor, dial: Dial) -> None:
     if min(ends) == max(ends):
         return
     st.slider(
-        text.literal(f"{dial.name}: {scale.name}"),
+        f"{dial.name}: {scale.name}",
         kind(min(ends)),
         kind(max(ends)),
         step=kind(scale.step),

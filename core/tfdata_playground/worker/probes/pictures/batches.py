@@ -76,7 +76,7 @@ class _Sheet(Viewer):
         self.originals: dict[int, Picture] = {}
 
     def filled(self) -> "_Sheet":
-        with watched(self._session, self._request.target, self._stages, self, lazy=True) as dataset:
+        with watched(self._session, self._request.target, self._stages, self) as dataset:
             for _ in range(0 if self._endless else self._epoch):
                 for _ in dataset:
                     if not self._whole:

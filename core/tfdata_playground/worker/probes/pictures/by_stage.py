@@ -2,13 +2,18 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import tensorflow as tf
 
 from tfdata_playground.engine.graph.chain import BuiltStage
 from tfdata_playground.engine.graph.ops import endless
+from tfdata_playground.engine.internals import bookkeeping, inline_map
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.jobs.requests import WatchPictures, WatchVariations
-from tfdata_playground.results.ids import Ints
 from tfdata_playground.results.probes import Picture, Pictures
 from tfdata_playground.worker.probes.pictures import sample
 from tfdata_playground.worker.probes.pictures.dials import written_dials
@@ -31,16 +36,17 @@ def run(request: WatchPictures, session: Session) -> Pictures:
     if not stages:
         return Pictures([], [], request.epochs, {}, None, sampled=False)
     found = sample.arrivals(session, request.selection)
-    ids = sample.spread(found.ids, request.count)
+    ids = sample.spread(found.ids, max(request.count, WatchPictures.count))[: request.count]
     if request.chosen is not None and request.chosen in found.ids:
         nearest = min(ids, key=lambda other: abs(other - (request.chosen or 0)))
         ids = [request.chosen, *(other for other in ids if other != nearest)]
-    sampled = isinstance(request, WatchVariations) or not found.complete or found.per_epoch > MAX_WHOLE
-    company = sample.with_company(chain, ids, found.ids)
+    small = found.complete and found.per_epoch <= MAX_WHOLE and not found.too_slow
+    sampled = isinstance(request, WatchVariations) or not small
     try:
-        seen = _Album(request, session, ids, found.per_epoch, company if sampled else None).filled()
+        seen = _Album(request, session, ids, found, sampled).filled()
     except _TooSlow:
-        sampled, seen = True, _Album(request, session, ids, found.per_epoch, company).filled()
+        sampled = found.too_slow = True
+        seen = _Album(request, session, ids, found, sampled).filled()
     return Pictures(
         [stage.info for stage in stages],
         ids,
@@ -56,15 +62,10 @@ def run(request: WatchPictures, session: Session) -> Pictures:
 
 class _Album(Viewer):
     def __init__(
-        self, request: WatchPictures, session: Session, ids: list[int], total: int, only: Ints | None
+        self, request: WatchPictures, session: Session, ids: list[int], found: sample.Arrivals, sampled: bool
     ) -> None:
-        self._request, self._session, self._ids, self._total, self._only = (
-            request,
-            session,
-            set(ids),
-            total,
-            only,
-        )
+        self._request, self._session, self._found, self._sampled = request, session, found, sampled
+        self._ids = set(ids)
         self._stages = picture_stages(session.chain())
         self._endless = endless(session.chain().end)
         self._deadline = session.elapsed + session.at_most(request.time_budget, 1 / 3)
@@ -74,23 +75,34 @@ class _Album(Viewer):
         self._seen: dict[tuple[str, int, int], Picture] = {}
 
     def filled(self) -> dict[tuple[str, int, int], Picture]:
-        epochs, last = self._request.first_epoch + self._request.epochs, self._stages[-1].key
-        with watched(self._session, self._request.target, self._stages, self, only=self._only) as dataset:
-            for epoch in range(1 if self._endless else epochs):
-                self._epoch = epoch
-                self._session.report(progress=epoch / epochs)
-                for _ in dataset:
-                    if self._endless and all(self._appearances[last, each] >= epochs for each in self._ids):
-                        break
+        session, epochs = self._session, self._request.first_epoch + self._request.epochs
+        wanted = np.array(sorted(self._ids), np.int64)
+        if self._sampled:
+            wanted = sample.with_company(session.chain(), wanted.tolist(), self._found.ids)
+        with watched(
+            session, self._request.target, self._stages, self, wanted=wanted, sampled=self._sampled
+        ) as ds:
+            if self._endless:
+                self._read_until(ds, epochs)
+            else:
+                for _ in _ends_of_epochs(ds, epochs, anew=sample.draws_may_restart(session.chain())):
+                    self._epoch += 1
+                    session.report(progress=self._epoch / epochs)
         return self._seen
 
+    def _read_until(self, dataset: Dataset, appearances: int) -> None:
+        last = self._stages[-1].key
+        for _ in dataset:
+            if all(self._appearances[last, each] >= appearances for each in self._ids):
+                return
+
     def decoded(self, original: Picture) -> None:
-        too_large = math.prod(original.value.shape) * self._total > MAX_WHOLE_VALUES
-        if self._only is None and (too_large or self._session.elapsed > self._deadline):
+        too_large = math.prod(original.value.shape) * self._found.per_epoch > MAX_WHOLE_VALUES
+        if not self._sampled and (too_large or self._session.elapsed > self._deadline):
             raise _TooSlow
 
     def passing(self, stage: BuiltStage, ids: list[int], shutter: Shutter) -> None:
-        if self._only is None and self._session.elapsed > self._deadline:
+        if not self._sampled and self._session.elapsed > self._deadline:
             raise _TooSlow
         for place, example_id in enumerate(ids):
             if example_id not in self._ids:
@@ -109,3 +121,11 @@ class _Album(Viewer):
                 wanted = shown <= 0 and first_time
             if wanted and (picture := shutter(place)):
                 self._seen[stage.key, max(0, shown), example_id] = picture
+
+
+def _ends_of_epochs(dataset: Dataset, epochs: int, anew: bool) -> Iterator[None]:
+    """Making an iterator takes longer than a sample's epoch. So one reads them all, unless each must be `anew`."""
+    zeros = inline_map(dataset, bookkeeping(lambda *_: tf.constant(0, tf.int64)))
+    one_epoch = zeros.concatenate(tf.data.Dataset.range(1, 2))
+    for passes in [one_epoch] * epochs if anew else [one_epoch.repeat(epochs)]:
+        yield from (None for is_end in passes if is_end)

@@ -6,6 +6,7 @@ that only the photos that come out are decoded.
 """
 
 import contextlib
+import itertools
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -64,7 +65,9 @@ class _Store:
 
 
 _store = _Store()
-_listeners: dict[Hashable, Listener] = {}
+_listeners: dict[int, Listener] = {}
+"""By run. A background thread of a run that is over finds none, fails, and so stops."""
+_runs = itertools.count()
 
 
 class Decoding:
@@ -77,6 +80,7 @@ class Decoding:
         self._python_is_fixed = isinstance(target, Generated)
         self._find(chain, (*BLIND, Kind.CACHE) if below_caches else BLIND)
         file_state = target.file_state if isinstance(target, Generated) else ""
+        self._run = next(_runs)
         self._key = (*(op.traced for op in self.maps), file_state)
 
     @property
@@ -86,7 +90,12 @@ class Decoding:
     def hook(self, op: Op, dataset: Dataset) -> Dataset:
         if op is not self._place:
             return dataset
-        return dataset.map(reusable(_remembering(self.maps, self._key), "decoding", self._key))
+        run = tf.data.Dataset.range(
+            self._run, self._run + 1
+        ).repeat()  # as data, so that the trace can be used again
+        return tf.data.Dataset.zip(run, dataset).map(
+            reusable(_remembering(self.maps, self._key), "decoding", self._key)
+        )
 
     @contextlib.contextmanager
     def telling(self, listener: Listener, session: Session) -> Iterator[None]:
@@ -104,14 +113,14 @@ class Decoding:
                 raise
 
         _store.room = min(MOST_BYTES, session.memory_bytes // 8)
-        _listeners[self._key] = guarded
+        _listeners[self._run] = guarded
         try:
             yield
         except tf.errors.OpError:
             if not raised:
                 raise
         finally:
-            del _listeners[self._key]
+            del _listeners[self._run]
         if raised:
             raise raised[0]
 
@@ -150,31 +159,32 @@ def _remembering(maps: Sequence[Op], key: Hashable) -> Callable[..., Any]:
     leaves = tf.nest.flatten(spec)
     nothing = [np.zeros(0, leaf.dtype.as_numpy_dtype) for leaf in leaves]
 
-    def look_up(example_id: Any, *given: Any) -> list[Any]:
+    def look_up(run: Any, example_id: Any, *given: Any) -> list[Any]:
         name = digest(assemble([part]) for part in given)
         found = _store.get((key, name))
-        _listeners[key](int(example_id), found.shots if found else ())
+        _listeners[int(run)](int(example_id), found.shots if found else ())
         return [name.encode(), found is not None, *(found.arrays if found else nothing)]
 
-    def keep(example_id: Any, name: bytes, *made: Any) -> None:
+    def keep(run: Any, example_id: Any, name: bytes, *made: Any) -> None:
         rest = (assemble([part]) for part in made)
         steps = [[next(rest) for _ in range(width)] for width in widths]
         shots = tuple(shoot(arrays) for shoot, arrays in zip(cameras, steps, strict=True))
         arrays = [array.copy() for array in steps[-1]]
         size = nbytes([*arrays, *(shot.value.data for shot in shots if shot)])
         _store.put((key, name.decode()), _Decoded(arrays, shots, size))
-        _listeners[key](int(example_id), shots)
+        _listeners[int(run)](int(example_id), shots)
 
-    def remembered(ids: tuple[Any, ...], element: Any) -> Any:
+    def remembered(run: Any, pair: Any) -> Any:
+        ids, element = pair
         types = [tf.string, tf.bool, *(leaf.dtype for leaf in leaves)]
-        name, known, *kept = tf.numpy_function(look_up, [ids[0], *tf.nest.flatten(element)], types)
+        name, known, *kept = tf.numpy_function(look_up, [run, ids[0], *tf.nest.flatten(element)], types)
 
         def decode() -> list[Any]:
             made, result = [], element
             for function in functions:
                 result = function(result)
                 made += tf.nest.flatten(result)
-            tf.numpy_function(keep, [ids[0], name, *made], [])
+            tf.numpy_function(keep, [run, ids[0], name, *made], [])
             return list(tf.nest.flatten(result))
 
         tensors = tf.nest.flatten(tf.cond(known, lambda: kept, decode))

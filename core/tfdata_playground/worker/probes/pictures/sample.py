@@ -8,9 +8,9 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.chain import Chain
-from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, above, carries_data, endless, main_path, zip_sides
-from tfdata_playground.engine.internals import reusable
+from tfdata_playground.engine.internals import bookkeeping
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.replay.replay import SOURCES, Hook
 from tfdata_playground.engine.source.origins import Dataset
@@ -24,7 +24,7 @@ PLACE_MASK = (1 << SOURCE_SHIFT) - 1
 """Of an id: all but the number of its source."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Arrivals:
     """The examples that reach the end of a chain."""
 
@@ -32,6 +32,8 @@ class Arrivals:
     """Each once, in the order of the source."""
     per_epoch: int
     complete: bool
+    too_slow: bool = False
+    """For whole epochs, as an earlier run has found."""
 
 
 _arrivals: dict[str, Arrivals] = {}
@@ -63,15 +65,20 @@ def spread(ids: Ints, count: int) -> list[int]:
     return sorted(set(ids[middles.astype(int)].tolist())) if len(ids) else []
 
 
+def draws_may_restart(chain: Chain) -> bool:
+    """A random op with a state of its own starts again with each iterator, if it has a seed."""
+    functions = [op.function for op in chain.ops if op.function]
+    return any(each.draws and not (each.draws_stateless or each.changes_variables) for each in functions)
+
+
 def with_company(chain: Chain, shown: Sequence[int], candidates: Ints) -> Ints:
     """Others go along where a picture's fate depends on its batch, or on its place in the epoch."""
     random = [op for op in above(chain.end, Kind.MAP) if op.traced.draws]
-    restarting = any(not (op.traced.draws_stateless or op.traced.changes_variables) for op in random)
     counted = any(
         op.is_a(Kind.COUNTER, Kind.RANDOM) and not op.args.get("rerandomize_each_iteration")
         for op in chain.ops
     )
-    by_place = bool(random and above(chain.end, Kind.SHUFFLE)) and (restarting or counted)
+    by_place = bool(random and above(chain.end, Kind.SHUFFLE)) and (draws_may_restart(chain) or counted)
     others = spread(candidates, COMPANY) if by_place or any(op.batch_dims for op in random) else []
     return np.array(sorted({*shown, *others}), np.int64)
 
@@ -90,18 +97,42 @@ def only(chain: Chain, wanted: Ints) -> Hook:
             if other in kept and main in kept and other.cardinality == main.cardinality:
                 kept[other] = (kept[main] & PLACE_MASK) | (numbers[other] << SOURCE_SHIFT)
 
-    def keep(ds: Dataset, ids: Ints) -> Dataset:
-        among = reusable(lambda found, _: tf.reduce_any(found[0] == ids), "among", ids.tobytes())
-        return ds.filter(among).take(len(ids))
-
     def hook(op: Op, ds: Dataset) -> Dataset:
         if op in kept and len(kept[op]):
-            return keep(ds, kept[op]).cache()
+            return _among(ds, kept[op]).take(len(kept[op])).cache()
         if op.is_a(Ids.RECORDS) and (wanted & RECORD_MASK).any() and carries_data(op):
-            return keep(ds, wanted)
+            return _among(ds, wanted).take(len(wanted))
         return ds
 
     return hook
+
+
+def at_the_end(chain: Chain, wanted: Ints) -> Hook:
+    """For whole epochs. It drops the others once nothing below depends on them, or could fail on their sizes."""
+    place = None
+    for op in reversed(main_path(chain.end)):
+        specs = tf.nest.flatten(op.dataset.element_spec)
+        sized = all(isinstance(spec, tf.TensorSpec) and spec.shape.is_fully_defined() for spec in specs)
+        if sized and not op.batch_dims and all(spec.dtype != tf.string for spec in specs):
+            place = op
+        if not _treats_each_alone(op):
+            break
+    return lambda op, ds: _among(ds, wanted) if op is place else ds
+
+
+def _treats_each_alone(op: Op) -> bool:
+    if op.is_a(Kind.MAP):
+        function = op.traced
+        return not (op.batch_dims or function.runs_python) and (
+            function.draws_stateless or not function.draws
+        )
+    if op.is_a(Kind.BATCH):
+        return not op.args["drop_remainder"] and op.batch_dims == 1
+    return op.is_a(Trait.NO_EFFECT)
+
+
+def _among(ds: Dataset, ids: Ints) -> Dataset:
+    return ds.filter(bookkeeping(lambda found, _: tf.reduce_any(found[0] == ids), ids.tobytes()))
 
 
 def keeping_all(chain: Chain) -> dict[Op, Mapping[str, Any]]:

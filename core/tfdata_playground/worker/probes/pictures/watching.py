@@ -1,8 +1,7 @@
 """A replay in which the pictures of chosen stages are seen as they pass."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -42,10 +41,11 @@ def watched(
     stages: Sequence[BuiltStage],
     viewer: Viewer,
     *,
-    only: Ints | None = None,
-    lazy: bool = False,
+    wanted: Ints | None = None,
+    sampled: bool = False,
 ) -> Iterator[Dataset]:
-    """With `only`, no other examples leave the source. With `lazy`, not even a cache decodes ahead."""
+    """With `sampled`, only the `wanted` examples leave the source. If none are named, nothing works ahead."""
+    lazy = wanted is None
     chain = session.chain()
     decoding = Decoding(chain, target, below_caches=lazy)
     remembered = [stage for stage in stages[:-1] if stage.op in decoding.passed]
@@ -68,17 +68,16 @@ def watched(
 
         return observe
 
-    narrow = None if only is None else sample.only(chain, only)
-
     def before(op: Op, dataset: Dataset) -> Dataset:
         return decoding.hook(op, narrow(op, dataset) if narrow else dataset)
 
-    changes: Mapping[Op, Mapping[str, Any]] = {} if only is None else sample.keeping_all(chain)
+    narrow = None if wanted is None else (sample.only if sampled else sample.at_the_end)(chain, wanted)
+    changes = sample.keeping_all(chain) if sampled else {}
     observers = {stage.key: observer(stage) for stage in stages if stage not in remembered}
     with decoding.telling(listen, session), tapping(session, chain, observers, before) as hook:
         replay = session.replay(chain, after=hook, changes={**changes, **decoding.changes}, serial=lazy)
         dataset = replay.finish(replay.build(chain.end))
-        yield dataset if only is None else not_rewritten(dataset)
+        yield not_rewritten(dataset) if sampled else dataset
 
 
 def _index(place: int, shape: tuple[int, ...]) -> tuple[int, ...]:
