@@ -23,6 +23,7 @@ from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.results.findings import Diagnosis
 from tfdata_playground.results.probes import Batches, Pictures
 from tfdata_playground.results.specs import MODEL
+from tfdata_playground.subject.dials import moving_boxes
 
 BY_STAGE, BATCH, VARIATIONS, STRENGTH = TABS = ("By stage", "Batch", "Variations", "Strength")
 SHARED_DRAW = "batch-shared-random"
@@ -100,6 +101,9 @@ def _pictures(
         verdict = verdicts.verdict(result, meaning.ranges, *augmentation(shown))
         compared = other.result if other and other.result.seen else None
         html, how = grid_html(result, meaning, compared), _how_by_stage(result)
+    left_behind = [node for node, moves in moving_boxes(shown.subject).items() if not moves]
+    if stages := [stage for stage in shown.stages if stage.key in left_behind]:
+        verdict = verdicts.with_boxes_left_behind(verdict, stages)
     text.verdict(_with_check(verdict, check, shown), shown.stale)
     picture(html, key, shown.stale, partial(_choose, screen.visitor))
     return f"Measured on the CPU: {how} {legend(shown, screen.view)}"

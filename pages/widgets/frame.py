@@ -30,6 +30,7 @@ from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state import Visitor, visitor
 from tfdata_playground import server, words
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.assets import asset
 from tfdata_playground.figures.report import Block
 from tfdata_playground.jobs.queues import Job
@@ -126,12 +127,18 @@ def _missing(screen: Screen) -> str:
     """What the link that was opened could not bring along."""
     if screen.view.lesson and not screen.lesson:
         return f"The link is a step of the lesson {screen.view.lesson}, which this server does not have."
-    needed = screen.visitor.linked_files
-    if needed and any(
-        each.failure and isinstance(each.side.subject, DocumentSubject) for each in screen.answers
-    ):
+    failed = any(each.failure and isinstance(each.side.subject, DocumentSubject) for each in screen.answers)
+    if failed and (needed := [path for path in screen.visitor.linked_files if not _is_here(path)]):
         return f"The link needs {words.listing(needed)}, and a link cannot carry files. Use Open your data."
     return ""
+
+
+def _is_here(path: str) -> bool:
+    try:
+        hosting.visitor_access().locate(path)
+    except PlaygroundError:
+        return False
+    return True
 
 
 @st.fragment(run_every=SETTLE_SECONDS / 2)

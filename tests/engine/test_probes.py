@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from support import first_values, photo_folder, stage
+from tfdata_playground.analysis import picture_verdicts
 from tfdata_playground.analysis import pictures as picture_analysis
 from tfdata_playground.analysis.shuffle import mix, order_repeats
 from tfdata_playground.jobs.requests import PreviewStages, WatchPictures
@@ -101,7 +102,8 @@ def test_a_cache_after_the_augmentation_freezes_it(engine, tail):
 
 def test_a_seeded_augmentation_is_repeatable(engine):
     first, second = (
-        {key: shot.digest for key, shot in engine.pictures(LANDING).seen.items()} for _ in range(2)
+        {key: shot.value.data.tobytes() for key, shot in engine.pictures(LANDING).seen.items()}
+        for _ in range(2)
     )
     assert first == second
 
@@ -109,7 +111,7 @@ def test_a_seeded_augmentation_is_repeatable(engine):
 def test_values_out_of_range_are_reported_until_they_are_clipped(engine):
     def verdict(chain):
         ranges = {key: flow.image_range for key, flow in generate(chain).flows.items()}
-        return picture_analysis.verdict(engine.pictures(chain), ranges, True, False)
+        return picture_verdicts.verdict(engine.pictures(chain), ranges, True, False)
 
     bright = PRESETS["Photos: brightness leaves the range"]
     assert "outside 0 to 1" in verdict(bright)[0]

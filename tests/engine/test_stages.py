@@ -126,11 +126,11 @@ def test_an_image_stage_changes_the_picture_and_a_random_one_differs_by_epoch(en
     pictures = engine.pictures(pipeline, epochs=4)
     before, after = (pipeline.nodes[n].id for n in (-2, -1))
 
-    def digests(key):
-        return [[pictures.seen[key, epoch, i].digest for i in pictures.ids] for epoch in range(4)]
+    def pixels(key, epochs):
+        return [[pictures.seen[key, epoch, i].value.data.tobytes() for i in pictures.ids] for epoch in epochs]
 
-    assert digests(before) != digests(after)
-    assert (len(set(map(tuple, digests(after)))) > 1) == (STAGES[kind].family == "augment")
+    assert pixels(before, [0]) != pixels(after, [0])
+    assert (len(set(map(tuple, pixels(after, range(4))))) > 1) == (STAGES[kind].family == "augment")
 
 
 @pytest.mark.parametrize("seed", [1, None])

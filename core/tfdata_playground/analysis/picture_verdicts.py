@@ -93,6 +93,12 @@ def shared_draw(stage: StageInfo) -> str:
     return f"A whole batch gets one draw: {_called(stage)} comes after batch, and changes its pictures alike."
 
 
+def with_boxes_left_behind(verdict: Verdict, stages: Sequence[StageInfo]) -> Verdict:
+    names = words.listing([_called(stage) for stage in stages])
+    sentence = f"The boxes miss their objects: they stay behind when the picture goes through {names}."
+    return _with_faults(sentence, True, verdict[0] if verdict[1] else "")
+
+
 def _called(stage: StageInfo) -> str:
     return f"{stage.name}({stage.function})" if stage.name == "map" and stage.function else stage.name
 

@@ -96,6 +96,19 @@ def later_epochs(pictures: Pictures) -> list[tuple[int, int]]:
     return [(i, e) for i in pictures.ids for e in range(1, pictures.epochs) if pictures.final(i, e)]
 
 
+def boxes_stand_still(pictures: Pictures) -> bool:
+    pairs = [(pictures.final(i, 0), pictures.final(i, e)) for i, e in later_epochs(pictures)]
+    return all(
+        a.boxes is None or b.boxes is None or np.array_equal(a.boxes, b.boxes) for a, b in pairs if a and b
+    )
+
+
+def mask_values(pictures: Pictures) -> int:
+    """How many different numbers the final masks hold."""
+    shots = (pictures.final(example_id, 0) for example_id in pictures.ids)
+    return len({value for shot in shots if shot and shot.mask for value in np.unique(shot.mask.data)})
+
+
 def frozen(pictures: Pictures) -> bool:
     later = later_epochs(pictures)
     return bool(later) and all(repeats(pictures, i, e) is not None for i, e in later)

@@ -140,6 +140,8 @@ MEASURES = {
     "same_order": Measure(order, lambda found, _: shuffle.order_repeats(found)),
     "first_pass_whole": Measure(order, _first_pass_whole),
     "same_pictures": Measure(images, lambda found, _: pictures.frozen(found)),
+    "same_boxes": Measure(images, lambda found, _: pictures.boxes_stand_still(found)),
+    "mask_values": Measure(images, lambda found, _: pictures.mask_values(found), ","),
     "first_wait_share": Measure(timing, lambda found, _: timeline.epochs(found.timed)[0].wait_share, ".0%"),
     "wait_share": Measure(timing, lambda found, _: pace(found.timed).wait_share, ".0%"),
     "batches_per_second": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).rate, ".3g"),

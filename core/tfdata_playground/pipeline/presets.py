@@ -86,6 +86,16 @@ PRESETS: dict[str, Pipeline] = {
     "Photos: with masks": straight(
         "images_with_masks", *DECODE, AUGMENT, ("random_flip", {"seed": 2}), "batch"
     ),
+    "Photos: with boxes": parse("""
+        tfrecord(path="sample:flowers.tfrecord")
+        parse_example(features="image/encoded: string, object/ymin: float32[], object/xmin: float32[], \
+object/ymax: float32[], object/xmax: float32[]")
+        decode(part="image/encoded")
+        boxes(corners="object/ymin, object/xmin, object/ymax, object/xmax")
+        resize(height=128, width=128)
+        keras_translation(factor=0.3, fill_mode="constant")
+    """),
+    "Photos: MixUp": straight(*CACHED, "one_hot", BATCH, ("keras_mixup", {"alpha": 1}), PREFETCH),
     "Photos: Keras layers": straight(("sample", {"name": "photos"}), *DECODE, "batch", "keras_rotation"),
     "Photos: Fashion-MNIST, weakly shuffled": straight(
         ("sample", {"name": "fashion"}), "normalize", "shuffle", ("batch", {"batch_size": 32}), "prefetch"

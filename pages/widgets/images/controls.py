@@ -78,8 +78,9 @@ def _which(screen: Screen, shown: Shown[Any]) -> None:
         on_click=lambda: visitor.look(redraws=(redraws + 1) % REDRAWS),
     )
     if not isinstance(result, Pictures):
-        epoch = bound("batch epoch", redraws + 1, lambda number: visitor.look(redraws=number - 1))
-        st.number_input("Epoch", 1, REDRAWS, width=130, **epoch)
+        if result.epoch is not None:
+            epoch = bound("batch epoch", redraws + 1, lambda number: visitor.look(redraws=number - 1))
+            st.number_input("Epoch", 1, REDRAWS, width=130, **epoch)
     elif result.ids:
         choices = result.choices
         chosen = screen.view.follow if shown.stale and screen.view.follow in choices else result.ids[0]

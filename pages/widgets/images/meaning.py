@@ -40,6 +40,8 @@ def augmentation(shown: Shown[Any]) -> tuple[bool, bool]:
 def legend(shown: Shown[Any], view: View) -> str:
     """The sentences that say what is drawn on the pictures, and which files are not among them."""
     shots, said = list(_shots(shown.result)), []
+    if shown.stages and shown.stages[-1].key == MODEL:
+        said.append("The model's own random layers are applied last.")
     if any(shot.mask for shot in shots):
         said.append("Masks are drawn in colour.")
     if order := script_box_order(shown, view):
