@@ -84,7 +84,7 @@ def measure_app(page: Page) -> None:
             result = time_edits(page, field(page, "shuffle", "seed"), PICTURE, 100 * number + 1)
             print(f"app, {label}, {name or 'build'}: {result}")
         page.goto(app.link(LANDING, "timeline"))
-        page.get_by_text("The input keeps up").or_(page.get_by_text("The step waits")).wait_for()
+        page.locator(".overlap").wait_for()
         print(f"app, memory after all four pages: {total_pss(app) / 1e9:.2f} GB PSS")
 
 

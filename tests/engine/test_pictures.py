@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support import exported, only, stage
+from support import exported, only, photo_folder, stage
 from tfdata_playground.analysis import picture_verdicts as verdicts
-from tfdata_playground.jobs.requests import WatchBatches, WatchVariations
+from tfdata_playground.jobs.requests import WatchBatches, WatchPictures, WatchVariations
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import PRESETS
@@ -149,9 +149,16 @@ def test_the_random_layers_of_a_scripts_model_come_last(engine, script):
         model.compile("sgd", "mse")
         model.fit(ds)
     """
-    pictures = engine.pictures(script(fitted))
+    pictures = engine.pictures(script(fitted, name=""))
     assert pictures.stages[-1].key == MODEL
     assert verdicts.verdict(pictures, {}, True, False) == (
         "Every epoch gives a new version of each picture.",
         False,
     )
+
+
+@pytest.mark.parametrize("below", [[], ["batch"], ["shuffle", "prefetch"], ["cache", "random_flip"]])
+def test_whole_epochs_meet_a_broken_photo_that_is_not_shown(engine, tmp_path, below):
+    (photo_folder(tmp_path) / "ant" / "0.png").write_bytes(b"broken")
+    chain = straight(stage("folder", path=str(tmp_path)), "decode", "resize", *below)
+    assert "0.png is not an image" in engine.job(WatchPictures, chain, time_budget=30).failure.message

@@ -76,7 +76,8 @@ class Decoding:
         self.maps: list[Op] = []
         self.passed: dict[Op, int] = {}
         """The ops from the first map on that do not see their own values, with the last map above each."""
-        self._place: Op | None = None
+        self.place: Op | None = None
+        """The op after which the photos are decoded."""
         self._python_is_fixed = isinstance(target, Generated)
         self._find(chain, (*BLIND, Kind.CACHE) if below_caches else BLIND)
         file_state = target.file_state if isinstance(target, Generated) else ""
@@ -88,7 +89,7 @@ class Decoding:
         return {op: {"left_out": True} for op in self.maps}
 
     def hook(self, op: Op, dataset: Dataset) -> Dataset:
-        if op is not self._place:
+        if op is not self.place:
             return dataset
         run = tf.data.Dataset.range(
             self._run, self._run + 1
@@ -138,7 +139,7 @@ class Decoding:
             elif not op.is_a(*blind):
                 return
             self.passed[op] = len(self.maps) - 1
-            self._place = op if can_move else self._place
+            self.place = op if can_move else self.place
             if sum(other.inputs.count(op) for other in chain.ops) > 1:
                 return
 

@@ -107,15 +107,15 @@ def only(chain: Chain, wanted: Ints) -> Hook:
     return hook
 
 
-def at_the_end(chain: Chain, wanted: Ints) -> Hook:
-    """For whole epochs. It drops the others once nothing below depends on them, or could fail on their sizes."""
+def at_the_end(chain: Chain, wanted: Ints, decoded_after: Op | None) -> Hook:
+    """For whole epochs. It drops the others once nothing below depends on them, or could fail on them."""
     place = None
     for op in reversed(main_path(chain.end)):
         specs = tf.nest.flatten(op.dataset.element_spec)
         sized = all(isinstance(spec, tf.TensorSpec) and spec.shape.is_fully_defined() for spec in specs)
         if sized and not op.batch_dims and all(spec.dtype != tf.string for spec in specs):
             place = op
-        if not _treats_each_alone(op):
+        if op is decoded_after or not _treats_each_alone(op):
             break
     return lambda op, ds: _among(ds, wanted) if op is place else ds
 

@@ -69,9 +69,12 @@ def watched(
         return observe
 
     def before(op: Op, dataset: Dataset) -> Dataset:
-        return decoding.hook(op, narrow(op, dataset) if narrow else dataset)
+        dataset = decoding.hook(op, dataset)
+        return narrow(op, dataset) if narrow else dataset
 
-    narrow = None if wanted is None else (sample.only if sampled else sample.at_the_end)(chain, wanted)
+    narrow = None
+    if wanted is not None:
+        narrow = sample.only(chain, wanted) if sampled else sample.at_the_end(chain, wanted, decoding.place)
     changes = sample.keeping_all(chain) if sampled else {}
     observers = {stage.key: observer(stage) for stage in stages if stage not in remembered}
     with decoding.telling(listen, session), tapping(session, chain, observers, before) as hook:
