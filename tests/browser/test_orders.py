@@ -77,3 +77,12 @@ def test_build_carries_the_worst_finding_and_epoch_2_shows_it(app, page):
     page.get_by_text("Epoch 2", exact=True).click()
     expect(page.locator(".row.skipped .about b")).to_have_text(["range", "shuffle"])
     expect(page.locator(".stamp")).to_have_count(2)
+
+
+def test_a_survey_is_cancelled_and_run_again(app, page):
+    page.goto(
+        app.link(straight(stage("range", stop=30_000), *["map"] * 2, "cache", "shuffle", "batch"), "orders")
+    )
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("button", name="Run again")).to_be_visible()
+    expect(page.get_by_role("progressbar")).to_have_count(0)
