@@ -13,10 +13,13 @@ MAX_TENSORS, MAX_TUPLE = 4_000, 256
 MAX_EXPRESSION_LENGTH = 2_000
 MAX_EXPRESSION_DEPTH = 50
 MAX_VALUES_LENGTH = 100_000
+MAX_STAND_IN_LENGTH = 400
 MAX_DOCUMENT_BYTES = 1_000_000
 MAX_ADDRESS_LENGTH = 60_000
 """Of a link in an address. The web server refuses a request whose head is over 64 kB."""
 MAX_SCRIPT_BYTES = 1_000_000
+MAX_PRINTED_LENGTH = 20_000
+"""Of a pasted script's output, this many characters at its end are shown."""
 MAX_NOTEBOOK_BYTES = 100_000_000
 """With its outputs, which may be pictures."""
 MAX_PROFILE_BYTES = 1_000_000_000

@@ -43,7 +43,7 @@ def _card(subject: DocumentSubject, answer: Answer[Any], node: Node, findings: S
     info = next((stage for stage in answer.stages if stage.key == node.id), None)
     flow = subject.flows.get(node.id)
     ends = subject.pipeline.outputs.values()
-    error = subject.program.problems.get(node.id, _error(answer, node.id))
+    error = subject.program.problems.get(node.id, error_of(answer, node.id))
     return {
         "id": node.id,
         "kind": node.kind,
@@ -56,6 +56,7 @@ def _card(subject: DocumentSubject, answer: Answer[Any], node: Node, findings: S
         "findings": _marks(findings, node.id),
         "error": words.capitalized(error),
         "note": subject.program.notes.get(node.id, ""),
+        "standIn": node.stand_in,
         "fits": {
             kind: fit for kind, stage in STAGES.items() if flow and (fit := stage.fits(flow)) is not None
         },
@@ -111,7 +112,7 @@ def _script_card(answer: Answer[Any], info: StageInfo, findings: Sequence[Findin
     ]
     if settings.get("reshuffle_each_iteration") is False:
         values.append("once")
-    error, subject = _error(answer, info.key), answer.side.subject
+    error, subject = error_of(answer, info.key), answer.side.subject
     return {
         "id": info.key,
         "kind": info.name,
@@ -143,7 +144,7 @@ def _call(info: StageInfo, calls: object) -> str:
     return f"{methods}, one call at a time" if info.parallelizable and "batch" not in info.name else methods
 
 
-def _error(answer: Answer[Any], stage: str) -> str:
+def error_of(answer: Answer[Any], stage: str) -> str:
     return answer.failure.message if answer.failure and answer.failure.stage == stage else ""
 
 

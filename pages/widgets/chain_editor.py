@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import cards, welcome
+from pages.widgets import cards, chain_as_code, welcome
 from pages.widgets.asking import surveys
 from pages.widgets.asking.answers import Answer
-from pages.widgets.components import chain_component
+from pages.widgets.components import chain_component, style
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor
@@ -55,6 +55,15 @@ def _apply(visitor: Visitor, event: dict[str, Any]) -> None:
             visitor.open(PRESETS[name])
         case {"do": "output", "name": str(name)}:
             visitor.show_output(name)
+        case {"do": "compare", "name": str(name)}:
+            visitor.compare_with_output(name)
+        case {"do": "mode", "code": bool(code)}:
+            visitor.look(code=code)
+        case {"do": "read", "text": str(text), "edited": bool(edited)}:
+            visitor.look(code=True)
+            chain_as_code.take_as_chain(visitor, event["number"], text, edited)
+        case {"do": "run", "text": str(text)}:
+            chain_as_code.run_as_script(visitor, event["number"], text)
         case {"do": "close"}:
             visitor.open_script(None)
         case {"do": "undo"}:
@@ -100,11 +109,12 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
     if isinstance(subject, ScriptSubject):
         title = subject.script.path.name
     else:
-        title = "Chain" if screen.comparing or screen.view.presenter else "tf.data chain"
+        title = ""
     looks = {"large": screen.view.presenter, "plain": screen.hides("editing")}
     data = {
-        "title": f"{title} B" if screen.comparing else title,
+        "title": f"{title} B".strip() if screen.comparing else title,
         "cards": cards.of(answer, findings),
+        "code": chain_as_code.of(visitor, answer, findings) if screen.view.code else None,
         "script": isinstance(subject, ScriptSubject),
         "outputs": list(subject.outputs),
         "output": subject.output,
@@ -122,6 +132,7 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
         "added": st.session_state.get("added"),
     }
     chain_component()(key=KEY, data=data, on_events_change=lambda: None)
+    style(chain_as_code.WIDER_SIDEBAR if screen.view.code else "")
 
 
 def _outcomes(screen: Screen, answer: Answer[Any]) -> dict[str, dict[str, str]]:

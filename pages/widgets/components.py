@@ -24,8 +24,8 @@ def picture_component() -> Callable[..., Any]:
 
 @cache
 def chain_component() -> Callable[..., Any]:
-    script = asset("dom.js") + asset("form.js", "menu.js", "drag.js", "chain.js", folder=WEB)
-    return st.components.v2.component("chain", css=asset("chain.css", folder=WEB), js=script)
+    script = asset("dom.js") + asset("form.js", "menu.js", "drag.js", "code.js", "chain.js", folder=WEB)
+    return st.components.v2.component("chain", css=asset("chain.css", "code.css", folder=WEB), js=script)
 
 
 def style(css: str) -> None:

@@ -11,7 +11,6 @@ from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor
 from tfdata_playground.jobs.requests import Script
 from tfdata_playground.subject import ScriptSubject
-from tfdata_playground.subject.opening import PASTED
 
 WATCH_SECONDS = 1
 
@@ -49,7 +48,7 @@ def draw(screen: Screen) -> None:
 
 
 def _unsaved(screen: Screen, script: Script, answer: Answer[Any]) -> None:
-    file = "the pasted text" if script.path.name == PASTED else "your file"
+    file = "the pasted text" if script.pasted else "your file"
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         text.headline(
             f"This is a changed copy of {script.path.name}: {file} does not have these changes yet.",

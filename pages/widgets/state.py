@@ -12,6 +12,8 @@ from pydantic import Field, InstanceOf
 
 from pages.widgets.asking.answers import Shown
 from tfdata_playground import server
+from tfdata_playground.chain_code.reading import Reading
+from tfdata_playground.chain_code.values import Unreadable
 from tfdata_playground.changes import Change, extended
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job, Lane
@@ -61,6 +63,14 @@ class OverlapMemory:
     axis: float | None = None
     latest: tuple[Request[Any], Timeline] | None = None
     before: Timeline | None = None
+
+
+@dataclass(frozen=True)
+class Typed:
+    event: int
+    """The browser's number for it."""
+    text: str
+    outcome: Reading | Unreadable | Script
 
 
 @dataclass
@@ -115,6 +125,8 @@ class Visitor:
     """By lesson and scene."""
     repaired: set[str] = field(default_factory=set)
     rehearsal: Rehearsal | None = None
+    typed: Typed | None = None
+    """The code that was last given to be read."""
 
     @cached_property
     def lanes(self) -> Lanes:
@@ -145,6 +157,7 @@ class Visitor:
 
     def compare(self, pinned: Pipeline, pipeline: Pipeline) -> None:
         self._open(pipeline=pipeline, pinned=pinned, script=None, pinned_script=None)
+        self.look(pinned_output=None)
 
     def compare_changes(self, pinned: tuple[Change, ...], edited: tuple[Change, ...]) -> None:
         """The chain on screen, changed in one way as A and in another as B."""
@@ -156,6 +169,7 @@ class Visitor:
             self.replace(
                 pinned=applied(pipeline, pinned), pinned_script=None, pipeline=applied(pipeline, edited)
             )
+            self.look(pinned_output=None)
 
     def enter(self, name: str, lesson: Lesson, index: int) -> None:
         """Go to a lesson's step: its chains, its settings and its page."""
@@ -217,6 +231,16 @@ class Visitor:
 
     def pin(self) -> None:
         self.replace(pinned=self.workspace.pipeline, pinned_script=self.workspace.script)
+        self.look(pinned_output=None)
+
+    def compare_with_output(self, name: str) -> None:
+        """Pin another output of the chain on screen as A."""
+        script = self.workspace.script
+        if script and name in script.names:
+            self.replace(pinned=self.workspace.pipeline, pinned_script=dataclasses.replace(script, name=name))
+        elif not script and name in self.workspace.pipeline.outputs:
+            self.pin()
+            self.look(pinned_output=name)
 
     def swap(self) -> None:
         now = self.workspace
@@ -224,6 +248,8 @@ class Visitor:
             self.replace(
                 pipeline=now.pinned, pinned=now.pipeline, script=now.pinned_script, pinned_script=now.script
             )
+            if now.view.pinned_output:
+                self.look(output=now.view.pinned_output, pinned_output=now.pipeline.output(now.view.output))
 
     def look(self, **settings: Any) -> None:
         """Change the view. Undo passes over this."""

@@ -62,6 +62,8 @@ def side_heading(side: Side, differing: Container[str]) -> None:
             mark.format(f"{node.kind} {naming.caption(node)}".strip()) if node.id in differing else node.kind
             for node in side.subject.nodes
         ]
+        if len(side.subject.outputs) > 1:
+            names.insert(0, Markup("<i>{}</i>").format(side.subject.output))
     state = "Pinned" if side.name == "A" else "Being edited"
     badge = Markup('<b title="{}" style="background: {}">{}</b>').format(
         state, SIDES[side.name == "B"], side.name

@@ -27,7 +27,7 @@ def draw(screen: Screen) -> None:
                 placeholder="train.py, train.ipynb or -m trainer.task",
                 persist_state="session",
             )
-            st.text_area("Or paste it", key="script pasted", height=100, persist_state="session")
+            st.text_area("Or paste it", key="script pasted", height=220, persist_state="session")
             with st.container(horizontal=True):
                 st.text_input(
                     "Its Datasets",

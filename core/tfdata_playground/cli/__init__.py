@@ -21,6 +21,7 @@ for command in (
     timing.devices,
 ):
     app.command()(command)
+app.command("import")(pipelines.import_code)
 
 
 @app.callback(invoke_without_command=True)

@@ -2,14 +2,19 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tfdata_playground import words
+from tfdata_playground.chain_code.reading import read
+from tfdata_playground.chain_code.values import Unreadable
 from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Json, Memory, Module, Seconds, Target
 from tfdata_playground.doctor.rules import known_ids
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.requests import SurveyOrders
 from tfdata_playground.limits import FULL_PASS_SHARE
 from tfdata_playground.pipeline.notebook import notebook
@@ -102,6 +107,21 @@ def orders(
 
 def _ignored(given: list[str] | None) -> frozenset[str]:
     return known_ids(name for names in given or () for name in names.split(","))
+
+
+def import_code(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A Python file or a notebook.")],
+) -> None:
+    """Read code as a chain, without running it, and print that as a pipeline file."""
+    try:
+        reading = read(read_script(file), folder=file.parent.resolve())
+    except Unreadable as reason:
+        place = f"{file}, line {reason.line}" if reason.line else str(file)
+        advice = " The other commands take it as a script, and run it." * reason.needs_python
+        raise PlaygroundError(f"{place}: {reason}{advice}") from None
+    for remark in reading.account():
+        print(words.printable(f"Line {remark.line}: {remark.text}"), file=sys.stderr)
+    sys.stdout.buffer.write(reading.pipeline.to_json().encode())
 
 
 def export(

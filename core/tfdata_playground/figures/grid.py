@@ -96,11 +96,12 @@ def _head(column: _Column, gap: bool, meaning: Meaning) -> Markup:
         ["stage" if column.epoch is None else "epoch", *["gap"] * gap, *["differs"] * column.differs]
     )
     return fill(
-        Markup('<th class="{0}" style="--stage: {1}"><b title="{2}">{2}</b>{3}</th>'),
+        Markup('<th class="{0}" data-stage="{4}" style="--stage: {1}"><b title="{2}">{2}</b>{3}</th>'),
         kind,
         column.colour,
         column.title,
         about,
+        column.stage,
     )
 
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from tfdata_playground import words
 from tfdata_playground.analysis.overlap import Window, windows
-from tfdata_playground.figures.markup import NO_HTML, fill, join
+from tfdata_playground.figures.markup import NO_HTML, fill, fill_rows, join
 from tfdata_playground.figures.palette import CLASSES, ink_on
 from tfdata_playground.reports.verdicts import stepper
 from tfdata_playground.results.ids import Floats
@@ -17,6 +17,7 @@ from tfdata_playground.results.timings import Timeline
 TICKS = 5
 SHORTEST_SHOWN = 0.004
 """As a share of the axis. Handing a batch over takes a moment, which is no wait."""
+LANES = ("prepares", "ready", "step")
 
 
 def overlap_html(
@@ -80,7 +81,7 @@ def _panel(window: Window, before: Window | None, axis: float) -> Markup:
         window.epoch + 1,
         start_up,
         beyond,
-        join(fill(Markup('<div class="lane">{}</div>'), lane) for lane in lanes),
+        fill_rows(Markup('<div class="lane" data-lane="{}">{}</div>'), zip(LANES, lanes, strict=True)),
         ghost,
         _ticks(axis),
     )

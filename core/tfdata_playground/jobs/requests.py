@@ -89,6 +89,8 @@ class Script:
     """Its dotted name, if it is run as by `python -m`."""
     folder: Path | None = None
     """The working folder. Without one, the worker stays in its own."""
+    pasted: bool = False
+    """It has no file. `tf`, `np` and `keras` are defined for it, and what it prints is kept to be shown."""
 
     @property
     def working_folder(self) -> str:

@@ -4,13 +4,22 @@ import json
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
 
 from tfdata_playground import words
 from tfdata_playground.access import not_samples
 from tfdata_playground.changes import Scalar
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_OUTPUTS, MAX_STAGES
+from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_OUTPUTS, MAX_STAGES, MAX_STAND_IN_LENGTH
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import Stage
 
@@ -20,6 +29,11 @@ Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
 
 class Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def _without_empty(data: dict[str, Any], key: str) -> dict[str, Any]:
+    """So that a chain which does not need the key opens in every release."""
+    return {name: value for name, value in data.items() if value or name != key}
 
 
 class Node(Strict):
@@ -32,6 +46,12 @@ class Node(Strict):
     enabled: bool = True
     body: tuple["Node", ...] = ()
     """The straight chain that a stage such as `flat_map` runs for each element."""
+    stand_in: str = Field("", max_length=MAX_STAND_IN_LENGTH)
+    """If it takes the place of something in pasted code: what that is. An edit of the stage clears it."""
+
+    @model_serializer(mode="wrap")
+    def _written(self, write: SerializerFunctionWrapHandler) -> Any:
+        return _without_empty(write(self), "stand_in")
 
     @model_validator(mode="before")
     @classmethod
@@ -84,6 +104,12 @@ class Pipeline(Strict):
     outputs: dict[Name, Name] = Field(min_length=1, max_length=MAX_OUTPUTS)
     optimize: bool = False
     """Let TensorFlow rewrite the chain. Otherwise it runs exactly as written."""
+    alone: tuple[Name, ...] = ()
+    """The outputs that are examples of their own. Any other after the first is taken for held-out data."""
+
+    @model_serializer(mode="wrap")
+    def _written(self, write: SerializerFunctionWrapHandler) -> Any:
+        return _without_empty(write(self), "alone")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -128,6 +154,11 @@ class Pipeline(Strict):
     def output(self, name: str | None = None) -> str:
         """`name` if it is an output, or else the first output's name."""
         return name if name is not None and name in self.outputs else next(iter(self.outputs))
+
+    def together(self, output: str | None = None) -> list[str]:
+        """The outputs that are checked with this one, as training data and what is held out from it."""
+        output = self.output(output)
+        return [output] if output in self.alone else [name for name in self.outputs if name not in self.alone]
 
     def chain(self, output: str | None = None) -> list[Node]:
         """The nodes from a source to an output, along first inputs."""

@@ -69,7 +69,7 @@ def move(pipeline: Pipeline, node_id: str, after: str) -> Pipeline:
 
 def update(pipeline: Pipeline, node_id: str, **params: Scalar) -> Pipeline:
     for node in _twins(pipeline, node_id):
-        pipeline = _changed(pipeline, node.id, params={**node.params, **params})
+        pipeline = _changed(pipeline, node.id, params={**node.params, **params}, stand_in="")
     return pipeline
 
 
@@ -80,7 +80,7 @@ def switch(pipeline: Pipeline, node_id: str, enabled: bool) -> Pipeline:
 
 
 def change_source(pipeline: Pipeline, node_id: str, kind: str) -> Pipeline:
-    return _changed(pipeline, node_id, kind=kind, params={})
+    return _changed(pipeline, node_id, kind=kind, params={}, stand_in="")
 
 
 def free_ids(pipeline: Pipeline) -> Iterator[str]:

@@ -40,6 +40,10 @@ class View(Strict):
     """The pages' settings."""
 
     output: Name | None = None
+    pinned_output: Name | None = None
+    """That of chain A, if it is not the same."""
+    code: bool = False
+    """Whether the chain is shown as code, and not as cards."""
     follow: int | None = Field(None, ge=0, lt=2**63)
     epochs: int = Field(2, ge=1, le=10)
     step: Literal["keras", "simulated", "auto"] = "keras"

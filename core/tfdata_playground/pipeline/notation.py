@@ -21,12 +21,12 @@ def parse(text: str) -> Pipeline:
         place = f" on line {error.lineno}: {error.msg}" if isinstance(error, SyntaxError) else ""
         raise PlaygroundError(f"The chain cannot be read{place}.") from None
     ids, nodes = (f"s{number}" for number in count(1)), list[dict[str, Any]]()
-    fork = next((n for n, line in enumerate(lines) if n and STAGES[_call(line)[0]].forks), None)
+    fork = next((n for n, line in enumerate(lines) if n and STAGES[stage_call(line)[0]].forks), None)
     ends = _write([line for number, line in enumerate(lines) if number != fork], ids, nodes)
     pipeline = Pipeline.from_data({"nodes": nodes, "outputs": {"ds": ends[-1]}})
     if fork is None:
         return pipeline
-    kind, params, _ = _call(lines[fork])
+    kind, params, _ = stage_call(lines[fork])
     return edits.add(pipeline, kind, ends[fork - 1], params)
 
 
@@ -38,7 +38,7 @@ def _write(
         raise PlaygroundError("A chain needs at least one stage.")
     written: list[str] = []
     for line in lines:
-        kind, params, inner = _call(line)
+        kind, params, inner = stage_call(line)
         node: dict[str, Any] = {"id": next(ids), "kind": kind, "params": params}
         node["inputs"] = [] if nested else written[-1:]
         if inner is not None and STAGES[kind].input_count > 1:
@@ -50,7 +50,7 @@ def _write(
     return written
 
 
-def _call(line: ast.AST) -> tuple[str, dict[str, Any], list[ast.expr] | None]:
+def stage_call(line: ast.AST) -> tuple[str, dict[str, Any], list[ast.expr] | None]:
     match line:
         case ast.Name(kind):
             found: tuple[str, dict[str, Any], list[ast.expr] | None] = kind, {}, None

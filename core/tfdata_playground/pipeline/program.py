@@ -17,6 +17,15 @@ MIN_SIMULATION_THREADS = 8
 
 
 @dataclass(frozen=True)
+class Piece:
+    """A node's statements in `build`, with the variables of the Datasets that they read and give."""
+
+    lines: list[Line]
+    reads: tuple[str, ...]
+    gives: str
+
+
+@dataclass(frozen=True)
 class Program:
     source: str
     lines: dict[int, str]
@@ -34,6 +43,9 @@ class Program:
     """The nodes whose layers run in the model."""
     notes: dict[str, str]
     """By node: what its card should say, although nothing is wrong."""
+    pieces: dict[str, Piece]
+    definitions: list[list[Line]]
+    """The imports, constants and functions that the pieces use, in blocks."""
 
     def parts(self, output: str) -> tuple[Part, ...]:
         """What each tensor of the output's elements means."""
@@ -90,6 +102,16 @@ class _Generator:
             for name in self.pipeline.outputs
             if (written := [node.id for node in self.pipeline.chain(name) if node.id in self.statements])
         }
+        pieces = {
+            node.id: Piece(
+                self.statements[node.id],
+                tuple(self.variables[self._resolved(source)] for source in node.inputs),
+                str(self.variables[node.id]),
+            )
+            for node in self.live
+            if node.id in self.statements
+        }
+        definitions = [*self._head(), *self._functions()]
         lines = self._file(self._build_function(ends), list(ends))
         return Program(
             source="".join(f"{line.text.rstrip()}\n" for line in lines),
@@ -101,6 +123,8 @@ class _Generator:
             simulated=self.module.sleepers > 0,
             in_model=frozenset(line.node for line in self.module.model_layers if line.node),
             notes=self.module.notes,
+            pieces=pieces,
+            definitions=definitions,
         )
 
     def _live_nodes(self) -> list[Node]:
@@ -217,16 +241,21 @@ class _Generator:
             ]
         return [f"    {line}" for line in lines if line.split(" = ")[0] not in self.module.options_set]
 
-    def _file(self, build: list[Line], outputs: list[str]) -> list[Line]:
-        module = self.module
-        imports = sorted(module.imports, key=lambda line: (line.startswith("from"), line.lower()))
+    def _head(self) -> list[list[Line]]:
+        imports = sorted(self.module.imports, key=lambda line: (line.startswith("from"), line.lower()))
         standard = [line for line in imports if line.split()[1].split(".")[0] in sys.stdlib_module_names]
-        head = [
-            ['"""A tf.data pipeline, written by tf.data Playground."""'],
+        blocks = [
             standard,
             [line for line in imports if line not in standard],
-            [f"{name} = {value}" for name, value in module.constants.items()],
+            [f"{name} = {value}" for name, value in self.module.constants.items()],
         ]
+        return [[Line(text) for text in "\n".join(block).split("\n")] for block in blocks if block]
+
+    def _functions(self) -> list[list[Line]]:
+        helpers = [[Line(text) for text in helper.splitlines()] for helper in self.module.helpers]
+        return [*helpers, *self.module.functions]
+
+    def _file(self, build: list[Line], outputs: list[str]) -> list[Line]:
         dataset = (
             f"build()[{literal(outputs[0])}]" if outputs and len(self.pipeline.outputs) > 1 else "build()"
         )
@@ -235,8 +264,9 @@ class _Generator:
             f"    for element in {dataset}.take(3):",
             "        print(element)",
         ]
-        lines = [Line(text) for text in "\n\n".join("\n".join(part) for part in head if part).split("\n")]
-        helpers = [[Line(text) for text in helper.splitlines()] for helper in module.helpers]
-        for block in [*helpers, *module.functions, build, [Line(text) for text in main]]:
+        lines = [Line('"""A tf.data pipeline, written by tf.data Playground."""')]
+        for block in self._head():
+            lines += [Line(""), *block]
+        for block in [*self._functions(), build, [Line(text) for text in main]]:
             lines += [Line(""), Line(""), *block]
         return lines

@@ -68,7 +68,7 @@ def for_validation(node: Node) -> Step | None:
 
 
 def _evaluation_outputs(pipeline: Pipeline) -> list[str]:
-    first, *others = pipeline.outputs
+    first, *others = pipeline.together()
     return others if first in TRAIN_NAMES else []
 
 

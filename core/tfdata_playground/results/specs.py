@@ -100,6 +100,8 @@ class Built:
     """For a script with changes: those as an edit of its text, if they can be written as one."""
     switches: tuple["Switch", ...] = ()
     """For a timed run."""
+    printed: str = ""
+    """The end of what a pasted script has printed."""
 
 
 @dataclass(frozen=True)

@@ -174,6 +174,10 @@ class Source(Stage):
     def read(self, out: StageWriter) -> None:
         raise NotImplementedError
 
+    def known_count(self) -> int | None:
+        """Of its elements, where its settings alone say."""
+        return None
+
 
 class MapStage(Stage):
     """A stage that is one `map` over a function that it writes."""

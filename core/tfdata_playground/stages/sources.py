@@ -8,14 +8,20 @@ from pydantic import model_validator
 from tfdata_playground import words
 from tfdata_playground.access import SAMPLES
 from tfdata_playground.codegen.layout import LABEL, Part
-from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.surveys import survey_folder
 from tfdata_playground.limits import MAX_VALUES_LENGTH
-from tfdata_playground.stages.base import INT64_MAX, Source, param
+from tfdata_playground.stages.base import INT64_MAX, Source, comma_separated, param
 from tfdata_playground.stages.files import SLICES, image_folder
-from tfdata_playground.stages.typed_values import read_values
+from tfdata_playground.stages.typed_values import (
+    TensorType,
+    lists_in,
+    read_sequences,
+    read_values,
+    with_dtypes,
+)
 
 FASHION_CLASSES = (
     "T-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "ankle boot",
@@ -49,6 +55,9 @@ class Range(Source):
     def read(self, out: StageWriter) -> None:
         out.assign(call("tf.data.Dataset.range", *self._arguments()))
 
+    def known_count(self) -> int:
+        return max(0, -((self.start - self.stop) // self.step))
+
 
 class Values(Source):
     """Values that you type, sliced along their first axis by from_tensor_slices."""
@@ -69,13 +78,21 @@ class Values(Source):
             "dict": '{"city": ["Oslo", "Lima", "Pune"], "age": [47, 23, 35]}',
         },
     )
+    dtypes: str = param(
+        "",
+        "A type for each list, as in float64, int64. Empty: int32 and float32, as TensorFlow chooses.",
+        rare=True,
+    )
 
     def caption(self) -> str:
         return words.shorten(self.values, 40)
 
     def read(self, out: StageWriter) -> None:
         values, layout = read_values(self.values)
-        out.assign(call(self.constructor, values), layout=layout)
+        out.assign(call(self.constructor, with_dtypes(values, comma_separated(self.dtypes))), layout=layout)
+
+    def known_count(self) -> int:
+        return 1 if self.constructor != SLICES else len(lists_in(read_values(self.values)[0])[0])
 
 
 class FromTensors(Values):
@@ -91,21 +108,31 @@ class Generator(Source):
 
     kind = "generator"
     example = "the lengths 2, 3 give [1 2] and [1 2 3]"
+    longest_text = MAX_VALUES_LENGTH
 
     lengths: str = param("2, 5, 3, 7, 1, 4", "The length of each sequence.")
+    values: str = param("", "What to yield in place of those, as in [[7, 8], [9]].", rare=True)
+    dtype: TensorType = param("int32", "The type of what is yielded.", rare=True)
 
     def caption(self) -> str:
-        return words.shorten(self.lengths, 40)
+        return words.shorten(self.values or self.lengths, 40)
 
     def read(self, out: StageWriter) -> None:
-        if not re.fullmatch(r"[,\s]*(\d{1,6}([,\s]+|$))+", self.lengths):
+        if self.values.strip():
+            items, rank = read_sequences(self.values)
+            body = [f"yield from {literal(items)}"]
+        elif re.fullmatch(r"[,\s]*(\d{1,6}([,\s]+|$))+", self.lengths):
+            rank, lengths = 1, [int(n) for n in re.findall(r"\d+", self.lengths)]
+            body = [f"for length in {lengths}:", "    yield list(range(1, length + 1))"]
+        else:
             raise PlaygroundError("lengths should be whole numbers below a million, as in 2, 5, 3.")
-        name, lengths = out.module.fresh("sequences"), [int(n) for n in re.findall(r"\d+", self.lengths)]
-        out.block(
-            f"def {name}():", f"    for length in {lengths}:", "        yield list(range(1, length + 1))"
+        name = out.module.fresh("sequences")
+        out.block(f"def {name}():", *(f"    {line}" for line in body))
+        signature = call("tf.TensorSpec", [None] * rank, Raw(f"tf.{self.dtype}"))
+        out.assign(
+            call("tf.data.Dataset.from_generator", Raw(name), output_signature=signature),
+            layout=Part(role="text" if self.dtype == "string" else "value"),
         )
-        signature = Raw("tf.TensorSpec([None], tf.int32)")
-        out.assign(call("tf.data.Dataset.from_generator", Raw(name), output_signature=signature))
 
 
 class Sample(Source):
@@ -121,6 +148,9 @@ class Sample(Source):
     def caption(self) -> str:
         captions = {"crops": "144 photo crops", "photos": "12 photos", "fashion": "Fashion-MNIST"}
         return captions.get(self.name, "Fashion-MNIST, held out")
+
+    def known_count(self) -> int:
+        return {"crops": 144, "photos": 12, "fashion": 3_000, "fashion_held_out": 1_000}[self.name]
 
     def read(self, out: StageWriter) -> None:
         if not self.name.startswith("fashion"):

@@ -1,6 +1,7 @@
 """Text files and tables."""
 
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -24,6 +25,7 @@ def _layout(columns: dict[str, str]) -> Layout:
     return {name: Part("text", "text") if kind == "text" else Part() for name, kind in columns.items()}
 
 
+@lru_cache(16)
 def _sniffed(path: Path, start: bytes, *settings: str) -> tuple[str, Table]:
     encoding, text = text_files.decoded(path.name, start)
     return encoding, sniff(text, len(start) < text_files.HEAD_BYTES, *settings)
@@ -125,7 +127,7 @@ class DecodeCsv(MapStage):
     def write(self, function: Function) -> None:
         line = function.need("text", otherwise="it needs lines of text.")
         columns, separator, quoted = read_types(self.columns), SEPARATORS.get(self.separator, ","), True
-        if path := function.flow.first_file:
+        if (path := function.flow.first_file) and not (columns and self.separator != "auto"):
             start = text_files.unpacked_head(path)[1]
             table = _sniffed(path, start, self.separator, "no" if columns else "auto", "auto", "")[1]
             if not columns and (table.decimal != "." or table.skip_columns):

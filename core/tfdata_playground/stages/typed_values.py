@@ -3,13 +3,18 @@
 import ast
 import math
 import re
-from typing import Any
+from typing import Any, Literal, get_args
 
 from tfdata_playground import words
 from tfdata_playground.codegen.expressions import parse
 from tfdata_playground.codegen.layout import Layout, Part
+from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_VALUES_LENGTH
+
+TensorType = Literal[
+    "bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64", "string"
+]
 
 
 def read_values(text: str) -> tuple[Any, Layout]:
@@ -20,15 +25,61 @@ def read_values(text: str) -> tuple[Any, Layout]:
     if text[0] not in "[({\"'" and len(text) <= MAX_VALUES_LENGTH:
         values: Any = _bare_list(text)
     else:
-        try:
-            values = ast.literal_eval(parse(text, MAX_VALUES_LENGTH))
-        except (ValueError, TypeError):
-            raise PlaygroundError(
-                "values may hold only numbers, text in quotes, lists, tuples and dicts."
-            ) from None
+        values = _literal(text)
         if isinstance(values, tuple) and not any(isinstance(item, list | tuple | dict) for item in values):
             values = list(values)
     return _structured(values if isinstance(values, list | tuple | dict) else [values])
+
+
+def read_sequences(text: str) -> tuple[list[Any], int]:
+    """A list whose items may differ in length, and how many axes an item has."""
+    items = _literal(text)
+    if not isinstance(items, list) or not items:
+        raise PlaygroundError("values should be a list that is not empty, as in [[7, 8], [9]].")
+    items = [_array(item, []) for item in items]
+    return items, max(map(_rank, items))
+
+
+def lists_in(values: Any) -> list[Any]:
+    """Those of a tuple or a dict, in the order in which they are written."""
+    if isinstance(values, list):
+        return [values]
+    return [
+        each for item in (values.values() if isinstance(values, dict) else values) for each in lists_in(item)
+    ]
+
+
+def with_dtypes(values: Any, dtypes: list[str]) -> Any:
+    if not dtypes:
+        return values
+    if len(dtypes) != len(lists_in(values)) or not set(dtypes) <= set(get_args(TensorType)):
+        wanted = words.count(len(lists_in(values)), "type")
+        raise PlaygroundError(f"dtypes should be {wanted}, from {words.listing(get_args(TensorType))}.")
+    remaining = iter(dtypes)
+
+    def typed(item: Any) -> Any:
+        if isinstance(item, list):
+            return call("tf.constant", item, Raw(f"tf.{next(remaining)}"))
+        return (
+            {key: typed(each) for key, each in item.items()}
+            if isinstance(item, dict)
+            else tuple(map(typed, item))
+        )
+
+    return typed(values)
+
+
+def _rank(item: Any) -> int:
+    return 1 + max(map(_rank, item), default=0) if isinstance(item, list) else 0
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(parse(text, MAX_VALUES_LENGTH))
+    except (ValueError, TypeError):
+        raise PlaygroundError(
+            "values may hold only numbers, text in quotes, lists, tuples and dicts."
+        ) from None
 
 
 def _bare_list(text: str) -> list[Any]:

@@ -49,7 +49,9 @@ class DocumentSubject(Subject):
 
     @property
     def targets(self) -> tuple[Target, ...]:
-        return tuple(Generated.of(self.pipeline, self.program, name) for name in self.outputs)
+        return tuple(
+            Generated.of(self.pipeline, self.program, name) for name in self.pipeline.together(self.output)
+        )
 
     @property
     def problem(self) -> Failure | None:

@@ -4,13 +4,13 @@ import re
 import secrets
 import shlex
 import sys
-import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE, Access, unquoted
+from tfdata_playground.chain_code.reading import as_python
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.requests import Script
@@ -97,7 +97,7 @@ def own_script(access: Access, path: str, pasted: str, names: str, args: str, fo
     else:
         file = access.locate(str(working / Path(unquoted(path)).expanduser()) if working else path)
         start = working or _project_folder(file)
-    source = textwrap.dedent(pasted) if pasted.strip() else read_script(file)
+    source = as_python(pasted) if pasted.strip() else read_script(file)
     if len(source) > MAX_SCRIPT_BYTES:
         raise PlaygroundError(f"it is larger than the limit of {words.size(MAX_SCRIPT_BYTES)}.")
     try:
@@ -115,12 +115,13 @@ def own_script(access: Access, path: str, pasted: str, names: str, args: str, fo
         module=module,
         folder=start,
         names_typed=bool(wanted),
+        pasted=bool(pasted.strip()),
     )
 
 
 def read_again(script: Script, edited: bool) -> Script:
     """As its file is now. If that or one of its modules was `edited`, the changes made in the app no longer fit."""
-    source = script.source if script.path.name == PASTED else read_script(script.path)
+    source = script.source if script.pasted else read_script(script.path)
     script = replace(script, opened=secrets.token_hex(4))
     if source == script.source and not edited:
         return script

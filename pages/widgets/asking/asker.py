@@ -159,7 +159,8 @@ class Asker:
     def _open(self, name: str, pipeline: Pipeline, script: Script | None) -> Answer[Any]:
         """What is known of a side before the page asks. A script that names no Datasets is run to find them."""
         if script is None or not (self.access.runs_scripts or is_bundled(script)):
-            document = DocumentSubject.of(pipeline, self.view.output, self.access)
+            output = (self.view.pinned_output if name == "A" else None) or self.view.output
+            document = DocumentSubject.of(pipeline, output, self.access)
             return Answer(Side(name, document), document.problem)
         subject = ScriptSubject(script)
         if script == self.visitor.stopped_script:

@@ -6,15 +6,44 @@ class Editor {
   open = null; // the card whose form is showing
   adding = null; // the card after which the menu would add a stage
   drawn = new Map();
+  code = new CodeView(this);
+  pointed = "";
 
   constructor() {
     this.root = el("div.chain", { onkeydown: (event) => this.shortcut(event) });
     for (const type of ["keypress", "keyup"]) this.root.addEventListener(type, (event) => event.stopPropagation());
     document.addEventListener("keydown", (event) => this.undoKeys(event));
+    document.addEventListener("paste", (event) => this.paste(event));
     document.addEventListener("click", (event) => this.holdClick(event), true);
     // A button that moved between press and release, as when a finding arrives above it, would get no click.
     this.root.addEventListener("pointerdown", (event) => (this.pressed = Boolean(event.target.closest("button"))), true);
     for (const type of ["pointerup", "pointercancel"]) document.addEventListener(type, () => this.release(), true);
+  }
+
+  paste(event) {
+    const text = event.clipboardData.getData("text");
+    const typing = event.composedPath()[0].matches?.("input, textarea, [contenteditable]");
+    if (!typing && this.root.isConnected && /Dataset|dataset|\.(map|batch|shuffle|prefetch)\(/.test(text)) this.code.paste(text);
+  }
+
+  openCard(id) {
+    this.open = id;
+    this.send({ do: "mode", code: false });
+  }
+
+  // Lights these stages wherever they are shown: as code, as cards, as rows and as lanes.
+  point(stages) {
+    if (this.pointed === String(stages)) return;
+    this.pointed = String(stages);
+    this.code.light(stages);
+    for (const chip of this.root.querySelectorAll("[data-stage]")) chip.classList.toggle("pointed", stages.includes(chip.dataset.stage));
+    const kind = this.data.cards.find((card) => stages.includes(card.id))?.kind;
+    const lane = kind ? (kind.startsWith("prefetch") ? "ready" : "prepares") : null;
+    document.dispatchEvent(new CustomEvent("stages-pointed", { detail: { stages, lane } }));
+    const traces = [...document.querySelectorAll(".js-plotly-plot .trace")];
+    const isLit = (trace) => trace.__data__?.[0]?.trace?.meta?.some?.((stage) => stages.includes(stage));
+    const anyLit = traces.some(isLit);
+    for (const trace of traces) trace.style.filter = anyLit && !isLit(trace) ? "opacity(0.25)" : "";
   }
 
   release() {
@@ -75,7 +104,7 @@ class Editor {
 
   shortcut(event) {
     event.stopPropagation(); // Streamlit's own single-key shortcuts would fire while typing
-    if (event.key === "Escape") {
+    if (event.key === "Escape" && !this.data.code) {
       this.focus = this.adding ? "add" : `${this.open} head`;
       if (this.adding) this.adding = null;
       else this.open = null;
@@ -99,15 +128,15 @@ class Editor {
     const active = this.parent.activeElement;
     const typing = active?.sent !== undefined && active.value !== active.sent;
     const focus = this.focus ?? active?.dataset.focus;
-    const { cards, title, canUndo, canRedo, optimize, outputs, output, script } = this.data;
+    const { cards, title, canUndo, canRedo, optimize, outputs, output, script, code } = this.data;
     this.root.className = `chain ${this.data.look}`;
     this.drawing = true;
     this.used = new Map();
     setChildren(this.root, [
-      this.part("tools", [title, canUndo, canRedo, script], () => this.tools()),
+      this.part("tools", [title, canUndo, canRedo, script, !code], () => this.tools()),
       outputs.length > 1 && this.part("outputs", [outputs, output], () => this.outputs()),
-      this.list("main", cards),
-      !script && this.adder(cards),
+      code ? this.code.draw(cards) : this.list("main", cards),
+      !script && !code && this.adder(cards),
       !script && this.part("optimize", optimize, () => this.optimizer()),
     ]);
     this.drawn = this.used;
@@ -121,7 +150,9 @@ class Editor {
   }
 
   tools() {
-    const { title, presets, canUndo, canRedo, script } = this.data;
+    const { title, presets, canUndo, canRedo, script, code } = this.data;
+    const mode = (label, wanted) =>
+      el("button", { "aria-pressed": String(wanted === Boolean(code)), "data-focus": label, onclick: () => this.send({ do: "mode", code: wanted }) }, label);
     const onchange = ({ target }) => {
       const name = target.value;
       target.selectedIndex = 0;
@@ -136,6 +167,7 @@ class Editor {
     return el(
       "div.tools",
       {},
+      el("div.modes", { role: "group", "aria-label": "Show the chain as" }, mode("Cards", false), mode("Code", true)),
       el("h2", { title }, title),
       script && iconButton("remove", "Close the script", { onclick: () => this.send({ do: "close" }) }),
       !script && el("select", { "aria-label": "Examples", onchange }, el("option", {}, "Examples"), groups),
@@ -145,11 +177,18 @@ class Editor {
   }
 
   outputs() {
+    const { outputs, output } = this.data;
     const tab = (name) => {
-      const onclick = () => this.send({ do: "output", name });
-      return el("button", { "aria-pressed": String(name === this.data.output), "data-focus": `output ${name}`, onclick }, name);
+      const attributes = { "aria-pressed": String(name === output), "data-focus": `output ${name}` };
+      const compare = { title: `Compare ${name} with ${output}`, onclick: () => this.send({ do: "compare", name }) };
+      return el(
+        "span",
+        {},
+        el("button", { ...attributes, onclick: () => this.send({ do: "output", name }) }, name),
+        name !== output && el("button.versus", { ...compare, "aria-label": compare.title }, "vs"),
+      );
     };
-    return el("div.outputs", { role: "group", "aria-label": "Output" }, this.data.outputs.map(tab));
+    return el("div.outputs", { role: "group", "aria-label": "Output" }, outputs.map(tab));
   }
 
   list(key, cards) {
@@ -173,6 +212,7 @@ class Editor {
     setChildren(item, [
       this.part(`head ${card.id}`, shown, () => this.head(card, number, open)),
       card.error && this.part(`error ${card.id}`, card.error, () => el("p.error", {}, card.error)),
+      card.standIn && this.part(`stand-in ${card.id}`, card.standIn, () => this.standIn(card)),
       card.note && this.part(`note ${card.id}`, card.note, () => el("p.finding", {}, card.note)),
       card.difference?.concern && this.part(`difference ${card.id}`, card.difference, () => this.difference(card)),
       ...card.findings.map((finding) => this.part(`finding ${card.id} ${finding.rule}`, finding, () => findingNote(finding))),
@@ -249,6 +289,11 @@ class Editor {
       removable && iconButton("remove", `Delete ${card.kind}`, { onclick: (event) => event.detail < 2 && remove() }),
     );
     return head;
+  }
+
+  standIn({ id, standIn }) {
+    const swap = el("button", { onclick: () => ((this.open = id), this.draw()) }, "Swap");
+    return el("p.finding.mark.stand-in", {}, el("span", {}, el("b", {}, "Stand-in: "), standIn), swap);
   }
 
   difference({ id, difference }) {

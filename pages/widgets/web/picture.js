@@ -38,6 +38,15 @@ export default function ({ parentElement, data, setTriggerValue }) {
     event.stopPropagation();
     button.click();
   };
+  root.onstages ??= ({ detail: { stages, lane } }) => {
+    for (const part of root.querySelectorAll("[data-stage], [data-lane]")) {
+      part.classList.toggle("pointed", stages.includes(part.dataset.stage) || part.dataset.lane === lane);
+    }
+  };
   document.addEventListener("keydown", root.onanykey, true);
-  return () => document.removeEventListener("keydown", root.onanykey, true);
+  document.addEventListener("stages-pointed", root.onstages);
+  return () => {
+    document.removeEventListener("keydown", root.onanykey, true);
+    document.removeEventListener("stages-pointed", root.onstages);
+  };
 }

@@ -2,7 +2,9 @@
 
 import contextlib
 import gc
+import io
 import secrets
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -22,10 +24,21 @@ from tfdata_playground.jobs.messages import Assignment, Update
 from tfdata_playground.jobs.polling import every
 from tfdata_playground.jobs.requests import Probe, Script
 from tfdata_playground.jobs.task import Failed, Task
+from tfdata_playground.limits import MAX_PRINTED_LENGTH
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import Built, Switch
 
 LINE_SECONDS = 0.2
+
+
+class _Ending(io.TextIOBase):
+    """It keeps the last of what is written, however much that is."""
+
+    text = ""
+
+    def write(self, text: str) -> int:
+        self.text = (self.text + text)[-MAX_PRINTED_LENGTH:]
+        return len(text)
 
 
 class Session(Task):
@@ -59,12 +72,17 @@ class Session(Task):
     def load(self) -> Loaded:
         """A script is run once, however often this is called."""
         if self._loaded is None:
-            with self.reporting_lines():
+            pasted = any(isinstance(target, Script) and target.pasted for target in self._targets)
+            printed = _Ending()
+            with self.reporting_lines(), contextlib.redirect_stdout(printed if pasted else sys.stdout):
                 self._loaded = load(self._targets, self.purpose)
+            built = Built(printed=printed.text)
             if chain := self._loaded.chain:
                 self._make_rewindable(chain)
                 ends = {name: end.key for name, end in chain.ends.items()}
-                self._send(Update(built=Built(chain.infos, ends, self._loaded.diff, self.switches_of(chain))))
+                built = Built(chain.infos, ends, self._loaded.diff, self.switches_of(chain), printed.text)
+            if chain or printed.text:
+                self._send(Update(built=built))
         return self._loaded
 
     def _make_rewindable(self, chain: Chain) -> None:

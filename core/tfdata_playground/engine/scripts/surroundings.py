@@ -26,6 +26,7 @@ from tfdata_playground.jobs.requests import Script
 NOT_MAIN = "__mp_main__"
 """The name under which multiprocessing runs a script without its main part, so a spawned Pool finds its functions."""
 _OWN_KERAS = {name: module for name, module in sys.modules.items() if name.split(".")[0] == "keras"}
+PREDEFINED = {"tf": "tensorflow", "np": "numpy", "keras": "keras"}
 
 
 def module_for(script: Script, tree: ast.Module, as_main: bool) -> ModuleType:
@@ -45,6 +46,9 @@ def module_for(script: Script, tree: ast.Module, as_main: bool) -> ModuleType:
         )
     if notebook:
         vars(module).update(display=print, get_ipython=MagicMock())
+    if script.pasted:
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} & PREDEFINED.keys()
+        vars(module).update({name: importlib.import_module(PREDEFINED[name]) for name in used})
     sys.modules["__main__"] = sys.modules[NOT_MAIN] = module
     return module
 

@@ -1,0 +1,126 @@
+"""The Code side of the chain's switch: what the browser is sent, and reading what is typed there."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from pages.widgets import cards
+from pages.widgets.asking.answers import Answer
+from pages.widgets.hosting import visitor_access
+from pages.widgets.state import Typed, Visitor
+from tfdata_playground import words
+from tfdata_playground.chain_code.reading import Reading, read
+from tfdata_playground.chain_code.values import Unreadable
+from tfdata_playground.chain_code.writing import write
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.results.findings import Finding
+from tfdata_playground.subject import DocumentSubject, ScriptSubject
+from tfdata_playground.subject.opening import own_script
+
+WIDER_SIDEBAR = (
+    '@media (min-width: 1000px) { [data-testid="stSidebar"] { width: max(440px, 36vw) !important; } }'
+)
+
+
+def take_as_chain(visitor: Visitor, event: int, text: str, edited: bool) -> None:
+    """`edited` says that it began as the chain's own code. Cards that it still has then stay the same cards."""
+    now = visitor.workspace.pipeline
+    try:
+        reading = read(text, visitor_access(), now if edited else None)
+    except Unreadable as reason:
+        visitor.typed = Typed(event, text, reason)
+        return
+    pipeline = reading.pipeline.model_copy(update={"optimize": now.optimize})
+    if edited and not visitor.workspace.script:
+        visitor.replace(pipeline=pipeline)
+    else:
+        visitor.open(pipeline)
+    refused = Unreadable(visitor.notice, needs_python=False) if visitor.notice else None
+    visitor.typed = Typed(event, text, refused or replace(reading, pipeline=pipeline))
+
+
+def run_as_script(visitor: Visitor, event: int, text: str) -> None:
+    try:
+        script = own_script(visitor_access(), "", text, "", "")
+    except PlaygroundError as error:
+        visitor.typed = Typed(event, text, Unreadable(words.capitalized(str(error)), needs_python=False))
+    else:
+        visitor.open_script(script)
+        visitor.typed = Typed(event, text, script)
+
+
+def of(visitor: Visitor, answer: Answer[Any], findings: Sequence[Finding]) -> dict[str, Any]:
+    subject = answer.side.subject
+    if isinstance(subject, DocumentSubject):
+        shown = _of_document(subject, answer, findings)
+    else:
+        shown = _of_script(subject, answer, findings)
+    return shown | {"scripts": visitor_access().runs_scripts, "typed": _typed(visitor)}
+
+
+def _of_document(
+    subject: DocumentSubject, answer: Answer[Any], findings: Sequence[Finding]
+) -> dict[str, Any]:
+    code = write(subject.pipeline, subject.access, subject.program)
+    marks = [
+        {"line": number, **mark}
+        for number, node_id in enumerate(code.nodes, 1)
+        if node_id
+        for node in subject.pipeline.node(node_id).walk()
+        for mark in _marks(
+            node.id, subject.program.problems.get(node.id, ""), node.stand_in, answer, findings
+        )
+    ]
+    stages = [[node_id] if node_id else [] for node_id in code.nodes]
+    return {"text": code.text, "helpers": code.helpers, "stages": stages, "marks": marks, "editable": True}
+
+
+def _of_script(subject: ScriptSubject, answer: Answer[Any], findings: Sequence[Finding]) -> dict[str, Any]:
+    script, text = subject.script, subject.source.rstrip()
+    stages: list[list[str]] = [[] for _ in text.split("\n")]
+    marks: list[dict[str, Any]] = []
+    for stage in answer.stages:
+        if stage.spot and stage.spot.file == str(script.path) and 0 < stage.spot.line <= len(stages):
+            stages[stage.spot.line - 1].append(stage.key)
+            marks += [
+                {"line": stage.spot.line, **mark} for mark in _marks(stage.key, "", "", answer, findings)
+            ]
+    return {
+        "text": text,
+        "stages": stages,
+        "marks": marks,
+        "editable": script.pasted,
+        "printed": answer.built.printed,
+    }
+
+
+def _marks(
+    stage: str, problem: str, stand_in: str, answer: Answer[Any], findings: Sequence[Finding]
+) -> Iterator[dict[str, str]]:
+    if error := problem or cards.error_of(answer, stage):
+        yield {"tone": "error", "text": words.capitalized(error)}
+    if stand_in:
+        yield {"tone": "stand-in", "text": stand_in, "stage": stage}
+    for finding in findings:
+        if finding.stage == stage:
+            yield {"tone": finding.severity, "text": words.capitalized(finding.summary)}
+
+
+def _typed(visitor: Visitor) -> dict[str, Any] | None:
+    """What became of the code that was last given. Its remarks are dropped once the chain is another."""
+    typed = visitor.typed
+    if typed is None:
+        return None
+    outcome = typed.outcome
+    if isinstance(outcome, Unreadable):
+        problem = {"line": outcome.line, "text": str(outcome), "needsPython": outcome.needs_python}
+        return {"event": typed.event, "problem": problem}
+    found: dict[str, Any] = {"event": typed.event}
+    if (
+        isinstance(outcome, Reading)
+        and outcome.pipeline == visitor.workspace.pipeline
+        and not visitor.workspace.script
+    ):
+        found["passedOver"] = list(map(asdict, outcome.passed_over))
+        found["remarks"] = list(map(asdict, outcome.remarks))
+    return found
