@@ -1,6 +1,7 @@
 """First paint, the time from an edit to the updated page, and memory: `python -m benchmarks.edits`."""
 
 import contextlib
+import re
 import statistics
 import time
 
@@ -48,6 +49,21 @@ def time_edits(page: Page, control: Locator, read: str, first_seed: int) -> str:
         control.press("Enter")
         times.append(page.evaluate("window.measured"))
         page.wait_for_timeout(500)
+    return summary(times)
+
+
+def time_code_edits(page: Page) -> str:
+    editor, times = page.get_by_label("The chain as code"), []
+    for seed in range(900, 900 + EDITS + 2):
+        editor.fill(re.sub(r"seed=\d+", f"seed={seed}", editor.input_value()))
+        editor.evaluate(ARM, f"({PICTURE})")
+        editor.press("Control+Enter")
+        times.append(page.evaluate("window.measured"))
+        page.wait_for_timeout(500)
+    return summary(times)
+
+
+def summary(times: list[float]) -> str:
     return f"median {statistics.median(times[2:]):.0f} ms, slowest {max(times[2:]):.0f} ms"
 
 
@@ -83,6 +99,9 @@ def measure_app(page: Page) -> None:
             page.wait_for_function(PICTURE)
             result = time_edits(page, field(page, "shuffle", "seed"), PICTURE, 100 * number + 1)
             print(f"app, {label}, {name or 'build'}: {result}")
+        page.goto(app.link(NUMBERS, code=True))
+        page.wait_for_function(PICTURE)
+        print(f"app, numbers, build, as code: {time_code_edits(page)}")
         page.goto(app.link(LANDING, "timeline"))
         page.locator(".overlap").wait_for()
         print(f"app, memory after all four pages: {total_pss(app) / 1e9:.2f} GB PSS")

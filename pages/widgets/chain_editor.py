@@ -106,10 +106,7 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
     """`answer` is about the chain being edited."""
     visitor = screen.visitor
     subject = answer.side.subject
-    if isinstance(subject, ScriptSubject):
-        title = subject.script.path.name
-    else:
-        title = ""
+    title = subject.script.path.name if isinstance(subject, ScriptSubject) else ""
     looks = {"large": screen.view.presenter, "plain": screen.hides("editing")}
     data = {
         "title": f"{title} B".strip() if screen.comparing else title,

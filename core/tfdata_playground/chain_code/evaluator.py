@@ -313,7 +313,10 @@ class Evaluator:
                     and any(isinstance(v, Term) for v in held.values())
                 ):
                     raise Unreadable(
-                        f"There is no key {key!r}. The keys are {words.shorten(words.listing(list(map(repr, held))), 200)}."
+                        words.shorten(
+                            f"There is no key {key!r}. The keys are {words.listing(list(map(repr, held)))}.",
+                            300,
+                        )
                     )
                 if (
                     isinstance(held, Unknown)
@@ -552,7 +555,7 @@ def _parameters(function: Closure, call: Call) -> dict[str, Any]:
     if (len(call.args) > len(names) and not signature.vararg) or given.keys() != set(every):
         takes = words.count(len(names), "argument")
         raise Unreadable(
-            f"{words.capitalized(function.name) if function.name.startswith('the ') else function.name} takes {takes}, and gets {len(call.args)}.",
+            f"{function.name} takes {takes}, and gets {len(call.args)}.",
             needs_python=False,
         )
     if others and not signature.kwarg and others.keys() != {"training"}:

@@ -47,7 +47,7 @@ TO_PLUS_MINUS_ONE = r"\.(mobilenet|mobilenet_v2|inception_\w+|xception|resnet_v2
 """The Keras applications whose `preprocess_input` gives -1 to 1."""
 LEARNT = "It is adapted on the data above it."
 UNLESS_FLOATS, SUITED = "unless_floats", "suited"
-"""Among a card's settings, for what is known only once its input is: to leave floats alone, or to start as a new card."""
+"""Among a card's settings, for what depends on its input: to leave floats alone, or to start as a new card does."""
 
 
 def _card(kind: str, operand: Any, stand_in: str = "", **settings: Any) -> Term:

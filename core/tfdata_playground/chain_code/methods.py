@@ -39,7 +39,7 @@ PLAIN: dict[str, Signature] = {
     "ignore_errors": ((), {}),
     "prefetch": (("buffer_size",), {}),
 }
-"""The cards whose settings are the method's arguments: those that it needs, and the others with TensorFlow's defaults."""
+"""The cards whose settings are the method's arguments: the required ones, and the others with their defaults."""
 PARALLEL = {"num_parallel_calls": None, "deterministic": None}
 APPLIED = {"dense_to_ragged_batch": "ragged_batch"}
 """Older names in `tf.data.experimental`, for `apply`."""

@@ -76,7 +76,8 @@ def is_read_as(expression: str, inputs: Sequence[str], node: Node, flow: Flow, a
         graph.drafts.append(Draft("range", {}, (), 0, flow, flow=flow))
         reader.evaluator.names[name] = Data(0)
     try:
-        data = reader.evaluator.value(ast.parse(expression, mode="eval").body, reader.evaluator.names)
+        with np.errstate(all="ignore"):
+            data = reader.evaluator.value(ast.parse(expression, mode="eval").body, reader.evaluator.names)
     except (Unreadable, RecursionError):
         return False
 

@@ -29,7 +29,7 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
         by_row = [lane.spans[np.minimum(lane.rows, MAX_ROWS - 1) == row] for row in range(rows)]
         colour = palette.stage_colour(lane.name) if lane.stages else palette.STEP
         traces.append(bars(lane.name, by_row, top, depth, colour))
-        traces[-1].meta = list(lane.stages)  # pointing at a line of code lights its lane
+        traces[-1]["meta"] = list(lane.stages)  # pointing at a line of code lights its lane
         ticks[top + depth / 2] = f"{lane.name} · {words.duration(lane.work)}"
         top += depth + 0.15
     divide = top + 0.1
