@@ -13,14 +13,14 @@ from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.figures.findings import finding_html, rules_html
-from tfdata_playground.pipeline import naming
+from tfdata_playground.pipeline import naming, tabs
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
 from tfdata_playground.results import doctor_report
 from tfdata_playground.results.findings import Diagnosis, Finding
 from tfdata_playground.subject import DocumentSubject, Editable
 
 MISTAKES = ("Photos: augment, then cache", "Photos: a split that leaks", "Photos: shuffle, then cache")
-TABS = ("Findings", "What it costs")
+TABS = tabs.TABS["Doctor"]
 
 
 def ask(asker: Asker) -> Draw:

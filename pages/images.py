@@ -16,16 +16,17 @@ from pages.widgets.state import Visitor
 from tfdata_playground import words
 from tfdata_playground.analysis import picture_verdicts as verdicts
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.figures.grid import grid_html
-from tfdata_playground.figures.sheets import batches_html, variations_html
+from tfdata_playground.figures.pictures.grid import grid_html
+from tfdata_playground.figures.pictures.sheets import batches_html, variations_html
 from tfdata_playground.jobs.requests import Probe
+from tfdata_playground.pipeline import tabs
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.results.findings import Diagnosis
 from tfdata_playground.results.probes import Batches, Pictures
 from tfdata_playground.results.specs import MODEL
 from tfdata_playground.subject.dials import moving_boxes
 
-BY_STAGE, BATCH, VARIATIONS, STRENGTH = TABS = ("By stage", "Batch", "Variations", "Strength")
+BY_STAGE, BATCH, VARIATIONS, STRENGTH = TABS = tabs.TABS["Images"]
 SHARED_DRAW = "batch-shared-random"
 Checks = dict[str, Reply[Diagnosis]]
 """By side: the Doctor's test of whether a batch shares one draw, where a stage augments batches."""

@@ -19,13 +19,13 @@ from tfdata_playground.analysis.shuffle import verdict
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.mixing import film_html, quality_html
 from tfdata_playground.figures.shuffle import order_html
-from tfdata_playground.pipeline import edits
+from tfdata_playground.pipeline import edits, tabs
 from tfdata_playground.results.probes import BufferRun, Order
 from tfdata_playground.subject import DocumentSubject
 
 SIZES = (1, 2, 4, 8, 16, 32, 64, 150, 300, 1000, 3000, 10_000)
 CYCLES = (1, 2, 4, 8, 16, 32)
-TABS = ("Order", "Watch", "Quality", "Size it")
+TABS = tabs.TABS["Shuffle"]
 
 
 def ask(asker: Asker) -> Draw:

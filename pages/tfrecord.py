@@ -7,10 +7,11 @@ import streamlit as st
 from pages.widgets.asking.asker import Asker
 from pages.widgets.records import damage, example, inside, opening, parsing, shards
 from pages.widgets.screen import Draw, Screen
+from tfdata_playground.pipeline import tabs
 
 OF_FILES = {"Look inside": inside.ask, "Parse": parsing.ask, "Damage": damage.ask}
 OTHERS = {"Write": shards.ask, "Build an Example": example.ask}
-TABS = (*OF_FILES, *OTHERS)
+TABS = tabs.TABS["TFRecord"]
 
 
 def ask(asker: Asker) -> Draw:

@@ -12,10 +12,11 @@ from pages.widgets.screen import Draw, Screen
 from pages.widgets.timing import comparisons, controls, details, overlap, recorded, service, what_if
 from tfdata_playground import server
 from tfdata_playground.analysis.overlap import matching_step_ms
+from tfdata_playground.pipeline import tabs
 from tfdata_playground.results.timings import Timeline
 from tfdata_playground.subject import RunSettings
 
-TABS = ("Overlap", "Detail", "What if", "Tune", "Ladder", "Service", "Open a profile")
+TABS = tabs.TABS["Timeline"]
 
 
 def ask(asker: Asker) -> Draw:

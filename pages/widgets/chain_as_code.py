@@ -17,9 +17,10 @@ from tfdata_playground.results.findings import Finding
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 from tfdata_playground.subject.opening import own_script
 
-WIDER_SIDEBAR = (
-    '@media (min-width: 1000px) { [data-testid="stSidebar"] { width: max(440px, 36vw) !important; } }'
-)
+WIDER_SIDEBAR = """
+@media (min-width: 1000px) { [data-testid="stSidebar"] { width: max(440px, 36vw) !important; } }
+@media (max-width: 1650px) { [data-testid="stApp"] .st-key-header { position: static; margin-bottom: 0.5rem; } }
+"""
 
 
 def take_as_chain(visitor: Visitor, event: int, text: str, edited: bool) -> None:

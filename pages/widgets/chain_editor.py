@@ -12,6 +12,7 @@ from pages.widgets.components import chain_component, style
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor
+from pages.widgets.teaching import lesson, memory
 from tfdata_playground.analysis.reordering import moved
 from tfdata_playground.changes import Move, Place, Remove, Set
 from tfdata_playground.errors import PlaygroundError
@@ -64,6 +65,10 @@ def _apply(visitor: Visitor, event: dict[str, Any]) -> None:
             chain_as_code.take_as_chain(visitor, event["number"], text, edited)
         case {"do": "run", "text": str(text)}:
             chain_as_code.run_as_script(visitor, event["number"], text)
+        case {"do": "lesson", "choice": str(choice)}:
+            lesson.choose(visitor, choice)
+        case {"do": "remember", "progress": str(progress), "demo": str(demo)}:
+            memory.recall(visitor, progress, demo)
         case {"do": "close"}:
             visitor.open_script(None)
         case {"do": "undo"}:
@@ -121,6 +126,8 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
         "differing": sorted(screen.differing(answer.side) | welcome.changed_stages(visitor)),
         "outcomes": _outcomes(screen, answer),
         "scene": [screen.view.lesson, screen.view.lesson_step],
+        "inLesson": screen.lesson is not None,
+        "memory": memory.of(visitor),
         "look": " ".join(name for name, wanted in looks.items() if wanted),
         "optimize": visitor.workspace.pipeline.optimize,
         "canUndo": bool(visitor.past),

@@ -24,7 +24,9 @@ def picture_component() -> Callable[..., Any]:
 
 @cache
 def chain_component() -> Callable[..., Any]:
-    script = asset("dom.js") + asset("form.js", "menu.js", "drag.js", "code.js", "chain.js", folder=WEB)
+    script = asset("dom.js") + asset(
+        "form.js", "menu.js", "drag.js", "code.js", "memory.js", "chain.js", folder=WEB
+    )
     return st.components.v2.component("chain", css=asset("chain.css", "code.css", folder=WEB), js=script)
 
 
@@ -37,7 +39,7 @@ def picture(html: Markup, key: str, stale: bool, on_choose: Callable[[str], None
     """Show HTML from `figures`. A click on an element follows it."""
 
     def choose() -> None:
-        if isinstance(chosen := st.session_state[key].get("choose"), str):
+        if isinstance(chosen := st.session_state.get(key, {}).get("choose"), str):
             (on_choose or _follow)(chosen)
 
     report.note(view_html(html, stale))

@@ -15,9 +15,7 @@ from pages.widgets import (
     components,
     header,
     hosting,
-    lesson,
     open_scripts,
-    presenter,
     report,
     script_bar,
     text,
@@ -29,12 +27,14 @@ from pages.widgets.asking import card_findings
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state import Visitor, visitor
+from pages.widgets.teaching import exporting, lesson, presenter
 from tfdata_playground import server, words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.assets import asset
 from tfdata_playground.figures.report import Block
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.jobs.requests import Diagnose
+from tfdata_playground.lessons import demo
 from tfdata_playground.subject import DocumentSubject
 
 POLL_SECONDS = 0.3
@@ -56,10 +56,10 @@ def run(pages: Mapping[str, Page]) -> None:
         for title, ask in pages.items()
     }
     page = st.navigation(list(entries.values()), position="top")
-    wanted, who.page = who.page, None
-    if wanted and wanted != page.title:
+    if who.page and who.page != page.title:
         who.changed = True  # the address still holds the step before
-        st.switch_page(entries[wanted])
+        st.switch_page(entries[who.page])
+    who.page = None
     components.style(asset("page.css") + presenter.style(who.workspace.view))
     page.run()
 
@@ -78,6 +78,7 @@ def _show(title: str, ask: Page) -> None:
             text.headline(notice, "error")
         if who.remark:
             text.note(who.remark)
+        exporting.note(who)
         welcome.draw(screen)
         script_bar.draw(screen)
     panel = st.container()
@@ -86,8 +87,10 @@ def _show(title: str, ask: Page) -> None:
 
     if screen.lesson:
         draw_panel = lesson.ask(asker, screen.lesson)
-        with panel:
+        above: list[Block] = []
+        with panel, report.recording(above):
             draw_panel(screen)
+        drawn[:0] = above
 
     answer = asker.for_cards()
     script_bar.watch(who, answer)
@@ -105,6 +108,8 @@ def _show(title: str, ask: Page) -> None:
             _poll(job, with_progress, job.result, len(job.stages), time.monotonic())
     elif card_findings.wanted(asker, answer):
         _await_doctor(who, asker.diagnosis, time.monotonic())
+    if not asker.awaited:
+        exporting.go_on(screen, title, drawn)
 
 
 def _ask(who: Visitor, ask: Page) -> tuple[Asker, Draw]:
@@ -125,7 +130,7 @@ def _draw_nothing(_: Screen) -> None:
 
 def _missing(screen: Screen) -> str:
     """What the link that was opened could not bring along."""
-    if screen.view.lesson and not screen.lesson:
+    if screen.view.lesson not in ("", demo.NAME) and not screen.lesson:
         return f"The link is a step of the lesson {screen.view.lesson}, which this server does not have."
     failed = any(each.failure and isinstance(each.side.subject, DocumentSubject) for each in screen.answers)
     if failed and (needed := [path for path in screen.visitor.linked_files if not _is_here(path)]):

@@ -14,6 +14,7 @@ from pages.widgets.state import Visitor
 from tfdata_playground.jobs.requests import R
 from tfdata_playground.lessons.lesson_file import Lesson
 from tfdata_playground.pipeline.links import View
+from tfdata_playground.pipeline.tabs import open_tab
 
 LOWEST_CHART, LESSON_PANEL, LARGE_TYPE = 260, 110, 50
 """In pixels: the least that a main chart needs, and what the other two take from it."""
@@ -67,19 +68,10 @@ class Screen:
 
     def tabs(self, names: Sequence[str]) -> AbstractContextManager[Any]:
         """The place of the open one. Which one that is goes into the link."""
-        name = open_tab(self.view, names)
+        name = open_tab(self.view.tab, names)
         places = st.tabs(names, **bound(f"tab {names[0]}", name, lambda tab: self.visitor.look(tab=tab)))
         return places[names.index(name)]
 
 
 Draw = Callable[[Screen], None]
 """What a page's `ask` returns: its drawing, which already holds the answers that it needs."""
-
-
-FORMER_TABS = {"Stages": "Detail", "Look inside": "Detail"}
-"""What the Timeline's tabs are called in stored links."""
-
-
-def open_tab(view: View, names: Sequence[str]) -> str:
-    wanted = view.tab if view.tab in names else FORMER_TABS.get(view.tab, "")
-    return wanted if wanted in names else names[0]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from pages.widgets import presenter
 from pages.widgets.screen import Screen
+from pages.widgets.teaching import presenter, slides
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.report import Block, report_html
@@ -22,6 +22,7 @@ def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
     workspace = workspace.model_copy(update={"view": workspace.view.model_copy(update={"welcome": False})})
     subject = screen.current.subject
     with st.popover("Share", icon=":material/link:"), st.container(gap="xsmall", width=460):
+        slides.offer_adding(screen, page)
         sentences = ["This link holds the chain, the comparison, the page and its settings."]
         if needed := links.files_needed(workspace):
             sentences.append(f"It cannot carry {words.listing(needed)}: whoever opens it needs that too.")
@@ -45,7 +46,7 @@ def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
             )
             if isinstance(subject, DocumentSubject):
                 st.download_button(
-                    "The chain as a notebook",
+                    f"{'Chain B' if screen.comparing else 'The chain'} as a notebook",
                     lambda: notebook(subject.pipeline, subject.program),
                     "pipeline.ipynb",
                     "application/x-ipynb+json",

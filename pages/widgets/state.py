@@ -1,5 +1,6 @@
 """One visitor's workspace: its history, and its copy in the URL."""
 
+import contextlib
 import dataclasses
 import secrets
 from collections.abc import Callable
@@ -16,10 +17,13 @@ from tfdata_playground.chain_code.reading import Reading
 from tfdata_playground.chain_code.values import Unreadable
 from tfdata_playground.changes import Change, extended
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.figures.report import Slide
 from tfdata_playground.jobs.queues import Job, Lane
 from tfdata_playground.jobs.requests import Diagnose, ReadProfile, Request, Script, SurveyOrders
+from tfdata_playground.lessons import demo
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson
+from tfdata_playground.lessons.progress import Progress
 from tfdata_playground.lessons.rehearsal import Rehearsal
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 from tfdata_playground.pipeline import links
@@ -74,6 +78,18 @@ class Typed:
 
 
 @dataclass
+class Export:
+    """A demo's steps as they are drawn, one after another."""
+
+    demo: Lesson
+    slides: list[Slide] = field(default_factory=list)
+
+    @property
+    def done(self) -> bool:
+        return len(self.slides) == len(self.demo.steps)
+
+
+@dataclass
 class Visitor:
     id: str = field(default_factory=secrets.token_hex)
     workspace: Desk = field(
@@ -121,10 +137,14 @@ class Visitor:
     """By the type of the request, and whether it was about A."""
     page: str | None = None
     """The page to go to."""
-    guesses: dict[tuple[str, int], int] = field(default_factory=dict)
-    """By lesson and scene."""
-    repaired: set[str] = field(default_factory=set)
+    progress: Progress = field(default_factory=Progress)
+    before_lesson: Desk | None = None
+    demo: Lesson | None = None
+    demo_file: str = ""
+    earlier_demos: list[Lesson | None] = field(default_factory=list)
+    edited_slide: int | None = None
     rehearsal: Rehearsal | None = None
+    export: Export | None = None
     typed: Typed | None = None
     """The code that was last given to be read."""
 
@@ -175,12 +195,47 @@ class Visitor:
         """Go to a lesson's step: its chains, its settings and its page."""
         scene = lesson.steps[index].scene
         now = self.workspace.view
+        if not now.lesson:
+            self.before_lesson = self.workspace
+            link = links.encode(self.workspace)
+            self.progress.own_chain = link if len(link) <= MAX_ADDRESS_LENGTH else ""
+        if name != demo.NAME:
+            self.progress.place = name, index
         kept = {"presenter": now.presenter, "hidden": now.hidden, "lesson": name, "lesson_step": index}
         shown = dict(scene.workspace) | {"view": scene.workspace.view.model_copy(update=kept)}
         self.replace(**shown, script=SCRIPTS.get(scene.script), pinned_script=None)
         self.page = scene.page
         self.last_shown.clear()
         self.overlap = OverlapMemory()
+
+    def leave_lesson(self) -> None:
+        """Bring back what was on screen before it. Undo then gives the lesson's chain."""
+        now, own = self.workspace.view, self.before_lesson
+        if own is None and self.progress.own_chain:
+            with contextlib.suppress(PlaygroundError):
+                own = Desk(**dict(links.decode(self.progress.own_chain)))
+        if own:
+            self.replace(**dict(own))
+            self.last_shown.clear()
+            self.overlap = OverlapMemory()
+        self.look(lesson="", lesson_step=0, presenter=now.presenter, hidden=now.hidden)
+        self.before_lesson, self.progress.own_chain = None, ""
+
+    def set_demo(self, lesson: Lesson | None) -> None:
+        self.earlier_demos = [*self.earlier_demos[-HISTORY:], self.demo]
+        self.demo, self.demo_file = lesson, demo.as_file(lesson)
+        self.edited_slide = self.export = None
+        self.notice = self.remark = ""
+
+    @property
+    def lessons(self) -> dict[str, Lesson]:
+        found = course(server.current().settings.lessons).lessons
+        return {**found, demo.NAME: self.demo} if self.demo else found
+
+    def lesson_of(self, view: View) -> Lesson | None:
+        """`None` also if a link names a lesson or a step that is not here."""
+        lesson = self.lessons.get(view.lesson) if view.lesson else None
+        return lesson if lesson and view.lesson_step < len(lesson.steps) else None
 
     def open_script(self, script: Script | None) -> None:
         self._open(script=script)
@@ -313,7 +368,11 @@ class Visitor:
         if link is not None and link != self.link and not self.changed:
             try:
                 workspace = links.decode(link)
-                self.replace(**dict(workspace), script=_script_of_lesson(workspace.view), pinned_script=None)
+                lesson = self.lesson_of(workspace.view)
+                script = (
+                    SCRIPTS.get(lesson.steps[workspace.view.lesson_step].scene.script) if lesson else None
+                )
+                self.replace(**dict(workspace), script=script, pinned_script=None)
                 if not self.runs:
                     self.past = []
                 self.linked_files = links.files_needed(workspace)
@@ -360,17 +419,6 @@ class Visitor:
         self.notice = self.remark = ""
         self.damaged_link = False
         self.linked_files = []
-
-
-def current_lesson(view: View) -> Lesson | None:
-    """`None` also if a link names a lesson or a step that this server does not have."""
-    lesson = course(server.current().settings.lessons).lessons.get(view.lesson) if view.lesson else None
-    return lesson if lesson and view.lesson_step < len(lesson.steps) else None
-
-
-def _script_of_lesson(view: View) -> Script | None:
-    lesson = current_lesson(view)
-    return SCRIPTS.get(lesson.steps[view.lesson_step].scene.script) if lesson else None
 
 
 def visitor() -> Visitor:

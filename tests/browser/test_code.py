@@ -63,7 +63,7 @@ def test_a_tutorial_is_pasted_onto_the_page_and_two_of_its_datasets_are_compared
     expect(page.get_by_role("button", name="as a script")).to_have_count(0)
     page.get_by_role("button", name="Compare large with small").click()
     expect(headline(page)).to_contain_text(["3 batches of 48", "36 batches of 4"])
-    page.get_by_role("button", name="Swap").first.click()
+    page.get_by_role("button", name="Replace").first.click()
     expect(card(page, "sample")).to_contain_text("Stand-in: Sample photos stand in for paths and labels.")
     expect(card(page, "sample").locator(".form")).to_be_visible()
 

@@ -23,7 +23,7 @@ def contents(dataset):
     import tensorflow as tf
 
     def plain(tensor):
-        return tensor.dtype.name, tensor.numpy().tolist()
+        return tensor.dtype.name, np.asarray(tensor).tolist()
 
     return repr([tf.nest.map_structure(plain, each) for each in dataset.take(MOST)])
 
@@ -113,8 +113,8 @@ SOURCES = ["range(14)", "range(20, 3, -2)", "from_tensor_slices(np.arange(12) * 
 def test_random_code_gives_the_elements_of_running_it(tmp_path_factory, source, calls, chained):
     import tensorflow as tf
 
-    steps = ["." + call for call in calls] if chained else [f"\nds = ds.{call}" for call in calls]
-    code = f"SIZE = 3\ndef swap(a, b):\n    return b, a\nds = tf.data.Dataset.{source}{''.join(steps)}\n"
+    steps = [f"\n.{call}" if chained else f")\nds = (ds.{call}" for call in calls]
+    code = f"SIZE = 3\ndef swap(a, b):\n    return b, a\nds = (tf.data.Dataset.{source}{''.join(steps)})\n"
     path = tmp_path_factory.mktemp("code") / "snippet.py"
     path.write_text(code)
     pipeline = read(code).pipeline

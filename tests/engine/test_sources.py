@@ -232,11 +232,10 @@ def test_the_exported_code_reads_awkward_images_as_the_app_does(engine):
 )
 def test_public_tfrecords_open_without_a_flag(engine, name, count):
     pipeline = starter(str(SHARED / "files" / "records" / name), ANYWHERE)
-    assert (
-        sum(
-            engine.elements(
-                appended(pipeline, stage("batch", batch_size=999), stage("map", expression="len(x)"))
-            )
-        )
-        == count
+    counted = appended(
+        pipeline,
+        stage("map", expression="1"),
+        stage("batch", batch_size=999),
+        stage("map", expression="len(x)"),
     )
+    assert sum(engine.elements(counted)) == count

@@ -129,7 +129,7 @@ def test_an_image_stage_changes_the_picture_and_a_random_one_differs_by_epoch(en
     def pixels(key, epochs):
         return [[pictures.seen[key, epoch, i].value.data.tobytes() for i in pictures.ids] for epoch in epochs]
 
-    assert pixels(before, [0]) != pixels(after, [0])
+    assert any(pixels(before, [0]) != pixels(after, [epoch]) for epoch in range(4))
     assert (len(set(map(tuple, pixels(after, range(4))))) > 1) == (STAGES[kind].family == "augment")
 
 

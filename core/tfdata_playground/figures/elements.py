@@ -13,7 +13,7 @@ from tfdata_playground.analysis.pictures import range_fault
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.figures.markup import NO_HTML, fill, fill_rows, join
 from tfdata_playground.figures.palette import class_colours
-from tfdata_playground.figures.thumbnails import thumbnail
+from tfdata_playground.figures.pictures.thumbnails import thumbnail
 from tfdata_playground.results.ids import related
 from tfdata_playground.results.probes import Element, Example, Value
 from tfdata_playground.results.specs import StageInfo, leaves

@@ -9,8 +9,8 @@ from tfdata_playground.doctor.rule import Rule
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.figures.markup import NO_HTML, join
 from tfdata_playground.figures.palette import CLASSES
+from tfdata_playground.figures.pictures.thumbnails import thumbnail
 from tfdata_playground.figures.tables import bars_html, figure_html
-from tfdata_playground.figures.thumbnails import thumbnail
 from tfdata_playground.results import doctor_report
 from tfdata_playground.results.findings import SEVERITIES, Bars, Cell, Diagnosis, Exhibit, Finding
 

@@ -7,29 +7,43 @@ from markupsafe import Markup
 
 from tfdata_playground.figures.markup import NO_HTML, join
 from tfdata_playground.figures.palette import stage_colour
-from tfdata_playground.lessons.claims import Claim, Outcome
-from tfdata_playground.lessons.course import TOUR, Guide
-from tfdata_playground.lessons.lesson_file import Lesson, Step
+from tfdata_playground.lessons.claims import Outcome
+from tfdata_playground.lessons.course import TOURS, Guide
+from tfdata_playground.lessons.judging import Check
+from tfdata_playground.lessons.lesson_file import Lesson, Scene, Step
+from tfdata_playground.pipeline import naming
+from tfdata_playground.pipeline.tabs import TABS, open_tab
 
-Checks = Sequence[tuple[Claim, Outcome | None]]
-"""A claim has no outcome while its run goes on."""
+Checks = Sequence[Check]
 MARKS = {"running": "…", "holds": "✓", "fails": "✗"}
 QUIET = Markup('class="quiet"')
 
 
-def panel_html(lesson: Lesson, index: int, guess: int | None, checks: Checks, edited: bool) -> Markup:
+def panel_html(
+    lesson: Lesson,
+    index: int,
+    guess: int | None,
+    checks: Checks,
+    edited: bool,
+    *,
+    shown: bool = False,
+    own: bool = False,
+) -> Markup:
+    """`shown` says that the solution was asked for, and `own` that the lesson is the visitor's demo."""
     step = lesson.steps[index]
     solved = bool(step.scene.task) and all(outcome and outcome.holds for _, outcome in checks)
     tools = []
     if edited:
-        tools.append(_button("reset", "Undo my edits", QUIET))
+        tools.append(_step("reset", "Undo my edits", QUIET))
+    if edited and own and not step.scene.task:
+        tools.append(_step("keep", "Keep them in this slide", QUIET))
     if step.scene.task and not solved:
-        tools.append(_button("solve", "Show a solution", QUIET))
+        tools.append(_step("solve", "Show a solution", QUIET))
     tools += _navigation(index, len(lesson.steps))
     title = Markup("<h2>{} <small>{} of {}</small></h2>").format(
         _prose(lesson.title), index + 1, len(lesson.steps)
     )
-    body = _question(step) if step.asking else _explanation(step, guess, solved) + _checks(checks)
+    body = _question(step) if step.asking else _explanation(step, guess, solved, shown) + _checks(checks)
     return Markup(
         '<section class="{kind}" aria-label="Lesson"><header>{title}{tools}</header>{body}</section>'
     ).format(kind="lesson solved" if solved else "lesson", title=title, tools=join(tools), body=body)
@@ -46,15 +60,18 @@ def _button(choice: str, label: str | Markup, attributes: Markup = NO_HTML) -> M
     return Markup('<button data-choose="{}" {}>{}</button>').format(choice, attributes, label)
 
 
+def _step(choice: str, label: str | Markup, attributes: Markup = NO_HTML) -> Markup:
+    """A button of the panel. It goes the same way as a key, so that none is lost while a page changes."""
+    return Markup('<button data-lesson="{}" {}>{}</button>').format(choice, attributes, label)
+
+
 def _navigation(index: int, steps: int) -> list[Markup]:
-    back = Markup('data-keys="ArrowLeft PageUp"')
-    if index == 0:
-        back += Markup(" disabled")
+    back = Markup("disabled") if index == 0 else NO_HTML
     onward = "Finish" if index + 1 == steps else "Next →"
     return [
-        _button("back", "← Back", back),
-        _button("next", onward, Markup('class="main" data-keys="ArrowRight PageDown"')),
-        _button("leave", "×", Markup('class="quiet" aria-label="Leave the lesson" title="Leave the lesson"')),
+        _step("back", "← Back", back),
+        _step("next", onward, Markup('class="main"')),
+        _step("leave", "×", Markup('class="quiet" aria-label="Leave the lesson" title="Leave the lesson"')),
     ]
 
 
@@ -62,38 +79,42 @@ def _question(step: Step) -> Markup:
     options = []
     for number, option in enumerate(step.scene.options, 1):
         label = Markup("<kbd>{}</kbd>{}").format(number, _prose(option))
-        options.append(_button(f"guess {number}", label, Markup('data-keys="{}"').format(number)))
+        options.append(_step(f"guess {number}", label))
     return Markup(
         '<p class="ask">{ask}</p><div class="options">{options}</div>'
         "<small>Read the chain and predict. The {page} page then runs it.</small>"
     ).format(ask=_prose(step.scene.ask), options=join(options), page=step.scene.page)
 
 
-def _explanation(step: Step, guess: int | None, solved: bool) -> Markup:
+def _explanation(step: Step, guess: int | None, solved: bool, shown: bool) -> Markup:
     scene = step.scene
     if scene.task and solved:
-        return Markup("<p><b>Repaired.</b> {}</p>").format(_prose(scene.say))
+        return Markup("<p><b>{}</b> {}</p>").format(
+            "This is a solution." if shown else "Repaired.", _prose(scene.say)
+        )
     if scene.task:
         return Markup("<p><b>Repair it.</b> {}</p>").format(_prose(scene.task))
     if not scene.ask:
         return Markup("<p>{}</p>").format(_prose(scene.say))
-    verdict = ""
-    if guess is not None:
-        verdict = "Right: " if guess == scene.answer else "Not quite: "
-    answer = scene.options[scene.answer - 1].removesuffix(".")
-    return Markup("<p><b>{}{}.</b> {}</p>").format(verdict, _prose(answer), _prose(scene.say))
+    options = [_prose(option.removesuffix(".")) for option in scene.options]
+    wrong = guess is not None and guess != scene.answer and 1 <= guess <= len(options)
+    guessed = Markup("You chose “{}”. ").format(options[guess - 1]) if guess and wrong else NO_HTML
+    verdict = "Right" if guess == scene.answer else "The answer"
+    return Markup("<p>{}<b>{}: {}.</b> {}</p>").format(
+        guessed, verdict, options[scene.answer - 1], _prose(scene.say)
+    )
 
 
 def _checks(checks: Checks) -> Markup:
     if not checks:
         return NO_HTML
-    items = join(_check(claim, outcome) for claim, outcome in checks)
+    items = join(_check(*check) for check in checks)
     return Markup('<ul class="checks"><li><small>Checked by running it:</small></li>{}</ul>').format(items)
 
 
-def _check(claim: Claim, outcome: Outcome | None) -> Markup:
+def _check(sentence: str, outcome: Outcome | None) -> Markup:
     state = "running"
-    text = _prose(claim.sentence)
+    text = _prose(sentence)
     if outcome is not None:
         state = "holds" if outcome.holds else "fails"
         if outcome.measured:
@@ -104,7 +125,7 @@ def _check(claim: Claim, outcome: Outcome | None) -> Markup:
 
 
 def list_html(lessons: Mapping[str, Lesson], repaired: Container[str]) -> Markup:
-    names = [name for name in lessons if name != TOUR]
+    names = [name for name in lessons if name not in TOURS]
     cards = []
     for number, name in enumerate(names, 1):
         label = Markup("<b>{number}. {title}{tick}</b><span>{summary}</span>").format(
@@ -115,6 +136,49 @@ def list_html(lessons: Mapping[str, Lesson], repaired: Container[str]) -> Markup
         )
         cards.append(_button(f"{name}:1", label))
     return Markup('<div class="course">{}</div>').format(join(cards))
+
+
+def strip_html(demo: Lesson, edited: int | None) -> Markup:
+    """`edited` is the place, from 0, of the slide whose form is open."""
+    slides = (
+        _slide(scene, place, len(demo.scenes), place == edited) for place, scene in enumerate(demo.scenes)
+    )
+    return Markup('<ol class="strip">{}</ol>').format(join(slides))
+
+
+def _slide(scene: Scene, place: int, count: int, edited: bool) -> Markup:
+    shown = scene.workspace
+    tab = open_tab(shown.view.tab, TABS[scene.page])
+    stages = [node.kind for node in shown.pipeline.chain(shown.view.output) if node.enabled]
+    bars = join(Markup('<i style="background: {}"></i>').format(stage_colour(kind)) for kind in stages[:30])
+    kind = "a repair" if scene.task else "a question" if scene.ask else ""
+    facts = " · ".join(filter(None, ["A and B" if shown.pinned else "", kind, f"{scene.length:g} min"]))
+    label = Markup(
+        '<b>{}. {}</b><span class="stages" title="{}">{}</span><span class="said">{}</span><small>{}</small>'
+    ).format(
+        place + 1,
+        f"{scene.page}: {tab}" if tab else scene.page,
+        naming.summary(shown.pipeline, shown.view.output),
+        bars,
+        _prose(scene.ask or scene.task or scene.say),
+        facts,
+    )
+
+    def tool(action: str, sign: str, name: str, possible: bool = True) -> Markup:
+        attributes = Markup('aria-label="{0}" title="{0}" {1}').format(
+            name.format(place + 1), "" if possible else "disabled"
+        )
+        return _button(f"{action} {place}", sign, attributes)
+
+    tools = [
+        tool("earlier", "←", "Move slide {} earlier", place > 0),
+        tool("later", "→", "Move slide {} later", place + 1 < count),
+        tool("edit", "Edit", "Edit slide {}"),
+        tool("delete", "Delete", "Delete slide {}"),
+    ]
+    return Markup('<li class="{}">{}<div>{}</div></li>').format(
+        "edited" * edited, _button(f"show {place}", label, Markup('class="slide"')), join(tools)
+    )
 
 
 def guide_html(guide: Guide) -> Markup:

@@ -10,8 +10,8 @@ from tfdata_playground.figures.elements import class_name
 from tfdata_playground.figures.hexview import hex_html
 from tfdata_playground.figures.markup import NO_HTML, fill_rows, join
 from tfdata_playground.figures.palette import CLASSES, class_colours, ink_on
+from tfdata_playground.figures.pictures.thumbnails import thumbnail
 from tfdata_playground.figures.tables import bars_html, figure_html, legend_html, rungs_html, table_html
-from tfdata_playground.figures.thumbnails import thumbnail
 from tfdata_playground.reports import record_summaries
 from tfdata_playground.results.findings import Bars
 from tfdata_playground.results.records import Parsed, ParseTrial, Written, WrittenShard

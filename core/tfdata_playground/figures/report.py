@@ -1,14 +1,16 @@
 """HTML and charts as one file that opens offline."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
 import plotly.graph_objects as go
 import plotly.io
+import plotly.offline
 from markupsafe import Markup, escape
 
 from tfdata_playground.figures.assets import PICTURE_SCRIPTS, PICTURE_STYLES, asset
-from tfdata_playground.figures.markup import join
+from tfdata_playground.figures.markup import NO_HTML, join
 
 Block = tuple[str, Markup | go.Figure]
 """The column that it stands in, or "" for the full width, and then HTML or a chart."""
@@ -26,46 +28,70 @@ pre.source { padding: 0.8rem; overflow-x: auto; background: #f5f6f8; font-size: 
 """
 
 
+@dataclass(frozen=True)
+class Slide:
+    """One step of a lesson, as it was drawn."""
+
+    chain: str
+    """As code."""
+    drawn: Sequence[Block]
+
+
 def report_html(title: str, drawn: Sequence[Block], sources: Mapping[str, str]) -> Markup:
     """A heading, what was drawn, and then for each column the code that ran."""
     blocks = [("", Markup("<h1>{}</h1>").format(title)), *drawn]
     blocks += [("", Markup("<h2>The code that ran</h2>"))] if sources else []
-    blocks += [
-        (column, Markup('<pre class="source">{}</pre>').format(code)) for column, code in sources.items()
-    ]
-    style = STYLE + asset("page.css", *PICTURE_STYLES)
-    script = asset(*PICTURE_SCRIPTS) + 'document.querySelectorAll(".film").forEach(playFilm);'
+    blocks += [(column, _source(code)) for column, code in sources.items()]
+    script = 'document.querySelectorAll(".film").forEach(playFilm);'
     script += 'document.querySelectorAll(".overlap").forEach(playOverlap);'
-    has_library = False
+    return _file(title, blocks, _body(blocks), "[data-lesson]:not(.options *) { display: none }", script)
+
+
+def slides_html(title: str, slides: Sequence[Slide]) -> Markup:
+    """It shows one at a time, and the arrow keys go on and back."""
+    section = Markup('<section class="step" hidden><aside>{}</aside><main>{}</main></section>')
+    body = join(section.format(_source(slide.chain), _body(slide.drawn)) for slide in slides)
+    blocks = [block for slide in slides for block in slide.drawn]
+    return _file(title, blocks, body, asset("slides.css"), asset("slides.js"))
+
+
+def _source(code: str) -> Markup:
+    return Markup('<pre class="source">{}</pre>').format(code) if code else NO_HTML
+
+
+def _body(blocks: Sequence[Block]) -> Markup:
     body = []
     for in_columns, group in groupby(blocks, key=lambda block: bool(block[0])):
         columns: dict[str, list[Markup]] = {}
         for column, content in sorted(group, key=lambda block: block[0]):
-            if isinstance(content, str):
-                html = escape(content)
-            else:
-                html = _chart(content, with_library=not has_library)
-                has_library = True
-            columns.setdefault(column, []).append(html)
+            columns.setdefault(column, []).append(
+                escape(content) if isinstance(content, str) else _chart(content)
+            )
         if in_columns:
             divs = join(Markup("<div>{}</div>").format(join(parts)) for parts in columns.values())
             body.append(Markup('<div class="columns">{}</div>').format(divs))
         else:
             body += columns[""]
+    return join(body)
+
+
+def _file(title: str, blocks: Sequence[Block], body: Markup, style: str, script: str) -> Markup:
+    has_charts = not all(isinstance(content, str) for _, content in blocks)
     return Markup(
         '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title>'
-        "<style>{style}</style>\n{body}\n<script>{script}</script></html>\n"
+        "<style>{style}</style><script>{library}</script>\n{body}\n<script>{script}</script></html>\n"
     ).format(
         title=title,
-        style=Markup(style),  # noqa: S704 - the app's own CSS
-        body=join(body),
-        script=Markup(script),  # noqa: S704 - the app's own JavaScript
+        style=Markup(STYLE + asset("page.css", *PICTURE_STYLES) + style),  # noqa: S704 - the app's own CSS
+        library=Markup(plotly.offline.get_plotlyjs() if has_charts else ""),  # noqa: S704 - Plotly's own
+        body=body,
+        script=Markup(asset(*PICTURE_SCRIPTS) + script),  # noqa: S704 - the app's own JavaScript
     )
 
 
-def _chart(chart: go.Figure, with_library: bool) -> Markup:
+def _chart(chart: go.Figure) -> Markup:
     figure = chart.to_dict()
     figure["layout"]["template"] = plotly.io.templates["plotly_white"].to_plotly_json()
-    config = {"displaylogo": False, "displayModeBar": False}
-    html = plotly.io.to_html(figure, config, include_plotlyjs=with_library, full_html=False, validate=False)
+    config = {"displaylogo": False, "displayModeBar": False, "responsive": True}
+    html = plotly.io.to_html(figure, config, include_plotlyjs=False, full_html=False, validate=False)
     return Markup(html)  # noqa: S704 - Plotly's own HTML

@@ -9,7 +9,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons.lesson_file import FOLDER, Lesson, read_lesson, read_toml
 from tfdata_playground.pipeline.document import Strict
 
-TOUR = "tour"
+TOUR, SHORT_TOUR = TOURS = "tour", "short-tour"
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Course:
     """By the file's name, less its leading number."""
     files: dict[str, Path] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
-    """One for each file that could not be read."""
+    """Why a file could not be read, and what has no effect in one that could."""
 
 
 class Position(Strict):
@@ -68,4 +68,6 @@ def _extended(base: Course, files: list[Path]) -> Course:
             found.lessons[name], found.files[name] = read_lesson(path, found.lessons), path
         except PlaygroundError as error:
             found.problems.append(str(error))
+        else:
+            found.problems += found.lessons[name].oversights(path.name)
     return found

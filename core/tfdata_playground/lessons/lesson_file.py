@@ -3,7 +3,7 @@
 import re
 import textwrap
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,14 +18,16 @@ from tfdata_playground.jobs.requests import Script
 from tfdata_playground.lessons.claims import Claim
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES
 from tfdata_playground.pipeline import links, notation
-from tfdata_playground.pipeline.document import Pipeline, Strict, first_problem
+from tfdata_playground.pipeline.document import Node, Pipeline, Strict, first_problem
 from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
+from tfdata_playground.pipeline.tabs import FORMER_TABS, TABS, Page
 
 FOLDER = Path(__file__).resolve().parent
 SCRIPTS = {path.name: Script(path, "ds", names=("ds",)) for path in sorted((FOLDER / "scripts").glob("*.py"))}
 """These come with the app. No lesson can name any other Python."""
-Page = Literal["Build", "Orders", "Shuffle", "Images", "Timeline", "Doctor", "TFRecord", "Lessons"]
+MOST_SCENES = 200
+FREE_SETTINGS = ("seed", "num_parallel_calls", "deterministic")
 
 
 def is_bundled(script: Script) -> bool:
@@ -59,6 +61,9 @@ class Scene(Strict):
     say: str = ""
     claims: dict[str, str] = Field(default_factory=dict)
     """By the sentence that is shown. For a task, they are its goals."""
+    keep: tuple[str, ...] = ()
+    """What a repair must leave as it is: a stage with all its settings, or one setting, as in `batch.batch_size`."""
+    minutes: float | None = Field(None, gt=0, le=600)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -73,7 +78,7 @@ class Scene(Strict):
         try:
             if any(claim.of_pinned for claim in self.checks) and not self.workspace.pinned:
                 raise ValueError("a claim speaks of A, but no chain is pinned")
-            _ = self.workspace, self.solved
+            _ = self.workspace, self.solved, self.kept
         except PlaygroundError as error:
             raise ValueError(str(error).removesuffix(".")) from None
         return self
@@ -90,6 +95,37 @@ class Scene(Strict):
             pinned=_workspace(self.pinned).pipeline if self.pinned else base.pinned,
             view=links.View.model_validate({**base.view.model_dump(), **self.view}),
         )
+
+    @cached_property
+    def kept(self) -> list[tuple[Node, list[str]]]:
+        """The stages of `keep`, each with the names of its settings that count."""
+        found = []
+        for entry in self.keep:
+            kind, _, name = entry.partition(".")
+            node = next((each for each in self.workspace.pipeline.walk() if each.kind == kind), None)
+            if node is None or (name and name not in node.params):
+                raise PlaygroundError(
+                    f"keep names {words.shorten(entry, 40)!r}, which the chain does not have."
+                )
+            found.append(
+                (node, [name] if name else [each for each in node.params if each not in FREE_SETTINGS])
+            )
+        return found
+
+    @property
+    def length(self) -> float:
+        """In minutes. Unless it is given, it goes by what the class has to do."""
+        return self.minutes or (3 if self.task else 2 if self.ask else 1)
+
+    def oversights(self) -> Iterator[str]:
+        """What has no effect, and was surely meant to have one."""
+        tab, tabs = self.view.get("tab"), TABS[self.page]
+        if tab and tab not in tabs and FORMER_TABS.get(tab) not in tabs:
+            yield f"{self.page} has no tab {tab!r}" + (f", only {words.listing(tabs)}" if tabs else "")
+        if (self.options or self.answer) and not self.ask:
+            yield "it has options or an answer, but no ask"
+        if self.solution and not self.task:
+            yield "it has a solution, but no task"
 
     @cached_property
     def solved(self) -> Pipeline | None:
@@ -109,7 +145,7 @@ class Lesson(Strict):
     version: Literal[1]
     title: str
     summary: str = ""
-    scenes: tuple[Scene, ...] = Field(alias="scene", min_length=1, max_length=200)
+    scenes: tuple[Scene, ...] = Field(alias="scene", min_length=1, max_length=MOST_SCENES)
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -119,41 +155,74 @@ class Lesson(Strict):
             for asking in ((True, False) if scene.ask else (False,))
         ]
 
+    @property
+    def minutes(self) -> float:
+        return sum(scene.length for scene in self.scenes)
+
+    def first_step(self, number: int) -> int:
+        """Of the scene with this number."""
+        return next(index for index, step in enumerate(self.steps) if step.number == number)
+
+    def oversights(self, name: str, part: str = "scene") -> list[str]:
+        return [
+            f"{name}, {part} {number}: {oversight}."
+            for number, scene in enumerate(self.scenes, 1)
+            for oversight in scene.oversights()
+        ]
+
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_DOCUMENT_BYTES + 1)
-        if len(content) > MAX_DOCUMENT_BYTES:
-            raise PlaygroundError(
-                f"{path.name} is larger than the limit of {words.size(MAX_DOCUMENT_BYTES)}."
-            )
-        text = content.decode(text_files.decoded(path.name, content[: text_files.HEAD_BYTES])[0])
-        return tomllib.loads(re.sub(r"\r\n?", "\n", text))
+            return parse_toml(path.name, file.read(MAX_DOCUMENT_BYTES + 1))
     except OSError as error:
         raise PlaygroundError(f"{path} cannot be read: {error.strerror}.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise PlaygroundError(f"{path.name} is not valid TOML: {error}.") from None
+
+
+def parse_toml(name: str, content: bytes) -> dict[str, Any]:
+    if len(content) > MAX_DOCUMENT_BYTES:
+        raise PlaygroundError(f"{name} is larger than the limit of {words.size(MAX_DOCUMENT_BYTES)}.")
+    text = ""
+    try:
+        text = re.sub(
+            r"\r\n?", "\n", content.decode(text_files.decoded(name, content[: text_files.HEAD_BYTES])[0])
+        )
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        above = text.split("\n")[: int(line[1]) if line else None]
+        number = sum(each.strip() == "[[scene]]" for each in above)
+        raise PlaygroundError(
+            f"{name}{f', in scene {number},' * bool(number)} is not valid TOML: {error}."
+        ) from None
 
 
 def read_lesson(path: Path, others: Mapping[str, Lesson]) -> Lesson:
+    return lesson_from(path.name, read_toml(path), others)
+
+
+def lesson_from(name: str, data: dict[str, Any], others: Mapping[str, Lesson]) -> Lesson:
     """A scene that has `use = "name:2"` starts as a copy of that scene of one of `others`."""
-    data, scenes = read_toml(path), list[Scene]()
     if isinstance(version := data.get("version"), int) and version > 1:
-        raise PlaygroundError(f"{path.name} has format version {version}. Upgrade tfdata-playground.")
+        raise PlaygroundError(f"{name} has format version {version}. Upgrade tfdata-playground.")
+    written, scenes = data.get("scene"), list[Scene]()
+    if not isinstance(written, list):
+        raise PlaygroundError(f"{name} has no scenes. Each starts with a line [[scene]], in double brackets.")
+    if len(written) > MOST_SCENES:
+        raise PlaygroundError(f"{name} has {len(written):,} scenes; the limit is {MOST_SCENES}.")
     try:
-        for given in data["scene"] if isinstance(data.get("scene"), list) else ():
+        for given in written:
             if isinstance(given, dict) and "use" in given:
-                name, number = scene_named(str(given.pop("use")), others)
-                given = others[name].scenes[number - 1].model_dump() | given
+                lesson, number = scene_named(str(given.pop("use")), others)
+                given = others[lesson].scenes[number - 1].model_dump() | given
             scenes.append(Scene.model_validate(given))
     except (ValidationError, PlaygroundError) as error:
         problem = f"{first_problem(error)}." if isinstance(error, ValidationError) else error
-        raise PlaygroundError(f"{path.name}, scene {len(scenes) + 1}: {problem}") from None
+        raise PlaygroundError(f"{name}, scene {len(scenes) + 1}: {problem}") from None
     try:
-        return Lesson.model_validate(data | ({"scene": scenes} if scenes else {}))
+        return Lesson.model_validate(data | {"scene": scenes})
     except ValidationError as error:
-        raise PlaygroundError(f"{path.name}: {first_problem(error)}.") from None
+        raise PlaygroundError(f"{name}: {first_problem(error)}.") from None
 
 
 def scene_named(text: str, lessons: Mapping[str, Lesson]) -> tuple[str, int]:

@@ -1,22 +1,25 @@
 """What a lesson's claims can speak of: for each name, the run that settles it and how to read the result."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tfdata_playground.access import Access
-from tfdata_playground.analysis import costs, pictures, quality, shuffle, timeline
+from tfdata_playground.analysis import causes, costs, pictures, quality, shuffle, timeline
 from tfdata_playground.analysis.pace import pace
 from tfdata_playground.jobs.requests import CheckRecords, Request, SurveyOrders, WriteExample
 from tfdata_playground.limits import Limits
+from tfdata_playground.pipeline.document import Node
 from tfdata_playground.pipeline.example_builder import example_source
 from tfdata_playground.pipeline.links import View
 from tfdata_playground.pipeline.record_chains import shown_path
 from tfdata_playground.reports.verdicts import Rounded
-from tfdata_playground.results.probes import Order, Preview
+from tfdata_playground.results.probes import Batches, Order, Preview
 from tfdata_playground.results.specs import spec_text
+from tfdata_playground.stages.order import Shuffle
 from tfdata_playground.subject import RunSettings, Subject
 from tfdata_playground.tfrecord.framing import OVERHEAD
 from tfdata_playground.tfrecord.paths import find_records
@@ -57,8 +60,12 @@ def order(subject: Subject, _: Conditions) -> Request[Any]:
     return subject.order()
 
 
-def images(subject: Subject, _: Conditions) -> Request[Any]:
-    return subject.pictures()
+def images(subject: Subject, given: Conditions) -> Request[Any]:
+    return subject.pictures(given.view.follow, given.view.redraws)
+
+
+def batches(subject: Subject, given: Conditions) -> Request[Any]:
+    return subject.batches(given.view.redraws)
 
 
 def timing(subject: Subject, given: Conditions) -> Request[Any]:
@@ -106,10 +113,38 @@ def _simulated_ms(_: Preview, subject: Subject) -> float:
     return sum(getattr(node.definition.parse(node.params), "cost_ms", 0) for node in subject.nodes)
 
 
+def _batched_above(nodes: Sequence[Node], place: int) -> int:
+    """How many examples an element holds there."""
+    return math.prod(getattr(node.definition.parse(node.params), "batch_size", 1) for node in nodes[:place])
+
+
+def _ms_per_example(_: Preview, subject: Subject) -> float:
+    """A simulated cost is for each call, and so shrinks below a batch."""
+    costs = (getattr(node.definition.parse(node.params), "cost_ms", 0) for node in subject.nodes)
+    return sum(cost / _batched_above(subject.nodes, place) for place, cost in enumerate(costs))
+
+
+def _buffered(_: Preview, subject: Subject) -> int:
+    shuffles = ((place, node) for place, node in enumerate(subject.nodes) if node.kind == "shuffle")
+    return sum(
+        Shuffle.parse(node.params).buffer_size * _batched_above(subject.nodes, place)
+        for place, node in shuffles
+    )
+
+
+def _cached(_: Preview, subject: Subject) -> list[str]:
+    kinds = [node.kind for node in subject.nodes]
+    return kinds[: max((place for place, kind in enumerate(kinds) if kind == "cache"), default=0)]
+
+
 def _first_pass_whole(found: Order, _: Subject) -> bool:
     positions = found.epochs[0].positions
     distinct = len(np.unique(positions))
     return len(np.unique(positions[:distinct])) == distinct
+
+
+def _one_class_batches(found: Batches, _: Subject) -> int:
+    return sum(len({shot.label for shot in batch.pictures}) == 1 for batch in found.batches)
 
 
 def _mix(found: Order) -> shuffle.Mix:
@@ -121,6 +156,8 @@ MEASURES = {
     "count": Measure(elements, lambda found, _: len(found), ","),
     "values": Measure(elements, lambda found, _: sorted(found)),
     "sorted": Measure(elements, lambda found, _: found == sorted(found)),
+    "members": Measure(elements, lambda found, _: [sorted(batch) for batch in found]),
+    "sorted_batches": Measure(elements, lambda found, _: sum(batch == sorted(batch) for batch in found), ","),
     "error": Measure(preview, lambda *_: ""),
     "stages": Measure(preview, lambda found, _: [stage.name for stage in found.stages]),
     "spec": Measure(preview, lambda found, _: spec_text(found.stages[-1].spec)),
@@ -129,6 +166,12 @@ MEASURES = {
     "unknown_tokens": Measure(preview, _unknown_tokens, ".0%"),
     "parallel_calls": Measure(preview, _parallel_calls),
     "simulated_ms": Measure(preview, _simulated_ms, "g"),
+    "ms_per_example": Measure(preview, _ms_per_example, "g"),
+    "buffered": Measure(preview, _buffered, ","),
+    "cached": Measure(preview, _cached),
+    "deterministic": Measure(
+        preview, lambda _, subject: all(node.params.get("deterministic", True) for node in subject.nodes)
+    ),
     "examples": Measure(order, lambda found, _: len(found.epochs[0].positions), ","),
     "buffer_size": Measure(order, lambda found, _: found.buffer_size, ","),
     "classes_per_batch": Measure(order, lambda found, _: _mix(found).classes_per_batch, ".1f"),
@@ -145,6 +188,8 @@ MEASURES = {
     "first_wait_share": Measure(timing, lambda found, _: timeline.epochs(found.timed)[0].wait_share, ".0%"),
     "wait_share": Measure(timing, lambda found, _: pace(found.timed).wait_share, ".0%"),
     "batches_per_second": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).rate, ".3g"),
+    "cause": Measure(timing, lambda found, _: causes.verdict(found).cause or ""),
+    "one_class_batches": Measure(batches, _one_class_batches, ","),
     "findings": Measure(
         diagnosis, lambda found, _: sorted({each.rule for each in found.findings if each.severity != "note"})
     ),

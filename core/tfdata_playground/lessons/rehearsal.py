@@ -22,6 +22,10 @@ VIEWS: dict[tuple[str, str], MakeRequest] = {
     ("Shuffle", ""): measures.order,
     ("Shuffle", "Watch"): lambda subject, _: subject.buffer(),
     ("Images", ""): measures.images,
+    ("Images", "Batch"): measures.batches,
+    ("Images", "Variations"): lambda subject, given: subject.variations(
+        given.view.follow, given.view.redraws
+    ),
     ("Timeline", ""): measures.timing,
     ("Doctor", ""): measures.diagnosis,
     ("Doctor", "What it costs"): measures.training,
@@ -34,7 +38,12 @@ def subjects(scene: Scene, access: Access, solved: bool = False) -> list[Subject
     """A, if there is one, and then the chain being edited."""
     shown = scene.workspace
     chains = [shown.pinned, scene.solved if solved else shown.pipeline]
-    found: list[Subject] = [DocumentSubject.of(chain, shown.view.output, access) for chain in chains if chain]
+    outputs = [shown.view.pinned_output or shown.view.output, shown.view.output]
+    found: list[Subject] = [
+        DocumentSubject.of(chain, output, access)
+        for chain, output in zip(chains, outputs, strict=True)
+        if chain
+    ]
     if scene.script:
         found[-1] = ScriptSubject(SCRIPTS[scene.script])
     return found
@@ -60,7 +69,11 @@ def _requests_about(shown: list[Subject], scene: Scene, given: Conditions) -> It
 class Rehearsal:
     """Runs all of a lesson in the background, and has the scheduler keep the results."""
 
-    def __init__(self, lesson: Lesson, scheduler: Scheduler, access: Access, device: str) -> None:
+    def __init__(
+        self, lesson: Lesson, scheduler: Scheduler, access: Access, device: str, visitor: str = ""
+    ) -> None:
+        """With a `visitor`, the runs count as theirs, and the results are dropped like any other when room is short."""
+        self.lesson, self._visitor = lesson, visitor
         wanted = (
             each for scene in lesson.scenes for each in requests(scene, access, scheduler.limits, device)
         )
@@ -74,8 +87,9 @@ class Rehearsal:
         return self._done / len(self._requests) if self._requests else 1
 
     def _run(self) -> None:
-        lane = Lane("rehearsals")
+        lane = Lane(self._visitor or "rehearsals")
         for request in self._requests:
-            self._scheduler.keep(request)
+            if not self._visitor:
+                self._scheduler.keep(request)
             self._scheduler.run(request, lane)
             self._done += 1

@@ -78,6 +78,8 @@ class View(Strict):
     """What presenter mode leaves out."""
     lesson: Word = ""
     lesson_step: int = Field(0, ge=0, le=1_000)
+    solution_shown: bool = False
+    """In this step, which then earns no tick."""
 
 
 class Workspace(Strict):

@@ -12,6 +12,11 @@ LOOK = """\
 print({name}.element_spec)
 for element in {name}.take(3):
     print(element)"""
+FIND_DATA = """
+
+for name, path in {{{paths}}}.items():
+    if not tf.io.gfile.exists(path):
+        raise FileNotFoundError(f"{{path}} is not on this machine. Copy the data here, and set {{name}} to its place.")"""
 
 
 def notebook(pipeline: Pipeline, program: Program) -> str:
@@ -19,7 +24,10 @@ def notebook(pipeline: Pipeline, program: Program) -> str:
     code = program.source.partition("\n\n")[2].rpartition('\n\n\nif __name__ == "__main__":')[0]
     several = len(pipeline.outputs) > 1
     cells = [("markdown", f"# A tf.data pipeline\n\n`{naming.summary(pipeline)}`")]
-    cells += [("code", block) for block in re.split(r"\n\n\n(?=def )", code)]
+    head, *functions = re.split(r"\n\n\n(?=def )", code)
+    if names := re.findall(r"^((?:DATA|IMAGES)(?:_\d+)?) = ", head, re.MULTILINE):
+        head += FIND_DATA.format(paths=", ".join(f'"{name}": {name}' for name in names))
+    cells += [("code", block) for block in (head, *functions)]
     cells += [("code", "outputs = build()")] * several
     for name in program.ends:
         source = f'outputs["{name}"]' if several else "build()"

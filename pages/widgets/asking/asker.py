@@ -7,8 +7,8 @@ from typing import Any
 from pages.widgets.asking.answers import Answer, DeviceAnswer, Reply, Shown, Side
 from pages.widgets.asking.jobs import PageJobs
 from pages.widgets.hosting import visitor_access
-from pages.widgets.screen import Screen, open_tab
-from pages.widgets.state import Visitor, current_lesson
+from pages.widgets.screen import Screen
+from pages.widgets.state import Visitor
 from tfdata_playground import server
 from tfdata_playground.analysis.devices import choose, label
 from tfdata_playground.errors import PlaygroundError
@@ -16,6 +16,7 @@ from tfdata_playground.jobs.queues import Job
 from tfdata_playground.jobs.requests import Diagnose, Probe, R, Request, Script
 from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.pipeline.tabs import open_tab
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.probes import Devices
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
@@ -27,7 +28,7 @@ class Asker:
     def __init__(self, who: Visitor) -> None:
         self.visitor = who
         self.view = who.workspace.view
-        self.lesson = current_lesson(self.view)
+        self.lesson = who.lesson_of(self.view)
         self.access = visitor_access()
         self.limits = server.current().scheduler.limits
         self.jobs = PageJobs(who)
@@ -46,7 +47,7 @@ class Asker:
             who.stop_doctor()
 
     def tab(self, names: Sequence[str]) -> str:
-        return open_tab(self.view, names)
+        return open_tab(self.view.tab, names)
 
     def diagnosis_of(self, side: Side) -> Diagnose:
         return side.subject.diagnosis(self.limits, self.view.shards, self.view.ignore)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pages.widgets.asking.answers import Shown
 from tfdata_playground.analysis.boxes import ORDERS, in_pixels, usual_order
-from tfdata_playground.figures.frames import Meaning
+from tfdata_playground.figures.pictures.frames import Meaning
 from tfdata_playground.pipeline.links import BoxOrder, View
 from tfdata_playground.results.probes import Batches, Picture, Pictures
 from tfdata_playground.results.specs import MODEL

@@ -11,7 +11,7 @@ from pages.widgets.images import controls
 from pages.widgets.images.meaning import augmentation, legend, meaning_of
 from pages.widgets.screen import Screen
 from tfdata_playground import words
-from tfdata_playground.figures.sheets import Step, sweep_html
+from tfdata_playground.figures.pictures.sheets import Step, sweep_html
 from tfdata_playground.results.probes import Pictures
 from tfdata_playground.subject import ScriptSubject
 from tfdata_playground.subject.dials import Dial, dials_of

@@ -7,17 +7,27 @@ class Editor {
   adding = null; // the card after which the menu would add a stage
   drawn = new Map();
   code = new CodeView(this);
+  memory = new Memory(this);
   pointed = "";
 
   constructor() {
     this.root = el("div.chain", { onkeydown: (event) => this.shortcut(event) });
     for (const type of ["keypress", "keyup"]) this.root.addEventListener(type, (event) => event.stopPropagation());
     document.addEventListener("keydown", (event) => this.undoKeys(event));
+    document.addEventListener("keydown", (event) => this.lessonKeys(event), true);
     document.addEventListener("paste", (event) => this.paste(event));
     document.addEventListener("click", (event) => this.holdClick(event), true);
     // A button that moved between press and release, as when a finding arrives above it, would get no click.
     this.root.addEventListener("pointerdown", (event) => (this.pressed = Boolean(event.target.closest("button"))), true);
     for (const type of ["pointerup", "pointercancel"]) document.addEventListener(type, () => this.release(), true);
+  }
+
+  lessonKeys(event) {
+    const choice = this.data?.inLesson && lessonChoice(event);
+    if (!choice) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.send({ do: "lesson", choice });
   }
 
   paste(event) {
@@ -89,6 +99,7 @@ class Editor {
     this.data = { ...data, stages: data.stages ?? this.data.stages, cards: data.cards ?? this.data?.cards ?? [] };
     this.draw();
     this.releaseClick();
+    this.memory.update(data.memory);
   }
 
   // A script's stages bring their own description.
@@ -292,7 +303,7 @@ class Editor {
   }
 
   standIn({ id, standIn }) {
-    const swap = el("button", { onclick: () => ((this.open = id), this.draw()) }, "Swap");
+    const swap = el("button", { onclick: () => ((this.open = id), this.draw()) }, "Replace");
     return el("p.finding.mark.stand-in", {}, el("span", {}, el("b", {}, "Stand-in: "), standIn), swap);
   }
 

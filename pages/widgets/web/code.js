@@ -79,12 +79,13 @@ class CodeView {
     });
     setChildren(this.lines, numbered);
     const remarks = draft === null && answer && !answer.problem ? answer : {};
+    const isNew = (mark) => mark === marks.find(({ text }) => text === mark.text);
     setChildren(this.root, [
       editor.part("chips", cards.map(({ id, kind, enabled, standIn }) => [id, kind, enabled, standIn]), () => this.chips(cards)),
       this.sheet,
       editor.part("actions", [draft === null, code.editable, editor.data.script, problem, code.scripts], () => this.actions(draft, problem)),
-      ...marks.map((mark, index) => editor.part(`mark ${index}`, mark, () => this.mark(mark))),
       editor.part("remarks", [remarks, given?.text.length], () => this.remarks(remarks)),
+      ...marks.filter(isNew).map((mark, index) => editor.part(`mark ${index}`, mark, () => this.mark(mark))),
       code.printed && editor.part("printed", code.printed, () => el("div.printed", {}, el("b", {}, "It printed"), el("pre", {}, code.printed))),
       code.helpers && this.helpers(code.helpers),
     ]);
@@ -131,7 +132,7 @@ class CodeView {
       `p.finding.mark.${tone}`,
       { role: tone === "error" && "alert" },
       el("span", {}, line > 0 && el("b", {}, `Line ${line}${tone === "stand-in" ? ", stand-in" : ""}: `), text),
-      stage && el("button", { onclick: () => this.editor.openCard(stage) }, "Swap"),
+      stage && el("button", { onclick: () => this.editor.openCard(stage) }, "Replace"),
     );
   }
 

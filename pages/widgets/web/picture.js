@@ -1,6 +1,4 @@
 // Shows HTML made by `figures`. Pointing at an element lights it up in every row; a click reports it.
-const TYPING = "input:not([type=checkbox]), textarea, select, [role=slider], [role=tab], [role=listbox]";
-
 export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".view") ?? parentElement.appendChild(el("div.view"));
   const choiceOf = (element) => element?.dataset.choose ?? element?.dataset.id;
@@ -24,29 +22,18 @@ export default function ({ parentElement, data, setTriggerValue }) {
   root.onclick = (event) => {
     const choice = choiceOf(event.target.closest("[data-id], [data-choose]"));
     if (choice) setTriggerValue("choose", choice);
+    const step = event.target.closest("[data-lesson]")?.dataset.lesson;
+    if (step) window.chainEditor.send({ do: "lesson", choice: step });
     const frame = event.target.closest("[data-enlarge]");
     if (frame) enlarge(frame, root);
   };
   root.onkeydown = (event) => event.key === "Enter" && event.target.matches("tr") && event.target.click();
 
-  // A button's keys work anywhere on the page, unless they already mean something there.
-  root.onanykey ??= (event) => {
-    const button = [...root.querySelectorAll("[data-keys]")].find((b) => b.dataset.keys.split(" ").includes(event.key));
-    const taken = !event.key?.startsWith("Page") && event.composedPath()[0].matches?.(TYPING);
-    if (!button || taken || !root.isConnected || event.altKey || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    event.stopPropagation();
-    button.click();
-  };
   root.onstages ??= ({ detail: { stages, lane } }) => {
     for (const part of root.querySelectorAll("[data-stage], [data-lane]")) {
       part.classList.toggle("pointed", stages.includes(part.dataset.stage) || part.dataset.lane === lane);
     }
   };
-  document.addEventListener("keydown", root.onanykey, true);
   document.addEventListener("stages-pointed", root.onstages);
-  return () => {
-    document.removeEventListener("keydown", root.onanykey, true);
-    document.removeEventListener("stages-pointed", root.onstages);
-  };
+  return () => document.removeEventListener("stages-pointed", root.onstages);
 }

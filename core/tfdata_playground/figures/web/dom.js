@@ -36,3 +36,12 @@ function icon(name) {
 function iconButton(name, label, attributes) {
   return el("button.icon", { title: label, "aria-label": label, ...attributes }, icon(name));
 }
+
+// What a key means in a lesson, unless it already means something where it is pressed. A clicker's always count.
+function lessonChoice(event) {
+  const typing = "input:not([type=checkbox]), textarea, select, [role=slider], [role=tab], [role=listbox]";
+  const taken = !event.key?.startsWith("Page") && event.composedPath()[0].matches?.(typing);
+  if (taken || event.altKey || event.ctrlKey || event.metaKey) return null;
+  const moves = { ArrowLeft: "back", PageUp: "back", ArrowRight: "next", PageDown: "next" };
+  return moves[event.key] ?? (/^[1-9]$/.test(event.key) ? `guess ${event.key}` : null);
+}

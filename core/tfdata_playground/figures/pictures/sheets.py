@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from tfdata_playground.analysis.pictures import repeats
-from tfdata_playground.figures.frames import Framer, Meaning
 from tfdata_playground.figures.markup import NO_HTML, fill, join
+from tfdata_playground.figures.pictures.frames import Framer, Meaning
 from tfdata_playground.results.probes import Batch, Batches, Picture, Pictures
 
 UNBATCHED_COLUMNS = 8

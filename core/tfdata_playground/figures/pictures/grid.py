@@ -7,9 +7,9 @@ from markupsafe import Markup
 
 from tfdata_playground import words
 from tfdata_playground.analysis.pictures import at_stage, changing_stages, equal, range_fault, repeats
-from tfdata_playground.figures.frames import Framer, Meaning
 from tfdata_playground.figures.markup import NO_HTML, fill, join
 from tfdata_playground.figures.palette import RULE, stage_colour
+from tfdata_playground.figures.pictures.frames import Framer, Meaning
 from tfdata_playground.results.probes import Picture, Pictures
 
 

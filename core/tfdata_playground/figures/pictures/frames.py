@@ -11,7 +11,7 @@ from tfdata_playground.analysis.pictures import Ranges, likely_range, range_faul
 from tfdata_playground.figures.elements import class_name
 from tfdata_playground.figures.markup import NO_HTML, fill, fill_rows, join
 from tfdata_playground.figures.palette import CLASSES, class_colours, ink_on
-from tfdata_playground.figures.thumbnails import thumbnail
+from tfdata_playground.figures.pictures.thumbnails import thumbnail
 from tfdata_playground.pipeline.links import BoxOrder
 from tfdata_playground.results.probes import Picture
 

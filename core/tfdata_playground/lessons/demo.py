@@ -1,0 +1,84 @@
+"""A demo that is made in the app. It is an ordinary lesson, whose scenes are called slides."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import tomli_w
+from pydantic import ValidationError
+
+from tfdata_playground import words
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.lessons.lesson_file import MOST_SCENES, Lesson, Scene, lesson_from, parse_toml
+from tfdata_playground.limits import MAX_DOCUMENT_BYTES
+from tfdata_playground.pipeline import links
+from tfdata_playground.pipeline.document import first_problem
+
+NAME = "(my demo)"
+"""Among the lessons."""
+TITLE = "My demo"
+OF_THE_OCCASION = ("presenter", "hidden", "welcome", "lesson", "lesson_step", "solution_shown")
+"""The settings that a slide does not keep."""
+
+
+def showing(workspace: links.Workspace, page: str) -> dict[str, Any]:
+    """The keys of a scene that say what is on screen."""
+    view = links.View.model_validate(workspace.view.model_dump(exclude=set(OF_THE_OCCASION)))
+    link = links.encode(links.Workspace(pipeline=workspace.pipeline, pinned=workspace.pinned, view=view))
+    return {"page": page, "chain": f"http://localhost/?{links.PARAMETER}={link}", "pinned": "", "view": {}}
+
+
+def saying(caption: str, question: str, options: str, answer: int) -> dict[str, Any]:
+    """The keys of a scene for what is typed into a form. `options` has one on each line."""
+    choices = [line.strip() for line in options.splitlines() if line.strip()]
+    if choices and not question.strip():
+        raise PlaygroundError("The slide has answers to choose from, but no question.")
+    if question.strip() and not (2 <= len(choices) <= 9 and 1 <= answer <= len(choices)):
+        raise PlaygroundError(
+            "A question needs 2 to 9 answers, one on each line, and the number of the right one."
+        )
+    return {
+        "say": caption.strip(),
+        "ask": question.strip(),
+        "options": choices,
+        "answer": answer if choices else 0,
+    }
+
+
+def slide(keys: Mapping[str, Any], like: Scene | None = None) -> Scene:
+    try:
+        return Scene.model_validate({**(like.model_dump() if like else {}), **keys})
+    except ValidationError as error:
+        raise PlaygroundError(f"That is not possible: {first_problem(error)}.") from None
+
+
+def of(title: str, slides: Sequence[Scene]) -> Lesson | None:
+    """Without slides there is no demo. One that could not be saved and opened again is refused."""
+    if len(slides) > MOST_SCENES:
+        raise PlaygroundError(f"A demo can have {MOST_SCENES} slides.")
+    demo = (
+        Lesson.model_validate({"version": 1, "title": title.strip() or TITLE, "scene": slides})
+        if slides
+        else None
+    )
+    if len(as_file(demo).encode()) > MAX_DOCUMENT_BYTES:
+        raise PlaygroundError(f"The demo would pass the limit of {words.size(MAX_DOCUMENT_BYTES)}.")
+    return demo
+
+
+def as_file(demo: Lesson | None) -> str:
+    if demo is None:
+        return ""
+    head = tomli_w.dumps(demo.model_dump(exclude={"scenes"}, exclude_defaults=True))
+    scenes = (scene.model_dump(mode="json", exclude_defaults=True) for scene in demo.scenes)
+    return head + "".join(f"\n[[scene]]\n{_as_table(scene)}" for scene in scenes)
+
+
+def _as_table(scene: dict[str, Any]) -> str:
+    """Left to itself, the library would write a short scene on one line."""
+    return tomli_w.dumps({"scene": scene}, multiline_strings=True).removeprefix("[scene]\n")
+
+
+def from_file(name: str, content: bytes, lessons: Mapping[str, Lesson]) -> Lesson:
+    demo = lesson_from(name, parse_toml(name, content), lessons)
+    of(demo.title, demo.scenes)
+    return demo

@@ -1,0 +1,24 @@
+"""The pages and their tabs, by the names that links and lesson files use."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+Page = Literal["Build", "Orders", "Shuffle", "Images", "Timeline", "Doctor", "TFRecord", "Lessons"]
+TABS: dict[Page, tuple[str, ...]] = {
+    "Build": (),
+    "Orders": (),
+    "Shuffle": ("Order", "Watch", "Quality", "Size it"),
+    "Images": ("By stage", "Batch", "Variations", "Strength"),
+    "Timeline": ("Overlap", "Detail", "What if", "Tune", "Ladder", "Service", "Open a profile"),
+    "Doctor": ("Findings", "What it costs"),
+    "TFRecord": ("Look inside", "Parse", "Damage", "Write", "Build an Example"),
+    "Lessons": ("Lessons", "Guide", "My demo"),
+}
+FORMER_TABS = {"Stages": "Detail", "Look inside": "Detail"}
+"""What the Timeline's tabs are called in stored links."""
+
+
+def open_tab(wanted: str, names: Sequence[str]) -> str:
+    """A page that has no such tab shows its first."""
+    wanted = wanted if wanted in names else FORMER_TABS.get(wanted, "")
+    return wanted if wanted in names else next(iter(names), "")

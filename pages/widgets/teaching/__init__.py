@@ -1,0 +1,1 @@
+"""Lessons and demos as they are shown and made."""
