@@ -15,6 +15,8 @@ from PIL import Image
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.jobs import requests
+from tfdata_playground.lessons import judging, rehearsal
+from tfdata_playground.lessons.measures import Conditions
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate
@@ -174,3 +176,18 @@ def needing(*packages):
         if packages
         else []
     )
+
+
+def judged(scheduler, scene, pipeline):
+    """A scene's checks, one by one, with this chain in place of its own."""
+    access = Access(roots=())
+    edited = DocumentSubject.of(pipeline, scene.workspace.view.output, access)
+    *pinned, own = rehearsal.subjects(scene, access)
+    subjects = [(subject, None) for subject in (*pinned, own if scene.script else edited)]
+    given = Conditions(scene.workspace.view, access, scheduler.limits, "CPU:0")
+
+    def run(request):
+        scheduler.keep(request)  # lessons share scenes
+        return scheduler.run(request)
+
+    return judging.checks(scene, subjects, given, run)

@@ -2,26 +2,19 @@
 
 import pytest
 
-from support import until
+from support import judged, until
 from tfdata_playground.access import Access
 from tfdata_playground.lessons import rehearsal
-from tfdata_playground.lessons.course import TOUR, course, guide
+from tfdata_playground.lessons.course import TOURS, course, guide
 from tfdata_playground.lessons.lesson_file import scene_named
-from tfdata_playground.lessons.measures import Conditions
+from tfdata_playground.pipeline import tabs
 
 LESSONS = course().lessons
 SAMPLES_ONLY = Access(roots=())
 
 
 def outcomes(scheduler, scene, solved=False):
-    subjects = rehearsal.subjects(scene, SAMPLES_ONLY, solved)
-    given = Conditions(scene.workspace.view, SAMPLES_ONLY, scheduler.limits, "CPU:0")
-
-    def run(request):
-        scheduler.keep(request)  # lessons share scenes
-        return scheduler.run(request)
-
-    return {c.sentence: c.settle(subjects[0 if c.of_pinned else -1], given, run) for c in scene.checks}
+    return dict(judged(scheduler, scene, scene.solved if solved else scene.workspace.pipeline))
 
 
 @pytest.mark.parametrize("name", LESSONS)
@@ -35,7 +28,7 @@ def test_each_claim_holds_and_each_task_needs_its_repair(scheduler, name):
 
 def test_each_lesson_asks_explains_and_then_sets_a_repair():
     assert course().problems == []
-    lessons = [lesson for name, lesson in LESSONS.items() if name != TOUR]
+    lessons = [lesson for name, lesson in LESSONS.items() if name not in TOURS]
     assert len(lessons) >= 16
     for lesson in lessons:
         assert lesson.scenes[0].ask, lesson.title
@@ -59,3 +52,12 @@ def test_a_lesson_that_is_computed_ahead_leaves_nothing_to_run(scheduler):
     ]
     assert len(wanted) > 3
     assert all(map(scheduler.finished, wanted))
+
+
+def test_the_tours_take_10_and_30_minutes_and_show_overlap_orders_and_batch():
+    assert sorted(LESSONS[name].minutes for name in TOURS) == [10, 30]
+    for name in TOURS:
+        views = {
+            (s.page, tabs.open_tab(s.workspace.view.tab, tabs.TABS[s.page])) for s in LESSONS[name].scenes
+        }
+        assert views >= {("Timeline", "Overlap"), ("Orders", ""), ("Images", "Batch")}
