@@ -65,7 +65,8 @@ def _starts(screen: Screen, found: Course) -> None:
         st.space("stretch")
         with st.popover("Write your own"):
             st.markdown(
-                "Copy a lesson and change it. Open it under **My demo**, or start the app with `serve --lessons FOLDER`."
+                "Copy a lesson and change it. Open it under **My demo**, "
+                "or start the app with `serve --lessons FOLDER`."
             )
             path = found.files[st.selectbox("Lesson", list(found.files))]
             st.download_button("Download it", path.read_bytes, path.name, on_click="ignore")

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from tfdata_playground.access import ANYWHERE
+from tfdata_playground.access import ANYWHERE, Access
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.jobs import requests
 from tfdata_playground.lessons import judging, rehearsal
@@ -21,6 +21,7 @@ from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.results.findings import FULL_PASS
+from tfdata_playground.subject import DocumentSubject
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

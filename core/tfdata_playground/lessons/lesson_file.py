@@ -100,9 +100,14 @@ class Scene(Strict):
     def kept(self) -> list[tuple[Node, list[str]]]:
         """The stages of `keep`, each with the names of its settings that count."""
         found = []
+        shown = [
+            inner
+            for node in self.workspace.pipeline.chain(self.workspace.view.output)
+            for inner in node.walk()
+        ]
         for entry in self.keep:
             kind, _, name = entry.partition(".")
-            node = next((each for each in self.workspace.pipeline.walk() if each.kind == kind), None)
+            node = next((each for each in shown if each.kind == kind), None)
             if node is None or (name and name not in node.params):
                 raise PlaygroundError(
                     f"keep names {words.shorten(entry, 40)!r}, which the chain does not have."

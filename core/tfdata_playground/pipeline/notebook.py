@@ -16,7 +16,7 @@ FIND_DATA = """
 
 for name, path in {{{paths}}}.items():
     if not tf.io.gfile.exists(path):
-        raise FileNotFoundError(f"{{path}} is not on this machine. Copy the data here, and set {{name}} to its place.")"""
+        raise FileNotFoundError(f"{{path}} is not on this machine. Copy the data here, and set {{name}} to it.")"""
 
 
 def notebook(pipeline: Pipeline, program: Program) -> str:
