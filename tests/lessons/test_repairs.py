@@ -46,7 +46,8 @@ def neighbours(pipeline):
 class Chain:
     def __init__(self, pipeline, scene):
         output = scene.workspace.view.output
-        self.nodes, self.given = pipeline.chain(output), scene.workspace.pipeline.chain(output)
+        self.nodes = [inner for node in pipeline.chain(output) for inner in node.walk()]
+        self.given = scene.workspace.pipeline.chain(output)
         self.kinds = [node.kind for node in self.nodes]
 
     def ordered(self, kinds):
@@ -189,5 +190,5 @@ def test_what_passes_is_a_true_repair(scheduler, name):
 
 
 def test_a_repair_need_not_be_the_lessons_own(scheduler):
-    other = "range(stop=12); filter(expression='x % 2 == 1'); shuffle(buffer_size=6, seed=3)"
+    other = "range(stop=12); filter(expression='x % 2 == 1'); shuffle(buffer_size=6, seed=1)"
     assert passes(scheduler, TASKS["sharding"], parse(other))
