@@ -122,6 +122,7 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
         "output": subject.output,
         # Once the browser has sent an event, it is known to have these.
         "stages": None if st.session_state["handled_events"] else cards.catalogue(),
+        "fitted": len(screen.answers) if screen.view.presenter and screen.lesson else 0,
         "presets": list(PRESETS),
         "differing": sorted(screen.differing(answer.side) | welcome.changed_stages(visitor)),
         "outcomes": _outcomes(screen, answer),

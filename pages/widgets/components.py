@@ -25,7 +25,7 @@ def picture_component() -> Callable[..., Any]:
 @cache
 def chain_component() -> Callable[..., Any]:
     script = asset("dom.js") + asset(
-        "form.js", "menu.js", "drag.js", "code.js", "memory.js", "chain.js", folder=WEB
+        "form.js", "menu.js", "drag.js", "code.js", "memory.js", "fit.js", "chain.js", folder=WEB
     )
     return st.components.v2.component("chain", css=asset("chain.css", "code.css", folder=WEB), js=script)
 

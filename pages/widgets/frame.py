@@ -81,8 +81,8 @@ def _show(title: str, ask: Page) -> None:
         exporting.note(who)
         welcome.draw(screen)
         script_bar.draw(screen)
-    panel = st.container()
-    with st.container(gap="xsmall"), report.recording(drawn):
+    panel = st.container(key="panel")
+    with st.container(key="page", gap="xsmall"), report.recording(drawn):
         draw_page(screen)
 
     if screen.lesson:

@@ -104,3 +104,10 @@ def enter(page: Page, kind: str, name: str, value: object) -> None:
 
 def go(page: Page, name: str) -> None:
     page.get_by_role("link", name=name).click()
+
+
+def downloaded(page: Page, label: str, folder: Path) -> Path:
+    with page.expect_download() as download:
+        page.get_by_role("button", name=label).click()
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path

@@ -3,18 +3,11 @@ import re
 
 from playwright.sync_api import expect
 
-from browser.driver import card, enter, go
+from browser.driver import card, downloaded, enter, go
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import PRESETS
 
 SMALL = "range(stop=12); shuffle(buffer_size=3); batch(batch_size=4)"
-
-
-def downloaded(page, label, folder):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=label).click()
-    download.value.save_as(path := folder / download.value.suggested_filename)
-    return path
 
 
 def test_a_lesson_asks_explains_and_checks_a_repair_and_its_link_restores_the_step(app, page):
@@ -24,7 +17,7 @@ def test_a_lesson_asks_explains_and_checks_a_repair_and_its_link_restores_the_st
     expect(panel).to_contain_text("What happens to 6 and 7?")
     expect(page.locator(".flow")).to_have_count(0)
     page.keyboard.press("1")
-    expect(panel).to_contain_text("Not quite: They form a shorter batch.")
+    expect(panel).to_contain_text("You chose “They are dropped”. The answer: They form a shorter batch.")
     expect(panel.locator(".holds")).to_have_count(2)
     expect(page.locator("p.headline")).to_contain_text("3 batches")
     page.keyboard.press("PageDown")
@@ -37,6 +30,8 @@ def test_a_lesson_asks_explains_and_checks_a_repair_and_its_link_restores_the_st
     expect(page.locator(".course")).to_contain_text("Batch and remainder ✓")
     page.get_by_role("tab", name="Guide").click()
     page.get_by_role("button", name="An example comes twice").click()
+    expect(panel).to_contain_text("Can a number come twice")
+    page.keyboard.press("1")
     expect(page.locator(".film .caption")).to_be_visible()
 
 

@@ -8,6 +8,7 @@ class Editor {
   drawn = new Map();
   code = new CodeView(this);
   memory = new Memory(this);
+  fit = new Fit();
   pointed = "";
 
   constructor() {
@@ -100,6 +101,7 @@ class Editor {
     this.draw();
     this.releaseClick();
     this.memory.update(data.memory);
+    this.fit.update(data.fitted);
   }
 
   // A script's stages bring their own description.
