@@ -46,8 +46,8 @@ def run(pages: Mapping[str, Page]) -> None:
     st.set_page_config("tf.data Playground", layout="wide", initial_sidebar_state=330)
     hosting.require_sign_in()
     who = visitor()
-    chain_editor.apply_events(who)
     who.read_address()
+    chain_editor.apply_events(who)
     open_scripts.restore(who)
     script_bar.follow_files(who)
     your_data.take_upload(who)
@@ -57,7 +57,6 @@ def run(pages: Mapping[str, Page]) -> None:
     }
     page = st.navigation(list(entries.values()), position="top")
     if who.page and who.page != page.title:
-        who.changed = True  # the address still holds the step before
         st.switch_page(entries[who.page])
     who.page = None
     components.style(asset("page.css") + presenter.style(who.workspace.view))

@@ -38,6 +38,7 @@ from tfdata_playground.subject import Editable
 from tfdata_playground.subject.opening import read_again
 
 HISTORY = 100
+RETURN_MARK = "back"
 
 
 class Desk(Workspace):
@@ -106,10 +107,8 @@ class Visitor:
     runs: int = 0
     opened: int = 0
     """How many times their own data has been opened."""
-    link: str | None = None
-    """What the address bar was last known to hold."""
-    changed: bool = False
-    """Since the address was last read."""
+    arrivals: set[str | None] = field(default_factory=set)
+    """The marks of the addresses that have been read."""
     damaged_link: bool = False
     linked_files: list[str] = field(default_factory=list)
     """Those that the link names, until the first edit."""
@@ -363,34 +362,44 @@ class Visitor:
         server.current().scheduler.cancel(self.lanes.doctor)
 
     def read_address(self) -> None:
-        """Open the link that the page was loaded with, or that the Back button has returned to."""
-        link = st.query_params.get(links.PARAMETER)
-        if link is not None and link != self.link and not self.changed:
-            try:
-                workspace = links.decode(link)
-                lesson = self.lesson_of(workspace.view)
-                script = (
-                    SCRIPTS.get(lesson.steps[workspace.view.lesson_step].scene.script) if lesson else None
-                )
-                self.replace(**dict(workspace), script=script, pinned_script=None)
-                if not self.runs:
-                    self.past = []
-                self.linked_files = links.files_needed(workspace)
-            except PlaygroundError as error:
-                self.notice = f"{error} The chain below is not the link's."
-                self.damaged_link = True
-            self.link = link
-        self.changed = False
+        """Open the link that the page was loaded with, or that the Back button has returned to.
+
+        The browser gives the latter a new mark. Any other may be out of date: a run that starts during quick edits
+        brings an earlier address along.
+        """
+        mark, link = st.query_params.get(RETURN_MARK), st.query_params.get(links.PARAMETER)
+        if link is not None and (not self.arrivals or mark not in self.arrivals):
+            self._open_link(link)
+            if not self.arrivals:
+                self.past = []
+        self.arrivals |= {None, mark}
+
+    def _open_link(self, link: str) -> None:
+        try:
+            workspace = links.decode(link)
+        except PlaygroundError as error:
+            self.notice = f"{error} The chain below is not the link's."
+            self.damaged_link = True
+            return
+        if self.arrivals and workspace.model_dump() == self.workspace.model_dump():
+            return  # a script that is open stays so
+        lesson = self.lesson_of(workspace.view)
+        script = SCRIPTS.get(lesson.steps[workspace.view.lesson_step].scene.script) if lesson else None
+        self.replace(**dict(workspace), script=script, pinned_script=None)
+        self.linked_files = links.files_needed(workspace)
 
     def write_address(self) -> None:
         """A damaged link stays in the address bar, to be repaired, until the first edit.
 
         One that is too long is left out, because the page could not be loaded again from that address.
         """
-        if not self.damaged_link and len(link := links.encode(self.workspace)) <= MAX_ADDRESS_LENGTH:
-            self.link = link
-            if st.query_params.get(links.PARAMETER) != self.link:
-                st.query_params[links.PARAMETER] = self.link
+        link = links.encode(self.workspace)
+        if (
+            not self.damaged_link
+            and len(link) <= MAX_ADDRESS_LENGTH
+            and st.query_params.get(links.PARAMETER) != link
+        ):
+            st.query_params[links.PARAMETER] = link
 
     def _open(self, **chain: Any) -> None:
         self.overlap = OverlapMemory()
@@ -415,7 +424,6 @@ class Visitor:
 
     def _show(self, workspace: Desk) -> None:
         self.workspace = workspace
-        self.changed = True
         self.notice = self.remark = ""
         self.damaged_link = False
         self.linked_files = []

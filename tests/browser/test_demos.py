@@ -1,13 +1,14 @@
 """A demo that is made in the app, the tours, and what the browser remembers."""
 
 import contextlib
+import re
 import subprocess
 import sys
 
 import psutil
 from playwright.sync_api import expect
 
-from browser.driver import card, downloaded, go
+from browser.driver import card, downloaded, enter, go
 from tfdata_playground.lessons.course import SHORT_TOUR, TOUR, course
 from tfdata_playground.pipeline.notation import parse
 
@@ -15,8 +16,8 @@ SMALL = parse("range(stop=12); shuffle(buffer_size=3); batch(batch_size=4)")
 HOSTILE = "<img src=x onerror=alert(1)> **bold** $x$ </script>"
 MAIN_FIGURE = {
     "Build": ".flow",
-    "Orders": ".survey",
-    "Shuffle": ".film, .js-plotly-plot",
+    "Orders": ".orders",
+    "Shuffle": ".film, .order",
     "Images": ".grid, .batches",
     "Timeline": ".overlap",
     "Doctor": ".finding, .js-plotly-plot",
@@ -33,6 +34,7 @@ def add_slide(page, caption, number, question=""):
         page.get_by_label("Answers, one on each line").fill("Yes\nNo")
     page.get_by_role("button", name="Add as slide").click()
     expect(page.locator(".st-key-notice")).to_contain_text(f"slide {number} of your demo")
+    stored(page, "demo", caption)
     page.keyboard.press("Escape")
 
 
@@ -58,7 +60,7 @@ def test_a_demo_of_five_slides_is_made_reloaded_exported_and_played_offline(app,
     page.get_by_role("button", name="Move slide 4 earlier").click()
     said = [HOSTILE, "Is it mixed?", "The findings", "The film", "range extracts"]
     expect(page.locator(".strip .said")).to_contain_text(said)
-    stored(page, "demo", "Doctor")
+    page.wait_for_function("/The findings.*The film/s.test(localStorage['tfdata-playground demo'])")
 
     page.reload()
     expect(page.locator(".strip .said")).to_contain_text(said)
@@ -77,7 +79,7 @@ def test_a_demo_of_five_slides_is_made_reloaded_exported_and_played_offline(app,
         expect(offline.locator(".flow:visible .row:not(.head)")).to_have_count(3)
         for text, figure in [
             ("Is it mixed?", ".options"),
-            ("The order", ".js-plotly-plot"),
+            ("The order", ".order"),
             ("The findings", ".headline"),
             ("The film", ".piece"),
             ("How much of its time", ".options"),
@@ -190,3 +192,22 @@ def test_fifty_quick_keys_on_busy_cores_all_count(app, page):
         page.wait_for_function("!window.chainEditor.events.length")
     expect(page.locator(".lesson h2 small")).to_have_text("11 of 30")
     expect(page.locator(".lesson")).to_contain_text("The buffer slides")
+
+
+def test_the_browsers_back_button_goes_through_edits_and_pages(app, page):
+    def holds(size):
+        expect(page.locator("p.headline")).to_contain_text(f"batches of {size}")
+
+    page.goto(app.link(SMALL))
+    holds(4)
+    enter(page, "batch", "batch_size", 3)
+    holds(3)
+    go(page, "Shuffle")
+    page.wait_for_url(re.compile(r"/shuffle\?chain="))
+    while "/shuffle" in page.url:
+        page.go_back()
+    holds(3)
+    page.go_back()
+    holds(4)
+    page.go_forward()
+    holds(3)

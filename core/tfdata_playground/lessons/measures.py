@@ -186,7 +186,7 @@ MEASURES = {
     "same_boxes": Measure(images, lambda found, _: pictures.boxes_stand_still(found)),
     "mask_values": Measure(images, lambda found, _: pictures.mask_values(found), ","),
     "first_wait_share": Measure(timing, lambda found, _: timeline.epochs(found.timed)[0].wait_share, ".0%"),
-    "wait_share": Measure(timing, lambda found, _: pace(found.timed).wait_share, ".0%"),
+    "wait_share": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).wait_share, ".0%"),
     "batches_per_second": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).rate, ".3g"),
     "cause": Measure(timing, lambda found, _: causes.verdict(found).cause or ""),
     "one_class_batches": Measure(batches, _one_class_batches, ","),

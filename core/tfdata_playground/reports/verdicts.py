@@ -30,6 +30,10 @@ class Rounded:
         return self.wait + self.step
 
     @property
+    def wait_share(self) -> float:
+        return self.wait / self.total
+
+    @property
     def rate(self) -> float:
         return 1000 / self.total
 

@@ -26,10 +26,12 @@ def draw(screen: Screen, lessons: Mapping[str, Lesson]) -> None:
     else:
         text.headline("Your demo has no slides yet. On any page, open Share and press Add as slide.")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        if own:
-            st.button("Present", type="primary", on_click=visitor.enter, args=(demo.NAME, own, 0))
-            ahead.offer(screen, own, own=True)
-            exporting.offer(visitor)
+        # The menus keep their place, and so stay open, when the first slide brings these buttons.
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
+            if own:
+                st.button("Present", type="primary", on_click=visitor.enter, args=(demo.NAME, own, 0))
+                ahead.offer(screen, own, own=True)
+                exporting.offer(visitor)
         _borrowing(visitor, lessons)
         _file(visitor, lessons)
         if visitor.earlier_demos:

@@ -54,7 +54,6 @@ def _draw(lesson: Lesson, checks: list[judging.Check], edited: bool, screen: Scr
 def choose(visitor: Visitor, choice: str) -> None:
     """A key or a button of the panel."""
     view = visitor.workspace.view
-    visitor.changed = True  # keys that come quickly bring the address of an earlier step along
     if (lesson := visitor.lesson_of(view)) is None:
         return
     if visitor.export and not visitor.export.done:
