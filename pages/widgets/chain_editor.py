@@ -69,6 +69,8 @@ def _apply(visitor: Visitor, event: dict[str, Any]) -> None:
             lesson.choose(visitor, choice)
         case {"do": "remember", "progress": str(progress), "demo": str(demo)}:
             memory.recall(visitor, progress, demo)
+        case {"do": "return", "link": str(link)}:
+            visitor.open_link(link)
         case {"do": "close"}:
             visitor.open_script(None)
         case {"do": "undo"}:

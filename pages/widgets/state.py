@@ -38,7 +38,6 @@ from tfdata_playground.subject import Editable
 from tfdata_playground.subject.opening import read_again
 
 HISTORY = 100
-RETURN_MARK = "back"
 
 
 class Desk(Workspace):
@@ -107,8 +106,8 @@ class Visitor:
     runs: int = 0
     opened: int = 0
     """How many times their own data has been opened."""
-    arrivals: set[str | None] = field(default_factory=set)
-    """The marks of the addresses that have been read."""
+    link: str | None = None
+    """What the address bar was last known to hold."""
     damaged_link: bool = False
     linked_files: list[str] = field(default_factory=list)
     """Those that the link names, until the first edit."""
@@ -362,27 +361,25 @@ class Visitor:
         server.current().scheduler.cancel(self.lanes.doctor)
 
     def read_address(self) -> None:
-        """Open the link that the page was loaded with, or that the Back button has returned to.
+        """Open the link that the page was loaded with.
 
-        The browser gives the latter a new mark. Any other may be out of date: a run that starts during quick edits
-        brings an earlier address along.
+        Later runs are not asked: one that starts during quick edits brings an earlier address along.
         """
-        mark, link = st.query_params.get(RETURN_MARK), st.query_params.get(links.PARAMETER)
-        if link is not None and (not self.arrivals or mark not in self.arrivals):
-            self._open_link(link)
-            if not self.arrivals:
-                self.past = []
-        self.arrivals |= {None, mark}
+        if self.link is None and (link := st.query_params.get(links.PARAMETER)) is not None:
+            self.open_link(link)
+            self.past = []
+        self.link = self.link or ""
 
-    def _open_link(self, link: str) -> None:
+    def open_link(self, link: str) -> None:
+        if link == self.link:
+            return  # a script that is open stays so
+        self.link = link
         try:
             workspace = links.decode(link)
         except PlaygroundError as error:
             self.notice = f"{error} The chain below is not the link's."
             self.damaged_link = True
             return
-        if self.arrivals and workspace.model_dump() == self.workspace.model_dump():
-            return  # a script that is open stays so
         lesson = self.lesson_of(workspace.view)
         script = SCRIPTS.get(lesson.steps[workspace.view.lesson_step].scene.script) if lesson else None
         self.replace(**dict(workspace), script=script, pinned_script=None)
@@ -394,12 +391,10 @@ class Visitor:
         One that is too long is left out, because the page could not be loaded again from that address.
         """
         link = links.encode(self.workspace)
-        if (
-            not self.damaged_link
-            and len(link) <= MAX_ADDRESS_LENGTH
-            and st.query_params.get(links.PARAMETER) != link
-        ):
+        written = link == self.link and links.PARAMETER in st.query_params
+        if not (written or self.damaged_link or len(link) > MAX_ADDRESS_LENGTH):
             st.query_params[links.PARAMETER] = link
+            self.link = link
 
     def _open(self, **chain: Any) -> None:
         self.overlap = OverlapMemory()

@@ -59,11 +59,11 @@ def test_a_demo_of_five_slides_is_made_reloaded_exported_and_played_offline(app,
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Move slide 4 earlier").click()
     said = [HOSTILE, "Is it mixed?", "The findings", "The film", "range extracts"]
-    expect(page.locator(".strip .said")).to_contain_text(said)
+    expect(page.locator(".deck .said")).to_contain_text(said)
     page.wait_for_function("/The findings.*The film/s.test(localStorage['tfdata-playground demo'])")
 
     page.reload()
-    expect(page.locator(".strip .said")).to_contain_text(said)
+    expect(page.locator(".deck .said")).to_contain_text(said)
     expect(page.locator("p.headline")).to_have_text("5 slides, about 7 minutes.")
     with browser.new_context() as context:
         (other := context.new_page()).goto(page.url)
@@ -97,21 +97,22 @@ def test_a_demo_file_opens_and_a_damaged_one_leaves_the_demo_as_it_was(app, page
     page.goto(app.link(SMALL, "lessons", tab="My demo"))
     page.get_by_role("button", name="Save or open").click()
     for content, where, text in [
-        (good, ".strip", "Three"),
+        (good, ".deck", "Three"),
         (good + b'[[scene]]\nchain = "rnage"', ".st-key-notice", "mine.toml, scene 2: "),
         (good + b"#" * 1_500_000, ".st-key-notice", "larger than the limit"),
     ]:
         file = {"name": "mine.toml", "mimeType": "text/plain", "buffer": content}
         page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(file)
         expect(page.locator(where)).to_contain_text(text)
-        expect(page.locator(".strip .said")).to_have_text(["Three"])
+        expect(page.locator(".deck .said")).to_have_text(["Three"])
     assert 'say = "Three"' in downloaded(page, "Download as a lesson file", tmp_path).read_text()
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Edit slide 1").click()
     page.get_by_role("textbox", name="Caption").fill("Drei")
     page.get_by_role("button", name="Save slide 1").click()
-    expect(page.locator(".strip .said")).to_have_text(["Drei"])
+    expect(page.locator(".deck .said")).to_have_text(["Drei"])
     page.get_by_role("button", name="Delete slide 1").click()
+    expect(page.locator("p.headline")).to_contain_text("no slides yet")
     page.get_by_role("button", name="Undo the last change").click()
     page.get_by_role("button", name="Present", exact=True).click()
     expect(page.locator(".lesson")).to_contain_text("Drei")

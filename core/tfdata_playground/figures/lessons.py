@@ -143,7 +143,7 @@ def strip_html(demo: Lesson, edited: int | None) -> Markup:
     slides = (
         _slide(scene, place, len(demo.scenes), place == edited) for place, scene in enumerate(demo.scenes)
     )
-    return Markup('<ol class="strip">{}</ol>').format(join(slides))
+    return Markup('<ol class="deck">{}</ol>').format(join(slides))
 
 
 def _slide(scene: Scene, place: int, count: int, edited: bool) -> Markup:

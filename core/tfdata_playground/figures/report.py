@@ -11,6 +11,9 @@ from markupsafe import Markup, escape
 
 from tfdata_playground.figures.assets import PICTURE_SCRIPTS, PICTURE_STYLES, asset
 from tfdata_playground.figures.markup import NO_HTML, join
+from tfdata_playground.figures.palette import stage_colour
+from tfdata_playground.pipeline import naming
+from tfdata_playground.pipeline.document import Node
 
 Block = tuple[str, Markup | go.Figure]
 """The column that it stands in, or "" for the full width, and then HTML or a chart."""
@@ -32,8 +35,7 @@ pre.source { padding: 0.8rem; overflow-x: auto; background: #f5f6f8; font-size: 
 class Slide:
     """One step of a lesson, as it was drawn."""
 
-    chain: str
-    """As code."""
+    chains: Markup
     drawn: Sequence[Block]
 
 
@@ -50,9 +52,18 @@ def report_html(title: str, drawn: Sequence[Block], sources: Mapping[str, str]) 
 def slides_html(title: str, slides: Sequence[Slide]) -> Markup:
     """It shows one at a time, and the arrow keys go on and back."""
     section = Markup('<section class="step" hidden><aside>{}</aside><main>{}</main></section>')
-    body = join(section.format(_source(slide.chain), _body(slide.drawn)) for slide in slides)
+    body = join(section.format(slide.chains, _body(slide.drawn)) for slide in slides)
     blocks = [block for slide in slides for block in slide.drawn]
     return _file(title, blocks, body, asset("slides.css"), asset("slides.js"))
+
+
+def chain_html(name: str, nodes: Sequence[Node], code: str) -> Markup:
+    """Beside a slide: the stages, and on request their code. A script has only the latter."""
+    card = Markup('<li style="border-color: {}"><b>{}</b> {}</li>')
+    cards = join(card.format(stage_colour(node.kind), node.kind, naming.caption(node)) for node in nodes)
+    return Markup("<b>{}</b><ol>{}</ol><details {}><summary>Code</summary>{}</details>").format(
+        name, cards, "" if nodes else "open", _source(code)
+    )
 
 
 def _source(code: str) -> Markup:

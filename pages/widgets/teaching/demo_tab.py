@@ -90,7 +90,10 @@ def _borrowing(visitor: Visitor, lessons: Mapping[str, Lesson]) -> None:
         name = st.selectbox("Lesson", list(lessons), format_func=lambda name: lessons[name].title)
         scenes = lessons[name].scenes
         labels = ["All of its scenes"]
-        labels += [f"{n}. {words.shorten(s.ask or s.task or s.say, 70)}" for n, s in enumerate(scenes, 1)]
+        labels += [
+            f"{n}. {words.shorten(s.ask or s.task or s.say, 70)}".replace("`", "")
+            for n, s in enumerate(scenes, 1)
+        ]
         number = st.selectbox("Scene", range(len(labels)), 1, labels.__getitem__)
 
         def add() -> None:

@@ -1,8 +1,9 @@
 """A demo as one HTML file. Each of its steps is shown in turn, and what is drawn is kept."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import streamlit as st
+from markupsafe import Markup
 
 from pages.widgets import text
 from pages.widgets.screen import Screen
@@ -10,7 +11,8 @@ from pages.widgets.state import Export, Visitor
 from pages.widgets.teaching import lesson
 from tfdata_playground.chain_code.comments import MARK
 from tfdata_playground.chain_code.writing import write
-from tfdata_playground.figures.report import Block, Slide, slides_html
+from tfdata_playground.figures.markup import join
+from tfdata_playground.figures.report import Block, Slide, chain_html, slides_html
 from tfdata_playground.lessons import demo
 from tfdata_playground.subject import DocumentSubject
 
@@ -53,7 +55,7 @@ def go_on(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
     if (screen.view.lesson, screen.view.lesson_step, page) != (demo.NAME, index, scene.page):
         visitor.export = None  # they have gone elsewhere
         return
-    export.slides.append(Slide("" if page == "Lessons" else _chain(screen), list(drawn)))
+    export.slides.append(Slide(join(() if page == "Lessons" else _chains(screen)), list(drawn)))
     if export.done:
         lesson.finish(visitor)
     else:
@@ -61,13 +63,11 @@ def go_on(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
     st.rerun()
 
 
-def _chain(screen: Screen) -> str:
-    texts = []
+def _chains(screen: Screen) -> Iterator[Markup]:
     for answer in screen.answers:
         subject, name = answer.side.subject, answer.side.name
         if isinstance(subject, DocumentSubject):
             code = write(subject.pipeline, subject.access, subject.program).text.replace(MARK, "# ")
+            yield chain_html(name, subject.nodes, code)
         else:
-            code = subject.source
-        texts.append(f"# {name}\n{code}" if name else code)
-    return "\n\n".join(texts)
+            yield chain_html(name, (), subject.source)

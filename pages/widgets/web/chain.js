@@ -18,17 +18,16 @@ class Editor {
     document.addEventListener("keydown", (event) => this.lessonKeys(event), true);
     document.addEventListener("paste", (event) => this.paste(event));
     document.addEventListener("click", (event) => this.holdClick(event), true);
-    window.addEventListener("popstate", () => this.returned(), true);
+    window.addEventListener("popstate", () => this.returned());
     // A button that moved between press and release, as when a finding arrives above it, would get no click.
     this.root.addEventListener("pointerdown", (event) => (this.pressed = Boolean(event.target.closest("button"))), true);
     for (const type of ["pointerup", "pointercancel"]) document.addEventListener(type, () => this.release(), true);
   }
 
-  // Marks an address that the Back or Forward button has led to, before Streamlit reports it.
+  // The browser's Back or Forward button.
   returned() {
-    const address = new URL(location);
-    address.searchParams.set("back", Date.now().toString(36));
-    history.replaceState(history.state, "", address);
+    const link = new URLSearchParams(location.search).get("chain");
+    if (link) this.send({ do: "return", link });
   }
 
   lessonKeys(event) {
