@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfdata_playground.access import Access
+from tfdata_playground.analysis.reordering import keys_of
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Lane
-from tfdata_playground.jobs.requests import Request
+from tfdata_playground.jobs.requests import ExamineOrder, Request, SurveyOrders
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.lessons import measures
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson, Scene
 from tfdata_playground.lessons.measures import Conditions, MakeRequest
 from tfdata_playground.limits import Limits
+from tfdata_playground.results.orders import Survey
 from tfdata_playground.subject import DocumentSubject, ScriptSubject, Subject
 
 VIEWS: dict[tuple[str, str], MakeRequest] = {
@@ -59,6 +61,8 @@ def requests(scene: Scene, access: Access, limits: Limits, device: str) -> Itera
 def _requests_about(shown: list[Subject], scene: Scene, given: Conditions) -> Iterator[Request[Any]]:
     view = VIEWS.get((scene.page, given.view.tab)) or VIEWS.get((scene.page, ""))
     wanted = [(view, subject) for subject in shown if view]
+    if scene.page == "Orders":
+        wanted.append((measures.preview, shown[-1]))
     wanted += [(claim.measure.request, shown[0 if claim.of_pinned else -1]) for claim in scene.checks]
     for request, subject in wanted:
         if subject.problem is None:
@@ -87,9 +91,25 @@ class Rehearsal:
         return self._done / len(self._requests) if self._requests else 1
 
     def _run(self) -> None:
-        lane = Lane(self._visitor or "rehearsals")
         for request in self._requests:
-            if not self._visitor:
-                self._scheduler.keep(request)
-            self._scheduler.run(request, lane)
+            found = self._compute(request)
+            if isinstance(request, SurveyOrders) and found:
+                self._compute(_examination(request, found))
             self._done += 1
+
+    def _compute(self, request: Request[Any]) -> Any:
+        if not self._visitor:
+            self._scheduler.keep(request)
+        return self._scheduler.run(request, Lane(self._visitor or "rehearsals")).result
+
+
+def _examination(request: SurveyOrders, survey: Survey) -> ExamineOrder:
+    """Orders goes on to look at the chain's own order."""
+    return ExamineOrder(
+        request.target,
+        request.others,
+        request.ignore,
+        request.time_budget,
+        request.document,
+        stages=keys_of(survey.chain),
+    )

@@ -22,6 +22,8 @@ def offer(screen: Screen, lesson: Lesson, own: bool = False) -> None:
         _progress(rehearsal)
     elif rehearsal and rehearsal.lesson.scenes == lesson.scenes:
         st.text("Every step is ready.")
+        with st.container(key="unseen"):  # a browser takes over a second to load what draws its first chart
+            st.plotly_chart({"data": [{"type": "scatter", "x": [0], "y": [0]}]})
     else:
         about = "Runs every step now, so that none waits in front of a class."
         st.button("Compute it ahead", help=about, disabled=device is None, on_click=start)
