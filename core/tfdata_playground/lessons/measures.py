@@ -17,7 +17,7 @@ from tfdata_playground.pipeline.example_builder import example_source
 from tfdata_playground.pipeline.links import View
 from tfdata_playground.pipeline.record_chains import shown_path
 from tfdata_playground.reports.verdicts import Rounded
-from tfdata_playground.results.probes import Batches, Order, Preview
+from tfdata_playground.results.probes import Order, Preview
 from tfdata_playground.results.specs import spec_text
 from tfdata_playground.stages.order import Shuffle
 from tfdata_playground.subject import RunSettings, Subject
@@ -143,10 +143,6 @@ def _first_pass_whole(found: Order, _: Subject) -> bool:
     return len(np.unique(positions[:distinct])) == distinct
 
 
-def _one_class_batches(found: Batches, _: Subject) -> int:
-    return sum(len({shot.label for shot in batch.pictures}) == 1 for batch in found.batches)
-
-
 def _mix(found: Order) -> shuffle.Mix:
     return shuffle.mix(found.epochs[0], found.batched)
 
@@ -189,7 +185,6 @@ MEASURES = {
     "wait_share": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).wait_share, ".0%"),
     "batches_per_second": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).rate, ".3g"),
     "cause": Measure(timing, lambda found, _: causes.verdict(found).cause or ""),
-    "one_class_batches": Measure(batches, _one_class_batches, ","),
     "findings": Measure(
         diagnosis, lambda found, _: sorted({each.rule for each in found.findings if each.severity != "note"})
     ),
