@@ -7,6 +7,7 @@ import sys
 
 import psutil
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from browser.driver import card, downloaded, enter, go
 from tfdata_playground.lessons.course import SHORT_TOUR, TOUR, course
@@ -212,3 +213,18 @@ def test_the_browsers_back_button_goes_through_edits_and_pages(app, page):
     holds(4)
     page.go_forward()
     holds(3)
+
+
+def test_no_message_refers_to_one_that_the_browser_may_have_dropped(app, page):
+    kinds = set()
+
+    def note(frame):
+        kinds.add(ForwardMsg.FromString(frame).WhichOneof("type"))
+
+    page.on("websocket", lambda socket: socket.on("framereceived", note))
+    page.goto(app.link(SMALL))
+    for size in (3, 4, 3):
+        enter(page, "batch", "batch_size", size)
+        expect(page.locator("p.headline")).to_contain_text(f"batches of {size}")
+    assert "delta" in kinds
+    assert "ref_hash" not in kinds
