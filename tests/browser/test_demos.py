@@ -206,8 +206,9 @@ def test_the_browsers_back_button_goes_through_edits_and_pages(app, page):
     holds(3)
     go(page, "Shuffle")
     page.wait_for_url(re.compile(r"/shuffle\?chain="))
-    while "/shuffle" in page.url:
+    while "/shuffle" in page.url:  # Streamlit may have added the page's bare address as well
         page.go_back()
+        page.wait_for_url(re.compile(r"\?chain="))
     holds(3)
     page.go_back()
     holds(4)
