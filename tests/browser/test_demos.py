@@ -207,8 +207,11 @@ def test_the_browsers_back_button_goes_through_edits_and_pages(app, page):
     go(page, "Shuffle")
     page.wait_for_url(re.compile(r"/shuffle\?chain="))
     while "/shuffle" in page.url:  # Streamlit may have added the page's bare address as well
-        page.go_back()
         page.wait_for_url(re.compile(r"\?chain="))
+        page.wait_for_function("!window.chainEditor.events.length")
+        expect(page.locator("p.headline")).to_contain_text("stored order")
+        expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+        page.go_back()
     holds(3)
     page.go_back()
     holds(4)
