@@ -13,7 +13,7 @@ import psutil
 from tfdata_playground.jobs.queues import Lane
 from tfdata_playground.jobs.requests import Diagnose, FindOutputs, Script
 from tfdata_playground.jobs.scheduler import Scheduler
-from tfdata_playground.limits import FULL_PASS_SHARE
+from tfdata_playground.limits import Limits
 from tfdata_playground.results.findings import Diagnosis
 
 MILLION = """
@@ -92,7 +92,7 @@ def measure(scheduler: Scheduler, path: Path, names: list[str]) -> tuple[Diagnos
     started, peak = time.perf_counter(), 0
     job = scheduler.submit(
         Lane("benchmark"),
-        Diagnose(first, tuple(others), names[0].startswith("worker"), pass_share=FULL_PASS_SHARE),
+        Diagnose(first, tuple(others), names[0].startswith("worker"), pass_seconds=Limits().run_seconds),
     )
     while not job.finished.wait(0.05):
         with contextlib.suppress(psutil.Error):

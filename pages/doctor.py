@@ -1,5 +1,6 @@
 """Doctor: what is wrong with the chain, the evidence, the fix, and what the mistake costs."""
 
+import itertools
 from functools import partial
 
 import streamlit as st
@@ -81,12 +82,15 @@ def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side, draw_repair:
     with st.container():  # it is always there, so that the findings keep their places when the repair comes
         if draw_repair:
             draw_repair(screen)
-    for number, finding in enumerate(diagnosis.findings):
-        with st.container(border=True, gap="xsmall"):
-            html = finding_html(finding, _place(finding, shown.subject))
-            picture(html, f"finding{number}{side.name}", shown.stale)
-            if side is screen.current and not shown.stale:
-                _actions(screen, finding, number)
+    numbers = itertools.count()
+    for symptom, findings in doctor_report.by_symptom(diagnosis).items():
+        st.markdown(f"**{symptom}**")
+        for finding, number in zip(findings, numbers, strict=False):
+            with st.container(border=True, gap="xsmall"):
+                html = finding_html(finding, _place(finding, shown.subject))
+                picture(html, f"finding{number}{side.name}", shown.stale)
+                if side is screen.current and not shown.stale:
+                    _actions(screen, finding, number)
     if (
         isinstance(side.subject, DocumentSubject)
         and side.subject.pipeline == LANDING
@@ -101,7 +105,11 @@ def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side, draw_repair:
                     args=(PRESETS[name],),
                 )
     picture(rules_html(diagnosis), f"rules{side.name}", shown.stale)
-    notes = [f"Measured on the CPU, in {words.duration(diagnosis.seconds)}.", *diagnosis.sampling]
+    notes = [
+        f"Measured on the CPU, in {words.duration(diagnosis.seconds)}.",
+        diagnosis.read,
+        *diagnosis.sampling,
+    ]
     text.note(" ".join(notes))
 
 

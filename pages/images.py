@@ -21,7 +21,7 @@ from tfdata_playground.figures.pictures.sheets import batches_html, variations_h
 from tfdata_playground.jobs.requests import Probe
 from tfdata_playground.pipeline import tabs
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.results.findings import Diagnosis
+from tfdata_playground.results.findings import FULL_PASS, Diagnosis
 from tfdata_playground.results.probes import Batches, Pictures
 from tfdata_playground.results.specs import MODEL
 from tfdata_playground.subject.dials import moving_boxes
@@ -41,7 +41,7 @@ def ask(asker: Asker) -> Draw:
     checks: Checks = {}
     for answer in answers if tab in (BY_STAGE, BATCH) else ():
         if any(stage.augments and stage.batch_dims and stage.key != MODEL for stage in answer.stages):
-            request = answer.side.subject.diagnosis(asker.limits, ignore=RULES.keys() - {SHARED_DRAW})
+            request = answer.side.subject.diagnosis(asker.limits, ignore={*RULES, FULL_PASS} - {SHARED_DRAW})
             waiting = any(reply.running for reply in checks.values())
             checks[answer.side.name] = Reply(request, running=True) if waiting else asker.aside(request)
     return partial(_draw, tab, answers, checks, sweep)

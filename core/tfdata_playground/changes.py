@@ -5,6 +5,10 @@ from dataclasses import dataclass
 Scalar = bool | int | float | str | None
 
 
+class Code(str):
+    """A function that a fix has written, as the argument of a new stage. It may use `tf` and nothing else."""
+
+
 @dataclass(frozen=True)
 class Place:
     """After a stage, everything that read it reads the newcomer. Before a stage, only that stage does."""
@@ -71,7 +75,27 @@ class Subset:
         return {"validation_split": self.share, "subset": self.subset, "seed": seed or 0}
 
 
-Change = Move | Remove | Set | Insert | Keep | Rewrite | Subset
+@dataclass(frozen=True)
+class Shift:
+    """Leave out the first values of an array that a Keras utility is given."""
+
+    stage: str
+    name: str
+    start: int
+
+
+@dataclass(frozen=True)
+class Give:
+    """Give an argument to a script's call of `fit`, `evaluate` or `predict`. `None` takes it away."""
+
+    file: str
+    end: tuple[int, int]
+    """The line and column just after the call's closing bracket."""
+    name: str
+    value: int | None
+
+
+Change = Move | Remove | Set | Insert | Keep | Rewrite | Subset | Shift | Give
 
 
 def insert(kind: str, at: Place, **params: Scalar) -> Insert:

@@ -25,8 +25,8 @@ MAX_NOTEBOOK_BYTES = 100_000_000
 MAX_PROFILE_BYTES = 1_000_000_000
 MAX_SERVICE_WORKERS = 8
 MOST_REORDERED = 6
-FULL_PASS_SHARE = 5
-"""`check` reads every element for this many times an experiment's time: a quarter of the limit. The app takes one."""
+MOST_LISTED_FAILURES = 1_000
+"""Of the files or records that fail in a check."""
 RUN_SECONDS, MAX_RUN_SECONDS = 1.5, 3_600
 """How long a timed run goes on unless it is asked to go longer."""
 MAX_ZIPPED_FILES = 500_000

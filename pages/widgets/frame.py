@@ -106,7 +106,7 @@ def _show(title: str, ask: Page) -> None:
         with st.container(key="progress"):
             _poll(job, with_progress, job.result, len(job.stages), time.monotonic())
     elif card_findings.wanted(asker, answer):
-        _await_doctor(who, asker.diagnosis, time.monotonic())
+        _await_doctor(who, asker.glance, time.monotonic())
     if not asker.awaited:
         exporting.go_on(screen, title, drawn)
 

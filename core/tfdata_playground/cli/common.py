@@ -11,16 +11,19 @@ from typing import Annotated
 import typer
 from pydantic import ByteSize, TypeAdapter
 from rich.console import Console
+from rich.progress import Progress
 
 from tfdata_playground.analysis.devices import CPU
 from tfdata_playground.cli.script_output import folded_output
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.queues import Job
+from tfdata_playground.jobs.queues import Job, Lane
 from tfdata_playground.jobs.requests import R, Request
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 from tfdata_playground.reports import commands
 from tfdata_playground.subject import Subject
+
+PATIENCE_SECONDS = 15
 
 Target = Annotated[
     str,
@@ -76,6 +79,19 @@ def answer(workers: Scheduler, request: Request[R], subject: Subject | None = No
         raise PlaygroundError(subject.locate(job.failure, job.stages) if subject else job.failure.message)
     assert job.result is not None
     return job, job.result
+
+
+def with_progress(workers: Scheduler, request: Request[R]) -> Job[R]:
+    """A terminal gets a bar, once the job has taken a while."""
+    job = workers.submit(Lane("command"), request)
+    console = Console(stderr=True)
+    if console.is_terminal and not job.finished.wait(PATIENCE_SECONDS):
+        with Progress(console=console, transient=True) as progress:
+            bar = progress.add_task("Checking", total=1)
+            while not job.finished.wait(0.2):
+                progress.update(bar, completed=job.progress)
+    job.finished.wait()
+    return job
 
 
 def show(report: commands.Report, as_json: bool) -> None:

@@ -1,7 +1,9 @@
 """The commands that run, check and export a pipeline."""
 
 import json
+import math
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +18,6 @@ from tfdata_playground.doctor.rules import known_ids
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.requests import SurveyOrders
-from tfdata_playground.limits import FULL_PASS_SHARE
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.reports import commands
 from tfdata_playground.reports import orders as order_reports
@@ -58,6 +59,9 @@ def check(
     strict: Annotated[
         bool, typer.Option("--strict", help="Also exit with 1 if something was not checked.")
     ] = False,
+    thorough: Annotated[
+        bool, typer.Option("--thorough", help="Read every element, however long that takes.")
+    ] = False,
     module: Module = False,
     as_json: Json = False,
     seconds: Seconds = None,
@@ -69,8 +73,9 @@ def check(
         raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
     limits = common.limits(seconds, memory)
     ignored = _ignored(ignore)
-    with common.scheduler(limits) as scheduler:
-        job = scheduler.run(subject.diagnosis(limits, shards, ignored, FULL_PASS_SHARE))
+    allowed = replace(limits, run_seconds=math.inf) if thorough else limits
+    with common.scheduler(allowed) as scheduler:
+        job = common.with_progress(scheduler, subject.diagnosis(limits, shards, ignored, allowed.run_seconds))
         diagnosis = doctor_report.so_far(job.result, job.failure)
         if diagnosis is None:
             assert job.failure is not None

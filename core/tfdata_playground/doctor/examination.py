@@ -1,20 +1,32 @@
 """Running the rules, and then their fixes."""
 
 import logging
+import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from tfdata_playground.changes import Change
 from tfdata_playground.doctor.blind_spots import blind_spot
-from tfdata_playground.doctor.rule import Found, Lab, Rule
+from tfdata_playground.doctor.reading import read_everything
+from tfdata_playground.doctor.rule import Found, Lab, Need, Rule
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.graph.explain import last_line
 from tfdata_playground.engine.source.frames import is_users
 from tfdata_playground.engine.source.source_text import spot_of
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.task import Failed
-from tfdata_playground.results.findings import FULL_PASS, Diagnosis, Finding, Fix, Intake, NotChecked
+from tfdata_playground.results.findings import (
+    FULL_PASS,
+    SEVERITIES,
+    Diagnosis,
+    Finding,
+    Fix,
+    Intake,
+    NotChecked,
+)
 
+EARLY_SHARE, LATE_SHARE = 0.3, 0.05
+"""Of the progress: before and after the reading of every element."""
 OUT_OF_TIME = (
     "the run was stopped at its limit before this rule was settled. --seconds and --memory raise the limits"
 )
@@ -27,9 +39,8 @@ def examine(
 
     `as_diff` writes a fix's changes as an edit of the script.
     """
-    given = {"": True, "evaluation data": bool(lab.evaluation), "shards": lab.shards}
     wanted = [rule for rule in RULES.values() if rule.id not in ignore]
-    rules = [rule for rule in wanted if given[rule.needs]]
+    rules = [rule for rule in wanted if applies(rule, lab)]
     unseen = "; ".join(intake.unseen)
     untried = [rule for rule in wanted if rule not in rules and rule.needs == "evaluation data" and unseen]
     diagnosis = Diagnosis(
@@ -46,10 +57,36 @@ def examine(
     if FULL_PASS not in ignore:
         diagnosis.not_checked.append(NotChecked(FULL_PASS, OUT_OF_TIME))
     yield diagnosis, 0
-    suspects: list[tuple[Rule, Found, set[str]]] = []
+    early = [rule for rule in rules if not rule.reads_all]
+    for share in _settle(early, lab, diagnosis, as_diff):
+        yield diagnosis, EARLY_SHARE * share
+    if FULL_PASS not in ignore or lab.runs.errors:
+        _read_everything(lab, diagnosis)
+    for share in _settle([rule for rule in rules if rule.reads_all], lab, diagnosis, as_diff):
+        yield diagnosis, 1 - LATE_SHARE * (1 - share)
+    yield diagnosis, 1
+
+
+def applies(rule: Rule, lab: Lab) -> bool:
+    given: dict[Need, object] = {
+        "": True,
+        "evaluation data": lab.evaluation,
+        "shards": lab.shards,
+        "a model": lab.usage.model is not None,
+        "a call of fit or evaluate": lab.usage.feeds,
+        "a call of predict": lab.usage.of("predict"),
+    }
+    return bool(given[rule.needs])
+
+
+def _settle(
+    rules: list[Rule], lab: Lab, diagnosis: Diagnosis, as_diff: Callable[[tuple[Change, ...]], str]
+) -> Iterator[float]:
+    """Run these rules and then their fixes, and give the share that is done after each."""
+    suspects: list[tuple[Rule, Found, set[str], Finding]] = []
     for number, rule in enumerate(rules, 1):
         found, reason = outcome(rule, lab)
-        reason = reason or (unseen if rule.needs == "evaluation data" else "")
+        reason = reason or ("; ".join(diagnosis.intake.unseen) if rule.needs == "evaluation data" else "")
         diagnosis.not_checked.remove(NotChecked(rule.id, OUT_OF_TIME))
         if reason and not found:
             diagnosis.not_checked.append(NotChecked(rule.id, reason))
@@ -58,20 +95,36 @@ def examine(
         for fault in _once_for_each_call(found):
             # One costly stage hides the next, so a speed note may come back at any other.
             excused = lab.chain.ops if rule.severity == "note" else [other.op for other in found]
-            suspects.append((rule, fault, {op.key for op in excused} - {fault.op.key}))
-            diagnosis.findings.append(finding(rule, fault))
-        yield diagnosis, 0.7 * number / len(rules)
-    for number, (rule, fault, others) in enumerate(suspects):
+            suspects.append((rule, fault, {op.key for op in excused} - {fault.op.key}, finding(rule, fault)))
+            diagnosis.findings.append(suspects[-1][-1])
+        diagnosis.findings.sort(key=lambda each: SEVERITIES.index(each.severity))
+        yield 0.75 * number / len(rules)
+    for number, (rule, fault, others, reported) in enumerate(suspects, 1):
         if working := next((fix for fix in fault.fixes if _works(rule, fix, lab, others)), None):
             working = replace(working, verified=True, diff=as_diff(working.changes))
-            diagnosis.findings[number] = replace(diagnosis.findings[number], fix=working)
-        yield diagnosis, 0.7 + 0.2 * (number + 1) / len(suspects)
+            diagnosis.findings = [
+                replace(each, fix=working) if each is reported else each for each in diagnosis.findings
+            ]
+        yield 0.75 + 0.25 * number / len(suspects)
+
+
+def _read_everything(lab: Lab, diagnosis: Diagnosis) -> None:
+    """Once there is a fault to mend, nobody is kept waiting for the rest, unless they have asked to be."""
+    runs = lab.runs
+    if runs.pass_deadline is not None and runs.pass_deadline < math.inf:
+        least = runs.session.elapsed + runs.time_budget
+        runs.pass_deadline = max(least, runs.pass_deadline) if diagnosis.ok else least
+    read, gap = read_everything(lab)
+    diagnosis.not_checked = [item for item in diagnosis.not_checked if item.rule != FULL_PASS]
+    if lab.survey.is_on:
+        diagnosis.read = read
+        diagnosis.not_checked += [NotChecked(FULL_PASS, gap)] if gap else []
 
 
 def faults(lab: Lab) -> set[str]:
     """The ids of the errors and warnings alone, with no fix tried."""
     rules = (rule for rule in RULES.values() if rule.severity != "note" and not rule.needs)
-    return {rule.id for rule in rules if _run(rule, lab)[0]}
+    return {rule.id for rule in rules if not all(fault.may_be_meant for fault in _run(rule, lab)[0])}
 
 
 def outcome(rule: Rule, lab: Lab) -> tuple[list[Found], str]:
@@ -101,7 +154,8 @@ def _once_for_each_call(found: list[Found]) -> list[Found]:
     """A function that builds both train and val has its fault once."""
     first: dict[object, Found] = {}
     for fault in found:
-        first.setdefault((fault.op.site, fault.op.name) if fault.op.site else fault.op.key, fault)
+        place = (fault.op.site, fault.op.name) if fault.op.site else fault.op.key
+        first.setdefault((fault.site, fault.call) if fault.call else place, fault)
     return list(first.values())
 
 
@@ -118,14 +172,15 @@ def _works(rule: Rule, fix: Fix, lab: Lab, others: set[str]) -> bool:
 
 
 def finding(rule: Rule, fault: Found) -> Finding:
-    site, function = fault.site or fault.op.site, fault.op.function
+    site, function = fault.site or fault.op.site, None if fault.call else fault.op.function
     code = getattr(function.python, "__code__", None) if function else None
     if code and not is_users(code.co_filename):
         code = None
     spot = spot_of(site.file, site.line) if site else code and spot_of(code.co_filename, code.co_firstlineno)
     return Finding(
         rule=rule.id,
-        severity=rule.severity,
+        severity="note" if fault.may_be_meant else rule.severity,
+        symptom=rule.symptom,
         evidence=fault.evidence,
         summary=rule.summary,
         consequence=rule.consequence,
@@ -133,7 +188,7 @@ def finding(rule: Rule, fault: Found) -> Finding:
         fix=Fix(fault.advice or rule.advice),
         output=fault.output,
         stage=fault.op.key,
-        stage_name=fault.op.name,
+        stage_name=fault.call or fault.op.name,
         file=spot.file if spot else None,
         line=spot.line if spot else None,
         cell=spot.cell if spot else None,

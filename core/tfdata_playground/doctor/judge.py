@@ -56,11 +56,10 @@ class Judge:
         # With no filter, take or join, a stage's values follow from the maps and batches above it alone.
         roles_below = [self.lineup.roles[key] for key in self.lineup.keys[1:]]
         self._is_plain = lab.runs.in_any_order = infer and Role.OTHER not in roles_below
-        applying = {"": True, "evaluation data": bool(lab.evaluation), "shards": False}
         self.rules = [
             rule
             for rule in RULES.values()
-            if rule.ordering and applying[rule.needs] and rule.id not in ignore
+            if rule.ordering and examination.applies(rule, lab) and rule.id not in ignore
         ]
         self._pairs = {rule.id: self._pairs_in(rule.ordering) for rule in self.rules}
         self._pairs |= dict.fromkeys((STARTS, FULL_PASS), self._pairs_in(RUNNING))
@@ -219,6 +218,7 @@ class Judge:
 
 def _by_rule(rule: Rule, lab: Lab) -> _Verdict:
     found, reason = examination.outcome(rule, lab)
+    found = [fault for fault in found if not fault.may_be_meant]
     return _Verdict(bool(found), "" if found else reason)
 
 

@@ -11,13 +11,14 @@ from tfdata_playground.doctor.roles import Pairs
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.results.failures import Site
-from tfdata_playground.results.findings import Exhibit, Fix, Severity
+from tfdata_playground.results.findings import Exhibit, Fix, Severity, Symptom
 
 if TYPE_CHECKING:  # the app lists the rules, and must not import TensorFlow to do it
     from tfdata_playground.engine.lab.lab import Lab as Lab
 else:
     Lab = object
 
+Need = Literal["", "evaluation data", "shards", "a model", "a call of fit or evaluate", "a call of predict"]
 RULES: dict[str, "Rule"] = {}
 IMPORTS = "import keras\nimport numpy as np\nimport tensorflow as tf\n\n"
 ROWS = """
@@ -39,6 +40,10 @@ TOO_LARGE = """
         return tf.fill([512, 512, 3], tf.cast(index, tf.float32))
 
     indices = tf.data.Dataset.range(2_000_000)
+"""
+MODEL = """
+    model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(3, activation="softmax")])
+    model.compile("adam", "sparse_categorical_crossentropy")
 """
 SLOW_READ = """
     import time
@@ -62,6 +67,10 @@ class Found:
     """Said in place of the rule's own, if no fix works."""
     site: Site | None = None
     """A better place than the op's own call."""
+    call: str = ""
+    """What is called there, if the fault is in that and not in the op."""
+    may_be_meant: bool = False
+    """Intent cannot be told from a mistake, so it is a note."""
 
 
 def fix(description: str, *changes: Change) -> Fix:
@@ -75,6 +84,7 @@ class Rule:
     severity: ClassVar[Severity]
     summary: ClassVar[str]
     """The fault in a few words, to follow "otherwise"."""
+    symptom: ClassVar[Symptom]
     consequence: ClassVar[str]
     advice: ClassVar[str]
     """The fix in words."""
@@ -82,8 +92,8 @@ class Rule:
     faulty: ClassVar[str]
     corrected: ClassVar[str]
     outputs: ClassVar[tuple[str, ...]] = ("ds",)
-    """The Datasets in the two examples."""
-    needs: ClassVar[Literal["", "evaluation data", "shards"]] = ""
+    """The Datasets in the two examples. An empty name stands for those that they train and evaluate on."""
+    needs: ClassVar[Need] = ""
     """What it compares the training data with. Without that, it does not apply."""
     concerns: ClassVar[tuple[Kind, ...]] = ()
     """The kinds of op that could hold its fault in a place that cannot be looked into."""
@@ -91,6 +101,8 @@ class Rule:
     """Whether, of Datasets that are joined one after another or mixed, it reasons about the first alone."""
     ordering: ClassVar[Pairs] = ()
     """The pairs of stages whose order its verdict depends on. With none, it is not asked about orders."""
+    reads_all: ClassVar[bool] = False
+    """Whether it waits for the pass over every element."""
     wastes: ClassVar[bool] = False
     """Whether its fault costs time or memory, and leaves the data right."""
 

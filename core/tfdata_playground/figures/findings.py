@@ -12,7 +12,7 @@ from tfdata_playground.figures.palette import CLASSES
 from tfdata_playground.figures.pictures.thumbnails import thumbnail
 from tfdata_playground.figures.tables import bars_html, figure_html
 from tfdata_playground.results import doctor_report
-from tfdata_playground.results.findings import SEVERITIES, Bars, Cell, Diagnosis, Exhibit, Finding
+from tfdata_playground.results.findings import SYMPTOMS, Bars, Cell, Diagnosis, Exhibit, Finding
 
 DIFF_LINES = {"+": "added", "-": "removed", "@": "place"}
 
@@ -54,11 +54,9 @@ def rules_html(diagnosis: Diagnosis) -> Markup:
     for finding in diagnosis.findings:
         states[finding.rule] = _RuleState("found", "found")
     columns = []
-    for severity in SEVERITIES:
-        entries = join(_rule(rule, states[rule.id]) for rule in RULES.values() if rule.severity == severity)
-        columns.append(
-            Markup('<div class="{}"><h3>{}s</h3>{}</div>').format(severity, severity.capitalize(), entries)
-        )
+    for symptom, title in SYMPTOMS.items():
+        entries = join(_rule(rule, states[rule.id]) for rule in RULES.values() if rule.symptom == symptom)
+        columns.append(Markup('<div class="symptom"><h3>{}</h3>{}</div>').format(title, entries))
     clear = words.count(
         sum(state.label == "clear" for rule, state in states.items() if rule in RULES), "rule"
     )
@@ -70,9 +68,15 @@ def rules_html(diagnosis: Diagnosis) -> Markup:
 
 def _rule(rule: Rule, state: _RuleState) -> Markup:
     return Markup(
-        '<details class="{state.css_class}"><summary><span>{rule.id}</span> <small>{state.label}</small></summary>'
-        "<p>{state.reason}{explanation}</p></details>"
-    ).format(state=state, rule=rule, explanation=rule.explanation.replace("`", ""))
+        '<details class="{state.css_class}"><summary><span title="{rule.id}">{summary}</span> '
+        "<small>{state.label}</small></summary>"
+        "<p>{state.reason}{explanation} <small>{rule.id}, {rule.severity}</small></p></details>"
+    ).format(
+        state=state,
+        rule=rule,
+        summary=words.capitalized(rule.summary),
+        explanation=rule.explanation.replace("`", ""),
+    )
 
 
 def _exhibit(exhibit: Exhibit) -> Markup:

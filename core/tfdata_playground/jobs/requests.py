@@ -3,7 +3,8 @@
 A request's class also holds its policy: where it waits, which worker answers it, and how its pipeline is loaded.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -104,6 +105,8 @@ class Live:
 
     dataset: Any
     name: str
+    fit: Mapping[str, Any] | None = field(default=None, compare=False)
+    """The model that is to be trained on it, and the steps and epochs that its `fit` is given."""
 
 
 Target = Generated | Script | Live
@@ -206,8 +209,8 @@ class Diagnose(Probe[Diagnosis]):
     ignore: frozenset[str] = frozenset()
     time_budget: float = 6
     """The seconds that one experiment may take."""
-    pass_share: float = 1
-    """How many times that the reading of every element may take, if no fault has been found by then."""
+    pass_seconds: float = 0
+    """How long after the start the reading of every element may go on. It gets at least an experiment's time."""
     document: tuple[str, Access] | None = None
     """The pipeline file behind all the targets, if there is one. Fixes are tried on it."""
 

@@ -7,9 +7,19 @@ from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.results.failures import Failure, Spot
-from tfdata_playground.results.findings import FULL_PASS, SEVERITIES, Bars, Cell, Diagnosis, Exhibit, Finding
+from tfdata_playground.results.findings import (
+    FULL_PASS,
+    SEVERITIES,
+    SYMPTOMS,
+    Bars,
+    Cell,
+    Diagnosis,
+    Exhibit,
+    Finding,
+)
 
 WIDTH, BAR = 100, 24
+WANTING = {"evaluation data": "With evaluation data", "a model": "With a Keras model and its fit"}
 
 
 def so_far(diagnosis: Diagnosis | None, failure: Failure | None) -> Diagnosis | None:
@@ -48,6 +58,14 @@ def headline(diagnosis: Diagnosis) -> str:
     reasons = Counter(item.reason for item in rules or diagnosis.not_checked)
     chiefly = ", chiefly because" if len(reasons) > 1 else ":"
     return f"Nothing found, but {gap}{chiefly} {reasons.most_common(1)[0][0].partition('. ')[0]}."
+
+
+def by_symptom(diagnosis: Diagnosis) -> dict[str, list[Finding]]:
+    """Under the symptoms' titles, the one with the gravest finding first."""
+    groups: dict[str, list[Finding]] = {}
+    for finding in diagnosis.findings:
+        groups.setdefault(SYMPTOMS[finding.symptom], []).append(finding)
+    return groups
 
 
 def intake(diagnosis: Diagnosis) -> list[str]:
@@ -96,6 +114,7 @@ def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
             {
                 "rule": finding.rule,
                 "severity": finding.severity,
+                "symptom": finding.symptom,
                 "output": finding.output,
                 "stage": finding.stage_name,
                 "file": None if (finding.file or "<").startswith("<") else finding.file,
@@ -117,19 +136,28 @@ def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
         "checked": diagnosis.checked,
         "ignored": diagnosis.ignored,
         "sampling": diagnosis.sampling,
+        "read": diagnosis.read or None,
         "seconds": diagnosis.seconds,
     }
 
 
 def as_text(diagnosis: Diagnosis) -> str:
     opening = "\n".join(_wrapped(words.printable(line), "") for line in intake(diagnosis))
-    blocks = [*filter(None, [opening]), *map(_finding, diagnosis.findings)]
+    blocks = [opening] if opening else []
+    for symptom, findings in by_symptom(diagnosis).items():
+        blocks += [f"{symptom}\n{'=' * len(symptom)}", *map(_finding, findings)]
     # With nothing to report, each rule has had a sample that could have shown its fault.
     sampling = diagnosis.sampling if diagnosis.findings or diagnosis.not_checked else []
     closing = not_checked(diagnosis)
     closing += [f"Ignored: {', '.join(diagnosis.ignored)}."] if diagnosis.ignored else []
-    if lacking := [item.rule for item in diagnosis.not_applicable if "shards" not in item.reason]:
-        closing.append(f"With evaluation data, these apply too: {', '.join(lacking)}.")
+    closing += (
+        [diagnosis.read]
+        if diagnosis.read and not any(i.rule == FULL_PASS for i in diagnosis.not_checked)
+        else []
+    )
+    for need, lead in WANTING.items():
+        if lacking := [item.rule for item in diagnosis.not_applicable if item.reason == f"needs {need}"]:
+            closing.append(f"{lead}, these apply too: {', '.join(lacking)}.")
     blocks.append("\n".join(_wrapped(line, "") for line in [headline(diagnosis), *closing, *sampling]))
     return "\n\n".join(blocks)
 

@@ -8,6 +8,14 @@ from tfdata_playground.results.probes import Value
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+Symptom = Literal["crashes", "nan", "too-good", "poor", "slow"]
+SYMPTOMS: dict[Symptom, str] = {
+    "crashes": "Training crashes or stalls",
+    "nan": "The loss is NaN",
+    "too-good": "Validation is too good",
+    "poor": "The model learns poorly",
+    "slow": "Training is slow",
+}
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,7 @@ class Finding:
     """The name of the Python function that the stage calls."""
     summary: str = ""
     """The fault in a few words."""
+    symptom: Symptom = "poor"
 
 
 FULL_PASS = "full-pass"
@@ -117,6 +126,8 @@ class Diagnosis:
     """What was measured on a part of the data only."""
     seconds: float = 0
     intake: Intake = field(default_factory=Intake)
+    read: str = ""
+    """How far the reading of every element came, as a sentence."""
 
     @property
     def ok(self) -> bool:

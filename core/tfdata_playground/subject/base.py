@@ -142,7 +142,7 @@ class Subject(ABC):
         return requests.WatchBatches(self.target, epoch)
 
     def diagnosis(
-        self, limits: Limits, shards: bool = False, ignore: Iterable[str] = (), pass_share: float = 1
+        self, limits: Limits, shards: bool = False, ignore: Iterable[str] = (), pass_seconds: float = 0
     ) -> requests.Diagnose:
         first, *others = self.targets
         return requests.Diagnose(
@@ -150,7 +150,7 @@ class Subject(ABC):
             tuple(others),
             shards=shards and bool(others),
             ignore=frozenset(ignore),
-            pass_share=pass_share,
+            pass_seconds=pass_seconds,
             time_budget=limits.experiment_seconds,
             document=self.document,
         )

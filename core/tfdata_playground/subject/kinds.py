@@ -181,10 +181,11 @@ Editable = DocumentSubject | ScriptSubject
 class LiveSubject(Subject):
     dataset: Any
     name: str
+    fit: Mapping[str, Any] | None = None
 
     @property
     def target(self) -> Target:
-        return Live(self.dataset, self.name)
+        return Live(self.dataset, self.name, self.fit)
 
     def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
         return words.capitalized(failure.message)

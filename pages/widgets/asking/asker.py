@@ -18,6 +18,7 @@ from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.tabs import open_tab
 from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.findings import FULL_PASS
 from tfdata_playground.results.probes import Devices
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 
@@ -43,14 +44,20 @@ class Asker:
         self.sides = tuple(answer.side for answer in opened)
         self.current = current.side
         self.diagnosis = self.diagnosis_of(self.current)
-        if who.diagnosing != self.diagnosis:
+        # For the cards, after each edit. It does not read every element.
+        self.glance = self.current.subject.diagnosis(
+            self.limits, self.view.shards, (*self.view.ignore, FULL_PASS)
+        )
+        if who.diagnosing != self.glance:
             who.stop_doctor()
 
     def tab(self, names: Sequence[str]) -> str:
         return open_tab(self.view.tab, names)
 
     def diagnosis_of(self, side: Side) -> Diagnose:
-        return side.subject.diagnosis(self.limits, self.view.shards, self.view.ignore)
+        """In a lesson or on a shared server, reading every element gets only an experiment's time."""
+        seconds = 0 if self.lesson or server.current().settings.shared else self.limits.run_seconds
+        return side.subject.diagnosis(self.limits, self.view.shards, self.view.ignore, seconds)
 
     def cancelled(self, work: object) -> bool:
         """Whether Cancel was pressed for this work of a page's."""

@@ -5,14 +5,15 @@ from typing import Any
 from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker, can_run
 from tfdata_playground import server
-from tfdata_playground.results.findings import Finding
+from tfdata_playground.jobs.queues import Job
+from tfdata_playground.results.findings import Diagnosis, Finding
 
 
 def known(asker: Asker, answer: Answer[Any]) -> list[Finding]:
     """In a lesson they would give the answer away, unless the page shows them too."""
     if asker.lesson and answer.request != asker.diagnosis:
         return []
-    job = server.current().scheduler.finished(asker.diagnosis)
+    job = _finished(asker)
     return job.result.findings if job and job.result else []
 
 
@@ -21,4 +22,9 @@ def wanted(asker: Asker, answer: Answer[Any]) -> bool:
     running = server.current()
     if asker.lesson or running.settings.shared or not can_run(answer):
         return False
-    return asker.diagnosis not in asker.visitor.requests and not running.scheduler.finished(asker.diagnosis)
+    return asker.diagnosis not in asker.visitor.requests and not _finished(asker)
+
+
+def _finished(asker: Asker) -> Job[Diagnosis] | None:
+    scheduler = server.current().scheduler
+    return scheduler.finished(asker.diagnosis) or scheduler.finished(asker.glance)

@@ -22,6 +22,7 @@ class AugmentedValidation(Rule):
 
     id = "augmented-validation"
     severity = "warning"
+    symptom = "poor"
     summary = "validation data is augmented"
     ordering = (*VALUES, Pair(RANDOM, Role.CACHE))
     concerns = (Kind.MAP,)

@@ -23,6 +23,7 @@ class BatchBeforeShuffle(Rule):
 
     id = "batch-before-shuffle"
     severity = "warning"
+    symptom = "poor"
     summary = "batches keep the same members"
     ordering = SEQUENCE
     concerns = (

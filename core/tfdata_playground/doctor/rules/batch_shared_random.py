@@ -27,6 +27,7 @@ class BatchSharedRandom(Rule):
 
     id = "batch-shared-random"
     severity = "warning"
+    symptom = "poor"
     summary = "a whole batch shares one random draw"
     ordering = VALUES
     concerns = (

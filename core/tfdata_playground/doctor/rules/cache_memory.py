@@ -19,6 +19,7 @@ class CacheMemory(Rule):
 
     id = "cache-memory"
     severity = "warning"
+    symptom = "crashes"
     summary = "the cache does not fit in memory"
     ordering = (*VALUES, Pair(Role.CACHE, ANY))
     wastes = True

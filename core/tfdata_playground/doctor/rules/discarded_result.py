@@ -21,6 +21,7 @@ class DiscardedResult(Rule):
 
     id = "discarded-result"
     severity = "error"
+    symptom = "poor"
     summary = "a stage's result is thrown away"
     consequence = "The stage never runs, although the code reads as if it did."
     advice = "Assign the result, and go on from it."

@@ -19,6 +19,7 @@ class DoubleBatch(Rule):
 
     id = "double-batch"
     severity = "warning"
+    symptom = "crashes"
     summary = "batches are batched again"
     concerns = (
         Kind.BATCH,

@@ -22,6 +22,7 @@ class DroppedExamples(Rule):
 
     id = "dropped-examples"
     severity = "warning"
+    symptom = "poor"
     summary = "examples are dropped"
     ordering = SEQUENCE
     concerns = (

@@ -21,6 +21,7 @@ class EmptyDataset(Rule):
 
     id = "empty-dataset"
     severity = "error"
+    symptom = "crashes"
     summary = "nothing comes out"
     ordering = (Pair(Role.BATCH, Role.BATCH | Role.REPEAT),)
     consequence = "There is nothing to train or evaluate on."

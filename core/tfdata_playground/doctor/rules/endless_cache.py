@@ -20,6 +20,7 @@ class EndlessCache(Rule):
 
     id = "endless-cache"
     severity = "error"
+    symptom = "crashes"
     summary = "the cache grows for ever"
     ordering = (Pair(Role.CACHE, Role.REPEAT),)
     concerns = (

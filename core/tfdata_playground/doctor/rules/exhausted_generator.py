@@ -17,6 +17,7 @@ class ExhaustedGenerator(Rule):
 
     id = "exhausted-generator"
     severity = "error"
+    symptom = "crashes"
     summary = "the generator runs only once"
     consequence = "Training ends, or runs on nothing, after the first epoch."
     advice = "Give from_generator a function that starts the iteration anew: the generator function, not its result."

@@ -24,6 +24,7 @@ class FrozenAugmentation(Rule):
 
     id = "frozen-augmentation"
     severity = "error"
+    symptom = "poor"
     summary = "every epoch gets the same augmentations"
     ordering = (
         *VALUES,

@@ -29,12 +29,12 @@ FEWEST = 8
 
 class FrozenOrder(Rule):
     """The training data is shuffled, but every epoch gets the same order. Either a `cache` below the shuffle
-    replays its first order, or `reshuffle_each_iteration` is off. Training data with no shuffle at all is
-    taken to be meant that way.
+    replays its first order, or `reshuffle_each_iteration` is off.
     """
 
     id = "frozen-order"
     severity = "warning"
+    symptom = "poor"
     summary = "every epoch has the same order"
     ordering = SEQUENCE
     concerns = (Kind.CACHE,)

@@ -34,6 +34,7 @@ class InertAugmentation(Rule):
 
     id = "inert-augmentation"
     severity = "warning"
+    symptom = "poor"
     summary = "the augmentation changes nothing"
     ordering = VALUES
     concerns = (Kind.MAP,)

@@ -21,6 +21,7 @@ class MaskInterpolation(Rule):
 
     id = "mask-interpolation"
     severity = "error"
+    symptom = "poor"
     summary = "masks get classes that are not there"
     ordering = VALUES
     concerns = (Kind.MAP, Kind.BATCH, Kind.PADDED_BATCH)
@@ -67,7 +68,9 @@ class MaskInterpolation(Rule):
             op = _blender(lab, end)
             sites = [
                 call.site
-                for call in (lab.calls.watched(op, "resize") if "resize" in lab.calls.reach(op).names else ())
+                for call in (
+                    lab.calls.watched(op, "image.resize") if "resize" in lab.calls.reach(op).names else ()
+                )
                 if call.name == "resize" and call.given is not None and masks.is_mask(call.given.squeeze())
             ]
             nearest: list[Change] = [*rewrites.with_argument(op, sites, "method", '"nearest"', 2)]

@@ -23,6 +23,7 @@ class MisplacedPrefetch(Rule):
 
     id = "misplaced-prefetch"
     severity = "note"
+    symptom = "slow"
     summary = "the step waits for the stages below prefetch"
     ordering = (*VALUES, Pair(Role.PREFETCH, WORKING | Role.CACHE), Pair(Role.CACHE, MAP))
     wastes = True

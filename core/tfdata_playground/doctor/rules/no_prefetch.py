@@ -17,6 +17,7 @@ class NoPrefetch(Rule):
 
     id = "no-prefetch"
     severity = "note"
+    symptom = "slow"
     summary = "the step waits for every batch"
     consequence = "The device waits while each batch is prepared."
     advice = "End the pipeline with prefetch."

@@ -22,6 +22,7 @@ class NondeterministicOrder(Rule):
 
     id = "nondeterministic-order"
     severity = "note"
+    symptom = "poor"
     summary = "runs cannot be repeated"
     consequence = "A run cannot be repeated exactly, whatever its seeds."
     advice = "Leave deterministic on, unless the speed is worth it."

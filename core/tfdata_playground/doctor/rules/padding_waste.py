@@ -23,6 +23,7 @@ class PaddingWaste(Rule):
 
     id = "padding-waste"
     severity = "note"
+    symptom = "slow"
     summary = "batches are mostly padding"
     concerns = (Kind.PADDED_BATCH,)
     consequence = "Most of the model's work goes into padding."

@@ -34,6 +34,7 @@ class PairsMisaligned(Rule):
 
     id = "pairs-misaligned"
     severity = "error"
+    symptom = "poor"
     summary = "inputs get the wrong labels or masks"
     ordering = VALUES
     concerns = (

@@ -21,6 +21,7 @@ class PartialCache(Rule):
 
     id = "partial-cache"
     severity = "warning"
+    symptom = "slow"
     summary = "the cache is never filled"
     ordering = SEQUENCE
     wastes = True

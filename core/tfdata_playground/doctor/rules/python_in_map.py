@@ -20,6 +20,7 @@ class PythonInMap(Rule):
 
     id = "python-in-map"
     severity = "note"
+    symptom = "slow"
     summary = "each element waits for Python"
     concerns = (Kind.MAP,)
     consequence = "Each element waits for the Python interpreter, however many calls run in parallel."

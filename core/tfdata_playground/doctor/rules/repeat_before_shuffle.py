@@ -18,6 +18,7 @@ class RepeatBeforeShuffle(Rule):
 
     id = "repeat-before-shuffle"
     severity = "note"
+    symptom = "poor"
     summary = "epochs run into each other"
     ordering = SEQUENCE
     concerns = (Kind.REPEAT,)

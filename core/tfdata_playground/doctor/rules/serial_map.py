@@ -19,6 +19,7 @@ class SerialMap(Rule):
 
     id = "serial-map"
     severity = "note"
+    symptom = "slow"
     summary = "a slow map runs one call at a time"
     concerns = (Kind.MAP,)
     consequence = "One core works while the others wait."

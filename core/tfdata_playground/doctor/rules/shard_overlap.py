@@ -23,6 +23,7 @@ class ShardOverlap(Rule):
 
     id = "shard-overlap"
     severity = "error"
+    symptom = "poor"
     summary = "workers get the same examples"
     concerns = (
         Kind.BATCH,

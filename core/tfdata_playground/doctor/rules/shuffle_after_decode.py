@@ -22,6 +22,7 @@ class ShuffleAfterDecode(Rule):
 
     id = "shuffle-after-decode"
     severity = "note"
+    symptom = "slow"
     summary = "the shuffle holds decoded examples"
     ordering = EVERYTHING
     wastes = True

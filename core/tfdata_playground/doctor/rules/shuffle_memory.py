@@ -20,6 +20,7 @@ class ShuffleMemory(Rule):
 
     id = "shuffle-memory"
     severity = "warning"
+    symptom = "crashes"
     summary = "the shuffle does not fit in memory"
     ordering = (*VALUES, Pair(Role.SHUFFLE, ANY))
     wastes = True

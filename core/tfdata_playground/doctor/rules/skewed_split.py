@@ -40,6 +40,7 @@ class SkewedSplit(Rule):
 
     id = "skewed-split"
     severity = "warning"
+    symptom = "poor"
     summary = "the split parts the classes"
     ordering = SEQUENCE
     concerns = (

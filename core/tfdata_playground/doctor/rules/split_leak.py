@@ -48,6 +48,7 @@ class SplitLeak(Rule):
 
     id = "split-leak"
     severity = "error"
+    symptom = "too-good"
     summary = "training examples leak into validation"
     ordering = SEQUENCE
     concerns = (

@@ -23,6 +23,7 @@ class StaleCache(Rule):
 
     id = "stale-cache"
     severity = "error"
+    symptom = "poor"
     summary = "the cache's files hold old data"
     concerns = (Kind.CACHE,)
     consequence = "The model gets old data, and changes to the stages above the cache have no effect."

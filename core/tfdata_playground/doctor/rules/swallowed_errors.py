@@ -23,6 +23,7 @@ class SwallowedErrors(Rule):
 
     id = "swallowed-errors"
     severity = "warning"
+    symptom = "poor"
     summary = "errors drop examples in silence"
     ordering = VALUES
     concerns = (Kind.IGNORE_ERRORS,)

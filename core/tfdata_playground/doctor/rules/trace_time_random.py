@@ -35,6 +35,7 @@ class TraceTimeRandom(Rule):
 
     id = "trace-time-random"
     severity = "error"
+    symptom = "poor"
     summary = "a random number is drawn only once"
     consequence = (
         "Every example gets the same draw in every epoch, so it is a fixed change and not an augmentation."

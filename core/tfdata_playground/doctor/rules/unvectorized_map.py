@@ -19,6 +19,7 @@ class UnvectorizedMap(Rule):
 
     id = "unvectorized-map"
     severity = "note"
+    symptom = "slow"
     summary = "a cheap map is called for each example"
     concerns = (Kind.MAP, Kind.BATCH)
     consequence = "Most of the map's time goes into making calls."

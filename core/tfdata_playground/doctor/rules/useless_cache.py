@@ -28,6 +28,7 @@ class UselessCache(Rule):
 
     id = "useless-cache"
     severity = "note"
+    symptom = "slow"
     summary = "the cache spares no work"
     ordering = EVERYTHING
     wastes = True

@@ -68,3 +68,22 @@ def to_plain(element: Any) -> Any:
     if isinstance(element, tuple | list):
         return list(map(to_plain, element))
     return None if element is None else listed(arrays_of(element)[0])
+
+
+def part_places(spec: Any, part: int) -> list[int]:
+    """The places of the inputs (0), labels (1) or weights (2) among an element's tensors, as Keras reads it."""
+    places = tf.nest.pack_sequence_as(spec, range(len(tf.nest.flatten(spec))))
+    parts = places if isinstance(places, tuple) else (places,)
+    return tf.nest.flatten(parts[part]) if part < len(parts) else []
+
+
+def label_places(spec: Any) -> list[int]:
+    """Those of its labels that are plain tensors of numbers."""
+    specs = tf.nest.flatten(spec)
+    return [
+        n for n in part_places(spec, 1) if isinstance(specs[n], tf.TensorSpec) and is_number(specs[n].dtype)
+    ]
+
+
+def is_number(dtype: Any) -> bool:
+    return bool(dtype.is_floating or dtype.is_integer or dtype.is_bool)

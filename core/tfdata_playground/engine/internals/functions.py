@@ -172,6 +172,20 @@ class Traced:
         )
 
     @property
+    def repeats_for_ever(self) -> bool:
+        """Whether the Dataset that it returns does."""
+        types = [op.type for op in self._graph.get_operations()]
+        counts = (
+            tf.get_static_value(op.inputs[1])
+            for op in self._graph.get_operations()
+            if op.type == "RepeatDataset"
+        )
+        return any(count == -1 for count in counts) and not {"TakeDataset", "ZipDataset"} & {*types}
+
+    def uses(self, op_type: str) -> bool:
+        return op_type in self._op_types
+
+    @property
     def runs_python(self) -> bool:
         return not self._op_types.isdisjoint(PYTHON_OPS)
 

@@ -7,7 +7,7 @@ import random
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 from unittest.mock import patch
@@ -49,13 +49,15 @@ class Draws:
 
 @dataclass(frozen=True)
 class Call:
-    """A call that a function made to a Keras random layer or to `tf.image`."""
+    """A call that a function made to a Keras random layer or to one of TensorFlow's functions."""
 
     name: str
     site: Site | None
     given: Array | None
     result: Array | None
     drew: bool = False
+    dtype: str = ""
+    """One that it was asked for. The call is noted even if it fails."""
 
 
 class Calls:
@@ -154,9 +156,17 @@ class Calls:
             )
         return any(map(_is_random_layer, objects))
 
-    def watched(self, op: Op, *image_functions: str) -> list[Call]:
-        """Run the Python function eagerly, and note its calls to random layers and to these of `tf.image`."""
-        element, calls = self._elements.first(op.inputs[0])[0].tensors, list[Call]()
+    def watched(self, op: Op, *functions: str, examples: int = 0) -> list[Call]:
+        """Run the Python function eagerly, and note its calls to random layers and to these, as in "image.resize".
+
+        It is run on one element, or on those that hold this many `examples`. With those, errors are passed over.
+        """
+        items = (
+            self._elements.first(op.inputs[0], examples)
+            if examples
+            else self._elements.first(op.inputs[0])[:1]
+        )
+        calls = list[Call]()
         with contextlib.ExitStack() as context:
             context.callback(self._runs.chain.reset)
             context.callback(tf.config.run_functions_eagerly, tf.config.functions_run_eagerly())
@@ -164,11 +174,12 @@ class Calls:
             context.enter_context(_generators_kept(self.reach(op)))
             context.enter_context(op.traced.patched())
             context.enter_context(patch.object(_keras().Layer, "__call__", _layer_spy(calls)))
-            for name in image_functions:
-                context.enter_context(
-                    patch.object(tf.image, name, _spy(name, getattr(tf.image, name), calls))
-                )
-            op.traced.python(*element) if type(element) is tuple else op.traced.python(element)
+            for module, _, name in (function.rpartition(".") for function in functions):
+                owner = getattr(tf, module) if module else tf
+                context.enter_context(patch.object(owner, name, _spy(name, getattr(owner, name), calls)))
+            for element in (item.tensors for item in items):
+                with contextlib.suppress(*([tf.errors.OpError] if examples else [])):
+                    op.traced.python(*element) if type(element) is tuple else op.traced.python(element)
         return calls
 
     def traces(self, op: Op) -> tuple[int, int]:
@@ -282,8 +293,12 @@ def _layer_spy(calls: list[Call]) -> Callable[..., Any]:
 
 def _spy(name: str, original: Callable[..., Any], calls: list[Call]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        result = original(*args, **kwargs)
-        calls.append(_noted(name, next(iter([*args, *kwargs.values()])), result))
+        given, result = [*args, *kwargs.values()], None
+        dtype = next((each.name for each in given if isinstance(each, tf.DType)), "")
+        try:
+            result = original(*args, **kwargs)
+        finally:
+            calls.append(replace(_noted(name, given[0], result), dtype=dtype))
         return result
 
     return call

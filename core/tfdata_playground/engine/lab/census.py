@@ -235,14 +235,14 @@ def _file_lists(end: Op) -> list[Op]:
     lists = []
     for path in id_paths(end):
         reader = next(
-            (op for op in reversed(path) if op.is_a(Ids.RECORDS) and not op.inside and _reads_files(op)), None
+            (op for op in reversed(path) if op.is_a(Ids.RECORDS) and not op.inside and reads_files(op)), None
         )
         if reader and not reader.hidden & CUTS and not between(reader, end, Ids.DROP):
             lists.append((reader.as_reader or reader).inputs[0])
     return [op for op in lists if tf.nest.flatten(op.dataset.element_spec)[0] == tf.TensorSpec([], tf.string)]
 
 
-def _reads_files(reader: Op) -> bool:
+def reads_files(reader: Op) -> bool:
     return any(name.startswith(FILE_READERS) for name in reader.traced.dataset_ops)
 
 

@@ -24,7 +24,7 @@ from tfdata_playground.engine.ops.pairs import not_rewritten
 from tfdata_playground.engine.replay.replay import Hook
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results.specs import TensorInfo, leaves
+from tfdata_playground.results.specs import Spec, TensorInfo, leaves
 
 SMALL_SAMPLE = 16
 MOST_BYTES = 60_000_000
@@ -60,8 +60,11 @@ class Elements:
         self._runs = runs
         self._functions: dict[Op, Traced] = {}
 
+    def spec(self, op: Op) -> Spec:
+        return spec_of(op.dataset.element_spec)
+
     def tensors(self, op: Op) -> list[TensorInfo]:
-        return [info for _, info in leaves(spec_of(op.dataset.element_spec))]
+        return [info for _, info in leaves(self.spec(op))]
 
     def first(self, op: Op, count: int = 8) -> list[Item]:
         """Elements that hold at least `count` examples if they can, with no shuffle buffer to fill."""

@@ -10,20 +10,26 @@ from tfdata_playground.changes import Change
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Selector
 from tfdata_playground.engine.graph.ops import Op, above
+from tfdata_playground.engine.graph.usage import Usage
 from tfdata_playground.engine.lab import races
 from tfdata_playground.engine.lab.calls import Calls
 from tfdata_playground.engine.lab.census import Census
 from tfdata_playground.engine.lab.checksums import Checksums, checksums
 from tfdata_playground.engine.lab.elements import Elements
+from tfdata_playground.engine.lab.model import Model
 from tfdata_playground.engine.lab.orders import Orders
 from tfdata_playground.engine.lab.pixels import Pixels
+from tfdata_playground.engine.lab.rows import Rows
 from tfdata_playground.engine.lab.runs import Runs
+from tfdata_playground.engine.lab.survey import Survey
 
 Changer = Callable[[tuple[Change, ...]], Chain]
 
 
 class Lab:
-    def __init__(self, runs: Runs, shards: bool, change: Changer, trained_on: int = 1) -> None:
+    def __init__(
+        self, runs: Runs, shards: bool, change: Changer, trained_on: int = 1, usage: Usage | None = None
+    ) -> None:
         """The first `trained_on` outputs are training data."""
         self.runs, self._change = runs, change
         self._variants: dict[tuple[Change, ...], Lab] = {}
@@ -36,6 +42,9 @@ class Lab:
         self.orders, self.elements = Orders(runs), Elements(runs)
         self.census = Census(runs, self.orders, self.elements)
         self.calls, self.pixels = Calls(runs, self.elements), Pixels(runs, self.elements)
+        self.usage = usage or Usage()
+        self.survey, self.rows = Survey(runs, self.calls), Rows(runs)
+        self.model = Model(runs, self.elements, self.usage)
 
     def each(self, *selectors: Selector, among: dict[str, Op] | None = None) -> Iterator[tuple[str, Op]]:
         """The selected ops, each once, with the first of the outputs that it leads to."""
@@ -72,7 +81,8 @@ class Lab:
         runs = replace(self.runs, chain=self._change(changes), sampling={}, doubts=[], errors=[])
         if not sharing:
             runs.measured, runs.in_any_order = {}, False
-        return Lab(runs, self.shards, lambda more: self._change(changes + more), len(self.training))
+        usage = self.usage.changed(changes)
+        return Lab(runs, self.shards, lambda more: self._change(changes + more), len(self.training), usage)
 
     def race(self, other: "Lab", output: str, step_seconds: float = 0, later: bool = False) -> races.Race:
         """Whether `other` is faster. `later` is as in an epoch after the first."""

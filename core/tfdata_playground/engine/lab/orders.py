@@ -130,6 +130,10 @@ class Orders:
         table, complete = self._table(rows, 1, most, 1 / 2)
         return (int(table[-1, 0]) + 1 if len(table) else 0), complete
 
+    def label_maker(self, end: Op) -> Op | None:
+        found = label_origin(end)
+        return found[0] if found else None
+
     def sampled(self) -> Reading:
         if self._sampled is None:
             raise Unsettled("not even a small sample got through two epochs in time")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfdata_playground.analysis.marker import with_marker
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, upstream
@@ -17,7 +18,7 @@ from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 
-CELLS, REPLAYED = 6, 8
+CELLS, REPLAYED, CYCLED = 6, 8, 6
 RACING_BATCH = 2
 """A race needs many calls, and a map of large batches would make few."""
 PATTERN = np.random.default_rng(5).permutation(CELLS * CELLS).reshape(CELLS, CELLS) % 2
@@ -67,13 +68,23 @@ class Pixels:
         """
         return self._through(end, lambda _, array: _painted(array), count, alike=True, racing=racing)
 
+    def marked(self, end: Op, count: int) -> list[Item]:
+        """What comes out if a few examples come round and round, each picture blank but for one bright marker."""
+        return self._through(end, lambda _, array: with_marker(array), count, cycling=True)
+
     def _entries(self, end: Op) -> list[Op]:
         making = above(end, Ids.START, Kind.MAP, Ids.RECORDS)
         holding = [op for op in making if self.places(op) or (op.is_a(Kind.MAP) and op.traced.decoded)]
         return [op for op in holding if not set(upstream(*op.inputs)).intersection(holding) or _decodes(op)]
 
     def _through(
-        self, end: Op, change: Change, count: int, alike: bool = False, racing: Collection[Op] = ()
+        self,
+        end: Op,
+        change: Change,
+        count: int,
+        alike: bool = False,
+        cycling: bool = False,
+        racing: Collection[Op] = (),
     ) -> list[Item]:
         """If `change` makes all pictures alike, a few are replayed, so that they come fast enough to overlap."""
         entries = self._entries(end)
@@ -95,6 +106,8 @@ class Pixels:
                 return ids, tf.nest.pack_sequence_as(x, tensors)
 
             ds = with_threads(ds) if op in racing else ds
+            if cycling and op.is_a(Ids.START, Ids.RECORDS) and not op.inside:
+                ds = ds.take(CYCLED).repeat()
             if op not in entries or _decodes(op):
                 return ds
             ds = ds.map(as_written(element))

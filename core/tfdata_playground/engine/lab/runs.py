@@ -56,6 +56,8 @@ class Runs:
     """The seconds that one run may take."""
     sample_size: int = 256
     """About this many examples have their values looked at, and never more than twice as many."""
+    pass_deadline: float | None = None
+    """The session's time by which every element is to have been read. `None` if they are not all to be."""
     sampler: Sampler = field(default_factory=Sampler)
     sampling: dict[str, str] = field(default_factory=dict)
     """For each kind of experiment that took a sample, a sentence that says which."""

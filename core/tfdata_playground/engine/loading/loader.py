@@ -1,6 +1,7 @@
 """From targets to a Chain. Generated code, a user's script and a live Dataset take the same way."""
 
 import contextlib
+import functools
 import io
 import re
 import sys
@@ -14,15 +15,17 @@ import tensorflow as tf
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.explain import explain
+from tfdata_playground.engine.graph.usage import Feed, Usage
 from tfdata_playground.engine.internals.iterators import dataset_behind
 from tfdata_playground.engine.loading.script_failures import lines_in, script_failure
 from tfdata_playground.engine.ops.describing import Describer, unread
 from tfdata_playground.engine.ops.nests import opened
 from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.engine.replay.rearrange import rearranged
+from tfdata_playground.engine.scripts import adapting
 from tfdata_playground.engine.scripts.model_start import leading_layers
 from tfdata_playground.engine.scripts.run import Run
-from tfdata_playground.engine.scripts.taking import ScriptData, take
+from tfdata_playground.engine.scripts.taking import ScriptData, take, usage
 from tfdata_playground.engine.scripts.training import is_pydataset
 from tfdata_playground.engine.source.discarding import discarded_at
 from tfdata_playground.engine.source.origins import Dataset, Origin
@@ -53,6 +56,8 @@ class Loaded:
     intake: Intake = field(default_factory=Intake)
     runs: Mapping[Path, Run] = field(default_factory=dict)
     """Those of the scripts, so that none has to be run again for its model."""
+    usage: Callable[[], Usage] = Usage
+    """Only the Doctor asks for it, and finding it may build more of a script's Datasets."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +128,25 @@ def _load_live(targets: Sequence[Live], prefix: str, purpose: Purpose) -> Loaded
         return str(origin.call), origin.method
 
     chain = _chain(datasets, identify)
-    return Loaded(opened(chain) if Live in purpose.looks_inside else chain)
+    chain = opened(chain) if Live in purpose.looks_inside else chain
+    return Loaded(chain, usage=functools.partial(_live_usage, targets))
+
+
+def _live_usage(targets: Sequence[Live]) -> Usage:
+    """As if the model's `fit` were given the first Dataset, and the second as its validation data."""
+    given, (train, *others) = targets[0].fit, (target.name for target in targets)
+    if not given:
+        return Usage()
+    steps, validation_steps = given["steps_per_epoch"], given["validation_steps"]
+    feeds = [Feed("fit", train, steps=steps, steps_known=steps is not None, epochs=given["epochs"])]
+    feeds += [
+        Feed("validation", name, steps=validation_steps, steps_known=validation_steps is not None)
+        for name in others[:1]
+    ]
+    feeds += [Feed("evaluate", name, steps_known=False) for name in others[1:]]
+    return Usage(
+        given["model"], not getattr(given["model"], "built", True), borrowed=True, feeds=tuple(feeds)
+    )
 
 
 def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose) -> Loaded:
@@ -138,6 +161,7 @@ def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose)
     layers = None
     with (
         internals.recording(GENERATED_FILE, lines.__contains__) as made,
+        adapting.noting() as adapted,
         contextlib.redirect_stdout(io.StringIO()),  # adapting a layer prints a progress bar
     ):
         try:
@@ -166,7 +190,7 @@ def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose)
     chain = _chain(datasets, identify, made) if datasets else None
     if chain and Generated in purpose.looks_inside:
         chain = opened(chain, identify)
-    return Loaded(chain, failure, layers)
+    return Loaded(chain, failure, layers, usage=lambda: Usage(adapted=tuple(adapted)))
 
 
 def _through(dataset: Any, layers: Callable[[Any], Any], index: int) -> Any:
@@ -223,6 +247,7 @@ def _load_script(targets: Sequence[Script], prefix: str, purpose: Purpose) -> Lo
         intake=data.intake,
         runs={script.path: data.run},
         as_written=as_written,
+        usage=functools.partial(usage, data),
     )
 
 

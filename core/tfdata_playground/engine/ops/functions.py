@@ -3,6 +3,7 @@
 from typing import Any
 
 from tfdata_playground.engine.graph.kinds import Argument, Ids, Kind, Trait
+from tfdata_playground.engine.graph.op_type import Args
 from tfdata_playground.engine.graph.ops import Op, is_constant
 from tfdata_playground.engine.internals import bookkeeping, inline_map, reusable
 from tfdata_playground.engine.ops.base import (
@@ -23,6 +24,7 @@ class Map(KeepsOrder):
 
     kind = Kind.MAP
     classes = ("_MapDataset", "_ParallelMapDataset")
+    method = "map"
     function = "_map_func"
     arguments = (
         Argument("num_parallel_calls", editable=True),
@@ -49,6 +51,9 @@ class Map(KeepsOrder):
         if job.with_ids and function is traced and traced.can_run_inline:
             return inline_map(job.input, paired)
         return job.input.map(paired, synchronous=job.args["synchronous"])
+
+    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
+        return dataset.map(**params)
 
 
 class Scan(Record):
@@ -79,11 +84,15 @@ class Filter(Record):
     traits = (Trait.KEEPS_VALUES, Trait.SPLITS)
     order_needs_values = True
     classes = ("_FilterDataset",)
+    method = "filter"
     function = "_predicate"
     left_out = LEGACY_FUNCTION
 
     def rebuild(self, job: Job) -> Dataset:
         return job.input.filter(_predicate(job))
+
+    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
+        return dataset.filter(**params)
 
 
 class TakeWhile(Record):

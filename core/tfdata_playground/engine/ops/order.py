@@ -56,10 +56,14 @@ class Repeat(Record):
     kind = Kind.REPEAT
     traits = (Trait.KEEPS_VALUES, Trait.MULTIPLIES)
     classes = ("_RepeatDataset",)
+    method = "repeat"
     arguments = (COUNT,)
 
     def rebuild(self, job: Job) -> Dataset:
         return job.input.repeat(job.args["count"])
+
+    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
+        return dataset.repeat(**params)
 
 
 class Take(Record):

@@ -4,17 +4,39 @@ import ast
 import inspect
 import itertools
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import tensorflow as tf
 
-from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set, Subset
+from tfdata_playground.changes import (
+    Change,
+    Code,
+    Give,
+    Insert,
+    Keep,
+    Move,
+    Place,
+    Remove,
+    Rewrite,
+    Set,
+    Shift,
+    Subset,
+)
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.ops import Op, main_path, upstream
 from tfdata_playground.engine.source.discarding import assigned_name, discarded_at
 from tfdata_playground.engine.source.patches import patch_for
-from tfdata_playground.engine.source.source_text import SourceText, Splice, call_at, called_name, source_of
+from tfdata_playground.engine.source.source_text import (
+    SourceText,
+    Splice,
+    argument_node,
+    call_at,
+    called_name,
+    source_of,
+)
+from tfdata_playground.results.failures import Site
 
 
 class _NotMechanical(Exception):
@@ -94,11 +116,17 @@ class _Draft:
                 self._edits[stage, name] = method.file, splice
             case Subset(stage):
                 self._edits["", change] = self._method(stage).file, self._called_for(change)
+            case Shift(stage, name, start):
+                self._edits[stage, name] = self._method(stage).file, self._shifted(stage, name, start)
+            case Give(file, end, name, value):
+                self._edits["", change] = file, _given(Site(file, end[0], end), name, value)
             case Remove(stage):
                 self._check_alone(stage)
                 self._take_out(stage)
             case Insert(kind, at, params) if _is_method(kind, dict(params)):
                 self._check_alone(at.stage)
+                if any(isinstance(value, Code) and "tf." in value for _, value in params):
+                    self._import_tensorflow(self._method(at.stage))
                 self._put(change, at)
             case Move(stage, to):
                 self._take_out(stage)
@@ -144,6 +172,29 @@ class _Draft:
         growth = sum(len(text) - (end - start) for start, end, text in edits)
         return method.source.spliced(edits)[method.dot : method.end + growth]
 
+    def _import_tensorflow(self, method: _Method) -> None:
+        source = method.source
+        if "tensorflow as tf" in source.text:
+            return
+        imports = [each for each in source.tree.body if isinstance(each, ast.Import | ast.ImportFrom)]
+        if not (earlier := [each for each in imports if source.end(each) < method.dot]):
+            raise _NotMechanical
+        end = source.text.index("\n", source.end(earlier[-1]))
+        self._edits["", method.file] = method.file, (end, end, "\nimport tensorflow as tf")
+
+    def _shifted(self, stage: str, name: str, start: int) -> Splice:
+        method, utility = self._method(stage), self._op(stage).utility
+        given = argument_node(method.call, name, list(utility.arguments).index(name)) if utility else None
+        if given is None:
+            raise _NotMechanical
+        text = method.source.of(given)
+        plain = isinstance(given, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+        return (
+            method.source.start(given),
+            method.source.end(given),
+            f"{text if plain else f'({text})'}[{start}:]",
+        )
+
     def _called_for(self, change: Subset) -> Splice:
         """The utility's call with its new arguments, and the maps below it, in place of the cut's whole expression."""
         path = main_path(self._op(change.stage))[:-1]
@@ -188,7 +239,7 @@ class _Draft:
         starred = any(isinstance(a, ast.Starred) for a in call.args) or any(
             k.arg is None for k in call.keywords
         )
-        if called_name(call) != op.name or starred:  # it is inside a library's function
+        if not _is_call_of(source, call, op.name) or starred:  # it is inside a library's function
             raise _NotMechanical
         return _Method(op.site.file, source, call, getattr(call.func, "value", call.func))
 
@@ -222,9 +273,30 @@ def _unified(file: str, splices: list[Splice], folder: str) -> str:
 def _written(value: object) -> str:
     if value == "AUTOTUNE":
         return "tf.data.AUTOTUNE"
+    if isinstance(value, Code):
+        return value
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
     return f"{value:_}" if type(value) is int and value >= 100_000 else repr(value)
+
+
+def _is_call_of(source: SourceText, call: ast.Call, name: str) -> bool:
+    """By its own name, or by one that the script has given it."""
+    called = re.escape(called_name(call))
+    alias = rf"^\s*{called} = [\w.]*\b{re.escape(name)}$|\b{re.escape(name)} as {called}\b"
+    return called_name(call) == name or bool(re.search(alias, source.text, re.MULTILINE))
+
+
+def _given(site: Site, name: str, value: int | None) -> Splice:
+    if (found := call_at(site)) is None or any(keyword.arg is None for keyword in found[1].keywords):
+        raise _NotMechanical
+    source, call = found
+    keyword = next((keyword for keyword in call.keywords if keyword.arg == name), None)
+    earlier = [source.end(each) for each in call.args] + [source.end(each) for each in call.keywords]
+    earlier = [end for end in earlier if keyword and end <= source.start(keyword)]
+    if value is None and keyword and earlier:
+        return source.text.index(",", max(earlier)), source.end(keyword), ""
+    return source.with_argument(call, name, _written(value))
 
 
 def _removed(method: _Method) -> Splice:

@@ -8,7 +8,19 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfdata_playground.changes import Change, Insert, Keep, Move, Place, Remove, Rewrite, Set, Subset
+from tfdata_playground.changes import (
+    Change,
+    Code,
+    Insert,
+    Keep,
+    Move,
+    Place,
+    Remove,
+    Rewrite,
+    Set,
+    Shift,
+    Subset,
+)
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.explain import explain
 from tfdata_playground.engine.graph.kinds import Ids, Kind
@@ -17,7 +29,7 @@ from tfdata_playground.engine.internals import copy_of_options, naming, recordin
 from tfdata_playground.engine.ops.base import BY_METHOD
 from tfdata_playground.engine.ops.describing import Describer
 from tfdata_playground.engine.ops.nests import INSIDE
-from tfdata_playground.engine.ops.pairs import with_no_ids, with_spec
+from tfdata_playground.engine.ops.pairs import as_written, with_no_ids, with_spec
 from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.scripts.utilities import called_again
 from tfdata_playground.engine.source.origins import Dataset, Origin, UtilityCall
@@ -67,6 +79,8 @@ class _Graph:
                 self._rewrites.setdefault(stage.partition(INSIDE)[0], []).append(change)
             case Subset():
                 self._subset(change)
+            case Shift(stage, name, start) if utility := self._ops(stage)[-1].utility:
+                self._set(stage, name, utility.arguments[name][start:])
 
     def built(self) -> Chain:
         self._call_utilities()
@@ -229,4 +243,6 @@ def _equal(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
 
 
 def _argument(value: Any) -> Any:
+    if isinstance(value, Code):
+        return as_written(eval(value, {"tf": tf}))
     return tf.data.AUTOTUNE if value == "AUTOTUNE" else value

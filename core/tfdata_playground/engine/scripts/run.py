@@ -4,12 +4,13 @@ An exception would run the script's `finally` blocks, and so save an untrained m
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any, Literal, NoReturn
 
 from tfdata_playground.engine import internals
+from tfdata_playground.engine.graph.usage import Adapted
 from tfdata_playground.engine.internals import iterators
 from tfdata_playground.engine.scripts.reads import Reads
 from tfdata_playground.engine.source.frames import all_stacks, held_threads, is_users, stack, user_sites
@@ -38,6 +39,8 @@ class Step:
     """Keras's own `fit` of the model, with the script's settings for its steps."""
     call: tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]] | None = None
     """That of `train_on_batch`, with its arguments."""
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """The arguments of `fit`, by name."""
     device: str = field(default_factory=internals.device_scope)
     """That of a `tf.device` around it, if there is one."""
 
@@ -57,6 +60,7 @@ class Run:
     passed_over: list[tuple[Step, Site | None]] = field(default_factory=list)
     evaluated: list[tuple[Dataset, Site | None]] = field(default_factory=list)
     """What `evaluate` was given before the training."""
+    adapted: list[Adapted] = field(default_factory=list)
     unsaved: dict[str, Any] = field(default_factory=dict)
     """By path, what the script believes that it has saved."""
     notes: list[str] = field(default_factory=list)

@@ -10,10 +10,11 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground import words
-from tfdata_playground.changes import Change, Rewrite
+from tfdata_playground.changes import Change, Give, Rewrite
 from tfdata_playground.engine import internals
+from tfdata_playground.engine.graph.usage import Usage
 from tfdata_playground.engine.ops.describing import unread
-from tfdata_playground.engine.scripts import evaluation, hooks, saving, surroundings, training
+from tfdata_playground.engine.scripts import evaluation, feeds, hooks, saving, surroundings, training
 from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
 from tfdata_playground.engine.scripts.run import Run, Step, place_of
@@ -44,6 +45,7 @@ class ScriptData:
     intake: Intake = field(default_factory=Intake)
     model: Any = None
     """The one that was about to be trained on them."""
+    later: Later | None = None
 
 
 def take(script: Script, names: Sequence[str], guess: bool, scratch: str) -> ScriptData:
@@ -66,7 +68,7 @@ def take(script: Script, names: Sequence[str], guess: bool, scratch: str) -> Scr
     notes = run.notes
     if run.step:
         notes = [*notes, f"The script was held at {place_of(run.step.site)}: nothing was trained or saved."]
-    return ScriptData(run, picked, replace(data.intake, notes=tuple(notes)), data.model)
+    return ScriptData(run, picked, replace(data.intake, notes=tuple(notes)), data.model, data.later)
 
 
 @contextlib.contextmanager
@@ -129,7 +131,19 @@ def _parsed(text: str, filename: str, changes: Sequence[Change]) -> ast.Module:
 
     if texts:
         Rewriter().visit(tree)
-    return tree
+    for change in (each for each in changes if isinstance(each, Give) and each.file == filename):
+        for call in ast.walk(tree):
+            if isinstance(call, ast.Call) and (call.end_lineno, call.end_col_offset) == change.end:
+                others = [keyword for keyword in call.keywords if keyword.arg != change.name]
+                call.keywords = [*others, ast.keyword(change.name, ast.Constant(change.value))]
+    return ast.fix_missing_locations(tree)
+
+
+def usage(data: ScriptData) -> Usage:
+    step, later = data.run.step, data.later
+    if step and later is None:  # the Datasets were asked for by name
+        later = Later(step.frames, evaluation.is_harmless)
+    return feeds.usage_of(data.run, later, data.datasets)
 
 
 def variable(run: Run, name: str) -> Any:
@@ -163,10 +177,11 @@ def _trained_on(run: Run) -> ScriptData:
         name, reading = name_of(dataset, run.scopes(step)), f"{reader} reads at {place_of(step.site)}"
         datasets[output] = dataset
         taken.append(Taken(output, "training", f"{name}, which {reading}" if name else f"what {reading}"))
-    found = evaluation.find(run, step, Later(step.frames, evaluation.is_harmless))
+    later = Later(step.frames, evaluation.is_harmless)
+    found = evaluation.find(run, step, later)
     taken += [Taken(output, "evaluation", description) for output, description in found.described.items()]
     return ScriptData(
-        run, datasets | found.datasets, Intake(tuple(taken), unseen=tuple(found.unseen)), step.model
+        run, datasets | found.datasets, Intake(tuple(taken), unseen=tuple(found.unseen)), step.model, later
     )
 
 

@@ -42,7 +42,7 @@ def _fit(run: Run, original: Original, model: Any, *args: Any, **kwargs: Any) ->
     step = Step(
         "fit", run.frames(), datasets, model, given.get("validation_data"), "" if datasets else problem
     )
-    run.reach(replace(step, fit=functools.partial(original, model, **settings)))
+    run.reach(replace(step, fit=functools.partial(original, model, **settings), given=given))
     run.note("The fit at {place} was passed over, and trained nothing.")
     epochs = list(range(given.get("initial_epoch", 0), given.get("epochs", 1)))
     history = collections.defaultdict(lambda: [math.nan] * len(epochs), loss=[math.nan] * len(epochs))

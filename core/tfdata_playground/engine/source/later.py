@@ -3,6 +3,7 @@
 import ast
 import functools
 import inspect
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from types import FrameType, FunctionType
@@ -10,7 +11,7 @@ from typing import Any, Literal
 
 from tfdata_playground.engine.source import harmless
 from tfdata_playground.engine.source.frames import is_users
-from tfdata_playground.engine.source.source_text import called_name, source_of
+from tfdata_playground.engine.source.source_text import argument_node, called_name, source_of
 from tfdata_playground.results.failures import Site
 
 UNKNOWN: Any = object()
@@ -20,8 +21,11 @@ EVALUATING = ("evaluate", "evaluate_generator")
 PREDICTING = ("predict", "predict_generator")
 ONLY_READING = ("take", "as_numpy_iterator", "unbatch", "enumerate", "map")
 """What a loop or `predict` adds to a Dataset to look at it, as in `val.take(1)`."""
+WRAPPING = ("enumerate", "zip", "iter", "tqdm", "islice", "list", "as_numpy", "track")
 TRAINING = ("GradientTape", "apply_gradients", "train_on_batch", "train_step", "minimize", "backward")
 How = Literal["evaluate", "predict", "loop", "fit"]
+End = tuple[int, int]
+Call = Literal["fit", "validation", "evaluate", "predict"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,14 @@ class Use:
     site: Site
     values: tuple[Any, ...]
     """The data, and the labels if they are given apart."""
+    call: Call | None = None
+    """The call of Keras, if it is one."""
+    steps: Any = None
+    epochs: Any = 1
+    added: tuple[str, ...] = ()
+    """The methods that were looked through to find the data."""
+    part: Literal["", "labels", "predictions"] = ""
+    """For a loop that takes only the labels, or only a model's outputs for the inputs."""
 
 
 class Scope:
@@ -113,7 +125,12 @@ class Later:
             if isinstance(part, ast.expr | ast.withitem):
                 self._visit_expression(part, scope, depth)
         if isinstance(statement, ast.For):
-            self._read("fit" if _trains(statement, scope) else "loop", statement.iter, scope)
+            self._read(
+                "fit" if _trains(statement, scope) else "loop",
+                statement.iter,
+                scope,
+                part=_part(statement, statement),
+            )
             scope.assign(statement.target)
         elif isinstance(statement, ast.Assign):
             value = scope.lazy(statement.value)
@@ -125,52 +142,47 @@ class Later:
 
     def _visit_expression(self, expression: ast.AST, scope: Scope, depth: int) -> None:
         for node in ast.walk(expression):
-            if isinstance(node, ast.comprehension):
-                self._read("loop", node.iter, scope)
+            for loop in getattr(node, "generators", ()):
+                self._read("loop", loop.iter, scope, part=_part(loop, node))
         for call in _calls(expression):
             name, method = called_name(call), isinstance(call.func, ast.Attribute)
-            keywords = {keyword.arg: keyword.value for keyword in call.keywords}
-            data = next(iter(call.args), keywords.get("x"))
+            data = argument_node(call, "x", 0)
             if self._follow(call, scope, depth) or data is None:
                 continue
+            given = functools.partial(_argument, call, scope)
+            end = (call.end_lineno or 0, call.end_col_offset or 0)
             if method and name in EVALUATING:
-                labels = call.args[1:2] or [keywords[key] for key in ("y",) if key in keywords]
-                self._note("evaluate", [data, *labels], scope)
+                arrays = [data, *filter(None, [argument_node(call, "y", 1)])]
+                self._note("evaluate", arrays, scope, end, call="evaluate", steps=given("steps"))
             elif method and name in PREDICTING:
-                self._read("predict", data, scope)
+                self._read("predict", data, scope, end, call="predict", steps=given("steps"))
             elif method and name == "fit":
-                self._note("fit", [data], scope)
-                if "validation_data" in keywords:
-                    self._note("evaluate", [keywords["validation_data"]], scope)
+                steps = given("steps_per_epoch")
+                self._note("fit", [data], scope, end, call="fit", steps=steps, epochs=given("epochs"))
+                if validation := argument_node(call, "validation_data"):
+                    steps = given("validation_steps")
+                    self._note("evaluate", [validation], scope, end, call="validation", steps=steps)
             elif name == "next":
                 self._read("loop", data, scope)
 
-    def _read(self, how: How, data: ast.expr, scope: Scope) -> None:
+    def _read(self, how: How, data: ast.expr, scope: Scope, end: End = (0, 0), **details: Any) -> None:
         """Looks through `enumerate`, `tqdm` and the like."""
         if isinstance(data, ast.Call):
             if isinstance(data.func, ast.Attribute) and data.func.attr in ONLY_READING:
-                return self._read(how, data.func.value, scope)
-            if called_name(data) in (
-                "enumerate",
-                "zip",
-                "iter",
-                "tqdm",
-                "islice",
-                "list",
-                "as_numpy",
-                "track",
-            ):
+                details["added"] = (data.func.attr, *details.get("added", ()))
+                return self._read(how, data.func.value, scope, end, **details)
+            if called_name(data) in WRAPPING:
                 for argument in data.args:
-                    self._read(how, argument, scope)
+                    self._read(how, argument, scope, end, **details)
                 return None
             if called_name(data) == "range":
                 return None
-        return self._note(how, [data], scope)
+        return self._note(how, [data], scope, end, **details)
 
-    def _note(self, how: How, expressions: list[ast.expr], scope: Scope) -> None:
+    def _note(self, how: How, expressions: list[ast.expr], scope: Scope, end: End, **details: Any) -> None:
         data = expressions[0]
         values = tuple(scope.lazy(expression)() for expression in expressions)
-        self.uses.append(Use(how, ast.unparse(data), Site(scope.file, data.lineno, (0, 0)), values))
+        self.uses.append(Use(how, ast.unparse(data), Site(scope.file, data.lineno, end), values, **details))
 
     def _follow(self, call: ast.Call, scope: Scope, depth: int) -> bool:
         """Read the body of a function of the user's, with its parameters bound. Says whether it was one."""
@@ -191,6 +203,33 @@ class Later:
         for statement in definition.body:
             self._visit(statement, inner, depth + 1)
         return True
+
+
+def _argument(call: ast.Call, scope: Scope, name: str) -> Any:
+    """`None` if it is not given."""
+    if given := argument_node(call, name):
+        return scope.lazy(given)()
+    return UNKNOWN if any(keyword.arg is None for keyword in call.keywords) else None
+
+
+def _part(loop: ast.For | ast.comprehension, whole: ast.AST) -> str:
+    """What `for x, y in ds` takes of its elements. `whole` is the statement or comprehension."""
+    names = [getattr(name, "id", "") for name in getattr(loop.target, "elts", ())]
+    if len(names) != 2 or (
+        isinstance(loop.iter, ast.Call) and called_name(loop.iter) in ("enumerate", "zip")
+    ):
+        return ""
+    read = {
+        node.id for node in ast.walk(whole) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+    }
+    if (names[0] in read) == (names[1] in read):
+        return ""
+    if names[1] in read:
+        return "labels"
+    predicts = any(
+        re.search("predict|model|net|classifier", called_name(call).lower()) for call in _calls(whole)
+    )
+    return "predictions" if predicts else ""
 
 
 def _callee(call: ast.Call, scope: Scope) -> tuple[Any, Any]:

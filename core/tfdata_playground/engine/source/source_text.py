@@ -69,10 +69,7 @@ class SourceText:
 
     def with_argument(self, call: ast.Call, name: str, value: str, position: int | None = None) -> Splice:
         """Give the call this argument. `position` is where it stands if it is passed without its name."""
-        given = next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
-        if given is None and position is not None and position < len(call.args):
-            given = call.args[position]
-        if given is not None:
+        if (given := argument_node(call, name, position)) is not None:
             return self.start(given), self.end(given), value
         closing = self.end(call) - 1
         if not (arguments := [*call.args, *call.keywords]):
@@ -97,6 +94,12 @@ def call_at(site: Site | None) -> tuple[SourceText, ast.Call] | None:
     source = source_of(site.file) if site else None
     call = source.calls_by_end.get(site.end) if site and source else None
     return (source, call) if source and call else None
+
+
+def argument_node(call: ast.Call, name: str, position: int | None = None) -> ast.expr | None:
+    if position is not None and position < len(call.args):
+        return call.args[position]
+    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
 
 
 def called_name(call: ast.Call) -> str:

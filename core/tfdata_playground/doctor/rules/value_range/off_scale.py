@@ -35,7 +35,7 @@ def off_scale(lab: Lab, output: str, end: Op, stored: list[Array], final: list[A
         op, bars = _first_faulty_map(lab, end, stored, _squashed)
         evidence = f"Pixels span only {pixels.range_text(final)}. {_stored_as(stored)}"
         return Found(
-            output, op, evidence, bars, [fix("Scale once.", change) for change in _scale_once(lab, op)]
+            output, op, evidence, bars, [fix("Scale once.", change) for change in without_scaling(lab, op)]
         )
     if _flat(stored, final):
         op, bars = _first_faulty_map(lab, end, stored, _flat)
@@ -89,7 +89,7 @@ def _stored_as(stored: list[Array]) -> str:
     return f"They were stored as {pixels.range_text(stored)}."
 
 
-def _scale_once(lab: Lab, op: Op) -> list[Change]:
+def without_scaling(lab: Lab, op: Op) -> list[Change]:
     """Remove a normalize stage, or else the last division by 255 in the map's code."""
     if op.name == "normalize":
         return [Remove(op.key)]

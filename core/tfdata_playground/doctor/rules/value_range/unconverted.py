@@ -19,7 +19,7 @@ def unconverted(lab: Lab, output: str, end: Op, final: list[Array]) -> Found | N
     for op in above(end, Kind.MAP):
         if "convert_image_dtype" not in lab.calls.reach(op).names:
             continue
-        for call in lab.calls.watched(op, "convert_image_dtype"):
+        for call in lab.calls.watched(op, "image.convert_image_dtype"):
             if call.given is not None and call.given.dtype.kind == "f" and call.given.max() > UNSCALED_ABOVE:
                 return Found(
                     output,

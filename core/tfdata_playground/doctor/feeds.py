@@ -1,0 +1,73 @@
+"""What the rules about `fit`, `evaluate` and `predict` share."""
+
+import math
+from collections.abc import Iterator
+
+from tfdata_playground.doctor.places import (
+    on_path,
+)
+from tfdata_playground.doctor.rule import Lab
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import (
+    Op,
+    above,
+    between,
+    endless,
+)
+from tfdata_playground.engine.graph.usage import Feed
+
+ONE_FOR_ONE = {"map", "prefetch", "cache", "with_options", "as_numpy_iterator"}
+
+
+def fed(lab: Lab, *feeds: Feed) -> Iterator[tuple[Feed, Op]]:
+    """With its output, for each that is given that output's elements one for one."""
+    for feed in feeds:
+        if feed.output in lab.outputs and set(feed.added) <= ONE_FOR_ONE and not feed.as_rows:
+            yield feed, lab.outputs[feed.output]
+
+
+def never_ends(lab: Lab, end: Op) -> bool:
+    if endless(end):
+        return True
+    readers = [op for op in above(end, Ids.RECORDS) if lab.calls.never_ends(op) or op.traced.repeats_for_ever]
+    return any(not between(op, end, Kind.TAKE, Kind.TAKE_WHILE, Kind.ZIP) for op in readers)
+
+
+def endless_repeats(end: Op) -> list[Op]:
+    return [op for op in on_path(end, Kind.REPEAT) if op.args["count"] < 0]
+
+
+def one_pass_size(lab: Lab, end: Op) -> tuple[int, int] | None:
+    """The examples and the batches in one pass over the data of an output that repeats, if that can be counted."""
+    repeats = endless_repeats(end)
+    if len(repeats) != 1 or repeats[0].inside or between(repeats[0], end, Ids.RECORDS, Ids.MERGE, Ids.DROP):
+        return None
+    if never_ends(lab, repeats[0].inputs[0]):
+        return None
+    count, complete = lab.orders.count(repeats[0].inputs[0])
+    sizes = [op.args.get("batch_size", 0) for op in on_path(end, Ids.BATCH)]
+    if not complete or len(sizes) != 1 or not sizes[0]:
+        return None
+    if repeats[0].batch_dims:
+        return lab.orders.count(on_path(end, Ids.BATCH)[0].inputs[0])[0], count
+    return count, math.ceil(count / sizes[0])
+
+
+def modelled(lab: Lab) -> Iterator[tuple[str, Op]]:
+    """The outputs that the model is trained on or scored on, each once."""
+    feeds = lab.usage.of("fit", "validation", "evaluate")
+    for name in dict.fromkeys(feed.output for feed in feeds if not feed.added):
+        if name in lab.outputs:
+            yield name, lab.outputs[name]
+
+
+def is_batched(lab: Lab, end: Op) -> bool:
+    """Keras takes the elements of a Dataset for batches, even if no stage has made them, as a generator's."""
+    read = any(
+        lab.outputs.get(feed.output) is end and not (feed.as_rows or feed.added) for feed in lab.usage.feeds
+    )
+    return bool(end.batch_dims) or read
+
+
+def call_of(feed: Feed) -> str:
+    return "fit" if feed.how == "validation" else feed.how

@@ -1,0 +1,78 @@
+"""What a program does with its Datasets: the model, and the calls of Keras that read them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+from tfdata_playground.changes import Change, Give
+from tfdata_playground.results.failures import Site
+
+How = Literal["fit", "validation", "evaluate", "predict"]
+STEPS: dict[How, str] = {
+    "fit": "steps_per_epoch",
+    "validation": "validation_steps",
+    "evaluate": "steps",
+    "predict": "steps",
+}
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A call that reads one of the outputs."""
+
+    how: How
+    output: str
+    """Empty for a Dataset that is none of them, and is not made from one."""
+    site: Site | None = None
+    steps: int | None = None
+    steps_known: bool = True
+    epochs: int = 1
+    added: tuple[str, ...] = ()
+    """The methods that lead from the output to what the call is given. For no output, all of its own."""
+    as_rows: bool = False
+    """The call is given arrays, which Keras batches."""
+    labels_apart: bool = False
+    """Another loop of the script reads the same Dataset."""
+
+    @property
+    def steps_name(self) -> str:
+        return STEPS[self.how]
+
+    def with_steps(self, steps: int | None) -> list[Change]:
+        return [Give(self.site.file, self.site.end, self.steps_name, steps)] if self.site else []
+
+
+@dataclass(frozen=True, eq=False)
+class Adapted:
+    """A call of a layer's `adapt`."""
+
+    layer: Any
+    data: Any
+    site: Site | None
+
+
+@dataclass(frozen=True, eq=False)
+class Usage:
+    model: Any = None
+    """The one whose `fit` reads the first output."""
+    unbuilt: bool = False
+    """It had no weights when it was met."""
+    borrowed: bool = False
+    """The model is in use by the caller, and must be left as it is."""
+    feeds: tuple[Feed, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The other arguments of `fit`."""
+    adapted: tuple[Adapted, ...] | None = None
+    """`None` where the program was not watched."""
+
+    def of(self, *hows: How) -> list[Feed]:
+        return [feed for feed in self.feeds if feed.how in hows]
+
+    def changed(self, changes: Iterable[Change]) -> Self:
+        feeds = self.feeds
+        for change in (each for each in changes if isinstance(each, Give)):
+            feeds = tuple(
+                replace(feed, steps=change.value) if feed.with_steps(change.value) == [change] else feed
+                for feed in feeds
+            )
+        return replace(self, feeds=feeds)
