@@ -17,6 +17,8 @@ FAULTS = {
     "Photos: brightness leaves the range": "value-range",
 }
 MASKS = straight("images_with_masks", "decode", stage("resize", height=40, width=40, mask_method="bilinear"))
+SPLIT = edits.add(straight(stage("sample", name="fashion"), stage("batch", batch_size=8)), "split", "s1")
+CROPPED = edits.add(SPLIT, "random_crop", SPLIT.chain()[-2].id, {"height": 20, "width": 20})
 FILES = edits.add(straight("list_files", stage("batch", batch_size=8)), "split", "s1")
 
 
@@ -26,8 +28,9 @@ FILES = edits.add(straight("list_files", stage("batch", batch_size=8)), "split",
         *((PRESETS[name], rule) for name, rule in FAULTS.items()),
         (MASKS, "mask-interpolation"),
         (FILES, "split-leak"),
+        (CROPPED, "spec-mismatch"),
     ],
-    ids=[*FAULTS, "masks", "files"],
+    ids=[*FAULTS, "masks", "files", "cropped"],
 )
 def test_one_click_repairs_a_chain(engine, pipeline, rule):
     finding = next(

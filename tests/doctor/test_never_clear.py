@@ -70,7 +70,11 @@ def verdict(engine, folder, rule, wrappers, inside):
     )
 
 
-@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+NAMED = {rule.id: rule for rule in RULES.values() if all(rule.outputs)}
+"""The others' examples end in a call of fit."""
+
+
+@pytest.mark.parametrize("rule", NAMED.values(), ids=NAMED)
 def test_a_wrapped_fault_is_found_or_not_checked(here, tmp_path, rule):
     @settings(max_examples=3)
     @seed(list(RULES).index(rule.id))

@@ -13,6 +13,14 @@ from tfdata_playground.results.findings import FULL_PASS
 
 PREAMBLE, *STYLES = (Path(__file__).parent / "styles.txt").read_text().split("\n\n", 1)[1].split("\n=== ")
 
+ONLY_ADVISED = {
+    "exhausted-generator",
+    "swallowed-errors",
+    "adapt-leak",
+    "lists-misaligned",
+    "boxes-not-moved",
+}
+
 
 def saved(folder, text):
     (folder / "train.py").write_text(text)
@@ -46,7 +54,7 @@ def test_a_rule_fires_on_its_faulty_example_and_not_after_its_diff(here, tmp_pat
     assert re.search(r"\d", finding.evidence)
     assert finding.exhibit.rows
     assert finding.stage_name in path.read_text().splitlines()[finding.line - 1]
-    assert finding.fix.verified == (rule.id not in ("exhausted-generator", "swallowed-errors"))
+    assert finding.fix.verified == (rule.id not in ONLY_ADVISED)
     if finding.fix.diff:
         subprocess.run(["git", "apply", "-"], input=finding.fix.diff, text=True, cwd=tmp_path, check=True)
         again = here.diagnose(path, *rule.outputs, shards=rule.needs == "shards", ignore=only(rule.id))

@@ -1,4 +1,4 @@
-"""The scripts in `shared/scripts/loading`, each run in a folder of its own."""
+"""The scripts in `shared/scripts/loading` and `faults`, each run in a folder of its own."""
 
 import json
 import shutil
@@ -6,9 +6,14 @@ import shutil
 import pytest
 
 from support import SHARED, applies, files_in, needing
+from tfdata_playground.doctor.rules import RULES
 
-FOLDER = SHARED / "scripts/loading"
-CASES = json.loads((FOLDER / "expected.json").read_text()) if FOLDER.is_dir() else {}
+FOLDERS = [SHARED / "scripts/loading", SHARED / "scripts/faults"] if SHARED.is_dir() else []
+CASES = {
+    name: case | {"folder": folder}
+    for folder in FOLDERS
+    for name, case in json.loads((folder / "expected.json").read_text()).items()
+}
 
 
 @pytest.mark.parametrize(
@@ -17,7 +22,7 @@ CASES = json.loads((FOLDER / "expected.json").read_text()) if FOLDER.is_dir() el
 )
 def test_a_script_gets_its_verdict_and_leaves_its_folder_as_it_was(command, tmp_path, monkeypatch, name):
     case, top = CASES[name], name.partition("/")[0]
-    (shutil.copytree if top != name else shutil.copy)(FOLDER / top, tmp_path / top)
+    (shutil.copytree if top != name else shutil.copy)(case["folder"] / top, tmp_path / top)
     (tmp_path / "model.keras").write_text("trained")
     monkeypatch.chdir(tmp_path)
     before = files_in(tmp_path)
@@ -28,7 +33,7 @@ def test_a_script_gets_its_verdict_and_leaves_its_folder_as_it_was(command, tmp_
     if "fails" in case:
         assert (code, [text for text in case["fails"] if text not in error]) == (2, [])
         return
-    assert code == (1 if case["rule"] else 0), out + error
+    assert code == bool(case["rule"] and RULES[case["rule"]].severity != "note"), out + error
     findings = {finding["rule"]: finding for finding in json.loads(out)["findings"]}
     assert case.get("without") not in findings
     if case["rule"]:

@@ -11,7 +11,7 @@ from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, last_working
 from tfdata_playground.results.specs import Spec, TensorInfo
 
-INPUTS, LABELS = 0, 1
+INPUTS, LABELS, WEIGHTS = range(3)
 PARTS = ("inputs", "labels", "weights")
 PARAMETERS = ("x", "y", "w")
 

@@ -42,7 +42,8 @@ def examine(
     wanted = [rule for rule in RULES.values() if rule.id not in ignore]
     rules = [rule for rule in wanted if applies(rule, lab)]
     unseen = "; ".join(intake.unseen)
-    untried = [rule for rule in wanted if rule not in rules and rule.needs == "evaluation data" and unseen]
+    hidden = {"evaluation data": bool(unseen), "a call of predict": "which predict" in unseen}
+    untried = [rule for rule in wanted if rule not in rules and hidden.get(rule.needs)]
     diagnosis = Diagnosis(
         intake=intake,
         not_checked=[
@@ -146,7 +147,7 @@ def _run(rule: Rule, lab: Lab) -> tuple[list[Found], str]:
         reason = str(error).rstrip(".")
     except Exception as error:  # the user's own functions run in here, and one rule must not cost the others
         logging.getLogger(__name__).debug("%s failed", rule.id, exc_info=True)
-        reason = f"its experiment failed with {type(error).__name__}: {last_line(str(error))}"
+        reason = f"its experiment failed with {type(error).__name__}: {last_line(str(error)).rstrip('.')}"
     return found, reason
 
 

@@ -17,13 +17,14 @@ from tfdata_playground.engine.graph.ops import (
     Op,
     above,
 )
+from tfdata_playground.engine.source.source_text import call_at
 
 MARKED, SAMPLED = 72, 16
 MOVED = 0.07
 """Of a picture's side. Cutting out half of the marker shifts its centre by less."""
 MOST = 0.6
 """Of the examples. A box in the very middle is its own mirror image."""
-NAMED = re.compile(r"box|point|landmark|coord|corner|joint|cent(er|re)|\bkps?\b|\bpts\b", re.IGNORECASE)
+NAMED = re.compile(r"box|key ?point|landmark|coord|joint|\b(points?|kps?|pts)\b", re.IGNORECASE)
 
 
 class BoxesNotMoved(Rule):
@@ -95,12 +96,11 @@ class _Case:
 
     @property
     def are_boxes(self) -> bool:
-        """Corners are in order, and a corner and a size fit in the picture, for all of them."""
+        """In each, the second corner lies past the first. Neither axis always leads, as in ranked numbers."""
         rows = np.concatenate(self.values)
         if rows.shape[1] not in (4, 5) or len(rows) < SAMPLED / 2:
             return False
-        side = max(self.stored[0].shape[:2]) if self.highest > LARGEST_SHARE else 1
-        return bool((rows[:, 2:4] > rows[:, :2]).all() or (rows[:, :2] + rows[:, 2:4] <= 1.001 * side).all())
+        return bool((rows[:, 2:4] > rows[:, :2]).all() and 0 < (rows[:, 0] < rows[:, 1]).mean() < 1)
 
 
 def _is_photo(array: Array) -> bool:
@@ -155,6 +155,7 @@ def _left_behind(lab: Lab, name: str, case: _Case, in_model: bool) -> Found | No
         *map(str, case.leaf.path),
         *(n for each in reached for f in each.functions for n in f.__code__.co_varnames),
     ]
+    names += [at[0].of(at[1]) for op in above(end, Ids.START) if (at := call_at(op.site))]
     shaped = any(len(each) > 1 for each in case.values)
     fits = case.highest <= 1.1 * max(*case.stored[0].shape[:2], *pictures[0].shape[:2])
     plain = bool(NAMED.search(" ".join(names).replace("_", " "))) or (fits and (case.are_boxes or shaped))

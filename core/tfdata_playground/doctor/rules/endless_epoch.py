@@ -41,9 +41,12 @@ class EndlessEpoch(Rule):
             if unbounded and feed.steps is None and "repeat" in feed.added:
                 lab.doubt(f"{feeds.call_of(feed)} reads a repeated Dataset that was not looked at")
         for feed, end in feeds.fed(lab, *lab.usage.feeds):
-            if feed.steps is not None or not (feed.steps_known or lab.usage.borrowed):
+            if feed.steps is not None or not feeds.never_ends(lab, end):
                 continue
-            if not feeds.never_ends(lab, end):
+            if not (feed.steps_known or lab.usage.borrowed):
+                lab.doubt(
+                    f"the {feed.steps_name} of a later {feeds.call_of(feed)} cannot be read from the script"
+                )
                 continue
             size, repeats = feeds.one_pass_size(lab, end), feeds.endless_repeats(end)
             one_pass = f" One pass over its data is {words.count(size[1], 'batch')}." if size else ""

@@ -1,13 +1,13 @@
 """Labels that are not what the loss takes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.doctor import elements, exhibits, feeds, losses
+from tfdata_playground.doctor.losses import Fault
 from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, readable
 from tfdata_playground.engine.graph.ops import (
@@ -71,31 +71,21 @@ class LabelLossMismatch(Rule):
             )
 
 
-@dataclass(frozen=True)
-class _Fault:
-    evidence: str
-    given: str
-    wanted: str
-    advice: str
-    template: str = ""
-    """Code that mends the labels, which `{}` stands for."""
-
-
-def _fault(lab: Lab, end: Op, head: "Head") -> _Fault | None:
+def _fault(lab: Lab, end: Op, head: "Head") -> Fault | None:
     if not losses.is_known(head):
         lab.doubt(f"what {head.loss_name} needs of the labels is not known")
         return None
     sample = [item.arrays[head.place] for item in lab.elements.first(end, SAMPLED)]
     if sample[0].dtype == object:
         advice = "Turn them into class numbers, as with StringLookup."
-        return _Fault(
+        return Fault(
             f"The labels are text, as in {readable(sample[0].flat[0])!r}.", "text", "numbers", advice
         )
     if not losses.shapes_fit(head):
-        return _of_shapes(head)
+        return losses.of_shapes(head) if end is lab.chain.end else None  # spec-mismatch has the others
     if "categorical" in head.loss and head.shape[-1:] == (1,):
         advice = "For two classes and one output, use a sigmoid and binary_crossentropy."
-        return _Fault(
+        return Fault(
             "The model has 1 output, so it has no classes to choose from.",
             "1 output",
             "one for each class",
@@ -109,7 +99,7 @@ def _fault(lab: Lab, end: Op, head: "Head") -> _Fault | None:
         evidence = (
             f"{broken.mean():.0%} of the labels are fractions, such as {words.number(values[broken][0])}."
         )
-        return _Fault(
+        return Fault(
             evidence,
             "fractions",
             "class numbers",
@@ -120,33 +110,14 @@ def _fault(lab: Lab, end: Op, head: "Head") -> _Fault | None:
     return _of_range(head, labels.low, labels.high, values) or _of_sums(head, values)
 
 
-def _of_shapes(head: "Head") -> _Fault:
-    given, output = (elements.shape_text((None, *shape)) for shape in (head.label_shape, head.shape))
-    evidence = f"The labels have the shape {given}, and the model's output has {output}."
-    if losses.is_sparse(head):
-        wanted = elements.shape_text((None, *head.shape[:-1]))
-        if head.label_shape == head.shape:
-            advice = "Give it class numbers, or use categorical_crossentropy for one-hot labels."
-            return _Fault(evidence, given, wanted, advice, "tf.argmax({}, -1)")
-        return _Fault(evidence, given, wanted, "Give it one class number for each set of outputs.")
-    if "categorical" in head.loss and head.label_shape in (head.shape[:-1], (*head.shape[:-1], 1)):
-        numbers = "{}" if head.label_shape == head.shape[:-1] else "{}[..., 0]"
-        advice = "Give it one-hot labels, or use sparse_categorical_crossentropy for class numbers."
-        return _Fault(
-            evidence, given, output, advice, f"tf.one_hot(tf.cast({numbers}, tf.int32), {head.shape[-1]})"
-        )
-    advice = "Give the model's output and the labels one shape. Otherwise the loss fails, or is broadcast."
-    return _Fault(evidence, given, output, advice)
-
-
-def _of_range(head: "Head", low: float, high: float, values: Array) -> _Fault | None:
+def _of_range(head: "Head", low: float, high: float, values: Array) -> Fault | None:
     bounds = (0, 1) if losses.takes_shares(head) else losses.BOUNDS.get(head.activation)
     if bounds is None or "hinge" in head.loss or "cosine" in head.loss:
         return None
     given, wanted = f"{words.number(low)} to {words.number(high)}", f"{bounds[0]} to {bounds[1]}"
     if low == 0 and np.isclose(high * PIXEL, 1):
         evidence = f"The labels run from {given}: a mask of 0 and 1 was divided by 255."
-        return _Fault(evidence, given, wanted, "Do not scale the masks.", "{} * 255")
+        return Fault(evidence, given, wanted, "Do not scale the masks.", "{} * 255")
     if bounds[0] - OVERSHOOT < low and high < bounds[1] + OVERSHOOT:
         return None
     limit = (
@@ -156,17 +127,17 @@ def _of_range(head: "Head", low: float, high: float, values: Array) -> _Fault | 
     )
     evidence = f"The labels run from {given}, but {limit} {wanted}."
     if bounds == (0, 1) and low >= 0 and PIXEL / 2 < high <= PIXEL:
-        return _Fault(evidence, given, wanted, "Scale the labels to 0 to 1.", "tf.cast({}, tf.float32) / 255")
+        return Fault(evidence, given, wanted, "Scale the labels to 0 to 1.", "tf.cast({}, tf.float32) / 255")
     if losses.takes_shares(head) and set(values.tolist()) == {low, high}:
         advice = "Make the two classes 0 and 1."
-        return _Fault(evidence, given, wanted, advice, f"tf.cast({{}} > {low:g}, tf.float32)")
+        return Fault(evidence, given, wanted, advice, f"tf.cast({{}} > {low:g}, tf.float32)")
     advice = (
         "For more than two classes, use a softmax and a categorical loss. For amounts, end in no activation."
     )
-    return _Fault(evidence, given, wanted, advice)
+    return Fault(evidence, given, wanted, advice)
 
 
-def _of_sums(head: "Head", values: Array) -> _Fault | None:
+def _of_sums(head: "Head", values: Array) -> Fault | None:
     if not head.loss.startswith(("categoricalcross", "categoricalfocal")):
         return None
     several = values.reshape(-1, head.shape[-1]).sum(axis=1) > 1 + OVERSHOOT
@@ -174,4 +145,4 @@ def _of_sums(head: "Head", values: Array) -> _Fault | None:
         return None
     evidence = f"{several.sum():,} of {len(several):,} labels mark several classes at once."
     advice = "For several classes at once, end in a sigmoid and use binary_crossentropy."
-    return _Fault(evidence, "several classes", "one class", advice)
+    return Fault(evidence, "several classes", "one class", advice)

@@ -54,7 +54,7 @@ class LabelRange(Rule):
             encoders = [op for op in above(end, Kind.MAP) if op.traced.uses("OneHot") and not op.utility]
             if encoders and (found := _lost_by_one_hot(lab, name, end, encoders)):
                 yield found
-            elif name in modelled and not lab.model.has_own_step:
+            elif name in modelled:
                 for head in lab.model.heads(end):
                     if found := _against_model(lab, name, end, head):
                         yield found
@@ -62,7 +62,10 @@ class LabelRange(Rule):
 
 
 def _lost_by_one_hot(lab: Lab, name: str, end: Op, encoders: list[Op]) -> Found | None:
-    empty = [each for each in lab.survey.tally(end).labels.values() if each.empty_rows and each.high <= 1]
+    tallies = lab.survey.tally(end).labels.items()
+    empty = [
+        each for n, each in tallies if each.empty_rows and each.high <= 1 and not _is_multi_hot(lab, end, n)
+    ]
     shapes = {
         info.shape[-1]
         for info in lab.elements.tensors(end)
@@ -104,6 +107,14 @@ def _lost_by_one_hot(lab: Lab, name: str, end: Op, encoders: list[Op]) -> Found 
     return None
 
 
+def _is_multi_hot(lab: Lab, end: Op, place: int) -> bool:
+    """An example may then rightly have no class."""
+    return any(
+        np.atleast_1d(item.arrays[place]).sum(axis=-1).max() > 1.5
+        for item in lab.elements.first(end, SAMPLED)
+    )
+
+
 def _against_model(lab: Lab, name: str, end: Op, head: "Head") -> Found | None:
     if "categorical" not in head.loss or not head.shape or not losses.shapes_fit(head):
         return None
@@ -113,18 +124,14 @@ def _against_model(lab: Lab, name: str, end: Op, head: "Head") -> Found | None:
     sample = np.concatenate([item.arrays[head.place].ravel() for item in lab.elements.first(end, SAMPLED)])
     classes = head.shape[-1]
     if not losses.is_sparse(head):
-        if not labels.empty_rows or classes < 2:
+        if not labels.empty_rows or classes < 2 or _is_multi_hot(lab, end, head.place):
             return None
         evidence = f"{labels.empty_rows:,} of {labels.rows:,} one-hot labels are all zeros."
         bars = exhibits.counts(
             "Labels", ("all zeros", labels.empty_rows), ("with a class", labels.rows - labels.empty_rows)
         )
         unused = not sample.reshape(-1, classes)[:, 0].any()
-        masked = (
-            len(head.shape) > 1
-            or bool(elements.leaves(lab, end, 2))
-            or sample.reshape(-1, classes).sum(axis=1).max() > 1.5
-        )
+        masked = len(head.shape) > 1 or bool(elements.leaves(lab, end, elements.WEIGHTS))
         return Found(name, last_working(end), evidence, bars, may_be_meant=masked and not unused)
     seen = {*np.unique(sample).astype(int).tolist(), int(labels.low), int(labels.high)} - {head.ignored_class}
     outside = {number for number in seen if not 0 <= number < classes}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tfdata_playground import words
 from tfdata_playground.changes import insert
-from tfdata_playground.doctor import elements, exhibits, feeds
+from tfdata_playground.doctor import elements, exhibits, feeds, losses
 from tfdata_playground.doctor.places import (
     after,
 )
@@ -45,6 +45,8 @@ class SpecMismatch(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         if lab.usage.model is None or lab.model.has_own_step:
+            if lab.usage.model is not None:
+                lab.doubt("the model has a train_step of its own, so what it does with a batch is not known")
             yield from _between_outputs(lab)
             return
         for name, end in feeds.modelled(lab):
@@ -70,6 +72,37 @@ def _against_model(lab: Lab, name: str, end: Op) -> Found | None:
             "Map each element to a tuple of its inputs and its labels. For an autoencoder, that is (x, x)."
         )
         return Found(name, last_working(end), evidence, exhibit, advice=advice)
+    return (
+        None
+        if end is lab.chain.end or lab.model.trial(lab.chain.end).error
+        else _other_labels(lab, name, end)
+    )
+
+
+def _other_labels(lab: Lab, name: str, end: Op) -> Found | None:
+    """Evaluation labels that the loss cannot take, though it takes those of the training data."""
+    train = next(iter(lab.training))
+    forms = [
+        [_example(leaf.info, op) for leaf in elements.leaves(lab, op, elements.LABELS)]
+        for op in (lab.chain.end, end)
+    ]
+    if not any(map(_differ, *forms)):
+        return None
+    for theirs, own in zip(lab.model.heads(lab.chain.end), lab.model.heads(end), strict=False):
+        if losses.shapes_fit(theirs) and not losses.shapes_fit(own):
+            fault = losses.of_shapes(own)
+            fixes = (
+                [fix(fault.advice, elements.mapped(lab, end, {own.place: fault.template}))]
+                if fault.template
+                else []
+            )
+            evidence = (
+                f"The labels of {name} have the shape {fault.given}, but the loss needs {fault.wanted}."
+            )
+            exhibit = exhibits.strips(
+                "The labels", (train, [Cell(fault.wanted)]), (name, [Cell(fault.given, True)])
+            )
+            return Found(name, last_working(end), evidence, exhibit, fixes, fault.advice)
     return None
 
 

@@ -13,7 +13,6 @@ from tfdata_playground.engine.graph.ops import (
     Op,
     above,
 )
-from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.findings import Cell
 from tfdata_playground.results.specs import TensorInfo
 
@@ -93,24 +92,13 @@ def _error(lab: Lab, end: Op) -> str:
     leaves = [leaf for leaf in elements.leaves(lab, end) if leaf.info.kind == "tensor"]
     no_rank = any(leaf.info.shape is None for leaf in leaves)
     open_sides = any(None in (leaf.info.shape or ())[1:] for leaf in leaves)
-    if not (no_rank or (open_sides and lab.usage.unbuilt)) or lab.model.trial(end).error:
+    if (
+        not (no_rank or (open_sides and lab.usage.unbuilt and _real_shapes(lab, end)))
+        or lab.model.trial(end).error
+    ):
         return ""
-    if no_rank:
-        return lab.model.error_with_spec(
-            end, lab.usage.settings.get("class_weight") if end is lab.chain.end else None
-        )
-    inputs = elements.leaves(lab, end, elements.INPUTS)
-    real = _real_shapes(lab, end)
-    if end is not lab.chain.end or not any(leaf.place in real for leaf in inputs):
-        return ""
-    if len(inputs) > 1 or type(lab.usage.model).__name__ != "Sequential":
-        raise Unsettled(
-            "the model makes its weights in its first step, and that was not tried with these shapes"
-        )
-    (leaf,) = inputs
-    if lab.model.error_when_built_for(real[leaf.place][1:], leaf.info.dtype):
-        raise Unsettled("the model could not be copied to try these shapes")
-    return lab.model.error_when_built_for((leaf.info.shape or ())[1:], leaf.info.dtype)
+    class_weight = lab.usage.settings.get("class_weight") if end is lab.chain.end else None
+    return lab.model.error_with_spec(end, class_weight)
 
 
 def _real_shapes(lab: Lab, end: Op) -> dict[int, tuple[int | None, ...]]:

@@ -96,11 +96,9 @@ class Model:
     @property
     def input_names(self) -> list[str]:
         inputs = getattr(self._usage.model, "_inputs_struct", None)
-        return (
-            list(inputs)
-            if isinstance(inputs, dict)
-            else [each.name for each in tf.nest.flatten(inputs or ())]
-        )
+        if inputs is None or isinstance(inputs, dict):
+            return list(inputs or ())
+        return [each.name for each in tf.nest.flatten(inputs)]
 
     def trial(self, end: Op) -> Trial:
         """On the first batch, as `fit` would be given it."""
@@ -163,26 +161,24 @@ class Model:
         return heads
 
     def error_with_spec(self, end: Op, class_weight: Any) -> str:
-        """What Keras says when it traces its step for the output's spec. Empty if that works."""
-        model, spec = self._model(), end.dataset.element_spec
-        batch = with_spec(tf.data.Dataset.from_tensors(self._elements.first(end)[0].tensors), spec)
+        """What Keras says when it runs its step for the output's spec. Empty if that works."""
+        element = self._elements.first(end)[0].tensors
+        batch = tf.data.Dataset.from_tensors(element)
+        error = self._error_on(with_spec(batch, end.dataset.element_spec), class_weight)
+        if error and self._error_on(batch, class_weight):
+            raise Unsettled("Keras fails on a batch even when its shapes are known")
+        return error
+
+    def _error_on(self, batches: Any, class_weight: Any) -> str:
+        model = self._copied() if self._usage.unbuilt else self._usage.model
+        scored = self.has_loss and part_places(batches.element_spec, 1)
         with self._left_as_it_is(model), warnings.catch_warnings(action="ignore"):
             try:
                 if class_weight:
-                    model.fit(batch, class_weight=class_weight, epochs=0, verbose=0)
-                (model.evaluate if self.has_loss and part_places(spec, 1) else model.predict)(
-                    batch, verbose=0
-                )
+                    model.fit(batches, class_weight=class_weight, epochs=0, verbose=0)
+                (model.evaluate if scored else model.predict)(batches, verbose=0)
             except Exception as error:
                 return _cause(error)
-        return ""
-
-    def error_when_built_for(self, shape: tuple[int | None, ...], dtype: str) -> str:
-        """For a Sequential that declares no input: what Keras says when it makes the weights for this one."""
-        try:
-            self.keras.models.clone_model(self._usage.model, self.keras.Input(shape, dtype=dtype))
-        except Exception as error:
-            return _cause(error)
         return ""
 
     def augmented(self, pictures: Array) -> Array:
@@ -210,14 +206,21 @@ class Model:
         if model.built or not self._usage.borrowed:
             return model
         if self._copy is None:
-            try:
-                self._copy = type(model).from_config(model.get_config())
-                self._copy.compile(loss=getattr(model, "loss", None))
-            except Exception:
-                raise Unsettled(
-                    "the model has no weights yet, and cannot be copied. Build it first"
-                ) from None
+            self._copy = self._copied()
         return self._copy
+
+    def _copied(self) -> Any:
+        """As it was before its first call."""
+        model = self._usage.model
+        try:
+            if type(model).__name__ == "Sequential":
+                copy = type(model)([type(layer).from_config(layer.get_config()) for layer in model.layers])
+            else:
+                copy = type(model).from_config(model.get_config())
+            copy.compile(loss=getattr(model, "loss", None))
+        except Exception:
+            raise Unsettled("the model has no weights yet, and could not be copied. Build it first") from None
+        return copy
 
     def _parts(self, end: Op, element: Any, whole: bool = False) -> tuple[Any, ...]:
         as_rows = any(

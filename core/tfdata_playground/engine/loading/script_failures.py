@@ -1,5 +1,6 @@
 """Why a script could not be loaded, with its line."""
 
+import re
 import traceback
 
 from tfdata_playground.engine.graph.explain import last_line
@@ -9,6 +10,10 @@ from tfdata_playground.engine.source.source_text import spot_of
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Script
 from tfdata_playground.results.failures import Failure
+
+UNKNOWN_SHAPE = (
+    r"contains no shape|unknown rank|unknown TensorShape|rank of .* (must|should) be (known|defined)"
+)
 
 
 def script_failure(error: BaseException, script: Script) -> Failure:
@@ -32,6 +37,11 @@ def script_failure(error: BaseException, script: Script) -> Failure:
         )
     cause, kind = last_line(str(error)), type(error).__name__
     sentences = [f"{kind}: {cause.removeprefix(f'{kind}: ')}", *getattr(error, "__notes__", ())]
+    if re.search(UNKNOWN_SHAPE, cause):
+        sentences.append(
+            "A tensor's shape is not known there. Declare it with tf.ensure_shape after py_function, decode_image "
+            "or parse_tensor, or in from_generator's output_signature."
+        )
     places = [(frame.f_code.co_filename, n) for frame, n in traceback.walk_tb(error.__traceback__)]
     file, innermost = next((place for place in reversed(places) if is_users(place[0])), (filename, 0))
     if line and file != filename:

@@ -69,7 +69,10 @@ class Replay:
             options.experimental_optimization.inject_prefetch = False
             options.experimental_optimization.map_parallelization = False
             options.experimental_optimization.map_and_batch_fusion = False
-        return dataset.with_options(options)
+        finished = dataset.with_options(options)
+        # A Python callback lives as long as its Dataset object, which a raw op below it does not hold on to.
+        finished._playground_replay = self
+        return finished
 
     def _as_run(self, op: Op) -> Op:
         """An op inside a reader runs there, unless an experiment puts a function in its place or leaves it out."""

@@ -24,6 +24,8 @@ def scaled_differently(lab: Lab, gains: Mapping[str, float]) -> Iterator[Found]:
         val_pictures = pixels.pictures_after(lab, end)
         if not (train_pictures and val_pictures):
             continue
+        if 1 / GAIN_RATIO < pixels.span(train_pictures) / (pixels.span(val_pictures) or 1) < GAIN_RATIO:
+            continue  # they were stored on different scales, and end on one
         maps = on_path(end, Kind.MAP)
         evidence = (
             f"Pixels span {pixels.range_text(train_pictures)} in {train}, "
