@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.analysis import raw_bytes
+from tfdata_playground.analysis.clues import raw_bytes
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.rule import Lab, fix
 from tfdata_playground.engine.graph.kinds import Kind

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tfdata_playground.analysis import windows
+from tfdata_playground.analysis.clues import windows
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import (
     own_start,

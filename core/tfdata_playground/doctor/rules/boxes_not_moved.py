@@ -8,7 +8,7 @@ import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.analysis.boxes import LARGEST_SHARE
-from tfdata_playground.analysis.marker import marker_in, with_marker
+from tfdata_playground.analysis.clues.marker import marker_in, with_marker
 from tfdata_playground.doctor import elements, exhibits, masks
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.arrays import Array
@@ -137,8 +137,8 @@ def _are_positions(values: list[Array]) -> bool:
 
 def _left_behind(lab: Lab, name: str, case: _Case, in_model: bool) -> Found | None:
     end = lab.outputs[name]
-    examples = [arrays for item in lab.pixels.marked(end, MARKED) for _, arrays in item.examples()]
-    pictures = [example[case.picture] for example in examples]
+    examples = [example for item in lab.pixels.marked(end, MARKED) for example in item.examples()]
+    pictures = [arrays[case.picture] for _, arrays in examples]
     seen = _varying(pictures, examples, case) or _fixed(lab, end, pictures, case)
     op, advice = _mover(lab, end), ""
     if seen is None and in_model and len({each.shape for each in pictures}) == 1:
@@ -152,7 +152,7 @@ def _left_behind(lab: Lab, name: str, case: _Case, in_model: bool) -> Found | No
         return None
     reached = [lab.calls.reach(each) for each in above(end, Kind.MAP)]
     names = [
-        *map(str, case.leaf.path),
+        *(str(key) for op in main_path(end) for leaf in elements.leaves(lab, op) for key in leaf.path),
         *(n for each in reached for f in each.functions for n in f.__code__.co_varnames),
     ]
     names += [at[0].of(at[1]) for op in above(end, Ids.START) if (at := call_at(op.site))]
@@ -170,13 +170,13 @@ def _left_behind(lab: Lab, name: str, case: _Case, in_model: bool) -> Found | No
 
 
 def _varying(
-    pictures: list[Array], examples: list[list[Array]], case: _Case, by: str = "the pipeline"
+    pictures: list[Array], examples: list[tuple[int | None, list[Array]]], case: _Case, by: str = "the pipeline"
 ) -> tuple[str, list[Array]] | None:
     """For geometry that is drawn at random."""
-    groups: dict[bytes, list[tuple[Array, Array]]] = {}
-    for picture, example in zip(pictures, examples, strict=True):
+    groups: dict[tuple[int | None, bytes], list[tuple[Array, Array]]] = {}
+    for picture, (source, example) in zip(pictures, examples, strict=True):
         if (centre := marker_in(picture)) is not None and len(rows := _rows(example[case.leaf.place])):
-            groups.setdefault(rows.tobytes(), []).append((centre, picture))
+            groups.setdefault((source, rows.tobytes()), []).append((centre, picture))
     repeated = [group for group in groups.values() if len(group) > 2]
     spreads = [float(np.ptp([centre for centre, _ in group], axis=0).max()) for group in repeated]
     moved = [group for group, spread in zip(repeated, spreads, strict=True) if spread > MOVED]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.analysis import names
+from tfdata_playground.analysis.clues import names
 from tfdata_playground.doctor import elements, exhibits
 from tfdata_playground.doctor.places import (
     on_path,

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from tfdata_playground.analysis import names
+from tfdata_playground.analysis.clues import names
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import (
     shuffles,

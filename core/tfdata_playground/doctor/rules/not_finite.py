@@ -41,7 +41,6 @@ class NotFinite(Rule):
     severity = "error"
     symptom = "nan"
     summary = "some values are NaN or infinite"
-    ordering = VALUES
     reads_all = True
     consequence = "One such example turns the loss into NaN, and after that step every weight."
     advice = "Fill in or drop the missing values before they become a Dataset. dropna() leaves infinities in."

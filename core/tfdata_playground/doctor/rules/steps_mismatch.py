@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfdata_playground import words
-from tfdata_playground.analysis.epochs import steps_run
+from tfdata_playground.analysis.clues.epochs import steps_run
 from tfdata_playground.doctor import exhibits, feeds
 from tfdata_playground.doctor.places import (
     on_path,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.analysis import windows
+from tfdata_playground.analysis.clues import windows
 from tfdata_playground.changes import Shift
 from tfdata_playground.doctor import elements, exhibits, feeds
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix

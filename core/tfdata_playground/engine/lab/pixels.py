@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.analysis.marker import with_marker
+from tfdata_playground.analysis.clues.marker import with_marker
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, upstream

@@ -26,7 +26,7 @@ class Zip(Record):
         for side in inputs:
             source = side.inputs[0] if side.is_a(Kind.BATCH) else side
             if _is_counter(source):
-                source.type = Counter()
+                source.type, source.hidden = Counter(), frozenset()
         return super().describe(dataset, inputs)
 
     def rebuild(self, job: Job) -> Dataset:

@@ -1,0 +1,1 @@
+"""What the Doctor can tell from plain values: steps, names, bytes, windows and a marker."""
