@@ -18,8 +18,8 @@ from tfdata_playground.jobs.requests import Diagnose, Script
 from tfdata_playground.results.findings import FULL_PASS
 
 PREAMBLE, *SCRIPTS = (Path(__file__).parent / "faults.txt").read_text().split("\n\n", 1)[1].split("\n=== ")
-REPORTED = {script.partition(":")[0] for script in SCRIPTS} & RULES.keys() | {"unknown-shape"}
-OTHERS = frozenset(RULES.keys() - REPORTED - {"value-range"})
+REPORTED = {script.partition(":")[0] for script in SCRIPTS} & RULES.keys()
+OTHERS = frozenset(RULES.keys() - REPORTED)
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.partition("\n")[0])
@@ -32,7 +32,7 @@ def test_a_script_gets_its_verdict(here, tmp_path, script):
         assert text in job.failure.message
         return
     assert job.failure is None
-    assert loud(job.result) == {verdict} - {"clean"}
+    assert loud(job.result) == set(verdict.split("+")) - {"clean"}
     assert not [item for item in job.result.not_checked if "experiment failed" in item.reason]
 
 
@@ -43,7 +43,8 @@ def test_the_predicted_epochs_are_those_of_keras(steps, length_known):
     model, run = keras.Sequential([keras.Input((1,)), keras.layers.Identity()]), []
     model.compile(loss="mse", run_eagerly=True)
     counting = keras.callbacks.LambdaCallback(
-        on_epoch_begin=lambda *_: run.append(0), on_train_batch_end=lambda *_: run.append(run.pop() + 1)
+        on_epoch_begin=lambda *_, **__: run.append(0),
+        on_train_batch_end=lambda *_, **__: run.append(run.pop() + 1),
     )
     with warnings.catch_warnings(action="ignore"):
         data = data if length_known else data.filter(lambda *_: True)

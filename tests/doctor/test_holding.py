@@ -132,7 +132,7 @@ def test_evaluation_data_that_cannot_be_had_is_not_checked_and_fails_strict(chec
     reasons = {item["rule"]: item["reason"] for item in result["not_checked"]}
     assert reasons["split-leak"].startswith("test, which evaluate would read at train.py:8")
     code, out, _ = command("check", "train.py", "--strict")
-    assert (code, "Nothing found, but 3 of 34 rules were not checked: test, which" in out) == (1, True)
+    assert (code, "Nothing found, but 6 of 49 rules were not checked: test, which" in out) == (1, True)
 
 
 def test_each_command_runs_the_script_once_and_writes_no_cache_or_snapshot(command, folder):
@@ -164,7 +164,9 @@ def test_a_module_runs_as_with_python_m_and_its_diff_applies_to_a_file_from_wind
     (folder / "pkg/data/loader.py").write_bytes(loader.encode())
     (folder / "pkg/__main__.py").write_text("from .data.loader import ds\n" + START + "model.fit(ds)")
     before = files_in(folder)
-    (finding,) = json.loads(command("check", "-m", "pkg", "--json")[1])["findings"]
+    (finding,) = json.loads(command("check", "-m", "pkg", "--json", "--ignore", "spec-mismatch")[1])[
+        "findings"
+    ]
     assert files_in(folder) == before
     assert applies(finding["fix"]["diff"], folder)
     fixed = loader.replace("shuffle(40).cache()", "cache().shuffle(40)")
@@ -241,7 +243,10 @@ def test_a_keras_utility_is_one_stage_and_gets_a_diff_that_repairs_it(
 ):
     photo_folder(folder / "photos", classes="abc", each=20, size=(9, 9))
     call = "image_dataset_from_directory('photos', image_size=(8, 8)"
-    result = check(f"from keras.utils import image_dataset_from_directory\n{body.replace('READ', call)}\n")
+    model = "model = keras.Sequential([keras.layers.Flatten(), keras.layers.Dense(1)])\nmodel.compile('sgd', 'mse')"
+    result = check(
+        f"from keras.utils import image_dataset_from_directory\n{model}\n{body.replace('READ', call)}\n"
+    )
     assert rules(result) == [rule]
     stages = json.loads(command("run", "train.py", "--json", "--take", 0)[1])["stages"]
     assert stages[0]["name"] == "image_dataset_from_directory"

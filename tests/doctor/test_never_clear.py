@@ -33,7 +33,15 @@ WRAPPERS = {
     "as an element": "D.from_tensors({}).flat_map(lambda ds: ds)",
     "tf.function": "(lambda ds: tf.function(lambda: ds.map(same))())({})",
 }
-NOT_INSIDE = ("exhausted-generator", "stale-cache", "no-prefetch", "misplaced-prefetch", "inert-augmentation")
+NOT_INSIDE = (
+    "class-mismatch",
+    "adapt-leak",
+    "exhausted-generator",
+    "stale-cache",
+    "no-prefetch",
+    "misplaced-prefetch",
+    "inert-augmentation",
+)
 """Their examples use Python objects or options, which a traced function cannot hold."""
 
 
@@ -43,6 +51,7 @@ def wrapped(rule, wrappers, inside):
     # The arrays are made once, and the Datasets wherever the example is built.
     lines = arrays.splitlines(keepends=True)
     first = next((n for n, line in enumerate(lines) if "tf.data.Dataset" in line), len(lines))
+    first = 0 if rule.id in NOT_INSIDE else first
     arrays, body = "".join(lines[:first]), "".join(lines[first:]) + rest
     if inside and rule.id not in NOT_INSIDE:
         names = ", ".join(rule.outputs)

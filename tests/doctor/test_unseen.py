@@ -19,7 +19,7 @@ def test_nothing_above_an_unknown_op_is_called_clear(command, script):
     assert (code, json.loads(out)["checked"]) == (0, [])
     code, out, _ = command("check", f"{path}:ds", "--strict")
     headline = (
-        f"Nothing found, but 31 of 31 rules were not checked: the stages above sparse_batch ({path.name}:3)"
+        f"Nothing found, but 38 of 38 rules were not checked: the stages above sparse_batch ({path.name}:3)"
     )
     assert (code, headline in " ".join(out.split())) == (1, True)
 
@@ -29,6 +29,10 @@ def test_strict_passes_a_pipeline_that_was_seen_whole(command, script):
         "check", f"{script('ds = tf.data.Dataset.range(99_000).batch(99)').path}:ds", "--strict"
     )
     assert (code, "first" in out) == (0, False)
+
+
+def test_enumerate_hides_nothing(here, script):
+    assert here.diagnose(script("ds = tf.data.Dataset.range(40).enumerate().batch(4)")).not_checked == []
 
 
 def test_too_few_examples_are_not_checked(here, script):

@@ -18,8 +18,6 @@ from tfdata_playground.results.failures import Site
 from tfdata_playground.results.findings import Cell, Fix, Strips
 
 SAMPLED = 24
-SENSELESS = 0.9
-"""Floats of which a smaller share has a sensible size were not written as such."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +70,11 @@ def _written(chunks: list[bytes], read: str) -> str | None:
     """The type that they were written as, if that is plainly not the one that they are read as."""
     guess = raw_bytes.written_as(chunks)
     whole = not any(len(chunk) % np.dtype(read).itemsize for chunk in chunks)
-    senseless = "float" in read and (not whole or raw_bytes.sensible_share(chunks, read) < SENSELESS)
+    senseless = "float" in read and not raw_bytes.are_floats(chunks, read)
     if guess is None or (
         read in ("float16", "int16", "uint16") and not senseless and guess in ("float32", "int32")
     ):
-        return "uint8" if senseless or not whole else None
+        return raw_bytes.narrow_type(chunks) if senseless or not whole else None
     return None if guess == read.removeprefix("u") else guess
 
 

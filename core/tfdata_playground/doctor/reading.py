@@ -99,11 +99,7 @@ def _listed(failing: Failing, remarks: dict[str, str]) -> str:
     lines = [f"{name} ({remark})" if remark else name for name, remark in remarks.items()]
     among = f"{'' if failing.complete else 'the first '}{failing.total:,}"
     if failing.count == 1:
-        return (
-            f"It failed on {lines[0]}, and on no other of {among}."
-            if failing.total > 1
-            else f"It failed on {lines[0]}."
-        )
+        return f"It failed on {lines[0]}." + f" That is 1 of {among}." * (failing.total > 1)
     shown = lines[:SHOWN_OF_MOST] if failing.count >= MOSTLY * failing.total else lines
     rest = [f"and {failing.count - len(shown):,} more"] if failing.count > len(shown) else []
     return "\n  ".join([f"It failed on {failing.count:,} of {among}:", *shown, *rest])

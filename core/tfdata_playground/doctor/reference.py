@@ -5,7 +5,7 @@ import textwrap
 
 from tfdata_playground.doctor.rule import Rule, code
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.results.findings import SEVERITIES
+from tfdata_playground.results.findings import SYMPTOMS
 
 HEAD = """\
 # Rules
@@ -17,10 +17,10 @@ corrected ones; both versions run as tests. [Doctor](doctor.md) explains how to 
 
 def page() -> str:
     rows = [
-        f"| {severity} | {', '.join(f'[`{r.id}`](#{r.id})' for r in RULES.values() if r.severity == severity)} |"
-        for severity in SEVERITIES
+        f"| {title} | {', '.join(f'[`{r.id}`](#{r.id})' for r in RULES.values() if r.symptom == symptom)} |"
+        for symptom, title in SYMPTOMS.items()
     ]
-    return "\n".join([HEAD, "| Severity | Rules |", "|---|---|", *rows, "", *map(_entry, RULES.values())])
+    return "\n".join([HEAD, "| Symptom | Rules |", "|---|---|", *rows, "", *map(_entry, RULES.values())])
 
 
 def _entry(rule: Rule) -> str:

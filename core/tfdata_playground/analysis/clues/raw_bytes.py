@@ -8,7 +8,7 @@ FEWEST_VALUES = 24
 """Of those that are not 0."""
 SMALLEST, LARGEST = 1e-12, 1e12
 """Measurements lie between these. Bytes that are read as the wrong float land all over a far wider range."""
-NEARLY_ALL = 0.97
+NEARLY_ALL, SENSELESS = 0.97, 0.9
 
 
 def sensible_share(chunks: Sequence[bytes], dtype: str) -> float:
@@ -17,6 +17,25 @@ def sensible_share(chunks: Sequence[bytes], dtype: str) -> float:
         sizes = np.abs(_read(chunks, dtype).astype(np.float64))
     sizes = sizes[~(sizes == 0)]
     return float(((sizes > SMALLEST) & (sizes < LARGEST)).mean()) if len(sizes) else 1
+
+
+def are_floats(chunks: Sequence[bytes], dtype: str) -> bool:
+    """Whether they could have been written as this float. A NaN that was meant always has the same bits."""
+    if any(len(chunk) % np.dtype(dtype).itemsize for chunk in chunks):
+        return False
+    values = _read(chunks, dtype)
+    kinds_of_nan = np.unique(values[np.isnan(values)].view(f"u{values.itemsize}"))
+    return (
+        len(kinds_of_nan) <= 2 and sensible_share([values[~np.isnan(values)].tobytes()], dtype) >= SENSELESS
+    )
+
+
+def narrow_type(chunks: Sequence[bytes]) -> str:
+    """For bytes that are none of the wider types. Of a 16-bit number, the upper byte changes far less."""
+    if any(len(chunk) % 2 for chunk in chunks):
+        return "uint8"
+    low, high = np.abs(np.diff(_read(chunks, "int8").reshape(-1, 2).astype(int), axis=0)).mean(axis=0)
+    return "int16" if high < low / 2 else "uint8"
 
 
 def written_as(chunks: Sequence[bytes]) -> str | None:

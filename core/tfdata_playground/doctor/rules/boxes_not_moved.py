@@ -16,6 +16,7 @@ from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import (
     Op,
     above,
+    main_path,
 )
 from tfdata_playground.engine.source.source_text import call_at
 
@@ -170,7 +171,10 @@ def _left_behind(lab: Lab, name: str, case: _Case, in_model: bool) -> Found | No
 
 
 def _varying(
-    pictures: list[Array], examples: list[tuple[int | None, list[Array]]], case: _Case, by: str = "the pipeline"
+    pictures: list[Array],
+    examples: list[tuple[int | None, list[Array]]],
+    case: _Case,
+    by: str = "the pipeline",
 ) -> tuple[str, list[Array]] | None:
     """For geometry that is drawn at random."""
     groups: dict[tuple[int | None, bytes], list[tuple[Array, Array]]] = {}

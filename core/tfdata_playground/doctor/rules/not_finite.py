@@ -12,7 +12,6 @@ from tfdata_playground.doctor.places import (
     after,
     on_path,
 )
-from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import (

@@ -111,6 +111,8 @@ def _between_outputs(lab: Lab) -> Iterator[Found]:
     for name, end in lab.evaluation.items():
         if not (train_end.batch_dims and end.batch_dims) and lab.chain.runs_generator:
             continue  # a generator may give batches or examples
+        if len(lab.elements.tensors(train_end)) != len(lab.elements.tensors(end)):
+            continue  # a loop of the script's own may take each apart in its own way
         for part in (elements.INPUTS, elements.LABELS):
             theirs, own = (
                 {leaf.path: _example(leaf.info, op) for leaf in elements.leaves(lab, op, part)}

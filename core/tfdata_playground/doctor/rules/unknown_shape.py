@@ -98,7 +98,7 @@ def _error(lab: Lab, end: Op) -> str:
     ):
         return ""
     class_weight = lab.usage.settings.get("class_weight") if end is lab.chain.end else None
-    return lab.model.error_with_spec(end, class_weight)
+    return lab.model.error_with_spec(end, class_weight, afresh=not no_rank)
 
 
 def _real_shapes(lab: Lab, end: Op) -> dict[int, tuple[int | None, ...]]:

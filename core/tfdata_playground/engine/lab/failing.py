@@ -165,6 +165,8 @@ def _index(example: int) -> int:
 
 def _text(element: Any) -> str:
     values = [each.numpy() for each in tf.nest.flatten(element) if isinstance(each, tf.Tensor)]
+    if len(values) == 1 and isinstance(values[0], np.integer):
+        return str(values[0])
     texts = [readable(value) for value in values if isinstance(value, bytes) and len(value) <= LONGEST_NAME]
     texts = [text for text in texts if not text.startswith("·")]
     return " with ".join([text for text in texts if re.search(r"\.\w{2,8}$", text)] or texts[:1])

@@ -160,17 +160,20 @@ class Model:
                 )
         return heads
 
-    def error_with_spec(self, end: Op, class_weight: Any) -> str:
-        """What Keras says when it runs its step for the output's spec. Empty if that works."""
+    def error_with_spec(self, end: Op, class_weight: Any, afresh: bool) -> str:
+        """What Keras says when it runs its step for the output's spec. Empty if that works.
+
+        `afresh` tries a copy of the model that has yet to make its weights.
+        """
+        model = self._copied if afresh else self._model
         element = self._elements.first(end)[0].tensors
         batch = tf.data.Dataset.from_tensors(element)
-        error = self._error_on(with_spec(batch, end.dataset.element_spec), class_weight)
-        if error and self._error_on(batch, class_weight):
+        error = self._error_on(model(), with_spec(batch, end.dataset.element_spec), class_weight)
+        if error and self._error_on(model(), batch, class_weight):
             raise Unsettled("Keras fails on a batch even when its shapes are known")
         return error
 
-    def _error_on(self, batches: Any, class_weight: Any) -> str:
-        model = self._copied() if self._usage.unbuilt else self._usage.model
+    def _error_on(self, model: Any, batches: Any, class_weight: Any) -> str:
         scored = self.has_loss and part_places(batches.element_spec, 1)
         with self._left_as_it_is(model), warnings.catch_warnings(action="ignore"):
             try:
@@ -217,7 +220,8 @@ class Model:
                 copy = type(model)([type(layer).from_config(layer.get_config()) for layer in model.layers])
             else:
                 copy = type(model).from_config(model.get_config())
-            copy.compile(loss=getattr(model, "loss", None))
+            steps = getattr(model, "steps_per_execution", None) or 1
+            copy.compile(loss=getattr(model, "loss", None), steps_per_execution=steps)
         except Exception:
             raise Unsettled("the model has no weights yet, and could not be copied. Build it first") from None
         return copy
