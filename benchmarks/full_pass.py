@@ -4,6 +4,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,10 @@ def rows(_: Path) -> Callable[[int], Any]:
     return lambda count: tf.data.Dataset.range(count).map(made, tf.data.AUTOTUNE).batch(256)
 
 
+def count_all(dataset: Any) -> int:
+    return sum(1 for _ in dataset)
+
+
 def timed(work: Callable[[], object]) -> tuple[float, int]:
     """The seconds, and how far the resident memory rose."""
     process = psutil.Process()
@@ -78,13 +83,11 @@ def main() -> None:
             build = make(Path(folder))
             for size in (count, 4 * count):
                 dataset = build(size)
-                pairs = [
-                    (
-                        timed(lambda ds=dataset: sum(1 for _ in ds)),
-                        timed(lambda ds=dataset: check(ds, ignore=RULES, thorough=True)),
-                    )  # type: ignore[misc]
-                    for _ in range(PAIRS)
-                ]
+                iterate, read = (
+                    partial(count_all, dataset),
+                    partial(check, dataset, ignore=RULES, thorough=True),
+                )
+                pairs = [(timed(iterate), timed(read)) for _ in range(PAIRS)]
                 bare, own = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
                 added = max(pair[1][1] for pair in pairs)
                 print(

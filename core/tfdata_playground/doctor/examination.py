@@ -74,6 +74,7 @@ def applies(rule: Rule, lab: Lab) -> bool:
         "evaluation data": lab.evaluation,
         "shards": lab.shards,
         "a model": lab.usage.model is not None,
+        "a model or evaluation data": lab.usage.model is not None or lab.evaluation,
         "a call of fit or evaluate": lab.usage.feeds,
         "a call of predict": lab.usage.of("predict"),
     }

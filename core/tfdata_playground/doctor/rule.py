@@ -18,7 +18,15 @@ if TYPE_CHECKING:  # the app lists the rules, and must not import TensorFlow to 
 else:
     Lab = object
 
-Need = Literal["", "evaluation data", "shards", "a model", "a call of fit or evaluate", "a call of predict"]
+Need = Literal[
+    "",
+    "evaluation data",
+    "shards",
+    "a model",
+    "a model or evaluation data",
+    "a call of fit or evaluate",
+    "a call of predict",
+]
 RULES: dict[str, "Rule"] = {}
 IMPORTS = "import keras\nimport numpy as np\nimport tensorflow as tf\n\n"
 ROWS = """

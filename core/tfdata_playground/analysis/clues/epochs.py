@@ -12,5 +12,6 @@ def steps_run(batches: int, steps: int, epochs: int, length_known: bool, keras_2
         if run[-1] < steps and keras_2:
             break
         if not keras_2 and (run[-1] < steps or (length_known and not left)):
-            left, length_known = batches, True
+            # Keras notes the length when it first runs out, but counts the step that got nothing.
+            left = batches
     return run

@@ -31,6 +31,7 @@ class SpecMismatch(Rule):
     severity = "error"
     symptom = "crashes"
     summary = "the inputs do not have the expected shape"
+    needs = "a model or evaluation data"
     concerns = (Kind.BATCH, Kind.PADDED_BATCH)
     consequence = (
         "fit stops with an error. If only the validation data is wrong, that is after a whole epoch."

@@ -1,6 +1,7 @@
 """Giving a model some of the pipeline's examples, and watching what it makes of them. Nothing is trained."""
 
 import contextlib
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -169,7 +170,11 @@ class Model:
         element = self._elements.first(end)[0].tensors
         batch = tf.data.Dataset.from_tensors(element)
         error = self._error_on(model(), with_spec(batch, end.dataset.element_spec), class_weight)
-        if error and self._error_on(model(), batch, class_weight):
+        if (
+            error
+            and not re.search("unknown (rank|TensorShape)", error)
+            and self._error_on(model(), batch, class_weight)
+        ):
             raise Unsettled("Keras fails on a batch even when its shapes are known")
         return error
 
@@ -182,6 +187,8 @@ class Model:
                 (model.evaluate if scored else model.predict)(batches, verbose=0)
             except Exception as error:
                 return _cause(error)
+            finally:
+                model.test_function = model.predict_function = None  # they were traced for this spec
         return ""
 
     def augmented(self, pictures: Array) -> Array:
