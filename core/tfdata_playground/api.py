@@ -1,11 +1,25 @@
-"""The Doctor, called from Python."""
+"""The Doctor, Build and the Timeline, called from Python. TensorFlow is imported only when one is called."""
 
+import contextlib
 import math
 from collections.abc import Iterable
-from typing import Any
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
+from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.requests import FindDevices, R, Request
+from tfdata_playground.limits import Limits
+from tfdata_playground.pipeline.links import View
+from tfdata_playground.reports import commands
 from tfdata_playground.results.findings import Diagnosis
+from tfdata_playground.subject import Group, LiveSubject, Subject
+from tfdata_playground.subject.base import RunSettings
+
+if TYPE_CHECKING:
+    from tfdata_playground.figures.notebook import Drawing
+
+MAX_STEP_MS = 10_000
 
 
 def check(
@@ -29,10 +43,7 @@ def check(
     left as they were, but your functions are called, and a generator that runs only once is used up.
     """
     from tfdata_playground.doctor.rules import known_ids
-    from tfdata_playground.limits import Limits
-    from tfdata_playground.subject import Group, LiveSubject
-    from tfdata_playground.worker.logs import without_cache_warnings
-    from tfdata_playground.worker.main import answer_here
+    from tfdata_playground.figures.notebook import DrawnDiagnosis
 
     if shards and not evaluation:
         raise PlaygroundError("shards=True compares workers, so it needs two Datasets or more.")
@@ -45,14 +56,64 @@ def check(
     names = _names(len(datasets), shards)
     subject = Group(tuple(LiveSubject(ds, name, fit) for ds, name in zip(datasets, names, strict=True)))
     ids, limits = known_ids([ignore] if isinstance(ignore, str) else ignore), Limits()
+    request = subject.diagnosis(limits, shards, ids, math.inf if thorough else limits.run_seconds)
+    return DrawnDiagnosis(**vars(_answer(subject, request)))
+
+
+def show(ds: Any) -> "Drawing":
+    """Each stage's spec and first elements, and a batch of images if there are any. It reads a copy of `ds`."""
+    from tfdata_playground.figures.notebook import stages_drawing
+
+    subject, seconds = LiveSubject(ds, "ds"), Limits().run_seconds
+    preview = _answer(subject, subject.preview(), seconds)
+    last = preview.samples.get(preview.stages[-1].key)
+    values = (
+        value
+        for element in (last.elements if last else ())
+        for each in element.examples
+        for value in each.values
+    )
+    batches = (
+        _answer(subject, subject.batches(), seconds) if any(value.is_image for value in values) else None
+    )
+    return stages_drawing(preview, batches)
+
+
+def timeline(ds: Any, model: Any = None, step_ms: float | None = None) -> "Drawing":
+    """How long a training step waits for `ds`, and why, measured for a second or two on this process's device.
+
+    The step is that of a compiled Keras `model`, or else one that sleeps for `step_ms`. It reads a copy of `ds`,
+    and afterwards the model's weights and optimizer are as they were.
+    """
+    from tfdata_playground.engine.timing.borrowing import borrowed
+    from tfdata_playground.figures.notebook import timeline_drawing
+
+    _require_model(model)
+    if model is not None and step_ms is not None:
+        raise PlaygroundError("Give model or step_ms, not both.")
+    if model is not None and getattr(model, "optimizer", None) is None:
+        raise PlaygroundError("The model is not compiled, so it has no training step.")
+    if step_ms is not None and not (isinstance(step_ms, Real) and 0 <= float(step_ms) <= MAX_STEP_MS):
+        raise PlaygroundError(f"step_ms should be a number from 0 to {MAX_STEP_MS:,}, but it is {step_ms!r}.")
+    view = View()
+    simulated = None if model is not None else view.step_ms if step_ms is None else step_ms
+    with borrowed(model) if model is not None else contextlib.nullcontext() as trained:
+        subject = LiveSubject(ds, "ds", {"model": trained})
+        settings = RunSettings("CPU:0", simulated, view.epochs, view.seconds)
+        measured = _answer(subject, subject.timing(settings), Limits().run_seconds)
+    return timeline_drawing(measured, commands.method(measured, _answer(subject, FindDevices()), False))
+
+
+def _answer(subject: Subject, request: Request[R], seconds: float = math.inf) -> R:
+    from tfdata_playground.worker.logs import without_cache_warnings
+    from tfdata_playground.worker.main import answer_here
+
     with without_cache_warnings():
-        update = answer_here(
-            subject.diagnosis(limits, shards, ids, math.inf if thorough else limits.run_seconds)
-        )
+        update = answer_here(request, seconds)
     if update.failure is not None:
-        raise PlaygroundError(subject.locate(update.failure, ()))
-    diagnosis: Diagnosis = update.result
-    return diagnosis
+        raise PlaygroundError(words.without_flags(subject.locate(update.failure, ())))
+    result: R = update.result
+    return result
 
 
 def _require_model(model: Any) -> None:

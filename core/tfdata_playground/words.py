@@ -1,5 +1,6 @@
 """Numbers and shapes as people read them."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -58,3 +59,10 @@ def capitalized(text: str) -> str:
 
 def listing(items: Sequence[str], conjunction: str = "and") -> str:
     return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def without_flags(message: str) -> str:
+    """For someone who did not start the server, and so cannot follow advice on its flags."""
+    return re.sub(
+        r", or raise --memory| ?(?<=\. )--(?:seconds|memory|thorough)\b[^.]*\.?", "", message
+    ).rstrip()

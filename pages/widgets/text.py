@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from pages.widgets import report
 from pages.widgets.asking.answers import Side
-from tfdata_playground import words
+from tfdata_playground import server, words
 from tfdata_playground.figures.palette import SIDES
 from tfdata_playground.figures.sentences import Tone, figures_html, headline_html, note_html
 from tfdata_playground.pipeline import naming
@@ -20,9 +20,13 @@ def _show(html: Markup) -> None:
     report.note(html)
 
 
+def _for_visitor(sentence: str) -> str:
+    return words.without_flags(sentence) if server.current().settings.shared else sentence
+
+
 def headline(sentence: str, tone: Tone = "plain", stale: bool = False) -> None:
     """The one sentence that says what happened."""
-    _show(headline_html(sentence, tone, stale))
+    _show(headline_html(_for_visitor(sentence), tone, stale))
 
 
 def title(name: str, sentence: str) -> None:
@@ -39,7 +43,7 @@ def cause(sentence: str, concern: bool) -> None:
 
 
 def note(sentence: str) -> None:
-    _show(note_html(sentence))
+    _show(note_html(_for_visitor(sentence)))
 
 
 def literal(label: str) -> str:

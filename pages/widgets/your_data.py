@@ -31,7 +31,7 @@ def draw(screen: Screen) -> None:
                 on_change=lambda: _open(screen.visitor, st.session_state[path_key]),
             )
         text.note(
-            "Images in class folders, images with masks, CSV, TSV, text, NumPy or TFRecord. "
+            "Images or texts in class folders, images with masks, CSV, JSON Lines, text, NumPy or TFRecord. "
             f"Uploads may take {room} in all, unpacked, and are deleted when the app stops{away}."
         )
 

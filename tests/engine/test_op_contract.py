@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import tensorflow as tf
 
+from tfdata_playground import check
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.internals import recording
@@ -19,8 +20,6 @@ from tfdata_playground.engine.replay.replay import Replay
 
 D, X = tf.data.Dataset, tf.data.experimental
 ABSTRACT = {"DatasetV1", "DatasetSource", "UnaryDataset", "UnaryUnchangedStructureDataset"}
-INPUTS = {"self", "name", "input_dataset", "dataset", "datasets", "dataset_to_concatenate"}
-INPUTS |= {"selector_input", "data_inputs"}
 
 
 def subclasses(base):
@@ -53,10 +52,7 @@ def test_no_record_names_a_class_that_tensorflow_lacks():
 
 @pytest.mark.parametrize("dataset_class", REBUILT, ids=lambda each: each.__name__)
 def test_each_parameter_is_read_or_left_out_with_a_reason(dataset_class):
-    record = record_for(dataset_class)
-    read = {name for argument in record.arguments for name in (argument.name, argument.attribute[1:])}
-    covered = INPUTS | read | {record.function[1:], *record.left_out}
-    assert set(inspect.signature(dataset_class.__init__).parameters) - covered == set()
+    assert record_for(dataset_class).unknown_parameters(dataset_class) == set()
 
 
 def numbers():
@@ -186,3 +182,22 @@ def test_a_class_without_a_record_starts_new_ids():
         pass
 
     assert described(lambda: Later(numbers(), 3)).kind == Kind.OPAQUE
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_newer_tensorflow_is_read_while_its_classes_are_as_they_were(monkeypatch, name):
+    monkeypatch.setattr(tf, "__version__", "2.99.0")
+    assert not [
+        op
+        for op in Chain({"ds": Describer(lambda _: ("", ""))(EXAMPLES[name]())}).ops
+        if op.is_a(Kind.OPAQUE)
+    ]
+
+
+def test_what_a_newer_tensorflow_keeps_elsewhere_is_not_checked(monkeypatch):
+    monkeypatch.setattr(tf, "__version__", "2.99.0")
+    frozen = D.range(40).shuffle(40, reshuffle_each_iteration=False)
+    vars(frozen)["_reshuffles"] = vars(frozen).pop("_reshuffle_each_iteration")
+    diagnosis = check(frozen.batch(4))
+    assert (diagnosis.findings, diagnosis.checked) == ([], [])
+    assert "frozen-order" in [item.rule for item in diagnosis.not_checked]

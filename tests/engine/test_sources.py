@@ -10,6 +10,7 @@ from PIL import Image
 from support import SHARED, appended, exported, needs_shared, photo_folder, stage
 from tfdata_playground.access import ANYWHERE, SAMPLES
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.own_data import on_new_data
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.starters import starter
 
@@ -239,3 +240,19 @@ def test_public_tfrecords_open_without_a_flag(engine, name, count):
         stage("map", expression="len(x)"),
     )
     assert sum(engine.elements(counted)) == count
+
+
+def test_named_columns_are_decoded_below_a_header_and_new_data_gets_its_own_settings(engine, tmp_path):
+    (tmp_path / "t.csv").write_text("name;age\n" + "Ada;36\n" * 9)
+    (tmp_path / "notes.txt").write_text("one\ntwo\n")
+    lines = stage("text_lines", path=str(tmp_path / "t.csv"), skip_lines=1)
+    assert engine.elements(straight(lines, stage("decode_csv", columns="n: text, a: int")))[0] == {
+        "n": "Ada",
+        "a": 36,
+    }
+    notes = starter(str(tmp_path / "notes.txt"), ANYWHERE)
+    assert engine.elements(on_new_data(straight(lines), notes, ANYWHERE)) == ["one", "two"]
+
+
+def test_a_card_says_which_column_it_changes():
+    assert "only bill_length_mm" in generate(straight("table", "standardize")).notes["s2"]

@@ -1,7 +1,11 @@
 """The `tfdata-playground` command."""
 
+import errno
 import io
+import os
+import signal
 import sys
+import threading
 
 import typer
 
@@ -36,8 +40,19 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not have every character
     arguments = sys.argv[1:]
     own = arguments.index("--") if "--" in arguments else len(arguments)
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # so that it tidies up
     try:
-        app(arguments[:own], obj=tuple(arguments[own + 1 :]))  # what follows -- is the script's
+        try:
+            app(arguments[:own], obj=tuple(arguments[own + 1 :]))  # what follows -- is the script's
+        finally:
+            sys.stdout.flush()
     except PlaygroundError as error:
         print(error, file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print(f"The result could not be written: {error.strerror}.", file=sys.stderr)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
         sys.exit(2)

@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Annotated
 
@@ -13,6 +13,7 @@ from pydantic import ByteSize, TypeAdapter
 from rich.console import Console
 from rich.progress import Progress
 
+from tfdata_playground import words
 from tfdata_playground.analysis.devices import CPU
 from tfdata_playground.cli.script_output import folded_output
 from tfdata_playground.errors import PlaygroundError
@@ -92,6 +93,11 @@ def with_progress(workers: Scheduler, request: Request[R]) -> Job[R]:
                 progress.update(bar, completed=job.progress)
     job.finished.wait()
     return job
+
+
+def remark(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(words.printable(note), file=sys.stderr)
 
 
 def show(report: commands.Report, as_json: bool) -> None:

@@ -41,7 +41,7 @@ def run(
     subject = open_target(target, context.obj, module)
     with common.scheduler(common.limits(seconds, memory)) as scheduler:
         job, elements = common.answer(scheduler, subject.elements(take), subject)
-    common.show(commands.run_report(job.stages, elements), as_json)
+    common.show(commands.run_report(job.stages, elements, subject.notes), as_json)
 
 
 def check(
@@ -73,6 +73,7 @@ def check(
         raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
     limits = common.limits(seconds, memory)
     ignored = _ignored(ignore)
+    common.remark(subject.notes)
     allowed = replace(limits, run_seconds=math.inf) if thorough else limits
     with common.scheduler(allowed) as scheduler:
         job = common.with_progress(scheduler, subject.diagnosis(limits, shards, ignored, allowed.run_seconds))
@@ -130,12 +131,14 @@ def import_code(
 
 
 def export(
+    context: typer.Context,
     target: Target,
     as_notebook: Annotated[bool, typer.Option("--notebook", help="Print it as a Jupyter notebook.")] = False,
 ) -> None:
     """Print the Python source of a pipeline."""
-    subject = open_target(target)
+    subject = open_target(target, context.obj)
     if not isinstance(subject, DocumentSubject):
         raise PlaygroundError("A script is already code. Give a pipeline .json, or a data file or folder.")
+    common.remark(subject.notes)
     text = notebook(subject.pipeline, subject.program) if as_notebook else subject.source
     sys.stdout.buffer.write(text.encode())

@@ -62,8 +62,11 @@ def records(
         destination = Destination(write.resolve())
         destination.require_new()
         sharding = Sharding(shards=shards, compression=compression, images=images, dealt=dealt)
-        with common.scheduler(common.limits(seconds, memory)) as scheduler:
-            _, written = common.answer(scheduler, subject.writing(sharding, destination), subject)
+        try:
+            with common.scheduler(common.limits(seconds, memory)) as scheduler:
+                _, written = common.answer(scheduler, subject.writing(sharding, destination), subject)
+        finally:
+            destination.discard_partial()
         common.show(written_report(written), as_json)
         return
     limits = common.limits(seconds, memory, UNLIMITED)

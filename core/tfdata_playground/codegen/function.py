@@ -83,6 +83,9 @@ class Function:
         known = words.listing([str(path[-1]) if path else part.name for path, part in every])
         raise PlaygroundError(f"there is no part {name!r}. The parts are {words.shorten(known, 200)}.")
 
+    def choices(self, *roles: Role) -> int:
+        return len(self._with_roles(roles))
+
     def slot(self, path: Path, part: Part) -> Slot:
         """The same one each time that a part is asked for."""
         if path not in self._slots:

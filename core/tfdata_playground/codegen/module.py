@@ -82,6 +82,10 @@ class Module:
         self.helpers[function if isinstance(function, str) else inspect.getsource(function)] = None
         self.imports.update(imports)
 
+    def note(self, node: str, *sentences: str) -> None:
+        if new := [each for each in sentences if each not in self.notes.get(node, "")]:
+            self.notes[node] = " ".join(filter(None, [self.notes.get(node), *new]))
+
     def tunable(self, value: int | str | None) -> int | Raw | None:
         """A count that may also be "AUTOTUNE"."""
         if isinstance(value, str):

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,15 @@ class Destination:
         if os.path.lexists(self.path):
             raise PlaygroundError(f"{self.path} exists already, and is never written over. Give a new name.")
 
+    def discard_partial(self) -> None:
+        """What a writer that was killed has left."""
+        for scratch in self.path.parent.glob(f"{self._scratch_prefix}*"):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    @property
+    def _scratch_prefix(self) -> str:
+        return f".partial-{zlib.crc32(os.fsencode(self.path.name)):08x}-"
+
     @contextlib.contextmanager
     def staged(self) -> Iterator[Path]:
         """A path to write to, in a hidden folder beside the real one. It is moved there if the block succeeds."""
@@ -35,7 +45,7 @@ class Destination:
         scratch = None
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=self.path.parent))
+            scratch = Path(tempfile.mkdtemp(prefix=self._scratch_prefix, dir=self.path.parent))
             yield (staged := scratch / "staged")
             for path in sorted(staged.iterdir()) if staged.is_dir() else [staged]:
                 with path.open("rb+") as file:

@@ -98,7 +98,21 @@ def survey_files(path: str, pattern: str | None, access: Access) -> Survey:
     paths = find_files(str(_folder(path, access)), pattern)
     if not paths:
         raise PlaygroundError(f"no file under {root} matches {pattern}.")
-    return _survey(root, paths, sorted({path.rsplit(os.sep, 2)[-2] for path in paths}))
+    survey = _survey(root, paths, sorted({path.rsplit(os.sep, 2)[-2] for path in paths}))
+    return (
+        survey if pattern == "*" or survey.bundled else replace(survey, passed_over=_passed_over(root, paths))
+    )
+
+
+@_briefly_cached
+def survey_documents(path: str, access: Access) -> Survey:
+    """The .txt files in a folder's class folders."""
+    root = _folder(path, access)
+    paths = [path for path in find_files(str(root), "*.txt") if os.path.dirname(path) != str(root)]
+    if not paths:
+        raise PlaygroundError(f"{root} holds no folders with .txt files. Expected one for each class.")
+    classes = sorted({Path(path).relative_to(root).parts[0] for path in paths})
+    return replace(_survey(root, paths, classes), passed_over=_passed_over(root, paths))
 
 
 def _folder(path: str, access: Access) -> Path:

@@ -1,35 +1,68 @@
 """Working out a table's dialect and column types from its first rows. What is ambiguous is asked, not guessed."""
 
 import contextlib
-import csv
-import io
 import itertools
 import math
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.files.readers import read_cell
+from tfdata_playground.files.text_readers import (
+    is_code,
+    is_kept,
+    json_objects,
+    json_value,
+    read_cell,
+    split_rows,
+)
 
-SAMPLE_ROWS = 1_000
-SEPARATORS = {"comma": ",", "tab": "\t", "semicolon": ";", "bar": "|"}
+SAMPLE_ROWS, SAMPLE_LENGTH, FEWEST_ROWS = 1_000, 256_000, 5
+SEPARATORS = {"comma": ",", "tab": "\t", "semicolon": ";", "bar": "|", "space": " "}
 DECIMALS = {"point": ".", "comma": ","}
-KINDS = ("int", "float", "text")
+KINDS = ("int", "float", "float64", "text")
+JSON_KINDS = (
+    "bool",
+    "int",
+    "float",
+    "float64",
+    "int list",
+    "float list",
+    "float64 list",
+    "text list",
+    "text",
+)
+LONGEST_NAME = 4
+"""In words. Cells of the first row that are longer, like those below them, are sentences."""
+Lines = Callable[[], Iterator[str]]
+"""It opens the file anew."""
 
 
 @dataclass(frozen=True)
 class Table:
     separator: str
-    quoted: bool
+    quotes: str
     skip_rows: int
     """The title and the header, in rows."""
     skip_columns: int
+    header: list[str]
     decimal: str
     columns: dict[str, str]
+    asked: list[str]
+    """The columns whose type was set, and not inferred."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each may be "auto"."""
+
+    separator: str = "auto"
+    header: str = "auto"
+    decimal: str = "auto"
+    quotes: str = "auto"
+    types: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,38 +72,121 @@ class _Row:
     cells: list[str]
 
 
-@lru_cache(maxsize=16)
-def sniff(text: str, whole: bool, separator: str, header: str, decimal: str, types: str) -> Table:
-    """`text` is the file's start, or the `whole` of it. The other arguments may each be "auto" or empty."""
-    mark = SEPARATORS.get(separator) or _separator(text, whole)
-    quoted, rows = _rows(text, whole, mark)
-    if not rows:
+def dialect(lines: Lines, settings: Settings) -> tuple[str, str]:
+    """The separator, and how quotes are read."""
+    mark = SEPARATORS.get(settings.separator) or _separator(lines)
+    if settings.quotes != "auto":
+        return mark, settings.quotes
+    if mark != "\t":
+        return mark, "yes"
+    try:  # tab-separated text often has stray quotes, which are then plain text
+        rows = _rows(lines, mark, "yes")
+    except PlaygroundError:
+        return mark, "no"
+    whole_cell = re.compile(r'(?:^|\t)"[^\r\n]*"(?:\t|[\r\n]*$)')
+    return mark, "yes" if rows and any(map(whole_cell.search, _start(lines))) else "unsure"
+
+
+def sniff(lines: Lines, settings: Settings) -> tuple[Table, list[str]]:
+    """With a sentence for each choice that the reader should know of."""
+    mark, quotes = dialect(lines, settings)
+    if not (rows := _rows(lines, mark, quotes)):
         raise PlaygroundError("the file holds no rows.")
     width = _usual_width(rows)
     full = [row for row in rows if len(row.cells) >= width]
-    used = [n for n in range(width) if any(row.cells[n] for row in full)]
+    used = [n for n in range(width) if any(row.cells[n] for row in full)] or [0]
     left, right = used[0], used[-1] + 1
-    top = next((row for row in full if _fills(row.cells[left:right])), full[0])
+    top = _top(full, used)
     body = [_Row(r.number, r.line, r.cells[left:right]) for r in full if r.number > top.number]
     first = top.cells[left:right]
-    named = header == "yes" or (header == "auto" and _is_header(first, body))
+    named, guessed = (
+        (settings.header == "yes", False) if settings.header != "auto" else _is_header(first, body)
+    )
     body = body if named else [_Row(top.number, top.line, first), *body]
     if not body:
         raise PlaygroundError("the file has a header but no rows.")
-    names = _names(first if named else [""] * len(first))
-    chosen = read_types(types)
-    if unknown := chosen.keys() - set(names):
-        known = words.shorten(words.listing(names), 200)
-        raise PlaygroundError(f"there is no column {min(unknown)!r}. The columns are {known}.")
+    names = _names([cell.rstrip(",") for cell in first] if named else [""] * len(first))
+    chosen = _chosen(settings.types, names)
     numeric = [n for n, name in enumerate(names) if chosen.get(name) != "text" and _mostly_numbers(body, n)]
-    point = DECIMALS.get(decimal) or _decimal(
+    point = DECIMALS.get(settings.decimal) or _decimal(
         [(row.line, row.cells[n]) for n in numeric for row in body], mark
     )
-    columns = {
-        name: chosen.get(name) or (_kind(name, n, body, point) if n in numeric else "text")
+    kinds = {
+        name: _kind(name, n, body, point) if n in numeric and name not in chosen else "text"
         for n, name in enumerate(names)
     }
-    return Table(mark, quoted, top.number + named, left, point, columns)
+    notes = []
+    if titles := [row for row in rows if row.number < top.number and not row.cells[0].startswith("sep=")]:
+        notes.append(f"What stands above line {top.line} was taken for a title: {_shown(titles[0].cells)}.")
+    if guessed:
+        taken, other = ("names", "no") if named else ("data", "yes")
+        notes.append(
+            f"The first row, {_shown(first)}, was taken for {taken}. If it is not, set header to {other}."
+        )
+    if wide := [name for name, kind in kinds.items() if kind == "float64"]:
+        kinds = {
+            name: "float64" if kind == "float" else kind for name, kind in kinds.items()
+        }  # so that they can be mixed
+        notes.append(f"Decimals are float64, because float32 would round {words.shorten(wide[0], 40)}.")
+    table = Table(
+        mark,
+        quotes,
+        top.number + named,
+        left,
+        top.cells if named else [],
+        point,
+        kinds | chosen,
+        list(chosen),
+    )
+    return table, notes
+
+
+def json_columns(lines: Lines, types: str) -> dict[str, str]:
+    """The narrowest kind of each key that keeps all of its first values."""
+    try:
+        rows = [row for _, row in json_objects(_start(lines))]
+    except ValueError as error:
+        raise PlaygroundError(str(error)) from None
+    if not any(rows):
+        raise PlaygroundError("the file holds no rows.")
+
+    def fits(name: str, kind: str) -> bool:
+        try:
+            for row in rows:
+                json_value(row.get(name), kind)
+        except ValueError:
+            return False
+        return True
+
+    names = dict.fromkeys(name for row in rows for name in row)
+    present = {name for row in rows for name, value in row.items() if value not in (None, [])}
+    kinds = {
+        name: next(kind for kind in JSON_KINDS if fits(name, kind)) if name in present else "text"
+        for name in names
+    }
+    return kinds | read_types(types)
+
+
+def is_json_lines(lines: Lines) -> bool:
+    with contextlib.suppress(ValueError):
+        return bool(list(itertools.islice(json_objects(lines()), FEWEST_ROWS)))
+    return False
+
+
+def is_table(lines: Lines) -> bool:
+    """For a file whose name does not say so. Prose has commas too, but not the same number on every line."""
+    try:
+        mark = _separator(lines)
+    except PlaygroundError:
+        return True  # it is one in two ways
+    rows = _rows_anyhow(lines, mark)
+    width = _usual_width(rows) if rows else 0
+    even = sum(len(row.cells) == width for row in rows) >= max(2, 0.95 * len(rows))
+    spaced = mark in ",;" and all(f"{mark} " in line for line in _start(lines) if line.strip())
+    numbers = any(
+        _mostly_numbers([row for row in rows if len(row.cells) == width][1:], n) for n in range(width)
+    )
+    return width > 1 and even and (numbers or not spaced)
 
 
 def read_types(text: str) -> dict[str, str]:
@@ -80,30 +196,55 @@ def read_types(text: str) -> dict[str, str]:
         name, _, kind = item.rpartition(":")
         if not name.strip() or kind.strip() not in KINDS:
             raise PlaygroundError(
-                f"{item.strip()!r} should be a name and int, float or text, as in age: float."
+                f"{item.strip()!r} should be a name and int, float, float64 or text, as in age: float."
             )
         types[name.strip()] = kind.strip()
     return types
 
 
-def _rows(text: str, whole: bool, mark: str) -> tuple[bool, list[_Row]]:
-    """The rows that are not blank. Tab-separated text often has stray quotes, which are then plain text."""
-    for quoted in (True, False):
-        quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        rows = []
-        lines = io.StringIO(text, newline="")
-        reader = csv.reader(
-            lines, delimiter=mark, quoting=quoting, skipinitialspace=True, strict=mark == "\t"
-        )
-        try:
-            for number, cells in enumerate(itertools.islice(reader, SAMPLE_ROWS)):
-                rows.append(_Row(number, reader.line_num, [cell.strip() for cell in cells]))
-        except csv.Error as error:
-            if quoted and (whole or "end of data" not in str(error)):
-                continue
-        break
-    kept = rows if whole or len(rows) in (1, SAMPLE_ROWS) else rows[:-1]  # the last may be cut off
-    return quoted, [row for row in kept if any(row.cells)]
+def _chosen(types: str, names: list[str]) -> dict[str, str]:
+    chosen = read_types(types)
+    if unknown := chosen.keys() - set(names):
+        known = words.shorten(words.listing(names), 200)
+        raise PlaygroundError(f"there is no column {min(unknown)!r}. The columns are {known}.")
+    return chosen
+
+
+def _start(lines: Lines) -> list[str]:
+    found, length = list[str](), 0
+    for line in itertools.islice(lines(), SAMPLE_ROWS):
+        found.append(line)
+        if (length := length + len(line)) > SAMPLE_LENGTH and len(found) >= FEWEST_ROWS:
+            break
+    return found
+
+
+def _rows(lines: Lines, mark: str, quotes: str) -> list[_Row]:
+    """The first that are not blank."""
+    rows, length = list[_Row](), 0
+    try:
+        for number, (line, cells) in enumerate(
+            itertools.islice(split_rows(lines(), mark, quotes), SAMPLE_ROWS)
+        ):
+            rows += [_Row(number, line, cells)] if any(map(str.strip, cells)) else []
+            if (length := length + len(cells) + sum(map(len, cells))) > SAMPLE_LENGTH and len(
+                rows
+            ) >= FEWEST_ROWS:
+                break
+    except ValueError as error:
+        raise PlaygroundError(str(error)) from None
+    return rows
+
+
+def _rows_anyhow(lines: Lines, mark: str) -> list[_Row]:
+    try:
+        return _rows(lines, mark, "yes")
+    except PlaygroundError:
+        return _rows(lines, mark, "no")
+
+
+def _shown(cells: list[str]) -> str:
+    return words.shorten(", ".join(filter(None, cells)), 60)
 
 
 def _usual_width(rows: list[_Row]) -> int:
@@ -111,28 +252,43 @@ def _usual_width(rows: list[_Row]) -> int:
     return max(counts, key=lambda width: (counts[width], width))
 
 
-def _separator(text: str, whole: bool) -> str:
+def _separator(lines: Lines) -> str:
     """The one that splits the most rows, the header included, into the same number of cells."""
-    scores = {}
+    scores: dict[str, tuple[float, bool]] = {}
     for name, mark in SEPARATORS.items():
-        rows = _rows(text, whole, mark)[1]
+        rows = _rows_anyhow(lines, mark)
         if rows and (width := _usual_width(rows)) > 1:
-            scores[name] = sum(len(row.cells) == width for row in rows) / len(rows)
-    best = [name for name, score in scores.items() if score == max(scores.values()) >= 0.5]
+            even = [row for row in rows if len(row.cells) == width]
+            by_numbers = all(_is_number(cell) for row in even[1:] for cell in row.cells if cell)
+            if name != "space" or (
+                by_numbers and len(even) > 1 and max(scores.values(), default=(0,))[0] < 0.5
+            ):
+                scores[name] = (len(even) / len(rows), sum(map(bool, even[0].cells)) > 1)
+    best = [name for name, score in scores.items() if score == max(scores.values()) and score[0] >= 0.5]
     if len(best) > 1 and "tab" not in best:
-        raise PlaygroundError(f"both {words.listing(best)} split the rows evenly. Set separator.")
+        options = ", or set separator to ".join(best)
+        raise PlaygroundError(
+            f"both {words.listing(best)} split the rows evenly. Set separator to {options}."
+        )
     return SEPARATORS[best[0] if len(best) == 1 else "tab"]
 
 
-def _fills(cells: list[str]) -> bool:
-    """A title or a note fills few of a table's columns. A header may leave its first one empty."""
-    return all(cells[1:]) or sum(map(bool, cells)) > max(2, len(cells) / 2)
+def _top(rows: list[_Row], used: list[int]) -> _Row:
+    """The first that is no title. A title fills few of the usual columns; a header may leave its first one empty."""
+    usual = [n for n in used if sum(bool(row.cells[n]) for row in rows) >= len(rows) / 2] or used
+
+    def fills(row: _Row) -> bool:
+        cells = [row.cells[n] for n in usual]
+        data = any(map(_is_number, cells)) and sum(map(bool, cells)) > 1
+        return all(cells[1:]) or sum(map(bool, cells)) > max(2, len(cells) / 2) or data
+
+    return next(filter(fills, rows), rows[0])
 
 
 def _number(cell: str, point: str) -> float | None:
     """NaN for a missing value, and None for text. A code such as 007 is text."""
     with contextlib.suppress(ValueError):
-        return None if re.fullmatch(r"0\d+|\d{19,}", cell) else float(read_cell(cell, "float", point))
+        return None if is_code(cell) else float(read_cell(cell, "float", point))
     return None
 
 
@@ -151,18 +307,39 @@ def _mostly_numbers(body: list[_Row], column: int) -> bool:
     return numbers > 0 and numbers >= 4 * len(texts) and not any(text.isdigit() for text in texts)
 
 
-def _is_header(first: list[str], body: list[_Row]) -> bool:
+def _is_header(first: list[str], body: list[_Row]) -> tuple[bool, bool]:
+    """Also says whether that is a guess."""
     numeric = [n for n in range(len(first)) if _mostly_numbers(body, n)]
     if any(_number(first[n], ".") is None and not _is_number(first[n]) for n in numeric):
-        return True
+        return True, False
     texts = [n for n in range(len(first)) if n not in numeric]
-    if body and (not texts or any(row.cells[n] == first[n] for n in texts for row in body)):
-        return False
-    if not numeric or any(row.cells[n] == first[n] for n in numeric for row in body):
-        return not numeric
+    repeated = {n for n in range(len(first)) if first[n] and any(row.cells[n] == first[n] for row in body)}
+    if body and (not texts or repeated.intersection(texts)) and not _counts_columns(first, body):
+        return False, False
+    if not numeric:
+        sentences = (
+            any(_is_sentence(first[n]) and _is_sentence(body[0].cells[n]) for n in texts) if body else False
+        )
+        return not sentences, bool(body)
+    if texts and repeated:
+        return False, True
     raise PlaygroundError(
-        f"the first row, {words.shorten(', '.join(first), 60)}, could be names or data. Set header."
+        f"the first row, {_shown(first)}, could be names or data. Set header to yes, or set header to no."
     )
+
+
+def _counts_columns(first: list[str], body: list[_Row]) -> bool:
+    """As 0, 1, 2 or a run of years do, over numbers that are not like them."""
+    if len(first) < 2 or not all(cell.isdecimal() and len(cell) < 6 for cell in first):
+        return False
+    numbers = list(map(int, first))
+    unlike = any(not any(row.cells[n].isdecimal() for row in body) for n in range(len(first)))
+    in_a_run = numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    return in_a_run and (unlike or (len(first) > 2 and (numbers[0] == 0 or numbers[0] > 1900)))
+
+
+def _is_sentence(cell: str) -> bool:
+    return len(cell.split()) > LONGEST_NAME or cell.rstrip().endswith((".", "!", "?", "。"))
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -185,7 +362,8 @@ def _decimal(cells: list[tuple[int, str]], mark: str) -> str:
     for line, cell, by_point, by_comma in readings:
         if by_point != by_comma and ("," in cell or mark == ";"):
             raise PlaygroundError(
-                f"line {line} has {cell}, which is {by_point:g} or {by_comma:g}. Set decimal."
+                f"line {line} has {cell}, which is {by_point:g} or {by_comma:g}. "
+                "Set decimal to point, or set decimal to comma."
             )
     return "."
 
@@ -197,7 +375,11 @@ def _kind(name: str, column: int, body: list[_Row], point: str) -> str:
                 f"{name} holds numbers, but line {row.line} has {words.shorten(row.cells[column], 40)!r}. "
                 f"Correct the cell, or set types to {name}: text."
             )
+    cells = [row.cells[column] for row in body]
     with contextlib.suppress(ValueError):
-        if all(abs(read_cell(row.cells[column], "int", point)) < 2**63 for row in body):
+        if all(is_kept(read_cell(cell, "int", point), "int") for cell in cells):
             return "int"
-    return "float"
+    values = [int(cell) if cell.isdecimal() else read_cell(cell, "float", point) for cell in cells]
+    return next(
+        (kind for kind in ("float", "float64") if all(is_kept(value, kind) for value in values)), "text"
+    )

@@ -24,7 +24,11 @@ USERS_BACKEND = "TFDATA_PLAYGROUND_KERAS_BACKEND"
 
 def uses_more_than(process: psutil.Process, nbytes: int) -> bool:
     try:  # private memory is slow to read, and is never more than resident memory
-        return process.memory_info().rss > nbytes and process.memory_full_info().uss > nbytes
+        if (resident := process.memory_info().rss) <= nbytes:
+            return False
+        with contextlib.suppress(psutil.AccessDenied):  # as on macOS, for any other process
+            return process.memory_full_info().uss > nbytes
+        return resident > nbytes
     except psutil.Error:
         return False
 

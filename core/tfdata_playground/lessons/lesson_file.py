@@ -190,7 +190,11 @@ def parse_toml(name: str, content: bytes) -> dict[str, Any]:
     text = ""
     try:
         text = re.sub(
-            r"\r\n?", "\n", content.decode(text_files.decoded(name, content[: text_files.HEAD_BYTES])[0])
+            r"\r\n?",
+            "\n",
+            content.decode(text_files.encoding_of(name, content[: text_files.HEAD_BYTES])).removeprefix(
+                "\ufeff"
+            ),
         )
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

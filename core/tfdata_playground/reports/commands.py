@@ -34,7 +34,7 @@ MOST_VALUES = 64
 Report = tuple[dict[str, Any], RenderableType]
 
 
-def run_report(stages: Sequence[StageInfo], elements: list[Any]) -> Report:
+def run_report(stages: Sequence[StageInfo], elements: list[Any], notes: Sequence[str] = ()) -> Report:
     data = {
         "stages": [
             {
@@ -47,6 +47,7 @@ def run_report(stages: Sequence[StageInfo], elements: list[Any]) -> Report:
             for s in stages
         ],
         "elements": elements,
+        "notes": list(notes),
     }
     files = {s.spot.file for s in stages if s.spot}
     plain = len(files) < 2 and not any(s.spot and s.spot.cell for s in stages)
@@ -61,7 +62,12 @@ def run_report(stages: Sequence[StageInfo], elements: list[Any]) -> Report:
     ]
     lines = [Text(words.shorten(_element_text(element), 300)) for element in elements]
     table = text_table(("Stage", "Line", "Element spec", "Cardinality"), rows)
-    return data, Group(table, Text(), *(lines or [Text("No elements.")]))
+    return data, Group(
+        table,
+        Text(),
+        *(lines or [Text("No elements.")]),
+        *(Text(f"\n{words.printable(note)}") for note in notes),
+    )
 
 
 def _element_text(element: Any) -> str:

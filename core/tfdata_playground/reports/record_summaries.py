@@ -29,6 +29,8 @@ def headline(found: Inspection) -> str:
 
 def damage_headline(found: Inspection) -> str:
     faults = [f"Damage in {words.count(found.damaged, 'place')}."] * bool(found.damaged)
+    if found.damaged and found.compression != "none":
+        faults.append("In a compressed file, one place can hold many records.")
     faults += [f"{words.count(len(found.missing), 'shard')} missing."] * bool(found.missing)
     return " ".join(faults) or "Every checksum is right."
 
@@ -70,7 +72,13 @@ def feature_table(schema: Schema) -> Table:
 
 def damage_table(found: Inspection) -> Table:
     rows = [
-        (path.name, f"{at.position:,}", f"{at.offset:,}", f"{words.capitalized(at.message)}.", f"{at.lost:,}")
+        (
+            path.name,
+            f"{at.position:,}",
+            f"{at.offset:,}",
+            f"{words.capitalized(at.message)}.",
+            "all the rest" if at.fault == "compression" else f"{at.lost:,}",
+        )
         for path, at in found.damage
     ]
     return ("File", "Record", "Byte offset", "What is wrong", "Bytes lost"), rows

@@ -214,4 +214,11 @@ class PartStage(MapStage):
         return made_for or (None if flow.has(*cls.roles) else False)
 
     def slot(self, function: Function, prefer: str = "") -> Slot:
-        return function.pick(self.part.strip(), *self.roles, prefer=prefer)
+        slot = function.pick(self.part.strip(), *self.roles, prefer=prefer)
+        if (
+            not self.part.strip()
+            and isinstance(function.flow.layout, dict)
+            and function.choices(*self.roles) > 1
+        ):
+            function.module.note(function.node, f"It changes only {slot.path[-1]}. Set part for another.")
+        return slot

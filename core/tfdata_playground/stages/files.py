@@ -59,8 +59,7 @@ class FileSource(Source):
 
 def noted(out: StageWriter, survey: Survey) -> Survey:
     out.module.file_states.append(survey.state)
-    if survey.passed_over:
-        out.module.notes[out.node] = survey.passed_over
+    out.module.note(out.node, survey.passed_over)
     return survey
 
 
@@ -85,9 +84,9 @@ class FileReader(FileSource):
         out.assign(call(SLICES, listed(out, survey, self.pattern)), layout=Part("path"))
         if self.cost_ms:
             slow_map(out, self.cost_ms)
-        self.read_files(out, survey.first)
+        self.read_files(out, survey)
 
-    def read_files(self, out: StageWriter, first: Path) -> None:
+    def read_files(self, out: StageWriter, survey: Survey) -> None:
         """Turn the Dataset of paths into one of records."""
         raise NotImplementedError
 
@@ -103,18 +102,20 @@ class Folder(FileSource):
 
     def read(self, out: StageWriter) -> None:
         survey = survey_folder(self.path, out.module.access)
-        if len(survey.classes) > 1 and all(name.lower() in SPLITS for name in survey.classes):
-            sides = words.listing(survey.classes)
-            raise PlaygroundError(
-                f"{sides} are sides of a split, not classes. Give one, or use Open your data."
-            )
-        first = out.module.learned.setdefault("classes", survey.classes)
-        if first != survey.classes and set(first) & set(survey.classes):
-            odd = min(set(first) ^ set(survey.classes))
-            raise PlaygroundError(
-                f"only one of the two folders has the class {odd}, so their labels would differ."
-            )
+        require_same_classes(out, survey)
         image_folder(out, survey)
+
+
+def require_same_classes(out: StageWriter, survey: Survey) -> None:
+    if len(survey.classes) > 1 and all(name.lower() in SPLITS for name in survey.classes):
+        sides = words.listing(survey.classes)
+        raise PlaygroundError(f"{sides} are sides of a split, not classes. Give one, or use Open your data.")
+    first = out.module.learned.setdefault("classes", survey.classes)
+    if first != survey.classes and set(first) & set(survey.classes):
+        odd = min(set(first) ^ set(survey.classes))
+        raise PlaygroundError(
+            f"only one of the two folders has the class {odd}, so their labels would differ."
+        )
 
 
 def image_folder(out: StageWriter, survey: Survey) -> None:
@@ -188,8 +189,8 @@ class TFRecords(FileReader):
 
     path: str = path_param("sample:examples.tfrecord", "A file or a folder", *RECORD_SAMPLES)
 
-    def read_files(self, out: StageWriter, first: Path) -> None:
-        read_tfrecords(out, out.ds, first)
+    def read_files(self, out: StageWriter, survey: Survey) -> None:
+        read_tfrecords(out, out.ds, survey.first)
 
 
 def read_tfrecords(out: StageWriter, paths: Raw, first: Path) -> None:
@@ -209,7 +210,8 @@ class FixedRecords(FileReader):
     header_bytes: int = param(0, "Bytes to pass over at the start of each file.", ge=0, le=INT64_MAX)
     footer_bytes: int = param(0, "Bytes to pass over at its end.", ge=0, le=INT64_MAX, rare=True)
 
-    def read_files(self, out: StageWriter, first: Path) -> None:
+    def read_files(self, out: StageWriter, survey: Survey) -> None:
+        first = survey.first
         compression = "GZIP" if text_files.unpacked_head(first)[0] == "GZIP" else None
         body = first.stat().st_size - self.header_bytes - self.footer_bytes
         if not compression and (body <= 0 or body % self.record_bytes):

@@ -98,6 +98,11 @@ class Subject(ABC):
         return ()
 
     @property
+    def notes(self) -> list[str]:
+        """What was chosen or passed over in reading its files."""
+        return []
+
+    @property
     def simulated(self) -> bool:
         """Whether a stage has a simulated cost."""
         return False

@@ -2,6 +2,8 @@
 
 import difflib
 import hashlib
+import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -23,6 +25,8 @@ from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import StageInfo
 from tfdata_playground.subject.base import NO_TRAINING, Subject
 
+SETTING = r"[Ss]et (separator|header|decimal|quotes|encoding|skip_lines|types)(?: to (.+?: \w+(?=\.$)|\w+))?"
+
 
 @dataclass(frozen=True)
 class DocumentSubject(Subject):
@@ -30,6 +34,8 @@ class DocumentSubject(Subject):
     program: Program
     output: str
     access: Access
+    from_data: bool = False
+    """It is a command's first chain for a data file, whose settings follow `--`."""
 
     @classmethod
     def of(cls, pipeline: Pipeline, output: str | None = None, access: Access = ANYWHERE) -> Self:
@@ -99,7 +105,18 @@ class DocumentSubject(Subject):
         return hashlib.sha256(described.encode()).hexdigest()
 
     def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
-        return naming.located(failure, self.pipeline, self.output)
+        return self._followable(naming.located(failure, self.pipeline, self.output))
+
+    @property
+    def notes(self) -> list[str]:
+        return [self._followable(note) for note in dict.fromkeys(self.program.notes.values())]
+
+    def _followable(self, message: str) -> str:
+        advised = re.search(SETTING, message)
+        if not (self.from_data and advised):
+            return message
+        setting = shlex.quote(f"{advised[1]}={advised[2] or 'NAME'}")
+        return f"{message} To set that, end the command with: -- {setting}"
 
     def changed(self, changes: tuple[Change, ...]) -> Self:
         return self.of(applied(self.pipeline, changes), self.output, self.access)

@@ -1,5 +1,6 @@
 """What a command's TARGET or the app's script form can name."""
 
+import os
 import re
 import secrets
 import shlex
@@ -15,6 +16,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.requests import Script
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_SCRIPT_BYTES
+from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.starters import starter
 from tfdata_playground.subject.base import Subject
@@ -36,12 +38,13 @@ def open_target(text: str, args: Sequence[str] = (), module: bool = False) -> Ed
         raise PlaygroundError(f"{path} does not exist.")
     if path.suffix.lower() in (".py", ".ipynb") and path.is_file():
         return ScriptSubject(Script(path.resolve(), name, tuple(args), read_script(path), folder=Path.cwd()))
-    if args:
-        raise PlaygroundError(f"{path} is not a script, so it takes no arguments after --.")
-    pipeline = _pipeline(path)
+    pipeline, is_data = _pipeline(path)
+    if args and not is_data:
+        raise PlaygroundError(f"{path} is not a script or a data file, so it takes no arguments after --.")
+    pipeline = _with_settings(pipeline, args)
     if name and name not in pipeline.outputs:
         raise PlaygroundError(f"{path} has no output {name!r}, only {words.listing(list(pipeline.outputs))}.")
-    subject = DocumentSubject.of(pipeline, name)
+    subject = replace(DocumentSubject.of(pipeline, name), from_data=is_data)
     if subject.problem:
         raise PlaygroundError(subject.locate(subject.problem, ()))
     return subject
@@ -101,7 +104,7 @@ def own_script(access: Access, path: str, pasted: str, names: str, args: str, fo
     if len(source) > MAX_SCRIPT_BYTES:
         raise PlaygroundError(f"it is larger than the limit of {words.size(MAX_SCRIPT_BYTES)}.")
     try:
-        arguments = tuple(shlex.split(args))
+        arguments = split_arguments(args, windows=os.name == "nt")
     except ValueError as error:
         raise PlaygroundError(f"its arguments cannot be split: {str(error).lower()}.") from None
     wanted = tuple(dict.fromkeys(re.findall(r"\w+", names)))
@@ -117,6 +120,11 @@ def own_script(access: Access, path: str, pasted: str, names: str, args: str, fo
         names_typed=bool(wanted),
         pasted=bool(pasted.strip()),
     )
+
+
+def split_arguments(text: str, windows: bool) -> tuple[str, ...]:
+    """As a shell would. On Windows a backslash is part of a path."""
+    return tuple(shlex.split(text.replace("\\", "\\\\") if windows else text))
 
 
 def read_again(script: Script, edited: bool) -> Script:
@@ -155,11 +163,33 @@ def _path_and_name(text: str) -> tuple[Path, str]:
     return Path(named[1]).expanduser(), named[2]
 
 
-def _pipeline(path: Path) -> Pipeline:
+def _pipeline(path: Path) -> tuple[Pipeline, bool]:
+    """Also says whether it is a first chain for data, and no pipeline file."""
     if path.is_dir() or path.suffix.lower() != ".json":
-        return starter(str(path.resolve()), ANYWHERE)
+        return starter(str(path.resolve()), ANYWHERE), True
     try:
         with path.open("rb") as file:
-            return Pipeline.from_json(file.read(MAX_DOCUMENT_BYTES + 1))
+            content = file.read(MAX_DOCUMENT_BYTES + 1)
     except OSError as error:
         raise PlaygroundError(f"{path} cannot be read: {error.strerror}.") from None
+    if re.match(rb"\W{0,3}\{.*\}\s*\n\{", content):  # JSON Lines
+        return starter(str(path.resolve()), ANYWHERE), True
+    return Pipeline.from_json(content), False
+
+
+def _with_settings(pipeline: Pipeline, args: Sequence[str]) -> Pipeline:
+    """Each is `name=value`, for the source. Several `types` add up."""
+    settings: dict[str, str] = {}
+    for name, equals, value in (arg.lstrip("-").partition("=") for arg in args):
+        if not equals:
+            raise PlaygroundError(f"{name!r} should be a setting and its value, as in separator=semicolon.")
+        settings[name] = f"{settings[name]}, {value}" if name == "types" and name in settings else value
+    for node in (node for node in pipeline.nodes if settings and not node.inputs):
+        if unknown := settings.keys() - node.definition.model_fields.keys():
+            known = words.listing(
+                [name for name in node.definition.model_fields if name not in ("path", "cost_ms")]
+            )
+            raise PlaygroundError(f"{node.kind} has no setting {min(unknown)!r}. It has {known or 'none'}.")
+        parsed = node.definition.parse({**node.params, **settings})
+        pipeline = edits.update(pipeline, node.id, **{name: getattr(parsed, name) for name in settings})
+    return pipeline

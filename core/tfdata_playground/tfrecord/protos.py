@@ -59,6 +59,9 @@ def decode_example(data: bytes) -> Decoded | None:
     """`None` for any other bytes."""
     if (message := _parsed("Example", data)) is None:
         return None
+    # A message that holds Examples, as a ranking list does, reads as entries whose keys are whole features.
+    if any(not entry.HasField("value") and not _is_name(entry.key) for entry in message.features.feature):
+        return None
     features = {_key(entry.key): _values(entry.value) for entry in message.features.feature}
     lists = {
         _key(entry.key): list(map(_values, entry.value.feature))
@@ -78,6 +81,10 @@ def decode_tensor(data: bytes) -> np.ndarray | None:
         return flat.reshape(shape) if len(shape) <= 32 and math.prod(shape) == flat.size else None
     except ValueError:
         return None
+
+
+def _is_name(key: bytes) -> bool:
+    return key.decode(errors="replace").isprintable()
 
 
 def _key(key: bytes) -> str:

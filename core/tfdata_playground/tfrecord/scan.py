@@ -68,6 +68,9 @@ def scan(window: ForwardReader, size: float, offset: int = 0, position: int = 0)
         offset, position = resume, position + 1
     if window.broken:
         yield Damage(position, offset, 0, "compression", _no_further(window))
+    elif (end_of_first := window.first_stream_end) is not None:
+        message = "another ZLIB stream starts here, and TensorFlow reads only the first. A repair joins them"
+        yield Damage(position, end_of_first, offset - end_of_first, "compression", message)
 
 
 def _body(window: ForwardReader, offset: int, length: int) -> tuple[bytes | None, bytes]:
@@ -100,4 +103,4 @@ def _explained(fault: Fault, length: int | None, lost: int) -> str:
 
 
 def _no_further(window: ForwardReader) -> str:
-    return f"{window.broken}, so nothing after this can be unpacked"
+    return f"{window.broken}, so all records after this are lost, however many they were"

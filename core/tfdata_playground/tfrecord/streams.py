@@ -2,7 +2,7 @@
 
 import contextlib
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -40,6 +40,8 @@ class ForwardReader:
         """How far the file itself has been read."""
         self.broken = ""
         """Why a compressed stream ended early, once it has."""
+        self.first_stream_end: int | None = None
+        """For ZLIB streams that were joined. TensorFlow reads on only after one of GZIP."""
         self._chunks = self._read(path, compression, offset)
         self._data, self._start, self._ended = b"", offset, False
 
@@ -87,7 +89,15 @@ class ForwardReader:
             with path.open("rb", buffering=0) as file:
                 plain = compression == "none"
                 position = file.seek(offset) if plain else 0
-                for chunk in iter(lambda: file.read(CHUNK), b"") if plain else _unpacked(file, compression):
+
+                def another() -> None:
+                    if compression == "zlib" and self.first_stream_end is None:
+                        self.first_stream_end = position
+
+                chunks = (
+                    iter(lambda: file.read(CHUNK), b"") if plain else _unpacked(file, compression, another)
+                )
+                for chunk in chunks:
                     self.consumed, position = file.tell(), position + len(chunk)
                     if position > max(EXPANSION_FROM_BYTES, MAX_EXPANSION * self.consumed):
                         raise PlaygroundError(
@@ -101,8 +111,8 @@ class ForwardReader:
             raise PlaygroundError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def _unpacked(file: BinaryIO, compression: Compression) -> Iterator[bytes]:
-    """Files that were joined with `cat` hold one stream after another."""
+def _unpacked(file: BinaryIO, compression: Compression, another: Callable[[], None]) -> Iterator[bytes]:
+    """Files that were joined with `cat` hold one stream after another. `another` is told of each."""
     packed = file.read(PACKED_CHUNK)
     while packed:
         unpacker = zlib.decompressobj(WINDOW_BITS[compression])
@@ -119,6 +129,8 @@ def _unpacked(file: BinaryIO, compression: Compression) -> Iterator[bytes]:
             yield chunk
             packed = unpacker.unconsumed_tail
         packed = unpacker.unused_data or file.read(PACKED_CHUNK)
+        if packed:
+            another()
 
 
 def compression_of(path: Path, search: bool = True) -> Compression:

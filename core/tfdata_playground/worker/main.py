@@ -147,9 +147,11 @@ def answer(
     return Update(failure=failure, done=True)
 
 
-def answer_here(request: requests.Request[Any]) -> Update:
-    """In the caller's process, with no limits."""
-    return answer(Assignment(request, math.inf, sys.maxsize), None, threading.Event(), lambda _: None)
+def answer_here(request: requests.Request[Any], seconds: float = math.inf) -> Update:
+    """In the caller's process, with no limit on its memory."""
+    placement = devices.in_use(request.device) if isinstance(request, requests.Timed) else None
+    assignment = Assignment(request, seconds, sys.maxsize)
+    return answer(assignment, placement.scope if placement else None, threading.Event(), lambda _: None)
 
 
 def _listen(connection: Connection, inbox: Inbox) -> NoReturn:

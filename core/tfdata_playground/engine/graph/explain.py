@@ -52,6 +52,10 @@ CAUSES = [
         r"UniqueDataset only supports|`unique\(\)` only supports",
         "each element must be one whole number or string.",
     ),
+    (
+        r"Field (\d+) in record \d+ is not a valid (\w+): ([^\n,]{0,60})",
+        "column {0}, counted from 0, holds {2}, which is no {1}. If that line is a header, skip it.",
+    ),
     (r"Could not parse example input", "a record is not a tf.train.Example."),
     (
         r"Incompatible dataset elements|Invalid `datasets`",

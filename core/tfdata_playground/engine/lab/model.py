@@ -1,10 +1,10 @@
 """Giving a model some of the pipeline's examples, and watching what it makes of them. Nothing is trained."""
 
 import contextlib
+import functools
 import re
 import sys
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from unittest.mock import patch
@@ -21,6 +21,7 @@ from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.ops.pairs import with_spec
 from tfdata_playground.engine.scripts.model_start import leading_layers
+from tfdata_playground.engine.timing.borrowing import unbuilt_copy, values_kept
 from tfdata_playground.errors import Unsettled
 
 TRIED = 4
@@ -166,7 +167,7 @@ class Model:
 
         `afresh` tries a copy of the model that has yet to make its weights.
         """
-        model = self._copied if afresh else self._model
+        model = functools.partial(unbuilt_copy, self._usage.model) if afresh else self._model
         element = self._elements.first(end)[0].tensors
         batch = tf.data.Dataset.from_tensors(element)
         error = self._error_on(model(), with_spec(batch, end.dataset.element_spec), class_weight)
@@ -216,22 +217,8 @@ class Model:
         if model.built or not self._usage.borrowed:
             return model
         if self._copy is None:
-            self._copy = self._copied()
+            self._copy = unbuilt_copy(model)
         return self._copy
-
-    def _copied(self) -> Any:
-        """As it was before its first call."""
-        model = self._usage.model
-        try:
-            if type(model).__name__ == "Sequential":
-                copy = type(model)([type(layer).from_config(layer.get_config()) for layer in model.layers])
-            else:
-                copy = type(model).from_config(model.get_config())
-            steps = getattr(model, "steps_per_execution", None) or 1
-            copy.compile(loss=getattr(model, "loss", None), steps_per_execution=steps)
-        except Exception:
-            raise Unsettled("the model has no weights yet, and could not be copied. Build it first") from None
-        return copy
 
     def _parts(self, end: Op, element: Any, whole: bool = False) -> tuple[Any, ...]:
         as_rows = any(
@@ -251,18 +238,11 @@ class Model:
             return inputs
         return tf.nest.map_structure(lambda each: self.keras.ops.convert_to_tensor(np.asarray(each)), inputs)
 
-    @contextlib.contextmanager
-    def _left_as_it_is(self, model: Any) -> Iterator[None]:
+    def _left_as_it_is(self, model: Any) -> contextlib.AbstractContextManager[None]:
         """Seeds, states and metrics change even when nothing is trained."""
-        variables = (
-            [*model.non_trainable_variables, *getattr(model, "metrics_variables", ())] if model.built else []
-        )
-        saved = [(each, each.numpy()) for each in variables if self._usage.borrowed]
-        try:
-            yield
-        finally:
-            for variable, value in saved:
-                variable.assign(value)
+        if self._usage.borrowed and model.built:
+            return values_kept(model, list(model.non_trainable_variables))
+        return contextlib.nullcontext()
 
     def _spy(self, trial: Trial) -> Any:
         original, learning = self.keras.layers.Layer.__call__, list[Any]()

@@ -128,8 +128,14 @@ def _load_live(targets: Sequence[Live], prefix: str, purpose: Purpose) -> Loaded
         return str(origin.call), origin.method
 
     chain = _chain(datasets, identify)
+    if purpose.placement:  # its copies are timed, and need names in the profiler's trace
+        for number, op in enumerate(op for op in chain.ops if op.origin is None):
+            op.origin = Origin(f"n{number}", number, op.name, None)
+        chain = Chain(chain.ends, {op.origin.tag: op.key for op in chain.ops if op.origin})
     chain = opened(chain) if Live in purpose.looks_inside else chain
-    return Loaded(chain, usage=functools.partial(_live_usage, targets))
+    return Loaded(
+        chain, model=(targets[0].fit or {}).get("model"), usage=functools.partial(_live_usage, targets)
+    )
 
 
 def _live_usage(targets: Sequence[Live]) -> Usage:

@@ -22,7 +22,7 @@ from tfdata_playground.engine.source.frames import running_in
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.jobs.messages import Assignment, Update
 from tfdata_playground.jobs.polling import every
-from tfdata_playground.jobs.requests import Probe, Script
+from tfdata_playground.jobs.requests import Generated, Live, Probe, Script
 from tfdata_playground.jobs.task import Failed, Task
 from tfdata_playground.limits import MAX_PRINTED_LENGTH
 from tfdata_playground.results.failures import Failure
@@ -85,6 +85,11 @@ class Session(Task):
                 self._send(Update(built=built))
         return self._loaded
 
+    def close(self) -> None:
+        if self._loaded and self._loaded.chain and isinstance(self._targets[0], Live):
+            self._loaded.chain.reset()
+        super().close()
+
     def _make_rewindable(self, chain: Chain) -> None:
         for op in chain.closed.ops if self._rewinds and isinstance(self._targets[0], Script) else ():
             if op.is_a(Kind.FLAT_MAP) and op.traced.runs_generator and (generator := op.traced.generator):
@@ -108,7 +113,7 @@ class Session(Task):
 
     def unused(self, pick: Callable[[Chain], Op] = lambda chain: chain.end) -> tuple[Chain, Dataset]:
         """With empty caches, for a timed run, down to an op. A document is built anew, and a script's is copied."""
-        if not isinstance(self._targets[0], Script):
+        if isinstance(self._targets[0], Generated):
             if self._iterated:
                 self._loaded, self._iterated = None, False
                 gc.collect()
@@ -142,9 +147,10 @@ class Session(Task):
         return replay.finish(with_spec(replay.build(end), end.dataset.element_spec))
 
     def untouched(self, chain: Chain, end: Op | None = None) -> Dataset:
-        """The Dataset just as it was built, unless reading it would write to someone's file cache."""
+        """The Dataset just as it was built, unless reading it would change the caller's own, or write a file cache."""
         self._iterated = True
         self._start_pass(chain)
-        if not any(op.is_a(Kind.CACHE) and op.args["filename"] for op in chain.ops):
+        writes = any(op.is_a(Kind.CACHE) and op.args["filename"] for op in chain.ops)
+        if not (writes or isinstance(self._targets[0], Live)):
             return (end or chain.end).dataset
         return self.fresh(chain, end)

@@ -1,5 +1,6 @@
 """The list of records, and what several of them share."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -20,6 +21,16 @@ DETERMINISTIC = Argument("deterministic")
 SEEDS = (Argument("seed"), Argument("seed2"))
 LEGACY_FUNCTION = {"use_legacy_function": "only TensorFlow 1 sets it"}
 ENDLESS_COUNT = 2**62
+INPUTS = {
+    "self",
+    "name",
+    "input_dataset",
+    "dataset",
+    "datasets",
+    "dataset_to_concatenate",
+    "selector_input",
+    "data_inputs",
+}
 
 
 class Record(OpType[Op]):
@@ -33,6 +44,22 @@ class Record(OpType[Op]):
         BY_CLASS.update(dict.fromkeys(own.get("classes", ()), cls()))
         if "method" in own:
             BY_METHOD[cls.method] = cls()
+
+    def unknown_parameters(self, dataset_class: type) -> set[str]:
+        """Those of one of its classes that it neither reads nor leaves out on purpose."""
+        read = {name for argument in self.arguments for name in (argument.name, argument.attribute[1:])}
+        return _parameters(dataset_class) - INPUTS - read - {self.function[1:], *self.left_out}
+
+    def can_read(self, dataset: Dataset) -> bool:
+        """Whether the class still has the parameters and the attributes that this record was written for."""
+        taken = _parameters(type(dataset))
+        needed = [
+            each.attribute or f"_{each.name}"
+            for each in self.arguments
+            if each is not DETERMINISTIC and {each.name, each.attribute[1:]} & taken
+        ]
+        needed += [self.function] if self.function else []
+        return not self.unknown_parameters(type(dataset)) and all(name in vars(dataset) for name in needed)
 
     def describe(self, dataset: Dataset, inputs: list[Op]) -> Op | None:
         """`None` if this use of the class is not one that the record can build again."""
@@ -62,6 +89,10 @@ def seed_arguments(job: Job) -> Mapping[str, Any]:
     if seed == seed2 == 0:
         seed, seed2 = job.seeds(job.op)
     return {"seed": seed, "seed2": seed2, "seed_generator": tf.raw_ops.DummySeedGenerator()}
+
+
+def _parameters(dataset_class: type) -> set[str]:
+    return set(inspect.signature(dataset_class.__init__).parameters)  # type: ignore[misc]
 
 
 def _read(dataset: Dataset, argument: Argument) -> Any:

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
+import tensorflow as tf
+
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.internals import inputs_of, origin_of, wrapped_by
 from tfdata_playground.engine.ops.base import BY_CLASS, Record
 from tfdata_playground.engine.ops.buffers import Wrapper
+from tfdata_playground.engine.ops.fused import Fused
 from tfdata_playground.engine.ops.sources import Opaque, Source
 from tfdata_playground.engine.source.origins import Dataset, Origin
+
+NEWEST_TESTED = (2, 22)
 
 
 class Describer:
@@ -36,8 +41,18 @@ class Describer:
                 return Op(dataset, Wrapper(), [self(inner)])
             record = None
         inputs = list(map(self, inputs_of(dataset)))
+        if (
+            record
+            and is_newer_than_tested()
+            and not (isinstance(record, Source | Fused) or record.can_read(dataset))
+        ):
+            record = None
         op = record.describe(dataset, inputs) if record else None
         return op or Op(dataset, Opaque() if inputs else Source(), inputs)
+
+
+def is_newer_than_tested() -> bool:
+    return tuple(map(int, tf.__version__.split(".")[:2])) > NEWEST_TESTED
 
 
 def record_for(dataset_class: type) -> Record | None:

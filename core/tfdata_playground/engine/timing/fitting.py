@@ -24,7 +24,9 @@ ENDLESS_STEPS = 10**7
 
 
 class FitStep(TrainingStep):
-    def __init__(self, model: Any, fit: Callable[..., Any], name: str, scope: str = "") -> None:
+    def __init__(
+        self, model: Any, fit: Callable[..., Any], name: str, scope: str = "", whose: str = "the script's"
+    ) -> None:
         """`scope` is that of a `tf.device` around the script's call."""
         if getattr(model, "optimizer", None) is None:
             raise PlaygroundError(f"the model {name} is not compiled, so it has no training step.")
@@ -33,7 +35,7 @@ class FitStep(TrainingStep):
         backend = self._keras.backend.backend()
         compiles = backend == "jax" or (bool(model.jit_compile) and not model.run_eagerly)
         super().__init__(
-            f"training step of the script's model, {name}" + f", on {backend}" * (backend != "tensorflow"),
+            f"training step of {whose} model, {name}" + f", on {backend}" * (backend != "tensorflow"),
             lambda _: None,
             math.inf if compiles else MOST_RETRACES,
             epoch_steps=getattr(fit, "keywords", {}).get("steps_per_epoch"),

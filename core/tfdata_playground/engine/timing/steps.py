@@ -37,6 +37,8 @@ def step_for(request: Timed[Any], session: Session, chain: Chain) -> TrainingSte
     run = next(iter(loaded.runs.values()), None) if request.model == "auto" else None
     if request.step:
         step = _own_step(_take_step(request.step, session), request.step.name, placement.scope)
+    elif loaded.model is not None and not loaded.runs:  # the caller's own
+        step = FitStep(loaded.model, loaded.model.fit, loaded.model.name, whose="your")
     elif run and run.step and run.step.fit and loaded.model is not None:
         step = FitStep(loaded.model, run.step.fit, loaded.model.name, run.step.device)
     elif run and loaded.intake.taken and (found := loop_step(run)):

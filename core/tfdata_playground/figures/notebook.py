@@ -1,0 +1,79 @@
+"""The pages' figures as the output of a notebook's cell. They need no network and no server."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from tfdata_playground.analysis.overlap import axis_seconds
+from tfdata_playground.figures.assets import asset
+from tfdata_playground.figures.findings import finding_html, rules_html
+from tfdata_playground.figures.flow import flow_html
+from tfdata_playground.figures.markup import join
+from tfdata_playground.figures.overlap import overlap_html
+from tfdata_playground.figures.pictures.frames import Meaning
+from tfdata_playground.figures.pictures.sheets import batches_html
+from tfdata_playground.figures.sentences import figures_html, headline_html, note_html, view_html
+from tfdata_playground.reports import stage_summaries, verdicts
+from tfdata_playground.results import doctor_report
+from tfdata_playground.results.findings import Diagnosis
+from tfdata_playground.results.probes import Batches, Preview
+from tfdata_playground.results.specs import spec_text
+from tfdata_playground.results.timings import Timeline
+
+
+@dataclass(frozen=True, repr=False)
+class Drawing:
+    """A notebook draws it. Anywhere else, it prints as its sentences."""
+
+    html: str
+    text: str
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class DrawnDiagnosis(Diagnosis):
+    def _repr_html_(self) -> str:
+        concern = not self.ok or bool(self.not_checked)
+        parts = [headline_html(doctor_report.headline(self), "concern" if concern else "plain")]
+        parts += map(note_html, doctor_report.not_checked(self))
+        for symptom, findings in doctor_report.by_symptom(self).items():
+            parts.append(Markup("<h4>{}</h4>").format(symptom))
+            parts += [view_html(finding_html(each, doctor_report.place(each))) for each in findings]
+        return _cell([*parts, view_html(rules_html(self)), note_html(" ".join([self.read, *self.sampling]))])
+
+
+def stages_drawing(preview: Preview, batches: Batches | None) -> Drawing:
+    outcome = stage_summaries.outcome(preview)
+    parts = [headline_html(outcome), view_html(flow_html(preview, {}))]
+    parts += [view_html(batches_html(batches, Meaning({}, (), {})))] if batches and batches.batches else []
+    parts.append(note_html("Measured on a copy of the Dataset, in its first epoch."))
+    rows = [f"{stage.name}: {spec_text(stage.spec)}" for stage in preview.stages]
+    return Drawing(_cell(parts), "\n".join([outcome, *rows]))
+
+
+def timeline_drawing(timeline: Timeline, method: str) -> Drawing:
+    arithmetic, (cause, concern) = verdicts.arithmetic(timeline), verdicts.cause(timeline)
+    parts = [
+        headline_html(arithmetic),
+        view_html(overlap_html(timeline, axis_seconds([timeline], None))),
+        headline_html(cause, "concern" if concern else "plain"),
+        figures_html(verdicts.figures(timeline, False)),
+        note_html(method),
+    ]
+    script = asset("dom.js", "overlap.js") + 'cell.querySelectorAll(".overlap").forEach(playOverlap);'
+    return Drawing(_cell(parts, script), "\n".join([arithmetic, cause, method]))
+
+
+def _cell(parts: Iterable[Markup], script: str = "") -> str:
+    """The styles are nested in one class, so that they do not reach the rest of the notebook."""
+    styles = asset("page.css", "images.css", "overlap.css", "picture.css", "notebook.css")
+    name = f"tfdata-{secrets.token_hex(4)}"
+    script = script and f'<script>((cell) => {{ {script} }})(document.getElementById("{name}"));</script>'
+    cell = f'<div class="tfdata-cell" id="{name}">{join(parts)!s}</div>'
+    return f"<style>.tfdata-cell {{ {styles} }}</style>{cell}{script}"

@@ -1,0 +1,221 @@
+"""Reading lines, tables and JSON Lines. Whatever cannot be read as it stands is an error, with its line.
+
+These functions are copied into generated code, so they use nothing else in this package.
+"""
+
+import csv
+import gzip
+import json
+import os
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+
+def read_lines(path: str, encoding: str) -> Iterator[str]:
+    """With their ends, read as needed, so that the file's size does not matter. It may be gzipped."""
+    longest, number = 16_000_000, 0
+    with open(path, "rb") as start:
+        opener: Any = gzip.open if start.read(2) == b"\x1f\x8b" else open
+    try:
+        with opener(path, "rt", encoding=encoding, errors="surrogateescape", newline="") as file:
+            for number, line in enumerate(iter(lambda: file.readline(longest), ""), 1):
+                if len(line) == longest:
+                    raise ValueError(f"line {number}: it is longer than the limit of {longest:,} characters.")
+                if not line.isascii() and re.search("[\udc80-\udcff]", line):
+                    raise ValueError(
+                        f"line {number}: it is not {encoding}. If it is from Windows, set encoding to cp1252."
+                    )
+                yield line.removeprefix("\ufeff") if number == 1 else line
+    except (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"line {number + 1}: the file is damaged from about here on ({error}).") from None
+
+
+def read_text(path: bytes, encoding: bytes) -> Iterator[str]:
+    """The lines of a file that TextLineDataset cannot read: it is not UTF-8, or ends its lines with CR."""
+    try:
+        for line in read_lines(os.fsdecode(path), encoding.decode()):
+            yield line.rstrip("\r\n")
+    except ValueError as error:
+        raise ValueError(f"{os.path.basename(os.fsdecode(path))}, {error}") from None
+
+
+def read_document(path: bytes, encoding: bytes) -> bytes:
+    return "\n".join(read_text(path, encoding)).encode()
+
+
+def split_rows(lines: Iterable[str], separator: str, quotes: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line, and its cells. `quotes` is "yes", "no", or "unsure" where the start has shown none."""
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    mark, padding = re.escape(separator), "" if separator == " " else " *+"
+    cell = rf' *+(?:"[^"]*+(?:""[^"]*+)*+"{padding}|(?!")[^{mark}\r\n]*+)'
+    well_formed = re.compile(rf"{cell}(?:{mark}{cell})*+[\r\n]*")
+    csv.field_size_limit(16_000_000)
+    quoting: Any = csv.QUOTE_NONE if quotes == "no" else csv.QUOTE_MINIMAL
+    line, cure = 1, "If quotes are plain text here, set quotes to no."
+    try:
+        for cells in csv.reader(remembered(), delimiter=separator, quoting=quoting, skipinitialspace=True):
+            text = "".join(taken) if quotes != "no" else ""
+            if '"' in text and not well_formed.fullmatch(text):
+                raise ValueError(f"line {line}: a quote is not closed at the end of its cell. {cure}")
+            if (
+                quotes == "unsure"
+                and len(taken) > 1
+                and all(len(each.split(separator)) == len(cells) for each in taken)
+            ):
+                raise ValueError(
+                    f"line {line}: a quote joins {len(taken)} lines that each look like a row. {cure} "
+                    "If not, set quotes to yes."
+                )
+            # Spaces around a cell are layout, unless they stand inside its quotes.
+            yield (
+                line,
+                [each if '"' + each.replace('"', '""') + '"' in text else each.strip() for each in cells],
+            )
+            line += len(taken)
+            taken.clear()
+    except csv.Error:
+        raise ValueError(f"line {line}: a quote is never closed. {cure}") from None
+
+
+def read_cell(text: str, kind: str, decimal: str) -> Any:
+    """A cell as "text", "int", "float" or "float64". A missing float is NaN."""
+    if kind == "text":
+        return text.replace("\r\n", "\n")
+    text = text.strip()
+    if kind != "int" and text.lower() in ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"):
+        return float("nan")
+    text, thousands = text.replace("\u2212", "-"), "[ '\u2019\xa0\u202f" + (",]" if decimal == "." else ".]")
+    if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([{decimal}]\d*)?", text):
+        text = re.sub(thousands, "", text)
+    if "_" in text or (decimal == "," and "." in text):
+        raise ValueError(text)
+    return int(text) if kind == "int" else float(text.replace(decimal, "."))
+
+
+def is_kept(value: float, kind: str) -> bool:
+    """Whether a tensor of this kind gives the number back as it was written."""
+    if kind == "int":
+        return abs(value) < 2**63
+    if value != value or abs(value) == float("inf"):
+        return True
+    if kind == "float64":
+        return abs(value) <= 2**53 if isinstance(value, int) else True
+    single = np.float32(value if abs(value) < 3e38 else 0)
+    return (float(single) if abs(value) > 2**24 else float(str(single))) == value
+
+
+def is_code(text: str) -> bool:
+    """Digits that a number would not keep, as those of 00501 or of a long id."""
+    return text.isdigit() and ((len(text) > 1 and text[0] == "0") or len(text) > 18)
+
+
+def read_row(cells: list[str], table: dict[str, Any]) -> dict[str, Any]:
+    """A type that was inferred may not change a value. One that was asked for may round it."""
+    columns, left = table["columns"], table["skip_columns"]
+    used = cells[left : left + len(columns)]
+    if len(used) < len(columns) or any(cells[:left]) or any(cells[left + len(columns) :]):
+        raise ValueError(
+            f"it has {len(cells)} cells, which do not fit the table's {len(columns)} columns. Correct or delete it."
+        )
+    row = {}
+    for (name, kind), cell in zip(columns.items(), used, strict=True):
+        try:
+            row[name] = read_cell(cell, kind, table["decimal"])
+            whole = int(cell) if kind != "text" and cell.isdecimal() else row[name]
+            if kind == "text" or name in table["asked"] or (is_kept(whole, kind) and not is_code(cell)):
+                continue
+            wider = "float64" if is_kept(whole, "float64") and not is_code(cell) else "text"
+        except ValueError:
+            wider = "float64" if kind == "int" and re.fullmatch(r"[-+]?[\d.,]*|NA|NaN", cell) else "text"
+        raise ValueError(f"{name} is {cell[:60]!r}, which is no {kind}. Set types to {name}: {wider}.")
+    return row
+
+
+def read_table(paths: list[str], table: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """One dict for each row of each file."""
+    for path in paths:
+        rows = split_rows(read_lines(path, table["encoding"]), table["separator"], table["quotes"])
+        try:
+            for number, (line, cells) in enumerate(rows, 1):
+                try:
+                    if number == table["skip_rows"] and table["header"] and cells != table["header"]:
+                        raise ValueError("its header is not that of the first file. Open it by itself.")
+                    if number > table["skip_rows"] and any(map(str.strip, cells)):
+                        yield read_row(cells, table)
+                except ValueError as error:
+                    raise ValueError(f"line {line}: {error}") from None
+        except ValueError as error:
+            raise ValueError(f"{os.path.basename(path)}, {error}") from None
+
+
+def json_value(value: Any, kind: str, exact: bool = True) -> Any:
+    """As a column of this kind holds it. Text takes anything, as its JSON."""
+    if kind.endswith(" list"):
+        if not isinstance(value, list | None) or (
+            kind == "text list" and not all(isinstance(each, str) for each in value or ())
+        ):
+            raise ValueError(value)
+        return [json_value(item, kind.removesuffix(" list"), exact) for item in value or ()]
+    if kind == "text":
+        return (
+            value
+            if isinstance(value, str)
+            else ""
+            if value is None
+            else json.dumps(value, ensure_ascii=False)
+        )
+    if value is None and kind.startswith("float"):
+        return float("nan")
+    fitting = {"bool": (bool,), "int": (int,)}.get(kind, (int, float))
+    if type(value) not in fitting or (exact and kind != "bool" and not is_kept(value, kind)):
+        raise ValueError(value)
+    return value
+
+
+def json_objects(lines: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(lines, 1):
+        try:
+            found = json.loads(line) if line.strip() else None
+        except (ValueError, RecursionError):
+            found = line
+        if isinstance(found, dict):
+            yield number, found
+        elif line.strip():
+            raise ValueError(f"line {number}: it is not one JSON object. Correct or delete it.")
+
+
+def read_json_lines(paths: list[str], table: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for path in paths:
+        try:
+            for line, found in json_objects(read_lines(path, table["encoding"])):
+                if new := found.keys() - table["columns"].keys():
+                    raise ValueError(
+                        f"line {line}: the key {min(new)} is new. Set types to {min(new)}: text."
+                    )
+                row = {}
+                for name, kind in table["columns"].items():
+                    try:
+                        row[name] = json_value(found.get(name), kind, name not in table["asked"])
+                    except ValueError:
+                        wider = (
+                            "float64"
+                            if isinstance(found.get(name), float | None) and " " not in kind
+                            else "text"
+                        )
+                        value = json.dumps(found.get(name))[:60]
+                        raise ValueError(
+                            f"line {line}: {name} is {value}, which is no {kind}. Set types to {name}: {wider}."
+                        ) from None
+                yield row
+        except ValueError as error:
+            raise ValueError(f"{os.path.basename(path)}, {error}") from None

@@ -1,0 +1,122 @@
+"""`show`, `timeline` and `check`, in this process and in a Jupyter kernel."""
+
+import re
+import time
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from support import ROOT, needing
+from tfdata_playground import PlaygroundError, check, show, timeline
+from tfdata_playground.pipeline.notebook import notebook
+from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.pipeline.program import generate
+
+
+def pictures():
+    flip, images = (
+        keras.layers.RandomFlip(seed=3),
+        np.random.default_rng(0).random((24, 8, 8, 3), dtype="float32"),
+    )
+    data = tf.data.Dataset.from_tensor_slices((images, np.arange(24) % 2)).shuffle(24, seed=2)
+    return data.map(lambda image, label: (flip(image), label)).batch(8)
+
+
+def classifier(*declared):
+    layers = [
+        keras.layers.BatchNormalization(),
+        keras.layers.Flatten(),
+        keras.layers.Dense(2, activation="softmax"),
+    ]
+    model = keras.Sequential([*declared, *layers])
+    model.compile("adam", "sparse_categorical_crossentropy")
+    return model
+
+
+@pytest.mark.parametrize(
+    ("look", "drawn"),
+    [
+        (show, 'class="sheet batches"'),
+        (lambda ds: timeline(ds, step_ms=2), "CPU prepares"),
+        (check, "Show every rule"),
+    ],
+    ids=["show", "timeline", "check"],
+)
+def test_each_draws_itself_with_no_network_and_leaves_the_first_epoch_unread(look, drawn):
+    looked_at, fresh = pictures(), pictures()
+    html = look(looked_at)._repr_html_()
+    assert drawn in html
+    assert not re.search(r"""(src|href)=["']?(?!data:|["'])|url\((?!["']?data:)|@import""", html)
+    for (own, _), (other, _) in zip(looked_at, fresh, strict=True):
+        assert np.array_equal(own, other)
+
+
+def test_text_in_a_dataset_stays_text():
+    drawing = show(tf.data.Dataset.from_tensor_slices(["<script>alert(1)</script>"]))
+    assert "<script>" not in drawing._repr_html_()
+    assert "string" in repr(drawing)
+
+
+@pytest.mark.parametrize("state", ["not built", "built", "trained"])
+def test_timeline_leaves_the_model_and_its_optimizer_as_they_were(state):
+    model = classifier(*[keras.Input((8, 8, 3))] * (state != "not built"))
+    if state == "trained":
+        model.fit(pictures(), verbose=0)
+    optimizer = model.optimizer
+
+    def values():
+        return [variable.numpy().tolist() for variable in (*model.variables, *model.optimizer.variables)]
+
+    before = values()
+    assert "training step of your model" in repr(timeline(pictures(), model))
+    assert (values(), model.optimizer, model.built) == (before, optimizer, state != "not built")
+    model.fit(pictures(), verbose=0)
+    assert int(optimizer.iterations) == (6 if state == "trained" else 3)
+
+
+def test_timeline_names_the_slow_stage():
+    def read(number):
+        return tf.numpy_function(lambda n: time.sleep(0.05) or n, [number], tf.int64)
+
+    assert "map" in repr(timeline(tf.data.Dataset.range(8).map(read).batch(2).prefetch(1), step_ms=1))
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: show([1]), "not a tf.data.Dataset"),
+        (lambda: show(tf.data.Dataset.range(4).map(tf.range).batch(2)), "must share one shape"),
+        (lambda: timeline(pictures(), step_ms=-1), "from 0 to"),
+        (lambda: timeline(pictures(), classifier(), 5), "not both"),
+        (lambda: timeline(pictures(), keras.Sequential([keras.layers.Dense(1)])), "not compiled"),
+    ],
+)
+def test_what_cannot_be_drawn_raises_with_the_cause(call, cause):
+    with pytest.raises(PlaygroundError, match=cause):
+        call()
+
+
+def outputs_of(text):
+    import nbclient
+    import nbformat
+
+    book = nbclient.execute(nbformat.reads(text, 4), timeout=300)
+    return [output for cell in book.cells for output in cell.get("outputs", ())]
+
+
+@pytest.mark.parametrize(
+    "book", [pytest.param(book, marks=needing("nbclient")) for book in ("example", "exported")]
+)
+def test_a_notebook_runs_in_a_jupyter_kernel(book):
+    if book == "exported":
+        assert "TensorSpec" in "".join(
+            each.get("text", "") for each in outputs_of(notebook(LANDING, generate(LANDING)))
+        )
+        return
+    outputs = outputs_of((ROOT / "docs/example.ipynb").read_text())
+    shown, checked, timed = (each.data["text/html"] for each in outputs if "data" in each)
+    assert "<img" in shown
+    assert "frozen-augmentation" in checked.partition("Show every rule")[0]
+    assert "CPU prepares" in timed
