@@ -109,7 +109,8 @@ def test_check_exits_1_with_the_finding_and_0_when_its_rule_is_ignored(command, 
     (finding,) = result["findings"]
     assert (code, finding["rule"], finding["severity"], finding["line"]) == (1, "split-leak", "error", 4)
     assert "reshuffle_each_iteration=False" in finding["fix"]["diff"]
-    assert (result["not_checked"], result["not_applicable"][0]["rule"]) == ([], "shard-overlap")
+    assert result["not_checked"] == []
+    assert {"rule": "shard-overlap", "reason": "needs shards"} in result["not_applicable"]
     code, out, _ = command("check", f"{path}:train", f"{path}:val", "--ignore", "split-leak", "--", 50)
     assert (code, out.splitlines()[-1]) == (0, "Ignored: split-leak.")
 
@@ -117,7 +118,7 @@ def test_check_exits_1_with_the_finding_and_0_when_its_rule_is_ignored(command, 
 def test_check_takes_all_outputs_of_a_pipeline_file(command, saved):
     path = saved(edits.add(straight(stage("range", stop=50), "shuffle"), "split", "s2"))
     code, out, _ = command("check", path)
-    assert (code, out.splitlines()[0]) == (1, "error: split-leak at shuffle")
+    assert (code, out.splitlines()[:4:3]) == (1, ["Validation is too good", "error: split-leak at shuffle"])
     assert command("check", f"{path}:train")[0] == 0
 
 

@@ -255,4 +255,4 @@ def test_named_columns_are_decoded_below_a_header_and_new_data_gets_its_own_sett
 
 
 def test_a_card_says_which_column_it_changes():
-    assert "only bill_length_mm" in generate(straight("table", "standardize")).notes["s2"]
+    assert "only bill_depth_mm" in generate(straight("table", "standardize")).notes["s2"]

@@ -27,7 +27,7 @@ def on_new_data(pipeline: Pipeline, new: Pipeline, access: Access) -> Pipeline |
         # What was set for the earlier file, such as lines to skip, does not hold for this one.
         cost = {name: value for name, value in old_sources[0].params.items() if name == "cost_ms"}
         pipeline = edits.change_source(pipeline, old_sources[0].id, first.kind)
-        return edits.update(pipeline, old_sources[0].id, **first.params, **cost)
+        return edits.update(pipeline, old_sources[0].id, **{**first.params, **cost})
     if any(len(node.inputs) > 1 for node in pipeline.nodes):
         return None
     if len(sources) > 1:

@@ -25,7 +25,7 @@ from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import StageInfo
 from tfdata_playground.subject.base import NO_TRAINING, Subject
 
-SETTING = r"[Ss]et (separator|header|decimal|quotes|encoding|skip_lines|types)(?: to (.+?: \w+(?=\.$)|\w+))?"
+SETTING = r"[Ss]et (separator|header|decimal|quotes|encoding|skip_lines|types)(?: to (.+?: \w+(?=\.|$)|\w+))?"
 
 
 @dataclass(frozen=True)
