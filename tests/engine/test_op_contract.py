@@ -148,7 +148,8 @@ def test_the_examples_cover_every_class_that_is_rebuilt():
 
 
 def records():
-    example = tf.train.Example(features={"feature": {"n": {"int64_list": {"value": [7]}}}})
+    example = tf.train.Example()
+    example.features.feature["n"].int64_list.value.append(3)
     return D.from_tensors(example.SerializeToString()).repeat(5).batch(2)
 
 
