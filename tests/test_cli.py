@@ -112,7 +112,7 @@ def test_check_exits_1_with_the_finding_and_0_when_its_rule_is_ignored(command, 
     assert result["not_checked"] == []
     assert {"rule": "shard-overlap", "reason": "needs shards"} in result["not_applicable"]
     code, out, _ = command("check", f"{path}:train", f"{path}:val", "--ignore", "split-leak", "--", 50)
-    assert (code, out.splitlines()[-1]) == (0, "Ignored: split-leak.")
+    assert (code, "Ignored: split-leak." in out.splitlines()) == (0, True)
 
 
 def test_check_takes_all_outputs_of_a_pipeline_file(command, saved):

@@ -1,11 +1,12 @@
 """A user's model, stepped by Keras's own `fit`, so that everything that it was compiled with applies."""
 
+import contextlib
 import math
 import statistics
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import tensorflow as tf
@@ -77,6 +78,10 @@ class FitStep(TrainingStep):
             if feeding.is_over():
                 state["stopped"] = self._model.stop_training = True
 
+        def note(element: Any) -> None:
+            if not (isinstance(element, dict) and "loss" in element):  # the step's logs come the same way
+                latest.append((watch.now(), element))
+
         class Clock(self._keras.callbacks.Callback):  # type: ignore[name-defined,misc]
             on_train_begin = staticmethod(lambda *_: watch.restart())
             on_epoch_begin = staticmethod(begin_epoch)
@@ -88,11 +93,28 @@ class FitStep(TrainingStep):
         with (
             blaming_the_step(),
             tf.device(self._scope or None),
-            noting_elements(lambda element: latest.append((watch.now(), element))),
+            self._reading_outside_graphs(),
+            noting_elements(note),
             warnings.catch_warnings(action="ignore"),  # of an epoch whose length was not known
         ):
             self._fit(dataset, epochs=epochs, verbose=0, callbacks=[Clock()], shuffle=False, **settings)
         return bool(state["stopped"])
+
+    @contextlib.contextmanager
+    def _reading_outside_graphs(self) -> Iterator[None]:
+        """Keras up to 3.13 takes each batch inside its step's graph, where the wait for it cannot be timed."""
+        model = self._model
+        plain = self._keras.__name__ == "keras" and self.backend == "tensorflow" and self.at_once == 1
+        if not plain or model.distribute_strategy is not tf.distribute.get_strategy():
+            yield
+            return
+        model.make_train_function()
+        step = model.train_function
+        model.train_function = lambda iterator: step([next(iterator)])
+        try:
+            yield
+        finally:
+            model.train_function = step
 
     def alone(self, task: Task, element: Any, seconds: float) -> tuple[float, float]:
         self._sample, before = element, self.seconds
