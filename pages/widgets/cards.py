@@ -145,7 +145,10 @@ def _call(info: StageInfo, calls: object) -> str:
 
 
 def error_of(answer: Answer[Any], stage: str) -> str:
-    return answer.failure.message if answer.failure and answer.failure.stage == stage else ""
+    failure = answer.failure
+    return (
+        failure.message.partition(":\n")[0] if failure and failure.stage == stage else ""
+    )  # without its list of files
 
 
 def _marks(findings: Sequence[Finding], stage: str) -> list[dict[str, str]]:

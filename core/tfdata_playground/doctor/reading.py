@@ -97,6 +97,7 @@ def _about_shapes(failing: Failing) -> str:
 
 def _listed(failing: Failing, remarks: dict[str, str]) -> str:
     lines = [f"{name} ({remark})" if remark else name for name, remark in remarks.items()]
+    lines = lines if failing.count >= MOSTLY * failing.total else sorted(lines)
     among = f"{'' if failing.complete else 'the first '}{failing.total:,}"
     if failing.count == 1:
         return f"It failed on {lines[0]}." + f" That is 1 of {among}." * (failing.total > 1)

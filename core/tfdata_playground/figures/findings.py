@@ -61,9 +61,8 @@ def rules_html(diagnosis: Diagnosis) -> Markup:
         sum(state.label == "clear" for rule, state in states.items() if rule in RULES), "rule"
     )
     return Markup(
-        '<details class="checklist"><summary>{} found nothing. Show every rule</summary>'
-        '<div class="rules">{}</div></details>'
-    ).format(clear, join(columns))
+        '<details class="checklist"><summary>{}Show every rule</summary><div class="rules">{}</div></details>'
+    ).format(f"{clear} found nothing. " if diagnosis.findings or diagnosis.not_checked else "", join(columns))
 
 
 def _rule(rule: Rule, state: _RuleState) -> Markup:

@@ -16,7 +16,9 @@ from tfdata_playground.results.specs import MODEL, Spec, StageInfo, TensorInfo, 
 VOCABULARY_SHOWN = 1_000
 
 
-def flow_html(preview: Preview, flows: Mapping[str, Flow], differing: Container[str] = ()) -> Markup:
+def flow_html(
+    preview: Preview, flows: Mapping[str, Flow], differing: Container[str] = (), clickable: bool = True
+) -> Markup:
     by_key = {stage.key: stage for stage in preview.stages}
     rows = []
     for stage in preview.stages:
@@ -25,8 +27,8 @@ def flow_html(preview: Preview, flows: Mapping[str, Flow], differing: Container[
         rows.append(_row(stage, before, preview, flow, differs=stage.key in differing))
     start = Markup(
         '<div class="flow"><div class="row head"><span>After each stage</span><span>One element, followed</span>'
-        "<span>First elements. Click one to follow it.</span></div>"
-    )
+        "<span>First elements{}</span></div>"
+    ).format(". Click one to follow it." if clickable else "")
     return join([start, *rows, Markup("</div>")])
 
 

@@ -50,7 +50,7 @@ class DrawnDiagnosis(Diagnosis):
 
 def stages_drawing(preview: Preview, batches: Batches | None) -> Drawing:
     outcome = stage_summaries.outcome(preview)
-    parts = [headline_html(outcome), view_html(flow_html(preview, {}))]
+    parts = [headline_html(outcome), view_html(flow_html(preview, {}, clickable=False))]
     parts += [view_html(batches_html(batches, Meaning({}, (), {})))] if batches and batches.batches else []
     parts.append(note_html("Measured on a copy of the Dataset, in its first epoch."))
     rows = [f"{stage.name}: {spec_text(stage.spec)}" for stage in preview.stages]
@@ -72,7 +72,7 @@ def timeline_drawing(timeline: Timeline, method: str) -> Drawing:
 
 def _cell(parts: Iterable[Markup], script: str = "") -> str:
     """The styles are nested in one class, so that they do not reach the rest of the notebook."""
-    styles = asset("page.css", "images.css", "overlap.css", "picture.css", "notebook.css")
+    styles = asset("page.css", "film.css", "images.css", "overlap.css", "picture.css", "notebook.css")
     name = f"tfdata-{secrets.token_hex(4)}"
     script = script and f'<script>((cell) => {{ {script} }})(document.getElementById("{name}"));</script>'
     cell = f'<div class="tfdata-cell" id="{name}">{join(parts)!s}</div>'
