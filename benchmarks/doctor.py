@@ -1,4 +1,4 @@
-"""The Doctor's verdicts, time and memory: `python -m benchmarks.doctor [FOLDER OF CASES]`."""
+"""The Doctor's verdicts, time and memory: `python -m benchmarks.doctor [FOLDER OF CASES]...`."""
 
 import contextlib
 import json
@@ -112,7 +112,11 @@ def right(diagnosis: Diagnosis, rule: str | None) -> bool:
 
 def cases(scheduler: Scheduler, folder: Path) -> None:
     expected = json.loads((folder / "expected.json").read_text())
-    results = {name: measure(scheduler, folder / name, case["targets"]) for name, case in expected.items()}
+    expected = {name: case for name, case in expected.items() if "fails" not in case}
+    results = {
+        name: measure(scheduler, folder / name, case.get("targets") or [case["command"].partition(":")[2]])
+        for name, case in expected.items()
+    }
     for label, faulty in (("Faulty", True), ("Correct", False)):
         names = [name for name in expected if (expected[name]["rule"] is not None) == faulty]
         wrong = [name for name in names if not right(results[name][0], expected[name]["rule"])]
@@ -137,8 +141,8 @@ def main() -> None:
         measure(scheduler, path, ["train"])  # imports TensorFlow
         path.write_text(MILLION + "train = tf.data.Dataset.range(3)")
         scheduler.run(FindOutputs(Script(path, "train")))  # writes the shards
-        if len(sys.argv) > 1:
-            cases(scheduler, Path(sys.argv[1]).resolve())
+        for folder in sys.argv[1:]:
+            cases(scheduler, Path(folder).resolve())
         print("| A million rows | Found | Not checked | Time | Peak memory |\n|---|---|---|---|---|")
         for number, (name, (rule, body)) in enumerate(LARGE.items()):
             path = Path(temp) / f"large_{number}.py"
