@@ -1,5 +1,6 @@
 """The reading of every element, in words: how far it came, or which elements fail and what cures that."""
 
+import contextlib
 from dataclasses import replace
 from typing import Any
 
@@ -71,7 +72,11 @@ def _about_errors(lab: Lab, failing: Failing) -> str:
     causes = {name: explain(message).rstrip(".") for name, message in failing.errors.items()}
     first = next(iter(causes.values()))
     cure = ""
-    if raw := next(misread(lab, failing.op), None):
+    raw = None
+    # This runs the user's function eagerly, where it may raise anything. The failure is then told without a cure.
+    with contextlib.suppress(Exception):
+        raw = next(misread(lab, failing.op), None)
+    if raw:
         cure = f" {raw.evidence} {raw.advice}"
     elif failing.count < MOSTLY * failing.total and "image" in first:
         cure = " Replace or delete what is listed, or put ignore_errors() after this stage."

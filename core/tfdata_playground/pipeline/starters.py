@@ -57,6 +57,9 @@ def _commonest(paths: list[str]) -> str:
         found = re.search(r"\.[a-z]\w{0,7}(\.gz)?$", os.path.basename(path).lower())
         return found[0] if found else ""
 
+    # TensorFlow Datasets keeps JSON files beside its shards, often more of them.
+    if 0 < sum(".tfrecord" in os.path.basename(path) for path in paths) < len(paths):
+        return "*.tfrecord*"
     notes = [path for path in paths if re.match(r"readme|licen[cs]e", os.path.basename(path).lower())]
     counts = Counter(map(ending, set(paths) - set(notes) or paths))
     commonest = max(sorted(counts), key=counts.__getitem__)
