@@ -18,6 +18,7 @@ from tfdata_playground.files.surveys import forget_surveys, state_of
 from tfdata_playground.files.table_formats import Settings
 from tfdata_playground.files.text_readers import read_table
 from tfdata_playground.files.text_surveys import table_of, text_of
+from tfdata_playground.tfrecord.framing import frame
 
 CLEAN = 'name,age,height\nÅsa,36,1.7\n"Lee, Bo",41,1.82\n"two\nlines",7,1200.5\n'
 ROWS = [
@@ -257,6 +258,15 @@ OPENED = {
         {"t.dat": " 4  2.5\n 3  4.5\n"},
         "t.dat",
         [{"column_1": 4, "column_2": 2.5}, {"column_1": 3, "column_2": 4.5}],
+    ),
+    "shards beside the JSON files of TensorFlow Datasets": (
+        {
+            "dataset_info.json": "{}",
+            "features.json": "{}",
+            "d-train.tfrecord-00000-of-00001": frame(b"plain"),
+        },
+        "",
+        ["plain"],
     ),
     "prose": ({"t.txt": "Well, yes\nOh, no\n"}, "t.txt", ["Well, yes", "Oh, no"]),
     "JSON Lines": (
