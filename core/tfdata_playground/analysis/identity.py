@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdata_playground.results.ids import NO_CLASS, PASS_SHIFT, RECORD_BITS, RECORD_MASK, SOURCE_SHIFT, Ints
+from tfdata_playground.results.ids import (
+    NO_CLASS,
+    PASS_SHIFT,
+    RECORD_MASK,
+    SOURCE_SHIFT,
+    Ints,
+    source_index,
+)
 
 Flags = NDArray[np.bool_]
 COINCIDENCE = 1e-4
@@ -56,7 +63,7 @@ class Examples:
     def positions(self) -> Ints:
         """Each example's index in its source, or its record's in its file."""
         records = self.ids & RECORD_MASK
-        indices = self.ids >> RECORD_BITS & RECORD_MASK
+        indices: Ints = source_index(self.ids)
         if records.max(initial=0) <= 1:  # one record for each, as when windows are made tensors
             return indices
         positions: Ints = np.where(records > 0, records - 1, indices)

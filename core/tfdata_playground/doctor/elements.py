@@ -1,7 +1,7 @@
 """The parts of an element as Keras reads it, by name, and new stages that change some of them."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tfdata_playground.changes import Code, Insert, insert
@@ -9,7 +9,7 @@ from tfdata_playground.doctor.places import after, before
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, last_working
-from tfdata_playground.results.specs import Spec, TensorInfo
+from tfdata_playground.results.specs import Keys, Spec, TensorInfo, keyed_leaves
 
 INPUTS, LABELS, WEIGHTS = range(3)
 PARTS = ("inputs", "labels", "weights")
@@ -22,7 +22,7 @@ class Leaf:
 
     place: int
     part: int
-    path: tuple[str | int, ...]
+    path: Keys
     """Within that part."""
     info: TensorInfo
 
@@ -42,7 +42,9 @@ class Leaf:
 
 def leaves(lab: Lab, op: Op, part: int | None = None) -> list[Leaf]:
     found = [
-        (number, path, info) for number, each in enumerate(_parts(lab, op)) for path, info in _walk(each, ())
+        (number, path, info)
+        for number, each in enumerate(_parts(lab, op))
+        for path, info in keyed_leaves(each)
     ]
     return [Leaf(place, *each) for place, each in enumerate(found) if part in (None, each[0])]
 
@@ -79,17 +81,8 @@ def _parameter(part: int) -> str:
     return PARAMETERS[part] if part < len(PARAMETERS) else f"part_{part + 1}"
 
 
-def _indices(path: tuple[str | int, ...]) -> str:
+def _indices(path: Keys) -> str:
     return "".join(f"[{json.dumps(key, ensure_ascii=False)}]" for key in path)
-
-
-def _walk(spec: Spec, path: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], TensorInfo]]:
-    """In TensorFlow's order, which sorts a dict by its keys."""
-    if isinstance(spec, TensorInfo):
-        yield path, spec
-        return
-    for key, item in sorted(spec.items()) if isinstance(spec, dict) else enumerate(spec):
-        yield from _walk(item, (*path, key))
 
 
 def _rebuilt(spec: Spec, code: str, new: Mapping[str, str]) -> str:

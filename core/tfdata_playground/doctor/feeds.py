@@ -3,17 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from tfdata_playground.doctor.places import (
-    on_path,
-)
+from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    above,
-    between,
-    endless,
-)
+from tfdata_playground.engine.graph.ops import Op, above, between, endless
 from tfdata_playground.engine.graph.usage import Feed
 
 ONE_FOR_ONE = {"map", "prefetch", "cache", "with_options", "as_numpy_iterator"}
@@ -37,6 +30,12 @@ def endless_repeats(end: Op) -> list[Op]:
     return [op for op in on_path(end, Kind.REPEAT) if op.args["count"] < 0]
 
 
+def batch_size(end: Op) -> int:
+    """0 unless exactly one stage batches it, by a fixed number."""
+    sizes = [op.args.get("batch_size", 0) for op in on_path(end, Ids.BATCH)]
+    return sizes[0] if len(sizes) == 1 else 0
+
+
 def one_pass_size(lab: Lab, end: Op) -> tuple[int, int] | None:
     """The examples and the batches in one pass over the data of an output that repeats, if that can be counted."""
     repeats = endless_repeats(end)
@@ -45,12 +44,12 @@ def one_pass_size(lab: Lab, end: Op) -> tuple[int, int] | None:
     if never_ends(lab, repeats[0].inputs[0]):
         return None
     count, complete = lab.orders.count(repeats[0].inputs[0])
-    sizes = [op.args.get("batch_size", 0) for op in on_path(end, Ids.BATCH)]
-    if not complete or len(sizes) != 1 or not sizes[0]:
+    size = batch_size(end)
+    if not complete or not size:
         return None
     if repeats[0].batch_dims:
         return lab.orders.count(on_path(end, Ids.BATCH)[0].inputs[0])[0], count
-    return count, math.ceil(count / sizes[0])
+    return count, math.ceil(count / size)
 
 
 def modelled(lab: Lab) -> Iterator[tuple[str, Op]]:
@@ -71,3 +70,7 @@ def is_batched(lab: Lab, end: Op) -> bool:
 
 def call_of(feed: Feed) -> str:
     return "fit" if feed.how == "validation" else feed.how
+
+
+def doubt_steps(lab: Lab, feed: Feed) -> None:
+    lab.doubt(f"the {feed.steps_name} of a later {call_of(feed)} cannot be read from the script")

@@ -23,6 +23,10 @@ def on_path(end: Op, *selectors: Selector) -> list[Op]:
     return [op for op in main_path(end) if op.is_a(*selectors)]
 
 
+def decodes_pictures(end: Op) -> bool:
+    return any(op.traced.decoded for op in above(end, Kind.MAP))
+
+
 def shuffles(end: Op) -> list[Op]:
     """A buffer of one moves nothing."""
     return [op for op in on_path(end, Kind.SHUFFLE) if op.args["buffer_size"] != 1]

@@ -10,9 +10,7 @@ from tfdata_playground.analysis.clues import raw_bytes
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.rule import Lab, fix
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import (
-    Op,
-)
+from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.source.source_text import argument_node, call_at
 from tfdata_playground.results.failures import Site
 from tfdata_playground.results.findings import Cell, Fix, Strips
@@ -88,10 +86,6 @@ def _fixes(lab: Lab, op: Op, site: Site | None, read: str, written: str) -> list
     source, call = at
     text = f"tf.cast({source.of(call.func)}({source.of(given)}, tf.{written}), tf.{read})"
     text = text if "float" in read or "float" not in written else text.replace(f"tf.{read})", "tf.float32)")
-    users = [each for _, each in lab.each(Kind.MAP) if each.traced.python is op.traced.python]
     return [
-        fix(
-            f"Decode them as {written}.",
-            *(rewrites.replaced(each, site.file, source, call, text) for each in users),
-        )
+        fix(f"Decode them as {written}.", *rewrites.replaced_in_all(lab, op, site.file, source, call, text))
     ]

@@ -3,6 +3,8 @@
 import ast
 
 from tfdata_playground.changes import Rewrite
+from tfdata_playground.doctor.rule import Lab
+from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.source.source_text import SourceText, call_at
 from tfdata_playground.results.failures import Site
@@ -10,6 +12,14 @@ from tfdata_playground.results.failures import Site
 
 def replaced(op: Op, file: str, source: SourceText, node: ast.expr, text: str) -> Rewrite:
     return Rewrite(op.key, file, source.start(node), source.end(node), text)
+
+
+def replaced_in_all(
+    lab: Lab, op: Op, file: str, source: SourceText, node: ast.expr, text: str
+) -> list[Rewrite]:
+    """For each map that has this one's function."""
+    users = [each for _, each in lab.each(Kind.MAP) if each.traced.python is op.traced.python]
+    return [replaced(each, file, source, node, text) for each in users]
 
 
 def with_argument(

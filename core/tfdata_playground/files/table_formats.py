@@ -181,11 +181,10 @@ def is_table(lines: Lines) -> bool:
         return True  # it is one in two ways
     rows = _rows_anyhow(lines, mark)
     width = _usual_width(rows) if rows else 0
-    even = sum(len(row.cells) == width for row in rows) >= max(2, 0.95 * len(rows))
+    full = [row for row in rows if len(row.cells) == width]
+    even = len(full) >= max(2, 0.95 * len(rows))
     spaced = mark in ",;" and all(f"{mark} " in line for line in _start(lines) if line.strip())
-    numbers = any(
-        _mostly_numbers([row for row in rows if len(row.cells) == width][1:], n) for n in range(width)
-    )
+    numbers = any(_mostly_numbers(full[1:], n) for n in range(width))
     return width > 1 and even and (numbers or not spaced)
 
 

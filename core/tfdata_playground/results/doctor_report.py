@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tfdata_playground import words
-from tfdata_playground.results.failures import Failure, Spot
+from tfdata_playground.results.failures import GENERATED_FILE, Failure, Spot
 from tfdata_playground.results.findings import (
     FULL_PASS,
     SEVERITIES,
@@ -87,7 +87,7 @@ def place(finding: Finding) -> str:
     spot = None
     if finding.file and finding.line and not finding.file.startswith("<"):
         spot = Spot(finding.file, finding.line, finding.cell)
-    named = finding.function not in ("", "lambda") and not (finding.file or "").startswith("<pipeline")
+    named = finding.function not in ("", "lambda") and finding.file != GENERATED_FILE
     stage = f"{finding.stage_name}({finding.function})" if named else finding.stage_name
     return f"{spot}, {stage}" if spot else stage
 

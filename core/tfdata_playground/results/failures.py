@@ -6,6 +6,9 @@ from typing import Literal
 
 from tfdata_playground.files import notebooks
 
+GENERATED_FILE = "<pipeline>"
+"""The file of a call in a built chain's code."""
+
 
 @dataclass(frozen=True)
 class Failure:

@@ -17,6 +17,11 @@ PASS_SHIFT, LAST_PASS = 61, 3
 NO_CLASS = -(2**63)
 
 
+def source_index(ids: Any) -> Any:
+    """Each element's place in its source."""
+    return ids >> RECORD_BITS & RECORD_MASK
+
+
 def related(ids: Any, other: int) -> Any:
     """Whether each id is `other`, one of its records, or the element that it is a record of."""
     return (ids == other) | (ids & ~RECORD_MASK == other) | (ids == other & ~RECORD_MASK)

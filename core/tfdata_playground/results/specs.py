@@ -29,15 +29,22 @@ class TensorInfo:
 
 
 Spec: TypeAlias = TensorInfo | tuple["Spec", ...] | dict[str, "Spec"]
+Keys = tuple[str | int, ...]
 
 
-def leaves(spec: Spec, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], TensorInfo]]:
-    """Each tensor with the keys that lead to it, in the order of `tf.nest.flatten`."""
+def keyed_leaves(spec: Spec, path: Keys = ()) -> Iterator[tuple[Keys, TensorInfo]]:
+    """Each tensor with the keys and indices that lead to it, in the order of `tf.nest.flatten`."""
     if isinstance(spec, TensorInfo):
         yield path, spec
     else:
         for key, item in sorted(spec.items()) if isinstance(spec, dict) else enumerate(spec):
-            yield from leaves(item, (*path, str(key)))
+            yield from keyed_leaves(item, (*path, key))
+
+
+def leaves(spec: Spec) -> Iterator[tuple[tuple[str, ...], TensorInfo]]:
+    """The same, with each index as text."""
+    for path, info in keyed_leaves(spec):
+        yield tuple(map(str, path)), info
 
 
 def spec_text(

@@ -22,8 +22,8 @@ def step_hashes(windows: Values) -> NDArray[np.uint64]:
 
 def neighbours(windows: Values, others: Values) -> tuple[Flags, Flags]:
     """For each window: whether one of `others` starts earlier, and whether one starts later, and shares half."""
-    own, theirs = _halves(step_hashes(windows)), _halves(step_hashes(others))
-    telling = _telling(step_hashes(windows))
+    steps = step_hashes(windows)
+    own, theirs, telling = _halves(steps), _halves(step_hashes(others)), _telling(steps)
     earlier = (np.isin(own[:, :-1], theirs[:, -1]) & telling[:, :-1]).any(axis=1)
     later = (np.isin(own[:, 1:], theirs[:, 0]) & telling[:, 1:]).any(axis=1)
     return np.asarray(earlier), np.asarray(later)

@@ -13,11 +13,7 @@ from tfdata_playground.doctor import elements, exhibits, masks
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    above,
-    main_path,
-)
+from tfdata_playground.engine.graph.ops import Op, above, main_path
 from tfdata_playground.engine.source.source_text import call_at
 
 MARKED, SAMPLED = 72, 16

@@ -9,16 +9,11 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.analysis.clues import names
 from tfdata_playground.doctor import elements, exhibits
-from tfdata_playground.doctor.places import (
-    on_path,
-)
+from tfdata_playground.doctor.places import decodes_pictures, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, readable
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    above,
-)
+from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.results.findings import Cell, Fix
 
 MOST_NAMED, MOST_COMPARED = 60_000, 512
@@ -166,7 +161,7 @@ def _by_values(lab: Lab, train: str, name: str) -> Found | None:
 def _labelled_rows(lab: Lab, name: str) -> tuple[Array, Array] | None:
     end, examples = lab.outputs[name], lab.orders.whole.everything[name]
     inputs = [leaf for leaf in elements.leaves(lab, end, elements.INPUTS) if leaf.is_numbers]
-    if examples.classes is None or not inputs or any(op.traced.decoded for op in above(end, Kind.MAP)):
+    if examples.classes is None or not inputs or decodes_pictures(end):
         return None
     table = lab.rows.table(end, [leaf.place for leaf in inputs], MOST_COMPARED, as_split=False)
     numbers = dict(zip(examples.ids.tolist(), examples.classes.tolist(), strict=True))

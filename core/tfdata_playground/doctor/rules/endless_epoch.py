@@ -7,12 +7,7 @@ from tfdata_playground.changes import Remove
 from tfdata_playground.doctor import exhibits, feeds
 from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    above,
-    main_path,
-    upstream,
-)
+from tfdata_playground.engine.graph.ops import Op, above, main_path, upstream
 from tfdata_playground.results.findings import Cell
 
 
@@ -44,9 +39,7 @@ class EndlessEpoch(Rule):
             if feed.steps is not None or not feeds.never_ends(lab, end):
                 continue
             if not (feed.steps_known or lab.usage.borrowed):
-                lab.doubt(
-                    f"the {feed.steps_name} of a later {feeds.call_of(feed)} cannot be read from the script"
-                )
+                feeds.doubt_steps(lab, feed)
                 continue
             size, repeats = feeds.one_pass_size(lab, end), feeds.endless_repeats(end)
             one_pass = f" One pass over its data is {words.count(size[1], 'batch')}." if size else ""

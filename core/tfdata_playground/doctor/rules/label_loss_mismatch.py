@@ -10,10 +10,7 @@ from tfdata_playground.doctor import elements, exhibits, feeds, losses
 from tfdata_playground.doctor.losses import Fault
 from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, readable
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    last_working,
-)
+from tfdata_playground.engine.graph.ops import Op, last_working
 from tfdata_playground.results.findings import Cell
 
 if TYPE_CHECKING:

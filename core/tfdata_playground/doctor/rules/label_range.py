@@ -11,11 +11,7 @@ from tfdata_playground.doctor import elements, exhibits, feeds, losses, rewrites
 from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    above,
-    last_working,
-)
+from tfdata_playground.engine.graph.ops import Op, above, last_working
 from tfdata_playground.engine.source.source_text import argument_node, call_at
 from tfdata_playground.results.findings import Cell, Strips
 
@@ -91,8 +87,7 @@ def _lost_by_one_hot(lab: Lab, name: str, end: Op, encoders: list[Op]) -> Found 
                     if isinstance(node, ast.Name | ast.Subscript | ast.Call)
                     else f"({at[0].of(node)})"
                 )
-                users = [each for _, each in lab.each(Kind.MAP) if each.traced.python is op.traced.python]
-                changes = [rewrites.replaced(each, site.file, at[0], node, f"{text} - 1") for each in users]
+                changes = rewrites.replaced_in_all(lab, op, site.file, at[0], node, f"{text} - 1")
                 fixes = [fix("Count the classes from 0.", *changes)]
             return Found(
                 name,

@@ -8,18 +8,13 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.changes import insert
 from tfdata_playground.doctor import elements, exhibits
-from tfdata_playground.doctor.places import (
-    after,
-    on_path,
-)
+from tfdata_playground.doctor.places import after, on_path
 from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    between,
-)
+from tfdata_playground.engine.graph.ops import Op, between
+from tfdata_playground.results.failures import GENERATED_FILE
 from tfdata_playground.results.findings import Fix
-from tfdata_playground.results.ids import RECORD_BITS, RECORD_MASK
+from tfdata_playground.results.ids import source_index
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.lab.elements import Item
@@ -97,7 +92,7 @@ def _is_replaced(lab: Lab, end: Op, item: "Item") -> bool:
 def _is_scored_plainly(lab: Lab, end: Op) -> bool:
     """Whether one of Keras's losses reads the labels. A built chain has no loss that could mask them."""
     if lab.usage.model is None:
-        return bool(end.site and end.site.file.startswith("<pipeline"))
+        return bool(end.site and end.site.file == GENERATED_FILE)
     return not lab.model.has_own_step and bool(lab.model.heads(end))
 
 
@@ -108,7 +103,7 @@ def _origin(lab: Lab, end: Op) -> tuple[Op, int | None]:
         if (item := lab.survey.first_not_finite(op)) is None:
             break
         single = item.ids is not None and not item.ids.ndim and op.is_a(Ids.START)
-        found = op, int(item.ids) >> RECORD_BITS & RECORD_MASK if single and item.ids is not None else None
+        found = op, source_index(int(item.ids)) if single and item.ids is not None else None
     return found
 
 

@@ -16,7 +16,7 @@ from tfdata_playground.engine.graph.arrays import digest
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, carries_data, gives_up_order, is_constant, main_path
 from tfdata_playground.results.findings import Fix
-from tfdata_playground.results.ids import RECORD_BITS, RECORD_MASK, Ints
+from tfdata_playground.results.ids import RECORD_MASK, Ints, source_index
 
 FILE_NAMES = 5_000
 PAINTED, AGREEING = 128, 0.5
@@ -170,7 +170,7 @@ def _file_keys(lab: Lab, first: Op, second: Op) -> list[np.ndarray]:
 
 def _places(*sides: Ints) -> list[Ints]:
     """Each example's position in its source. Where that is in several files, its rank among those seen."""
-    indices = [ids >> RECORD_BITS & RECORD_MASK for ids in sides]
+    indices = [source_index(ids) for ids in sides]
     records = [ids & RECORD_MASK for ids in sides]
     if any(index.any() and record.any() for index, record in zip(indices, records, strict=True)):
         return [np.unique(ids, return_inverse=True)[1] for ids in sides]

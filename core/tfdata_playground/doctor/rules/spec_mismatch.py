@@ -6,15 +6,11 @@ from dataclasses import replace
 from tfdata_playground import words
 from tfdata_playground.changes import insert
 from tfdata_playground.doctor import elements, exhibits, feeds, losses
-from tfdata_playground.doctor.places import (
-    after,
-)
+from tfdata_playground.doctor.places import after
 from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    last_working,
-)
+from tfdata_playground.engine.graph.ops import Op, last_working
+from tfdata_playground.results.failures import GENERATED_FILE
 from tfdata_playground.results.findings import Cell, Fix
 from tfdata_playground.results.specs import TensorInfo
 
@@ -124,7 +120,7 @@ def _between_outputs(lab: Lab) -> Iterator[Found]:
                 continue
             first, second = theirs[paths[0]], own[paths[0]]
             texts = [f"{each.dtype} of shape {elements.shape_text(each.shape)}" for each in (first, second)]
-            built = end.site is None or end.site.file.startswith("<pipeline")
+            built = end.site is None or end.site.file == GENERATED_FILE
             same_kind = len(first.shape or ()) == len(second.shape or ()) > 1 and _last(first) == _last(
                 second
             )

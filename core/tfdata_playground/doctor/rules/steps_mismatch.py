@@ -6,14 +6,8 @@ from dataclasses import replace
 from tfdata_playground import words
 from tfdata_playground.analysis.clues.epochs import steps_run
 from tfdata_playground.doctor import exhibits, feeds
-from tfdata_playground.doctor.places import (
-    on_path,
-)
 from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.kinds import Ids
-from tfdata_playground.engine.graph.ops import (
-    Op,
-)
+from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.graph.usage import Feed
 
 EPOCHS_PREDICTED, EPOCHS_SHOWN = 1_000, 6
@@ -48,9 +42,7 @@ class StepsMismatch(Rule):
         for feed, end in feeds.fed(lab, *lab.usage.feeds):
             if feed.steps is None or feed.steps < 1:
                 if not (feed.steps_known or lab.usage.borrowed or feed.labels_apart):
-                    lab.doubt(
-                        f"the {feed.steps_name} of a later {feeds.call_of(feed)} cannot be read from the script"
-                    )
+                    feeds.doubt_steps(lab, feed)
                 continue
             check = _repeating if feeds.never_ends(lab, end) else _ending
             if found := check(lab, feed, feed.steps, end):
@@ -112,5 +104,5 @@ def _ending(lab: Lab, feed: Feed, steps: int, end: Op) -> Found | None:
 
 def _divided_twice(end: Op, steps: int, batches: int) -> bool:
     """Of a few batches, any small number of steps is near that quotient."""
-    sizes = [op.args.get("batch_size", 0) for op in on_path(end, Ids.BATCH)]
-    return len(sizes) == 1 and sizes[0] >= 4 and steps == batches // sizes[0] and steps % 5 != 0 and steps > 1
+    size = feeds.batch_size(end)
+    return size >= 4 and steps == batches // size and steps % 5 != 0 and steps > 1

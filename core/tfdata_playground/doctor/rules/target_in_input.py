@@ -10,16 +10,11 @@ from tfdata_playground import words
 from tfdata_playground.analysis.clues import windows
 from tfdata_playground.changes import Shift
 from tfdata_playground.doctor import elements, exhibits, feeds
+from tfdata_playground.doctor.places import decodes_pictures
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    above,
-    last_working,
-    main_path,
-    upstream,
-)
+from tfdata_playground.engine.graph.ops import Op, above, last_working, main_path, upstream
 from tfdata_playground.results.findings import Cell, Fix
 
 SAMPLED, FEWEST = 400, 16
@@ -60,7 +55,7 @@ class TargetInInput(Rule):
                 for part, most in ((elements.INPUTS, LARGEST_INPUT), (elements.LABELS, LARGEST_TARGET))
             )
             inputs = [leaf for leaf in inputs if _is_read(lab, leaf)]
-            if not (inputs and labels) or any(op.traced.decoded for op in above(end, Kind.MAP)):
+            if not (inputs and labels) or decodes_pictures(end):
                 continue
             places = [leaf.place for leaf in (*inputs, *labels)]
             table = lab.rows.table(end, places, SAMPLED, as_split=False, batched=batched)

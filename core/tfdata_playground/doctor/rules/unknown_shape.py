@@ -4,15 +4,10 @@ from collections.abc import Iterator
 
 from tfdata_playground import words
 from tfdata_playground.doctor import elements, exhibits, feeds
-from tfdata_playground.doctor.places import (
-    on_path,
-)
+from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    above,
-)
+from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.results.findings import Cell
 from tfdata_playground.results.specs import TensorInfo
 

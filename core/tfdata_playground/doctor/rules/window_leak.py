@@ -7,20 +7,11 @@ import numpy as np
 from tfdata_playground.analysis.clues import windows
 from tfdata_playground.changes import Remove
 from tfdata_playground.doctor import elements, exhibits, feeds
-from tfdata_playground.doctor.places import (
-    own_start,
-    shuffle_after,
-    shuffles,
-)
+from tfdata_playground.doctor.places import decodes_pictures, own_start, shuffle_after, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import (
-    Op,
-    above,
-    between,
-    main_path,
-)
+from tfdata_playground.engine.graph.ops import Op, between, main_path
 from tfdata_playground.results.findings import Fix
 
 GLANCE, MOST_TRAINED, MOST_SCORED = 2_000, 50_000, 1_000
@@ -104,11 +95,7 @@ def _windowed(lab: Lab, end: Op) -> Iterator[int]:
             and (shape[0] or SHORTEST) >= SHORTEST
             and ((*shape, 1)[1] or 1) <= LONGEST_STEP
         )
-        if (
-            leaf.is_numbers
-            and (fits or leaf.info.shape is None)
-            and not any(op.traced.decoded for op in above(end, Kind.MAP))
-        ):
+        if leaf.is_numbers and (fits or leaf.info.shape is None) and not decodes_pictures(end):
             some = _windows(lab, end, leaf.place, GLANCE, as_split=False)
             if some is not None and windows.neighbours(some, some)[1].sum() >= FEWEST:
                 yield leaf.place

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from tfdata_playground.engine.graph.kinds import Argument, Ids, Kind, Trait
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.errors import PlaygroundError
 
 OpT = TypeVar("OpT")
 Args = Mapping[str, Any]
@@ -64,7 +63,3 @@ class OpType(Generic[OpT]):
     def rebuild_on_ids(self, job: Rebuild[OpT]) -> Dataset:
         """For inputs that have no values. It is never asked of an op whose order needs them."""
         return self.rebuild(job)
-
-    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
-        """A new op of this type below `dataset`, for a change that inserts one into a script's pipeline."""
-        raise PlaygroundError(f"{self.kind} cannot be added to a script's pipeline.")

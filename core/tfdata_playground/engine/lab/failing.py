@@ -21,7 +21,7 @@ from tfdata_playground.engine.lab.runs import Broken, Runs, TooSlow, one_pass
 from tfdata_playground.engine.ops.pairs import as_written, numbered
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.limits import MOST_LISTED_FAILURES
-from tfdata_playground.results.ids import RECORD_BITS, RECORD_MASK, SOURCE_SHIFT
+from tfdata_playground.results.ids import RECORD_MASK, SOURCE_SHIFT, source_index
 
 UNEVEN = re.compile(r"Cannot (batch|add tensor)")
 CHUNK = 256
@@ -139,14 +139,16 @@ class Failures:
         sources = [other for other in self._runs.chain.ops if other.is_a(Ids.START)]
         texts: dict[int, str] = {}
         for source in dict.fromkeys(path[0] for path in id_paths(op)):
-            own = sorted({_index(each) for each in ids if each >> SOURCE_SHIFT == sources.index(source)})
+            own = sorted(
+                {source_index(each) for each in ids if each >> SOURCE_SHIFT == sources.index(source)}
+            )
             texts |= {int(each[0]): _text(element) for each, element in self._picked(source, own) if each}
         names = []
         for each in ids:
             text, record = texts.get(each & ~RECORD_MASK, ""), each & RECORD_MASK
-            name = text or f"element {_index(each) + 1:,}"
+            name = text or f"element {source_index(each) + 1:,}"
             if record:
-                name = f"record {record:,} of {name}" if text or _index(each) else f"element {record:,}"
+                name = f"record {record:,} of {name}" if text or source_index(each) else f"element {record:,}"
             names.append(f"the batch that starts with {name}" if op.batch_dims else name)
         return names
 
@@ -157,10 +159,6 @@ def _is_forgiven(op: Op, end: Op) -> bool:
 
 def _counted(dataset: Dataset) -> Dataset:
     return dataset.map(as_written(lambda *_: 0)).batch(CHUNK)
-
-
-def _index(example: int) -> int:
-    return example >> RECORD_BITS & RECORD_MASK
 
 
 def _text(element: Any) -> str:

@@ -31,11 +31,10 @@ from tfdata_playground.engine.source.discarding import discarded_at
 from tfdata_playground.engine.source.origins import Dataset, Origin
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Generated, Live, Script, Target
-from tfdata_playground.results.failures import Failure
+from tfdata_playground.results.failures import GENERATED_FILE, Failure
 from tfdata_playground.results.findings import Intake, Taken
 from tfdata_playground.results.specs import MODEL
 
-GENERATED_FILE = "<pipeline>"
 TOP_LEVEL = re.compile(r"^def (\w+).*(?:\n+ .*)*|^(\w+) = .*(?:\n[ }].*)*", re.MULTILINE)
 """A function or a constant in generated code, where text is always escaped onto one line."""
 

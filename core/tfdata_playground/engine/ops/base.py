@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.kinds import Argument
-from tfdata_playground.engine.graph.op_type import OpType, Rebuild
+from tfdata_playground.engine.graph.op_type import Args, OpType, Rebuild
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.internals import Traced, argument_of
 from tfdata_playground.engine.source.origins import Dataset
@@ -44,6 +44,10 @@ class Record(OpType[Op]):
         BY_CLASS.update(dict.fromkeys(own.get("classes", ()), cls()))
         if "method" in own:
             BY_METHOD[cls.method] = cls()
+
+    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
+        """A new op of this type below `dataset`, for a change that inserts one into a script's pipeline."""
+        return getattr(dataset, self.method)(**params)
 
     def unknown_parameters(self, dataset_class: type) -> set[str]:
         """Those of one of its classes that it neither reads nor leaves out on purpose."""

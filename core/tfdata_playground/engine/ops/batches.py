@@ -31,9 +31,6 @@ class Batch(Record):
     def rebuild(self, job: Job) -> Dataset:
         return job.input.batch(job.args["batch_size"], job.args["drop_remainder"], **parallel_arguments(job))
 
-    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
-        return dataset.batch(**params)
-
 
 class PaddedBatch(Record):
     kind = Kind.PADDED_BATCH

@@ -7,7 +7,6 @@ import tempfile
 from typing import ClassVar
 
 from tfdata_playground.engine.graph.kinds import Argument, Kind, Trait
-from tfdata_playground.engine.graph.op_type import Args
 from tfdata_playground.engine.internals import cache_prefix
 from tfdata_playground.engine.ops.base import LEGACY_FUNCTION, Job, KeepsOrder, Record
 from tfdata_playground.engine.ops.pairs import with_spec
@@ -32,9 +31,6 @@ class Cache(Record):
             for file in [f"{prefix}.index", *glob.glob(f"{glob.escape(prefix)}.data-*")]:
                 _link_or_copy(file, folder)
         return job.input.cache(os.path.join(folder, os.path.basename(prefix)))
-
-    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
-        return dataset.cache(**params)
 
 
 class Snapshot(Record):
@@ -67,9 +63,6 @@ class Prefetch(KeepsOrder):
 
     def rebuild(self, job: Job) -> Dataset:
         return job.input if job.serial else job.input.prefetch(job.args["buffer_size"])
-
-    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
-        return dataset.prefetch(**params)
 
 
 class Options(Record):

@@ -3,7 +3,6 @@
 from typing import Any
 
 from tfdata_playground.engine.graph.kinds import Argument, Ids, Kind, Trait
-from tfdata_playground.engine.graph.op_type import Args
 from tfdata_playground.engine.graph.ops import Op, is_constant
 from tfdata_playground.engine.internals import bookkeeping, inline_map, reusable
 from tfdata_playground.engine.ops.base import (
@@ -52,9 +51,6 @@ class Map(KeepsOrder):
             return inline_map(job.input, paired)
         return job.input.map(paired, synchronous=job.args["synchronous"])
 
-    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
-        return dataset.map(**params)
-
 
 class Scan(Record):
     kind = Kind.SCAN
@@ -90,9 +86,6 @@ class Filter(Record):
 
     def rebuild(self, job: Job) -> Dataset:
         return job.input.filter(_predicate(job))
-
-    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
-        return dataset.filter(**params)
 
 
 class TakeWhile(Record):

@@ -48,9 +48,6 @@ class Shuffle(Record):
             iter(not_rewritten(shuffled))  # each iterator takes the next order
         return shuffled
 
-    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
-        return dataset.shuffle(**params)
-
 
 class Repeat(Record):
     kind = Kind.REPEAT
@@ -61,9 +58,6 @@ class Repeat(Record):
 
     def rebuild(self, job: Job) -> Dataset:
         return job.input.repeat(job.args["count"])
-
-    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
-        return dataset.repeat(**params)
 
 
 class Take(Record):
@@ -104,9 +98,6 @@ class Shard(Record):
 
     def rebuild(self, job: Job) -> Dataset:
         return job.input.shard(job.args["num_shards"], job.args["index"])
-
-    def added_to(self, dataset: Dataset, params: Args) -> Dataset:
-        return dataset.shard(**params)
 
 
 class Unique(Record):
