@@ -112,9 +112,13 @@ class Model:
         self._require_plain("train_step")
         model, inputs = self._model(), self._parts(end, element, whole)[0]
         trial = Trial(arrays_of(inputs))
-        with self._left_as_it_is(model), patch.object(self.keras.layers.Layer, "__call__", self._spy(trial)):
+        call = functools.partial(model, training=False)
+        with self._left_as_it_is(model):
             try:
-                trial.outputs = model(self._for_backend(inputs), training=False)
+                if not model.built:  # Keras makes the weights by a call on tensors that have no values
+                    call(self._for_backend(inputs))
+                with patch.object(self.keras.layers.Layer, "__call__", self._spy(trial)):
+                    trial.outputs = call(self._for_backend(inputs))
             except Exception as error:  # whatever the model's own code raises is the result
                 trial.error = _cause(error)
         return trial
