@@ -104,7 +104,8 @@ def _listed(failing: Failing, remarks: dict[str, str]) -> str:
     lines = [f"{name} ({remark})" if remark else name for name, remark in remarks.items()]
     lines = lines if failing.count >= MOSTLY * failing.total else sorted(lines)
     among = f"{'' if failing.complete else 'the first '}{failing.total:,}"
-    if failing.count == 1:
+    among += " batches" if failing.in_batches and failing.total > 1 else ""
+    if failing.count == len(lines) == 1:
         return f"It failed on {lines[0]}." + f" That is 1 of {among}." * (failing.total > 1)
     shown = lines[:SHOWN_OF_MOST] if failing.count >= MOSTLY * failing.total else lines
     rest = [f"and {failing.count - len(shown):,} more"] if failing.count > len(shown) else []

@@ -25,6 +25,7 @@ from tfdata_playground.results.ids import RECORD_MASK, SOURCE_SHIFT, source_inde
 
 UNEVEN = re.compile(r"Cannot (batch|add tensor)")
 CHUNK = 256
+MOST_ROWS_TRIED = 2_048
 LONGEST_NAME = 300
 Shape = tuple[int, ...]
 
@@ -34,6 +35,8 @@ class Failing:
     op: Op
     count: int = 0
     total: int = 0
+    in_batches: bool = False
+    """The counts are of batches."""
     complete: bool = False
     errors: dict[str, str] = field(default_factory=dict)
     """By name: TensorFlow's message, for an element that fails."""
@@ -71,7 +74,7 @@ class Failures:
         source = op.inputs[0] if op.is_a(Kind.MAP) else (op.as_reader or op).inputs[0]
         calls = None if op.traced.runs_python else tf.data.AUTOTUNE
         worked = numbered(self._given(source)).map(as_written(lambda n, pair: (n, work(pair[1]))), calls)
-        found, missing = Failing(op), list[int]()
+        found, missing = Failing(op, in_batches=bool(source.batch_dims)), list[int]()
         places = worked.ignore_errors().map(as_written(lambda n, _: n))
         for chunk in self._chunks(places.batch(CHUNK), found):
             gaps = np.setdiff1d(np.arange(found.total, chunk.numpy().max() + 1), chunk.numpy())
@@ -82,13 +85,11 @@ class Failures:
             missing += range(found.total, min(total, found.total + MOST_LISTED_FAILURES - len(missing)))
             found.count, found.total = found.count + max(0, total - found.total), max(total, found.total)
         elements = list(self._picked(source, missing))
-        for name, (_, element) in zip(
-            self._names(source, [ids for ids, _ in elements]), elements, strict=True
-        ):
-            try:
-                work(element)
-            except tf.errors.OpError as error:
-                found.errors[name] = error.message
+        rows = _failing_rows(elements, work) if source.batch_dims == 1 else []
+        names = self._names(source, [ids for ids, _ in rows or elements], as_batches=not rows)
+        for name, (_, element) in zip(names, rows or elements, strict=True):
+            if message := _error_of(work, element):
+                found.errors[name] = message
         return found if found.errors else Failing(op)
 
     def _odd_shapes(self, batch: Op) -> Failing:
@@ -133,7 +134,7 @@ class Failures:
             picked = pairs.filter(as_written(lambda n, _: tf.reduce_any(n == wanted)))
             yield from (pair for _, pair in self._chunks(picked, Failing(op)))
 
-    def _names(self, op: Op, lanes: list[Any]) -> list[str]:
+    def _names(self, op: Op, lanes: list[Any], as_batches: bool = True) -> list[str]:
         """An element goes by the text that its source gave, such as a path, and by its place in that file."""
         ids = [int(np.ravel(each[0])[0]) if each else -1 for each in lanes]
         sources = [other for other in self._runs.chain.ops if other.is_a(Ids.START)]
@@ -149,8 +150,38 @@ class Failures:
             name = text or f"element {source_index(each) + 1:,}"
             if record:
                 name = f"record {record:,} of {name}" if text or source_index(each) else f"element {record:,}"
-            names.append(f"the batch that starts with {name}" if op.batch_dims else name)
+            names.append(f"the batch that starts with {name}" if op.batch_dims and as_batches else name)
         return names
+
+
+def _error_of(work: Callable[[Any], Any], element: Any) -> str:
+    try:
+        work(element)
+    except tf.errors.OpError as error:
+        return str(error.message)
+    return ""
+
+
+def _failing_rows(batches: list[Any], work: Callable[[Any], Any]) -> list[Any]:
+    """Each with its ids, as a batch of one. None unless each batch's fault can be pinned on some of its rows."""
+    found, tried = [], 0
+    for batch in batches:
+        tensors = tf.nest.flatten(batch)
+        if not batch[0] or not all(isinstance(each, tf.Tensor) and each.shape.rank for each in tensors):
+            return []
+        sizes = {len(each) for each in tensors}
+        tried += max(sizes)
+        if len(sizes) > 1 or tried > MOST_ROWS_TRIED:
+            return []
+        rows = [tf.nest.pack_sequence_as(batch, [each[n : n + 1] for each in tensors]) for n in range(*sizes)]
+        try:
+            failing = [row for row in rows if _error_of(work, row[1])]
+        except (TypeError, ValueError):  # the function was traced for one size of batch
+            return []
+        if not failing or len(failing) == len(rows) > 1:
+            return []
+        found += failing
+    return found[:MOST_LISTED_FAILURES]
 
 
 def _is_forgiven(op: Op, end: Op) -> bool:
@@ -167,4 +198,5 @@ def _text(element: Any) -> str:
         return str(values[0])
     texts = [readable(value) for value in values if isinstance(value, bytes) and len(value) <= LONGEST_NAME]
     texts = [text for text in texts if not text.startswith("·")]
-    return " with ".join([text for text in texts if re.search(r"\.\w{2,8}$", text)] or texts[:1])
+    paths = [text for text in texts if re.search(r"\.\w{2,8}$", text)]
+    return " with ".join(paths or [f'"{text}"' if " " in text else text for text in texts[:1]])
