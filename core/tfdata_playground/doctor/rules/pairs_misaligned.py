@@ -9,7 +9,7 @@ import numpy as np
 from tfdata_playground.changes import Change, Remove, Set
 from tfdata_playground.doctor import exhibits, masks
 from tfdata_playground.doctor.augmentation import random_maps
-from tfdata_playground.doctor.places import on_path, shuffle_after, shuffles
+from tfdata_playground.doctor.places import decodes_pictures, on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import digest
@@ -29,7 +29,8 @@ class PairsMisaligned(Rule):
     shuffled and filtered alike. An image and its mask must get one random draw; the same seed gives that only
     while calls run one at a time. For images and masks, a test pattern is put in place of both and compared
     at the end. Parallel calls are made to overtake each other, as they do on many cores. Two whole
-    datasets that are zipped at random, as for mixup or a GAN, are left alone.
+    datasets that are zipped at random, as for mixup or a GAN, are left alone. Two folders of equally
+    many pictures, with names that do not match, get a note.
     """
 
     id = "pairs-misaligned"
@@ -109,7 +110,17 @@ def _zipped_apart(lab: Lab, output: str, zipped: Op, first: Op, second: Op) -> I
                 lab, zipped, list(dict.fromkeys(op for side in sides for op in shuffles(side)))
             ),
             "" if causes else "Sort both lists of files, or make each mask's path from its image's.",
+            may_be_meant=not names and _unrelated_pictures(lab, first, second),
         )
+
+
+def _unrelated_pictures(lab: Lab, first: Op, second: Op) -> bool:
+    """Two folders of pictures, neither of them masks, as for a CycleGAN. Only their lengths suggest pairs."""
+    if lab.elements.tensors(first) != lab.elements.tensors(second):
+        return False
+    pictures = [lab.elements.examples(side, 1)[0][0] for side in (first, second)]
+    from_files = decodes_pictures(first) and decodes_pictures(second)
+    return from_files and all(map(masks.is_picture, pictures)) and not masks.among(pictures)
 
 
 def _shuffle_the_pairs(lab: Lab, zipped: Op, loose: list[Op]) -> list[Fix]:
