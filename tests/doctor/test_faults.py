@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import keras
@@ -157,3 +158,31 @@ def test_check_takes_a_model_and_leaves_it_as_it_was(declared):
 def test_check_refuses_what_fit_would(arguments, cause):
     with pytest.raises(PlaygroundError, match=cause):
         check(tf.data.Dataset.range(4), **arguments)
+
+
+def test_two_folders_of_unrelated_pictures_may_be_zipped_at_random(tmp_path):
+    def side(name):
+        (tmp_path / name).mkdir()
+        rng = np.random.default_rng(len(name))
+        for number in rng.choice(9_000, 20, replace=False):
+            picture = rng.integers(0, 255, (8, 8, 3), "uint8")
+            tf.io.write_file(str(tmp_path / name / f"{number}.png"), tf.io.encode_png(picture))
+        files = tf.data.Dataset.list_files(str(tmp_path / name / "*.png"))
+        return files.map(lambda path: tf.image.resize(tf.io.decode_png(tf.io.read_file(path), 3), (8, 8)))
+
+    zipped = tf.data.Dataset.zip(side("summer"), side("fog")).batch(2)
+    assert [each.severity for each in check(zipped, ignore=only("pairs-misaligned")).findings] == ["note"]
+
+
+def test_what_predict_reads_is_other_data_and_a_long_loop_says_what_was_left(here, script):
+    looping = script(
+        "import keras\n"
+        "model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1)])\n"
+        "for part in range(7):\n"
+        "    model.predict(tf.data.Dataset.from_tensor_slices(tf.ones([4, 2])).batch(2), verbose=0)\n"
+    )
+    diagnosis = here.diagnose(replace(looping, name=""), ignore=only("shuffled-evaluation"))
+    assert [each.role for each in diagnosis.intake.taken] == ["other"] * 5
+    assert diagnosis.checked == ["shuffled-evaluation"]
+    assert "Training data: none." in str(diagnosis)
+    assert "only these 5 were checked" in str(diagnosis)

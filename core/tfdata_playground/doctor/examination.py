@@ -69,12 +69,13 @@ def examine(
 
 
 def applies(rule: Rule, lab: Lab) -> bool:
+    compared = lab.training and lab.evaluation
     given: dict[Need, object] = {
         "": True,
-        "evaluation data": lab.evaluation,
+        "evaluation data": compared,
         "shards": lab.shards,
         "a model": lab.usage.model is not None,
-        "a model or evaluation data": lab.usage.model is not None or lab.evaluation,
+        "a model or evaluation data": lab.usage.model is not None or compared,
         "a call of fit or evaluate": lab.usage.feeds,
         "a call of predict": lab.usage.of("predict"),
     }

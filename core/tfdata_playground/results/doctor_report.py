@@ -70,15 +70,21 @@ def by_symptom(diagnosis: Diagnosis) -> dict[str, list[Finding]]:
 
 def intake(diagnosis: Diagnosis) -> list[str]:
     """What was taken as what from a script, and what the script was kept from doing."""
-    labels = {"training": "Training data", "evaluation": "Evaluation data", "shard": "Workers' shards"}
+    labels = {
+        "training": "Training data",
+        "evaluation": "Evaluation data",
+        "shard": "Workers' shards",
+        "other": "Other data",
+    }
+    roles = {each.role for each in diagnosis.intake.taken}
     lines = []
     for role, label in labels.items():
         if taken := [each.description for each in diagnosis.intake.taken if each.role == role]:
             lines.append(f"{label}: {'; '.join(taken)}.")
-    if len(lines) == 1 and lines[0].startswith("Training"):
-        lines.append(
-            "Evaluation data: none." if not diagnosis.intake.unseen else "Evaluation data: not looked at."
-        )
+        elif role == "training" and "other" in roles:
+            lines.append(f"{label}: none.")
+        elif role == "evaluation" and "training" in roles:
+            lines.append(f"{label}: {'not looked at' if diagnosis.intake.unseen else 'none'}.")
     return [*lines, *diagnosis.intake.notes]
 
 

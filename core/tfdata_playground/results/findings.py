@@ -93,12 +93,16 @@ class NotChecked:
     reason: str
 
 
+Role = Literal["training", "evaluation", "shard", "other"]
+"""Other data is read by the model, but not known to be held out from its training."""
+
+
 @dataclass(frozen=True)
 class Taken:
     """One of a script's Datasets, and what it was taken as."""
 
     output: str
-    role: Literal["training", "evaluation", "shard"]
+    role: Role
     description: str
 
 

@@ -118,6 +118,6 @@ def _longer_side(lab: Lab, output: str, zipped: Op) -> Iterator[Found]:
         yield Found(
             output,
             zipped,
-            f"One side has {words.count(long, 'element')} and the other {short:,}, so {long - short:,} are dropped.",
+            f"One side has {words.count(long, 'element')} and the other {short:,}, so zip drops {long - short:,}.",
             exhibits.counts("Elements", ("dropped", long - short), ("paired", short)),
         )

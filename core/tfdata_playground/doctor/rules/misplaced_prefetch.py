@@ -42,7 +42,7 @@ class MisplacedPrefetch(Rule):
     corrected = "ds = data.map(read).batch(2).prefetch(2)"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        name, end = next(iter(lab.training.items()))
+        name, end = next(iter(lab.outputs.items()))
         last = last_working(end)
         prefetches = [op for op in on_path(end, Kind.PREFETCH) if not op.utility]
         if not prefetches or last.is_a(Kind.PREFETCH) or gets_a_prefetch(end):

@@ -34,7 +34,7 @@ class NoPrefetch(Rule):
     corrected = "ds = data.batch(2).prefetch(2)"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        name, end = next(iter(lab.training.items()))
+        name, end = next(iter(lab.outputs.items()))
         if gets_a_prefetch(end) or on_path(end, Kind.PREFETCH) or not any(recurring_maps(lab)):
             return
         if not (rate := lab.rate(name)):

@@ -46,7 +46,7 @@ class ShuffledEvaluation(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         for feed in lab.usage.of("predict"):
             if "shuffle" in feed.added:
-                lab.doubt("predict reads a shuffled Dataset that was not taken as evaluation data")
+                lab.doubt("predict reads a shuffled Dataset that was not looked at")
             end = lab.outputs.get(feed.output)
             if end is None or not shuffles(end) or {"shuffle", "cache"} & {*feed.added}:
                 continue
@@ -56,12 +56,11 @@ class ShuffledEvaluation(Rule):
             if not moved.any():
                 continue  # what a loop reads afterwards still fits
             shuffle = [op for op in shuffles(end) if reshuffles(op, end)][-1]
-            evaluated = feed.output in lab.evaluation
+            evaluated = feed.output not in lab.training
             yield Found(
                 feed.output,
                 shuffle,
-                f"predict reads {feed.output}, and {moved.sum():,} of its {count:,} places held another example "
-                "when it was read again.",
+                f"{moved.sum():,} of {count:,} places in {feed.output} held another example when it was read again.",
                 exhibits.strips(
                     "The first examples, by place in the source",
                     ("for predict", exhibits.positions(first)),

@@ -1,6 +1,6 @@
 """A pipeline on the bench: its outputs, the experiments that can be run on it, and changed copies of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import psutil
@@ -22,22 +22,33 @@ from tfdata_playground.engine.lab.pixels import Pixels
 from tfdata_playground.engine.lab.rows import Rows
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.lab.survey import Survey
+from tfdata_playground.results.findings import Role
 
 Changer = Callable[[tuple[Change, ...]], Chain]
 
 
 class Lab:
     def __init__(
-        self, runs: Runs, shards: bool, change: Changer, trained_on: int = 1, usage: Usage | None = None
+        self,
+        runs: Runs,
+        shards: bool,
+        change: Changer,
+        roles: Sequence[Role] = (),
+        usage: Usage | None = None,
     ) -> None:
-        """The first `trained_on` outputs are training data."""
-        self.runs, self._change = runs, change
+        """`roles` are those of the outputs. Without them, the first is for training and the rest for evaluation."""
+        self.runs, self._change, self._roles = runs, change, roles
         self._variants: dict[tuple[Change, ...], Lab] = {}
         self.chain, self.shards = runs.chain, shards
-        ends = list(self.chain.ends.items())
-        self.outputs = dict(ends)
-        self.training = dict(ends if shards else ends[:trained_on])
-        self.evaluation = dict([] if shards else ends[trained_on:])
+        self.outputs = dict(self.chain.ends)
+        role_of = dict.fromkeys(self.outputs, "evaluation")
+        role_of.update(zip(self.outputs, roles or ["training"], strict=False))
+        self.training = {
+            name: end for name, end in self.outputs.items() if shards or role_of[name] == "training"
+        }
+        self.evaluation = {
+            name: end for name, end in self.outputs.items() if not shards and role_of[name] == "evaluation"
+        }
         self.memory_bytes = psutil.virtual_memory().total
         self.orders, self.elements = Orders(runs), Elements(runs)
         self.census = Census(runs, self.orders, self.elements)
@@ -82,7 +93,7 @@ class Lab:
         if not sharing:
             runs.measured, runs.in_any_order = {}, False
         usage = self.usage.changed(changes)
-        return Lab(runs, self.shards, lambda more: self._change(changes + more), len(self.training), usage)
+        return Lab(runs, self.shards, lambda more: self._change(changes + more), self._roles, usage)
 
     def race(self, other: "Lab", output: str, step_seconds: float = 0, later: bool = False) -> races.Race:
         """Whether `other` is faster. `later` is as in an epoch after the first."""

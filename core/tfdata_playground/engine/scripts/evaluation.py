@@ -12,14 +12,17 @@ from tfdata_playground.engine.internals import inputs_of, origin_of, set_origin
 from tfdata_playground.engine.scripts import utilities
 from tfdata_playground.engine.scripts.names import is_for_evaluation, is_for_training, name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
-from tfdata_playground.engine.scripts.run import Run, Step, place_of
+from tfdata_playground.engine.scripts.run import Run, Scoring, Step, place_of
 from tfdata_playground.engine.source.discarding import EFFECTS
 from tfdata_playground.engine.source.later import UNKNOWN, Later, Use
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.jobs.requests import FIT_VAL
 from tfdata_playground.results.failures import Site
+from tfdata_playground.results.findings import Role, Taken
 
 LONGEST_NAME = 30
+MOST_OTHERS = 5
+"""A script may predict in a loop, with a Dataset for each file."""
 WRITING = re.compile(
     r"save|tofile|dump|\w*memmap|to_(?!numpy|dict|list)|plot|hist|\w*Writer|HDF|apply|pipe|map|eval"
 )
@@ -37,11 +40,24 @@ READERS = {"evaluate": "evaluate would read", "predict": "predict would read", "
 
 @dataclass
 class Evaluation:
+    trained: list[Dataset] = field(default_factory=list)
     datasets: dict[str, Dataset] = field(default_factory=dict)
-    described: dict[str, str] = field(default_factory=dict)
-    """By output: what it is in the script."""
+    taken: list[Taken] = field(default_factory=list)
     unseen: list[str] = field(default_factory=list)
     """Why other data that the script evaluates on cannot be looked at."""
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, dataset: Dataset, taken: Taken) -> None:
+        """Unless it is made from one that is known."""
+        if any(_is_made_from(dataset, other) for other in [*self.trained, *self.datasets.values()]):
+            return
+        if taken.role == "other" and sum(each.role == "other" for each in self.taken) >= MOST_OTHERS:
+            self.notes = [f"The model reads more Datasets, and only these {MOST_OTHERS} were checked."]
+            return
+        if taken.output in self.datasets:
+            taken = replace(taken, output=f"{len(self.datasets) + 1}: {taken.output}")
+        self.datasets[taken.output] = dataset
+        self.taken.append(taken)
 
 
 def is_harmless(function: Any) -> bool:
@@ -60,17 +76,18 @@ def is_harmless(function: Any) -> bool:
     )
 
 
+def without_training(run: Run) -> Evaluation:
+    """What a script that never trains has given to `evaluate` and `predict`."""
+    found = Evaluation()
+    for each in run.scorings:
+        found.add(each.dataset, _scored(each, name_of(each.dataset, run.scopes()), "other"))
+    return found
+
+
 def find(run: Run, step: Step, later: Later) -> Evaluation:
-    found, scopes = Evaluation(), run.scopes(step)
-    trained = [*step.datasets, *(dataset_of(use.values[0]) for use in later.uses if use.how == "fit")]
-
-    def add(output: str, dataset: Dataset, description: str) -> None:
-        known = [*trained, *found.datasets.values()]
-        if not any(_is_made_from(dataset, other) for other in known if other is not None):
-            if output in found.datasets:
-                output = f"{len(found.datasets) + 1}: {output}"
-            found.datasets[output], found.described[output] = dataset, description
-
+    fitted = (dataset_of(use.values[0]) for use in later.uses if use.how == "fit")
+    found = Evaluation([*step.datasets, *(dataset for dataset in fitted if dataset is not None)])
+    scopes, others = run.scopes(step), list[tuple[Dataset, Taken]]()
     if step.validation is not None:
         place = place_of(step.site)
         if (dataset := _as_dataset(step.validation, step.site, "validation_data")) is None:
@@ -78,13 +95,17 @@ def find(run: Run, step: Step, later: Later) -> Evaluation:
                 f"validation_data at {place} is a {type(step.validation).__name__}, and not a Dataset or arrays"
             )
         else:
-            name = name_of(dataset, scopes)
+            description = ", ".join(
+                filter(None, [name_of(dataset, scopes), f"the validation_data at {place}"])
+            )
             found.datasets[FIT_VAL] = dataset
-            found.described[FIT_VAL] = ", ".join(filter(None, [name, f"the validation_data at {place}"]))
-    for dataset, site in run.evaluated:
-        name = name_of(dataset, scopes) or "data"
-        if not is_for_training(name):
-            add(f"{name} (evaluate)", dataset, f"{name}, which evaluate read at {place_of(site)}")
+            found.taken.append(Taken(FIT_VAL, "evaluation", description))
+    for each in run.scorings:
+        name = name_of(each.dataset, scopes)
+        if each.how == "evaluate" and not is_for_training(name):
+            found.add(each.dataset, _scored(each, name, "evaluation"))
+        elif each.how == "predict" and _is_apart(each.dataset, step, name):
+            others.append((each.dataset, _scored(each, name, "other")))
     for use in later.uses:
         if use.how == "fit":
             continue
@@ -93,20 +114,32 @@ def find(run: Run, step: Step, later: Later) -> Evaluation:
             dataset = _as_dataset(use.values if len(use.values) > 1 else use.values[0], use.site, "evaluate")
         name = (dataset is not None and name_of(dataset, scopes)) or words.shorten(use.text, LONGEST_NAME)
         description = f"{name}, which {READERS[use.how]} at {place_of(use.site)}"
+        taken = Taken(f"{name} ({use.how})", "evaluation", description)
         if dataset is None:
             if _seems_evaluation(use):
                 found.unseen.append(f"{description}, is not there until the training has run")
-        elif _is_held_out(use, name, dataset, step):
-            add(f"{name} ({use.how})", dataset, description)
+            continue
+        apart = _is_apart(dataset, step, name, use.text)
+        if is_for_evaluation(name) or is_for_evaluation(use.text) or (apart and use.how == "evaluate"):
+            found.add(dataset, taken)
+        elif apart and use.how == "predict":
+            others.append((dataset, replace(taken, role="other")))
+    for dataset, taken in others:  # last, so that one that is evaluated too counts as that
+        found.add(dataset, taken)
     return found
 
 
-def _is_held_out(use: Use, name: str, dataset: Dataset, step: Step) -> bool:
+def _scored(scoring: Scoring, name: str, role: Role) -> Taken:
+    name = name or "data"
+    return Taken(
+        f"{name} ({scoring.how})", role, f"{name}, which {scoring.how} read at {place_of(scoring.site)}"
+    )
+
+
+def _is_apart(dataset: Dataset, step: Step, *names: str) -> bool:
     """Scripts also score, predict and plot their training data, and the whole from which it was cut."""
-    if is_for_evaluation(name) or is_for_evaluation(use.text):
-        return True
     whole = any(_is_made_from(train, dataset) for train in step.datasets)
-    return use.how == "evaluate" and not (whole or is_for_training(name) or is_for_training(use.text))
+    return not (whole or any(map(is_for_training, names)))
 
 
 def _seems_evaluation(use: Use) -> bool:

@@ -17,9 +17,10 @@ from tfdata_playground.results.failures import Site
 
 def usage_of(run: Run, later: Later | None, outputs: Mapping[str, Dataset]) -> Usage:
     usage, step = Usage(adapted=tuple(run.adapted)), run.step
+    feeds = list(_earlier_feeds(run, outputs))
     if step is None or later is None:
-        return usage
-    feeds = list(_later_feeds(later, outputs))
+        return replace(usage, feeds=tuple(feeds))
+    feeds += _later_feeds(later, outputs)
     fitted = _feed(
         "fit", next(iter(step.datasets), None), outputs, step.site, step.given.get("steps_per_epoch")
     )
@@ -35,6 +36,14 @@ def usage_of(run: Run, later: Later | None, outputs: Mapping[str, Dataset]) -> U
     return replace(
         usage, model=step.model, unbuilt=not step.model.built, feeds=(*first, *feeds), settings=step.given
     )
+
+
+def _earlier_feeds(run: Run, outputs: Mapping[str, Dataset]) -> Iterator[Feed]:
+    """What is evaluated before a training may be for another model, such as a baseline."""
+    for each in run.scorings:
+        feed = _feed(each.how, each.dataset, outputs, each.site, each.steps)
+        if feed and (each.how == "predict" or run.step is None):
+            yield feed
 
 
 def _later_feeds(later: Later, outputs: Mapping[str, Dataset]) -> Iterator[Feed]:

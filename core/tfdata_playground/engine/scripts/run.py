@@ -49,6 +49,16 @@ class Step:
         return next(iter(user_sites(self.frames)), None)
 
 
+@dataclass(frozen=True)
+class Scoring:
+    """A call that has run a model on a Dataset, without training it."""
+
+    how: Literal["evaluate", "predict"]
+    dataset: Dataset
+    site: Site | None
+    steps: Any
+
+
 @dataclass
 class Run:
     variables: dict[str, Any]
@@ -58,8 +68,8 @@ class Run:
     step: Step | None = None
     """Where it is held."""
     passed_over: list[tuple[Step, Site | None]] = field(default_factory=list)
-    evaluated: list[tuple[Dataset, Site | None]] = field(default_factory=list)
-    """What `evaluate` was given before the training."""
+    scorings: list[Scoring] = field(default_factory=list)
+    """Those before the training, or all if there is none."""
     adapted: list[Adapted] = field(default_factory=list)
     unsaved: dict[str, Any] = field(default_factory=dict)
     """By path, what the script believes that it has saved."""

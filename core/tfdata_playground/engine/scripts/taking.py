@@ -65,7 +65,7 @@ def take(script: Script, names: Sequence[str], guess: bool, scratch: str) -> Scr
         for name in names:
             found = {output: dataset for output, dataset in data.datasets.items() if name in ("", output)}
             picked |= found or {name: _pick(run, name)}
-    notes = run.notes
+    notes = [*data.intake.notes, *run.notes]
     if run.step:
         notes = [*notes, f"The script was held at {place_of(run.step.site)}: nothing was trained or saved."]
     return ScriptData(run, picked, replace(data.intake, notes=tuple(notes)), data.model, data.later)
@@ -158,6 +158,8 @@ def variable(run: Run, name: str) -> Any:
 def _trained_on(run: Run) -> ScriptData:
     step = run.step
     if step is None and not run.passed_over:
+        if (found := evaluation.without_training(run)).datasets:
+            return ScriptData(run, found.datasets, Intake(tuple(found.taken), tuple(found.notes)))
         raise NothingToTake(
             f"the script never calls Model.fit or makes a training step, so add :name to the path. {_hint(run)}"
         )
@@ -179,10 +181,8 @@ def _trained_on(run: Run) -> ScriptData:
         taken.append(Taken(output, "training", f"{name}, which {reading}" if name else f"what {reading}"))
     later = Later(step.frames, evaluation.is_harmless)
     found = evaluation.find(run, step, later)
-    taken += [Taken(output, "evaluation", description) for output, description in found.described.items()]
-    return ScriptData(
-        run, datasets | found.datasets, Intake(tuple(taken), unseen=tuple(found.unseen)), step.model, later
-    )
+    intake = Intake((*taken, *found.taken), tuple(found.notes), tuple(found.unseen))
+    return ScriptData(run, datasets | found.datasets, intake, step.model, later)
 
 
 def _names_bound(tree: ast.Module) -> tuple[set[str], set[str]]:

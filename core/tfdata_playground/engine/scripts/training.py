@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import FrameType, SimpleNamespace
-from typing import Any
+from typing import Any, Literal
 
 import tensorflow as tf
 
@@ -15,7 +15,7 @@ from tfdata_playground.engine.internals import iterators
 from tfdata_playground.engine.scripts import hooks
 from tfdata_playground.engine.scripts.names import is_for_evaluation, name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
-from tfdata_playground.engine.scripts.run import Run, Step
+from tfdata_playground.engine.scripts.run import Run, Scoring, Step
 from tfdata_playground.engine.source.frames import user_sites
 from tfdata_playground.engine.source.origins import Dataset
 
@@ -128,9 +128,20 @@ def _likeliest(run: Run, frames: Sequence[FrameType], loops: list[list[Dataset]]
 
 @hooks.before(*hooks.in_keras("Model.evaluate"))
 def _evaluate(run: Run, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
+    return _score("evaluate", run, functools.partial(original, model), args, kwargs)
+
+
+@hooks.before(*hooks.in_keras("Model.predict"))
+def _predict(run: Run, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
+    return _score("predict", run, functools.partial(original, model), args, kwargs)
+
+
+def _score(how: Literal["evaluate", "predict"], run: Run, call: Original, args: Any, kwargs: Any) -> Any:
     if (dataset := dataset_of(next(iter(args), kwargs.get("x")))) is not None:
-        run.evaluated.append((dataset, next(iter(user_sites(run.frames())), None)))
-    return original(model, *args, **kwargs)
+        site = next(iter(user_sites(run.frames())), None)
+        steps = inspect.signature(call).bind(*args, **kwargs).arguments.get("steps")
+        run.scorings.append(Scoring(how, dataset, site, steps))
+    return call(*args, **kwargs)
 
 
 @functools.cache

@@ -22,8 +22,7 @@ def run(request: Diagnose, session: Session) -> Diagnosis:
     if FULL_PASS not in request.ignore:
         runs.pass_deadline = PASS_SHARE * request.pass_seconds
     change = functools.partial(changed, chain, request.targets, request.document, session.purpose)
-    trained_on = max(1, sum(each.role == "training" for each in intake.taken))
-    lab = Lab(runs, request.shards, change, trained_on, session.load().usage())
+    lab = Lab(runs, request.shards, change, [each.role for each in intake.taken], session.load().usage())
     diagnosis = Diagnosis()
     try:
         with session.reporting_lines():
@@ -51,5 +50,9 @@ def _intake(request: Diagnose, session: Session) -> Intake:
         leads = not taken or (
             each.role == "training" and name.endswith("(loop)") and taken[-1].role == "training"
         )
-        taken.append(replace(each, role="shard" if request.shards else "training" if leads else "evaluation"))
+        if request.shards:
+            each = replace(each, role="shard")
+        elif each.role != "other":
+            each = replace(each, role="training" if leads else "evaluation")
+        taken.append(each)
     return replace(intake, taken=tuple(taken))
