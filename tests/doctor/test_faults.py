@@ -186,3 +186,16 @@ def test_what_predict_reads_is_other_data_and_a_long_loop_says_what_was_left(her
     assert diagnosis.checked == ["shuffled-evaluation"]
     assert "Training data: none." in str(diagnosis)
     assert "only these 5 were checked" in str(diagnosis)
+
+
+def test_a_trial_prediction_on_the_training_data_is_not_remarked_on(here, tmp_path):
+    (tmp_path / "train.py").write_text(
+        PREAMBLE + "ds = tf.data.Dataset.from_tensor_slices((np.random.rand(40, 2), np.random.rand(40)))\n"
+        "ds = ds.shuffle(40).batch(4)\n"
+        "model = keras.Sequential([layers.Dense(1)])\n"
+        "model.compile('adam', 'mse')\n"
+        "model.predict(ds.take(1)), model.predict(ds, steps=1), model.fit(ds)\n"
+    )
+    diagnosis = here.diagnose(Script(tmp_path / "train.py", ""), ignore=OTHERS)
+    assert diagnosis.findings == []
+    assert {"shuffled-evaluation", "steps-mismatch"} <= set(diagnosis.checked)

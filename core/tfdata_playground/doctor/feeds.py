@@ -54,10 +54,25 @@ def one_pass_size(lab: Lab, end: Op) -> tuple[int, int] | None:
 
 def modelled(lab: Lab) -> Iterator[tuple[str, Op]]:
     """The outputs that the model is trained on or scored on, each once."""
-    feeds = lab.usage.of("fit", "validation", "evaluate")
-    for name in dict.fromkeys(feed.output for feed in feeds if not feed.added):
-        if name in lab.outputs:
+    feeds = [feed for feed in lab.usage.of("fit", "validation", "evaluate") if _reads_an_output(lab, feed)]
+    names = dict.fromkeys(feed.output for feed in feeds if feed.same_model)
+    for feed in feeds:
+        if feed.output not in names:
+            lab.doubt(f"{feed.output} is read by a model that is not known to be the one that is trained")
+    return ((name, lab.outputs[name]) for name in names)
+
+
+def only_predicted(lab: Lab) -> Iterator[tuple[str, Op]]:
+    """The outputs whose inputs the model is given, and whose labels it never sees."""
+    scored = dict(modelled(lab))
+    feeds = [feed for feed in lab.usage.of("predict") if feed.same_model and _reads_an_output(lab, feed)]
+    for name in dict.fromkeys(feed.output for feed in feeds):
+        if name not in scored and not lab.model.has_own_prediction:
             yield name, lab.outputs[name]
+
+
+def _reads_an_output(lab: Lab, feed: Feed) -> bool:
+    return feed.output in lab.outputs and not feed.added
 
 
 def is_batched(lab: Lab, end: Op) -> bool:

@@ -50,6 +50,8 @@ class ShuffledEvaluation(Rule):
             end = lab.outputs.get(feed.output)
             if end is None or not shuffles(end) or {"shuffle", "cache"} & {*feed.added}:
                 continue
+            if feed.is_peek and feed.output in lab.training:
+                continue
             first, second = lab.orders.whole.two(feed.output)
             count = min(len(first), len(second))
             moved = first.names[:count] != second.names[:count]

@@ -18,9 +18,9 @@ SHOWN, USUAL_BATCH = 4, 32
 
 
 class SpecMismatch(Rule):
-    """The model is called on the first batch of each Dataset that `fit` and `evaluate` read. Without a model, the
-    inputs and labels of the evaluation data are compared with those of the training data. In a script whose model
-    is not known, pictures of another size are a note, because some models take any size.
+    """The model is called on the first batch of each Dataset that its `fit`, `evaluate` and `predict` read.
+    Without a model, the inputs and labels of the evaluation data are compared with those of the training data. In a
+    script whose model is not known, pictures of another size are a note, because some models take any size.
     """
 
     id = "spec-mismatch"
@@ -30,7 +30,7 @@ class SpecMismatch(Rule):
     needs = "a model or evaluation data"
     concerns = (Kind.BATCH, Kind.PADDED_BATCH)
     consequence = (
-        "fit stops with an error. If only the validation data is wrong, that is after a whole epoch."
+        "Keras stops with an error. If the training data is right, that is after a whole epoch or more."
     )
     advice = (
         "Give every Dataset the same resizing and batching, and the shape that the model's input declares."
@@ -48,6 +48,9 @@ class SpecMismatch(Rule):
             return
         for name, end in feeds.modelled(lab):
             if found := _against_model(lab, name, end):
+                yield found
+        for name, end in feeds.only_predicted(lab):
+            if lab.model.trial(end).error and (found := _against_model(lab, name, end)):
                 yield found
 
 

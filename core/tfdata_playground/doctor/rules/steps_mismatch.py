@@ -40,6 +40,8 @@ class StepsMismatch(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for feed, end in feeds.fed(lab, *lab.usage.feeds):
+            if feed.is_peek and feed.output in lab.training:
+                continue
             if feed.steps is None or feed.steps < 1:
                 if not (feed.steps_known or lab.usage.borrowed or feed.labels_apart):
                     feeds.doubt_steps(lab, feed)

@@ -33,6 +33,13 @@ class Feed:
     """The call is given arrays, which Keras batches."""
     labels_apart: bool = False
     """Another loop of the script reads the same Dataset."""
+    same_model: bool = True
+    """The call is known to be of the model that is trained."""
+
+    @property
+    def is_peek(self) -> bool:
+        """A prediction for a batch or a few, as to see that the model runs."""
+        return self.how == "predict" and ("take" in self.added or self.steps == 1) and not self.labels_apart
 
     @property
     def steps_name(self) -> str:

@@ -91,6 +91,10 @@ class Model:
         return not self._inherits("train_step")
 
     @property
+    def has_own_prediction(self) -> bool:
+        return not self._inherits("predict_step")
+
+    @property
     def input_shapes(self) -> list[tuple[int | None, ...]]:
         """Empty where the model declares none."""
         return [tuple(each.shape) for each in getattr(self._usage.model, "inputs", None) or ()]

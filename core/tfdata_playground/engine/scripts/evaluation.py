@@ -104,7 +104,7 @@ def find(run: Run, step: Step, later: Later) -> Evaluation:
         name = name_of(each.dataset, scopes)
         if each.how == "evaluate" and not is_for_training(name):
             found.add(each.dataset, _scored(each, name, "evaluation"))
-        elif each.how == "predict" and _is_apart(each.dataset, step, name):
+        elif each.how == "predict" and not _is_whole(each.dataset, step):
             others.append((each.dataset, _scored(each, name, "other")))
     for use in later.uses:
         if use.how == "fit":
@@ -119,10 +119,11 @@ def find(run: Run, step: Step, later: Later) -> Evaluation:
             if _seems_evaluation(use):
                 found.unseen.append(f"{description}, is not there until the training has run")
             continue
-        apart = _is_apart(dataset, step, name, use.text)
+        # Scripts also score, predict and plot their training data, and the whole from which it was cut.
+        apart = not (_is_whole(dataset, step) or is_for_training(name) or is_for_training(use.text))
         if is_for_evaluation(name) or is_for_evaluation(use.text) or (apart and use.how == "evaluate"):
             found.add(dataset, taken)
-        elif apart and use.how == "predict":
+        elif use.how == "predict" and not _is_whole(dataset, step):
             others.append((dataset, replace(taken, role="other")))
     for dataset, taken in others:  # last, so that one that is evaluated too counts as that
         found.add(dataset, taken)
@@ -136,10 +137,8 @@ def _scored(scoring: Scoring, name: str, role: Role) -> Taken:
     )
 
 
-def _is_apart(dataset: Dataset, step: Step, *names: str) -> bool:
-    """Scripts also score, predict and plot their training data, and the whole from which it was cut."""
-    whole = any(_is_made_from(train, dataset) for train in step.datasets)
-    return not (whole or any(map(is_for_training, names)))
+def _is_whole(dataset: Dataset, step: Step) -> bool:
+    return any(_is_made_from(train, dataset) for train in step.datasets)
 
 
 def _seems_evaluation(use: Use) -> bool:

@@ -9,7 +9,7 @@ from tfdata_playground.engine.graph.usage import Feed, How, Usage
 from tfdata_playground.engine.internals import inputs_of, origin_of
 from tfdata_playground.engine.scripts.reads import dataset_of
 from tfdata_playground.engine.scripts.run import Run
-from tfdata_playground.engine.source.later import UNKNOWN, Later, Use
+from tfdata_playground.engine.source.later import TRAINED, UNKNOWN, Later, Use
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.jobs.requests import FIT_VAL
 from tfdata_playground.results.failures import Site
@@ -20,7 +20,7 @@ def usage_of(run: Run, later: Later | None, outputs: Mapping[str, Dataset]) -> U
     feeds = list(_earlier_feeds(run, outputs))
     if step is None or later is None:
         return replace(usage, feeds=tuple(feeds))
-    feeds += _later_feeds(later, outputs)
+    feeds += _later_feeds(later, outputs, step.model)
     fitted = _feed(
         "fit", next(iter(step.datasets), None), outputs, step.site, step.given.get("steps_per_epoch")
     )
@@ -43,10 +43,10 @@ def _earlier_feeds(run: Run, outputs: Mapping[str, Dataset]) -> Iterator[Feed]:
     for each in run.scorings:
         feed = _feed(each.how, each.dataset, outputs, each.site, each.steps)
         if feed and (each.how == "predict" or run.step is None):
-            yield feed
+            yield replace(feed, same_model=False)
 
 
-def _later_feeds(later: Later, outputs: Mapping[str, Dataset]) -> Iterator[Feed]:
+def _later_feeds(later: Later, outputs: Mapping[str, Dataset], model: Any) -> Iterator[Feed]:
     loops = [(use, _loop_feed(use, outputs)) for use in later.uses if use.how == "loop"]
     for use in later.uses:
         if use.how == "loop" and use.part == "predictions":
@@ -54,11 +54,18 @@ def _later_feeds(later: Later, outputs: Mapping[str, Dataset]) -> Iterator[Feed]
             if feed and any(
                 other.part == "labels" and own and own.output == feed.output for other, own in loops
             ):
-                yield replace(feed, labels_apart=True)
+                yield replace(feed, labels_apart=True, same_model=False)
         elif use.call and (feed := _feed(use.call, use.values[0], outputs, use.site, use.steps)):
             looped = any(own and own.output == feed.output and other.part == "labels" for other, own in loops)
+            same = use.model is model or use.model is TRAINED
             epochs = use.epochs if isinstance(use.epochs, int) else 1
-            yield replace(feed, added=(*feed.added, *use.added), labels_apart=looped, epochs=epochs)
+            yield replace(
+                feed,
+                added=(*feed.added, *use.added),
+                labels_apart=looped,
+                epochs=epochs,
+                same_model=same,
+            )
 
 
 def _loop_feed(use: Use, outputs: Mapping[str, Dataset]) -> Feed | None:

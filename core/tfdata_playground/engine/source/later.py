@@ -16,6 +16,8 @@ from tfdata_playground.results.failures import Site
 
 UNKNOWN: Any = object()
 """The value of an expression that only running the rest of the script would give."""
+TRAINED: Any = object()
+"""As `UNKNOWN`, for what the held call returns and what `load_model` gives. A model there is the trained one."""
 DEEPEST_CALL = 4
 EVALUATING = ("evaluate", "evaluate_generator")
 PREDICTING = ("predict", "predict_generator")
@@ -38,6 +40,8 @@ class Use:
     """The data, and the labels if they are given apart."""
     call: Call | None = None
     """The call of Keras, if it is one."""
+    model: Any = UNKNOWN
+    """That whose method it is."""
     steps: Any = None
     epochs: Any = 1
     added: tuple[str, ...] = ()
@@ -54,7 +58,7 @@ class Scope:
         self.assigned: dict[str, Callable[[], Any]] = {}
 
     def get(self, name: str) -> Any:
-        return self.assigned[name]() if name in self.assigned else self._variables.get(name, UNKNOWN)
+        return _plain(self.assigned[name]()) if name in self.assigned else self._variables.get(name, UNKNOWN)
 
     def lazy(self, expression: ast.expr) -> Callable[[], Any]:
         names = {node.id for node in ast.walk(expression) if isinstance(node, ast.Name)}
@@ -63,7 +67,11 @@ class Scope:
         @functools.cache
         def value() -> Any:
             variables = self._variables | {name: each() for name, each in needed.items()}
-            known = {name: each for name, each in variables.items() if each is not UNKNOWN}
+            if isinstance(expression, ast.Name) and variables.get(expression.id) is TRAINED:
+                return TRAINED
+            if isinstance(expression, ast.Call) and called_name(expression) == "load_model":
+                return TRAINED
+            known = {name: each for name, each in variables.items() if _plain(each) is not UNKNOWN}
             try:
                 return harmless.evaluate(expression, self.file, known, self.permit)
             except (Exception, harmless.Refused):
@@ -106,7 +114,7 @@ class Later:
                 if not any(_calls(call.func)) and hasattr(scope.lazy(call.func)(), "python_function"):
                     self._follow(call, scope, 0)
             for target in getattr(statement, "targets", ()):
-                scope.assign(target)
+                scope.assign(target, lambda: TRAINED)
         for block in blocks:
             if not isinstance(statement, ast.If) or block[0].lineno <= line:
                 self._resume(block, line, scope)
@@ -145,25 +153,27 @@ class Later:
             for loop in getattr(node, "generators", ()):
                 self._read("loop", loop.iter, scope, part=_part(loop, node))
         for call in _calls(expression):
-            name, method = called_name(call), isinstance(call.func, ast.Attribute)
-            data = argument_node(call, "x", 0)
+            name, data = called_name(call), argument_node(call, "x", 0)
             if self._follow(call, scope, depth) or data is None:
                 continue
-            given = functools.partial(_argument, call, scope)
-            end = (call.end_lineno or 0, call.end_col_offset or 0)
-            if method and name in EVALUATING:
-                arrays = [data, *filter(None, [argument_node(call, "y", 1)])]
-                self._note("evaluate", arrays, scope, end, call="evaluate", steps=given("steps"))
-            elif method and name in PREDICTING:
-                self._read("predict", data, scope, end, call="predict", steps=given("steps"))
-            elif method and name == "fit":
-                steps = given("steps_per_epoch")
-                self._note("fit", [data], scope, end, call="fit", steps=steps, epochs=given("epochs"))
-                if validation := argument_node(call, "validation_data"):
-                    steps = given("validation_steps")
-                    self._note("evaluate", [validation], scope, end, call="validation", steps=steps)
+            if isinstance(call.func, ast.Attribute) and name in (*EVALUATING, *PREDICTING, "fit"):
+                self._visit_keras_call(call, data, scope, scope.lazy(call.func.value)())
             elif name == "next":
                 self._read("loop", data, scope)
+
+    def _visit_keras_call(self, call: ast.Call, data: ast.expr, scope: Scope, model: Any) -> None:
+        name, given = called_name(call), functools.partial(_argument, call, scope)
+        end = (call.end_lineno or 0, call.end_col_offset or 0)
+        note = functools.partial(self._note, scope=scope, end=end, model=model)
+        if name in EVALUATING:
+            arrays = [data, *filter(None, [argument_node(call, "y", 1)])]
+            note("evaluate", arrays, call="evaluate", steps=given("steps"))
+        elif name in PREDICTING:
+            self._read("predict", data, scope, end, call="predict", model=model, steps=given("steps"))
+        else:
+            note("fit", [data], call="fit", steps=given("steps_per_epoch"), epochs=given("epochs"))
+            if validation := argument_node(call, "validation_data"):
+                note("evaluate", [validation], call="validation", steps=given("validation_steps"))
 
     def _read(self, how: How, data: ast.expr, scope: Scope, end: End = (0, 0), **details: Any) -> None:
         """Looks through `enumerate`, `tqdm` and the like."""
@@ -181,7 +191,7 @@ class Later:
 
     def _note(self, how: How, expressions: list[ast.expr], scope: Scope, end: End, **details: Any) -> None:
         data = expressions[0]
-        values = tuple(scope.lazy(expression)() for expression in expressions)
+        values = tuple(_plain(scope.lazy(expression)()) for expression in expressions)
         self.uses.append(Use(how, ast.unparse(data), Site(scope.file, data.lineno, end), values, **details))
 
     def _follow(self, call: ast.Call, scope: Scope, depth: int) -> bool:
@@ -272,10 +282,15 @@ def _calls(node: ast.AST) -> Iterator[ast.Call]:
     return (inner for inner in ast.walk(node) if isinstance(inner, ast.Call))
 
 
+def _plain(value: Any) -> Any:
+    return UNKNOWN if value is TRAINED else value
+
+
 def _same(value: Any) -> Any:
     return value
 
 
 def _item(value: Callable[[], Any], place: int) -> Any:
-    whole = value()
+    if (whole := value()) is TRAINED:
+        return TRAINED
     return whole[place] if isinstance(whole, tuple | list) and place < len(whole) else UNKNOWN
