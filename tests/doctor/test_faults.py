@@ -28,12 +28,13 @@ def test_a_script_gets_its_verdict(here, tmp_path, script):
     header, body = script.split("\n", 1)
     verdict, _, text = header.partition(": ")[0].partition(" ")
     (tmp_path / "train.py").write_text(PREAMBLE + body)
-    job = here.job(Diagnose, Script(tmp_path / "train.py", ""), ignore=OTHERS)
+    ignore = frozenset() if verdict == "sound" else OTHERS
+    job = here.job(Diagnose, Script(tmp_path / "train.py", ""), ignore=ignore)
     if verdict == "fails":
         assert text in job.failure.message
         return
     assert job.failure is None
-    assert loud(job.result) == set(verdict.split("+")) - {"clean"}
+    assert loud(job.result) == set(verdict.split("+")) - {"clean", "sound"}
     assert not [item for item in job.result.not_checked if "experiment failed" in item.reason]
 
 

@@ -58,17 +58,27 @@ def modelled(lab: Lab) -> Iterator[tuple[str, Op]]:
     names = dict.fromkeys(feed.output for feed in feeds if feed.same_model)
     for feed in feeds:
         if feed.output not in names:
-            lab.doubt(f"{feed.output} is read by a model that is not known to be the one that is trained")
+            lab.doubt(f"{feed.output} is scored by another model, or with another loss")
     return ((name, lab.outputs[name]) for name in names)
 
 
-def only_predicted(lab: Lab) -> Iterator[tuple[str, Op]]:
+def predicted(lab: Lab) -> Iterator[tuple[str, Op]]:
     """The outputs whose inputs the model is given, and whose labels it never sees."""
     scored = dict(modelled(lab))
     feeds = [feed for feed in lab.usage.of("predict") if feed.same_model and _reads_an_output(lab, feed)]
     for name in dict.fromkeys(feed.output for feed in feeds):
         if name not in scored and not lab.model.has_own_prediction:
             yield name, lab.outputs[name]
+
+
+def is_only_predicted(lab: Lab, name: str) -> bool:
+    """Then its labels may be ids or placeholders, and its random maps are test-time augmentation."""
+    return {feed.how for feed in lab.usage.feeds if feed.output == name} == {"predict"}
+
+
+def is_for_another_model(lab: Lab, name: str) -> bool:
+    same = {feed.same_model for feed in lab.usage.feeds if feed.output == name}
+    return lab.usage.model is not None and same == {False}
 
 
 def _reads_an_output(lab: Lab, feed: Feed) -> bool:

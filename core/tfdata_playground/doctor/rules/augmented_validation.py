@@ -6,6 +6,7 @@ import numpy as np
 
 from tfdata_playground.changes import Move, Remove, insert
 from tfdata_playground.doctor.augmentation import doubt_generators, random_maps, repeats
+from tfdata_playground.doctor.feeds import is_only_predicted
 from tfdata_playground.doctor.places import after, own_start
 from tfdata_playground.doctor.roles import RANDOM, VALUES, Pair, Role
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
@@ -63,7 +64,14 @@ class AugmentedValidation(Rule):
                         f"A seed gives {name} the same draws in every pass, but they are draws: {sum(varied)} of "
                         f"{len(varied)} examples changed from one call to the next."
                     )
-                yield Found(name, op, evidence, found.exhibit, list(_fixes(lab, op)))
+                yield Found(
+                    name,
+                    op,
+                    evidence,
+                    found.exhibit,
+                    list(_fixes(lab, op)),
+                    may_be_meant=is_only_predicted(lab, name),
+                )
 
 
 def _fixes(lab: Lab, op: Op) -> Iterator[Fix]:

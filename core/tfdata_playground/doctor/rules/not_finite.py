@@ -7,7 +7,7 @@ import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.changes import insert
-from tfdata_playground.doctor import elements, exhibits
+from tfdata_playground.doctor import elements, exhibits, feeds
 from tfdata_playground.doctor.places import after, on_path
 from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
@@ -66,7 +66,7 @@ class NotFinite(Rule):
                 advice="Look for a division by zero, or a logarithm or root of a value that is not positive."
                 * made,
                 may_be_meant=all(leaf.part == elements.LABELS for leaf in bad)
-                and not _is_scored_plainly(lab, end),
+                and not _is_scored_plainly(lab, name, end),
             )
 
 
@@ -89,11 +89,12 @@ def _is_replaced(lab: Lab, end: Op, item: "Item") -> bool:
     return not given and trial.gives_finite
 
 
-def _is_scored_plainly(lab: Lab, end: Op) -> bool:
+def _is_scored_plainly(lab: Lab, name: str, end: Op) -> bool:
     """Whether one of Keras's losses reads the labels. A built chain has no loss that could mask them."""
     if lab.usage.model is None:
         return bool(end.site and end.site.file == GENERATED_FILE)
-    return not lab.model.has_own_step and bool(lab.model.heads(end))
+    scored = name in dict(feeds.modelled(lab))
+    return scored and not lab.model.has_own_step and bool(lab.model.heads(end))
 
 
 def _origin(lab: Lab, end: Op) -> tuple[Op, int | None]:

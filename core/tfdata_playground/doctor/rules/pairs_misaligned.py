@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground.changes import Change, Remove, Set
-from tfdata_playground.doctor import exhibits, masks
+from tfdata_playground.doctor import elements, exhibits, masks
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import decodes_pictures, on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.roles import VALUES
@@ -198,7 +198,9 @@ def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
     with_masks = masks.among([array for _, array in lab.pixels.entering(end)])
     if lab.pixels.count(end) < 2:  # two views of one picture may differ, but not a mask that is made from it
         with_masks = all(masks.among([example[image], example[mask]]) for example in examples)
-        if not with_masks:
+        labels = [leaf.place for leaf in elements.leaves(lab, end, elements.LABELS)]
+        inpainting = mask not in labels and any(masks.is_picture(examples[0][place]) for place in labels)
+        if inpainting or not with_masks:
             return
     if not with_masks and not any(masks.agreement(e[image], e[mask]) > 0.7 for e in examples):
         return

@@ -11,6 +11,7 @@ from tfdata_playground import words
 from tfdata_playground.analysis.identity import COINCIDENCE, Examples, at_least
 from tfdata_playground.changes import Set, insert
 from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.feeds import is_only_predicted
 from tfdata_playground.doctor.places import (
     after,
     buffer_for,
@@ -108,7 +109,13 @@ class SkewedSplit(Rule):
                 f"but {', '.join(f'{tested[c]:,}' for c in shown)} in {val}.",
                 Bars("Each class's share of its side", tuple(rows), tuple(range(1, len(rows), 2))),
                 _fixes(lab, shared) or _shuffled_by_utilities(train_end, val_end),
+                may_be_meant=is_only_predicted(lab, val) or _is_a_slice(lab, val_end, shared),
             )
+
+
+def _is_a_slice(lab: Lab, end: Op, shared: list[Op]) -> bool:
+    """A filter of its own picks it, and there is other evaluation data: a score for one class or group."""
+    return len(lab.evaluation) > 1 and any(op not in shared for op in above(end, Kind.FILTER))
 
 
 def _missing(common: Counter[int], other: Counter[int], rarer: float) -> set[int]:

@@ -49,7 +49,7 @@ class SpecMismatch(Rule):
         for name, end in feeds.modelled(lab):
             if found := _against_model(lab, name, end):
                 yield found
-        for name, end in feeds.only_predicted(lab):
+        for name, end in feeds.predicted(lab):
             if lab.model.trial(end).error and (found := _against_model(lab, name, end)):
                 yield found
 

@@ -33,8 +33,8 @@ class Feed:
     """The call is given arrays, which Keras batches."""
     labels_apart: bool = False
     """Another loop of the script reads the same Dataset."""
-    same_model: bool = True
-    """The call is known to be of the model that is trained."""
+    same_model: bool | None = True
+    """Whether the call is of the model that is trained, with its loss. `None` for a loop, or before the training."""
 
     @property
     def is_peek(self) -> bool:

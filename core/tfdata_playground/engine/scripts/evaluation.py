@@ -52,7 +52,7 @@ class Evaluation:
         if any(_is_made_from(dataset, other) for other in [*self.trained, *self.datasets.values()]):
             return
         if taken.role == "other" and sum(each.role == "other" for each in self.taken) >= MOST_OTHERS:
-            self.notes = [f"The model reads more Datasets, and only these {MOST_OTHERS} were checked."]
+            self.notes.append(f"Of the other data, only these {MOST_OTHERS} were checked.")
             return
         if taken.output in self.datasets:
             taken = replace(taken, output=f"{len(self.datasets) + 1}: {taken.output}")
@@ -106,10 +106,16 @@ def find(run: Run, step: Step, later: Later) -> Evaluation:
             found.add(each.dataset, _scored(each, name, "evaluation"))
         elif each.how == "predict" and not _is_whole(each.dataset, step):
             others.append((each.dataset, _scored(each, name, "other")))
+    other_training = False
     for use in later.uses:
-        if use.how == "fit":
-            continue
         dataset = dataset_of(use.values[0])
+        if use.how == "fit":
+            other_training = dataset is not None and not _is_related(dataset, step)
+            if other_training:
+                found.notes.append(
+                    f"The later training at {place_of(use.site)} has other data, which was not checked."
+                )
+            continue
         if dataset is None and use.how == "evaluate":
             dataset = _as_dataset(use.values if len(use.values) > 1 else use.values[0], use.site, "evaluate")
         name = (dataset is not None and name_of(dataset, scopes)) or words.shorten(use.text, LONGEST_NAME)
@@ -121,9 +127,11 @@ def find(run: Run, step: Step, later: Later) -> Evaluation:
             continue
         # Scripts also score, predict and plot their training data, and the whole from which it was cut.
         apart = not (_is_whole(dataset, step) or is_for_training(name) or is_for_training(use.text))
-        if is_for_evaluation(name) or is_for_evaluation(use.text) or (apart and use.how == "evaluate"):
+        held_out = is_for_evaluation(name) or is_for_evaluation(use.text) or (apart and use.how == "evaluate")
+        of_another = other_training and use.call and step.model is not None and use.model is not step.model
+        if held_out and not of_another:
             found.add(dataset, taken)
-        elif use.how == "predict" and not _is_whole(dataset, step):
+        elif (held_out or use.how == "predict") and not _is_whole(dataset, step):
             others.append((dataset, replace(taken, role="other")))
     for dataset, taken in others:  # last, so that one that is evaluated too counts as that
         found.add(dataset, taken)
@@ -139,6 +147,11 @@ def _scored(scoring: Scoring, name: str, role: Role) -> Taken:
 
 def _is_whole(dataset: Dataset, step: Step) -> bool:
     return any(_is_made_from(train, dataset) for train in step.datasets)
+
+
+def _is_related(dataset: Dataset, step: Step) -> bool:
+    """Whether it is the training data, or shares its stages."""
+    return _is_whole(dataset, step) or any(_is_related(source, step) for source in inputs_of(dataset))
 
 
 def _seems_evaluation(use: Use) -> bool:

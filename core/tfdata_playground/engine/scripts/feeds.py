@@ -43,7 +43,7 @@ def _earlier_feeds(run: Run, outputs: Mapping[str, Dataset]) -> Iterator[Feed]:
     for each in run.scorings:
         feed = _feed(each.how, each.dataset, outputs, each.site, each.steps)
         if feed and (each.how == "predict" or run.step is None):
-            yield replace(feed, same_model=False)
+            yield replace(feed, same_model=None)
 
 
 def _later_feeds(later: Later, outputs: Mapping[str, Dataset], model: Any) -> Iterator[Feed]:
@@ -54,10 +54,10 @@ def _later_feeds(later: Later, outputs: Mapping[str, Dataset], model: Any) -> It
             if feed and any(
                 other.part == "labels" and own and own.output == feed.output for other, own in loops
             ):
-                yield replace(feed, labels_apart=True, same_model=False)
+                yield replace(feed, labels_apart=True, same_model=None)
         elif use.call and (feed := _feed(use.call, use.values[0], outputs, use.site, use.steps)):
             looped = any(own and own.output == feed.output and other.part == "labels" for other, own in loops)
-            same = use.model is model or use.model is TRAINED
+            same = (use.model is model or use.model is TRAINED) and not use.other_loss
             epochs = use.epochs if isinstance(use.epochs, int) else 1
             yield replace(
                 feed,

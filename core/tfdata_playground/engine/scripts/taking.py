@@ -65,7 +65,7 @@ def take(script: Script, names: Sequence[str], guess: bool, scratch: str) -> Scr
         for name in names:
             found = {output: dataset for output, dataset in data.datasets.items() if name in ("", output)}
             picked |= found or {name: _pick(run, name)}
-    notes = [*data.intake.notes, *run.notes]
+    notes = [*dict.fromkeys(data.intake.notes), *run.notes]
     if run.step:
         notes = [*notes, f"The script was held at {place_of(run.step.site)}: nothing was trained or saved."]
     return ScriptData(run, picked, replace(data.intake, notes=tuple(notes)), data.model, data.later)

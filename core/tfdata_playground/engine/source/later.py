@@ -42,6 +42,8 @@ class Use:
     """The call of Keras, if it is one."""
     model: Any = UNKNOWN
     """That whose method it is."""
+    other_loss: bool = False
+    """It has been compiled since, with a loss that the script had not used."""
     steps: Any = None
     epochs: Any = 1
     added: tuple[str, ...] = ()
@@ -91,6 +93,7 @@ class Later:
         """`frames` are the held ones, the innermost first."""
         self.uses: list[Use] = []
         self.scopes: list[Scope] = []
+        self._recompiled: list[Any] = []
         for frame in frames:
             code = frame.f_code
             source = source_of(code.co_filename) if is_users(code.co_filename) else None
@@ -154,6 +157,8 @@ class Later:
                 self._read("loop", loop.iter, scope, part=_part(loop, node))
         for call in _calls(expression):
             name, data = called_name(call), argument_node(call, "x", 0)
+            if isinstance(call.func, ast.Attribute) and name == "compile" and _has_new_loss(call, scope.file):
+                self._recompiled.append(scope.lazy(call.func.value)())
             if self._follow(call, scope, depth) or data is None:
                 continue
             if isinstance(call.func, ast.Attribute) and name in (*EVALUATING, *PREDICTING, "fit"):
@@ -164,7 +169,8 @@ class Later:
     def _visit_keras_call(self, call: ast.Call, data: ast.expr, scope: Scope, model: Any) -> None:
         name, given = called_name(call), functools.partial(_argument, call, scope)
         end = (call.end_lineno or 0, call.end_col_offset or 0)
-        note = functools.partial(self._note, scope=scope, end=end, model=model)
+        other_loss = any(model is each for each in self._recompiled)
+        note = functools.partial(self._note, scope=scope, end=end, model=model, other_loss=other_loss)
         if name in EVALUATING:
             arrays = [data, *filter(None, [argument_node(call, "y", 1)])]
             note("evaluate", arrays, call="evaluate", steps=given("steps"))
@@ -220,6 +226,19 @@ def _argument(call: ast.Call, scope: Scope, name: str) -> Any:
     if given := argument_node(call, name):
         return scope.lazy(given)()
     return UNKNOWN if any(keyword.arg is None for keyword in call.keywords) else None
+
+
+def _has_new_loss(call: ast.Call, file: str) -> bool:
+    """By its text, against every `compile` above it in the file."""
+    source = source_of(file)
+    calls = [each for each in _calls(source.tree) if called_name(each) == "compile"] if source else []
+    earlier = {_loss_text(each) for each in calls if each.lineno < call.lineno}
+    return bool(earlier) and _loss_text(call) not in earlier
+
+
+def _loss_text(call: ast.Call) -> str:
+    loss = argument_node(call, "loss", 1)
+    return ast.unparse(loss) if loss else ""
 
 
 def _part(loop: ast.For | ast.comprehension, whole: ast.AST) -> str:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping
 
+from tfdata_playground.doctor.feeds import is_for_another_model
 from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import Found, Lab
 from tfdata_playground.doctor.rules.value_range import pixels
@@ -32,4 +33,6 @@ def scaled_differently(lab: Lab, gains: Mapping[str, float]) -> Iterator[Found]:
             f"but {pixels.range_text(val_pictures)} in {val}."
         )
         bars = pixels.range_bars([(train, train_pictures), (val, val_pictures)])
-        yield Found(val, maps[-1] if maps else end, evidence, bars)
+        yield Found(
+            val, maps[-1] if maps else end, evidence, bars, may_be_meant=is_for_another_model(lab, val)
+        )
