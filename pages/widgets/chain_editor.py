@@ -29,12 +29,21 @@ KEY = "chain_editor"
 
 
 def apply_events(visitor: Visitor) -> None:
-    """The browser resends each event until it is acknowledged, so quick edits are never lost."""
-    handled: dict[str, int] = st.session_state.setdefault("handled_events", {})
-    for event in (st.session_state.get(KEY) or {}).get("events") or []:
-        if event["number"] > handled.get(event["sender"], 0):
-            handled[event["sender"]] = event["number"]
-            _apply(visitor, event)
+    """The browser resends each event until it is acknowledged, so quick edits are never lost.
+
+    A run that Streamlit stops within an event leaves it to the next. One that fails is not tried again.
+    """
+    events = (st.session_state.get(KEY) or {}).get("events") or []
+    with visitor.applying_events:
+        for event in events:
+            if event["number"] <= visitor.handled_events.get(event["sender"], 0):
+                continue
+            try:
+                _apply(visitor, event)
+            except Exception:
+                visitor.handled_events[event["sender"]] = event["number"]
+                raise
+            visitor.handled_events[event["sender"]] = event["number"]
 
 
 def _apply(visitor: Visitor, event: dict[str, Any]) -> None:
@@ -123,7 +132,7 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
         "outputs": list(subject.outputs),
         "output": subject.output,
         # Once the browser has sent an event, it is known to have these.
-        "stages": None if st.session_state["handled_events"] else cards.catalogue(),
+        "stages": None if visitor.handled_events else cards.catalogue(),
         "fitted": len(screen.answers) if screen.view.presenter and screen.lesson else 0,
         "presets": list(PRESETS),
         "differing": sorted(screen.differing(answer.side) | welcome.changed_stages(visitor)),
@@ -135,7 +144,7 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
         "optimize": visitor.workspace.pipeline.optimize,
         "canUndo": bool(visitor.past),
         "canRedo": bool(visitor.future),
-        "handled": st.session_state["handled_events"],
+        "handled": visitor.handled_events,
         "added": st.session_state.get("added"),
     }
     chain_component()(key=KEY, data=data, on_events_change=lambda: None)

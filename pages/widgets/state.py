@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import secrets
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -145,6 +146,10 @@ class Visitor:
     export: Export | None = None
     typed: Typed | None = None
     """The code that was last given to be read."""
+    handled_events: dict[str, int] = field(default_factory=dict)
+    """The number of the last one from each of the browser's editors."""
+    applying_events: threading.Lock = field(default_factory=threading.Lock)
+    """Streamlit starts a run while the one that it replaces is still going."""
 
     @cached_property
     def lanes(self) -> Lanes:
