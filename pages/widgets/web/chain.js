@@ -31,7 +31,9 @@ class Editor {
   }
 
   lessonKeys(event) {
-    const choice = this.data?.inLesson && lessonChoice(event);
+    // The panel arrives before the editor's own data does, and is gone for a moment between two pages.
+    const inLesson = this.data?.inLesson || document.querySelector(".st-key-lesson");
+    const choice = inLesson && lessonChoice(event);
     if (!choice) return;
     event.preventDefault();
     event.stopPropagation();
