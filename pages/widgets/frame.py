@@ -16,6 +16,7 @@ from pages.widgets import (
     header,
     hosting,
     open_scripts,
+    polling,
     report,
     script_bar,
     text,
@@ -56,9 +57,10 @@ def run(pages: Mapping[str, Page]) -> None:
         for title, ask in pages.items()
     }
     page = st.navigation(list(entries.values()), position="top")
-    if who.page and who.page != page.title:
-        st.switch_page(entries[who.page])
-    who.page = None
+    if who.page == page.title:
+        who.page = None
+    elif wanted := who.page:
+        polling.switch_page(entries[wanted])
     components.style(asset("page.css") + presenter.style(who.workspace.view))
     page.run()
 
@@ -145,14 +147,14 @@ def _is_here(path: str) -> bool:
     return True
 
 
-@st.fragment(run_every=SETTLE_SECONDS / 2)
+@polling.every(SETTLE_SECONDS / 2)
 def _await_doctor(who: Visitor, request: Diagnose, since: float) -> None:
     """Once edits have settled, have the chain examined, and draw the findings on its cards."""
     if time.monotonic() - since > SETTLE_SECONDS and who.start_doctor(request).done:
         st.rerun()
 
 
-@st.fragment(run_every=POLL_SECONDS)
+@polling.every(POLL_SECONDS)
 def _poll(job: Job[Any], with_progress: bool, partial_result: object, stages: int, since: float) -> None:
     """Draw the page again when there is more to show."""
     waited = time.monotonic() - since

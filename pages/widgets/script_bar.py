@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import polling, text
 from pages.widgets.asking.answers import Answer
 from pages.widgets.screen import Screen
 from pages.widgets.state import Visitor
@@ -68,7 +68,7 @@ def _unsaved(screen: Screen, script: Script, answer: Answer[Any]) -> None:
         st.button("Discard", on_click=screen.visitor.discard_script_changes)
 
 
-@st.fragment(run_every=WATCH_SECONDS)
+@polling.every(WATCH_SECONDS)
 def _await_saving(who: Visitor) -> None:
     if _saved_since(who):
         st.rerun()

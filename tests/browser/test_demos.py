@@ -201,7 +201,7 @@ def test_a_key_counts_as_soon_as_the_panel_shows(app, page):
     page.get_by_role("button", name="Start the 30-minute tour").click()
     expect(page.locator(".lesson")).to_contain_text("1 of 30")
     page.evaluate("""() => {
-        window.chainEditor.data.inLesson = false;  // as it is until the sidebar is drawn
+        window.chainEditor.inLesson = false;  // as it is until the sidebar is drawn
         document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));
     }""")
     expect(page.locator(".lesson h2 small")).to_have_text("2 of 30")

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.widgets import polling
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from tfdata_playground import server
@@ -29,7 +30,7 @@ def offer(screen: Screen, lesson: Lesson, own: bool = False) -> None:
         st.button("Compute it ahead", help=about, disabled=device is None, on_click=start)
 
 
-@st.fragment(run_every=1)
+@polling.every(1)
 def _progress(rehearsal: Rehearsal) -> None:
     st.progress(rehearsal.progress, "Computing…", width=180)
     if rehearsal.progress == 1:

@@ -32,8 +32,8 @@ class Editor {
 
   lessonKeys(event) {
     // The panel arrives before the editor's own data does, and is gone for a moment between two pages.
-    const inLesson = this.data?.inLesson || document.querySelector(".st-key-lesson");
-    const choice = inLesson && lessonChoice(event);
+    this.inLesson ||= Boolean(document.querySelector(".st-key-lesson"));
+    const choice = this.inLesson && lessonChoice(event);
     if (!choice) return;
     event.preventDefault();
     event.stopPropagation();
@@ -107,6 +107,7 @@ class Editor {
     }
     if (String(data.scene) !== String(this.data?.scene)) this.open = this.adding = null;
     this.data = { ...data, stages: data.stages ?? this.data.stages, cards: data.cards ?? this.data?.cards ?? [] };
+    this.inLesson = data.inLesson;
     this.draw();
     this.releaseClick();
     this.memory.update(data.memory);
