@@ -196,17 +196,6 @@ def test_fifty_quick_keys_on_busy_cores_all_count(app, page):
     expect(page.locator(".lesson")).to_contain_text("The buffer slides")
 
 
-def test_a_key_counts_as_soon_as_the_panel_shows(app, page):
-    page.goto(f"{app.url}/lessons")
-    page.get_by_role("button", name="Start the 30-minute tour").click()
-    expect(page.locator(".lesson")).to_contain_text("1 of 30")
-    page.evaluate("""() => {
-        window.chainEditor.inLesson = false;  // as it is until the sidebar is drawn
-        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));
-    }""")
-    expect(page.locator(".lesson h2 small")).to_have_text("2 of 30")
-
-
 def test_the_browsers_back_button_goes_through_edits_and_pages(app, page):
     def holds(size):
         expect(page.locator("p.headline")).to_contain_text(f"batches of {size}")

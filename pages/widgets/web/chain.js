@@ -376,4 +376,5 @@ function setChildren(parent, children) {
 export default function ({ parentElement, data, setStateValue }) {
   window.chainEditor ??= new Editor(); // one for all pages: each page mounts the component anew
   window.chainEditor.update(parentElement, data, setStateValue);
+  for (const choice of window.earlyChoices?.splice(0) ?? []) window.chainEditor.send({ do: "lesson", choice });
 }

@@ -1,3 +1,17 @@
+// On a first load, a lesson's panel arrives before the editor, which then sends what was chosen meanwhile.
+function chooseInLesson(choice) {
+  if (window.chainEditor) window.chainEditor.send({ do: "lesson", choice });
+  else window.earlyChoices.push(choice);
+}
+
+if (!window.earlyChoices) {
+  window.earlyChoices = [];
+  document.addEventListener("keydown", (event) => {
+    const choice = !window.chainEditor && document.querySelector(".st-key-lesson") && lessonChoice(event);
+    if (choice) chooseInLesson(choice);
+  });
+}
+
 // Shows HTML made by `figures`. Pointing at an element lights it up in every row; a click reports it.
 export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".view") ?? parentElement.appendChild(el("div.view"));
@@ -23,7 +37,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     const choice = choiceOf(event.target.closest("[data-id], [data-choose]"));
     if (choice) setTriggerValue("choose", choice);
     const step = event.target.closest("[data-lesson]")?.dataset.lesson;
-    if (step) window.chainEditor.send({ do: "lesson", choice: step });
+    if (step) chooseInLesson(step);
     const frame = event.target.closest("[data-enlarge]");
     if (frame) enlarge(frame, root);
   };
