@@ -9,7 +9,7 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import keras
 
@@ -17,7 +17,7 @@ from tfdata_playground.analysis.pace import pace
 from tfdata_playground.jobs.requests import Script, TimeRun
 from tfdata_playground.jobs.scheduler import Scheduler
 
-PAIRS = 3
+PAIRS = 5
 SCRIPT = """\
 import time
 import keras
@@ -82,15 +82,28 @@ CASES = {
 }
 
 
+def seconds_for_a_batch(script: dict[str, Any]) -> float:
+    """From the end of `fit`'s first batch to the end of its last.
+
+    The whole call is no measure of a short epoch: with autotuning, it now and then ends with a wait that is
+    nearly as long as the epoch.
+    """
+    ends: dict[int, float] = {}
+    stopwatch = keras.callbacks.LambdaCallback(
+        on_train_batch_end=lambda batch, logs: ends.setdefault(batch, time.perf_counter())
+    )
+    script["model"].fit(script["train"], callbacks=[stopwatch], **script["settings"])
+    first, last = min(ends), max(ends)
+    return (ends[last] - ends[first]) / (last - first)
+
+
 def compare(scheduler: Scheduler, path: Path) -> str:
-    """Running the script warms its model up. The stopwatch then times whole epochs, with no callback."""
+    """Running the script warms its model up."""
     script = runpy.run_path(str(path))
     request = TimeRun(Script(path, ""), detailed=False)
     rows = []
     for _ in range(PAIRS):
-        started = time.perf_counter()
-        script["model"].fit(script["train"], **script["settings"])
-        plain = (time.perf_counter() - started) / len(script["train"])
+        plain = seconds_for_a_batch(script)
         scheduler.forget(request)
         job = scheduler.run(request)
         assert job.result is not None, job.failure
