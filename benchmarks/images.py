@@ -52,18 +52,14 @@ def large_photos(folder: Path) -> Pipeline:
 
 def time_moves(page: Page, offset: int) -> str:
     """Each move ends at a new value, so no result comes from a cache."""
-    slider = page.get_by_test_id("stSlider").first
+    slider = page.get_by_role("slider").first
     times = []
     for move in range(MOVES):
         page.wait_for_timeout(700)
-        track, thumb = (
-            slider.bounding_box(),
-            slider.get_by_test_id("stSliderThumbValue").locator("..").bounding_box(),
-        )
+        track = slider.bounding_box()
         assert track is not None
-        assert thumb is not None
-        level = thumb["y"] + thumb["height"] / 2
-        page.mouse.move(thumb["x"] + thumb["width"] / 2, level)
+        level = track["y"] + track["height"] / 2
+        page.mouse.move(track["x"] + track["width"] / 2, level)
         page.mouse.down()
         page.mouse.move(track["x"] + track["width"] - 12 - offset - 9 * move, level)
         page.evaluate(ARM, f"({PICTURE})")

@@ -4,12 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking import card_findings
 from pages.widgets.asking.answers import Answer, Side
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.figures.flow import flow_html
 from tfdata_playground.lessons.lesson_file import is_bundled
@@ -59,13 +58,9 @@ def _flow(screen: Screen, answer: Answer[Preview], findings: list[Finding]) -> N
 
 
 def _epoch_switch(screen: Screen) -> None:
-    st.segmented_control(
-        "Epoch",
-        [1, 2],
-        format_func="Epoch {}".format,
-        required=True,
-        label_visibility="collapsed",
-        **bound("epoch", screen.view.epoch, lambda epoch: screen.visitor.look(epoch=epoch)),
+    epochs = {1: "Epoch 1", 2: "Epoch 2"}
+    controls.choice(
+        "Epoch", screen.view.epoch, epochs, controls.setting("epoch"), kind="buttons", labelled=False
     )
 
 

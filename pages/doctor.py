@@ -5,12 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import costs, repair, runs, text
+from pages.widgets import controls, costs, repair, runs, text
 from pages.widgets.asking.answers import Answer, Shown, Side
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.screen import Draw, Screen
+from pages.widgets.state.visitor import Visitor
 from tfdata_playground import words
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.figures.findings import finding_html, rules_html
@@ -19,6 +19,7 @@ from tfdata_playground.pipeline.presets import LANDING, PRESETS
 from tfdata_playground.results import doctor_report
 from tfdata_playground.results.findings import Diagnosis, Finding
 from tfdata_playground.subject import DocumentSubject, Editable
+from tfdata_playground.workspace.commands import Look, Open, look
 
 MISTAKES = ("Photos: augment, then cache", "Photos: a split that leaks", "Photos: shuffle, then cache")
 TABS = tabs.TABS["Doctor"]
@@ -99,11 +100,7 @@ def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side, draw_repair:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown(invitation(shown), width="content")
             for name in MISTAKES:
-                st.button(
-                    name.removeprefix("Photos: ").capitalize(),
-                    on_click=screen.visitor.open,
-                    args=(PRESETS[name],),
-                )
+                controls.button(name.removeprefix("Photos: ").capitalize(), Open(PRESETS[name]))
     picture(rules_html(diagnosis), f"rules{side.name}", shown.stale)
     notes = [
         f"Measured on the CPU, in {words.duration(diagnosis.seconds)}.",
@@ -120,39 +117,36 @@ def _place(finding: Finding, subject: Editable) -> str:
 
 
 def _actions(screen: Screen, finding: Finding, number: int) -> None:
-    visitor = screen.visitor
     with st.container(horizontal=True, gap="xsmall"):
         if finding.fix.changes:
-            st.button(
-                "Apply the fix",
-                key=f"fix {number}",
-                on_click=visitor.change,
-                args=finding.fix.changes,
-            )
-        ignore = {"ignore": (*screen.view.ignore, finding.rule)}
-        st.button(
-            "Ignore this rule", key=f"ignore {number}", type="tertiary", on_click=visitor.look, kwargs=ignore
-        )
+            screen.offer_changes("Apply the fix", finding.fix.changes, about=str(number))
+        ignore = partial(_ignoring, screen.visitor, finding.rule)
+        controls.button("Ignore this rule", ignore, meaning=(finding.rule, number), type="tertiary")
+
+
+def _ignoring(visitor: Visitor, rule: str, ignored: bool = True) -> Look:
+    others = [each for each in visitor.history.desk.view.ignore if each != rule]
+    return look(ignore=[*others, rule] if ignored and rule else others)
 
 
 def _controls(screen: Screen, work: object) -> None:
     view = screen.view
-    look = screen.visitor.look
-    with st.container(key="settings", horizontal=True, vertical_alignment="center"):
+    ignored = [rule for rule in dict.fromkeys(view.ignore) if rule in RULES]
+    with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="xsmall"):
         runs.cancel_or_run_again(screen, work)
-        ignored = bound(
-            "ignore", [rule for rule in view.ignore if rule in RULES], lambda rules: look(ignore=rules)
+        rules = {"": "Ignore a rule…"} | {rule: rule for rule in RULES if rule not in ignored}
+        controls.choice(
+            "Ignore a rule", "", rules, partial(_ignoring, screen.visitor), labelled=False, width=220
         )
-        st.multiselect(
-            "Ignored rules",
-            list(RULES),
-            placeholder="Rules to ignore",
-            label_visibility="collapsed",
-            **ignored,
-        )
+        for rule in ignored:
+            check = partial(_ignoring, screen.visitor, rule, ignored=False)
+            controls.button(rule, check, icon=":material/close:", help="Check this rule again.")
+        if ignored:
+            controls.button("Clear all", look(ignore=()), type="tertiary")
         if len(screen.current.subject.outputs) > 1:
-            st.toggle(
+            controls.switch(
                 "The outputs are workers' shards",
+                view.shards,
+                controls.setting("shards"),
                 help="Otherwise the first is the training data, and the others are for evaluation.",
-                **bound("shards", view.shards, lambda value: look(shards=value)),
             )

@@ -5,14 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking.answers import Answer, Reply, Shown, Side
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
-from pages.widgets.images import controls, strength
+from pages.widgets.components import following, picture
+from pages.widgets.images import dials, strength
 from pages.widgets.images.meaning import augmentation, legend, meaning_of
 from pages.widgets.screen import Draw, Screen
-from pages.widgets.state import Visitor
 from tfdata_playground import words
 from tfdata_playground.analysis import picture_verdicts as verdicts
 from tfdata_playground.doctor.rules import RULES
@@ -25,6 +24,7 @@ from tfdata_playground.results.findings import FULL_PASS, Diagnosis
 from tfdata_playground.results.probes import Batches, Pictures
 from tfdata_playground.results.specs import MODEL
 from tfdata_playground.subject.dials import moving_boxes
+from tfdata_playground.workspace.commands import Command, Open
 
 BY_STAGE, BATCH, VARIATIONS, STRENGTH = TABS = tabs.TABS["Images"]
 SHARED_DRAW = "batch-shared-random"
@@ -72,12 +72,12 @@ def _draw(
                 if not (shown.result.batches if tab == BATCH else shown.result.seen):
                     _no_pictures(screen, shown, answer.side)
                 elif tab == STRENGTH:
-                    strength.draw(screen, shown, sweep, key, partial(_choose, screen.visitor))
+                    strength.draw(screen, shown, sweep, key, _choose)
                     method = strength.method(screen, shown) if sweep else ""
                 else:
                     other = next((each.shown for each in answers if each is not answer), None)
                     method = _pictures(screen, tab, shown, other, checks.get(answer.side.name), key)
-        controls.draw(screen, answers[-1].shown)
+        dials.draw(screen, answers[-1].shown)
         if method:
             text.note(method)
 
@@ -106,7 +106,7 @@ def _pictures(
     if stages := [stage for stage in shown.stages if stage.key in left_behind]:
         verdict = verdicts.with_boxes_left_behind(verdict, stages)
     text.verdict(_with_check(verdict, check, shown), shown.stale)
-    picture(html, key, shown.stale, partial(_choose, screen.visitor))
+    picture(html, key, shown.stale, _choose)
     return f"Measured on the CPU: {how} {legend(shown, screen.view)}"
 
 
@@ -151,10 +151,9 @@ def _how_batches(found: Batches) -> str:
     return f"the start of epoch {found.epoch + 1}. {found.shortcut}".strip()
 
 
-def _choose(visitor: Visitor, chosen: str) -> None:
+def _choose(chosen: str) -> Command | None:
     kind, _, number = chosen.partition(" ")
-    if kind == "picture" and number.isdecimal() and len(number) < 20 and int(number) < 2**63:
-        visitor.look(follow=int(number), tab=VARIATIONS)
+    return following(number, tab=VARIATIONS) if kind == "picture" else None
 
 
 def _no_pictures(screen: Screen, shown: Shown[Any], side: Side) -> None:
@@ -167,4 +166,4 @@ def _no_pictures(screen: Screen, shown: Shown[Any], side: Side) -> None:
     else:
         text.headline("This chain holds no images.", stale=shown.stale)
         if side is screen.current:
-            st.button("Open the photo chain", type="primary", on_click=screen.visitor.open, args=(LANDING,))
+            controls.button("Open the photo chain", Open(LANDING), type="primary")

@@ -4,17 +4,18 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import controls, text
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
+from pages.widgets.state.visitor import Visitor
 from pages.widgets.teaching import ahead, demo_tab
 from tfdata_playground import server
-from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.lessons import guide_html, list_html
 from tfdata_playground.lessons.course import TOURS, Course, course, guide
-from tfdata_playground.lessons.lesson_file import scene_named
+from tfdata_playground.lessons.lesson_file import Lesson, scene_named
 from tfdata_playground.pipeline import tabs
+from tfdata_playground.workspace.commands import Restore
 
 TABS = tabs.TABS["Lessons"]
 
@@ -29,37 +30,37 @@ def _draw(tab: str, screen: Screen) -> None:
         for problem in found.problems:
             text.headline(problem, "error")
         if tab == "Guide":
-            picture(guide_html(guide()), "guide", False, partial(_start, screen, found))
+            picture(guide_html(guide()), "guide", False, partial(_start, screen.visitor, found))
             text.note("Each blue line opens a live example.")
         elif tab == "My demo":
             demo_tab.draw(screen, found.lessons)
         else:
             _starts(screen, found)
-            html = list_html(found.lessons, screen.visitor.progress.repaired)
-            picture(html, "course", False, partial(_start, screen, found))
+            html = list_html(found.lessons, screen.visitor.teaching.progress.repaired)
+            picture(html, "course", False, partial(_start, screen.visitor, found))
 
 
-def _start(screen: Screen, found: Course, scene: str) -> None:
-    try:
-        name, number = scene_named(scene, found.lessons)
-    except PlaygroundError as error:
-        screen.visitor.notice = str(error)
-        return
-    screen.visitor.enter(name, found.lessons[name], found.lessons[name].first_step(number))
+def _start(visitor: Visitor, found: Course, scene: str) -> Restore:
+    name, number = scene_named(scene, found.lessons)
+    return _enter(visitor, name, found.lessons[name], found.lessons[name].first_step(number))
+
+
+def _enter(visitor: Visitor, name: str, lesson: Lesson, index: int) -> Restore:
+    return visitor.teaching.entering(visitor.history.desk, name, lesson, index)
 
 
 def _starts(screen: Screen, found: Course) -> None:
-    name, index = screen.visitor.progress.place or ("", 0)
+    name, index = screen.visitor.teaching.progress.place or ("", 0)
     begun = found.lessons.get(name)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if begun and 0 <= index < len(begun.steps) and not screen.lesson:
-            st.button("Continue", type="primary", on_click=screen.visitor.enter, args=(name, begun, index))
+            controls.button("Continue", partial(_enter, screen.visitor, name, begun, index), type="primary")
             st.text(f"{begun.title}, step {index + 1} of {len(begun.steps)}")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         tours = sorted(TOURS, key=lambda tour: found.lessons[tour].minutes)
         for tour in tours:
             label = f"Start the {found.lessons[tour].minutes:g}-minute tour"
-            st.button(label, key=tour, on_click=_start, args=(screen, found, f"{tour}:1"))
+            controls.button(label, partial(_start, screen.visitor, found, f"{tour}:1"), meaning=tour)
         scenes = tuple(scene for tour in tours for scene in found.lessons[tour].scenes)
         ahead.offer(screen, found.lessons[tours[0]].model_copy(update={"scenes": scenes}))
         st.space("stretch")

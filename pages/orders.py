@@ -6,21 +6,23 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import repair, runs, text
+from pages.widgets import controls, repair, runs, text
 from pages.widgets.asking import surveys
 from pages.widgets.asking.answers import Answer, Reply
 from pages.widgets.asking.asker import Asker, can_run
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.analysis.reordering import keys_of, moves_between
 from tfdata_playground.changes import Move
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.findings import finding_html
 from tfdata_playground.figures.orders import constraints_html, order_html, survey_html
 from tfdata_playground.jobs.requests import ExamineOrder, SurveyOrders
 from tfdata_playground.limits import MOST_REORDERED
+from tfdata_playground.pipeline.tabs import Page
 from tfdata_playground.reports import orders
 from tfdata_playground.results.orders import Examined, Judged, Keys, Survey
+from tfdata_playground.workspace.commands import Apply, Command, CompareChanges, look
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def ask(asker: Asker) -> Draw:
     if known and (known.request.chosen, known.request.ignore) == (request.chosen, request.ignore):
         subject, request = known.subject, known.request
     elif answer.stages:
-        asker.visitor.surveyed = subject, request
+        asker.work.surveyed = subject, request
     start = not asker.cancelled(request)
     reply = asker.reply(request, start, partial=True)
     if (survey := reply.result) is None:
@@ -90,8 +92,7 @@ def _draw(
     text.headline(f"{'B: ' * screen.comparing}{orders.headline(survey)}")
     with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown("Reorder", width="content")
-        _ticks(screen, survey)
-        st.space("stretch")
+        _ticks(survey)
         runs.cancel_or_run_again(screen, reply.request)
     picked = shown.picked.stages if survey.complete else ()
     picture(survey_html(survey, shown.current, picked), "survey", False, choose)
@@ -110,21 +111,14 @@ def _draw(
     text.note(orders.method(survey))
 
 
-def _ticks(screen: Screen, survey: Survey) -> None:
-    def tick(keys: list[str]) -> None:
-        if 2 <= len(keys) <= MOST_REORDERED:
-            screen.visitor.look(reordered=sorted(keys), picked=())
-        else:
-            screen.visitor.notice = f"Tick from 2 to {MOST_REORDERED} stages. The others keep their places."
+def _ticks(survey: Survey) -> None:
+    def tick(keys: list[str]) -> Command:
+        if not 2 <= len(keys) <= MOST_REORDERED:
+            raise PlaygroundError(f"Tick from 2 to {MOST_REORDERED} stages. The others keep their places.")
+        return look(reordered=sorted(keys), picked=())
 
-    st.pills(
-        "Stages to reorder",
-        [link.key for link in survey.chain if link.movable],
-        selection_mode="multi",
-        format_func=lambda key: text.literal(survey.labels[key]),
-        label_visibility="collapsed",
-        **bound("reordered", list(survey.chosen), tick),
-    )
+    stages = {link.key: survey.labels[link.key] for link in survey.chain if link.movable}
+    controls.ticks("Stages to reorder", survey.chosen, stages, tick, labelled=False)
 
 
 def _picked(screen: Screen, shown: _Orders, examined: Reply[Examined]) -> None:
@@ -137,27 +131,24 @@ def _picked(screen: Screen, shown: _Orders, examined: Reply[Examined]) -> None:
     runs.reply_failure(screen, examined)
     if moves:
         with st.container(horizontal=True, gap="xsmall"):
-            st.button("Use this order", type="primary", on_click=_use, args=(screen, moves))
-            st.button("Compare it with yours", on_click=_compare, args=(screen, (), moves, shown.picked))
+            use = Apply(screen.desk.chain, moves, settings={"picked": ()})
+            controls.button("Use this order", use, meaning=use, type="primary")
+            compare = _compare(screen, (), moves, shown.picked)
+            controls.button("Compare it with yours", compare, meaning=compare)
 
 
-def _use(screen: Screen, moves: tuple[Move, ...]) -> None:
-    screen.visitor.change(*moves)
-    screen.visitor.look(picked=())
-
-
-def _compare(screen: Screen, pinned: tuple[Move, ...], edited: tuple[Move, ...], judged: Judged) -> None:
+def _compare(screen: Screen, pinned: tuple[Move, ...], edited: tuple[Move, ...], judged: Judged) -> Command:
     """On the page that shows what is wrong with the second."""
-    screen.visitor.compare_changes(pinned, edited)
-    screen.visitor.look(picked=(), tab="")
-    screen.visitor.page = "Doctor" if judged.rules else "Build"
+    page: Page = "Doctor" if judged.rules else "Build"
+    return CompareChanges(screen.desk.chain, edited, pinned, settings={"picked": (), "tab": ""}, page=page)
 
 
-def _choose(screen: Screen, shown: _Orders, choice: str) -> None:
+def _choose(screen: Screen, shown: _Orders, choice: str) -> Command | None:
     action, *named = choice.split()
     by_name = {",".join(shown.survey.chosen_in(each)): each for each in shown.survey.judged}
     found = [by_name[name] for name in named if name in by_name]
     if action == "pick" and len(found) == 1:
-        screen.visitor.look(picked=shown.survey.chosen_in(found[0]))
-    elif action == "compare" and len(found) == 2:
-        _compare(screen, shown.moves_to(found[0]), shown.moves_to(found[1]), found[1])
+        return look(picked=shown.survey.chosen_in(found[0]))
+    if action == "compare" and len(found) == 2:
+        return _compare(screen, shown.moves_to(found[0]), shown.moves_to(found[1]), found[1])
+    return None

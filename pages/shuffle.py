@@ -7,21 +7,22 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import runs, sizing, text
+from pages.widgets import controls, runs, sizing, text
 from pages.widgets.asking.answers import Answer, Shown, Side
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.analysis.film import film
 from tfdata_playground.analysis.quality import measures
 from tfdata_playground.analysis.shuffle import verdict
+from tfdata_playground.changes import Place, Set, insert
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.mixing import film_html, quality_html
 from tfdata_playground.figures.shuffle import order_html
-from tfdata_playground.pipeline import edits, tabs
+from tfdata_playground.pipeline import tabs
 from tfdata_playground.results.probes import BufferRun, Order
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.workspace.commands import Edit
 
 SIZES = (1, 2, 4, 8, 16, 32, 64, 150, 300, 1000, 3000, 10_000)
 CYCLES = (1, 2, 4, 8, 16, 32)
@@ -96,31 +97,31 @@ def _film(_: Screen, shown: Shown[BufferRun], side: Side) -> None:
 def _controls(screen: Screen, subject: DocumentSubject) -> None:
     """The settings that decide the order, which the cards also edit."""
     nodes = subject.nodes
-    edit = screen.visitor.edit
     last = {node.kind: node for node in nodes if node.id in subject.flows}
 
-    def setting(kind: str, name: str) -> dict[str, Any]:
+    def parameter(kind: str, name: str) -> dict[str, Any]:
         node = last[kind]
-        value = getattr(node.definition.parse(node.params), name)
-        return bound(name, value, lambda value: edit(edits.update, node.id, **{name: value}))
-
-    def slider(kind: str, name: str, sizes: tuple[int, ...]) -> None:
-        arguments = setting(kind, name)
-        st.select_slider(name, sorted({*sizes, st.session_state[name]}), **arguments)
+        return {
+            "value": getattr(node.definition.parse(node.params), name),
+            "offer": lambda value: Edit((Set(node.id, name, value),)),
+            "key": f"{node.id} {kind} {name}",
+        }
 
     sharded = {"list_files", "interleave"} <= last.keys()
     if sharded:
-        st.toggle("Shuffle the files", **setting("list_files", "shuffle"))
-        slider("interleave", "cycle_length", CYCLES)
+        controls.switch("Shuffle the files", **parameter("list_files", "shuffle"))
+        controls.slider(
+            "cycle_length", stops=CYCLES, width="stretch", **parameter("interleave", "cycle_length")
+        )
     if "shuffle" in last:
-        slider("shuffle", "buffer_size", SIZES)
+        controls.slider("buffer_size", stops=SIZES, width="stretch", **parameter("shuffle", "buffer_size"))
         if not sharded:
-            st.number_input(
-                "seed", 0, 2**31 - 1, None, placeholder="none", width=150, **setting("shuffle", "seed")
+            controls.number(
+                "seed", low=0, high=2**31 - 1, optional=True, width=150, **parameter("shuffle", "seed")
             )
-            st.toggle("reshuffle_each_iteration", **setting("shuffle", "reshuffle_each_iteration"))
+            controls.switch("reshuffle_each_iteration", **parameter("shuffle", "reshuffle_each_iteration"))
         if last["shuffle"].params["seed"] is None:
-            st.button("Draw again", on_click=screen.visitor.forget_results)
+            st.button("Draw again", on_click=screen.work.forget_results)
     elif all(node.kind != "shuffle" for node in nodes):
         after = next((a for a, b in pairwise(nodes) if b.kind == "batch"), nodes[-1])
-        st.button("Add a shuffle", type="primary", on_click=edit, args=(edits.add, "shuffle", after.id))
+        screen.offer_changes("Add a shuffle", (insert("shuffle", Place(after.id)),), type="primary")

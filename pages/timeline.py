@@ -9,7 +9,8 @@ from pages.widgets import runs, text
 from pages.widgets.asking.answers import Answer, Shown
 from pages.widgets.asking.asker import Asker, can_run
 from pages.widgets.screen import Draw, Screen
-from pages.widgets.timing import comparisons, controls, details, overlap, recorded, service, what_if
+from pages.widgets.timing import comparisons, details, overlap, recorded, service, what_if
+from pages.widgets.timing import settings as run_settings
 from tfdata_playground import server
 from tfdata_playground.analysis.overlap import matching_step_ms
 from tfdata_playground.pipeline import tabs
@@ -44,12 +45,12 @@ def ask(asker: Asker) -> Draw:
 
 def _settings(asker: Asker, device: str) -> RunSettings:
     """A simulated step that nobody has set is made to suit the chain, once, by a short run without it."""
-    visitor, memory = asker.visitor, asker.visitor.overlap
-    chosen = visitor.gpu is not None or server.current().settings.gpu is not None
-    settings = replace(RunSettings.of(asker.view, device, visitor.own_step), device_chosen=chosen)
+    work, memory = asker.work, asker.work.overlap
+    chosen = work.gpu is not None or server.current().settings.gpu is not None
+    settings = replace(RunSettings.of(asker.view, device, work.own_step), device_chosen=chosen)
     if asker.view.step != "auto" or settings.step_ms is None:
         return settings
-    if memory.step_ms is None and can_run(asker.answers[-1]) and visitor.cancelled is None:
+    if memory.step_ms is None and can_run(asker.answers[-1]) and work.cancelled is None:
         job = asker.finished(asker.current.subject.input_timing(device))
         if job and job.result:
             memory.step_ms = matching_step_ms(job.result)
@@ -100,4 +101,4 @@ def _draw(
         else:
             st.empty()  # or that sentence would stay above the result until the whole page is drawn
     draw_tab(screen)
-    controls.draw(screen, answers, work, settings)
+    run_settings.draw(screen, answers, work, settings)

@@ -7,7 +7,7 @@ from typing import Any
 from pages.widgets import cards
 from pages.widgets.asking.answers import Answer
 from pages.widgets.hosting import visitor_access
-from pages.widgets.state import Typed, Visitor
+from pages.widgets.state.visitor import Typed, Visitor
 from tfdata_playground import words
 from tfdata_playground.chain_code.reading import Reading, read
 from tfdata_playground.chain_code.values import Unreadable
@@ -16,6 +16,8 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.results.findings import Finding
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 from tfdata_playground.subject.opening import own_script
+from tfdata_playground.workspace.commands import Command, Open, OpenScript, Retype, look
+from tfdata_playground.workspace.desk import Chain
 
 WIDER_SIDEBAR = """
 @media (min-width: 1000px) { [data-testid="stSidebar"] { width: max(440px, 36vw) !important; } }
@@ -23,31 +25,33 @@ WIDER_SIDEBAR = """
 """
 
 
-def take_as_chain(visitor: Visitor, event: int, text: str, edited: bool) -> None:
+def take_as_chain(visitor: Visitor, event: int, text: str, edited: bool) -> Command:
     """`edited` says that it began as the chain's own code. Cards that it still has then stay the same cards."""
-    now = visitor.workspace.pipeline
+    desk = visitor.history.desk
     try:
-        reading = read(text, visitor_access(), now if edited else None)
+        reading = read(text, visitor_access(), desk.pipeline if edited else None)
     except Unreadable as reason:
         visitor.typed = Typed(event, text, reason)
-        return
-    pipeline = reading.pipeline.model_copy(update={"optimize": now.optimize})
-    if edited and not visitor.workspace.script:
-        visitor.replace(pipeline=pipeline)
-    else:
-        visitor.open(pipeline)
-    refused = Unreadable(visitor.notice, needs_python=False) if visitor.notice else None
-    visitor.typed = Typed(event, text, refused or replace(reading, pipeline=pipeline))
+        return look(code=True)
+    pipeline = reading.pipeline.model_copy(update={"optimize": desk.pipeline.optimize})
+    visitor.typed = Typed(event, text, replace(reading, pipeline=pipeline))
+    return (Retype if edited and not desk.script else Open)(pipeline, settings={"code": True})
 
 
-def run_as_script(visitor: Visitor, event: int, text: str) -> None:
+def run_as_script(visitor: Visitor, event: int, text: str) -> Command | None:
     try:
         script = own_script(visitor_access(), "", text, "", "")
     except PlaygroundError as error:
         visitor.typed = Typed(event, text, Unreadable(words.capitalized(str(error)), needs_python=False))
-    else:
-        visitor.open_script(script)
-        visitor.typed = Typed(event, text, script)
+        return None
+    visitor.typed = Typed(event, text, script)
+    return OpenScript(script)
+
+
+def refused(visitor: Visitor, event: int, reason: str) -> None:
+    """If the gesture gave code to be read, the browser keeps that text and shows why."""
+    if visitor.typed and visitor.typed.event == event:
+        visitor.typed = replace(visitor.typed, outcome=Unreadable(reason, needs_python=False))
 
 
 def of(visitor: Visitor, answer: Answer[Any], findings: Sequence[Finding]) -> dict[str, Any]:
@@ -117,11 +121,7 @@ def _typed(visitor: Visitor) -> dict[str, Any] | None:
         problem = {"line": outcome.line, "text": str(outcome), "needsPython": outcome.needs_python}
         return {"event": typed.event, "problem": problem}
     found: dict[str, Any] = {"event": typed.event}
-    if (
-        isinstance(outcome, Reading)
-        and outcome.pipeline == visitor.workspace.pipeline
-        and not visitor.workspace.script
-    ):
+    if isinstance(outcome, Reading) and visitor.desk.chain == Chain(outcome.pipeline):
         found["passedOver"] = list(map(asdict, outcome.passed_over))
         found["remarks"] = list(map(asdict, outcome.remarks))
     return found

@@ -9,23 +9,39 @@ import streamlit as st
 from markupsafe import Markup
 
 from pages.widgets import report
-from pages.widgets.state import visitor
+from pages.widgets.state.visitor import visitor
 from tfdata_playground.figures.assets import PICTURE_SCRIPTS, PICTURE_STYLES, asset
 from tfdata_playground.figures.sentences import view_html
+from tfdata_playground.workspace.commands import Command, look
 
 WEB = Path(__file__).parent / "web"
 
 
 @cache
+def outbox_component() -> Callable[..., Any]:
+    """It also defines the controls, so that their code is sent once for a page and not with each of them."""
+    script = asset("dom.js", "controls.js") + asset(
+        "outbox.js", "address.js", "memory.js", "gestures.js", folder=WEB
+    )
+    return st.components.v2.component("outbox", css=asset("controls.css"), js=script, isolate_styles=False)
+
+
+@cache
+def control_component() -> Callable[..., Any]:
+    script = asset("ready.js", "control.js", folder=WEB)
+    return st.components.v2.component("control", js=script, isolate_styles=False)
+
+
+@cache
 def picture_component() -> Callable[..., Any]:
-    script = asset(*PICTURE_SCRIPTS) + asset("enlarge.js", "picture.js", folder=WEB)
+    script = asset(*PICTURE_SCRIPTS) + asset("ready.js", "enlarge.js", "picture.js", folder=WEB)
     return st.components.v2.component("picture", css=asset(*PICTURE_STYLES), js=script)
 
 
 @cache
 def chain_component() -> Callable[..., Any]:
     script = asset("dom.js") + asset(
-        "form.js", "menu.js", "drag.js", "code.js", "memory.js", "fit.js", "chain.js", folder=WEB
+        "ready.js", "form.js", "menu.js", "drag.js", "code.js", "fit.js", "chain.js", folder=WEB
     )
     return st.components.v2.component("chain", css=asset("chain.css", "code.css", folder=WEB), js=script)
 
@@ -35,21 +51,28 @@ def style(css: str) -> None:
     st.html(f"<style>{css}</style>")
 
 
-def picture(html: Markup, key: str, stale: bool, on_choose: Callable[[str], None] | None = None) -> None:
-    """Show HTML from `figures`. A click on an element follows it."""
-
-    def choose() -> None:
-        if isinstance(chosen := st.session_state.get(key, {}).get("choose"), str):
-            (on_choose or _follow)(chosen)
-
+def picture(
+    html: Markup, key: str, stale: bool, offer: Callable[[str], Command | None] | None = None
+) -> None:
+    """Show HTML from `figures`. A click on a `data-choose` goes to `offer`, and one on an element follows it."""
+    who, control = visitor(), f"picture {key}"
     report.note(view_html(html, stale))
-    data = {"html": str(html), "stale": stale, "large": visitor().workspace.view.presenter}
-    picture_component()(key=key, data=data, on_choose_change=choose)
+    data = {
+        "html": str(html),
+        "stale": stale,
+        "large": who.desk.view.presenter,
+        "key": control,
+        "stamp": who.stamp,
+    }
+    picture_component()(key=key, data=data)
+    who.inbox.offer(control, lambda chosen: (offer or following)(str(chosen)))
 
 
-def _follow(chosen: str) -> None:
+def following(chosen: str, **settings: Any) -> Command | None:
+    """`chosen` is an element's id."""
     if chosen.isdecimal() and len(chosen) < 20 and int(chosen) < 2**63:
-        visitor().look(follow=int(chosen))
+        return look(follow=int(chosen), **settings)
+    return None
 
 
 def chart(figure: Any, key: str, stale: bool, zoom: bool = False) -> None:
@@ -60,7 +83,7 @@ def chart(figure: Any, key: str, stale: bool, zoom: bool = False) -> None:
     }
     if stale:
         style(f".st-key-{key} {{ opacity: 0.45 }}")
-    if visitor().workspace.view.presenter:
+    if visitor().desk.view.presenter:
         figure.layout.font = {"size": 16}
     report.note(figure)
     st.plotly_chart(figure, key=key, config=config, height=figure.layout.height)

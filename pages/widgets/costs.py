@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import chart
@@ -15,6 +15,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.training import training_figure
 from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.results.probes import Training
+from tfdata_playground.workspace.commands import Open
 
 
 def ask(asker: Asker) -> Draw:
@@ -57,13 +58,11 @@ def _draw(answers: list[Answer[Training]], cancelled: bool, screen: Screen) -> N
 
 
 def _mistakes(screen: Screen) -> None:
-    desk = screen.visitor.workspace
+    desk = screen.desk
     with st.container(horizontal=True, gap="xsmall", width="content"):
         for name, pair in MISTAKES.items():
             chosen = pair == (desk.pinned, desk.pipeline)
-            st.button(
-                name, type="primary" if chosen else "secondary", on_click=screen.visitor.compare, args=pair
-            )
+            controls.button(name, Open(pair[1], pinned=pair[0]), type="primary" if chosen else "secondary")
 
 
 def _method(trainings: dict[str, Training]) -> str:

@@ -13,9 +13,9 @@ import streamlit as st
 from pages.widgets import (
     chain_editor,
     components,
+    gestures,
     header,
     hosting,
-    open_scripts,
     polling,
     report,
     script_bar,
@@ -27,7 +27,7 @@ from pages.widgets import (
 from pages.widgets.asking import card_findings
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
-from pages.widgets.state import Visitor, visitor
+from pages.widgets.state.visitor import Visitor, visitor
 from pages.widgets.teaching import exporting, lesson, presenter
 from tfdata_playground import server, words
 from tfdata_playground.errors import PlaygroundError
@@ -36,46 +36,48 @@ from tfdata_playground.figures.report import Block
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.jobs.requests import Diagnose
 from tfdata_playground.lessons import demo
+from tfdata_playground.pipeline.links import files_needed
+from tfdata_playground.pipeline.tabs import Page
 from tfdata_playground.subject import DocumentSubject
 
 POLL_SECONDS = 0.3
 SETTLE_SECONDS = 1.2
-Page = Callable[[Asker], Draw]
+Ask = Callable[[Asker], Draw]
 
 
-def run(pages: Mapping[str, Page]) -> None:
+def run(pages: Mapping[Page, Ask]) -> None:
     st.set_page_config("tf.data Playground", layout="wide", initial_sidebar_state=330)
     hosting.require_sign_in()
     who = visitor()
-    who.read_address()
-    chain_editor.apply_events(who)
-    open_scripts.restore(who)
-    script_bar.follow_files(who)
-    your_data.take_upload(who)
     entries = {
         title: st.Page(partial(_show, title, ask), title=title, url_path=title.lower())
         for title, ask in pages.items()
     }
     page = st.navigation(list(entries.values()), position="top")
-    if who.page == page.title:
+    title = next(title for title in pages if title == page.title)
+    gestures.handle(who, title)
+    if who.page == title:
         who.page = None
     elif wanted := who.page:
         polling.switch_page(entries[wanted])
-    components.style(asset("page.css") + presenter.style(who.workspace.view))
+    gestures.draw(who)  # before any waiting, so that a reload meanwhile keeps the edit
+    components.style(asset("page.css") + presenter.style(who.desk.view))
     page.run()
 
 
-def _show(title: str, ask: Page) -> None:
+def _show(title: Page, ask: Ask) -> None:
     """The lesson's panel and the cards ask after the page is drawn, so that their runs do not delay it."""
     who = visitor()
-    asker, draw_page = _ask(who, ask)
+    asker = Asker(who)
+    draw_page = _draw_nothing if lesson.hides_page(asker) else ask(asker)
+    _check_edit(asker)
     who.runs += 1
     screen = asker.screen()
 
     drawn: list[Block] = []
     header.draw(screen, title, drawn)
     with st.container(key="notice"):
-        if notice := who.notice or _missing(screen):
+        if notice := who.notice or screen.devices.problem or _missing(screen):
             text.headline(notice, "error")
         if who.remark:
             text.note(who.remark)
@@ -94,6 +96,7 @@ def _show(title: str, ask: Page) -> None:
         drawn[:0] = above
 
     answer = asker.for_cards()
+    _check_edit(asker)
     script_bar.watch(who, answer)
     findings = card_findings.known(asker, answer)
     with st.sidebar:
@@ -113,16 +116,10 @@ def _show(title: str, ask: Page) -> None:
         exporting.go_on(screen, title, drawn)
 
 
-def _ask(who: Visitor, ask: Page) -> tuple[Asker, Draw]:
-    """A change that a script's pipeline refuses is taken back, and the page asks again."""
-    while True:
-        who.write_address()  # before any waiting, so that a reload meanwhile keeps the edit
-        open_scripts.write_address(who)
-        asker = Asker(who)
-        draw = _draw_nothing if lesson.hides_page(asker) else ask(asker)
-        if asker.refusal is None or not who.past:
-            return asker, draw
-        who.take_back(asker.refusal)
+def _check_edit(asker: Asker) -> None:
+    """An edit that a script's pipeline refuses is taken back, and the page starts again."""
+    if asker.refusal and gestures.refuse(asker.visitor, asker.desk.script, asker.refusal):
+        st.rerun()
 
 
 def _draw_nothing(_: Screen) -> None:
@@ -134,7 +131,8 @@ def _missing(screen: Screen) -> str:
     if screen.view.lesson not in ("", demo.NAME) and not screen.lesson:
         return f"The link is a step of the lesson {screen.view.lesson}, which this server does not have."
     failed = any(each.failure and isinstance(each.side.subject, DocumentSubject) for each in screen.answers)
-    if failed and (needed := [path for path in screen.visitor.linked_files if not _is_here(path)]):
+    linked = screen.visitor.address.linked == screen.visitor.history.revision
+    if failed and linked and (needed := [path for path in files_needed(screen.desk) if not _is_here(path)]):
         return f"The link needs {words.listing(needed)}, and a link cannot carry files. Use Open your data."
     return ""
 
@@ -150,7 +148,7 @@ def _is_here(path: str) -> bool:
 @polling.every(SETTLE_SECONDS / 2)
 def _await_doctor(who: Visitor, request: Diagnose, since: float) -> None:
     """Once edits have settled, have the chain examined, and draw the findings on its cards."""
-    if time.monotonic() - since > SETTLE_SECONDS and who.start_doctor(request).done:
+    if time.monotonic() - since > SETTLE_SECONDS and who.work.start_doctor(request).done:
         st.rerun()
 
 

@@ -1,16 +1,19 @@
 """The controls at the top of every page: the device, Compare and Share."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
-from pages.widgets import share, text
+from pages.widgets import controls, share, text
 from pages.widgets.screen import Screen
 from tfdata_playground.analysis.devices import CPU, choose, label
 from tfdata_playground.figures.report import Block
+from tfdata_playground.pipeline.tabs import Page
+from tfdata_playground.workspace.commands import EditPinned, Pin, Unpin
 
 
-def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
+def draw(screen: Screen, page: Page, drawn: Sequence[Block]) -> None:
     with st.container(
         key="header", horizontal=True, vertical_alignment="center", width="content", gap="xsmall"
     ):
@@ -37,24 +40,20 @@ def _device(screen: Screen) -> None:
             text.note(f"No GPU. {devices.why_no_gpu} {devices.how_to_get_one}")
         else:
             choices = [*range(len(devices.gpus)), CPU]
-            st.radio(
+            controls.choice(
                 "Run the step on",
-                choices,
-                index=choices.index(int(device.partition(":")[2]) if device.startswith("GPU") else CPU),
-                format_func=lambda number: label(devices, choose(devices, number)),
-                key="gpu",
-                on_change=lambda: setattr(screen.visitor, "gpu", st.session_state["gpu"]),
+                int(device.partition(":")[2]) if device.startswith("GPU") else CPU,
+                {number: label(devices, choose(devices, number)) for number in choices},
+                partial(setattr, screen.work, "gpu"),
+                width=320,
             )
         text.note("The Timeline's step runs on this device. Previews always run on the CPU.")
 
 
 def _compare(screen: Screen) -> None:
-    visitor = screen.visitor
-    if visitor.workspace.pinned is None:
+    if screen.desk.pinned is None:
         pin = "Pin this chain as A, then edit it and see both side by side."
-        st.button("Compare", icon=":material/push_pin:", help=pin, on_click=visitor.pin)
+        controls.button("Compare", Pin(), icon=":material/push_pin:", help=pin)
         return
-    st.button("Swap", icon=":material/swap_horiz:", help="Pin B and edit A.", on_click=visitor.swap)
-    st.button(
-        "Unpin A", icon=":material/close:", on_click=lambda: visitor.replace(pinned=None, pinned_script=None)
-    )
+    controls.button("Swap", EditPinned(), icon=":material/swap_horiz:", help="Pin B and edit A.")
+    controls.button("Unpin A", Unpin(), icon=":material/close:")

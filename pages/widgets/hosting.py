@@ -16,7 +16,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pages.widgets.state import visitor
+from pages.widgets.state.visitor import visitor
 from tfdata_playground import server
 from tfdata_playground.access import Access
 from tfdata_playground.jobs.polling import every

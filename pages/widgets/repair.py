@@ -30,7 +30,7 @@ def _draw(reply: Reply[Repair], screen: Screen) -> None:
     if not moves:
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        st.button("Repair the order", type="primary", on_click=screen.visitor.change, args=moves)
+        screen.offer_changes("Repair the order", moves, type="primary")
         left = f" That leaves {words.count(len(repair.left), 'finding')} for which no move was found." * bool(
             repair.left
         )

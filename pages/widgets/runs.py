@@ -23,11 +23,10 @@ def side_failure(screen: Screen, answer: Answer[Any]) -> None:
         sentence = answer.side.subject.locate(answer.failure, answer.stages)
         _failure(screen, sentence, answer.failure, answer.side.name)
         if answer.side is screen.current and (stage := _broken_file_stage(answer)):
-            st.button(
+            screen.offer_changes(
                 "Skip broken files",
+                (insert("ignore_errors", Place(stage)),),
                 help="Add ignore_errors after this stage. It drops each element that fails, for any reason.",
-                on_click=screen.visitor.change,
-                args=(insert("ignore_errors", Place(stage)),),
             )
 
 
@@ -55,15 +54,15 @@ def _failure(screen: Screen, sentence: str, failure: Failure, key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         text.headline(sentence, "error")
         if failure.kind != "error":
-            st.button("Run again", key=f"again {key}", on_click=screen.visitor.forget_results)
+            st.button("Run again", key=f"again {key}", on_click=screen.work.forget_results)
 
 
 def cancel_or_run_again(screen: Screen, work: object) -> None:
     """The button that fits. Cancelled work stays so until it is run again."""
     if screen.busy:
-        st.button("Cancel", icon=":material/stop:", on_click=screen.visitor.cancel, args=(work,))
+        st.button("Cancel", icon=":material/stop:", on_click=screen.work.cancel, args=(work,))
     else:
-        st.button("Run again", key="run again", icon=":material/replay:", on_click=screen.visitor.run_again)
+        st.button("Run again", key="run again", icon=":material/replay:", on_click=screen.work.run_again)
 
 
 def start_button(
@@ -76,12 +75,12 @@ def start_button(
     """For a reply from `Asker.on_demand`. A click starts its request, or the one that `anew` gives."""
     visitor = screen.visitor
     if reply.running:
-        st.button("Cancel", key=f"cancel {label}", icon=":material/stop:", on_click=visitor.stop)
+        st.button("Cancel", key=f"cancel {label}", icon=":material/stop:", on_click=screen.work.stop)
         return
 
     def start() -> None:
         try:
-            visitor.start(anew() if anew else reply.request)
+            screen.work.start(anew() if anew else reply.request)
         except PlaygroundError as error:
             visitor.notice = words.capitalized(str(error))
 

@@ -7,14 +7,17 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import differences, report, text
+from pages.widgets import controls, differences, report, text
 from pages.widgets.asking.answers import Answer, DeviceAnswer, Side
-from pages.widgets.controls import bound
-from pages.widgets.state import Visitor
+from pages.widgets.state.visitor import Visitor
+from pages.widgets.state.work import Work
+from tfdata_playground.changes import Change
 from tfdata_playground.jobs.requests import R
 from tfdata_playground.lessons.lesson_file import Lesson
 from tfdata_playground.pipeline.links import View
 from tfdata_playground.pipeline.tabs import open_tab
+from tfdata_playground.workspace.commands import Apply, Look, look
+from tfdata_playground.workspace.desk import Desk
 
 LOWEST_CHART, LESSON_PANEL, LARGE_TYPE = 260, 110, 50
 """In pixels: the least that a main chart needs, and what the other two take from it."""
@@ -23,14 +26,22 @@ LOWEST_CHART, LESSON_PANEL, LARGE_TYPE = 260, 110, 50
 @dataclass(frozen=True)
 class Screen:
     visitor: Visitor
-    """Drawing only reads it. Buttons change it, in their callbacks."""
-    view: View
+    """Drawing only reads its workspace."""
+    desk: Desk
     lesson: Lesson | None
     devices: DeviceAnswer
     answers: tuple[Answer[Any], ...]
     """One for each side. The last is about the chain being edited."""
     busy: bool
     """Whether a job that the page asked for is still going."""
+
+    @property
+    def view(self) -> View:
+        return self.desk.view
+
+    @property
+    def work(self) -> Work:
+        return self.visitor.work
 
     @property
     def current(self) -> Side:
@@ -69,8 +80,17 @@ class Screen:
     def tabs(self, names: Sequence[str]) -> AbstractContextManager[Any]:
         """The place of the open one. Which one that is goes into the link."""
         name = open_tab(self.view.tab, names)
-        places = st.tabs(names, **bound(f"tab {names[0]}", name, lambda tab: self.visitor.look(tab=tab)))
-        return places[names.index(name)]
+
+        def choose(tab: str) -> Look:
+            return look(tab="" if tab == names[0] else tab)
+
+        controls.choice("Views", name, names, choose, kind="tabs", labelled=False, key=f"tabs {names[0]}")
+        return st.container(key=f"tab {name}")
+
+    def offer_changes(self, label: str, changes: tuple[Change, ...], about: str = "", **options: Any) -> None:
+        """A button for changes that were worked out for the chain on screen. `about` tells two of them apart."""
+        chain = self.desk.chain
+        controls.button(label, Apply(chain, changes), meaning=(chain, changes, about), **options)
 
 
 Draw = Callable[[Screen], None]

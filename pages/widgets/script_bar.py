@@ -1,36 +1,50 @@
 """Above every page while a person's own script is open: how it stands to its file, and stopping it."""
 
 import os
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from pages.widgets import polling, text
+from pages.widgets import controls, polling, text
 from pages.widgets.asking.answers import Answer
 from pages.widgets.screen import Screen
-from pages.widgets.state import Visitor
+from pages.widgets.state.visitor import ScriptFiles, Visitor
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import Script
 from tfdata_playground.subject import ScriptSubject
+from tfdata_playground.subject.opening import read_again
+from tfdata_playground.workspace.commands import DiscardChanges, ReadAgain
 
 WATCH_SECONDS = 1
 
 
-def follow_files(who: Visitor) -> None:
-    """Before the page asks: read the script again if it, or a module with one of its stages, has been saved."""
-    script = who.workspace.script
+def saved_again(who: Visitor) -> ReadAgain | None:
+    """Saving the script, or a module with one of its stages, is a gesture too: it is made in the person's editor."""
+    script, files = who.history.desk.script, who.script_files
     if not (script and script.opened):
-        return
-    saved = _saved_since(who)
-    first_look = str(script.path) not in who.watched
-    who.watched |= {file: _stamp(file) for file in (*saved, str(script.path))}
-    if saved or first_look:
-        who.read_script_again(module_edited=any(file != str(script.path) for file in saved))
+        who.script_files = ScriptFiles()
+        return None
+    if str(script.path) not in files.saved:
+        files = who.script_files = ScriptFiles()
+    elif not _saved_since(who):
+        return None
+    edited_modules = [file for file in _saved_since(who) if file != str(script.path)]
+    files.saved = {file: _stamp(file) for file in (*files.saved, str(script.path))}
+    try:
+        again = read_again(script, bool(edited_modules))
+    except PlaygroundError as error:
+        files.problem = f"{error} This is the script as it was last read."
+        return None
+    files.problem = ""
+    return ReadAgain(again) if edited_modules or again.source != script.source else None
 
 
 def watch(who: Visitor, answer: Answer[Any]) -> None:
+    saved = who.script_files.saved
     for stage in answer.stages:
-        if stage.spot and stage.spot.file not in who.watched:
-            who.watched[stage.spot.file] = _stamp(stage.spot.file)
+        if stage.spot and stage.spot.file not in saved:
+            saved[stage.spot.file] = _stamp(stage.spot.file)
 
 
 def draw(screen: Screen) -> None:
@@ -38,10 +52,13 @@ def draw(screen: Screen) -> None:
     subject = answer.side.subject
     if not (isinstance(subject, ScriptSubject) and subject.script.opened):
         return
+    if problem := screen.visitor.script_files.problem:
+        text.headline(problem, "error")
     if screen.busy and not answer.stages:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             text.note(f"Running {subject.script.path.name} as far as its first training step…")
-            st.button("Stop the script", icon=":material/stop:", on_click=screen.visitor.stop_script)
+            stop = partial(screen.work.stop_script, screen.desk.script)
+            st.button("Stop the script", icon=":material/stop:", on_click=stop)
     elif subject.script.changes:
         _unsaved(screen, subject.script, answer)
     _await_saving(screen.visitor)
@@ -65,7 +82,7 @@ def _unsaved(screen: Screen, script: Script, answer: Answer[Any]) -> None:
                 text.note(
                     "These changes cannot be written as a plain edit. The cards show the order to give your code."
                 )
-        st.button("Discard", on_click=screen.visitor.discard_script_changes)
+        controls.button("Discard", DiscardChanges())
 
 
 @polling.every(WATCH_SECONDS)
@@ -75,7 +92,7 @@ def _await_saving(who: Visitor) -> None:
 
 
 def _saved_since(who: Visitor) -> list[str]:
-    return [file for file, stamp in who.watched.items() if _stamp(file) != stamp]
+    return [file for file, stamp in list(who.script_files.saved.items()) if _stamp(file) != stamp]
 
 
 def _stamp(file: str) -> int | None:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from pages.widgets import controls
 from pages.widgets.screen import Screen
 from pages.widgets.teaching import presenter, slides
 from tfdata_playground import words
@@ -14,12 +16,12 @@ from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.workspace.commands import Open
 
 
 def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
     """`drawn` is filled as the page is drawn, and read when the report is downloaded."""
-    workspace = screen.visitor.workspace
-    workspace = workspace.model_copy(update={"view": workspace.view.model_copy(update={"welcome": False})})
+    workspace = screen.desk.viewed({"welcome": False})
     subject = screen.current.subject
     with st.popover("Share", icon=":material/link:"), st.container(gap="xsmall", width=460):
         slides.offer_adding(screen, page)
@@ -55,22 +57,15 @@ def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
                 st.download_button(
                     "Save JSON", subject.pipeline.to_json(), "pipeline.json", on_click="ignore"
                 )
-        st.file_uploader(
-            "Open a chain that was saved as JSON",
-            key="saved",
-            max_upload_size=1,
-            on_change=_open,
-            args=(screen,),
-        )
+        controls.uploader("Open a chain that was saved as JSON", "saved", _open, max_upload_size=1)
         presenter.draw(screen)
 
 
-def _open(screen: Screen) -> None:
-    if upload := st.session_state["saved"]:
-        try:
-            screen.visitor.open(Pipeline.from_json(upload.getvalue()))
-        except PlaygroundError as error:
-            screen.visitor.notice = f"{upload.name}: {error}"
+def _open(upload: UploadedFile) -> Open:
+    try:
+        return Open(Pipeline.from_json(upload.getvalue()))
+    except PlaygroundError as error:
+        raise PlaygroundError(f"{upload.name}: {error}") from None
 
 
 def _report(screen: Screen, page: str, drawn: Sequence[Block]) -> str:

@@ -1,20 +1,21 @@
 """The tab that sizes a buffer for a dataset that is only described."""
 
 from functools import lru_cache
-from typing import Any, get_args
+from typing import get_args
 
 import streamlit as st
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
-from pages.widgets import text
+from pages.widgets import controls, text
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.screen import Screen
 from tfdata_playground import words
 from tfdata_playground.analysis import sizing
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.mixing import options_html
 from tfdata_playground.pipeline.links import Stored
 from tfdata_playground.pipeline.presets import PRESETS, SORTED_SHARDS
+from tfdata_playground.workspace.commands import Look, Open
 
 LABELS = {
     "elements": "Elements",
@@ -29,7 +30,7 @@ _options = lru_cache(maxsize=64)(sizing.options)
 
 def draw(screen: Screen) -> None:
     data = screen.view.stored
-    _form(screen, data)
+    _form(data)
     alone, *others = options = _options(data)
     sentence = (
         f"Predicted: a buffer alone needs {words.count(alone.layout.buffer_size, 'element')}, "
@@ -49,35 +50,25 @@ def draw(screen: Screen) -> None:
     if data.element_bytes < 200:
         method += " Elements this small can take up to twice the memory shown."
     text.note(method)
-    st.button("Try shards on a small dataset", on_click=_try_shards, args=(screen,))
+    controls.button("Try shards on a small dataset", Open(PRESETS[SORTED_SHARDS], settings={"tab": ""}))
 
 
-def _try_shards(screen: Screen) -> None:
-    screen.visitor.open(PRESETS[SORTED_SHARDS])
-    screen.visitor.look(tab="")
-
-
-def _form(screen: Screen, data: Stored) -> None:
-    def setting(name: str) -> dict[str, Any]:
-        def change(value: object) -> None:
-            screen.visitor.look(stored=screen.visitor.workspace.view.stored.model_dump() | {name: value})
-
-        return bound(f"stored {name}", getattr(data, name), change)
-
-    def set_size(typed: str) -> None:
-        try:
-            size = TypeAdapter(ByteSize).validate_python(typed.replace(",", ""))
-            screen.visitor.look(stored=data.model_dump() | {"element_bytes": int(size)})
-        except ValidationError:
-            screen.visitor.notice = f"{typed!r} is not a size from 1 B to 10 GB, such as 150 kB."
-
+def _form(data: Stored) -> None:
     with st.container(key="stored", horizontal=True, gap="xsmall"):
-        st.selectbox(
-            "Stored", get_args(Stored.model_fields["order"].annotation), width=190, **setting("order")
-        )
+        orders = get_args(Stored.model_fields["order"].annotation)
+        controls.choice("Stored", data.order, orders, controls.setting("stored.order"), width=190)
         for name, label in LABELS.items():
             low, high = Stored.model_fields[name].metadata
             if name == "element_bytes":
-                st.text_input(label, width=120, **bound("stored size", f"{data.element_bytes:,} B", set_size))
+                controls.text(label, f"{data.element_bytes:,} B", _set_size, width=120)
             elif name != "run_length" or data.order == "in runs of one class":
-                st.number_input(label, low.ge, high.le, width=120, **setting(name))
+                offer = controls.setting(f"stored.{name}")
+                controls.number(label, getattr(data, name), low.ge, high.le, offer, width=120)
+
+
+def _set_size(typed: str) -> Look:
+    try:
+        size = TypeAdapter(ByteSize).validate_python(typed.replace(",", ""))
+        return Look(settings={"stored.element_bytes": Stored(element_bytes=size).element_bytes})
+    except ValidationError:
+        raise PlaygroundError(f"{typed!r} is not a size from 1 B to 10 GB, such as 150 kB.") from None

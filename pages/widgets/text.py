@@ -1,6 +1,5 @@
 """Sentences on a page. They go through here, as escaped HTML, because Markdown would act on users' text."""
 
-import re
 from collections.abc import Container, Mapping
 
 import streamlit as st
@@ -44,11 +43,6 @@ def cause(sentence: str, concern: bool) -> None:
 
 def note(sentence: str) -> None:
     _show(note_html(_for_visitor(sentence)))
-
-
-def literal(label: str) -> str:
-    """For a widget's label, which is Markdown."""
-    return re.sub(r"([^\w ]|_)", lambda found: "\\" * found[1].isascii() + found[1], label)
 
 
 def overlap(previews: int) -> None:

@@ -1,13 +1,17 @@
 """Opening a person's own script, by its path or pasted. Only this form ever starts one."""
 
+from functools import partial
+
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import controls, text
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
+from pages.widgets.state.visitor import Visitor
 from tfdata_playground import server
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.subject.opening import own_script
+from tfdata_playground.workspace.commands import OpenScript
 
 FIELDS = ("path", "pasted", "names", "args", "folder")
 
@@ -48,14 +52,15 @@ def draw(screen: Screen) -> None:
                 "It runs as you, up to its first training step, once for each view and whenever you save it. "
                 "Changes made here never touch the file."
             )
-            st.form_submit_button("Run it", type="primary", on_click=_open, args=(screen,))
+            st.form_submit_button(
+                "Run it", type="primary", on_click=controls.submitting(partial(_open, screen.visitor))
+            )
 
 
-def _open(screen: Screen) -> None:
+def _open(visitor: Visitor) -> OpenScript:
     try:
         script = own_script(visitor_access(), *(st.session_state[f"script {field}"] for field in FIELDS))
     except PlaygroundError as error:
-        screen.visitor.notice = f"That script cannot be opened: {error}"
-    else:
-        screen.visitor.open_script(script)
-        screen.visitor.opened += 1
+        raise PlaygroundError(f"That script cannot be opened: {error}") from None
+    visitor.opened += 1
+    return OpenScript(script)

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+import urllib.parse
 import urllib.request
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -104,6 +105,19 @@ def enter(page: Page, kind: str, name: str, value: object) -> None:
 
 def go(page: Page, name: str) -> None:
     page.get_by_role("link", name=name).click()
+
+
+def settle(page: Page) -> None:
+    """Wait until the page has been drawn with the outcome of every gesture."""
+    page.wait_for_function("window.gestures?.drawn && !window.outbox.isBehind(window.gestures.drawn)")
+
+
+def query(page: Page) -> dict[str, str]:
+    return dict(urllib.parse.parse_qsl(page.evaluate("location.search").removeprefix("?")))
+
+
+def linked(page: Page) -> links.Workspace:
+    return links.decode(query(page)[links.PARAMETER])
 
 
 def downloaded(page: Page, label: str, folder: Path) -> Path:

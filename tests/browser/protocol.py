@@ -35,7 +35,8 @@ class Drawn:
 class Visitor:
     def __init__(self, socket: ClientConnection, page: str) -> None:
         self._socket, self._page = socket, page
-        self._query = self._page_hash = self._editor = self._event = ""
+        self._query = self._page_hash = self._outbox = self._event = ""
+        self._stamp: dict[str, Any] = {}
         self._edits = 0
         self._timers: dict[str, tuple[float, float]] = {}
         self.drawn = Drawn()
@@ -51,7 +52,8 @@ class Visitor:
         """As a card does when a value is entered."""
         self._edits += 1
         event = {"do": "set", "id": node, "kind": kind, "name": name, "value": str(value)}
-        self._event = json.dumps({"events": [event | {"sender": "s", "number": self._edits}]})
+        made = {"visit": self._stamp["visit"], "revision": self._stamp["revision"], "hasStages": True}
+        self._event = json.dumps({"events": [event | made | {"sender": "s", "number": self._edits}]})
         self._rerun()
 
     def settled(self, seconds: float = 90) -> Drawn:
@@ -83,7 +85,7 @@ class Visitor:
         state.query_string, state.page_name, state.page_script_hash = self._query, self._page, self._page_hash
         state.fragment_id, state.is_auto_rerun = fragment, bool(fragment)
         if self._event:
-            state.widget_states.widgets.add(id=self._editor, json_value=self._event)
+            state.widget_states.widgets.add(id=self._outbox, json_value=self._event)
         self._socket.send(message.SerializeToString())
 
     def _read(self, message: ForwardMsg) -> bool:
@@ -91,8 +93,6 @@ class Visitor:
             case "navigation":  # each whole run starts with it
                 self.drawn, self._timers = Drawn(), {}
                 self._page_hash = message.navigation.page_script_hash
-            case "page_info_changed":
-                self._query = message.page_info_changed.query_string
             case "auto_rerun":
                 interval = message.auto_rerun.interval
                 self._timers[message.auto_rerun.fragment_id] = interval, time.monotonic() + interval
@@ -118,9 +118,11 @@ class Visitor:
             case "bidi_component":
                 component = element.bidi_component
                 data = json.loads(component.json or component.mixed.json)
-                if "cards" in data:
-                    self._editor, self.drawn.cards = component.id, data["cards"]
-                else:
+                if "inLesson" in data:
+                    self._outbox, self._stamp = component.id, data["stamp"]
+                elif "cards" in data:
+                    self.drawn.cards = data["cards"]
+                elif "html" in data:
                     self.drawn.pictures.append(data["html"])
 
 

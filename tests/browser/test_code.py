@@ -1,5 +1,7 @@
 """The chain as code, and pasting."""
 
+import re
+
 from playwright.sync_api import expect
 
 from browser.driver import card, go
@@ -81,3 +83,13 @@ def test_code_that_needs_python_runs_as_a_script_and_shows_what_it_prints(app, p
     give(page, "print('first')\n1 / 0")
     expect(page.locator(".printed pre")).to_have_text("first")
     expect(headline(page)).to_contain_text("ZeroDivisionError")
+
+
+def test_an_edit_that_was_not_applied_gives_way_to_an_example_and_can_be_brought_back(app, page):
+    page.goto(app.link(NUMBERS, code=True))
+    expect(editor(page)).to_have_value(re.compile("range"))
+    editor(page).fill("ds = tf.data.Dataset.range(77)")
+    page.get_by_label("Examples").select_option(value="Numbers: a small shuffle buffer")
+    expect(editor(page)).to_have_value(re.compile("shuffle"))
+    page.get_by_role("button", name="Bring my edit back").click()
+    expect(editor(page)).to_have_value("ds = tf.data.Dataset.range(77)")

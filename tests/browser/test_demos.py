@@ -1,7 +1,6 @@
 """A demo that is made in the app, the tours, and what the browser remembers."""
 
 import contextlib
-import re
 import subprocess
 import sys
 
@@ -9,7 +8,7 @@ import psutil
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from browser.driver import card, downloaded, enter, go
+from browser.driver import card, downloaded, enter, field, go, settle
 from tfdata_playground.lessons.course import SHORT_TOUR, TOUR, course
 from tfdata_playground.pipeline.notation import parse
 
@@ -191,7 +190,7 @@ def test_fifty_quick_keys_on_busy_cores_all_count(app, page):
         for number, key in enumerate(keys):
             page.keyboard.press(key)
             page.wait_for_timeout(number % 4 * 40)
-        page.wait_for_function("!window.chainEditor.events.length")
+        settle(page)
     expect(page.locator(".lesson h2 small")).to_have_text("11 of 30")
     expect(page.locator(".lesson")).to_contain_text("The buffer slides")
 
@@ -205,13 +204,8 @@ def test_the_browsers_back_button_goes_through_edits_and_pages(app, page):
     enter(page, "batch", "batch_size", 3)
     holds(3)
     go(page, "Shuffle")
-    page.wait_for_url(re.compile(r"/shuffle\?chain="))
-    while "/shuffle" in page.url:  # Streamlit may have added the page's bare address as well
-        page.wait_for_url(re.compile(r"\?chain="))
-        page.wait_for_function("!window.chainEditor.events.length")
-        expect(page.locator("p.headline")).to_contain_text("stored order")
-        expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-        page.go_back()
+    expect(page.locator("p.headline")).to_contain_text("stored order")
+    page.go_back()
     holds(3)
     page.go_back()
     holds(4)
@@ -232,3 +226,53 @@ def test_no_message_refers_to_one_that_the_browser_may_have_dropped(app, page):
         expect(page.locator("p.headline")).to_contain_text(f"batches of {size}")
     assert "delta" in kinds
     assert "ref_hash" not in kinds
+
+
+def test_two_tabs_keep_each_others_ticks_and_slides(app, page):
+    other = page.context.new_page()
+    for tab in (page, other):
+        tab.goto(app.link(SMALL, "lessons"))
+        expect(tab.locator(".course")).to_be_visible()
+    page.get_by_role("button", name="Batch and remainder").click()
+    for step in (1, 2):
+        expect(page.locator(".lesson")).to_contain_text(f"{step} of 3")
+        page.keyboard.press("PageDown")
+    expect(page.locator(".lesson")).to_contain_text("Repair it.")
+    field(page, "batch", "drop_remainder").check()
+    stored(page, "progress", '"repaired":["batch"]')
+    add_slide(other, "From the second", 1)
+    other.get_by_role("button", name="Map and filter").click()
+    other.locator(".lesson").get_by_role("button", name="1 3 5").click()
+    stored(other, "progress", "map-and-filter:1")
+    add_slide(page, "From the first", 2)
+    other.goto(app.link(SMALL, "lessons"))
+    expect(other.locator(".course b", has_text="✓")).to_have_text(["4. Batch and remainder ✓"])
+    other.get_by_role("tab", name="My demo").click()
+    expect(other.locator(".deck .said")).to_have_text(["From the second", "From the first"])
+
+
+def test_a_link_from_a_slide_opens_as_that_slide_only_where_the_slide_is(app, page, browser):
+    def present(tab, chain, caption):
+        tab.goto(app.link(chain, "lessons", tab="My demo"))
+        add_slide(tab, caption, 1)
+        tab.get_by_role("button", name="Present", exact=True).click()
+        expect(tab.locator(".lesson")).to_contain_text(caption)
+
+    present(page, SMALL, "The sender's")
+    page.reload()
+    expect(page.locator(".lesson")).to_contain_text("The sender's")
+    with browser.new_context() as context:
+        present(receiver := context.new_page(), parse("range(stop=3)"), "The receiver's")
+        receiver.goto(page.url)
+        expect(receiver.locator("li.card")).to_have_count(3)
+        receiver.wait_for_function("window.gestures.memory.asked")
+        settle(receiver)
+        expect(receiver.locator(".lesson")).to_have_count(0)
+
+
+def test_a_title_that_is_typed_just_before_the_download_is_in_the_file(app, page, tmp_path):
+    page.goto(app.link(SMALL, "lessons", tab="My demo"))
+    add_slide(page, "One", 1)
+    page.get_by_role("button", name="Save or open").click()
+    page.get_by_label("Title").fill("Week 3")
+    assert 'title = "Week 3"' in downloaded(page, "Download as a lesson file", tmp_path).read_text()

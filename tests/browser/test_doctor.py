@@ -65,6 +65,12 @@ def test_a_script_gets_the_pages_and_is_changed_without_touching_its_file(app, p
     expect(page.get_by_text("your file does not have these changes yet")).to_be_visible()
     expect(kinds(page).first).to_have_text("from_tensor_slices")
 
+    moved = path.rename(path.with_suffix(".away"))
+    expect(page.get_by_role("alert")).to_contain_text("as it was last read")
+    moved.rename(path)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.get_by_text("your file does not have these changes yet")).to_be_visible()
+
     path.write_text(SCRIPT.replace(".map(lambda rows: rows[:2])", ".prefetch(1)"))
     expect(kinds(page)).to_have_text(["from_tensor_slices", "shuffle", "take", "batch", "prefetch"])
     expect(page.get_by_text("your file does not have these changes yet")).to_have_count(0)

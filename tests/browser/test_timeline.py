@@ -4,7 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browser.driver import card
+from browser.driver import card, go
 from support import stage
 from tfdata_playground.pipeline.document import straight
 
@@ -60,6 +60,15 @@ def test_a_link_to_a_former_tab_opens_detail(app, page):
     with page.expect_download() as download:
         page.get_by_role("button", name="Trace for Perfetto").click()
     assert "map" in {event["name"] for event in json.loads(download.value.path().read_text())["traceEvents"]}
+
+
+def test_tfrecords_tab_of_that_name_does_not(app, page):
+    page.goto(app.link(SLOW, "tfrecord", step="simulated", step_ms=1, tab="Parse"))
+    page.get_by_role("tab", name="Look inside").click()
+    go(page, "Timeline")
+    expect(page.get_by_role("tab", name="Overlap")).to_have_attribute("aria-selected", "true")
+    page.reload()
+    expect(page.get_by_role("tab", name="Overlap")).to_have_attribute("aria-selected", "true")
 
 
 def test_the_tabs_predict_measure_and_tune(app, page):

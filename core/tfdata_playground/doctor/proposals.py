@@ -162,8 +162,14 @@ def switches(chain: "Chain") -> tuple[Switch, ...]:
     prefetched = last.is_a(Kind.PREFETCH)
     if last.utility:
         prefetch: tuple[Change, ...] = ()
+    elif prefetched:
+        ending = itertools.takewhile(
+            lambda op: op.is_a(Kind.PREFETCH, Kind.OPTIONS, Kind.SAME) and not op.utility,
+            reversed(main_path(last)),
+        )
+        prefetch = tuple(Remove(op.key) for op in ending if op.is_a(Kind.PREFETCH))
     else:
-        prefetch = (Remove(last.key),) if prefetched else _changes(with_prefetch(chain.end, 1))
+        prefetch = _changes(with_prefetch(chain.end, 1))
     parallel = [op for op in workers(chain) if op.is_parallel]
     free = [op for op in workers(chain) if not (op.function and _uses_up_seeds(op))]
     caches = [stage for stage in chain.stages if stage.has(Kind.CACHE)]

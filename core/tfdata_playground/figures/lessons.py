@@ -168,7 +168,7 @@ def _slide(scene: Scene, place: int, count: int, edited: bool) -> Markup:
         attributes = Markup('aria-label="{0}" title="{0}" {1}').format(
             name.format(place + 1), "" if possible else "disabled"
         )
-        return _button(f"{action} {place}", sign, attributes)
+        return _button(f"{action} {place} {scene.mark}", sign, attributes)
 
     tools = [
         tool("earlier", "←", "Move slide {} earlier", place > 0),
@@ -177,7 +177,9 @@ def _slide(scene: Scene, place: int, count: int, edited: bool) -> Markup:
         tool("delete", "Delete", "Delete slide {}"),
     ]
     return Markup('<li class="{}">{}<div>{}</div></li>').format(
-        "edited" * edited, _button(f"show {place}", label, Markup('class="slide"')), join(tools)
+        "edited" if edited else "",
+        _button(f"show {place} {scene.mark}", label, Markup('class="slide"')),
+        join(tools),
     )
 
 

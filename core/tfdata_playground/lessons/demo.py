@@ -16,7 +16,7 @@ from tfdata_playground.pipeline.document import first_problem
 NAME = "(my demo)"
 """Among the lessons."""
 TITLE = "My demo"
-OF_THE_OCCASION = ("presenter", "hidden", "welcome", "lesson", "lesson_step", "solution_shown")
+OF_THE_OCCASION = ("presenter", "hidden", "welcome", "lesson", "lesson_step", "slide", "solution_shown")
 """The settings that a slide does not keep."""
 
 
@@ -25,6 +25,12 @@ def showing(workspace: links.Workspace, page: str) -> dict[str, Any]:
     view = links.View.model_validate(workspace.view.model_dump(exclude=set(OF_THE_OCCASION)))
     link = links.encode(links.Workspace(pipeline=workspace.pipeline, pinned=workspace.pinned, view=view))
     return {"page": page, "chain": f"http://localhost/?{links.PARAMETER}={link}", "pinned": "", "view": {}}
+
+
+def is_on_slide(workspace: links.Workspace, slide: Scene) -> bool:
+    """Whether this is the slide that the workspace came from. A stored link without a mark goes by its chain."""
+    mark = workspace.view.slide
+    return mark == slide.mark if mark else workspace.pipeline == slide.workspace.pipeline
 
 
 def saying(caption: str, question: str, options: str, answer: int) -> dict[str, Any]:
@@ -63,6 +69,22 @@ def of(title: str, slides: Sequence[Scene]) -> Lesson | None:
     if len(as_file(demo).encode()) > MAX_DOCUMENT_BYTES:
         raise PlaygroundError(f"The demo would pass the limit of {words.size(MAX_DOCUMENT_BYTES)}.")
     return demo
+
+
+def merged(base: Lesson | None, ours: Lesson | None, theirs: Lesson | None) -> Lesson | None:
+    """Two tabs' demos, which both began as `base`: theirs, with the slides that we have added or deleted."""
+    if ours in (base, theirs):
+        return theirs
+    if theirs == base:
+        return ours
+    before, own, other = (list(each.scenes) if each else [] for each in (base, ours, theirs))
+    slides = [slide for slide in other if slide in own or slide not in before]
+    for place, slide in enumerate(own):
+        if slide not in before and slide not in other:
+            slides.insert(place, slide)
+    renamed = ours is not None and ours.title != (base.title if base else TITLE)
+    titled = ours if renamed or theirs is None else theirs
+    return of(titled.title if titled else "", slides)
 
 
 def as_file(demo: Lesson | None) -> str:

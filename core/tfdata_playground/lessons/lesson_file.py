@@ -1,5 +1,7 @@
 """The lesson file. docs/teaching.md describes it."""
 
+import hashlib
+import json
 import re
 import textwrap
 import tomllib
@@ -21,7 +23,7 @@ from tfdata_playground.pipeline import links, notation
 from tfdata_playground.pipeline.document import Node, Pipeline, Strict, first_problem
 from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
-from tfdata_playground.pipeline.tabs import FORMER_TABS, TABS, Page
+from tfdata_playground.pipeline.tabs import TABS, Page, stored_tab
 
 FOLDER = Path(__file__).resolve().parent
 SCRIPTS = {path.name: Script(path, "ds", names=("ds",)) for path in sorted((FOLDER / "scripts").glob("*.py"))}
@@ -90,11 +92,18 @@ class Scene(Strict):
     @cached_property
     def workspace(self) -> links.Workspace:
         base = _workspace(self.chain) if self.chain else links.Workspace(pipeline=LANDING)
+        view = links.View.model_validate({**base.view.model_dump(), **self.view})
         return links.Workspace(
             pipeline=base.pipeline,
             pinned=_workspace(self.pinned).pipeline if self.pinned else base.pinned,
-            view=links.View.model_validate({**base.view.model_dump(), **self.view}),
+            view=view.model_copy(update={"tab": stored_tab(self.page, view.tab)}),
         )
+
+    @cached_property
+    def mark(self) -> str:
+        """A short name that is the same for equal scenes, and for no others."""
+        content = json.dumps(self.model_dump(mode="json", exclude_defaults=True), sort_keys=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:12]
 
     @cached_property
     def kept(self) -> list[tuple[Node, list[str]]]:
@@ -125,7 +134,7 @@ class Scene(Strict):
     def oversights(self) -> Iterator[str]:
         """What has no effect, and was surely meant to have one."""
         tab, tabs = self.view.get("tab"), TABS[self.page]
-        if tab and tab not in tabs and FORMER_TABS.get(tab) not in tabs:
+        if tab and tab not in tabs and stored_tab(self.page, tab) not in tabs:
             yield f"{self.page} has no tab {tab!r}" + (f", only {words.listing(tabs)}" if tabs else "")
         if (self.options or self.answer) and not self.ask:
             yield "it has options or an answer, but no ask"

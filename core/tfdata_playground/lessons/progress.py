@@ -1,6 +1,6 @@
 """How far a learner has come. It is kept in their browser."""
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_serializer
 
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 
@@ -15,10 +15,16 @@ class Progress(BaseModel):
     own_chain: str = Field("", max_length=MAX_ADDRESS_LENGTH)
     """The link of what was on screen before the lesson that is open."""
 
-    def joined(self, earlier: "Progress") -> "Progress":
+    @field_serializer("repaired")
+    def _in_order(self, repaired: set[str]) -> list[str]:
+        return sorted(repaired)
+
+    def merged(self, base: "Progress", theirs: "Progress") -> "Progress":
+        """With another tab's, where both began as `base`. No tick is lost, and what this tab has changed wins."""
+        own = {scene: guess for scene, guess in self.guesses.items() if base.guesses.get(scene) != guess}
         return Progress(
-            repaired=earlier.repaired | self.repaired,
-            guesses=earlier.guesses | self.guesses,
-            place=self.place or earlier.place,
-            own_chain=self.own_chain or earlier.own_chain,
+            repaired=theirs.repaired | self.repaired,
+            guesses=dict(sorted((self.guesses | theirs.guesses | own).items())),
+            place=theirs.place if self.place == base.place else self.place,
+            own_chain=theirs.own_chain if self.own_chain == base.own_chain else self.own_chain,
         )

@@ -10,8 +10,15 @@ from pydantic import Field, StringConstraints, ValidationError
 
 from tfdata_playground import words
 from tfdata_playground.access import not_samples
+from tfdata_playground.changes import Scalar
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_RUN_SECONDS, MOST_REORDERED, RUN_SECONDS
+from tfdata_playground.limits import (
+    MAX_DOCUMENT_BYTES,
+    MAX_RUN_SECONDS,
+    MAX_STAGES,
+    MOST_REORDERED,
+    RUN_SECONDS,
+)
 from tfdata_playground.pipeline.document import Name, Pipeline, Strict, first_problem, read_json
 from tfdata_playground.pipeline.record_settings import RecordSettings
 
@@ -21,6 +28,8 @@ Word = Annotated[str, StringConstraints(max_length=40)]
 BoxOrder = Literal["yxyx", "xyxy", "xywh", "center_xywh"]
 REDRAWS = 5
 """After so many, Images starts again from epoch 1: a later epoch takes the running of those before it."""
+FIRST_TOUR = {13: ("shuffle-and-batch", 0), 14: ("shuffle-and-batch", 1), 27: ("tour", 29)}
+"""Where steps of the tour are now, for links that were saved before they had the setting `solution_shown`."""
 
 
 class Stored(Strict):
@@ -34,6 +43,14 @@ class Stored(Strict):
     batch_size: int = Field(32, ge=2, le=4_096)
     read_rate: int = Field(2_000, ge=1, le=10**8)
     """Elements a second."""
+
+
+class SwitchedOff(Strict):
+    """A stage that one of the Timeline's switches has turned off, or has taken these parallel calls from."""
+
+    switch: Word
+    stage: Word
+    calls: Scalar = None
 
 
 class View(Strict):
@@ -52,6 +69,7 @@ class View(Strict):
     model: Literal["auto", "mlp", "cnn", "text", "resnet"] = "auto"
     seconds: float = Field(RUN_SECONDS, ge=0.1, le=MAX_RUN_SECONDS)
     step_ms: float = Field(5, ge=0, le=10_000)
+    switched_off: tuple[SwitchedOff, ...] = Field((), max_length=MAX_STAGES)
     ignore: tuple[Word, ...] = Field((), max_length=100)
     """Ids of the Doctor's rules. One that a release does not have is passed over."""
     shards: bool = False
@@ -78,6 +96,8 @@ class View(Strict):
     """What presenter mode leaves out."""
     lesson: Word = ""
     lesson_step: int = Field(0, ge=0, le=1_000)
+    slide: Word = ""
+    """In a demo, the mark of the slide. Each browser has a demo of its own, so a step's number does not say which."""
     solution_shown: bool = False
     """In this step, which then earns no tick."""
 
@@ -120,6 +140,18 @@ def decode(link: str) -> Workspace:
         key: Pipeline.from_data(data[key]) for key in ("pipeline", "pinned") if data.get(key) is not None
     }
     try:
-        return Workspace.model_validate({**data, **chains})
+        workspace = Workspace.model_validate({**data, **chains})
     except ValidationError as error:
         raise PlaygroundError(f"The link cannot be used: {first_problem(error)}.") from None
+    return workspace.model_copy(update={"view": _in_todays_tour(workspace.view)})
+
+
+def _in_todays_tour(view: View) -> View:
+    if (
+        view.lesson != "tour"
+        or "solution_shown" in view.model_fields_set
+        or view.lesson_step not in FIRST_TOUR
+    ):
+        return view
+    lesson, step = FIRST_TOUR[view.lesson_step]
+    return view.model_copy(update={"lesson": lesson, "lesson_step": step})

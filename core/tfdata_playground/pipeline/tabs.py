@@ -20,5 +20,11 @@ FORMER_TABS = {"Stages": "Detail", "Look inside": "Detail"}
 
 def open_tab(wanted: str, names: Sequence[str]) -> str:
     """A page that has no such tab shows its first."""
-    wanted = wanted if wanted in names else FORMER_TABS.get(wanted, "")
     return wanted if wanted in names else next(iter(names), "")
+
+
+def stored_tab(page: Page, tab: str) -> str:
+    """The setting for a tab that a stored link or lesson names. A page's first tab is set as ""."""
+    if tab not in FORMER_TABS:
+        return tab
+    return FORMER_TABS[tab] if page == "Timeline" else ""

@@ -184,7 +184,8 @@ class ScriptSubject(Subject):
         return same and only_moved and (len(self.outputs) == 1 or rest == moves)
 
     def with_outputs(self, names: tuple[str, ...]) -> "ScriptSubject":
-        return ScriptSubject(replace(self.script, name=names[0], names=names))
+        name = self.script.name if self.script.name in names else names[0]
+        return ScriptSubject(replace(self.script, name=name, names=names))
 
     def output_names(self) -> FindOutputs:
         return FindOutputs(self.script)

@@ -65,3 +65,5 @@ class DeviceAnswer:
     chosen: str | None
     """Where the step runs, once the devices are known."""
     failure: Failure | None
+    problem: str = ""
+    """Why that is not the one that was asked for."""

@@ -8,7 +8,8 @@ from pages.widgets.asking.answers import Answer, DeviceAnswer, Reply, Shown, Sid
 from pages.widgets.asking.jobs import PageJobs
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
-from pages.widgets.state import Visitor
+from pages.widgets.state.visitor import Visitor
+from pages.widgets.state.work import Work
 from tfdata_playground import server
 from tfdata_playground.analysis.devices import choose, label
 from tfdata_playground.errors import PlaygroundError
@@ -28,16 +29,18 @@ class Asker:
 
     def __init__(self, who: Visitor) -> None:
         self.visitor = who
-        self.view = who.workspace.view
-        self.lesson = who.lesson_of(self.view)
+        self.work = who.work
+        self.desk = desk = who.desk
+        self.view = desk.view
+        self.lesson = who.teaching.lesson_of(desk)
         self.access = visitor_access()
         self.limits = server.current().scheduler.limits
         self.jobs = PageJobs(who)
         device_job = server.current().find_devices()
         self._device_search = None if device_job.done else device_job
-        self.devices = _devices(who, device_job)
+        self.devices = _devices(who.work, device_job)
 
-        desk = who.workspace
+        self.work.loading_script = None
         current = self._open("B" if desk.pinned else "", desk.pipeline, desk.script)
         opened = [self._open("A", desk.pinned, desk.pinned_script), current] if desk.pinned else [current]
         self._answers = {answer.side.name: answer for answer in opened}
@@ -48,8 +51,8 @@ class Asker:
         self.glance = self.current.subject.diagnosis(
             self.limits, self.view.shards, (*self.view.ignore, FULL_PASS)
         )
-        if who.diagnosing != self.glance:
-            who.stop_doctor()
+        if self.work.diagnosing != self.glance:
+            self.work.stop_doctor()
 
     def tab(self, names: Sequence[str]) -> str:
         return open_tab(self.view.tab, names)
@@ -61,7 +64,7 @@ class Asker:
 
     def cancelled(self, work: object) -> bool:
         """Whether Cancel was pressed for this work of a page's."""
-        return self.visitor.cancelled == work
+        return self.work.cancelled == work
 
     def about(
         self,
@@ -84,9 +87,9 @@ class Asker:
             answer = self._with_job(answer, job, partial, usable)
         slot = (type(request), side.name == "A")
         if answer.shown:
-            self.visitor.last_shown[slot] = replace(answer.shown, stale=True)
+            self.work.last_shown[slot] = replace(answer.shown, stale=True)
         elif not answer.failure:
-            answer = replace(answer, shown=self.visitor.last_shown.get(slot))
+            answer = replace(answer, shown=self.work.last_shown.get(slot))
         self._answers[side.name] = answer
         return answer
 
@@ -114,13 +117,15 @@ class Asker:
     def for_cards(self) -> Answer[Any]:
         """The page's answer about the chain being edited, with a preview's stages if the page has built none.
 
-        In a lesson their specs might give the answer away.
+        In a lesson, the specs of a document might give the answer away.
         """
         answer = self._answers[self.current.name]
         subject = self.current.subject
-        if answer.stages or self.lesson or not isinstance(subject, DocumentSubject) or not subject.has_code:
+        if answer.stages or not can_run(answer, partial=True):
             return answer
-        job = self.jobs.get(subject.preview(self.view.follow))
+        if isinstance(subject, ScriptSubject):  # it has no cards without them
+            return self.about(self.current, subject.preview(self.view.follow), partial=True)
+        job = None if self.lesson else self.jobs.get(subject.preview(self.view.follow))
         return replace(answer, built=job.built) if job else answer
 
     @property
@@ -141,7 +146,7 @@ class Asker:
 
     def screen(self) -> Screen:
         busy = self.jobs.pending is not None
-        return Screen(self.visitor, self.view, self.lesson, self.devices, self.answers, busy)
+        return Screen(self.visitor, self.desk, self.lesson, self.devices, self.answers, busy)
 
     def _with_job(
         self,
@@ -171,16 +176,21 @@ class Asker:
             document = DocumentSubject.of(pipeline, output, self.access)
             return Answer(Side(name, document), document.problem)
         subject = ScriptSubject(script)
-        if script == self.visitor.stopped_script:
+        if script == self.work.stopped_script:
             return Answer(Side(name, subject), Failure("it was stopped.", kind="cancelled"))
-        job = None if script.names else self.jobs.get(subject.output_names())
-        if job is None or job is self.jobs.pending:
-            return Answer(Side(name, subject))
-        if job.result:
-            subject = subject.with_outputs(job.result)
-            if script is self.visitor.workspace.script:
-                self.visitor.name_outputs(subject.script)
-        return Answer(Side(name, subject), job.failure, job.built)
+        return Answer(Side(name, subject)) if script.names else self._with_outputs(name, script)
+
+    def _with_outputs(self, name: str, script: Script) -> Answer[Any]:
+        subject, as_opened = ScriptSubject(script), replace(script, name="", changes=())
+        if as_opened not in self.work.outputs:
+            job = self.jobs.get(ScriptSubject(as_opened).output_names())
+            if job is None or job is self.jobs.pending:
+                self.work.loading_script = script
+                return Answer(Side(name, subject))
+            if not job.result:
+                return Answer(Side(name, subject), job.failure, job.built)
+            self.work.outputs[as_opened] = job.result
+        return Answer(Side(name, subject.with_outputs(self.work.outputs[as_opened])))
 
 
 def can_run(known: Answer[Any], partial: bool = False) -> bool:
@@ -199,13 +209,13 @@ def _reply(request: Request[R], job: Job[R] | None, running: bool) -> Reply[R]:
     return Reply(request, job.result, overlapped=job.overlapped)
 
 
-def _devices(who: Visitor, job: Job[Devices]) -> DeviceAnswer:
+def _devices(work: Work, job: Job[Devices]) -> DeviceAnswer:
     found = job.result
     if found is None:
         return DeviceAnswer(None, None, job.failure)
     try:
-        chosen = choose(found, server.current().settings.gpu if who.gpu is None else who.gpu)
+        chosen = choose(found, server.current().settings.gpu if work.gpu is None else work.gpu)
     except PlaygroundError as error:
         chosen = choose(found, None)
-        who.notice = f"{error} Using {label(found, chosen)}."
+        return DeviceAnswer(found, chosen, None, f"{error} Using {label(found, chosen)}.")
     return DeviceAnswer(found, chosen, None)

@@ -22,7 +22,7 @@ def wanted(asker: Asker, answer: Answer[Any]) -> bool:
     running = server.current()
     if asker.lesson or running.settings.shared or not can_run(answer):
         return False
-    return asker.diagnosis not in asker.visitor.requests and not _finished(asker)
+    return asker.diagnosis not in asker.work.requests and not _finished(asker)
 
 
 def _finished(asker: Asker) -> Job[Diagnosis] | None:

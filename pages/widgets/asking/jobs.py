@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from pages.widgets.state import Visitor, visitor
+from pages.widgets.state.visitor import Visitor, visitor
 from tfdata_playground import server
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.jobs.requests import Queue, R, Request
@@ -18,7 +18,7 @@ class PageJobs:
     """For one run of a page."""
 
     def __init__(self, who: Visitor) -> None:
-        self._visitor = who
+        self._work = who.work
         self._scheduler = server.current().scheduler
         self._deadline = time.monotonic()
         if who.runs and self._scheduler.ready:
@@ -27,18 +27,18 @@ class PageJobs:
         """The job that the page is waiting for."""
         self.beside: Job[Any] | None = None
         """A job that goes on without holding up the page's others."""
-        who.requests = []
+        who.work.requests = []
 
     def get(self, request: Request[R], start: bool = True) -> Job[R] | None:
         """The job, which is over unless it is `pending`. A lane holds one, so none is started while one is."""
-        self._visitor.requests.append(request)
+        self._work.requests.append(request)
         if self.pending is not None or not start:
             return self._scheduler.finished(request)
         visitor()  # a run that has been replaced stops here, before it can cancel its successor's job
         is_long = request.queue is Queue.LONG
-        if is_long and request != self._visitor.diagnosing and not self._scheduler.finished(request):
-            self._visitor.stop_doctor()
-        job = self._scheduler.submit(self._visitor.lanes.page, request)
+        if is_long and request != self._work.diagnosing and not self._scheduler.finished(request):
+            self._work.stop_doctor()
+        job = self._scheduler.submit(self._work.lanes.page, request)
         # A long job is waited for only until its specs are known, so a timed run's clock starts after the drawing.
         while not (is_long and job.stages) and time.monotonic() < self._deadline:
             if job.finished.wait(POLL_SECONDS):
@@ -49,14 +49,14 @@ class PageJobs:
 
     def aside(self, request: Request[R]) -> Job[R]:
         """The job, which is over unless it is `beside`."""
-        self._visitor.requests.append(request)
-        job = self._scheduler.submit(self._visitor.lanes.aside, request)
+        self._work.requests.append(request)
+        job = self._scheduler.submit(self._work.lanes.aside, request)
         self.beside = None if job.finished.wait(ASIDE_SECONDS) else job
         return job
 
     def clicked(self, request: Request[R]) -> Job[R] | None:
         """The job that a button has started for it, or an earlier one that is over. This starts nothing."""
-        job = self._visitor.asked
+        job = self._work.asked
         if job is None or job.request != request:
             return self._scheduler.finished(request)
         if not job.done and self.pending is None:
@@ -65,4 +65,4 @@ class PageJobs:
 
     def cancel_unwanted_aside(self) -> None:
         if self.beside is None:
-            self._scheduler.cancel(self._visitor.lanes.aside)
+            self._scheduler.cancel(self._work.lanes.aside)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pages.widgets.asking.answers import Answer
-from pages.widgets.state import Visitor
+from pages.widgets.state.visitor import Visitor
 from tfdata_playground import server
 from tfdata_playground.analysis.reordering import keys_of, moves_between
 from tfdata_playground.jobs.requests import SurveyOrders
@@ -22,9 +22,9 @@ class Known:
 
 
 def known(who: Visitor, answer: Answer[Any]) -> Known | None:
-    if who.surveyed is None:
+    if who.work.surveyed is None:
         return None
-    subject, request = who.surveyed
+    subject, request = who.work.surveyed
     job = server.current().scheduler.finished(request)
     if job is None or job.failure or job.result is None:
         return None

@@ -7,7 +7,7 @@ from pages.widgets import text
 from pages.widgets.asking.answers import Shown
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.images import controls
+from pages.widgets.images import dials as dial_controls
 from pages.widgets.images.meaning import augmentation, legend, meaning_of
 from pages.widgets.screen import Screen
 from tfdata_playground import words
@@ -15,6 +15,7 @@ from tfdata_playground.figures.pictures.sheets import Step, sweep_html
 from tfdata_playground.results.probes import Pictures
 from tfdata_playground.subject import ScriptSubject
 from tfdata_playground.subject.dials import Dial, dials_of
+from tfdata_playground.workspace.commands import Command
 
 DRAWS = 10
 
@@ -30,7 +31,7 @@ def ask(asker: Asker, shown: Shown[Pictures]) -> Sweep | None:
     """`shown` has the row for the chain as it is. Each other row is a run of the chain with that one change."""
     subject, view = asker.current.subject, asker.view
     dials = dials_of(subject, shown.result.dials)
-    dial = controls.swept(dials, view.swept)
+    dial = dial_controls.swept(dials, view.swept)
     if dial is None or not shown.result.ids:
         return None
     steps = [Step(dial.value, None if shown.stale else shown.result, current=True)]
@@ -51,7 +52,11 @@ def ask(asker: Asker, shown: Shown[Pictures]) -> Sweep | None:
 
 
 def draw(
-    screen: Screen, shown: Shown[Pictures], sweep: Sweep | None, key: str, choose: Callable[[str], None]
+    screen: Screen,
+    shown: Shown[Pictures],
+    sweep: Sweep | None,
+    key: str,
+    choose: Callable[[str], Command | None],
 ) -> None:
     if sweep is None:
         text.headline(_why_no_sweep(shown), stale=shown.stale)
@@ -62,15 +67,20 @@ def draw(
     else:
         text.headline(f"From none to strong: {dial.name}. The chain has {dial.scale.name} {dial.value:g}.")
     if len(sweep.dials) > 1:
-        controls.choose_swept(screen, sweep.dials, dial)
+        dial_controls.choose_swept(sweep.dials, dial)
 
-    def on_choose(chosen: str) -> None:
+    def on_choose(chosen: str) -> Command | None:
         for step in sweep.steps:
             if chosen == f"strength {step.value}":
-                controls.set_strength(screen.visitor, dial, step.value)
-        choose(chosen)
+                return dial_controls.strength(dial, step.value)
+        return choose(chosen)
 
-    picture(sweep_html(sweep.steps, dial.scale.name, meaning_of(shown, screen.view)), key, False, on_choose)
+    picture(
+        sweep_html(sweep.steps, dial.scale.name, meaning_of(shown, screen.view)),
+        f"{key} {dial.key}",
+        False,
+        on_choose,
+    )
 
 
 def method(screen: Screen, shown: Shown[Pictures]) -> str:

@@ -66,6 +66,6 @@ def _repair(screen: Screen, damaged: list[Path], saving: saved.Saving[Repaired])
             )
         saved.draw(screen, saving)
         if done:
-            saved.take_away(screen, done.path)
+            saved.take_away(done.path)
     if done:
         text.headline(record_summaries.repair_headline(done))

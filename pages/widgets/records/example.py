@@ -5,21 +5,21 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.hexview import hex_html
 from tfdata_playground.jobs.requests import WriteExample
-from tfdata_playground.limits import MAX_EXAMPLE_ROWS, MAX_EXPRESSION_LENGTH
+from tfdata_playground.limits import MAX_EXAMPLE_ROWS
 from tfdata_playground.pipeline.example_builder import example_source
 from tfdata_playground.pipeline.record_settings import Row
 from tfdata_playground.tfrecord.framing import FOOTER, HEADER
 from tfdata_playground.tfrecord.protos import ValueType
 from tfdata_playground.tfrecord.wire import pieces
+from tfdata_playground.workspace.commands import SetRow
 
 COLUMNS = (4, 5)
 STEPS = {
@@ -59,12 +59,8 @@ def _draw(source: str, reply: Reply[bytes], screen: Screen) -> None:
         _table(screen)
     with view, st.container(gap="xsmall"):
         names = list(STEPS)
-        step = bound(
-            "framing",
-            names[settings.framing - 1],
-            lambda name: screen.visitor.look_at_records(framing=int(name[0])),
-        )
-        st.segmented_control("Framing", names, required=True, label_visibility="collapsed", **step)
+        steps, offer = dict(enumerate(names, 1)), controls.setting("records.framing")
+        controls.choice("Framing", settings.framing, steps, offer, kind="buttons", labelled=False)
         st.text(STEPS[names[settings.framing - 1]])
         if framed:
             picture(hex_html(pieces(framed[HEADER:-FOOTER]), settings.framing), "hex", False)
@@ -73,35 +69,23 @@ def _draw(source: str, reply: Reply[bytes], screen: Screen) -> None:
 
 
 def _table(screen: Screen) -> None:
-    rows = list(screen.view.records.rows)
-
-    def put(number: int, *new: Row) -> None:
-        now = screen.visitor.workspace.view.records.rows
-        screen.visitor.look_at_records(rows=[*now[:number], *new, *now[number + 1 :]][:MAX_EXAMPLE_ROWS])
-
-    def cell(number: int, name: str) -> dict[str, Any]:
-        def change(value: str) -> None:
-            now = screen.visitor.workspace.view.records.rows[number : number + 1]
-            put(number, *(row.model_copy(update={name: value}) for row in now))
-
-        arguments = bound(f"row {number} {name}", getattr(rows[number], name), change)
-        return arguments | {"label_visibility": "collapsed" if number else "visible"}
-
+    rows = screen.view.records.rows
     with st.container(gap="xsmall"):
-        for number in range(len(rows)):
+        for number, row in enumerate(rows):
             with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", wrap=False):
-                st.text_input("Key", max_chars=MAX_EXPRESSION_LENGTH, width=105, **cell(number, "key"))
-                st.selectbox("Type", get_args(ValueType), width=110, **cell(number, "type"))
-                st.text_input("Values", max_chars=MAX_EXPRESSION_LENGTH, **cell(number, "values"))
-                st.button(
-                    "×",
-                    key=f"drop {number}",
-                    help="Delete this feature",
-                    type="tertiary",
-                    on_click=put,
-                    args=(number,),
-                )
+                _row(number, row)
         full = len(rows) >= MAX_EXAMPLE_ROWS
-        st.button(
-            "Add a feature", icon=":material/add:", disabled=full, on_click=put, args=(len(rows), Row())
-        )
+        controls.button("Add a feature", SetRow(len(rows), {}), icon=":material/add:", disabled=full)
+
+
+def _row(number: int, row: Row) -> None:
+    def cell(name: str) -> dict[str, Any]:
+        def offer(value: str) -> SetRow:
+            return SetRow(number, {name: value})
+
+        return {"offer": offer, "key": f"row {number} {name}", "labelled": number == 0}
+
+    controls.text("Key", row.key, width=105, **cell("key"))
+    controls.choice("Type", row.type, get_args(ValueType), width=110, **cell("type"))
+    controls.text("Values", row.values, **cell("values"))
+    controls.button("×", SetRow(number, None), meaning=number, help="Delete this feature", type="tertiary")

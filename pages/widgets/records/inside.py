@@ -4,11 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.hosting import visitor_access
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Draw, Screen
@@ -21,6 +20,7 @@ from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.record_chains import reading_chain
 from tfdata_playground.reports import record_summaries
 from tfdata_playground.tfrecord.viewing import RecordView
+from tfdata_playground.workspace.commands import Open, look
 
 
 def ask(asker: Asker, opened: Opened) -> Draw:
@@ -43,7 +43,7 @@ def _draw(opened: Opened, number: int, reply: Reply[RecordView] | None, screen: 
         chain = reading_chain(opened.path, found, access)
     except PlaygroundError as error:
         refusal = words.capitalized(str(error))
-    showing = _controls(screen, number, found.records, chain)
+    showing = _controls(number, found.records, chain)
     if showing and chain:
         st.code(generate(chain, access).source, line_numbers=True)
     if reply:
@@ -53,23 +53,14 @@ def _draw(opened: Opened, number: int, reply: Reply[RecordView] | None, screen: 
         text.note(notes)
 
 
-def _controls(screen: Screen, number: int, count: int, chain: Pipeline | None) -> bool:
-    def open_chain(pipeline: Pipeline) -> None:
-        screen.visitor.open(pipeline)
-        screen.visitor.page = "Build"
-
+def _controls(number: int, count: int, chain: Pipeline | None) -> bool:
     with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="xsmall"):
         if count:
             st.markdown("Record", width="content")
-            jump = bound("record", number, lambda record: screen.visitor.look_at_records(record=record))
-            st.number_input("Record", 0, count - 1, label_visibility="collapsed", width=170, **jump)
+            offer = controls.setting("records.record")
+            controls.number("Record", number, 0, count - 1, offer, labelled=False, width=170)
         st.space("stretch")
         showing = st.toggle("Show the parsing code", key="records code", disabled=chain is None)
-        st.button(
-            "Open as a chain in Build",
-            type="primary",
-            disabled=chain is None,
-            on_click=open_chain,
-            args=(chain,),
-        )
+        opening = Open(chain, page="Build") if chain else look()
+        controls.button("Open as a chain in Build", opening, type="primary", disabled=chain is None)
     return showing

@@ -5,18 +5,17 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
-from pages.widgets.controls import bound
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import CheckRecords, PeekRecords
-from tfdata_playground.limits import MAX_EXPRESSION_LENGTH
 from tfdata_playground.pipeline.record_chains import shown_path
 from tfdata_playground.tfrecord.inspection import Inspection
 from tfdata_playground.tfrecord.paths import RecordFiles, find_records
+from tfdata_playground.workspace.commands import Look
 
 SAMPLES = {
     "Photos with boxes and masks": "flowers.tfrecord",
@@ -50,31 +49,34 @@ def ask(asker: Asker) -> tuple[Draw, Opened | None]:
 
 
 def _draw(path: str, reply: Reply[Inspection], screen: Screen) -> None:
-    _controls(screen, path)
+    _controls(path)
     runs.reply_failure(screen, reply)
 
 
-def _draw_refusal(path: str, refusal: str, screen: Screen) -> None:
-    _controls(screen, path)
+def _draw_refusal(path: str, refusal: str, _: Screen) -> None:
+    _controls(path)
     text.headline(refusal, "error")
 
 
-def _controls(screen: Screen, path: str) -> None:
-    def choose(new: str) -> None:
-        screen.visitor.look_at_records(path=new, record=0, feature="", type=None, length=None)
+def opening(path: str, **settings: object) -> Look:
+    """What was chosen within the earlier files is cleared."""
+    within = {"records.record": 0, "records.feature": "", "records.type": None, "records.length": None}
+    return Look(settings={"records.path": path, **within, **settings})
 
+
+def _controls(path: str) -> None:
     with st.container(key="settings files", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.text_input(
-            "A file, a folder of shards or a glob",
-            max_chars=MAX_EXPRESSION_LENGTH,
-            label_visibility="collapsed",
-            icon=":material/folder_open:",
-            **bound("records path", path, choose),
-        )
+        label = "A file, a folder of shards or a glob"
+        controls.text(label, path, opening, placeholder=label, labelled=False)
         st.menu_button(
             "Samples",
             list(SAMPLES),
             key="records sample",
             help="Type a file, a folder of shards or a glob. To upload one, use Open your data.",
-            on_click=lambda: choose(f"sample:{SAMPLES[st.session_state['records sample']]}"),
+            on_click=_choose_sample,
         )
+
+
+def _choose_sample() -> None:
+    command = opening(f"sample:{SAMPLES[st.session_state['records sample']]}")
+    controls.submitting(lambda: command)()

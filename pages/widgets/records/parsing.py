@@ -5,11 +5,10 @@ from typing import get_args
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
@@ -22,6 +21,7 @@ from tfdata_playground.reports import record_summaries
 from tfdata_playground.results.records import ParseTrial
 from tfdata_playground.results.timings import Rung
 from tfdata_playground.tfrecord.protos import ValueType
+from tfdata_playground.workspace.commands import Look
 
 
 def ask(asker: Asker, opened: Opened) -> Draw:
@@ -55,7 +55,7 @@ def _draw(
     race: Reply[list[Rung]] | None,
     screen: Screen,
 ) -> None:
-    _controls(screen, keys, parsing.key, parsing.type, parsing.length)
+    _controls(keys, parsing.key, parsing.type, parsing.length)
     runs.reply_failure(screen, reply)
     if trial := reply.result:
         text.verdict(record_summaries.parse_headline(parsing.key, trial), False)
@@ -68,25 +68,21 @@ def _draw(
         _race(screen, race)
 
 
-def _controls(screen: Screen, keys: list[str], feature: str, kind: str, length: int) -> None:
-    look = screen.visitor.look_at_records
+def _controls(keys: list[str], feature: str, kind: str, length: int) -> None:
+    def choose(key: str) -> Look:
+        return Look(
+            settings={
+                "records.feature": key[:MAX_EXPRESSION_LENGTH],
+                "records.type": None,
+                "records.length": None,
+            }
+        )
+
     with st.container(key="settings", horizontal=True, gap="xsmall"):
-        chosen = bound(
-            "feature",
-            feature,
-            lambda key: look(feature=key[:MAX_EXPRESSION_LENGTH], type=None, length=None),
-        )
-        st.selectbox("Feature", keys, **chosen)
-        st.selectbox(
-            "Parse it as", get_args(ValueType), width=150, **bound("type", kind, lambda new: look(type=new))
-        )
-        st.number_input(
-            "Fixed length",
-            1,
-            MAX_FIXED_LENGTH,
-            width=150,
-            **bound("length", min(length, MAX_FIXED_LENGTH), lambda new: look(length=new)),
-        )
+        controls.choice("Feature", feature, keys, choose)
+        controls.choice("Parse it as", kind, get_args(ValueType), controls.setting("records.type"), width=150)
+        offer = controls.setting("records.length")
+        controls.number("Fixed length", min(length, MAX_FIXED_LENGTH), 1, MAX_FIXED_LENGTH, offer, width=150)
 
 
 def _race(screen: Screen, race: Reply[list[Rung]]) -> None:

@@ -7,10 +7,11 @@ from typing import Any, Generic
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.hosting import visitor_access
+from pages.widgets.records.opening import opening
 from pages.widgets.screen import Screen
 from tfdata_playground import words
 from tfdata_playground.access import unquoted
@@ -75,16 +76,11 @@ def draw(screen: Screen, saving: Saving[Any]) -> None:
         text.note(saving.refusal)
 
 
-def take_away(screen: Screen, path: Path) -> None:
+def take_away(path: Path) -> None:
     own = visitor_access().uploads
-
-    def look_inside() -> None:
-        screen.visitor.look_at_records(
-            path=f"upload:{path.name}" if path.parent == own else str(path), record=0
-        )
-        screen.visitor.look(tab="Look inside")
-
     if path.parent == own:
         name = f"{path.name}.zip" if path.is_dir() else path.name
         st.download_button("Download", lambda: uploads.packed(path), name, on_click="ignore")
-    st.button("Look inside it", on_click=look_inside)
+    controls.button(
+        "Look inside it", opening(f"upload:{path.name}" if path.parent == own else str(path), tab="")
+    )

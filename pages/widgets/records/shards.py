@@ -5,11 +5,10 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.records import saved
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.figures.records import shards_html
@@ -53,7 +52,7 @@ def _draw(
         elif saving:
             saved.draw(screen, saving)
             if written and written.folder:
-                saved.take_away(screen, written.folder)
+                saved.take_away(written.folder)
     kept = f"Written to {written.folder.name}." if written and written.folder else "A trial: nothing is kept."
     text.note(
         f"{kept} Batches are taken apart, and every record was read back through list_files and interleave. The loose "
@@ -77,14 +76,16 @@ def _side(screen: Screen, answer: Answer[Written], written: Written | None, canc
 def _settings(screen: Screen) -> None:
     sharding = screen.view.records.sharding
 
-    def setting(name: str) -> dict[str, Any]:
-        def change(value: object) -> None:
-            screen.visitor.look_at_records(sharding={**sharding.model_dump(), name: value})
-
-        return bound(f"sharding {name}", getattr(sharding, name), change)
+    def setting(name: str) -> controls.Offer[Any]:
+        return controls.setting(f"records.sharding.{name}")
 
     with st.container(key="settings", horizontal=True, vertical_alignment="bottom", gap="small"):
-        st.number_input("Shards", 1, MAX_SHARDS, width=140, **setting("shards"))
-        st.segmented_control("Compression", get_args(Compression), required=True, **setting("compression"))
-        st.segmented_control("Decoded images as", get_args(ImageFormat), required=True, **setting("images"))
-        st.toggle("Deal in turn", help="Otherwise each shard is filled before the next.", **setting("dealt"))
+        controls.number("Shards", sharding.shards, 1, MAX_SHARDS, setting("shards"))
+        controls.choice(
+            "Compression", sharding.compression, get_args(Compression), setting("compression"), kind="buttons"
+        )
+        controls.choice(
+            "Decoded images as", sharding.images, get_args(ImageFormat), setting("images"), kind="buttons"
+        )
+        about = "Otherwise each shard is filled before the next."
+        controls.switch("Deal in turn", sharding.dealt, setting("dealt"), help=about)

@@ -13,11 +13,13 @@ from tfdata_playground.lessons.rehearsal import Rehearsal
 def offer(screen: Screen, lesson: Lesson, own: bool = False) -> None:
     """On a shared server, the results of a visitor's `own` demo may not take up room for good."""
     visitor, device, running = screen.visitor, screen.devices.chosen, server.current()
-    rehearsal = visitor.rehearsal
+    rehearsal = visitor.teaching.rehearsal
 
     def start() -> None:
         charged = visitor.id if own and running.settings.shared else ""
-        visitor.rehearsal = Rehearsal(lesson, running.scheduler, visitor_access(), device or "", charged)
+        visitor.teaching.rehearsal = Rehearsal(
+            lesson, running.scheduler, visitor_access(), device or "", charged
+        )
 
     if rehearsal and rehearsal.progress < 1:
         _progress(rehearsal)

@@ -4,22 +4,23 @@ from collections.abc import Mapping
 from functools import partial
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.widgets import text
+from pages.widgets import controls, text
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.screen import Screen
-from pages.widgets.state import Visitor
+from pages.widgets.state.visitor import Visitor
 from pages.widgets.teaching import ahead, exporting, slides
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.lessons import strip_html
 from tfdata_playground.lessons import demo
 from tfdata_playground.lessons.lesson_file import Lesson
+from tfdata_playground.workspace.commands import Command, Outdated
 
 
 def draw(screen: Screen, lessons: Mapping[str, Lesson]) -> None:
-    visitor, own = screen.visitor, screen.visitor.demo
+    visitor, own = screen.visitor, screen.visitor.teaching.demo
     if own:
         minutes = f"{own.minutes:g} minute{'s' * (own.minutes != 1)}"
         text.headline(f"{words.count(len(own.scenes), 'slide')}, about {minutes}.")
@@ -29,51 +30,67 @@ def draw(screen: Screen, lessons: Mapping[str, Lesson]) -> None:
         # The menus keep their place, and so stay open, when the first slide brings these buttons.
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
             if own:
-                st.button("Present", type="primary", on_click=visitor.enter, args=(demo.NAME, own, 0))
+                controls.button("Present", partial(_present, visitor, 0), type="primary")
                 ahead.offer(screen, own, own=True)
                 exporting.offer(visitor)
         _borrowing(visitor, lessons)
         _file(visitor, lessons)
-        if visitor.earlier_demos:
-            st.button("Undo the last change", type="tertiary", on_click=_undo, args=(visitor,))
+        if visitor.teaching.earlier_demos:
+            controls.button("Undo the last change", partial(_undo, visitor), type="tertiary")
     if own:
-        picture(strip_html(own, visitor.edited_slide), "strip", False, partial(_choose, visitor))
-        if visitor.edited_slide is not None:
-            _form(visitor, own, visitor.edited_slide)
+        edited = visitor.teaching.edited_slide
+        picture(strip_html(own, edited), "strip", False, partial(_choose, visitor))
+        if edited is not None:
+            _form(visitor, own, edited)
         slides.note_files(own.scenes)
         text.note(
             "Click a slide to show it, and to change its chain. This browser keeps the demo; Save or open has its file."
         )
 
 
-def _choose(visitor: Visitor, choice: str) -> None:
-    action, _, number = choice.partition(" ")
-    own = visitor.demo
-    if own is None or number not in map(str, range(len(own.scenes))):
-        return
-    place = int(number)
+def _present(visitor: Visitor, place: int) -> Command | None:
+    own = visitor.teaching.demo
+    if own is None:
+        return None
+    return visitor.teaching.entering(visitor.history.desk, demo.NAME, own, own.first_step(place + 1))
+
+
+def _choose(visitor: Visitor, choice: str) -> Command | None:
+    teaching = visitor.teaching
+    action, _, slide = choice.partition(" ")
+    scenes = teaching.demo.scenes if teaching.demo else ()
+    places = {f"{place} {scene.mark}": place for place, scene in enumerate(scenes)}
+    if slide not in places:
+        raise Outdated
+    place = places[slide]
     if action == "show":
-        visitor.enter(demo.NAME, own, own.first_step(place + 1))
-    elif action == "edit":
-        visitor.edited_slide = None if visitor.edited_slide == place else place
-    else:
-        with slides.changing(visitor) as changed:
-            slide = changed.pop(place)
-            if action != "delete":
-                changed.insert(max(0, place + (1 if action == "later" else -1)), slide)
+        return _present(visitor, place)
+    if action == "edit":
+        teaching.edited_slide = None if teaching.edited_slide == place else place
+        return None
+    with slides.changing(visitor) as changed:
+        scene = changed.pop(place)
+        if action != "delete":
+            changed.insert(max(0, place + (1 if action == "later" else -1)), scene)
+    return None
 
 
 def _undo(visitor: Visitor) -> None:
-    *earlier, last = visitor.earlier_demos
-    visitor.set_demo(last)
-    visitor.earlier_demos = earlier
+    teaching = visitor.teaching
+    if teaching.earlier_demos:
+        *earlier, last = teaching.earlier_demos
+        teaching.set_demo(last)
+        teaching.earlier_demos = earlier
 
 
 def _form(visitor: Visitor, own: Lesson, place: int) -> None:
-    key, scene = f"slide {place} of {hash(visitor.demo_file)}", own.scenes[place]
+    scene = own.scenes[place]
+    key = f"slide {place} {scene.mark}"
 
     def save() -> None:
         with slides.changing(visitor) as changed:
+            if changed[place : place + 1] != [scene]:
+                raise Outdated
             minutes = st.session_state[f"{key} minutes"]
             changed[place] = demo.slide({**slides.typed(key), "minutes": minutes}, scene)
 
@@ -82,7 +99,9 @@ def _form(visitor: Visitor, own: Lesson, place: int) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             length = {"value": scene.minutes, "placeholder": f"{scene.length:g}", "step": 0.5, "format": "%g"}
             st.number_input("Minutes", 0.0, 600.0, key=f"{key} minutes", width=150, **length)  # type: ignore[call-overload]
-            st.form_submit_button(f"Save slide {place + 1}", type="primary", on_click=save)
+            st.form_submit_button(
+                f"Save slide {place + 1}", type="primary", on_click=controls.submitting(save)
+            )
 
 
 def _borrowing(visitor: Visitor, lessons: Mapping[str, Lesson]) -> None:
@@ -100,7 +119,7 @@ def _borrowing(visitor: Visitor, lessons: Mapping[str, Lesson]) -> None:
             with slides.changing(visitor) as changed:
                 changed += scenes[number - 1 : number] if number else scenes
 
-        st.button("Add to my demo", on_click=add)
+        st.button("Add to my demo", on_click=controls.submitting(add))
 
 
 def _file(visitor: Visitor, lessons: Mapping[str, Lesson]) -> None:
@@ -108,20 +127,19 @@ def _file(visitor: Visitor, lessons: Mapping[str, Lesson]) -> None:
         with slides.changing(visitor, title):
             pass
 
-    def open_file() -> None:
-        if upload := st.session_state["demo file"]:
-            try:
-                opened = demo.from_file(upload.name, upload.getvalue(), lessons)
-            except PlaygroundError as error:
-                visitor.notice = f"{error} Your demo is as it was."
-            else:
-                visitor.set_demo(opened)
-                visitor.remark = " ".join(opened.oversights(upload.name))
+    def open_file(upload: UploadedFile) -> None:
+        try:
+            opened = demo.from_file(upload.name, upload.getvalue(), lessons)
+        except PlaygroundError as error:
+            raise PlaygroundError(f"{error} Your demo is as it was.") from None
+        teaching.set_demo(opened)
+        visitor.remark = " ".join(opened.oversights(upload.name))
 
+    teaching = visitor.teaching
     with st.popover("Save or open"), st.container(width=420):
-        if visitor.demo:
-            st.text_input("Title", **bound("demo title", visitor.demo.title, rename))
-            st.download_button("Download as a lesson file", visitor.demo_file, "demo.toml", on_click="ignore")
-        st.file_uploader(
-            "Open a lesson file in its place", key="demo file", max_upload_size=2, on_change=open_file
-        )
+        if teaching.demo:
+            controls.text("Title", teaching.demo.title, rename)
+            st.download_button(
+                "Download as a lesson file", lambda: teaching.demo_file, "demo.toml", on_click="ignore"
+            )
+        controls.uploader("Open a lesson file in its place", "demo file", open_file, max_upload_size=2)

@@ -1,24 +1,24 @@
 """A demo as one HTML file. Each of its steps is shown in turn, and what is drawn is kept."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import streamlit as st
 from markupsafe import Markup
 
-from pages.widgets import text
+from pages.widgets import controls, text
 from pages.widgets.screen import Screen
-from pages.widgets.state import Export, Visitor
-from pages.widgets.teaching import lesson
+from pages.widgets.state.teaching import Export
+from pages.widgets.state.visitor import Visitor
 from tfdata_playground.chain_code.comments import MARK
 from tfdata_playground.chain_code.writing import write
 from tfdata_playground.figures.markup import join
 from tfdata_playground.figures.report import Block, Slide, chain_html, slides_html
-from tfdata_playground.lessons import demo
 from tfdata_playground.subject import DocumentSubject
 
 
 def offer(visitor: Visitor) -> None:
-    export = visitor.export
+    export = visitor.teaching.export
     if export and export.done:
         st.download_button(
             "Download the HTML",
@@ -30,36 +30,37 @@ def offer(visitor: Visitor) -> None:
         )
     else:
         about = "One HTML file that plays offline. Each slide is shown once while it is made."
-        st.button("Export", help=about, on_click=_start, args=(visitor,))
+        controls.button("Export", partial(_start, visitor), help=about)
 
 
 def _start(visitor: Visitor) -> None:
-    if visitor.demo:
-        visitor.export = Export(visitor.demo)
-        visitor.enter(demo.NAME, visitor.demo, 0)
+    if own := visitor.teaching.demo:
+        visitor.teaching.export = Export(own)
+        _show_next(visitor, visitor.teaching.export)
+
+
+def _show_next(visitor: Visitor, export: Export) -> None:
+    visitor.work.forget_pictures()
+    visitor.page = "Lessons" if export.done else export.demo.steps[len(export.slides)].scene.page
 
 
 def note(visitor: Visitor) -> None:
-    if visitor.export and not visitor.export.done:
-        steps = len(visitor.export.demo.steps)
-        text.note(f"Exporting step {len(visitor.export.slides) + 1} of {steps}. The × below stops it.")
+    if export := visitor.teaching.exporting:
+        steps = len(export.demo.steps)
+        text.note(f"Exporting step {len(export.slides) + 1} of {steps}. The × below stops it.")
 
 
 def go_on(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
     """Call it once nothing more is awaited."""
-    visitor, export = screen.visitor, screen.visitor.export
-    if export is None or export.done:
+    visitor, export = screen.visitor, screen.visitor.teaching.exporting
+    if export is None:
         return
     index = len(export.slides)
-    scene = export.demo.steps[index].scene
-    if (screen.view.lesson, screen.view.lesson_step, page) != (demo.NAME, index, scene.page):
-        visitor.export = None  # they have gone elsewhere
-        return
-    export.slides.append(Slide(join(() if page == "Lessons" else _chains(screen)), list(drawn)))
-    if export.done:
-        lesson.finish(visitor)
+    if (screen.view.lesson_step, page) == (index, export.demo.steps[index].scene.page):
+        export.slides.append(Slide(join(() if page == "Lessons" else _chains(screen)), list(drawn)))
+        _show_next(visitor, export)
     else:
-        visitor.enter(demo.NAME, export.demo, index + 1)
+        visitor.teaching.export = None  # they have gone elsewhere
     st.rerun()
 
 

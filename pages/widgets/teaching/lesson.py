@@ -1,16 +1,19 @@
 """The panel that leads through a lesson, above whichever page its step is on."""
 
+from dataclasses import replace
 from functools import partial
 
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
-from pages.widgets.state import Visitor
+from pages.widgets.state.visitor import Visitor
 from pages.widgets.teaching import slides
 from tfdata_playground.figures.lessons import panel_html
 from tfdata_playground.lessons import demo, judging
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson, Scene
 from tfdata_playground.lessons.measures import Conditions
+from tfdata_playground.workspace.commands import Command, Outdated, Retype
+from tfdata_playground.workspace.desk import Desk
 
 
 def hides_page(asker: Asker) -> bool:
@@ -20,7 +23,7 @@ def hides_page(asker: Asker) -> bool:
 
 def ask(asker: Asker, lesson: Lesson) -> Draw:
     view, step = asker.view, lesson.steps[asker.view.lesson_step]
-    edited = _is_edited(asker.visitor, step.scene)
+    edited = _is_edited(asker.desk, step.scene)
     checks = []
     # An explanation speaks of the lesson's own chain, and a task of the learner's.
     if not step.asking and (step.scene.task or not edited):
@@ -32,57 +35,55 @@ def ask(asker: Asker, lesson: Lesson) -> Draw:
         and not view.solution_shown
         and all(outcome and outcome.holds for _, outcome in checks)
     ):
-        asker.visitor.progress.repaired.add(view.lesson)
+        asker.visitor.teaching.progress.repaired.add(view.lesson)
     return partial(_draw, lesson, checks, edited)
 
 
-def _is_edited(visitor: Visitor, scene: Scene) -> bool:
-    desk = visitor.workspace
+def _is_edited(desk: Desk, scene: Scene) -> bool:
     own = (scene.workspace.pipeline, scene.workspace.pinned, SCRIPTS.get(scene.script))
     return (desk.pipeline, desk.pinned, desk.script) != own
 
 
 def _draw(lesson: Lesson, checks: list[judging.Check], edited: bool, screen: Screen) -> None:
     view, own = screen.view, screen.view.lesson == demo.NAME
-    guess = screen.visitor.progress.guesses.get(f"{view.lesson}:{lesson.steps[view.lesson_step].number}")
-    if own and screen.visitor.export:
+    guess = screen.visitor.teaching.progress.guesses.get(
+        f"{view.lesson}:{lesson.steps[view.lesson_step].number}"
+    )
+    if own and screen.visitor.teaching.exporting:
         guess = None
     html = panel_html(lesson, view.lesson_step, guess, checks, edited, shown=view.solution_shown, own=own)
     picture(html, "lesson", False)
 
 
-def choose(visitor: Visitor, choice: str) -> None:
-    """A key or a button of the panel."""
-    view = visitor.workspace.view
-    if (lesson := visitor.lesson_of(view)) is None:
-        return
-    if visitor.export and not visitor.export.done:
-        visitor.export = None
+def choose(visitor: Visitor, choice: str, seen: Desk) -> Command | None:
+    """A key or a button of the panel. Every Next and Back counts. The others are about the step that was `seen`."""
+    desk, teaching = visitor.history.desk, visitor.teaching
+    view, lesson = desk.view, teaching.lesson_of(desk)
+    if lesson is None:
+        return None
     step = lesson.steps[view.lesson_step]
     action, _, number = choice.partition(" ")
+    if action in ("solve", "keep", "reset") and seen.view.lesson_step != view.lesson_step:
+        raise Outdated
+    if action == "leave":
+        return teaching.leaving(desk)
+    if action == "solve" and step.scene.solved:
+        return Retype(step.scene.solved, settings={"solution_shown": True})
+    if action == "keep" and view.lesson == demo.NAME:
+        return slides.keep_edits(visitor, step.number - 1)
     if action == "guess":
         if not (step.asking and number in map(str, range(1, len(step.scene.options) + 1))):
-            return
-        visitor.progress.guesses[f"{view.lesson}:{step.number}"] = int(number)
-        action = "next"
-    index = max(0, view.lesson_step + {"next": 1, "back": -1}.get(action, 0))
-    if action == "leave":
-        visitor.leave_lesson()
-    elif index == len(lesson.steps):
-        finish(visitor)
-    elif action == "solve" and step.scene.solved:
-        visitor.replace(pipeline=step.scene.solved)
-        visitor.look(solution_shown=True)
-    elif action == "keep" and view.lesson == demo.NAME:
-        slides.keep_edits(visitor, step.number - 1)
-    else:
-        visitor.enter(view.lesson, lesson, index)
+            return None
+        teaching.progress.guesses[f"{view.lesson}:{step.number}"] = int(number)
+    index = max(0, view.lesson_step + {"next": 1, "guess": 1, "back": -1}.get(action, 0))
+    return (
+        teaching.entering(desk, view.lesson, lesson, index) if index < len(lesson.steps) else _finish(visitor)
+    )
 
 
-def finish(visitor: Visitor) -> None:
-    own = visitor.workspace.view.lesson == demo.NAME
-    visitor.leave_lesson()
-    visitor.look(tab="My demo" if own else "")
-    visitor.page = "Lessons"
+def _finish(visitor: Visitor) -> Command:
+    desk, teaching = visitor.history.desk, visitor.teaching
+    own = desk.view.lesson == demo.NAME
     if not own:
-        visitor.progress.place = None
+        teaching.progress.place = None
+    return replace(teaching.leaving(desk), settings={"tab": "My demo" if own else ""}, page="Lessons")

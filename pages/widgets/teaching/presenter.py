@@ -1,9 +1,7 @@
 """Presenter mode: large type, and the controls that a teacher chooses to hide."""
 
-import streamlit as st
-
+from pages.widgets import controls
 from pages.widgets.components import WEB
-from pages.widgets.controls import bound
 from pages.widgets.screen import Screen
 from tfdata_playground.figures.assets import asset
 from tfdata_playground.pipeline.links import View
@@ -30,12 +28,8 @@ def style(view: View) -> str:
 
 
 def draw(screen: Screen) -> None:
-    view, look = screen.view, screen.visitor.look
-    st.toggle("Presenter mode", **bound("presenter", view.presenter, lambda on: look(presenter=on)))
+    view = screen.view
+    controls.switch("Presenter mode", view.presenter, controls.setting("presenter"))
     if view.presenter:
-        hidden = bound(
-            "hidden", [part for part in view.hidden if part in PARTS], lambda parts: look(hidden=parts)
-        )
-        st.pills(
-            "Hide", list(PARTS), selection_mode="multi", format_func=lambda part: PARTS[part][0], **hidden
-        )
+        parts = {part: label for part, (label, _) in PARTS.items()}
+        controls.ticks("Hide", view.hidden, parts, controls.setting("hidden"))

@@ -2,41 +2,40 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import controls, text
 from pages.widgets.screen import Screen
-from pages.widgets.state import Visitor
+from pages.widgets.state.visitor import Visitor
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons import demo
 from tfdata_playground.lessons.lesson_file import Scene, is_bundled
 from tfdata_playground.pipeline import links
+from tfdata_playground.workspace.commands import Look, look
 
 FIELDS = ("caption", "question", "options", "answer")
 
 
 @contextlib.contextmanager
 def changing(visitor: Visitor, title: str | None = None) -> Iterator[list[Scene]]:
-    """The slides, to be changed in place. A refusal becomes the notice, and the demo stays."""
-    slides = list(visitor.demo.scenes) if visitor.demo else []
-    try:
-        yield slides
-        visitor.set_demo(
-            demo.of((visitor.demo.title if visitor.demo else "") if title is None else title, slides)
-        )
-    except PlaygroundError as error:
-        visitor.notice = str(error)
+    """The slides, to be changed in place. After a refusal the demo is as it was."""
+    own = visitor.teaching.demo
+    slides = list(own.scenes) if own else []
+    yield slides
+    visitor.teaching.set_demo(demo.of((own.title if own else "") if title is None else title, slides))
 
 
 def offer_adding(screen: Screen, page: str) -> None:
     visitor = screen.visitor
-    key = f"new slide {len(visitor.demo_file)}"  # a slide that was added empties the form, and a refusal does not
+    key = f"new slide {visitor.teaching.added_slides}"  # a slide that was added empties the form
     with st.form("new slide", border=False):
         fields(key, None)
-        st.form_submit_button("Add as slide", icon=":material/add:", on_click=_add, args=(visitor, page, key))
+        add = controls.submitting(partial(_add, visitor, page, key))
+        st.form_submit_button("Add as slide", icon=":material/add:", on_click=add)
 
 
 def fields(key: str, scene: Scene | None) -> None:
@@ -64,28 +63,25 @@ def typed(key: str) -> dict[str, Any]:
 def _add(visitor: Visitor, page: str, key: str) -> None:
     with changing(visitor) as slides:
         slides.append(demo.slide({**_on_screen(visitor, page), **typed(key)}))
-    if visitor.demo and not visitor.notice:
-        visitor.remark = f"That is slide {len(slides)} of your demo, which is under Lessons, My demo."
+    visitor.teaching.added_slides += 1
+    visitor.remark = f"That is slide {len(slides)} of your demo, which is under Lessons, My demo."
 
 
-def keep_edits(visitor: Visitor, place: int) -> None:
+def keep_edits(visitor: Visitor, place: int) -> Look:
     """The claims were about the chain as it was."""
     with changing(visitor) as slides:
         slides[place] = demo.slide({**_on_screen(visitor, slides[place].page), "claims": {}}, slides[place])
+    return look(slide=slides[place].mark)
 
 
 def _on_screen(visitor: Visitor, page: str) -> dict[str, Any]:
-    desk = visitor.workspace
+    desk = visitor.history.desk
     if desk.pinned_script or (desk.script and (desk.script.changes or not is_bundled(desk.script))):
         raise PlaygroundError(
             "A slide never holds a script. Paste its code under Code, to get cards that it can hold."
         )
-    if desk.view.step == "auto" and (
-        step_ms := visitor.overlap.step_ms
-    ):  # another chain would choose another
-        desk = desk.model_copy(
-            update={"view": desk.view.model_copy(update={"step": "simulated", "step_ms": step_ms})}
-        )
+    if desk.view.step == "auto" and (step_ms := visitor.work.overlap.step_ms):
+        desk = desk.viewed({"step": "simulated", "step_ms": step_ms})  # another chain would choose another
     return {**demo.showing(desk, page), "script": desk.script.path.name if desk.script else ""}
 
 

@@ -37,7 +37,7 @@ def _draw_tuning(reply: Reply[Tuning], epochs: int, screen: Screen) -> None:
             )
             return
         if tuning.changes:
-            st.button("Use the tuned chain", on_click=screen.visitor.change, args=tuning.changes)
+            screen.offer_changes("Use the tuned chain", tuning.changes)
     text.headline(timing_summaries.tuning_verdict(tuning))
     picture(table_html(timing_summaries.trial_table(tuning)), "trials", False)
     text.note(timing_summaries.comparison_method(tuning.step, tuning.whole_epochs, epochs))

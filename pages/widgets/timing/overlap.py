@@ -1,16 +1,15 @@
 """The tab that the Timeline opens on: three lanes, and the switches that change them."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import controls, text
 from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
-from pages.widgets.controls import bound
 from pages.widgets.screen import Draw, Screen
+from pages.widgets.timing.settings import simulated_step
 from tfdata_playground.analysis.overlap import STEP_LENGTHS, axis_seconds
 from tfdata_playground.changes import Set
 from tfdata_playground.figures.overlap import overlap_html
@@ -18,6 +17,8 @@ from tfdata_playground.pipeline.document import Node
 from tfdata_playground.reports import verdicts
 from tfdata_playground.results.timings import Timeline
 from tfdata_playground.subject import RunSettings
+from tfdata_playground.workspace.commands import Edit, Outdated
+from tfdata_playground.workspace.switches import Board, Turn, position_of
 
 LOADS = (0, 0.5, 1, *STEP_LENGTHS[:-4])
 SWITCHES = {
@@ -25,10 +26,11 @@ SWITCHES = {
     "parallel calls": "Work on four examples at once, in each stage that can.",
     "cache": "Keep the results of the slow stages for epoch 2.",
 }
+NO_PLACE = "This chain has no place for that change."
 
 
 def ask(asker: Asker, answers: list[Answer[Timeline]], settings: RunSettings) -> Draw:
-    memory, current = asker.visitor.overlap, answers[-1]
+    memory, current = asker.work.overlap, answers[-1]
     known = [answer.shown.result for answer in answers if answer.shown]
     if current.shown and not current.shown.stale and current.request:
         if memory.latest and memory.latest[0] != current.request:
@@ -36,13 +38,19 @@ def ask(asker: Asker, answers: list[Answer[Timeline]], settings: RunSettings) ->
         memory.latest = current.request, current.shown.result
     if known:
         memory.axis = axis_seconds(known, memory.axis)
-    return partial(_draw, answers, memory.axis, None if len(answers) > 1 else memory.before, settings)
+    if switches := current.built.switches:
+        known_position = memory.board.position(asker.desk) if memory.board else None
+        if known_position != position_of(switches):
+            memory.board = Board.of(asker.desk, switches)
+    before = None if len(answers) > 1 else memory.before
+    return partial(_draw, answers, memory.axis, before, memory.board, settings)
 
 
 def _draw(
     answers: list[Answer[Timeline]],
     axis: float | None,
     before: Timeline | None,
+    board: Board | None,
     settings: RunSettings,
     screen: Screen,
 ) -> None:
@@ -61,7 +69,7 @@ def _draw(
                     shown.stale,
                 )
     with st.container(key="switches", horizontal=True, vertical_alignment="center", gap="medium"):
-        _switches(screen, answers[-1])
+        _switches(screen, board)
         _sliders(screen, settings)
     with st.container(gap="xsmall"):
         if (shown := answers[-1].shown) and not shown.stale:
@@ -72,43 +80,37 @@ def _draw(
                 text.note(verdicts.apart(shown.result))
 
 
-def _switches(screen: Screen, answer: Answer[Timeline]) -> None:
-    known = {switch.name: switch for switch in answer.built.switches}
+def _switches(screen: Screen, board: Board | None) -> None:
+    """After another edit they show the last position that was known, until the worker has seen the chain."""
+    memory = screen.work.overlap
+    position = board.position(screen.desk) if board else None
+    if position is not None:
+        memory.position = position
     for name, purpose in SWITCHES.items():
-        switch = known.get(name)
-        changes = switch.changes if switch else ()
-        on = switch.on if switch else st.session_state.get(f"switch {name}", False)
-        st.toggle(
-            name,
-            disabled=not changes,
-            help=purpose if changes or not switch else "This chain has no place for that change.",
-            **bound(f"switch {name}", on, lambda _, changes=changes: screen.visitor.change(*changes)),  # type: ignore[misc]
-        )
+        if board is None or position is None:
+            controls.switch(name, name in memory.position, _outdated, help=purpose, disabled=True)
+        elif position ^ {name} in board.chains:
+            controls.switch(name, name in position, partial(Turn, board, name), help=purpose)
+        else:
+            controls.switch(name, name in position, _outdated, help=NO_PLACE, disabled=True)
+
+
+def _outdated(_: bool) -> None:
+    raise Outdated
 
 
 def _sliders(screen: Screen, settings: RunSettings) -> None:
-    visitor = screen.visitor
     if node := _loading_stage(screen.current.subject.nodes):
-        cost = float(node.params.get("cost_ms") or 0)
-        label = f"Simulated load in {node.kind}, ms an element".replace("_", r"\_")
-        _slider(label, "load", LOADS, cost, lambda value: visitor.change(Set(node.id, "cost_ms", value)))
-    if settings.step_ms is not None:
-        _slider(
-            "Simulated step, ms",
-            "step length",
-            STEP_LENGTHS,
-            settings.step_ms,
-            lambda value: visitor.look(step="simulated", step_ms=value),
+        controls.slider(
+            f"Simulated load in {node.kind}, ms an element",
+            float(node.params.get("cost_ms") or 0),
+            LOADS,
+            lambda value: Edit((Set(node.id, "cost_ms", float(value)),)),
+            key=f"load {node.id}",
+            width=290,
         )
-
-
-def _slider(
-    label: str, key: str, usual: Sequence[float], value: float, on_change: Callable[[float], None]
-) -> None:
-    options = sorted({*map(float, usual), float(value)})
-    st.select_slider(
-        label, options, format_func="{:g}".format, width=270, **bound(key, float(value), on_change)
-    )
+    if settings.step_ms is not None:
+        controls.slider("Simulated step, ms", settings.step_ms, STEP_LENGTHS, simulated_step, width=240)
 
 
 def _loading_stage(nodes: list[Node]) -> Node | None:

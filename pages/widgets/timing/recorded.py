@@ -3,12 +3,15 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import chart, picture
+from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Draw, Screen
+from pages.widgets.state.visitor import Visitor
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.run_details import recording_figure
 from tfdata_playground.figures.tables import table_html
@@ -20,18 +23,20 @@ from tfdata_playground.results.timings import Recording
 
 
 def ask(asker: Asker) -> Draw:
-    visitor, access = asker.visitor, asker.access
-    upload = st.session_state.get(f"profile {visitor.opened}")
-    if upload is not None and access.uploads is not None:
-        try:
-            path = access.locate(
-                uploads.store(access.uploads, upload.name, upload, uploads.allowance(access))
-            )
-            visitor.profile, visitor.notice = ReadProfile(path, path.stat().st_mtime), ""
-        except PlaygroundError as error:
-            visitor.notice = f"{upload.name}: {error}"
-        visitor.opened += 1  # a new key lets Streamlit drop its own copy
-    return partial(_draw, asker.reply(visitor.profile) if visitor.profile else None)
+    profile = asker.work.profile
+    return partial(_draw, asker.reply(profile) if profile else None)
+
+
+def _open(visitor: Visitor, upload: UploadedFile) -> None:
+    access = visitor_access()
+    if access.uploads is None:
+        return
+    visitor.opened += 1  # a new key lets Streamlit drop its own copy
+    try:
+        path = access.locate(uploads.store(access.uploads, upload.name, upload, uploads.allowance(access)))
+    except PlaygroundError as error:
+        raise PlaygroundError(f"{upload.name}: {error}") from None
+    visitor.work.profile = ReadProfile(path, path.stat().st_mtime)
 
 
 def _draw(reply: Reply[Recording] | None, screen: Screen) -> None:
@@ -44,8 +49,9 @@ def _draw(reply: Reply[Recording] | None, screen: Screen) -> None:
             picture(table_html(timing_summaries.recording_table(recording)), "recorded lanes", False)
             text.note(timing_summaries.recording_source(recording))
     label = "An .xplane.pb file, or a zip of a log directory, as TensorBoard(profile_batch=...) writes them"
-    st.file_uploader(
+    controls.uploader(
         label.replace("_", r"\_"),
-        key=f"profile {screen.visitor.opened}",
+        f"profile {screen.visitor.opened}",
+        partial(_open, screen.visitor),
         max_upload_size=MAX_PROFILE_BYTES // 10**6,
     )

@@ -7,13 +7,14 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import controls, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.analysis import prediction
 from tfdata_playground.analysis.pace import pace
+from tfdata_playground.changes import Change
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.figures.tables import rungs_html
 from tfdata_playground.jobs.requests import TimeRun
@@ -22,6 +23,7 @@ from tfdata_playground.reports.verdicts import Rounded
 from tfdata_playground.results.specs import INFINITE
 from tfdata_playground.results.timings import Rung, Timeline
 from tfdata_playground.subject import Editable, RunSettings
+from tfdata_playground.workspace.commands import Apply
 
 MAX_PREFETCH = 1000
 
@@ -60,6 +62,10 @@ class _Form:
         calls = tuple((stage, values[f"calls {stage}"]) for stage, _ in self.now.calls)
         step = self.now.step_seconds if values["step"] == defaults["step"] else values["step"] / 1000
         return prediction.Scenario(calls, values["depth"], values["cache"], values["cores"], step)
+
+    def changes(self) -> tuple[Change, ...]:
+        """The fields are read again: a click may be what ended the typing."""
+        return prediction.changes_for(self.timeline, self.scenario())
 
     def draw(self) -> None:
         names = {stage.key: f"{number}. {stage.name}" for number, stage in enumerate(self.timeline.stages, 1)}
@@ -139,7 +145,8 @@ def _draw(
                 )
                 runs.start_button(screen, "Measure it", reply, too_many)
             changes = prediction.changes_for(timeline, scenario)
-            st.button("Use these stages", disabled=not changes, on_click=screen.visitor.change, args=changes)
+            use = controls.submitting(lambda: Apply(screen.desk.chain, form.changes()))
+            st.button("Use these stages", disabled=not changes, on_click=use)
         notes = [timing_summaries.cores_needed(timeline)]
         if (
             scenario.cache_after not in (None, now.cache_after)

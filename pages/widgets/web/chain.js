@@ -1,13 +1,9 @@
-// The chain as cards. It holds no pipeline of its own: it draws what it is sent, and reports events.
+// The chain as cards. It holds no pipeline of its own: it draws what it is sent, and sends gestures.
 class Editor {
-  sender = String(Math.random()).slice(2);
-  events = []; // sent, and not yet acknowledged
-  count = 0;
   open = null; // the card whose form is showing
   adding = null; // the card after which the menu would add a stage
   drawn = new Map();
   code = new CodeView(this);
-  memory = new Memory(this);
   fit = new Fit();
   pointed = "";
 
@@ -15,29 +11,10 @@ class Editor {
     this.root = el("div.chain", { onkeydown: (event) => this.shortcut(event) });
     for (const type of ["keypress", "keyup"]) this.root.addEventListener(type, (event) => event.stopPropagation());
     document.addEventListener("keydown", (event) => this.undoKeys(event));
-    document.addEventListener("keydown", (event) => this.lessonKeys(event), true);
     document.addEventListener("paste", (event) => this.paste(event));
-    document.addEventListener("click", (event) => this.holdClick(event), true);
-    window.addEventListener("popstate", () => this.returned());
     // A button that moved between press and release, as when a finding arrives above it, would get no click.
     this.root.addEventListener("pointerdown", (event) => (this.pressed = Boolean(event.target.closest("button"))), true);
     for (const type of ["pointerup", "pointercancel"]) document.addEventListener(type, () => this.release(), true);
-  }
-
-  // The browser's Back or Forward button.
-  returned() {
-    const link = new URLSearchParams(location.search).get("chain");
-    if (link) this.send({ do: "return", link });
-  }
-
-  lessonKeys(event) {
-    // The panel arrives before the editor's own data does, and is gone for a moment between two pages.
-    this.inLesson ||= Boolean(document.querySelector(".st-key-lesson"));
-    const choice = this.inLesson && lessonChoice(event);
-    if (!choice) return;
-    event.preventDefault();
-    event.stopPropagation();
-    this.send({ do: "lesson", choice });
   }
 
   paste(event) {
@@ -71,46 +48,25 @@ class Editor {
     this.pressed = false;
   }
 
-  // A click that ends the typing on a card would act on the chain as it was, so it waits for the edit.
-  holdClick(event) {
-    const button = event.target.closest("[data-testid=stButton] button, [data-testid=stDownloadButton] button");
-    if (!button || !this.events.length) return;
-    event.preventDefault();
-    event.stopPropagation();
-    this.held = button;
-  }
-
-  releaseClick() {
-    const { held } = this;
-    this.held = null;
-    const same = (button) => button.textContent === held.textContent && button.checkVisibility();
-    if (held) setTimeout(() => (held.isConnected ? held : [...document.querySelectorAll("button")].find(same))?.click());
-  }
-
   undoKeys(event) {
-    const typing = event.composedPath()[0].matches?.("input:not([type=checkbox], [type=radio]), textarea");
+    const typing = event.composedPath()[0].matches?.("input:not([type=checkbox], [type=radio], [type=range]), textarea");
     if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && !typing && this.root.isConnected) {
-      this.send({ do: event.shiftKey ? "redo" : "undo" });
+      window.outbox.send({ do: event.shiftKey ? "redo" : "undo" });
     }
   }
 
-  update(parent, data, report) {
-    const moved = this.parent !== parent;
-    if (moved) (this.parent = parent).append(this.root);
-    this.report = report;
-    this.events = this.events.filter((event) => event.number > (data.handled[this.sender] ?? 0));
-    if (this.events.length && moved) report("events", [...this.events]);
-    if (this.events.length) return; // this answer is older than what is on screen
+  update(parent, data) {
+    if (this.parent !== parent) (this.parent = parent).append(this.root);
+    window.gestures.pageDrawn(data);
+    if (this.data && window.outbox.isBehind(data.stamp)) return; // this answer is older than what is on screen
+    if (data.cards || !this.stamp) this.stamp = data.stamp; // that of the cards on screen
     if (data.added && String(data.added) !== String(this.data?.added) && this.data) {
       this.open = data.added[1];
       this.focus = `${this.open} head`;
     }
     if (String(data.scene) !== String(this.data?.scene)) this.open = this.adding = null;
     this.data = { ...data, stages: data.stages ?? this.data.stages, cards: data.cards ?? this.data?.cards ?? [] };
-    this.inLesson = data.inLesson;
     this.draw();
-    this.releaseClick();
-    this.memory.update(data.memory);
     this.fit.update(data.fitted);
   }
 
@@ -120,8 +76,7 @@ class Editor {
   }
 
   send(event) {
-    this.events.push({ ...event, sender: this.sender, number: ++this.count });
-    this.report("events", [...this.events]);
+    window.outbox.send(event, this.stamp);
     this.draw();
   }
 
@@ -186,7 +141,7 @@ class Editor {
     const option = (name) => el("option", { value: name }, name.slice(topic(name).length + 2));
     const groups = [...Map.groupBy(presets, topic)].map(([label, names]) => el("optgroup", { label }, names.map(option)));
     const history = (name, label, enabled) =>
-      iconButton(name, label, { disabled: !enabled, "data-focus": name, onclick: () => this.send({ do: name }) });
+      iconButton(name, label, { disabled: !enabled, "data-focus": name, onclick: () => window.outbox.send({ do: name }) });
     return el(
       "div.tools",
       {},
@@ -373,8 +328,8 @@ function setChildren(parent, children) {
   });
 }
 
-export default function ({ parentElement, data, setStateValue }) {
+export default async function ({ parentElement, data }) {
+  await outboxReady;
   window.chainEditor ??= new Editor(); // one for all pages: each page mounts the component anew
-  window.chainEditor.update(parentElement, data, setStateValue);
-  for (const choice of window.earlyChoices?.splice(0) ?? []) window.chainEditor.send({ do: "lesson", choice });
+  window.chainEditor.update(parentElement, data);
 }

@@ -1,9 +1,11 @@
 // The chain as code. What is typed stays here, also over a reload, until it has become the chain or is discarded.
-const DRAFT = "chain code draft";
+const [DRAFT, BASE, ASIDE] = ["chain code draft", "chain code base", "chain code aside"];
 const TOKENS = /(#.*)|("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?<=\.)(\w+)(?=\()/g;
 
 class CodeView {
   draft = sessionStorage.getItem(DRAFT); // null while the text is the chain's own
+  base = sessionStorage.getItem(BASE); // the chain's code when the draft was begun
+  aside = sessionStorage.getItem(ASIDE); // a draft whose chain has been changed in another way
   given = null; // the event that sent the draft, and its text
 
   constructor(editor) {
@@ -29,9 +31,31 @@ class CodeView {
 
   type(text) {
     this.draft = text === this.code?.text ? null : text;
-    if (this.draft === null) sessionStorage.removeItem(DRAFT);
-    else if (text.length < 1e6) sessionStorage.setItem(DRAFT, text);
+    this.base = this.code?.text ?? null;
+    if (text === this.aside) this.aside = null;
     this.editor.draw();
+    this.keep();
+  }
+
+  keep() {
+    for (const [key, text] of [[DRAFT, this.draft], [BASE, this.base], [ASIDE, this.aside]]) {
+      if (text === null) sessionStorage.removeItem(key);
+      else if (text.length < 1e6) sessionStorage.setItem(key, text);
+    }
+  }
+
+  // The draft gives way when it has become the chain, and when an example, Undo or a control has changed the chain.
+  follow(code, answer) {
+    const taken = answer && !answer.problem && !this.given.taken;
+    if (!taken && code.text === this.base) return;
+    if (taken) {
+      this.given.taken = true;
+      if (this.draft === this.given.text) this.draft = null;
+    } else if (this.draft !== null && this.base !== null) {
+      [this.aside, this.draft] = [this.draft, null];
+    }
+    this.base = code.text;
+    this.keep();
   }
 
   key(event) {
@@ -44,7 +68,7 @@ class CodeView {
     const own = this.editor.data.script ? [] : (this.code?.text ?? "").split("\n").filter(Boolean);
     const kept = new Set(text.split("\n"));
     const edited = own.length > 0 && 2 * own.filter((line) => kept.has(line)).length >= own.length;
-    this.given = { event: this.editor.count + 1, text, edited };
+    this.given = { event: window.outbox.count + 1, text, edited };
     this.editor.send({ do: action, text, edited });
   }
 
@@ -62,10 +86,7 @@ class CodeView {
 
   draw(cards) {
     const { code, answer, editor, given } = this;
-    if (answer && !answer.problem && !given.taken) {
-      given.taken = true;
-      if (this.draft === given.text) (this.draft = null), sessionStorage.removeItem(DRAFT);
-    }
+    this.follow(code, answer);
     const draft = code.editable ? this.draft : null;
     const text = draft ?? code.text;
     const problem = answer?.problem && given.text === text ? answer.problem : null;
@@ -84,6 +105,7 @@ class CodeView {
       editor.part("chips", cards.map(({ id, kind, enabled, standIn }) => [id, kind, enabled, standIn]), () => this.chips(cards)),
       this.sheet,
       editor.part("actions", [draft === null, code.editable, editor.data.script, problem, code.scripts], () => this.actions(draft, problem)),
+      this.aside !== null && code.editable && editor.part("aside", null, () => this.setAside()),
       editor.part("remarks", [remarks, given?.text.length], () => this.remarks(remarks)),
       ...marks.filter(isNew).map((mark, index) => editor.part(`mark ${index}`, mark, () => this.mark(mark))),
       code.printed && editor.part("printed", code.printed, () => el("div.printed", {}, el("b", {}, "It printed"), el("pre", {}, code.printed))),
@@ -124,6 +146,20 @@ class CodeView {
       button(script ? "Read it as cards" : "Make it the chain", () => this.give("read"), script ? {} : main),
       !script && problem?.needsPython && this.code.scripts && button("Run it as a script", () => this.give("run")),
       draft !== null && button("Discard", () => this.type(this.code.text)),
+    );
+  }
+
+  setAside() {
+    const forget = () => {
+      this.aside = null;
+      this.editor.draw();
+      this.keep();
+    };
+    return el(
+      "div.remarks",
+      { role: "status" },
+      "The chain has changed, so the edit that you had not applied was set aside.",
+      el("div.actions", {}, el("button", { onclick: () => this.type(this.aside) }, "Bring my edit back"), el("button", { onclick: forget }, "Discard it")),
     );
   }
 

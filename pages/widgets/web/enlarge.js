@@ -6,7 +6,13 @@ function enlarge(frame, root) {
     el("figure", {}, el("figcaption", {}, el("b", {}, name), caption), el("img", { alt: name, src }));
   const dialog = el(
     "dialog.enlarged",
-    { onclick: () => dialog.close(), onclose: () => dialog.remove(), "aria-label": "Enlarged picture" },
+    {
+      "aria-label": "Enlarged picture",
+      onclick: () => dialog.close(),
+      // Streamlit takes Escape for itself, so the browser would not close the dialog.
+      onkeydown: (event) => event.key === "Escape" && dialog.close(),
+      onclose: () => dialog.remove(),
+    },
     el(
       "div",
       {},

@@ -17,7 +17,7 @@ class Fit {
   apply() {
     const page = document.querySelector(".st-key-page");
     if (!page) return;
-    const main = [...page.querySelectorAll("[data-testid^=stBidiComponent]")].slice(0, this.pictures).at(-1);
+    const main = [...page.querySelectorAll("[data-testid=stBidiComponentIsolated]")].slice(0, this.pictures).at(-1);
     const scrolled = page.closest("[data-testid=stMain]").scrollTop;
     const fits = (zoom) => {
       page.style.zoom = zoom;

@@ -1,27 +1,27 @@
 // What this browser keeps for the visitor: their progress and their demo. The server keeps neither past a visit.
+// Tabs share the storage, so a tab writes only over text that it has seen. Any other goes to the server, to be merged.
 class Memory {
-  constructor(editor) {
-    this.editor = editor;
-    window.addEventListener("storage", ({ key }) => key === Memory.key("demo") && this.recall());
+  constructor(outbox) {
+    this.outbox = outbox;
+    window.addEventListener("storage", () => this.share());
   }
 
-  static key(name) {
-    return `tfdata-playground ${name}`;
+  update(kept, stamp) {
+    if (stamp.visit !== this.stamp?.visit) Object.assign(this, { seen: { progress: "", demo: "" }, asked: 0 });
+    Object.assign(this, { kept, stamp });
+    this.share();
   }
 
-  // Only what has changed in this tab is written, so that an idle tab undoes nothing of another's.
-  update({ visit, kept }) {
-    const before = this.kept;
-    this.kept = kept;
-    if (visit !== this.visit) {
-      this.visit = visit;
-      return this.recall();
+  share() {
+    for (const [name, text] of Object.entries(this.kept ?? {})) {
+      const key = `tfdata-playground ${name}`;
+      const stored = localStorage.getItem(key) ?? "";
+      if (stored !== this.seen[name]) {
+        this.asked = this.outbox.send({ do: "remember", name, base: this.seen[name], stored });
+        this.seen[name] = stored;
+      } else if (text !== stored && this.outbox.handled(this.stamp) >= this.asked) {
+        localStorage.setItem(key, (this.seen[name] = text));
+      }
     }
-    for (const [name, text] of Object.entries(kept)) if (text !== before[name]) localStorage.setItem(Memory.key(name), text);
-  }
-
-  recall() {
-    const [progress, demo] = ["progress", "demo"].map((name) => localStorage.getItem(Memory.key(name)));
-    if (progress !== null || demo !== null) this.editor.send({ do: "remember", progress: progress ?? "", demo: demo ?? "" });
   }
 }

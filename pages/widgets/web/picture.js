@@ -1,19 +1,6 @@
-// On a first load, a lesson's panel arrives before the editor, which then sends what was chosen meanwhile.
-function chooseInLesson(choice) {
-  if (window.chainEditor) window.chainEditor.send({ do: "lesson", choice });
-  else window.earlyChoices.push(choice);
-}
-
-if (!window.earlyChoices) {
-  window.earlyChoices = [];
-  document.addEventListener("keydown", (event) => {
-    const choice = !window.chainEditor && document.querySelector(".st-key-lesson") && lessonChoice(event);
-    if (choice) chooseInLesson(choice);
-  });
-}
-
 // Shows HTML made by `figures`. Pointing at an element lights it up in every row; a click reports it.
-export default function ({ parentElement, data, setTriggerValue }) {
+export default async function ({ parentElement, data }) {
+  await outboxReady;
   const root = parentElement.querySelector(".view") ?? parentElement.appendChild(el("div.view"));
   const choiceOf = (element) => element?.dataset.choose ?? element?.dataset.id;
   const choosable = () => [...root.querySelectorAll("[data-id], [data-choose]")];
@@ -35,9 +22,9 @@ export default function ({ parentElement, data, setTriggerValue }) {
   };
   root.onclick = (event) => {
     const choice = choiceOf(event.target.closest("[data-id], [data-choose]"));
-    if (choice) setTriggerValue("choose", choice);
+    if (choice) window.outbox.send({ do: "control", control: data.key, value: choice }, data.stamp);
     const step = event.target.closest("[data-lesson]")?.dataset.lesson;
-    if (step) chooseInLesson(step);
+    if (step) window.outbox.send({ do: "lesson", choice: step }, data.stamp);
     const frame = event.target.closest("[data-enlarge]");
     if (frame) enlarge(frame, root);
   };

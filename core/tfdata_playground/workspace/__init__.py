@@ -1,0 +1,1 @@
+"""What a visitor has on screen, and the commands that change it. Nothing else does."""

@@ -1,0 +1,102 @@
+"""Gestures become commands once and in order, also when Streamlit's runs overlap or are stopped."""
+
+import ast
+import threading
+from unittest.mock import Mock
+
+import pytest
+import streamlit as st
+from streamlit.runtime.scriptrunner import StopException
+
+from pages.widgets import chain_editor, gestures
+from pages.widgets.state.visitor import Address, Visitor
+from support import ROOT
+from tfdata_playground.access import Access
+from tfdata_playground.pipeline import edits
+from tfdata_playground.pipeline.notation import parse
+from tfdata_playground.workspace.commands import UseStage
+from tfdata_playground.workspace.desk import Desk
+from tfdata_playground.workspace.history import History
+
+CHAIN = parse("range(stop=12); shuffle(buffer_size=3); batch(batch_size=4)")
+_, SHUFFLE, BATCH = (node.id for node in CHAIN.nodes)
+ADD_CACHE = {"do": "add", "kind": "cache", "after": BATCH}
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """A visitor whose browser has sent these gestures."""
+
+    def send(*events):
+        visitor = Visitor(history=History(Desk(pipeline=CHAIN)), address=Address(read=True))
+        made = {"sender": "tab", "visit": visitor.id, "revision": 0, "hasStages": True}
+        numbered = [made | event | {"number": number} for number, event in enumerate(events, 1)]
+        monkeypatch.setattr(st, "session_state", {gestures.KEY: {"events": numbered}})
+        return visitor
+
+    return send
+
+
+def kinds(visitor):
+    return [node.kind for node in visitor.history.desk.pipeline.nodes if node.enabled]
+
+
+def test_a_run_that_is_slow_over_one_gesture_does_not_undo_the_next(sent, monkeypatch):
+    visitor = sent(*({"do": "switch", "id": node, "enabled": False} for node in (SHUFFLE, BATCH)))
+    later_run, switch = threading.Thread(target=gestures.handle, args=[visitor, "Build"]), edits.switch
+
+    def overtaken(pipeline, node, enabled):
+        if node == SHUFFLE:
+            later_run.start()
+            later_run.join(0.3)
+        return switch(pipeline, node, enabled)
+
+    monkeypatch.setattr(edits, "switch", overtaken)
+    gestures.handle(visitor, "Build")
+    later_run.join()
+    assert kinds(visitor) == ["range"]
+
+
+def test_the_gesture_at_which_a_run_is_stopped_is_applied_once_by_the_next(sent, monkeypatch):
+    visitor = sent(ADD_CACHE)
+    monkeypatch.setattr(chain_editor, "visitor_access", Mock(side_effect=[StopException, Access()]))
+    with pytest.raises(StopException):
+        gestures.handle(visitor, "Build")
+    gestures.handle(visitor, "Build")
+    gestures.handle(visitor, "Build")
+    assert kinds(visitor) == ["range", "shuffle", "batch", "cache"]
+
+
+def test_a_gesture_that_fails_does_not_hold_up_those_after_it(sent, monkeypatch):
+    visitor = sent(ADD_CACHE, {"do": "remove", "id": SHUFFLE})
+    monkeypatch.setattr(chain_editor, "visitor_access", Mock(side_effect=KeyError))
+    with pytest.raises(KeyError):
+        gestures.handle(visitor, "Build")
+    gestures.handle(visitor, "Build")
+    assert kinds(visitor) == ["range", "batch"]
+
+
+def test_a_restarted_server_does_not_apply_the_gestures_of_the_earlier_visit(sent):
+    visitor = sent({"do": "remove", "id": SHUFFLE, "visit": "an earlier one"})
+    gestures.handle(visitor, "Build")
+    assert (kinds(visitor), visitor.notice) == (["range", "shuffle", "batch"], "")
+
+
+def test_a_form_is_applied_after_the_gestures_that_came_before_it(sent):
+    visitor = sent({"do": "switch", "id": SHUFFLE, "enabled": False})
+    visitor.inbox.submitted.append(lambda: UseStage(SHUFFLE, True))
+    gestures.handle(visitor, "Build")
+    assert (kinds(visitor), visitor.history.revision) == (["range", "shuffle", "batch"], 2)
+
+
+def test_only_gestures_reach_the_history_and_no_widget_reports_a_change():
+    found = set()
+    for path in (ROOT / "pages").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Attribute) and ast.unparse(node).endswith(
+                ("history.apply", "history.refuse")
+            ):
+                found.add(path.name)
+            if isinstance(node, ast.keyword) and node.arg == "on_change":
+                found.add(f"on_change in {path.name}")
+    assert found == {"gestures.py"}
