@@ -75,7 +75,7 @@ def _show(title: Page, ask: Ask) -> None:
     screen = asker.screen()
 
     drawn: list[Block] = []
-    header.draw(screen, title, drawn)
+    top = header.place()
     with st.container(key="notice"):
         if notice := who.notice or screen.devices.problem or _missing(screen):
             text.headline(notice, "error")
@@ -87,6 +87,8 @@ def _show(title: Page, ask: Ask) -> None:
     panel = st.container(key="panel")
     with st.container(key="page", gap="xsmall"), report.recording(drawn):
         draw_page(screen)
+    with top:  # after the page, which is what an edit is waiting for
+        header.draw(screen, title, drawn)
 
     if screen.lesson:
         draw_panel = lesson.ask(asker, screen.lesson)

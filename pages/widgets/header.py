@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets import controls, share, text
 from pages.widgets.screen import Screen
@@ -13,13 +14,16 @@ from tfdata_playground.pipeline.tabs import Page
 from tfdata_playground.workspace.commands import EditPinned, Pin, Unpin
 
 
-def draw(screen: Screen, page: Page, drawn: Sequence[Block]) -> None:
-    with st.container(
+def place() -> DeltaGenerator:
+    return st.container(
         key="header", horizontal=True, vertical_alignment="center", width="content", gap="xsmall"
-    ):
-        _device(screen)
-        _compare(screen)
-        share.draw(screen, page, drawn)
+    )
+
+
+def draw(screen: Screen, page: Page, drawn: Sequence[Block]) -> None:
+    _device(screen)
+    _compare(screen)
+    share.draw(screen, page, drawn)
 
 
 def _device(screen: Screen) -> None:

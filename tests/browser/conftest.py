@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from browser.driver import chromium, serving
 
+pytest.register_assert_rewrite("browser.wandering")
 expect.set_options(timeout=60_000)
 
 

@@ -134,3 +134,14 @@ def test_a_click_on_a_card_of_a_chain_that_has_been_replaced_is_refused(app, pag
     card(page, "shuffle").get_by_role("button", name="Delete").click()
     expect(page.get_by_role("alert")).to_contain_text("That was not done")
     expect(card(page, "shuffle")).to_be_visible()
+
+
+def test_undo_leaves_what_was_typed_into_a_setting(app, page):
+    page.goto(app.link(parse("range(stop=48); cache"), "shuffle", tab="Size it"))
+    card(page, "cache").get_by_role("switch").click()
+    page.get_by_role("spinbutton", name="Classes").fill("7")
+    page.locator("p.headline").click()
+    page.keyboard.press("Control+z")
+    go(page, "Build")
+    settle(page)
+    assert (linked(page).view.stored.classes, linked(page).pipeline) == (7, parse("range(stop=48); cache"))

@@ -51,6 +51,7 @@ class Editor {
   undoKeys(event) {
     const typing = event.composedPath()[0].matches?.("input:not([type=checkbox], [type=radio], [type=range]), textarea");
     if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && !typing && this.root.isConnected) {
+      event.preventDefault(); // the browser would also undo the last typing, in whichever field that was
       window.outbox.send({ do: event.shiftKey ? "redo" : "undo" });
     }
   }
