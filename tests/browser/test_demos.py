@@ -276,3 +276,16 @@ def test_a_title_that_is_typed_just_before_the_download_is_in_the_file(app, page
     page.get_by_role("button", name="Save or open").click()
     page.get_by_label("Title").fill("Week 3")
     assert 'title = "Week 3"' in downloaded(page, "Download as a lesson file", tmp_path).read_text()
+
+
+def test_each_tab_gets_its_own_chain_back_from_a_lesson_after_a_reload(app, page):
+    tabs = {page: 5, page.context.new_page(): 7}
+    for tab, size in tabs.items():
+        tab.goto(app.link(parse(f"range; shuffle(buffer_size={size})"), "lessons"))
+        tab.get_by_role("button", name="Map and filter").press("Enter")
+        expect(tab.locator(".lesson")).to_be_visible()
+        settle(tab)
+    for tab, size in tabs.items():
+        tab.reload()
+        tab.get_by_role("button", name="Leave the lesson").click()
+        expect(card(tab, "shuffle")).to_contain_text(f"buffer {size}")

@@ -145,3 +145,18 @@ def test_undo_leaves_what_was_typed_into_a_setting(app, page):
     go(page, "Build")
     settle(page)
     assert (linked(page).view.stored.classes, linked(page).pipeline) == (7, parse("range(stop=48); cache"))
+
+
+def test_the_switches_stay_when_a_comparison_ends(app, page):
+    page.goto(app.link(parse("range; batch; prefetch"), "timeline", step="simulated", step_ms=2, seconds=0.2))
+    for label in ["Compare", "Unpin A"] * 3:
+        page.locator(".st-key-header").get_by_role("button", name=label).click()
+        settle(page)
+        assert page.get_by_role("switch", name="parallel calls").count() == 1
+
+
+def test_the_tab_key_passes_through_a_picture(app, page):
+    page.goto(app.link(parse("range; batch")))
+    settle(page)
+    (first := page.locator(".view [data-id]").first).press("Tab")
+    expect(first).not_to_be_focused()

@@ -112,6 +112,8 @@ class Tab:
         expect(page.get_by_role("button", name="Redo")).to_be_enabled(enabled=bool(self.future))
         if not state.script:
             expect(self.cards.locator(".title b")).to_have_text([stage.kind for stage in state.chain])
+        if self.place == "Timeline" and view["tab"] not in TABS["Timeline"][1:]:
+            expect(page.get_by_role("switch", name="parallel calls")).to_be_visible()
         assert page.locator("p.headline.error, [data-testid=stException]").all_inner_texts() == []
 
     @property
@@ -206,7 +208,7 @@ class Tab:
         self.page.get_by_role("button", name="Share").click()
         self.page.get_by_label("Caption").fill(self.slides[-1])
         self.page.get_by_role("button", name="Add as slide").click()
-        expect(self.page.get_by_label("Caption")).to_have_value("")
+        expect(self.page.locator(f'input[value="{self.slides[-1]}"]')).to_have_count(0)
         return self.page.keyboard.press("Escape")
 
     # Settings

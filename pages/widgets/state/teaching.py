@@ -35,6 +35,8 @@ class Export:
 class Teaching:
     progress: Progress = field(default_factory=Progress)
     before_lesson: Desk | None = None
+    own_chain: str = ""
+    """Its link, which this tab keeps through a reload. That in `progress` is for a new tab."""
     demo: Lesson | None = None
     demo_file: str = ""
     earlier_demos: list[Lesson | None] = field(default_factory=list)
@@ -65,7 +67,7 @@ class Teaching:
         if not now.view.lesson or not (self.before_lesson or self.lesson_of(now)):
             self.before_lesson = now
             link = links.encode(now)
-            self.progress.own_chain = link if len(link) <= MAX_ADDRESS_LENGTH else ""
+            self.own_chain = self.progress.own_chain = link if len(link) <= MAX_ADDRESS_LENGTH else ""
         if name != demo.NAME:
             self.progress.place = name, index
         return Restore(desk_of(name, lesson, index, now.view), page=lesson.steps[index].scene.page)
@@ -73,10 +75,10 @@ class Teaching:
     def leaving(self, now: Desk) -> Restore:
         """What was on screen before the lesson. Undo then gives the lesson's chain."""
         own = self.before_lesson
-        if own is None and self.progress.own_chain:
+        if own is None and (link := self.own_chain or self.progress.own_chain):
             with contextlib.suppress(PlaygroundError):
-                own = Desk(**dict(links.decode(self.progress.own_chain)))
-        self.before_lesson, self.progress.own_chain = None, ""
+                own = Desk(**dict(links.decode(link)))
+        self.before_lesson, self.own_chain, self.progress.own_chain = None, "", ""
         return Restore((own or now).viewed({"lesson": "", "lesson_step": 0, "slide": "", **_room(now.view)}))
 
     def set_demo(self, lesson: Lesson | None) -> None:

@@ -12,12 +12,20 @@ from tfdata_playground.lessons.progress import Progress
 
 
 def of(visitor: Visitor) -> dict[str, str]:
-    return {"progress": visitor.teaching.progress.model_dump_json(), "demo": visitor.teaching.demo_file}
+    teaching = visitor.teaching
+    return {
+        "progress": teaching.progress.model_dump_json(),
+        "demo": teaching.demo_file,
+        "chain": teaching.own_chain,
+    }
 
 
 def merge(visitor: Visitor, name: str, base: str, stored: str) -> None:
     """`stored` is what the browser has now, from another tab or an earlier visit. This tab last saw `base` there."""
     teaching = visitor.teaching
+    if name == "chain":
+        teaching.own_chain = teaching.own_chain or stored
+        return
     if name == "progress":
         teaching.progress = teaching.progress.merged(_progress(base), _progress(stored))
         return

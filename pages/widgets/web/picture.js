@@ -28,7 +28,9 @@ export default async function ({ parentElement, data }) {
     const frame = event.target.closest("[data-enlarge]");
     if (frame) enlarge(frame, root);
   };
-  root.onkeydown = (event) => event.key === "Enter" && event.target.matches("tr") && event.target.click();
+  root.onkeydown = (event) => {
+    if (event.key === "Enter" && event.target.matches("tr")) event.target.click();
+  };
 
   root.onstages ??= ({ detail: { stages, lane } }) => {
     for (const part of root.querySelectorAll("[data-stage], [data-lane]")) {
