@@ -140,7 +140,7 @@ def main() -> None:
     parts, pattern = sys.argv[1:2] or ["name", "predict", "tune"], "".join(sys.argv[2:3])
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     with (
-        contextlib.closing(Scheduler(warm=False, fork=True)) as scheduler,
+        contextlib.closing(Scheduler(warm=False)) as scheduler,
         tempfile.TemporaryDirectory() as folder,
     ):
         cases = [case for case in simulated() + real(Path(folder)) if re.search(pattern, case.name)]

@@ -133,7 +133,7 @@ def cases(scheduler: Scheduler, folder: Path) -> None:
 
 def main() -> None:
     with (
-        contextlib.closing(Scheduler(warm=False, fork=True)) as scheduler,
+        contextlib.closing(Scheduler(warm=False)) as scheduler,
         tempfile.TemporaryDirectory() as temp,
     ):
         path = Path(temp) / "first.py"

@@ -115,7 +115,7 @@ def compare(scheduler: Scheduler, path: Path) -> str:
 if __name__ == "__main__":
     print(f"On {keras.backend.backend()}")
     with (
-        contextlib.closing(Scheduler(warm=False, fork=True)) as running,
+        contextlib.closing(Scheduler(warm=False)) as running,
         tempfile.TemporaryDirectory() as folder,
     ):
         for name, case in CASES.items():

@@ -39,8 +39,8 @@ def check(
     given. With `shards`, the Datasets are workers' shares of one. `ignore` holds ids of rules to leave out.
     Reading every element stops after two minutes, unless the check is `thorough`.
 
-    It runs in this process, with no limit on its memory. Shuffles, caches, weights and Keras layers' seeds are
-    left as they were, but your functions are called, and a generator that runs only once is used up.
+    It runs in this process, with no limit on its memory. Your functions are called, but shuffles, caches,
+    weights and Keras layers' seeds are left as they were, and a generator gets back what was read from it.
     """
     from tfdata_playground.doctor.rules import known_ids
     from tfdata_playground.figures.notebook import DrawnDiagnosis

@@ -20,6 +20,11 @@ MAX_ADDRESS_LENGTH = 60_000
 MAX_SCRIPT_BYTES = 1_000_000
 MAX_PRINTED_LENGTH = 20_000
 """Of a pasted script's output, this many characters at its end are shown."""
+MAX_PRINTED_LINE, MAX_PRINTED_LINES = 1_000, 5_000
+"""The characters of a line, and the lines of a run, that reach standard error from a script."""
+DOWNLOAD_SILENCE_SECONDS = 15
+MAX_KEPT_BYTES = 2_000_000_000
+"""Of the elements of a notebook's generator that runs only once, which are kept to be given back."""
 MAX_NOTEBOOK_BYTES = 100_000_000
 """With its outputs, which may be pictures."""
 MAX_PROFILE_BYTES = 1_000_000_000

@@ -3,6 +3,7 @@
 A page is its `ask` function, which asks for runs and returns the drawing of their answers.
 """
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -174,4 +175,4 @@ def _doing(job: Job[Any]) -> str:
         return "Starting TensorFlow"
     if position := scheduler.position(job):
         return f"Waiting: {words.ordinal(position - 1)} in the queue"
-    return "Running"
+    return re.sub(r"([^\w\s])", r"\\\1", job.download) or "Running"  # a label is Markdown

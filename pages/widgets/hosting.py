@@ -11,6 +11,7 @@ import webbrowser
 from collections.abc import AsyncIterator
 
 import streamlit as st
+from markupsafe import Markup
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
 from starlette.responses import RedirectResponse
@@ -45,10 +46,20 @@ def _announce(running: server.Server) -> None:
         return
     has_screen = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     if has_screen and not os.environ.get("SSH_CONNECTION"):
-        asyncio.get_running_loop().run_in_executor(None, webbrowser.open, address)
+        asyncio.get_running_loop().run_in_executor(None, webbrowser.open, _leading_to(address, running))
     else:
         login = f"{getpass.getuser()}@{socket.gethostname()}"
         print(f"  From another computer, first run: ssh -L {port}:localhost:{port} {login}\n", flush=True)
+
+
+def _leading_to(address: str, running: server.Server) -> str:
+    """A private file's address. The browser's command line, which others can read, must not hold the token."""
+    file = running.scheduler.folder / "open.html"
+    page = Markup(
+        '<!doctype html><meta http-equiv="refresh" content="0; url={0}"><a href="{0}">Open the app</a>'
+    )
+    file.write_text(page.format(address), "utf-8")
+    return file.as_uri()
 
 
 def _cookie(name: str) -> str:

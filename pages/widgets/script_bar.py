@@ -61,6 +61,12 @@ def draw(screen: Screen) -> None:
             st.button("Stop the script", icon=":material/stop:", on_click=stop)
     elif subject.script.changes:
         _unsaved(screen, subject.script, answer)
+    if answer.thrown_away:
+        text.note(answer.thrown_away)
+    elif subject.script.allow_writes:
+        text.note(
+            f"Writes are allowed: {subject.script.path.name} changes your real files, once for each view."
+        )
     _await_saving(screen.visitor)
 
 

@@ -13,7 +13,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.subject.opening import own_script
 from tfdata_playground.workspace.commands import OpenScript
 
-FIELDS = ("path", "pasted", "names", "args", "folder")
+FIELDS = ("path", "pasted", "names", "args", "folder", "writes")
 
 
 def draw(screen: Screen) -> None:
@@ -48,9 +48,15 @@ def draw(screen: Screen) -> None:
                 placeholder="the script's own",
                 persist_state="session",
             )
+            st.checkbox(
+                "Allow writes",
+                key="script writes",
+                help="The script changes your real files, and what it writes stays.",
+                persist_state="session",
+            )
             text.note(
                 "It runs as you, up to its first training step, once for each view and whenever you save it. "
-                "Changes made here never touch the file."
+                "What it writes is thrown away, unless you allow writes. Changes made here never touch the file."
             )
             st.form_submit_button(
                 "Run it", type="primary", on_click=controls.submitting(partial(_open, screen.visitor))

@@ -1,5 +1,7 @@
+import re
 import socket
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -8,6 +10,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from browser.driver import card, serving
+from support import until
 from tfdata_playground.pipeline.document import straight
 
 
@@ -45,3 +48,17 @@ def test_plain_streamlit_run_is_private_opens_a_page_link_first_and_leaves_nothi
         assert not [
             worker for worker in workers if worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE
         ]
+
+
+def test_the_token_is_not_on_the_browsers_command_line(browser, tmp_path):
+    (opener := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/given')
+    opener.chmod(0o755)
+    desktop = {"BROWSER": str(opener), "DISPLAY": ":0", "SSH_CONNECTION": ""}
+    with serving("tfdata_playground", "serve", banner=False, **desktop), browser.new_context() as other:
+        until(lambda: (tmp_path / "given").exists() and (tmp_path / "given").read_text())
+        given = (tmp_path / "given").read_text().strip()
+        (tab := other.new_page()).goto(given)
+        tab.wait_for_url(re.compile("^http://localhost"))
+        (token,) = (cookie["value"] for cookie in other.cookies() if "token" in cookie["name"])
+        assert token not in given
+        assert Path(given.removeprefix("file://")).parent.stat().st_mode & 0o077 == 0

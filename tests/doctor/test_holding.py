@@ -40,7 +40,8 @@ def rules(result):
 
 
 def test_nothing_runs_after_the_step(check, folder):
-    check("""
+    check(
+        """
 import atexit
 mark = lambda name: open(name, "w").close()
 class Cleanup:
@@ -56,7 +57,10 @@ except BaseException:
 finally:
     mark("finally")
 model.evaluate(rows.batch(mark("argument")))
-""")
+""",
+        "train.py",
+        "--allow-writes",
+    )
     assert [path.name for path in folder.iterdir()] == ["train.py"]
 
 
@@ -71,8 +75,8 @@ def test_the_report_begins_with_what_was_taken_and_what_was_not_saved(command, f
         [
             "Training data: train, which fit reads at train.py:8.",
             "Evaluation data: test, which evaluate would read at train.py:9.",
-            "Saving at train.py:6 did nothing: first.keras is as it was.",
-            "The script was held at train.py:8: nothing was trained or saved.",
+            "The script was held at train.py:8: nothing was trained.",
+            "The script wrote first.keras; that was thrown away.",
         ],
     )
 
@@ -83,6 +87,18 @@ def test_a_fit_before_a_named_dataset_is_passed_over_and_leaves_the_weights(comm
         "ds = tf.data.Dataset.from_tensors(np.array_equal(before, model.get_weights()[0]))"
     )
     assert json.loads(command("run", "train.py:ds", "--json")[1])["elements"] == [True]
+
+
+def test_a_model_that_a_fit_would_have_built_can_be_saved_and_loaded(check):
+    result = check("""
+late = keras.Sequential([keras.layers.Dense(1)])
+late.compile("sgd", "mse")
+late.fit(x, y, callbacks=[keras.callbacks.ModelCheckpoint("best.keras")])
+late.save_weights("late.weights.h5")
+late.load_weights("late.weights.h5")
+keras.models.load_model("best.keras").fit(rows.batch(8))
+""")
+    assert result["taken"][0]["role"] == "training"
 
 
 def test_a_name_may_be_local_or_a_function_that_trains(check):
@@ -146,7 +162,7 @@ def test_each_command_runs_the_script_once_and_writes_no_cache_or_snapshot(comma
         "train = made.cache('cached').snapshot('snapshot').batch(8)\nnext(iter(train))\nmodel.fit(train)"
     )
     for arguments in (["run"], ["check"], ["profile", "--step", "train.py:model", "--run-seconds", 0.3]):
-        assert command(arguments[0], "train.py", *arguments[1:])[0] == 0
+        assert command(arguments[0], "train.py", "--allow-writes", *arguments[1:])[0] == 0
     assert sorted(path.name for path in folder.iterdir()) == ["log", "train.py"]
     assert (folder / "log").read_text() == "ran " * 3
 

@@ -1,5 +1,7 @@
 """`show`, `timeline` and `check`, in this process and in a Jupyter kernel."""
 
+import queue
+import random
 import re
 import time
 
@@ -120,3 +122,45 @@ def test_a_notebook_runs_in_a_jupyter_kernel(book):
     assert "<img" in shown
     assert "frozen-augmentation" in checked.partition("Show every rule")[0]
     assert "CPU prepares" in timed
+
+
+def one_shots(folder):
+    """Each gives 0 to 999, once."""
+    rows, left, waiting = (n for n in range(1000)), list(range(1000))[::-1], queue.Queue()
+    (folder / "rows").write_text("\n".join(map(str, range(1000))))
+    lines = (folder / "rows").open()
+    for n in [*range(1000), None]:
+        waiting.put(n)
+
+    def from_a_list():
+        while left:
+            yield left.pop()
+
+    def from_a_queue():
+        while not waiting.empty() and (n := waiting.get()) is not None:
+            yield n
+
+    return [lambda: rows, lambda: map(int, lines), from_a_list, from_a_queue]
+
+
+@pytest.mark.parametrize("kind", range(4))
+def test_a_generator_that_runs_once_still_gives_everything_after_any_looks(tmp_path, kind):
+    spec = tf.TensorSpec((), tf.int64)
+    ds = tf.data.Dataset.from_generator(one_shots(tmp_path)[kind], output_signature=spec).batch(4).prefetch(2)
+    looks = [show, show, check, lambda ds: timeline(ds, step_ms=20)]
+    random.Random(kind).shuffle(looks)
+    for look in looks:
+        found = look(ds)
+        if look is check:
+            assert "exhausted-generator" in [finding.rule for finding in found.findings]
+    assert list(ds.unbatch().as_numpy_iterator()) == list(range(1000))
+    assert list(ds) == []
+
+
+def test_the_generator_itself_is_whole_too_and_one_that_starts_anew_is_left_alone():
+    rows, stop, spec = (n for n in range(500)), [5], tf.TensorSpec((), tf.int64)
+    show(tf.data.Dataset.from_generator(lambda: rows, output_signature=spec))
+    assert list(rows) == list(range(500))
+    show(ds := tf.data.Dataset.from_generator(lambda: range(stop[0]), output_signature=spec))
+    stop[0] = 2
+    assert list(ds.as_numpy_iterator()) == [0, 1]

@@ -65,7 +65,7 @@ def test_the_script_runs_once_and_the_experiments_write_nothing(engine, script, 
         ds = tf.data.Dataset.range(40).map(lambda n: tf.cast(n, tf.float32) * np.random.uniform(1, 2))
         ds = ds.shuffle(40).cache(r"{folder}/cache").snapshot(r"{folder}/snapshot").batch(4)
     """)
-    diagnosis = engine.diagnose(source)
+    diagnosis = engine.diagnose(replace(source, allow_writes=True))
     assert loud(diagnosis) == {"trace-time-random", "frozen-order"}
     assert all(finding.fix.verified for finding in diagnosis.findings)
     assert {file.name: file.read_text() for file in folder.iterdir()} == {"log": "ran"}

@@ -135,7 +135,7 @@ def test_a_file_cache_gives_the_same_elements_and_is_really_a_file(engine, tmp_p
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     chain = straight("range", "shuffle", stage("cache", file="numbers"))
     assert engine.elements(chain) == list(exported(chain).as_numpy_iterator())
-    assert (tmp_path / "tfdata_cache" / "numbers.index").exists()
+    assert list(tmp_path.glob("tfdata_cache/numbers-*.index"))
     assert order_repeats(engine.order(chain))
 
 
@@ -231,3 +231,20 @@ def test_the_exported_image_and_text_pipelines_feed_model_fit(tmp_path):
         fit(text, layers.Embedding(1000, 4, mask_zero=True), layers.GlobalAveragePooling1D()),
     ]
     assert np.isfinite([history["val_loss"] for history in histories]).all()
+
+
+def test_an_exported_file_cache_is_used_again_until_the_code_or_the_files_change(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (data := tmp_path / "data").mkdir()
+
+    def elements(source, edit=("", "")):
+        names = {"__name__": "exported"}
+        exec(generate(straight(source, stage("cache", file="kept"))).source.replace(*edit), names)
+        return list(names["build"]().as_numpy_iterator()), len(list(tmp_path.glob("tfdata_cache/*.index")))
+
+    assert elements(stage("range", stop=3)) == elements(stage("range", stop=3)) == ([0, 1, 2], 1)
+    assert elements(stage("range", stop=4)) == ([0, 1, 2, 3], 2)
+    assert elements(stage("range", stop=4), ("range(4)", "range(2)")) == ([0, 1], 3)
+    for count, (name, text, lines) in enumerate([("a", "x", "x"), ("a", "y", "y"), ("b", "z", "yz")], 4):
+        (data / f"{name}.txt").write_text(text)
+        assert elements(stage("text_lines", path=str(data))) == ([each.encode() for each in lines], count)

@@ -5,6 +5,7 @@ import socket
 import psutil
 import pytest
 
+from confinement.systems import needs_namespaces
 from support import stage
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.jobs.requests import ClimbLadder, Serve, Tune
@@ -73,6 +74,7 @@ def test_tune_gives_no_parallel_calls_to_seeds_that_must_stay_in_step(engine, sc
     assert not [trial for trial in tuning.trials if "parallel" in trial.description]
 
 
+@needs_namespaces
 def test_a_service_shows_duplicates_and_a_death_and_leaves_no_process(engine):
     served = engine.job(
         Serve, straight(stage("range", stop=400), "batch", "service", "cache"), stage="s3"

@@ -41,7 +41,9 @@ def main() -> None:
     arguments = sys.argv[1:]
     own = arguments.index("--") if "--" in arguments else len(arguments)
     if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # so that it tidies up
+        for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            if signal.getsignal(ending) is not signal.SIG_IGN:  # as under nohup
+                signal.signal(ending, lambda number, _: sys.exit(128 + number))  # so that it tidies up
     try:
         try:
             app(arguments[:own], obj=tuple(arguments[own + 1 :]))  # what follows -- is the script's

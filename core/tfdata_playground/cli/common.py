@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import math
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Annotated
@@ -11,7 +13,7 @@ from typing import Annotated
 import typer
 from pydantic import ByteSize, TypeAdapter
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import BarColumn, Progress, TextColumn
 
 from tfdata_playground import words
 from tfdata_playground.analysis.devices import CPU
@@ -25,6 +27,7 @@ from tfdata_playground.reports import commands
 from tfdata_playground.subject import Subject
 
 PATIENCE_SECONDS = 15
+DOWNLOAD_LINE_SECONDS = 5
 
 Target = Annotated[
     str,
@@ -33,6 +36,9 @@ Target = Annotated[
     ),
 ]
 Module = Annotated[bool, typer.Option("-m", "--module", help="The target is a module, as for python -m.")]
+AllowWrites = Annotated[
+    bool, typer.Option("--allow-writes", help="Let a script change your real files, and keep what it writes.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Gpu = Annotated[
     int | None, typer.Option(min=0, help="The GPU for the step. Default: the first, if there is one.")
@@ -66,37 +72,46 @@ def _bytes(memory: str) -> int:
 
 
 @contextlib.contextmanager
-def scheduler(allowed: Limits, fork: bool = False) -> Iterator[Scheduler]:
+def scheduler(allowed: Limits) -> Iterator[Scheduler]:
     with (
-        folded_output() as output,
-        contextlib.closing(Scheduler(allowed, warm=False, fork=fork, output=output)) as started,
+        folded_output() as printed,
+        contextlib.closing(Scheduler(allowed, warm=False, printed=printed)) as started,
     ):
         yield started
 
 
 def answer(workers: Scheduler, request: Request[R], subject: Subject | None = None) -> tuple[Job[R], R]:
-    job = workers.run(request)
+    job = finished(workers, request)
+    remark([job.thrown_away])
     if job.failure is not None:
         raise PlaygroundError(subject.locate(job.failure, job.stages) if subject else job.failure.message)
     assert job.result is not None
     return job, job.result
 
 
-def with_progress(workers: Scheduler, request: Request[R]) -> Job[R]:
-    """A terminal gets a bar, once the job has taken a while."""
+def finished(workers: Scheduler, request: Request[R], doing: str = "") -> Job[R]:
+    """Standard error shows a download. A terminal also gets a bar for `doing`, once that has taken a while."""
     job = workers.submit(Lane("command"), request)
-    console = Console(stderr=True)
-    if console.is_terminal and not job.finished.wait(PATIENCE_SECONDS):
-        with Progress(console=console, transient=True) as progress:
-            bar = progress.add_task("Checking", total=1)
-            while not job.finished.wait(0.2):
-                progress.update(bar, completed=job.progress)
-    job.finished.wait()
+    console, said_at = Console(stderr=True), -math.inf
+    columns = TextColumn("{task.description}", markup=False), BarColumn()
+    bars = Progress(*columns, console=console, transient=True, auto_refresh=False, redirect_stderr=False)
+    with bars if console.is_terminal else contextlib.nullcontext():
+        bar = bars.add_task("", total=1, visible=False)
+        while not job.finished.wait(0.2):
+            now, download = time.monotonic(), job.download
+            is_slow = bool(doing) and now - job.asked_at > PATIENCE_SECONDS
+            shown = bool(download) or is_slow
+            bars.update(
+                bar, description=download or doing, completed=job.progress, visible=shown, refresh=True
+            )
+            if download and not console.is_terminal and now - said_at > DOWNLOAD_LINE_SECONDS:
+                remark([download])
+                said_at = now
     return job
 
 
 def remark(notes: Iterable[str]) -> None:
-    for note in notes:
+    for note in filter(None, notes):
         print(words.printable(note), file=sys.stderr)
 
 

@@ -13,7 +13,7 @@ from tfdata_playground import words
 from tfdata_playground.chain_code.reading import read
 from tfdata_playground.chain_code.values import Unreadable
 from tfdata_playground.cli import common
-from tfdata_playground.cli.common import Json, Memory, Module, Seconds, Target
+from tfdata_playground.cli.common import AllowWrites, Json, Memory, Module, Seconds, Target
 from tfdata_playground.doctor.rules import known_ids
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
@@ -33,12 +33,13 @@ def run(
     target: Target,
     take: Annotated[int, typer.Option(min=0, help="How many elements to print.")] = 10,
     module: Module = False,
+    allow_writes: AllowWrites = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
     """Print each stage's spec and cardinality, and the first elements."""
-    subject = open_target(target, context.obj, module)
+    subject = open_target(target, context.obj, module, allow_writes)
     with common.scheduler(common.limits(seconds, memory)) as scheduler:
         job, elements = common.answer(scheduler, subject.elements(take), subject)
     common.show(commands.run_report(job.stages, elements, subject.notes), as_json)
@@ -63,12 +64,13 @@ def check(
         bool, typer.Option("--thorough", help="Read every element, however long that takes.")
     ] = False,
     module: Module = False,
+    allow_writes: AllowWrites = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
     """Find what is wrong with a pipeline, by running it. Exits with 1 on an error or a warning."""
-    subject = open_targets(targets, context.obj, module)
+    subject = open_targets(targets, context.obj, module, allow_writes)
     if shards and len(subject.targets) < 2:
         raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
     limits = common.limits(seconds, memory)
@@ -76,11 +78,16 @@ def check(
     common.remark(subject.notes)
     allowed = replace(limits, run_seconds=math.inf) if thorough else limits
     with common.scheduler(allowed) as scheduler:
-        job = common.with_progress(scheduler, subject.diagnosis(limits, shards, ignored, allowed.run_seconds))
+        request = subject.diagnosis(limits, shards, ignored, allowed.run_seconds)
+        job = common.finished(scheduler, request, "Checking")
         diagnosis = doctor_report.so_far(job.result, job.failure)
         if diagnosis is None:
             assert job.failure is not None
+            common.remark([job.thrown_away])
             raise PlaygroundError(subject.locate(job.failure, job.stages))
+    if job.thrown_away:
+        intake = replace(diagnosis.intake, notes=(*diagnosis.intake.notes, job.thrown_away))
+        diagnosis = replace(diagnosis, intake=intake)
     print(json.dumps(doctor_report.as_data(diagnosis)) if as_json else doctor_report.as_text(diagnosis))
     raise typer.Exit(0 if diagnosis.ok and not (strict and diagnosis.not_checked) else 1)
 
@@ -97,12 +104,13 @@ def orders(
     ] = "",
     ignore: Ignore = None,
     module: Module = False,
+    allow_writes: AllowWrites = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
     """Judge every order of some stages, and say which are right and why."""
-    subject = open_targets([target], context.obj, module)
+    subject = open_targets([target], context.obj, module, allow_writes)
     limits = common.limits(seconds, memory)
     named = tuple(name.strip() for name in stages.split(",") if name.strip())
     request = subject.reordering(SurveyOrders, limits, _ignored(ignore), named=named)

@@ -8,7 +8,7 @@ import typer
 
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.cli import common
-from tfdata_playground.cli.common import Json, Memory, Seconds
+from tfdata_playground.cli.common import AllowWrites, Json, Memory, Seconds
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.jobs import reading
@@ -48,6 +48,7 @@ def records(
     dealt: Annotated[
         bool, typer.Option("--deal", help="With --write: give the shards an example each in turn.")
     ] = False,
+    allow_writes: AllowWrites = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
@@ -58,7 +59,7 @@ def records(
             f"{'--code' if code else '--write'} takes one path. For several files, quote a glob."
         )
     if write:
-        subject = open_target(paths[0], context.obj)
+        subject = open_target(paths[0], context.obj, allow_writes=allow_writes)
         destination = Destination(write.resolve())
         destination.require_new()
         sharding = Sharding(shards=shards, compression=compression, images=images, dealt=dealt)

@@ -1,45 +1,37 @@
 """What a script prints, kept from burying the command's result."""
 
 import contextlib
+import itertools
 import os
 import stat
 import sys
-import tempfile
 from collections import deque
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Callable, Iterator
 
 from tfdata_playground import words
 
-LAST_LINES = 5
+LAST_LINES, LAST_LINES_ON_FAILURE = 5, 200
 STDERR = 2
 
 
 @contextlib.contextmanager
-def folded_output() -> Iterator[int]:
-    """A file descriptor for it. Its last lines go to standard error afterwards, or all of it if the block fails.
+def folded_output() -> Iterator[Callable[[str], None] | None]:
+    """A function that takes its lines. The last ones go to standard error afterwards, more if the block fails.
 
-    Where standard error is a file, everything goes there as it comes.
+    Where standard error is a file there is no function, and the lines go there as they come.
     """
     if stat.S_ISREG(os.fstat(STDERR).st_mode):
-        yield STDERR
+        yield None
         return
-    with tempfile.TemporaryFile() as file:
-        try:
-            yield file.fileno()
-        except BaseException:
-            sys.stderr.writelines(_lines(file))
-            raise
-        last = deque(enumerate(_lines(file), 1), LAST_LINES)
-        if last and (hidden := last[-1][0] - LAST_LINES) > 0:
-            print(
-                f"[The script printed {words.count(hidden, 'line')} before these. 2>FILE keeps them all.]",
-                file=sys.stderr,
-            )
-        sys.stderr.writelines(line for _, line in last)
-
-
-def _lines(file: IO[bytes]) -> Iterator[str]:
-    """Of a progress bar that redraws its line, the last state."""
-    file.seek(0)
-    return (line.decode(errors="replace").rstrip("\r\n").rpartition("\r")[2] + "\n" for line in file)
+    last: deque[tuple[int, str]] = deque(maxlen=LAST_LINES_ON_FAILURE)
+    numbers, shown = itertools.count(), LAST_LINES_ON_FAILURE
+    try:
+        yield lambda line: last.append((next(numbers), line))
+        shown = LAST_LINES
+    finally:
+        lines = list(last)[-shown:]
+        if lines and (hidden := lines[0][0]):
+            note = f"[The script printed {words.count(hidden, 'line')} before these. 2>FILE keeps more.]"
+            lines.insert(0, (0, note))
+        with contextlib.suppress(OSError):  # the terminal may have been closed
+            sys.stderr.writelines(f"{line}\n" for _, line in lines)

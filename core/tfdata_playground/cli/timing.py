@@ -1,7 +1,6 @@
 """The commands that time a pipeline, and the one that lists the devices."""
 
 import functools
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.analysis.devices import choose
 from tfdata_playground.cli import common, device_checks
-from tfdata_playground.cli.common import Cpu, Gpu, Json, Memory, Module, Seconds, Target
+from tfdata_playground.cli.common import AllowWrites, Cpu, Gpu, Json, Memory, Module, Seconds, Target
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.requests import BACKENDS, MODELS, FindDevices, R, ReadProfile, Request
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
@@ -54,6 +53,7 @@ def profile(
     cpu: Cpu = False,
     backend: Backend = "tensorflow",
     module: Module = False,
+    allow_writes: AllowWrites = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
@@ -71,8 +71,8 @@ def profile(
 
             _write(html, target, recording_blocks(recording), {})
         return
-    subject = open_target(target, context.obj, module)
-    settings = _settings(step_ms, step, epochs, run_seconds, backend)
+    subject = open_target(target, context.obj, module, allow_writes)
+    settings = _settings(step_ms, step, epochs, run_seconds, backend, allow_writes)
     request = functools.partial(subject.timing, follows_batches=html is not None)
     found, timeline = _on_device(subject, request, settings, common.device_number(gpu, cpu), limits)
     common.show(commands.profile_report(timeline, found, subject.simulated), as_json)
@@ -103,13 +103,14 @@ def tune(
     cpu: Cpu = False,
     backend: Backend = "tensorflow",
     module: Module = False,
+    allow_writes: AllowWrites = False,
     as_json: Json = False,
     seconds: Seconds = None,
     memory: Memory = None,
 ) -> None:
     """Search for a faster pipeline that gives the same data, and print its code."""
-    subject = open_target(target, context.obj, module)
-    settings = _settings(step_ms, step, epochs, run_seconds, backend)
+    subject = open_target(target, context.obj, module, allow_writes)
+    settings = _settings(step_ms, step, epochs, run_seconds, backend, allow_writes)
     limits = common.limits(seconds, memory)
     _, tuning = _on_device(
         subject,
@@ -132,7 +133,7 @@ def devices(
 ) -> None:
     """List the devices, or say why there is no GPU."""
     if test:
-        with common.scheduler(Limits(), fork=sys.platform == "linux") as scheduler:
+        with common.scheduler(Limits()) as scheduler:
             checks = list(device_checks.run(scheduler))
         common.show(device_checks.report(checks), as_json)
         raise typer.Exit(0 if all(check.passed for check in checks) else 1)
@@ -148,7 +149,7 @@ def _on_device(
     limits: Limits,
 ) -> tuple[Devices, R]:
     """The devices that there are, and the request's result on the chosen one."""
-    with common.scheduler(limits, fork=sys.platform == "linux") as scheduler:
+    with common.scheduler(limits) as scheduler:
         _, found = common.answer(scheduler, FindDevices())
         placed = replace(settings, device=choose(found, gpu), device_chosen=gpu is not None)
         _, result = common.answer(scheduler, request(placed), subject)
@@ -156,7 +157,7 @@ def _on_device(
 
 
 def _settings(
-    step_ms: float | None, step: str | None, epochs: int, seconds: float, backend: str
+    step_ms: float | None, step: str | None, epochs: int, seconds: float, backend: str, allow_writes: bool
 ) -> RunSettings:
     """They name the CPU until the devices are known."""
     if step is not None and step_ms is not None:
@@ -170,4 +171,4 @@ def _settings(
         return settings
     if step in MODELS:
         return replace(settings, model=step)
-    return replace(settings, step=open_step(step, ANYWHERE))
+    return replace(settings, step=replace(open_step(step, ANYWHERE), allow_writes=allow_writes))

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from tfdata_playground.access import Access
@@ -48,6 +49,8 @@ class Module:
             "served",
         }
     )
+    paths: list[Raw] = field(default_factory=list)
+    """The constants that name the files and folders that are read."""
     file_states: list[str] = field(default_factory=list)
     learned: dict[object, Any] = field(default_factory=dict)
     """What one stage has worked out and its twin on another output needs too."""
@@ -76,6 +79,10 @@ class Module:
             entries = "".join(f"    {literal(key)}: {literal(item)},\n" for key, item in value.items())
             self.constants[name] = f"{{\n{entries}}}"
         return Raw(name)
+
+    def path(self, wanted: str, path: Path) -> Raw:
+        self.paths.append(self.constant(wanted, str(path)))
+        return self.paths[-1]
 
     def helper(self, function: Callable[..., Any] | str, *imports: str) -> None:
         """Copy a function into the file, given itself or its source."""

@@ -4,7 +4,10 @@ These functions are copied into generated code, so they use nothing else in this
 """
 
 import fnmatch
+import hashlib
+import inspect
 import os
+import sys
 import tempfile
 
 
@@ -29,8 +32,29 @@ def path_inside(folder: str, name: bytes) -> bytes:
     return os.fsencode(path)
 
 
-def cache_file(name: str) -> str:
-    """Where a file cache is kept. Delete its files after changing a stage above it, or it will be stale."""
+def cache_file(name: str, *data: str) -> str:
+    """Where a file cache is kept. Its name changes with the code that calls this and with the files under `data`."""
+    caller = sys._getframe(1)
+    facts, followed, pending = [], set[str](), list[object]([caller.f_code])
+    for item in pending:
+        if inspect.isfunction(item):
+            pending += [item.__code__, item.__defaults__]
+        elif inspect.iscode(item):
+            facts.append(repr((item.co_code, item.co_names)))
+            names = [name for name in item.co_names if name in caller.f_globals and name not in followed]
+            followed.update(names)
+            pending += [*item.co_consts, *(caller.f_globals[name] for name in names)]
+        else:
+            facts.append(repr(sorted(item) if isinstance(item, frozenset) else item))
+    for root in data:
+        walk = os.walk(root, followlinks=True)
+        for path in sorted(
+            [root, *(os.path.join(folder, file) for folder, _, files in walk for file in files)]
+        ):
+            if os.path.isfile(path):
+                status = os.stat(path)
+                facts.append(repr((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)))
     folder = os.path.join(tempfile.gettempdir(), "tfdata_cache")
     os.makedirs(folder, mode=0o700, exist_ok=True)
-    return os.path.join(folder, name)
+    digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+    return os.path.join(folder, f"{name}-{digest}")

@@ -12,12 +12,17 @@ from pathlib import Path
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 
+PARTIAL = ".partial-"
+"""How the name of a scratch folder begins."""
+
 
 @dataclass(frozen=True)
 class Destination:
     path: Path
     room: int | None = None
     """The bytes that may be written, where that is limited."""
+    way: str = ""
+    """What a worker with a private view of the files puts before the path, to reach the real one."""
 
     def require_room(self, nbytes: int) -> None:
         if self.room is not None and nbytes > self.room:
@@ -26,7 +31,7 @@ class Destination:
             )
 
     def require_new(self) -> None:
-        if os.path.lexists(self.path):
+        if os.path.lexists(self._real):
             raise PlaygroundError(f"{self.path} exists already, and is never written over. Give a new name.")
 
     def discard_partial(self) -> None:
@@ -35,8 +40,12 @@ class Destination:
             shutil.rmtree(scratch, ignore_errors=True)
 
     @property
+    def _real(self) -> Path:
+        return Path(f"{self.way}{self.path}")
+
+    @property
     def _scratch_prefix(self) -> str:
-        return f".partial-{zlib.crc32(os.fsencode(self.path.name)):08x}-"
+        return f"{PARTIAL}{zlib.crc32(os.fsencode(self.path.name)):08x}-"
 
     @contextlib.contextmanager
     def staged(self) -> Iterator[Path]:
@@ -44,14 +53,14 @@ class Destination:
         self.require_new()
         scratch = None
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            scratch = Path(tempfile.mkdtemp(prefix=self._scratch_prefix, dir=self.path.parent))
+            self._real.parent.mkdir(parents=True, exist_ok=True)
+            scratch = Path(tempfile.mkdtemp(prefix=self._scratch_prefix, dir=self._real.parent))
             yield (staged := scratch / "staged")
             for path in sorted(staged.iterdir()) if staged.is_dir() else [staged]:
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
             self.require_new()
-            staged.rename(self.path)
+            staged.rename(self._real)
         except OSError as error:
             raise PlaygroundError(f"{self.path} cannot be written: {error.strerror}.") from None
         finally:

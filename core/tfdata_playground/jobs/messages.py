@@ -1,10 +1,11 @@
 """What passes between the scheduler and a worker, besides requests."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from tfdata_playground import words
-from tfdata_playground.jobs.requests import Request
+from tfdata_playground.jobs.requests import Request, Role
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import Built
 
@@ -18,6 +19,26 @@ def out_of_time(seconds: float) -> str:
 
 def out_of_memory(nbytes: int) -> str:
     return f"the run was stopped at the memory limit of {words.size(nbytes)}."
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a new worker is for."""
+
+    device: str | None
+    role: Role
+    for_script: bool
+    private_network: bool
+    folder: Path
+    """Its own, in the pool's. It is removed when the worker ends."""
+
+    @property
+    def temporary(self) -> Path:
+        return self.folder / "tmp"
+
+    @property
+    def downloads(self) -> Path:
+        return self.folder.parent / "downloads"
 
 
 @dataclass(frozen=True)
@@ -36,6 +57,10 @@ class Update:
     """The stage to blame if the worker has to be killed now."""
     running: tuple[int, int] | None = None
     """The target that is being loaded, and the line that its script has reached."""
+    download: str = ""
+    """What the script is downloading."""
+    downloaded_for: float = 0
+    """The seconds that have gone on downloads since the last update. They do not count against the limit."""
     progress: float | None = None
     built: Built | None = None
     failure: Failure | None = None

@@ -9,17 +9,26 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections import deque
+from collections.abc import Callable
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Connection, Listener
 from pathlib import Path
 
 import psutil
 
+from tfdata_playground.confinement import processes, tidying
+from tfdata_playground.confinement.journal import Journal
+from tfdata_playground.confinement.support import Support
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.messages import Start
+from tfdata_playground.jobs.output import Output, Relay
 from tfdata_playground.jobs.requests import Role
 
 USERS_BACKEND = "TFDATA_PLAYGROUND_KERAS_BACKEND"
 """The variable that keeps the user's own KERAS_BACKEND for their script."""
+FULL_BYTES = 1_000_000
+"""A disk with less room than this counts as full."""
 
 
 def uses_more_than(process: psutil.Process, nbytes: int) -> bool:
@@ -33,63 +42,112 @@ def uses_more_than(process: psutil.Process, nbytes: int) -> bool:
         return False
 
 
+def socket_in(folder: Path) -> str:
+    """A socket's path holds only about 100 bytes, which a temporary folder's may use up."""
+    if sys.platform == "linux":
+        return f"/proc/self/fd/{os.open(folder, os.O_PATH)}/socket"
+    return str(folder / "socket")
+
+
 class Worker:
-    def __init__(self, connection: Connection, pid: int, device: str | None) -> None:
+    def __init__(self, connection: Connection, pid: int, start: Start, given: Support) -> None:
         self.connection = connection
         self.process = psutil.Process(pid)
-        self.device = device
+        self.device = start.device
         """`None` for a preview worker, which cannot see a GPU."""
+        self.given = given
+        self._folder = start.folder
 
     @property
     def has_gpu(self) -> bool:
         return self.device is not None and self.device.startswith("GPU")
 
-    def kill(self) -> None:
-        with contextlib.suppress(psutil.Error):
-            for process in [*self.process.children(recursive=True), self.process]:
-                with contextlib.suppress(psutil.Error):
-                    process.kill()
+    @property
+    def has_made_files(self) -> bool:
+        """Whether there are real ones, which go when it does."""
+        journal = Journal(self._folder)
+        return bool(journal.made or journal.patterns)
+
+    def kill(self, working: str = "") -> str:
+        """It returns what its script had written, as `tidying.clear_worker` does."""
+        processes.kill(self.process)
         self.connection.close()
+        if self.has_made_files:
+            processes.await_death(self.process)
+        return tidying.clear_worker(self._folder, working)
 
 
 class Pool:
     """With `fork`, workers are forked from a supervisor that has imported TensorFlow once."""
 
-    def __init__(self, fork: bool, output: int = 2) -> None:
-        """What scripts print goes to the file descriptor `output`."""
+    def __init__(self, fork: bool, printed: Callable[[str], object] | None = None) -> None:
+        """The lines that scripts print go to `printed`, or else to standard error."""
         self._fork = fork
-        self._output = output
-        self.folder = Path(tempfile.mkdtemp(prefix="tfdp-"))
-        """Private, and removed when the pool closes or its process is killed."""
         self._key = secrets.token_bytes(32)
-        address = None if sys.platform == "win32" else str(self.folder / "socket")
-        self._listener = Listener(address, authkey=self._key)
+        with contextlib.ExitStack() as undoing:
+            try:
+                self.folder = Path(tempfile.mkdtemp(prefix="tfdp-")).resolve()
+                """Private, and removed when the pool closes or its process is killed."""
+                undoing.callback(tidying.clear_pool, self.folder)
+                (self.folder / "downloads").mkdir()
+                address = None if sys.platform == "win32" else socket_in(self.folder)
+                self._listener = Listener(address, authkey=self._key)
+            except OSError as error:
+                raise PlaygroundError(
+                    f"The temporary folder cannot be used: {error.strerror or error}. Set TMPDIR to another."
+                ) from None
+            undoing.pop_all()
+        self._relay = Relay()
+        self._last_words = deque(["its process ended without a message."], maxlen=1)
+        self._printed = Output(printed or self._relay)
+        self._errors = Output(lambda line: self._last_words.extend(filter(None, [line.strip()])))
         self._arrivals: queue.Queue[Connection] = queue.Queue()
         self._launchers: list[subprocess.Popen[bytes]] = []
         self._lock = threading.Lock()
         self._closed = False
         threading.Thread(target=self._accept, daemon=True).start()
 
-    def start(self, device: str | None, role: Role, for_script: bool = False) -> Worker:
+    def start(
+        self, device: str | None, role: Role, for_script: bool = False, private_network: bool = False
+    ) -> Worker:
         """Block until a new worker is ready."""
+        if for_script:
+            self._relay.lines = 0
+        folder = self.folder / f"{tidying.WORKER}{secrets.token_hex(4)}"
+        start = Start(device, role, for_script, private_network, folder)
         try:
             with self._lock:
                 connection = self._arrival(self._launch())
-            connection.send((device, role, for_script))
-            pid, problem = connection.recv()
+            start.temporary.mkdir(parents=True)
+            connection.send(start)
+            pid, given, problem = connection.recv()
             if problem:
                 raise PlaygroundError(problem)
-            return Worker(connection, pid, device)
+            return Worker(connection, pid, start, given)
         except (EOFError, OSError, psutil.Error):
-            raise PlaygroundError(f"TensorFlow could not start: {self._last_words()}") from None
+            raise PlaygroundError(
+                self.shortage() or f"TensorFlow could not start: {self._last_words[0]}"
+            ) from None
+
+    def shortage(self) -> str:
+        """A sentence if the temporary folder is full, which can make anything fail."""
+        with contextlib.suppress(OSError):
+            if shutil.disk_usage(self.folder).free < FULL_BYTES:
+                return (
+                    f"the temporary folder {self.folder.parent} is full. Make room, or set TMPDIR to another."
+                )
+        return ""
 
     def close(self) -> None:
         self._closed = True
         for launcher in self._launchers:
-            launcher.kill()
+            with contextlib.suppress(psutil.Error):
+                processes.kill(psutil.Process(launcher.pid))
             launcher.communicate()
         self._listener.close()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        tidying.clear_pool(self.folder)
+        self._printed.close()
+        self._errors.close()
 
     def _launch(self) -> subprocess.Popen[bytes]:
         if self._closed:
@@ -112,25 +170,21 @@ class Pool:
             "TF_CPP_MIN_LOG_LEVEL": "3",
             "KERAS_BACKEND": "tensorflow",
             USERS_BACKEND: os.environ.get("KERAS_BACKEND", ""),
+            "PYTHONIOENCODING": "utf-8:backslashreplace",
             "MPLBACKEND": "agg",  # a script's plt.show() would wait for its window to be closed
         }
         # -P keeps the working directory off the path: a user's own random.py must not be imported.
         command = [sys.executable, "-P", "-u", "-m", "tfdata_playground.worker.supervisor"]
-        with (self.folder / "log").open("ab") as log:
-            return subprocess.Popen(
-                [
-                    *command,
-                    "fork" if self._fork else "single",
-                    str(self._listener.address),
-                    str(self.folder),
-                ],
-                stdin=subprocess.PIPE,
-                stdout=self._output,
-                stderr=log,
-                bufsize=0,
-                env=environment,
-                start_new_session=True,
-            )
+        pipe = self._listener.address if sys.platform == "win32" else ""
+        return subprocess.Popen(
+            [*command, "fork" if self._fork else "single", str(pipe), str(self.folder)],
+            stdin=subprocess.PIPE,
+            stdout=self._printed.handle,
+            stderr=self._errors.handle,
+            bufsize=0,
+            env=environment,
+            start_new_session=True,
+        )
 
     def _arrival(self, launcher: subprocess.Popen[bytes]) -> Connection:
         while launcher.poll() is None:
@@ -142,8 +196,3 @@ class Pool:
         while not self._closed:
             with contextlib.suppress(AuthenticationError, EOFError, OSError):
                 self._arrivals.put(self._listener.accept())
-
-    def _last_words(self) -> str:
-        with contextlib.suppress(OSError, IndexError):
-            return (self.folder / "log").read_text(errors="replace").strip().splitlines()[-1]
-        return "its process ended without a message."

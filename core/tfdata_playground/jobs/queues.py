@@ -36,6 +36,10 @@ class Job(Generic[R]):
     stage: str | None = None
     running: tuple[int, int] | None = None
     """While a script is being run: which target it is, and its line."""
+    download: str = ""
+    """While a script is downloading: what, and how far it is."""
+    thrown_away: str = ""
+    """Once done: a sentence on what its script has written, if anything."""
     started: bool = False
     """Whether a worker has said that it has the job."""
     overlapped: int = 0

@@ -92,6 +92,13 @@ class Script:
     """The working folder. Without one, the worker stays in its own."""
     pasted: bool = False
     """It has no file. `tf`, `np` and `keras` are defined for it, and what it prints is kept to be shown."""
+    allow_writes: bool = False
+    """It works on the real files, and what it writes stays."""
+
+    @property
+    def how_to_allow(self) -> str:
+        switch = "Allow writes, in Your script," if self.opened else "--allow-writes"
+        return f"{switch} lets it go on, with your real files."
 
     @property
     def working_folder(self) -> str:
@@ -138,9 +145,23 @@ class Request(Generic[R]):
         return self.runs_script
 
     @property
+    def scripts(self) -> tuple[Script, ...]:
+        return ()
+
+    @property
     def runs_script(self) -> bool:
         """Whether its worker must not have started TensorFlow's runtime, which a script may want to set up."""
-        return False
+        return bool(self.scripts)
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether its worker is kept from changing the real files."""
+        return bool(self.scripts) and not any(script.allow_writes for script in self.scripts)
+
+    @property
+    def starts_service(self) -> bool:
+        """Whether its worker needs a private network. Without one, a script's own service is stopped."""
+        return any("DispatchServer(" in (script.source or "") for script in self.scripts)
 
     def time_limit(self, limits: Limits) -> float:
         return limits.preview_seconds if self.queue is Queue.SHORT else limits.run_seconds
@@ -186,8 +207,8 @@ class Probe(Request[R]):
         return self.role == "preview"
 
     @property
-    def runs_script(self) -> bool:
-        return any(isinstance(target, Script) for target in self.targets)
+    def scripts(self) -> tuple[Script, ...]:
+        return tuple(target for target in self.targets if isinstance(target, Script))
 
 
 @dataclass(frozen=True)
@@ -361,9 +382,13 @@ class Timed(Probe[R]):
         return self.device
 
     @property
+    def scripts(self) -> tuple[Script, ...]:
+        return super().scripts + ((self.step,) if self.step else ())
+
+    @property
     def runs_script(self) -> bool:
         """Another backend needs such a worker too, so that TensorFlow does not take its GPU."""
-        return self.step is not None or self.backend != "tensorflow" or super().runs_script
+        return self.backend != "tensorflow" or super().runs_script
 
 
 @dataclass(frozen=True)
@@ -411,6 +436,10 @@ class Serve(Timed[timings.Served]):
     def spoils_worker(self) -> bool:
         """A dispatcher lives as long as its process does."""
         return True
+
+    @property
+    def starts_service(self) -> bool:
+        return not self.address
 
 
 @dataclass(frozen=True)

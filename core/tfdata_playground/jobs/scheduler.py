@@ -5,8 +5,9 @@ import pickle
 import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from tfdata_playground.errors import PlaygroundError
@@ -54,6 +55,7 @@ def _apply(update: Update, nbytes: int, job: Job[Any]) -> None:
     job.progress = update.progress or job.progress
     job.built = update.built or job.built
     job.running = update.running
+    job.download = update.download
 
 
 class Scheduler:
@@ -62,18 +64,20 @@ class Scheduler:
         limits: Limits | None = None,
         *,
         warm: bool = True,
-        fork: bool | None = None,
+        fork: bool = sys.platform == "linux",
         previews: int = 1,
-        output: int = 2,
+        printed: Callable[[str], object] | None = None,
     ) -> None:
         """`warm` starts a preview worker now and keeps a spare. A single command does without.
 
         With two `previews` at once, one visitor's slow chain holds up nobody else's.
         """
         self.limits = limits or Limits()
-        self._pool = Pool(fork=warm and sys.platform == "linux" if fork is None else fork, output=output)
+        self._pool = Pool(fork, printed)
         self.folder = self._pool.folder
         self._changed = threading.Condition()
+        self._real_files = threading.Lock()
+        """Held for a script that has no private view, so that no other finds the files that it makes."""
         self._cache = JobCache()
         self._queues = {queue: FairQueue() for queue in Queue}
         self._light = [_Slot("preview") for _ in range(previews)]
@@ -202,13 +206,11 @@ class Scheduler:
         for _ in range(OFFERS):
             if request.spoils_worker or slot.worker is None or slot.worker.device != request.worker_device:
                 self._retire(slot)
-                slot.worker = self._new_worker(request.worker_device, slot.role, request.runs_script)
+                slot.worker = self._new_worker(request, slot.role)
             previews_before = self._previews_started() - sum(each.busy for each in self._light)
             slot.jobs_started += 1
             slot.busy = True
-            failure, reusable = self._watch(slot.worker, job, request.time_limit(self.limits))
-            if request.spoils_worker or not reusable:
-                self._retire(slot)
+            failure = self._attempt(slot, slot.worker, job)
             if job.started or failure is None or failure.kind != "lost":
                 break
         if request.queue is Queue.LONG:
@@ -217,17 +219,37 @@ class Scheduler:
             job.result = request.with_overlap(job.result, job.overlapped)
         return failure
 
-    def _new_worker(self, device: str | None, role: Role, for_script: bool) -> Worker:
-        if role == "preview" and self._spares and not self._closed:
+    def _attempt(self, slot: _Slot, worker: Worker, job: Job[Any]) -> Failure | None:
+        request = job.request
+        with contextlib.ExitStack() as turn:
+            if request.is_confined and not worker.given.files:
+                while not self._real_files.acquire(timeout=POLL_SECONDS):
+                    if self._unwanted(job):
+                        return CANCELLED
+                turn.callback(self._real_files.release)
+            failure, reusable = self._watch(worker, job, request.time_limit(self.limits), turn.close)
+            if failure and failure.kind != "cancelled" and (shortage := self._pool.shortage()):
+                failure = replace(failure, message=f"{failure.message.rstrip('.')}, and {shortage}")
+            if request.spoils_worker or not reusable:
+                job.thrown_away = self._retire(
+                    slot, request.scripts[0].working_folder if request.scripts else ""
+                )
+        return failure
+
+    def _new_worker(self, request: Request[Any], role: Role) -> Worker:
+        for_script = request.runs_script
+        if role == "preview" and self._spares and not (self._closed or request.starts_service):
             with self._changed:
                 spare = self._spares.get(for_script)
                 self._spares[for_script] = self._starter.submit(self._pool.start, None, role, for_script)
             with contextlib.suppress(PlaygroundError):  # it may have been killed while it started
                 if spare is not None:
                     return spare.result()
-        return self._pool.start(device, role, for_script)
+        return self._pool.start(request.worker_device, role, for_script, request.starts_service)
 
-    def _watch(self, worker: Worker, job: Job[Any], seconds: float) -> tuple[Failure | None, bool]:
+    def _watch(
+        self, worker: Worker, job: Job[Any], seconds: float, end_turn: Callable[[], None]
+    ) -> tuple[Failure | None, bool]:
         """Relay updates until the job ends. Also says whether the worker can be used again."""
         deadline = time.monotonic() + seconds
         cancelled = False
@@ -238,6 +260,10 @@ class Scheduler:
                     content = worker.connection.recv_bytes()
                     update: Update = pickle.loads(content)
                     _apply(update, len(content), job)
+                    if not cancelled:
+                        deadline += update.downloaded_for
+                    if update.built and not worker.has_made_files:
+                        end_turn()
                     if update.done:
                         return (CANCELLED if cancelled and update.failure else update.failure), True
                 if uses_more_than(worker.process, self.limits.memory_bytes + GPU_BYTES * worker.has_gpu):
@@ -254,7 +280,6 @@ class Scheduler:
         return _stopped(job, message, "lost"), False
 
     @staticmethod
-    def _retire(slot: _Slot) -> None:
+    def _retire(slot: _Slot, working: str = "") -> str:
         worker, slot.worker = slot.worker, None
-        if worker is not None:
-            worker.kill()
+        return worker.kill(working) if worker else ""

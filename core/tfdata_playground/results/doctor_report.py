@@ -148,7 +148,7 @@ def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
 
 
 def as_text(diagnosis: Diagnosis) -> str:
-    opening = "\n".join(_wrapped(words.printable(line), "") for line in intake(diagnosis))
+    opening = "\n".join(map(words.printable, intake(diagnosis)))
     blocks = [opening] if opening else []
     for symptom, findings in by_symptom(diagnosis).items():
         blocks += [f"{symptom}\n{'=' * len(symptom)}", *map(_finding, findings)]

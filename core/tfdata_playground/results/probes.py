@@ -199,3 +199,5 @@ class Devices:
     how_to_get_one: str = ""
     versions: str = ""
     """Of TensorFlow, its CUDA and Keras, for a bug report."""
+    private_network: bool = False
+    """Whether a worker can have one, which a local tf.data service needs."""

@@ -65,7 +65,7 @@ def noted(out: StageWriter, survey: Survey) -> Survey:
 
 def listed(out: StageWriter, survey: Survey, pattern: str) -> Raw:
     """Code for the list of a survey's files."""
-    data = out.module.constant("DATA", str(survey.root))
+    data = out.module.path("DATA", survey.root)
     if survey.root == survey.first:
         return Raw(f"[{data}]")
     out.module.helper(find_files, "import fnmatch", "import os")
@@ -120,9 +120,7 @@ def require_same_classes(out: StageWriter, survey: Survey) -> None:
 
 def image_folder(out: StageWriter, survey: Survey) -> None:
     out.module.helper(list_images, "import os")
-    out.line(
-        f"paths, labels, class_names = list_images({out.module.constant('DATA', str(noted(out, survey).root))})"
-    )
+    out.line(f"paths, labels, class_names = list_images({out.module.path('DATA', noted(out, survey).root)})")
     layout = (Part("path", "path"), LABEL)
     out.assign(
         call(SLICES, Raw("(tf.constant(paths), tf.constant(labels))")),
@@ -145,7 +143,7 @@ class ImagesWithMasks(FileSource):
         survey = noted(out, survey_pairs(self.path, out.module.access))
         out.module.helper(list_images, "import os")
         out.module.helper(pair_images)
-        pairs = call("pair_images", out.module.constant("DATA", str(survey.root)))
+        pairs = call("pair_images", out.module.path("DATA", survey.root))
         layout = (Part("path", "path"), Part("mask_path", "mask path"))
         out.line(f"paths, mask_paths = {pairs}")
         out.assign(

@@ -78,7 +78,7 @@ class Decode(MapStage):
             raise PlaygroundError(
                 "this is text, not a listed file. If it holds paths, give their folder in More settings."
             )
-        folder = function.module.constant("IMAGES", str(function.module.access.locate(self.folder)))
+        folder = function.module.path("IMAGES", function.module.access.locate(self.folder))
         function.module.helper(path_inside, "import os")
         locate = Raw(f"lambda name: path_inside({folder}, name)")
         function.assign(

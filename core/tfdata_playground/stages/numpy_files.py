@@ -52,7 +52,7 @@ class Arrays(FileSource):
         chosen = {key: headers[key] for key in keys or headers}
         _check(path, chosen, out.module.access.limits.upload_bytes)
         out.module.imports.add("import numpy as np")
-        out.line(f"arrays = np.load({out.module.constant('DATA', str(path))})")
+        out.line(f"arrays = np.load({out.module.path('DATA', path)})")
         values = {key: _native(key, header) for key, header in chosen.items()}
         parts = {key: header.part(len(chosen) == 1) for key, header in chosen.items()}
         layout: Layout = tuple(parts.values()) if keys else dict(parts)

@@ -157,7 +157,7 @@ class Sample(Source):
             image_folder(out, survey_folder(f"sample:{self.name}", out.module.access))
             return
         out.module.imports.add("import numpy as np")
-        out.line(f"arrays = np.load({out.module.constant('DATA', str(SAMPLES / (self.name + '.npz')))})")
+        out.line(f"arrays = np.load({out.module.path('DATA', SAMPLES / (self.name + '.npz'))})")
         out.assign(
             call(SLICES, Raw('(arrays["images"], arrays["labels"])')),
             layout=(Part("image", "image", (0, 255)), LABEL),

@@ -43,8 +43,9 @@ class Cache(Stage):
             raise PlaygroundError(
                 f"another cache is also called {self.file}, and would be read in its place."
             )
-        out.module.helper(cache_file, "import os", "import tempfile")
-        out.call("cache", call("cache_file", self.file))
+        modules = (f"import {name}" for name in ("hashlib", "inspect", "os", "sys", "tempfile"))
+        out.module.helper(cache_file, *modules)
+        out.call("cache", call("cache_file", self.file, *out.module.paths))
 
 
 class Prefetch(Stage):

@@ -162,7 +162,7 @@ class TextFolder(FileSource):
         for helper in (text_readers.read_lines, text_readers.read_text, text_readers.read_document):
             module.helper(helper, *READING)
         data, names = (
-            module.constant("DATA", str(survey.root)),
+            module.path("DATA", survey.root),
             module.constant("CLASS_NAMES", list(survey.classes)),
         )
         out.line(f'groups = [find_files(os.path.join({data}, name), "*.txt") for name in {names}]')

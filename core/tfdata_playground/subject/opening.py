@@ -25,19 +25,29 @@ from tfdata_playground.subject.kinds import DocumentSubject, Editable, Group, Sc
 PASTED = "pasted.py"
 
 
-def open_target(text: str, args: Sequence[str] = (), module: bool = False) -> Editable:
+def open_target(
+    text: str, args: Sequence[str] = (), module: bool = False, allow_writes: bool = False
+) -> Editable:
     """`pipeline.json`, `pipeline.json:output`, a data file or folder, `script.py:name`, or a `module` likewise."""
+
+    def script(file: Path, name: str, dotted: str = "") -> ScriptSubject:
+        source = read_script(file)
+        whole = file.resolve()
+        return ScriptSubject(
+            Script(
+                whole, name, tuple(args), source, module=dotted, folder=Path.cwd(), allow_writes=allow_writes
+            )
+        )
+
     if module:
         dotted, _, name = text.partition(":")
         path, dotted = _module_file(dotted, Path.cwd())
-        return ScriptSubject(
-            Script(path, name, tuple(args), read_script(path), module=dotted, folder=Path.cwd())
-        )
+        return script(path, name, dotted)
     path, name = _path_and_name(text)
     if not path.exists():
         raise PlaygroundError(f"{path} does not exist.")
     if path.suffix.lower() in (".py", ".ipynb") and path.is_file():
-        return ScriptSubject(Script(path.resolve(), name, tuple(args), read_script(path), folder=Path.cwd()))
+        return script(path, name)
     pipeline, is_data = _pipeline(path)
     if args and not is_data:
         raise PlaygroundError(f"{path} is not a script or a data file, so it takes no arguments after --.")
@@ -50,9 +60,11 @@ def open_target(text: str, args: Sequence[str] = (), module: bool = False) -> Ed
     return subject
 
 
-def open_targets(texts: Sequence[str], args: Sequence[str] = (), module: bool = False) -> Subject:
+def open_targets(
+    texts: Sequence[str], args: Sequence[str] = (), module: bool = False, allow_writes: bool = False
+) -> Subject:
     """A document that is given alone, with no output named, stands for all its outputs."""
-    members = tuple(open_target(text, args, module) for text in texts)
+    members = tuple(open_target(text, args, module, allow_writes) for text in texts)
     _, name = _path_and_name(texts[0])
     if len(members) == 1 and not name:
         return members[0]
@@ -74,16 +86,28 @@ def is_profile(path: Path) -> bool:
 
 
 def open_step(text: str, access: Access) -> Script:
-    """`script.py:name`, where the name is a compiled Keras model or a function of one element."""
+    """`script.py:name`, where the name is a compiled Keras model or a function of one element.
+
+    It may end in `--allow-writes`.
+    """
     access.require_scripts("running a script")
-    path, _, name = unquoted(text).rpartition(":")
+    target, flag, _ = text.partition(" --allow-writes")
+    path, _, name = unquoted(target).rpartition(":")
     if not path.lower().endswith((".py", ".ipynb")) or not name.isidentifier():
         raise PlaygroundError(f"a step is given as script.py:name, but this is {words.shorten(text, 60)!r}.")
     file = access.locate(path)
-    return Script(file, name, source=read_script(file))
+    return Script(file, name, source=read_script(file), allow_writes=bool(flag))
 
 
-def own_script(access: Access, path: str, pasted: str, names: str, args: str, folder: str = "") -> Script:
+def own_script(
+    access: Access,
+    path: str,
+    pasted: str,
+    names: str,
+    args: str,
+    folder: str = "",
+    allow_writes: bool = False,
+) -> Script:
     """A script as it is given in the app, with its text as it is now. `path` may be "-m package.module"."""
     access.require_scripts("running a script")
     if path.strip() and pasted.strip():
@@ -119,6 +143,7 @@ def own_script(access: Access, path: str, pasted: str, names: str, args: str, fo
         folder=start,
         names_typed=bool(wanted),
         pasted=bool(pasted.strip()),
+        allow_writes=allow_writes,
     )
 
 

@@ -10,24 +10,27 @@ import tempfile
 import threading
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any, NoReturn
 
 import tensorflow as tf
 
+from tfdata_playground.confinement import linux
+from tfdata_playground.confinement.support import Support
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.explain import explain, last_line
 from tfdata_playground.engine.loading.session import Session
-from tfdata_playground.engine.timing import devices, recorded
+from tfdata_playground.engine.timing import devices, recorded, service
 from tfdata_playground.engine.watching.blame import blame
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs import reading, requests
-from tfdata_playground.jobs.messages import CANCEL, Assignment, Update
+from tfdata_playground.jobs.messages import CANCEL, Assignment, Start, Update
 from tfdata_playground.jobs.task import Failed, Task
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.results.failures import Failure
+from tfdata_playground.worker.confining import confine
 from tfdata_playground.worker.probes import (
     buffer,
     diagnosis,
@@ -46,7 +49,7 @@ from tfdata_playground.worker.probes.pictures import batches, by_stage
 from tfdata_playground.worker.records import parsing, writing
 
 ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
-    requests.FindDevices: lambda *_: devices.find(),
+    requests.FindDevices: lambda *_: replace(devices.find(), private_network=service.network.can_be_private),
     requests.PreviewStages: preview.run,
     requests.TakeElements: elements.run,
     requests.ReadOrder: order.run,
@@ -77,18 +80,26 @@ ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
 Inbox = queue.Queue[tuple[Assignment, threading.Event]]
 
 
-def serve(connection: Connection, folder: Path) -> NoReturn:
-    sys.stdin = open(os.devnull)  # noqa: SIM115 (a script that asks for input gets an end of file)
+def serve(connection: Connection, supported: Support, abandoned: Callable[[], NoReturn]) -> NoReturn:
+    """It calls `abandoned` when the connection closes."""
+    start: Start = connection.recv()
+    device, role, for_script = start.device, start.role, start.for_script
+    given = Support(supported.files and for_script, supported.network and start.private_network)
+    if given.files or given.network:
+        linux.separate(given.network)  # now, while there is one thread
+    if sys.platform == "linux":
+        linux.adopt_orphans()
+    service.network = service.Network(supported.network, given.network)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a script that asks for input gets an end of file
     sys.setrecursionlimit(20_000)  # a chain is walked recursively, several ops to a stage
-    tempfile.tempdir = str(folder)  # what a killed worker leaves behind goes when the app does
+    tempfile.tempdir = os.environ["TMPDIR"] = str(start.temporary)
     tf.get_logger().setLevel(logging.ERROR)
-    device, role, for_script = connection.recv()
     if role == "background" and hasattr(os, "nice"):
         os.nice(10)  # before TensorFlow starts its threads, which inherit it
     try:
         devices.prepare(device, for_script)
     except PlaygroundError as error:
-        connection.send((os.getpid(), str(error)))
+        connection.send((os.getpid(), given, str(error)))
         os._exit(1)
     if not for_script:  # threads and logical devices can be set only before the first op
         if device is None:
@@ -96,18 +107,25 @@ def serve(connection: Connection, folder: Path) -> NoReturn:
         if role == "preview":
             _warm_up()
     inbox: Inbox = queue.Queue()
-    threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
+    threading.Thread(target=_listen, args=(connection, inbox, abandoned), daemon=True).start()
     lock = threading.Lock()
 
     def send(update: Update) -> None:
         with lock:
             connection.send(update)
 
-    connection.send((os.getpid(), None))
+    connection.send((os.getpid(), given, None))
     while True:
         assignment, cancelled = inbox.get()
         send(Update())  # from here on, the job fails if this process dies
         request = assignment.request
+        if request.scripts:
+            try:
+                assignment = replace(assignment, request=confine(request, start, given, send))
+            except OSError as error:
+                problem = f"a private copy of the files could not be set up: {error.strerror}."
+                send(Update(failure=Failure(problem), done=True))
+                continue
         if for_script:
             own_gpu = isinstance(request, requests.Timed) and request.backend != "tensorflow"
             insist = own_gpu or (isinstance(request, requests.Timed) and request.device_chosen)
@@ -154,7 +172,7 @@ def answer_here(request: requests.Request[Any], seconds: float = math.inf) -> Up
     return answer(assignment, placement.scope if placement else None, threading.Event(), lambda _: None)
 
 
-def _listen(connection: Connection, inbox: Inbox) -> NoReturn:
+def _listen(connection: Connection, inbox: Inbox, abandoned: Callable[[], NoReturn]) -> NoReturn:
     cancelled = threading.Event()
     with contextlib.suppress(EOFError, OSError):
         while True:
@@ -164,7 +182,7 @@ def _listen(connection: Connection, inbox: Inbox) -> NoReturn:
             else:
                 cancelled = threading.Event()
                 inbox.put((message, cancelled))
-    os._exit(0)
+    abandoned()
 
 
 def _warm_up() -> None:

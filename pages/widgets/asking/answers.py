@@ -40,6 +40,8 @@ class Answer(Generic[R]):
     shown: Shown[R] | None = None
     overlapped: int = 0
     """The previews that ran while its job did."""
+    thrown_away: str = ""
+    """A sentence on what a script has written."""
 
     @property
     def stages(self) -> list[StageInfo]:

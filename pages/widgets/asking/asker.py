@@ -163,7 +163,11 @@ class Asker:
             failure = None if usable and usable(result, job.failure) else job.failure
             complete = failure is None
             answer = replace(
-                answer, built=job.built, failure=failure or answer.failure, overlapped=job.overlapped
+                answer,
+                built=job.built,
+                failure=failure or answer.failure,
+                overlapped=job.overlapped,
+                thrown_away=job.thrown_away,
             )
         if result is None or not (complete or partial):
             return answer

@@ -18,6 +18,14 @@ from tfdata_playground.results.timings import Served
 WORKERS = 2
 WORKERS_KEY = "service workers"
 ADDRESS_KEY = "service address"
+CLUSTER = """# On one machine, here called DISPATCHER:
+python -c "import tensorflow as tf; s = tf.data.experimental.service; \\
+s.DispatchServer(s.DispatcherConfig(port=5050)).join()"
+
+# On each WORKER, which must have the data at the same paths:
+python -c "import tensorflow as tf; s = tf.data.experimental.service; \\
+s.WorkerServer(s.WorkerConfig('DISPATCHER:5050', 'WORKER:5051', port=5051)).join()\"
+"""
 
 
 def ask(asker: Asker) -> Draw:
@@ -26,22 +34,31 @@ def ask(asker: Asker) -> Draw:
     workers = st.session_state.get(WORKERS_KEY, WORKERS)
     address = st.session_state.get(ADDRESS_KEY, "").strip()
     request = asker.current.subject.service(workers, address)
-    return partial(_draw, request, asker.on_demand(request))
+    found = asker.devices.found
+    return partial(_draw, request, asker.on_demand(request), found is None or found.private_network)
 
 
-def _draw(request: Serve, reply: Reply[Served], screen: Screen) -> None:
+def _draw(request: Serve, reply: Reply[Served], can_start: bool, screen: Screen) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.number_input("Workers", 1, MAX_SERVICE_WORKERS, WORKERS, key=WORKERS_KEY, width=130)
-        st.text_input("Or a running dispatcher", key=ADDRESS_KEY, placeholder="host:port", width=260)
-        runs.start_button(screen, "Use this dispatcher" if request.address else "Start a service", reply)
+        if can_start:
+            st.number_input("Workers", 1, MAX_SERVICE_WORKERS, WORKERS, key=WORKERS_KEY, width=130)
+        label = "Or a running dispatcher" if can_start else "A running dispatcher"
+        st.text_input(label, key=ADDRESS_KEY, placeholder="host:port", width=260)
+        if request.address or can_start:
+            runs.start_button(screen, "Use this dispatcher" if request.address else "Start a service", reply)
     part = "the stages above the service stage" if request.stage else "the whole chain"
     if request.address:
         text.note(f"It runs {part}. Their data and code are sent to that dispatcher.")
+    elif can_start:
+        text.note(
+            f"It runs {part}, in a private network that nothing else can reach. Each worker takes about 700 MB."
+        )
     else:
         text.note(
-            f"It runs {part}. While it runs, its dispatcher and workers listen on every network interface of this "
-            "machine, with no sign-in. They stop with the run. Each worker takes about 700 MB."
+            "This system has no private network to start a service in. Its servers listen on every interface, "
+            "with no sign-in, so start them on a cluster that only you can reach. Then give DISPATCHER:5050 here."
         )
+        st.code(CLUSTER, "bash", wrap_lines=True)
     if reply.result is not None:
         _result(reply.result, is_local=not request.address)
 

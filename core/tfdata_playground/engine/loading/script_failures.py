@@ -1,8 +1,10 @@
 """Why a script could not be loaded, with its line."""
 
+import os
 import re
 import traceback
 
+from tfdata_playground.confinement.overlay import CANNOT_TAKE
 from tfdata_playground.engine.graph.explain import last_line
 from tfdata_playground.engine.scripts.taking import NothingToTake
 from tfdata_playground.engine.source.frames import is_users
@@ -42,6 +44,8 @@ def script_failure(error: BaseException, script: Script) -> Failure:
             "A tensor's shape is not known there. Declare it with tf.ensure_shape after py_function, decode_image "
             "or parse_tensor, or in from_generator's output_signature."
         )
+    if not script.allow_writes and any(os.strerror(code) in cause for code in CANNOT_TAKE):
+        sentences.append(f"The private copy of the files cannot take that change. {script.how_to_allow}")
     places = [(frame.f_code.co_filename, n) for frame, n in traceback.walk_tb(error.__traceback__)]
     file, innermost = next((place for place in reversed(places) if is_users(place[0])), (filename, 0))
     if line and file != filename:

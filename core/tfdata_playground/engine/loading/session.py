@@ -6,25 +6,29 @@ import io
 import secrets
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
+from tfdata_playground import words
 from tfdata_playground.changes import Change
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
+from tfdata_playground.engine.loading.borrowing import Borrowed, needs_borrowing
 from tfdata_playground.engine.loading.loader import Loaded, Purpose, load
 from tfdata_playground.engine.loading.rewinding import Rewinding
 from tfdata_playground.engine.ops.pairs import with_spec
 from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.engine.replay.replay import Replay
+from tfdata_playground.engine.scripts import downloading
 from tfdata_playground.engine.source.frames import running_in
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.jobs.messages import Assignment, Update
 from tfdata_playground.jobs.polling import every
 from tfdata_playground.jobs.requests import Generated, Live, Probe, Script
 from tfdata_playground.jobs.task import Failed, Task
-from tfdata_playground.limits import MAX_PRINTED_LENGTH
+from tfdata_playground.limits import MAX_KEPT_BYTES, MAX_PRINTED_LENGTH
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import Built, Switch
 
@@ -67,7 +71,9 @@ class Session(Task):
         self.switches_of: Callable[[Chain], tuple[Switch, ...]] = lambda _: ()
         """A probe that has some sets this before it loads."""
         self._rewinds = request.rewinds_generators
-        self._generators: list[Rewinding] = []
+        self._generators: list[tuple[Op, Rewinding | Borrowed]] = []
+        self._has_scripts = bool(request.scripts)
+        self._is_timing = request.is_timing
 
     def load(self) -> Loaded:
         """A script is run once, however often this is called."""
@@ -85,31 +91,59 @@ class Session(Task):
                 self._send(Update(built=built))
         return self._loaded
 
+    @property
+    def borrowed(self) -> list[tuple[Op, Borrowed]]:
+        """The caller's generators that run only once."""
+        return [(op, generator) for op, generator in self._generators if isinstance(generator, Borrowed)]
+
     def close(self) -> None:
         if self._loaded and self._loaded.chain and isinstance(self._targets[0], Live):
             self._loaded.chain.reset()
+        for op, generator in reversed(self.borrowed):
+            op.traced.replace_generator(generator.give_back())
         super().close()
 
+    def check(self) -> None:
+        super().check()
+        if self._generators and sum(generator.nbytes for _, generator in self.borrowed) > MAX_KEPT_BYTES:
+            kept = f"{words.size(MAX_KEPT_BYTES)} of its elements have been kept to be given back"
+            raise Failed(Failure(f"its generator runs only once, and {kept}.", kind="limit"))
+
     def _make_rewindable(self, chain: Chain) -> None:
-        for op in chain.closed.ops if self._rewinds and isinstance(self._targets[0], Script) else ():
-            if op.is_a(Kind.FLAT_MAP) and op.traced.runs_generator and (generator := op.traced.generator):
-                self._generators.append(Rewinding(generator))
-                op.traced.replace_generator(self._generators[-1])
+        is_live = isinstance(self._targets[0], Live)
+        for op in (
+            chain.closed.ops if is_live or (self._rewinds and isinstance(self._targets[0], Script)) else ()
+        ):
+            if not (
+                op.is_a(Kind.FLAT_MAP) and op.traced.runs_generator and (generator := op.traced.generator)
+            ):
+                continue
+            if is_live and not needs_borrowing(generator):
+                continue
+            kept = Borrowed(generator, self._is_timing) if is_live else Rewinding(generator)
+            self._generators.append((op, kept))
+            op.traced.replace_generator(kept)
 
     def _start_pass(self, chain: Chain) -> None:
         chain.reset()
-        for generator in self._generators:
+        for _, generator in self._generators:
             generator.rewind()
 
     def reporting_lines(self) -> contextlib.AbstractContextManager[None]:
-        """Say where a script is, in case it hangs or takes its process down."""
+        """Say where a script is, in case it hangs or takes its process down, and what it is downloading."""
         files = [str(target.path) if isinstance(target, Script) else None for target in self._targets]
 
-        def report() -> None:
-            place = running_in(files)
-            self._send(Update(running=place and (files.index(place[0]), place[1])))
+        last = time.monotonic()
 
-        return every(LINE_SECONDS, report) if any(files) else contextlib.nullcontext()
+        def report() -> None:
+            nonlocal last
+            place, download, before, last = running_in(files), downloading.status(), last, time.monotonic()
+            seconds = last - before if download else 0
+            self._started += seconds
+            running = place and (files.index(place[0]), place[1])
+            self._send(Update(running=running, download=download, downloaded_for=seconds))
+
+        return every(LINE_SECONDS, report) if self._has_scripts else contextlib.nullcontext()
 
     def unused(self, pick: Callable[[Chain], Op] = lambda chain: chain.end) -> tuple[Chain, Dataset]:
         """With empty caches, for a timed run, down to an op. A document is built anew, and a script's is copied."""

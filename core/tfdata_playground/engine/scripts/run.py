@@ -71,8 +71,6 @@ class Run:
     scorings: list[Scoring] = field(default_factory=list)
     """Those before the training, or all if there is none."""
     adapted: list[Adapted] = field(default_factory=list)
-    unsaved: dict[str, Any] = field(default_factory=dict)
-    """By path, what the script believes that it has saved."""
     notes: list[str] = field(default_factory=list)
     """What was done in another way than plain Python would, as sentences."""
     _owner: threading.Thread = field(default_factory=threading.current_thread)

@@ -14,7 +14,7 @@ from tfdata_playground.changes import Change, Give, Rewrite
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.usage import Usage
 from tfdata_playground.engine.ops.describing import unread
-from tfdata_playground.engine.scripts import evaluation, feeds, hooks, saving, surroundings, training
+from tfdata_playground.engine.scripts import evaluation, feeds, hooks, surroundings, training, untrained  # noqa: F401 (its hooks)
 from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
 from tfdata_playground.engine.scripts.run import Run, Step, place_of
@@ -67,7 +67,7 @@ def take(script: Script, names: Sequence[str], guess: bool, scratch: str) -> Scr
             picked |= found or {name: _pick(run, name)}
     notes = [*dict.fromkeys(data.intake.notes), *run.notes]
     if run.step:
-        notes = [*notes, f"The script was held at {place_of(run.step.site)}: nothing was trained or saved."]
+        notes = [*notes, f"The script was held at {place_of(run.step.site)}: nothing was trained."]
     return ScriptData(run, picked, replace(data.intake, notes=tuple(notes)), data.model, data.later)
 
 
@@ -95,7 +95,6 @@ def running(script: Script, names: Sequence[str], wants_training: bool, scratch:
         surroundings.as_in_its_own_process(run),
         internals.gpu_setup_allowed(),
         internals.caches_kept_in(scratch),
-        saving.results_kept(),
     ):
         try:
             run.call(lambda: exec(compile(tree, filename, "exec", dont_inherit=True), vars(module)))

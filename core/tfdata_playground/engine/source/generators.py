@@ -1,11 +1,15 @@
-"""Whether a user's generator ever ends, read from its source."""
+"""Whether a user's generator ever ends, and whether it can start again, read from its source."""
 
 import ast
 import inspect
+import io
+import itertools
+from collections import deque
 from collections.abc import Callable, Iterator
+from types import CodeType
 from typing import Any
 
-from tfdata_playground.engine.source.harmless import definition_of
+from tfdata_playground.engine.source.harmless import definition_at
 from tfdata_playground.engine.source.reach import reach
 from tfdata_playground.engine.source.source_text import called_name
 
@@ -14,8 +18,38 @@ def yields_for_ever(generator: Callable[..., Any]) -> bool:
     """It is, or only hands on, one generator function with a loop that nothing leaves."""
     found = reach(generator)
     functions = [function for function in found.functions if inspect.isgeneratorfunction(function)]
-    definition = definition_of(functions[0]) if functions else None
-    if definition is None or found.names & {"islice", "takewhile"}:
+    return (
+        bool(functions)
+        and not found.names & {"islice", "takewhile"}
+        and _loops_for_ever(functions[0].__code__)
+    )
+
+
+def can_be_used_up(generator: Callable[..., Any]) -> bool:
+    """It draws on something outside itself that a new call does not start again: an iterator, a file or a queue."""
+    found = reach(generator)
+    if found.names & {"seek", "execute"} or yields_for_ever(generator):
+        return False
+    takes_out = bool(found.names & {"pop", "popleft", "popitem"})
+    return any(
+        _runs_out(item)
+        or hasattr(item, "qsize")
+        or (takes_out and isinstance(item, list | deque | set | dict))
+        for item in found.objects
+    )
+
+
+def _runs_out(item: Any) -> bool:
+    if inspect.isgenerator(item):
+        return not _loops_for_ever(item.gi_code)
+    if isinstance(item, io.IOBase):
+        return not item.closed and item.readable()
+    is_endless = isinstance(item, itertools.count | itertools.cycle) or hasattr(item, "on_epoch_end")
+    return isinstance(item, Iterator) and not is_endless
+
+
+def _loops_for_ever(code: CodeType) -> bool:
+    if (definition := definition_at(code.co_filename, code.co_name, code.co_firstlineno)) is None:
         return False
     if any(isinstance(node, ast.Return | ast.Raise) for node in ast.walk(definition)):
         return False

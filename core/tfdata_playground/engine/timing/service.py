@@ -18,6 +18,16 @@ service = tf.data.experimental.service
 HEARTBEAT_MS, TIMEOUT_MS = 200, 1_500
 
 
+@dataclass(frozen=True)
+class Network:
+    can_be_private: bool = False
+    is_private: bool = False
+
+
+network = Network()
+"""This process's. A worker sets it when it starts."""
+
+
 @dataclass
 class LocalService:
     address: str
@@ -40,6 +50,11 @@ class LocalService:
 @contextlib.contextmanager
 def local_service(workers: int) -> Iterator[LocalService]:
     """The workers import TensorFlow side by side, and join one at a time. The dispatcher ends with the process."""
+    if not network.is_private:  # the servers listen on every interface, and run any graph that they are sent
+        raise PlaygroundError(
+            "a service is started only in a private network, and this system has none. "
+            "Give the address of a running dispatcher."
+        )
     dispatcher = service.DispatchServer(service.DispatcherConfig(worker_timeout_ms=TIMEOUT_MS))
     command = [sys.executable, "-P", "-m", __name__]
     environment = {**os.environ, "CUDA_VISIBLE_DEVICES": "-1"}

@@ -101,7 +101,7 @@ def _take_step(script: Script, session: Session) -> Any:
     found = variable(run, script.name) if run else None
     try:
         if not callable(found):
-            with running(script, [script.name], False, session.scratch) as run:
+            with session.reporting_lines(), running(script, [script.name], False, session.scratch) as run:
                 found = variable(run, script.name)
     except (Exception, SystemExit) as error:
         failure = script_failure(error, script)

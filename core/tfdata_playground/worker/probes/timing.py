@@ -44,6 +44,9 @@ TRACED_EXAMPLES = 5_000
 """Reading the trace of more would take longer than the run."""
 DRAWING_SECONDS = 0.5
 """The page draws the timed run now, which would disturb the next one."""
+REPLAYED = (
+    "Its generator runs only once. What was read again is simulated: it came at the pace first measured."
+)
 
 
 def run(request: TimeRun, session: Session) -> Timeline:
@@ -65,7 +68,7 @@ def run(request: TimeRun, session: Session) -> Timeline:
             session, dataset, chain.end, step, request.epochs, request.seconds, progress(0), stamps=stamps
         )
         other_cores = max(0.0, (other_cpu_seconds() - others) / timed.seconds)
-        timeline = _of_timed_run(request, chain, step, timed, other_cores)
+        timeline = _of_timed_run(request, session, chain, step, timed, other_cores)
         timeline = replace(timeline, build_seconds=build_seconds, step_build_seconds=step_seconds)
         if not request.detailed:
             return timeline
@@ -114,7 +117,7 @@ def _stamped(session: Session, stamps: Stamps) -> tuple[Chain, Dataset]:
 
 
 def _of_timed_run(
-    request: TimeRun, chain: Chain, step: TrainingStep, timed: Run, other_cores: float
+    request: TimeRun, session: Session, chain: Chain, step: TrainingStep, timed: Run, other_cores: float
 ) -> Timeline:
     placement = in_use(request.device) or Placement("/cpu:0", "CPU:0")
     simulated = request.step_ms is not None
@@ -138,7 +141,7 @@ def _of_timed_run(
         threads=chain.dataset.options().threading.private_threadpool_size or usable_cores(),
         prefetched=is_prefetched(chain.end),
         epoch_steps=step.epoch_steps or (chain.end.cardinality if chain.end.cardinality > 0 else None),
-        notes=tuple(filter(None, [placement.note, step.note])),
+        notes=tuple(filter(None, [placement.note, step.note, REPLAYED if session.borrowed else ""])),
     )
 
 

@@ -1,0 +1,119 @@
+"""Telling the guard what Python itself is about to do, from its audit events."""
+
+import functools
+import importlib.machinery
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from tfdata_playground.confinement.guard import Guard, path_of
+from tfdata_playground.confinement.libraries import KNOWN, before, wrap
+
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC | os.O_CREAT
+ASKING = ("uname", "ldconfig", "lscpu", "sysctl", "fc-list", "system_profiler", "nvidia-smi", "ver")
+"""Programs that libraries start in order to learn about the machine."""
+HARMLESS = ("tfdata_playground.", "from multiprocessing.resource_tracker import")
+"""How the arguments begin that start this package's own processes, and the one that Python's locks need."""
+COMPILED = tuple(importlib.machinery.EXTENSION_SUFFIXES)
+
+
+def install(guard: Guard) -> None:
+    """For all threads, and for the life of the process."""
+
+    def opening(path: Any, mode: str | None, flags: int) -> None:
+        if flags & os.O_EXCL and flags & os.O_CREAT:
+            guard.make(path)
+        elif flags & WRITING or set(mode or "") & set("wa+"):
+            guard.write(path)
+
+    def altering(path: Any, folder: int = -1) -> None:
+        guard.change(_at(path, folder), "alter", follow=True)
+
+    def starting(arguments: Any) -> None:
+        texts = [os.fsdecode(each) for each in arguments or ()] if isinstance(arguments, list | tuple) else []
+        program = os.path.basename(texts[0]) if texts else str(arguments).rpartition('/c "')[2].rstrip('"')
+        if program not in ASKING and not any(text.startswith(HARMLESS) for text in texts):
+            guard.unwatchable("start another process")
+
+    def linking(source: Any, target: Any, source_folder: int, target_folder: int) -> None:
+        guard.change(_at(source, source_folder), "make a second name for", follow=True)
+        guard.make(_at(target, target_folder))
+
+    def loading(name: str) -> None:
+        if name.partition(".")[0] not in KNOWN and KNOWN.isdisjoint(_calling_packages()):
+            guard.unwatchable(f"run the compiled code of {name}")
+
+    def importing(name: str, file: str | None, *_: Any) -> None:
+        if file and file.endswith(COMPILED) and name not in sys.stdlib_module_names:
+            loading(name)
+
+    def connecting(database: Any) -> None:
+        name, _, settings = os.fsdecode(database).removeprefix("file:").partition("?")
+        if name != ":memory:" and not any(
+            each in settings for each in ("mode=ro", "mode=memory", "immutable")
+        ):
+            for suffix in ("", "-journal", "-wal", "-shm"):
+                guard.write(name and name + suffix)
+
+    events: dict[str, Callable[..., None]] = {
+        "open": opening,
+        "os.mkdir": lambda path, _, folder: guard.make(_at(path, folder)),
+        "os.symlink": lambda _, path, folder: guard.make(_at(path, folder)),
+        "os.link": linking,
+        "os.remove": lambda path, folder: guard.change(_at(path, folder), "delete"),
+        "os.rmdir": lambda path, folder: guard.change(_at(path, folder), "delete"),
+        "shutil.rmtree": lambda path, folder=None: guard.change(_at(path, folder), "delete"),
+        "os.rename": lambda old, new, here, there: guard.move(_at(old, here), _at(new, there)),
+        "os.truncate": lambda path, _: guard.write(path),
+        **dict.fromkeys(["os.chmod", "os.chown", "os.utime"], lambda path, *rest: altering(path, rest[-1])),
+        **dict.fromkeys(["os.chflags", "os.setxattr", "os.removexattr"], lambda path, *_: altering(path)),
+        "_winapi.CopyFile2": lambda _, path, *__: guard.write(path),
+        "sqlite3.connect": connecting,
+        **dict.fromkeys(["subprocess.Popen", "os.exec", "os.posix_spawn"], lambda _, run, *__: starting(run)),
+        "_winapi.CreateProcess": lambda _, run, *__: starting(run),
+        **dict.fromkeys(
+            ["os.system", "os.fork", "os.forkpty", "os.spawn", "os.startfile"], lambda *_: starting(None)
+        ),
+        "import": importing,
+        "ctypes.dlsym": lambda _, name: loading(f"ctypes ({name})"),
+    }
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in events:
+            events[event](*arguments)
+
+    # These have no event, or one that leaves out the folder.
+    before("_posixsubprocess", "fork_exec", lambda arguments, *_: starting(arguments))
+    for name in ("mkfifo", "mknod"):
+        before("os", name, lambda path, *_, dir_fd=None, **__: guard.make(_at(path, dir_fd)))
+    wrap("os", "open", _with_whole_path)
+    sys.addaudithook(hook)
+
+
+def _with_whole_path(original: Callable[..., int]) -> Callable[..., int]:
+    @functools.wraps(original)
+    def open_(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
+        if flags & WRITING:
+            return original(_at(path, dir_fd), flags, mode)
+        return original(path, flags, mode, dir_fd=dir_fd)
+
+    return open_
+
+
+def _at(path: Any, folder: int | None) -> Any:
+    if isinstance(path, int):
+        return path_of(path)
+    return path if folder is None or folder < 0 else os.path.join(path_of(folder), os.fsdecode(path))
+
+
+def _calling_packages() -> list[str]:
+    """Those on the stack, from here to the script's own code."""
+    packages = []
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        name = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if name in ("__main__", "__mp_main__"):
+            break
+        packages.append(name)
+    return packages
