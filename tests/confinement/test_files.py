@@ -40,6 +40,7 @@ WRITES = {
     "write_file": "tf.io.write_file({p}, 'new')",
     "raw op": "tf.raw_ops.WriteFile(filename={p}, contents='new')",
     "in a graph": "tf.function(lambda: [tf.io.write_file({p}, 'new'), 0][1], autograph=False)()",
+    "tf.print": "tf.print('new', output_stream='file://' + {p})",
     "TFRecordWriter": "tf.io.TFRecordWriter({p}).close()",
     "parquet": "import pandas; pandas.DataFrame(dict(a=[1])).to_parquet({p})",
     "arrow": "import pyarrow.parquet; pyarrow.parquet.write_table(pyarrow.table(dict(a=[1])), {p})",

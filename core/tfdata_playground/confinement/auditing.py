@@ -12,7 +12,7 @@ from tfdata_playground.confinement.guard import Guard, path_of
 from tfdata_playground.confinement.libraries import KNOWN, before, wrap
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC | os.O_CREAT
-ASKING = ("uname", "ldconfig", "lscpu", "sysctl", "fc-list", "system_profiler", "nvidia-smi", "ver")
+ASKING = ("uname", "ldconfig", "lscpu", "sysctl", "fc-list", "system_profiler", "nvidia-smi")
 """Programs that libraries start in order to learn about the machine."""
 HARMLESS = ("tfdata_playground.", "from multiprocessing.resource_tracker import")
 """How the arguments begin that start this package's own processes, and the one that Python's locks need."""
@@ -32,9 +32,10 @@ def install(guard: Guard) -> None:
         guard.change(_at(path, folder), "alter", follow=True)
 
     def starting(arguments: Any) -> None:
-        texts = [os.fsdecode(each) for each in arguments or ()] if isinstance(arguments, list | tuple) else []
-        program = os.path.basename(texts[0]) if texts else str(arguments).rpartition('/c "')[2].rstrip('"')
-        if program not in ASKING and not any(text.startswith(HARMLESS) for text in texts):
+        """On Windows they are one string."""
+        texts = arguments.split() if isinstance(arguments, str) else list(map(os.fsdecode, arguments))
+        asks = os.path.basename("".join(texts[:1])) in ASKING or texts[1:] == ["/c", '"ver"']
+        if not (asks or any(text.startswith(HARMLESS) for text in texts)):
             guard.unwatchable("start another process")
 
     def linking(source: Any, target: Any, source_folder: int, target_folder: int) -> None:
@@ -74,7 +75,7 @@ def install(guard: Guard) -> None:
         **dict.fromkeys(["subprocess.Popen", "os.exec", "os.posix_spawn"], lambda _, run, *__: starting(run)),
         "_winapi.CreateProcess": lambda _, run, *__: starting(run),
         **dict.fromkeys(
-            ["os.system", "os.fork", "os.forkpty", "os.spawn", "os.startfile"], lambda *_: starting(None)
+            ["os.system", "os.fork", "os.forkpty", "os.spawn", "os.startfile"], lambda *_: starting([])
         ),
         "import": importing,
         "ctypes.dlsym": lambda _, name: loading(f"ctypes ({name})"),

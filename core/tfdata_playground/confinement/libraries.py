@@ -57,6 +57,7 @@ OPENERS = (
 CHECKPOINT = (".index*", ".data-*")
 OPS = {
     "WriteFile": (0, "filename", ()),
+    "PrintV2": (2, "output_stream", ()),
     "DatasetToTFRecord": (1, "filename", ()),
     "SaveV2": (0, "prefix", CHECKPOINT),
     "MergeV2Checkpoints": (1, "destination_prefix", CHECKPOINT),
@@ -100,16 +101,20 @@ def _watch_ops(watch: Watch) -> None:
     def running(op: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         position, name, patterns = OPS[op]
         tf = sys.modules["tensorflow"]
-        value = tf.get_static_value(tf.convert_to_tensor(_argument(position, name, args, kwargs)))
+        value = _argument(position, name, args, kwargs)
+        if tf.is_tensor(value):
+            value = tf.get_static_value(value)
         if value is None:
             if not _is_called_by(
                 "to_proto"
             ):  # a SavedModel holds a function that saves, and does not call it
                 watch.unwatchable(f"run {op} on a path that is computed")
             return
-        path = os.fsdecode(value if isinstance(value, bytes) else value.item())
+        path = os.fsdecode(value.item() if hasattr(value, "item") else value)
+        if op == "PrintV2" and not path.startswith("file://"):
+            return
         if not patterns:
-            watch.make(os.path.dirname(path), parents=True)
+            watch.make(os.path.dirname(path.removeprefix("file://")), parents=True)
             watch.write(path)
         for pattern in patterns:
             start = os.path.join(path, "") if pattern.startswith("/") else path

@@ -12,8 +12,8 @@ from tfdata_playground.confinement.guard import shown
 from tfdata_playground.confinement.journal import Journal
 from tfdata_playground.files.saving import PARTIAL
 
-WORKER = "worker-"
-"""How the name of a worker's folder begins."""
+WORKER = "w"
+"""How the name of a worker's folder begins. It is short, because a socket's path must be."""
 MOST_NAMED = 5
 
 

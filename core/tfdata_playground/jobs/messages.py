@@ -34,7 +34,7 @@ class Start:
 
     @property
     def temporary(self) -> Path:
-        return self.folder / "tmp"
+        return self.folder / "t"
 
     @property
     def downloads(self) -> Path:

@@ -1,6 +1,7 @@
 """Starting, watching and killing worker processes, from a process that never imports TensorFlow."""
 
 import contextlib
+import itertools
 import os
 import queue
 import secrets
@@ -97,6 +98,7 @@ class Pool:
                     f"The temporary folder cannot be used: {error.strerror or error}. Set TMPDIR to another."
                 ) from None
             undoing.pop_all()
+        self._numbers = itertools.count()
         self._relay = Relay()
         self._last_words = deque(["its process ended without a message."], maxlen=1)
         self._printed = Output(printed or self._relay)
@@ -113,7 +115,7 @@ class Pool:
         """Block until a new worker is ready."""
         if for_script:
             self._relay.lines = 0
-        folder = self.folder / f"{tidying.WORKER}{secrets.token_hex(4)}"
+        folder = self.folder / f"{tidying.WORKER}{next(self._numbers)}"
         start = Start(device, role, for_script, private_network, folder)
         try:
             with self._lock:

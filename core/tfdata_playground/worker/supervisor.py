@@ -8,6 +8,7 @@ import contextlib
 import gc
 import os
 import select
+import subprocess
 import sys
 import traceback
 from collections.abc import Callable
@@ -37,9 +38,10 @@ def main(mode: str, address: str, folder: Path) -> None:
         return Client(address, authkey=bytes.fromhex(key.decode()))
 
     def abandoned() -> NoReturn:
-        """A new program has none of the script's threads, which could go on writing."""
+        """Another process clears up, because the script's threads could go on writing in this one."""
         processes.kill_children(psutil.Process())
-        os.execv(sys.executable, [sys.executable, "-P", "-m", tidying.__name__, str(folder)])
+        subprocess.Popen([sys.executable, "-P", "-m", tidying.__name__, str(folder)])
+        os._exit(0)
 
     with contextlib.suppress(EOFError, OSError):  # the app is gone
         if mode == "single":
