@@ -14,12 +14,12 @@ from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import LANDING, SLOW_READ
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.stages.base import Step
+from tfdata_playground.stages.base import Card
 
 PAIRS = 11
-THIRTY: Step = ("range", {"stop": 30})
-FOUR_CALLS: Step = ("map", {**SLOW_READ[1], "num_parallel_calls": 4})
-ONE_AHEAD: Step = ("prefetch", {"buffer_size": 1})
+THIRTY: Card = ("range", {"stop": 30})
+FOUR_CALLS: Card = ("map", {**SLOW_READ[1], "num_parallel_calls": 4})
+ONE_AHEAD: Card = ("prefetch", {"buffer_size": 1})
 CHAINS: list[tuple[str, Pipeline, float | None]] = [
     ("map", straight(THIRTY, SLOW_READ), 5),
     ("map, prefetch(1)", straight(THIRTY, SLOW_READ, ONE_AHEAD), 5),

@@ -116,7 +116,7 @@ def _with_check(
     """Nothing reassuring is said before the check is over."""
     if check is None or shown.stale:
         return verdict
-    earlier = f"{verdict[0]} " * verdict[1]
+    earlier = f"{verdict[0]} " if verdict[1] else ""
     if check.running:
         return f"{earlier}Checking whether the pictures of a batch get their own draws…", verdict[1]
     if check.result is None:

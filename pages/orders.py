@@ -21,13 +21,13 @@ from tfdata_playground.jobs.requests import ExamineOrder, SurveyOrders
 from tfdata_playground.limits import MOST_REORDERED
 from tfdata_playground.pipeline.tabs import Page
 from tfdata_playground.reports import orders
-from tfdata_playground.results.orders import Examined, Judged, Keys, Survey
+from tfdata_playground.results.orders import Examined, Judged, Keys, OrderSurvey
 from tfdata_playground.workspace.commands import Apply, Command, CompareChanges, look
 
 
 @dataclass(frozen=True)
 class _Orders:
-    survey: Survey
+    survey: OrderSurvey
     current: Keys
     picked: Judged
 
@@ -71,7 +71,7 @@ def _draw_failure(answer: Answer[Any], screen: Screen) -> None:
         text.note("Orders needs a chain that can be built. Undo takes the last edit back.")
 
 
-def _draw_waiting(reply: Reply[Survey], started: bool, screen: Screen) -> None:
+def _draw_waiting(reply: Reply[OrderSurvey], started: bool, screen: Screen) -> None:
     if reply.failure and started:
         runs.reply_failure(screen, reply)
         return
@@ -81,7 +81,7 @@ def _draw_waiting(reply: Reply[Survey], started: bool, screen: Screen) -> None:
 
 def _draw(
     shown: _Orders,
-    reply: Reply[Survey],
+    reply: Reply[OrderSurvey],
     examined: Reply[Examined] | None,
     draw_repair: Draw | None,
     screen: Screen,
@@ -89,7 +89,7 @@ def _draw(
     survey = shown.survey
     choose = partial(_choose, screen, shown)
     runs.reply_failure(screen, reply)
-    text.headline(f"{'B: ' * screen.comparing}{orders.headline(survey)}")
+    text.headline(f"{'B: ' if screen.comparing else ''}{orders.headline(survey)}")
     with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown("Reorder", width="content")
         _ticks(survey)
@@ -111,7 +111,7 @@ def _draw(
     text.note(orders.method(survey))
 
 
-def _ticks(survey: Survey) -> None:
+def _ticks(survey: OrderSurvey) -> None:
     def tick(keys: list[str]) -> Command:
         if not 2 <= len(keys) <= MOST_REORDERED:
             raise PlaygroundError(f"Tick from 2 to {MOST_REORDERED} stages. The others keep their places.")

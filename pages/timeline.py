@@ -22,10 +22,9 @@ TABS = tabs.TABS["Timeline"]
 
 def ask(asker: Asker) -> Draw:
     tab, devices = asker.tab(TABS), asker.devices
-    if tab == "Open a profile":
-        return partial(_in_tab, recorded.ask(asker))
     if devices.found is None or devices.chosen is None:
         return _draw_no_device
+    draw_profile = recorded.ask(asker) if tab == "Detail" else None
     settings = _settings(asker, devices.chosen)
     requests = [side.subject.timing(settings) for side in asker.sides]
     work = [replace(request, step_ms=asker.view.step_ms) for request in requests]
@@ -36,8 +35,8 @@ def ask(asker: Asker) -> Draw:
     ]
     if tab == "Overlap":
         draw_tab = overlap.ask(asker, answers, settings)
-    elif tab == "Detail":
-        draw_tab = partial(details.draw, answers)
+    elif draw_profile:
+        draw_tab = partial(_draw_each, [draw_profile, partial(details.draw, answers)])
     else:
         draw_tab = _ask_comparison(asker, tab, answers[-1].shown, settings)
     return partial(_in_tab, partial(_draw, answers, cancelled, draw_tab, work, settings))
@@ -63,11 +62,18 @@ def _ask_comparison(asker: Asker, tab: str, shown: Shown[Timeline] | None, setti
         return lambda _: text.note("This chain has to be timed first.")
     if tab == "What if":
         return what_if.ask(asker, shown.result, settings)
-    if tab == "Tune":
-        return comparisons.ask_tuning(asker, settings)
-    if tab == "Ladder":
-        return comparisons.ask_ladder(asker, settings)
-    return service.ask(asker)
+    parts = [
+        comparisons.ask_tuning(asker, settings),
+        comparisons.ask_ladder(asker, settings),
+        service.ask(asker),
+    ]
+    return partial(_draw_each, parts)
+
+
+def _draw_each(parts: list[Draw], screen: Screen) -> None:
+    for draw in parts:
+        with st.container(gap="xsmall"):
+            draw(screen)
 
 
 def _draw_no_device(screen: Screen) -> None:

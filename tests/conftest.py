@@ -18,6 +18,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_ignore_collect(collection_path, config):
+    """These read their cases from beside the checkout as they are collected."""
+    has_outside_cases = collection_path.name in ("test_shared_scripts.py", "test_shared_timing.py")
+    return (has_outside_cases and config.option.markexpr == "not slow") or None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """TensorFlow's import leaves a million objects, which each full garbage collection would walk again."""

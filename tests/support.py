@@ -25,9 +25,13 @@ from tfdata_playground.subject import DocumentSubject
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
-needs_shared = pytest.mark.skipif(
-    not SHARED.is_dir(), reason="the public test files are not beside the checkout"
-)
+
+
+def needs_shared(test):
+    absent = pytest.mark.skipif(
+        not SHARED.is_dir(), reason="the public test files are not beside the checkout"
+    )
+    return pytest.mark.slow(absent(test))
 
 
 def until(condition):

@@ -226,6 +226,7 @@ LATE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LATE)
 def test_what_comes_late_is_read_by_following_the_message(run, tmp_path, name):
     header, usual, late, last = LATE[name]

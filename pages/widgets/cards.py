@@ -8,7 +8,7 @@ from typing import Any
 from pages.widgets.asking.answers import Answer
 from tfdata_playground import words
 from tfdata_playground.figures.palette import stage_colour
-from tfdata_playground.pipeline import naming, sides
+from tfdata_playground.pipeline import naming, samples, sides
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.reports import stage_summaries
 from tfdata_playground.results.findings import Finding
@@ -57,6 +57,7 @@ def _card(subject: DocumentSubject, answer: Answer[Any], node: Node, findings: S
         "error": words.capitalized(error),
         "note": subject.program.notes.get(node.id, ""),
         "standIn": node.stand_in,
+        "samples": samples.offered(subject.pipeline, subject.program, node, subject.access),
         "fits": {
             kind: fit for kind, stage in STAGES.items() if flow and (fit := stage.fits(flow)) is not None
         },

@@ -16,6 +16,7 @@ from tfdata_playground.changes import Move, Place, Remove, Scalar, Set
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits, sides
 from tfdata_playground.pipeline.presets import PRESETS
+from tfdata_playground.pipeline.samples import SAMPLES
 from tfdata_playground.results.findings import Finding
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import INT64_MAX, Stage
@@ -33,6 +34,7 @@ from tfdata_playground.workspace.commands import (
     SetSource,
     ShowOutput,
     Undo,
+    UseSample,
     UseStage,
     look,
 )
@@ -93,6 +95,8 @@ def _command_for_card(visitor: Visitor, event: dict[str, Any]) -> Command | None
             return UseStage(node, enabled)
         case {"do": "source", "id": str(node), "kind": str(kind)}:
             return SetSource(node, kind)
+        case {"do": "sample", "id": str(node), "name": str(name)} if name in SAMPLES:
+            return UseSample(node, name)
     return None
 
 

@@ -160,7 +160,11 @@ def _poll(job: Job[Any], with_progress: bool, partial_result: object, stages: in
     """Draw the page again when there is more to show."""
     waited = time.monotonic() - since
     if with_progress:
-        st.progress(min(1.0, job.progress), f"{_doing(job)}…")
+        download = job.download
+        doing = (
+            re.sub(r"([^\w\s])", r"\\\1", download.text) if download else _doing(job)
+        )  # a label is Markdown
+        st.progress(min(1.0, download.share if download else job.progress), f"{doing}…")
     grown = job.result is not partial_result or len(job.stages) != stages
     more = grown and waited > job.request.redraw_seconds
     if job.request.is_timing:  # drawing would disturb it, except in the pause that it makes after a result
@@ -175,4 +179,4 @@ def _doing(job: Job[Any]) -> str:
         return "Starting TensorFlow"
     if position := scheduler.position(job):
         return f"Waiting: {words.ordinal(position - 1)} in the queue"
-    return re.sub(r"([^\w\s])", r"\\\1", job.download) or "Running"  # a label is Markdown
+    return "Running"

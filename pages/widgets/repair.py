@@ -31,7 +31,9 @@ def _draw(reply: Reply[Repair], screen: Screen) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         screen.offer_changes("Repair the order", moves, type="primary")
-        left = f" That leaves {words.count(len(repair.left), 'finding')} for which no move was found." * bool(
-            repair.left
+        left = (
+            f" That leaves {words.count(len(repair.left), 'finding')} for which no move was found."
+            if repair.left
+            else ""
         )
         text.cause(orders.moves(repair) + left, False)

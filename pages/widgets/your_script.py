@@ -31,7 +31,7 @@ def draw(screen: Screen) -> None:
                 placeholder="train.py, train.ipynb or -m trainer.task",
                 persist_state="session",
             )
-            st.text_area("Or paste it", key="script pasted", height=220, persist_state="session")
+            st.text_area("Or paste it", key="script pasted", height=100, persist_state="session")
             with st.container(horizontal=True):
                 st.text_input(
                     "Its Datasets",
@@ -48,19 +48,20 @@ def draw(screen: Screen) -> None:
                 placeholder="the script's own",
                 persist_state="session",
             )
-            st.checkbox(
-                "Allow writes",
-                key="script writes",
-                help="The script changes your real files, and what it writes stays.",
-                persist_state="session",
-            )
             text.note(
                 "It runs as you, up to its first training step, once for each view and whenever you save it. "
                 "What it writes is thrown away, unless you allow writes. Changes made here never touch the file."
             )
-            st.form_submit_button(
-                "Run it", type="primary", on_click=controls.submitting(partial(_open, screen.visitor))
-            )
+            with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+                st.form_submit_button(
+                    "Run it", type="primary", on_click=controls.submitting(partial(_open, screen.visitor))
+                )
+                st.checkbox(
+                    "Allow writes",
+                    key="script writes",
+                    help="The script changes your real files, and what it writes stays.",
+                    persist_state="session",
+                )
 
 
 def _open(visitor: Visitor) -> OpenScript:

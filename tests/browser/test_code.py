@@ -2,11 +2,14 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from browser.driver import card, go
 from support import stage
 from tfdata_playground.pipeline.document import straight
+
+pytestmark = pytest.mark.slow
 
 NUMBERS = straight(stage("range", stop=6), stage("map", expression="x * 10"), stage("batch", batch_size=2))
 TUTORIAL = """

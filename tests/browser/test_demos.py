@@ -5,12 +5,15 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from browser.driver import card, downloaded, enter, field, go, settle
 from tfdata_playground.lessons.course import SHORT_TOUR, TOUR, course
 from tfdata_playground.pipeline.notation import parse
+
+pytestmark = pytest.mark.slow
 
 SMALL = parse("range(stop=12); shuffle(buffer_size=3); batch(batch_size=4)")
 HOSTILE = "<img src=x onerror=alert(1)> **bold** $x$ </script>"

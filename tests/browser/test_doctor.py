@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from browser.driver import card, enter, go
 from support import stage
 from tfdata_playground.pipeline.document import straight
+
+pytestmark = pytest.mark.slow
 
 SCRIPT = """import tensorflow as tf
 data = tf.data.Dataset.from_tensor_slices([f"<b>{n}</b>" for n in range(40)]).shuffle(40, seed=1)

@@ -7,6 +7,8 @@ from browser.driver import card, field, go
 from support import stage
 from tfdata_playground.pipeline.document import straight
 
+pytestmark = pytest.mark.slow
+
 CHAIN = straight(stage("range", stop=6), stage("map", expression="x * x"), stage("take", count=4), "batch")
 PAGES = ["Orders", "Shuffle", "Images", "Timeline", "Doctor", "TFRecord", "Lessons", "Build"]
 

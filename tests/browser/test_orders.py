@@ -1,10 +1,13 @@
 """The Orders page, the repair, and the first minute."""
 
+import pytest
 from playwright.sync_api import expect
 
 from browser.driver import card, go
 from support import stage
 from tfdata_playground.pipeline.document import straight
+
+pytestmark = pytest.mark.slow
 
 NUMBERS = straight(stage("range", stop=40), "cache", stage("shuffle", buffer_size=40), "batch")
 

@@ -1,11 +1,14 @@
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from browser.driver import card, enter, field
 from support import photo_folder, stage
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
+
+pytestmark = pytest.mark.slow
 
 
 def upload(page, file):

@@ -1,12 +1,15 @@
 import io
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from browser.driver import card, go
 from browser.test_own_data import upload
 from tfdata_playground.access import SAMPLES
 from tfdata_playground.pipeline.document import straight
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_upload_is_repaired_opened_as_a_chain_and_written_to_shards(app, page):

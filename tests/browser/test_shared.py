@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
 import psutil
+import pytest
 from streamlit.testing.v1 import AppTest
 
 from browser.driver import serving
@@ -8,6 +9,8 @@ from browser.protocol import visiting
 from support import dying
 from tfdata_playground import server
 from tfdata_playground.pipeline.notation import parse
+
+pytestmark = pytest.mark.slow
 
 
 def until(visitor, said):

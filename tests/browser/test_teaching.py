@@ -1,11 +1,14 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from browser.driver import card, downloaded, enter, go
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import PRESETS
+
+pytestmark = pytest.mark.slow
 
 SMALL = "range(stop=12); shuffle(buffer_size=3); batch(batch_size=4)"
 

@@ -84,10 +84,18 @@ def test_the_tabs_predict_measure_and_tune(app, page):
     expect(page.locator(".exhibit > span")).to_have_text(["as it is, measured", "predicted", "measured"])
     expect(page.locator(".exhibit").first).to_contain_text(rate)
 
-    page.get_by_role("tab", name="Service").click()
+    page.get_by_role("tab", name="Tune").click()
     expect(page.get_by_text("Starting a service needs the address with the token")).to_be_visible()
 
-    page.get_by_role("tab", name="Tune").click()
     page.get_by_role("button", name="Tune", exact=True).click()
     page.get_by_role("button", name="Use the tuned chain").click()
     expect(card(page, "cache")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("former", "tab"), [("Ladder", "Tune"), ("Service", "Tune"), ("Open a profile", "Detail")]
+)
+def test_a_link_to_a_tab_that_is_now_part_of_another_lands_there(app, page, former, tab):
+    page.goto(app.link(SLOW, "timeline", step="simulated", step_ms=1, tab=former))
+    expect(page.get_by_role("tab", name=tab)).to_have_attribute("aria-selected", "true")
+    expect(page.get_by_text(former).first).to_be_visible()

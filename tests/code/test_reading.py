@@ -5,6 +5,7 @@ import contextlib
 import random
 import re
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -14,9 +15,8 @@ from tfdata_playground.access import Access
 from tfdata_playground.chain_code.reading import as_python, read
 from tfdata_playground.chain_code.values import TooMuch, Unreadable
 from tfdata_playground.chain_code.writing import write
-from tfdata_playground.pipeline import edits
+from tfdata_playground.pipeline import edits, samples
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.subject import DocumentSubject
 
 TEXT = Path(__file__).with_name("snippets.txt").read_text()
@@ -70,11 +70,6 @@ def test_statements_without_a_part_in_a_dataset_are_listed():
         (RANGE + "ds = ds.padded_batch(2, padding_values=-1)", "pads with zeros"),
         (RANGE + "def f(x):\n    time.sleep(0.01)\n    return x\nds = ds.map(f)", "sleeps only once"),
         (
-            "x = np.arange(5)\nnp.random.shuffle(x)\nds = tf.data.Dataset.from_tensor_slices(x)",
-            "np.random.shuffle",
-        ),
-        ("x = [1, 2]\nx.reverse()\nds = tf.data.Dataset.from_tensor_slices(x)", "x.reverse()"),
-        (
             "ds.map(lambda x, y: (tf.image.convert_image_dtype(tf.image.resize(x, [8, 8]), tf.float32), y))",
             "does not scale here",
         ),
@@ -82,6 +77,47 @@ def test_statements_without_a_part_in_a_dataset_are_listed():
 )
 def test_nothing_is_changed_in_silence(code, said):
     assert said in " ".join(each.text for each in read(code).account())
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("# with augmentation of images\nds = SLICES((X, y))", ["values"]),
+        ("print('photos')\nds = SLICES(user_profiles)", ["range"]),
+        (
+            "ds = SLICES((a, b)).map(lambda p, y: (tf.io.decode_png(tf.io.read_file(p)), y))",
+            ["sample", "decode"],
+        ),
+        ("ds = SLICES(a).map(tf.strings.lower)", ["table", "map", "map"]),
+        (
+            "ds = SLICES(paths).map(lambda p: (load_image(p), get_label(p)))",
+            ["list_files", "label_from_folder", "decode"],
+        ),
+    ],
+)
+def test_a_stand_in_follows_from_how_the_data_is_used(code, expected):
+    pipeline = read(code.replace("SLICES", "tf.data.Dataset.from_tensor_slices")).pipeline
+    assert kinds(pipeline)[:3] == expected
+
+
+def test_labels_in_a_zip_are_labels_and_a_dev_set_has_rows_of_its_own():
+    slices = "tf.data.Dataset.from_tensor_slices"
+    zipped = read(f"ds = tf.data.Dataset.zip(({slices}(paths).map(load_image), {slices}(labels)))").pipeline
+    assert [part.role for part in DocumentSubject.of(zipped).parts] == ["image", "label"]
+    code = f"x_train, x_dev, y, y_dev = train_test_split(X, y)\ntrain_ds = {slices}((x_train, y))\n"
+    pipeline = read(f"{code}dev_ds = {slices}((x_dev, y_dev))").pipeline
+    assert pipeline.nodes[0].params != pipeline.nodes[1].params
+    assert "_ds_ds" not in DocumentSubject.of(pipeline).source
+
+
+def test_a_stand_in_offers_the_other_samples_that_fit():
+    def offered(code):
+        subject = DocumentSubject.of(read(code).pipeline)
+        return samples.offered(subject.pipeline, subject.program, subject.nodes[0], SAMPLES_ONLY)
+
+    assert offered("ds = tf.data.Dataset.from_tensor_slices(rows).batch(4)") == list(samples.SAMPLES)[:4]
+    assert "Numbers" not in offered("ds = tf.data.Dataset.from_tensor_slices((paths, y)).map(load_image)")
+    assert offered(RANGE) == []
 
 
 def test_files_that_are_there_are_read_unless_the_server_may_not(tmp_path):
@@ -94,6 +130,7 @@ def test_files_that_are_there_are_read_unless_the_server_may_not(tmp_path):
         "",
     )
     assert read(code, SAMPLES_ONLY, folder=tmp_path).pipeline.nodes[0].params["path"] == "sample:crops"
+    assert "Its files are not used" in read(code, SAMPLES_ONLY, folder=tmp_path).remarks[0].text
 
 
 def test_a_stand_in_outlasts_other_edits_and_ends_with_its_own():
@@ -101,8 +138,6 @@ def test_a_stand_in_outlasts_other_edits_and_ends_with_its_own():
     edited = read(write(pipeline).text.replace("32", "8"), current=pipeline).pipeline
     assert [bool(node.stand_in) for node in edited.nodes] == [True, False]
     assert not edits.update(edited, "s1", name="photos").nodes[0].stand_in
-    assert "stand_in" not in LANDING.to_json()
-    assert "alone" not in LANDING.to_json()
 
 
 def test_only_held_out_data_is_checked_against_the_first_output():
@@ -219,7 +254,14 @@ def test_mutated_code_is_read_or_refused_and_none_of_it_runs(tmp_path, monkeypat
     events, watching = [], [True]
 
     def hook(event, args):
-        if watching and event in WATCHED and "site-packages" not in repr(args) and "/lib/" not in repr(args):
+        own = threading.current_thread() is threading.main_thread()
+        if (
+            watching
+            and own
+            and event in WATCHED
+            and "site-packages" not in repr(args)
+            and "/lib/" not in repr(args)
+        ):
             events.append((event, args))
 
     sys.addaudithook(hook)

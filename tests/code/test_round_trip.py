@@ -104,6 +104,7 @@ def test_lines_that_change_places_keep_their_cards():
     assert read("\n".join(lines), current=LANDING).pipeline == edits.move(LANDING, "s4", after="s6")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in PRESETS if "simulated" not in name])
 def test_below_its_helpers_the_code_gives_what_the_download_does(name, tmp_path):
     import runpy

@@ -3,6 +3,7 @@
 import http.server
 import io
 import os
+import re
 import tarfile
 import threading
 import time
@@ -82,7 +83,8 @@ def test_a_download_shows_progress_and_is_absent_if_it_is_stopped_or_breaks(
     scheduler, lane = scheduler_of(system), Lane("test")
     server.going.clear()
     job = scheduler.submit(lane, request(tmp_path, getting(tmp_path / "keras", f"{server.url}/rows.bin")))
-    until(lambda: job.download.startswith("Downloading rows.bin: ") and job.download.endswith(" of 300 kB"))
+    until(lambda: job.download and job.download.share > 0.4)
+    assert re.fullmatch(r"Downloading rows.bin: \d+ kB of 300 kB", job.download.text)
     scheduler.cancel(lane)
     job.finished.wait()
     server.going.set()
@@ -93,6 +95,7 @@ def test_a_download_shows_progress_and_is_absent_if_it_is_stopped_or_breaks(
     )
 
 
+@pytest.mark.slow
 def test_a_download_is_not_counted_against_the_limit(scheduler_of, server, tmp_path, monkeypatch):
     scheduler = scheduler_of("guard, user")
     monkeypatch.setattr(scheduler, "limits", replace(scheduler.limits, preview_seconds=6))

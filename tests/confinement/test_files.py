@@ -65,6 +65,8 @@ IN_FOLDERS = {
     "gfile.makedirs": "tf.io.gfile.makedirs({p} + '/x/y')",
     "checkpoint": "tf.train.Checkpoint(v=tf.Variable(1)).write({p} + '/ckpt{n}')",
     "Dataset.save": "tf.data.Dataset.range(2).save({p} + '/saved{n}')",
+    "partitions": "import pandas as pd; pd.DataFrame(dict(a=[1], b=[2])).to_parquet({p} + '/saved_{n}', "
+    "partition_cols=['a'])",
     "summary": "tf.summary.create_file_writer({p}).close()",
     "SavedModel": "tf.saved_model.save(tf.train.Checkpoint(v=tf.Variable(1)), {p} + '/model{n}')",
 }
@@ -134,6 +136,7 @@ def cases(kind, path):
     return [pytest.param(line(step, path), id=f"{name}, {path}") for name, step in kind.items()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "step", [*cases(WRITES | CHANGES, "c.h5"), *cases(ON_FOLDERS, "logs"), *cases(UNWATCHABLE, "a.txt")]
 )
@@ -174,11 +177,11 @@ ds = tf.data.Dataset.range(3).map(lambda n: tf.numpy_function(note, [n], tf.int6
     assert (job.result == [0, 1, 2]) if "view" in system else (job.failure.line == 3)
 
 
-@pytest.mark.parametrize(("system", "deleting"), [("view, user", " and deleted logs"), ("guard, user", "")])
+@pytest.mark.parametrize(("system", "deleting"), [("view, user", " and deleted logs/"), ("guard, user", "")])
 def test_one_line_says_what_was_thrown_away(scheduler_of, folder, system, deleting):
     body = "os.makedirs('out/x'); np.save('out/x/a', 1); np.save('rows', 1)"
     job = run(scheduler_of(system), folder, body + ("; shutil.rmtree('logs')" if deleting else ""))
-    assert job.thrown_away == f"The script wrote out and rows.npy{deleting}; that was thrown away."
+    assert job.thrown_away == f"The script wrote out/ and rows.npy{deleting}; that was thrown away."
     assert run(scheduler_of(system), folder, "import tempfile; tempfile.mkstemp()").thrown_away == ""
 
 
@@ -240,6 +243,7 @@ keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)]).save('model.keras')
     assert "the compiled code of rpds" in failure.message
 
 
+@pytest.mark.slow
 @needs_namespaces
 @pytest.mark.parametrize("system", ["view, root", "view, user"])
 def test_a_folder_with_a_mount_in_it_has_a_view_too(folder, tmp_path, system):

@@ -45,6 +45,7 @@ def test_a_scripts_children_end_with_its_run(scheduler, tmp_path, ending):
     until(lambda: not alive())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "ending"),
     [
@@ -80,6 +81,7 @@ def test_a_signal_leaves_no_child_and_no_file_even_under_a_long_tmpdir(tmp_path,
     assert state(tmp_path) == before
 
 
+@pytest.mark.slow
 @needs_namespaces
 def test_a_full_temporary_folder_is_named_as_the_cause(tmp_path):
     (temporary := tmp_path / "small").mkdir()
@@ -126,6 +128,7 @@ def listening():
     return {each.laddr for each in psutil.net_connections() if each.status == "LISTEN" and each.pid in own}
 
 
+@pytest.mark.slow
 @needs_namespaces
 def test_a_service_listens_only_in_a_network_of_its_own(scheduler_of):
     scheduler, before, seen, inside = scheduler_of("view, user"), listening(), set(), set()

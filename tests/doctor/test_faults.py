@@ -18,6 +18,8 @@ from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.jobs.requests import Diagnose, Script
 from tfdata_playground.results.findings import FULL_PASS
 
+pytestmark = pytest.mark.slow
+
 PREAMBLE, *SCRIPTS = (Path(__file__).parent / "faults.txt").read_text().split("\n\n", 1)[1].split("\n=== ")
 REPORTED = {script.partition(":")[0] for script in SCRIPTS} & RULES.keys()
 OTHERS = frozenset(RULES.keys() - REPORTED)

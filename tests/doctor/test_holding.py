@@ -219,6 +219,7 @@ def test_a_notebook_skips_its_magics_names_the_cell_and_takes_its_diff(command, 
     assert "is not a Jupyter notebook" in command("check", "my book.ipynb")[2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "rule", "in_diff"),
     [

@@ -10,6 +10,8 @@ from support import only
 from tfdata_playground.doctor.rule import IMPORTS, code
 from tfdata_playground.doctor.rules import RULES
 
+pytestmark = pytest.mark.slow
+
 HELPERS = """
 D = tf.data.Dataset
 same = lambda *element: element if len(element) > 1 else element[0]

@@ -140,10 +140,24 @@ def one_shots(folder):
         while not waiting.empty() and (n := waiting.get()) is not None:
             yield n
 
-    return [lambda: rows, lambda: map(int, lines), from_a_list, from_a_queue]
+    def in_chunks():
+        while chunk := left[:-9:-1]:
+            del left[-8:]
+            yield from chunk
+
+    class Cursor:
+        def __init__(self):
+            self.position = 0
+
+        def __call__(self):
+            while self.position < 1000:
+                self.position += 1
+                yield self.position - 1
+
+    return [lambda: rows, lambda: map(int, lines), from_a_list, from_a_queue, in_chunks, Cursor()]
 
 
-@pytest.mark.parametrize("kind", range(4))
+@pytest.mark.parametrize("kind", range(6))
 def test_a_generator_that_runs_once_still_gives_everything_after_any_looks(tmp_path, kind):
     spec = tf.TensorSpec((), tf.int64)
     ds = tf.data.Dataset.from_generator(one_shots(tmp_path)[kind], output_signature=spec).batch(4).prefetch(2)
@@ -164,3 +178,13 @@ def test_the_generator_itself_is_whole_too_and_one_that_starts_anew_is_left_alon
     show(ds := tf.data.Dataset.from_generator(lambda: range(stop[0]), output_signature=spec))
     stop[0] = 2
     assert list(ds.as_numpy_iterator()) == [0, 1]
+
+
+def test_generators_inside_a_flat_map_and_short_ones_are_given_back():
+    parts, spec = [iter(range(n, n + 50)) for n in (0, 50, 100)], tf.TensorSpec((), tf.int64)
+    ds = tf.data.Dataset.range(3).flat_map(
+        lambda n: tf.data.Dataset.from_generator(lambda k: parts[k], args=(n,), output_signature=spec)
+    )
+    show(ds)
+    assert "simulated" in str(timeline(ds, step_ms=0.1))
+    assert list(ds.as_numpy_iterator()) == list(range(150))

@@ -20,7 +20,7 @@ from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.reports import orders
 from tfdata_playground.results.findings import NotChecked
-from tfdata_playground.results.orders import Judged, Link, Survey
+from tfdata_playground.results.orders import Judged, Link, OrderSurvey
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 
 ROOMY = Limits(run_seconds=600)
@@ -52,6 +52,7 @@ def pairs(survey):
     return {(survey.labels[each.first], survey.labels[each.then]) for each in constraints(survey)}
 
 
+@pytest.mark.slow
 def test_of_120_orders_ten_give_the_right_data_and_eight_of_those_waste_work(here, script):
     survey = answer(here.scheduler, ScriptSubject(script(FIVE)), SurveyOrders)
     assert Counter(each.outcome for each in survey.judged) == {"right": 2, "wasteful": 8, "wrong": 110}
@@ -71,6 +72,7 @@ CROP = stage("random_crop", height=12, width=12)
 NUMBERS = stage("range", stop=24)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("chain", "named"),
     [
@@ -207,7 +209,7 @@ def test_more_than_six_stages_are_refused(command, tmp_path):
 def test_an_order_that_was_not_fully_checked_is_not_simply_called_right():
     chain = tuple(Link(key, key, key, key, True) for key in "ab")
     unsure = Judged(("a", "b"), "right", not_checked=(NotChecked("frozen-order", "no time"),))
-    survey = Survey(chain, ("a", "b"), (unsure, Judged(("b", "a"), "fails")))
+    survey = OrderSurvey(chain, ("a", "b"), (unsure, Judged(("b", "a"), "fails")))
     assert orders.headline(survey) == "1 of 2 orders is right, but 1 of those was not fully checked."
     assert "(frozen-order): no time." in orders.method(survey)
 

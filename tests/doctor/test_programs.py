@@ -7,6 +7,8 @@ import pytest
 
 from support import applies, files_in, needing
 
+pytestmark = pytest.mark.slow
+
 PREAMBLE, *PROGRAMS = (Path(__file__).parent / "programs.txt").read_text().split("\n\n", 1)[1].split("\n=== ")
 
 

@@ -61,6 +61,7 @@ def test_a_rule_fires_on_its_faulty_example_and_not_after_its_diff(here, tmp_pat
         assert (again.findings, again.checked) == ([], [rule.id])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def test_a_corrected_example_is_clean(here, tmp_path, rule):
     notes = {other.id for other in RULES.values() if other.severity == "note"} - {rule.id}
@@ -71,6 +72,7 @@ def test_a_corrected_example_is_clean(here, tmp_path, rule):
     assert (diagnosis.findings, diagnosis.not_checked) == ([], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES, ids=lambda style: style.partition("\n")[0])
 def test_other_styles(here, tmp_path, style):
     header, body = style.split("\n", 1)

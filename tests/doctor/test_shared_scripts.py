@@ -8,6 +8,8 @@ import pytest
 from support import SHARED, applies, files_in, needing
 from tfdata_playground.doctor.rules import RULES
 
+pytestmark = pytest.mark.slow
+
 FOLDERS = [SHARED / "scripts/loading", SHARED / "scripts/faults"] if SHARED.is_dir() else []
 CASES = {
     name: case | {"folder": folder}

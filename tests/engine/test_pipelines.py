@@ -245,6 +245,10 @@ def test_an_exported_file_cache_is_used_again_until_the_code_or_the_files_change
     assert elements(stage("range", stop=3)) == elements(stage("range", stop=3)) == ([0, 1, 2], 1)
     assert elements(stage("range", stop=4)) == ([0, 1, 2, 3], 2)
     assert elements(stage("range", stop=4), ("range(4)", "range(2)")) == ([0, 1], 3)
-    for count, (name, text, lines) in enumerate([("a", "x", "x"), ("a", "y", "y"), ("b", "z", "yz")], 4):
+    for count, stop in enumerate((1, 2), 4):
+        edit = "def build():\n    ds = tf.data.Dataset.range(4)"
+        edited = f"class Settings:\n    stop = {stop}\n{edit.replace('4', 'Settings.stop')}"
+        assert elements(stage("range", stop=4), (edit, edited)) == (list(range(stop)), count)
+    for count, (name, text, lines) in enumerate([("a", "x", "x"), ("a", "y", "y"), ("b", "z", "yz")], 6):
         (data / f"{name}.txt").write_text(text)
         assert elements(stage("text_lines", path=str(data))) == ([each.encode() for each in lines], count)

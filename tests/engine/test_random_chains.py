@@ -3,12 +3,15 @@
 import itertools
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import appended, exported, first_values, stage
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
+
+pytestmark = pytest.mark.slow
 
 
 def chunks(xs, size, drop):

@@ -7,6 +7,8 @@ import pytest
 
 from support import SHARED, needing
 
+pytestmark = pytest.mark.slow
+
 FOLDER = SHARED / "scripts/timing"
 CASES = json.loads((FOLDER / "expected.json").read_text()) if FOLDER.is_dir() else {}
 
@@ -20,7 +22,8 @@ def test_a_script_gets_its_cause_and_its_line(command, tmp_path, monkeypatch, na
     shutil.copy(FOLDER / name, tmp_path)
     monkeypatch.chdir(tmp_path)
     code, out, error = command(*case["command"].replace("{}", name).split(), "--json")
-    assert sorted(path.name for path in tmp_path.iterdir() if path.name != name) == case.get("writes", [])
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert [file for file in case.get("writes", []) if file not in error] == []
     if "fails" in case:
         assert (code, [text for text in case["fails"] if text not in error]) == (2, [])
         return

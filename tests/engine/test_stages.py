@@ -141,6 +141,7 @@ def test_augmentations_work_on_batches_and_in_dicts(engine, seed):
     assert preview.check == ("same" if seed else "not checked")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_runs(engine, name):
     for output in PRESETS[name].outputs:

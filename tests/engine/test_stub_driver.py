@@ -13,10 +13,13 @@ import tensorflow as tf
 from tfdata_playground.jobs.requests import FindDevices
 from tfdata_playground.jobs.scheduler import Scheduler
 
-pytestmark = pytest.mark.skipif(
-    not (sys.platform == "linux" and shutil.which("cc") and tf.test.is_built_with_cuda()),
-    reason="it needs Linux, a C compiler and a TensorFlow with CUDA",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (sys.platform == "linux" and shutil.which("cc") and tf.test.is_built_with_cuda()),
+        reason="it needs Linux, a C compiler and a TensorFlow with CUDA",
+    ),
+]
 LIBRARIES = """
     cuda.so.1 nvidia-ml.so.1 cudart.so.12 cublas.so.12 cublasLt.so.12
     cufft.so.11 cusolver.so.11 cusparse.so.12 cudnn.so.9

@@ -74,6 +74,7 @@ def test_tune_gives_no_parallel_calls_to_seeds_that_must_stay_in_step(engine, sc
     assert not [trial for trial in tuning.trials if "parallel" in trial.description]
 
 
+@pytest.mark.slow
 @needs_namespaces
 def test_a_service_shows_duplicates_and_a_death_and_leaves_no_process(engine):
     served = engine.job(

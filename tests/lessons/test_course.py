@@ -17,6 +17,7 @@ def outcomes(scheduler, scene, solved=False):
     return dict(judged(scheduler, scene, scene.solved if solved else scene.workspace.pipeline))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LESSONS)
 def test_each_claim_holds_and_each_task_needs_its_repair(scheduler, name):
     for number, scene in enumerate(LESSONS[name].scenes, 1):

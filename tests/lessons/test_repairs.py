@@ -17,6 +17,8 @@ from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.stages.forms import form
 
+pytestmark = pytest.mark.slow
+
 TASKS = {name: scene for name, lesson in course().lessons.items() for scene in lesson.scenes if scene.task}
 EXTREMES = (0, 1, 256, 1_000_000)
 SLOW = {measures.preview: 0, measures.diagnosis: 2, measures.timing: 2}

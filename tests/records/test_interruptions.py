@@ -15,6 +15,8 @@ from tfdata_playground.jobs.messages import out_of_time
 from tfdata_playground.reports.record_summaries import damage_table, headline
 from tfdata_playground.subject.opening import split_arguments
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [sys.executable, "-m", "tfdata_playground"]
 
 

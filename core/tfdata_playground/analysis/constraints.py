@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 from tfdata_playground.analysis.reordering import swapped_pairs
-from tfdata_playground.results.orders import OUTCOMES, Judged, Survey
+from tfdata_playground.results.orders import OUTCOMES, Judged, OrderSurvey
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,12 @@ def badness(judged: Judged) -> tuple[int, int, bool]:
     return OUTCOMES.index(judged.outcome), len(judged.rules), judged.differs
 
 
-def best(survey: Survey) -> list[Judged]:
+def best(survey: OrderSurvey) -> list[Judged]:
     least = min(map(badness, survey.judged))
     return [each for each in survey.judged if badness(each) == least]
 
 
-def constraints(survey: Survey) -> list[Constraint]:
+def constraints(survey: OrderSurvey) -> list[Constraint]:
     """Those that all the best orders keep, less any that follow from two others."""
     good = best(survey)
     held = [
@@ -46,7 +46,7 @@ def constraints(survey: Survey) -> list[Constraint]:
     return found
 
 
-def unexplained(survey: Survey, found: list[Constraint]) -> int:
+def unexplained(survey: OrderSurvey, found: list[Constraint]) -> int:
     """How many orders keep every constraint and are still not among the best."""
     keeping = sum(all(_keeps(each, (c.first, c.then)) for c in found) for each in survey.judged)
     return keeping - len(best(survey))

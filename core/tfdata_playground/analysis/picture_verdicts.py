@@ -82,11 +82,13 @@ def batches_verdict(found: Batches, ranges: Ranges, class_count: int) -> Verdict
     in_part = any(batch.size > len(batch.pictures) for batch in judged)
     if single := counts.count(1):
         holding = "show" if in_part else "hold"
-        which = f"{single} of these {len(counts)} batches {holding}{'s' * (single == 1)}"
+        which = f"{single} of these {len(counts)} batches {holding}{'s' if single == 1 else ''}"
         which = which if len(counts) > 1 else f"This batch {holding}s"
         return _with_faults(f"{which} a single class.", True, off)
     number = f"{min(counts)} to {max(counts)}" if min(counts) < max(counts) else str(counts[0])
-    return _with_faults(f"{sentence}, {'and those shown are ' * in_part}of {number} classes.", False, off)
+    return _with_faults(
+        f"{sentence}, {'and those shown are ' if in_part else ''}of {number} classes.", False, off
+    )
 
 
 def shared_draw(stage: StageInfo) -> str:

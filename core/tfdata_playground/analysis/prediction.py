@@ -45,7 +45,7 @@ class Cost:
 
 def as_measured(timeline: Timeline) -> Scenario:
     last = next((lane for lane in timeline.lanes[-1:] if lane.name.startswith("prefetch")), None)
-    added = ADDED_PREFETCH * ("added a prefetch" in timeline.rewrites)
+    added = ADDED_PREFETCH if "added a prefetch" in timeline.rewrites else 0
     cache = _last(timeline, "cache")
     lanes = {key: lane for lane in timeline.lanes for key in lane.stages}
     return Scenario(

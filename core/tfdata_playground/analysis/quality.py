@@ -37,16 +37,20 @@ def mates_kept(first: Epoch, second: Epoch, batched: bool) -> float | None:
 def measures(order: Order) -> list[Metric]:
     first, unit = order.epochs[0], "batch" if order.batched else f"run of {GROUP}"
     found, count = mix(first, order.batched), len(first.positions)
-    listed = [
-        Metric(
-            f"Classes in a {unit}",
-            f"Of {found.classes:,}. With few, each step pulls the model towards those alone.",
-            found.classes_per_batch,
-            found.classes_if_fully_shuffled,
-            ".1f",
-            found.classes_if_fully_shuffled,
-        )
-    ] * (found.classes > 1)
+    listed = (
+        [
+            Metric(
+                f"Classes in a {unit}",
+                f"Of {found.classes:,}. With few, each step pulls the model towards those alone.",
+                found.classes_per_batch,
+                found.classes_if_fully_shuffled,
+                ".1f",
+                found.classes_if_fully_shuffled,
+            )
+        ]
+        if found.classes > 1
+        else []
+    )
     listed += [
         Metric(
             "Rank correlation with the stored order",

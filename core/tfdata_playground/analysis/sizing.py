@@ -121,7 +121,7 @@ def options(data: Stored) -> list[Option]:
 
     def option(name: str, layout: Layout, catch: str = "", judge: Mixer = mixer) -> Option:
         memory = buffer_bytes(layout.buffer_size, data.element_bytes)
-        readers = layout.cycle_length * READER_BYTES * (layout.shards > 1)
+        readers = layout.cycle_length * READER_BYTES if layout.shards > 1 else 0
         seconds = layout.buffer_size / data.read_rate
         return Option(name, layout, memory + readers, seconds, judge.classes_per_batch(layout), catch)
 
@@ -137,7 +137,7 @@ def options(data: Stored) -> list[Option]:
         if 4 * cycle <= shards <= data.elements // (2 * data.batch_size)
     ]
     if (best := min(sharded, key=lambda each: each.memory_bytes, default=None)) is not None:
-        found += [best] * (best.memory_bytes < found[0].memory_bytes)
+        found += [best] if best.memory_bytes < found[0].memory_bytes else []
     mixed = Mixer(data.model_copy(update={"order": "at random"}))
     once = option("Stored in a random order", mixed.smallest(Layout(1)), "Rewrite the data once.", mixed)
     paths = Option(

@@ -1,15 +1,20 @@
 """Which reader a call goes to, by what is called and what it is given."""
 
+import ast
 import re
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 from tfdata_playground.chain_code import constants, images, methods, records, sources, stand_ins, terms
+from tfdata_playground.chain_code.effects import BUILT_IN, REFLECTIVE
 from tfdata_playground.chain_code.graph import Graph
 from tfdata_playground.chain_code.values import (
     MOST_ORIGIN,
     Call,
     Data,
     Guess,
+    Large,
     Library,
     Made,
     Partial,
@@ -37,11 +42,7 @@ UNIMPORTED = {
         name: name
         for name in ("tf", "np", "pd", "keras", "tfds", "time", "os", "math", "glob", "pathlib", "functools")
     },
-    **{
-        name: name
-        for name in (*constants.OF_NUMBERS, "str", "len", "range", "list", "iter", "tuple", "reversed")
-    },
-    **{name: name for name in ("zip", "enumerate", "dict", "print", "next")},
+    **{name: name for name in BUILT_IN},
     "tensorflow": "tf",
     "layers": "keras.layers",
     "Sequential": "keras.Sequential",
@@ -86,6 +87,21 @@ def usual_name(dotted: str) -> str:
     return dotted
 
 
+def imported(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Library | Unknown]]:
+    for alias in statement.names:
+        if isinstance(statement, ast.ImportFrom):
+            name, dotted = alias.asname or alias.name, f"{statement.module}.{alias.name}"
+        else:
+            name = alias.asname or alias.name.partition(".")[0]
+            dotted = alias.name if alias.asname else name
+        root = usual_name(dotted).partition(".")[0]
+        known = root in (*UNIMPORTED.values(), "tqdm") or root in sys.stdlib_module_names
+        yield (
+            name,
+            Library(usual_name(dotted)) if known or isinstance(statement, ast.Import) else Unknown(name),
+        )
+
+
 def unknown_result(call: Call, *others: Any) -> Unknown:
     origins = [leaf.hint for leaf in (*others, *call.args[:4]) if isinstance(leaf, Unknown)]
     return Unknown(call.text or call.name, " ".join([call.text or call.name, *origins])[:MOST_ORIGIN])
@@ -105,15 +121,14 @@ def _given(call: Call, kind: type) -> list[Any]:
 
 def of_library(graph: Graph, call: Call) -> Any:
     name = call.name
+    if name in REFLECTIVE:
+        raise Unreadable(f"{name} can change anything, and would have to be run.")
+    if name == "functools.wraps":
+        return Library("tf.function")
     if name in UNCHANGING:
         return call.args[0] if call.args else Library(name)
     if name == "time.sleep":
-        seconds = call.args[0] if call.args else None
-        graph.slept_ms += 1000 * (seconds if isinstance(seconds, int | float) and seconds >= 0 else 0.01)
-        if graph.mapping and not graph.in_python:
-            graph.remark(
-                "Outside py_function a map sleeps only once, while it is traced. Here each call does."
-            )
+        _sleep(graph, call)
         return None
     if name in SEEDING and call.args and isinstance(call.args[0], int):
         graph.global_seed = call.args[0] % 2**31
@@ -138,31 +153,44 @@ def of_library(graph: Graph, call: Call) -> Any:
     if name in PRINTING:
         graph.shown += _given(call, Data)
         return None
-    if _given(call, Term):
-        if name in records.PARSERS:
-            return records.function(call, bool(graph.mapping and graph.source_of(graph.mapping).stand_in))
-        if name == "dict" or (
-            name in ("list", "tuple", "zip", "enumerate", "len") and not isinstance(call.args[0], Term)
-        ):
-            return _of_constants(graph, call)
-        if images.handles(name):
-            return images.function(graph, call)
-        return terms.function(graph, call)
-    return _of_constants(graph, call)
+    return _of_tensors(graph, call) if _given(call, Term) else _of_constants(graph, call)
+
+
+def _sleep(graph: Graph, call: Call) -> None:
+    seconds = call.args[0] if call.args else None
+    graph.slept_ms += 1000 * (seconds if isinstance(seconds, int | float) and seconds >= 0 else 0.01)
+    if graph.mapping and not graph.in_python:
+        graph.remark("Outside py_function a map sleeps only once, while it is traced. Here each call does.")
+
+
+def _of_tensors(graph: Graph, call: Call) -> Any:
+    name = call.name
+    if name in records.PARSERS:
+        return records.function(call, bool(graph.mapping and graph.source_of(graph.mapping).stand_in))
+    arranges = (
+        name in ("list", "tuple", "zip", "enumerate", "len")
+        and call.args
+        and not isinstance(call.args[0], Term)
+    )
+    if name == "dict" or arranges:
+        return _of_constants(graph, call)
+    return images.function(graph, call) if images.handles(name) else terms.function(graph, call)
 
 
 def _of_constants(graph: Graph, call: Call) -> Any:
     match call.name, call.args:
         case "len", [Data() as data]:
             return methods.count(graph, data)
-        case "len", [Unknown() as unknown]:
+        case "len", [Unknown(unread=None) as unknown]:
             return Guess(stand_ins.size(graph, unknown), unknown.name)
         case "str" | "pathlib.Path", [Unknown() as unknown]:
             return unknown
     try:
         return constants.function(call)
-    except constants.NOT_CONSTANT:
+    except constants.NOT_CONSTANT as error:
         graph.shown += _given(call, Data)
+        if isinstance(error, OverflowError) and call.name.startswith(("np.", "tf.")):
+            return Large(call.text, call.text)
         return unknown_result(call)
 
 
@@ -182,7 +210,7 @@ def _of_tf_data(graph: Graph, call: Call) -> Any:
         and not name.startswith(("make_", "choose_"))
     ):
         return Made(call.name, call.args, dict(call.kwargs))
-    raise Unreadable(f"There is no card for {name}{' in a nested chain' * (graph.outer is not None)}.")
+    raise Unreadable(f"There is no card for {name}{' in a nested chain' if graph.outer is not None else ''}.")
 
 
 def _in_python(graph: Graph, call: Call) -> Any:
@@ -193,7 +221,7 @@ def _in_python(graph: Graph, call: Call) -> Any:
         raise Unreadable(f"{call.name} needs a list of inputs.", needs_python=False)
     slept, graph.in_python = graph.slept_ms, True
     try:
-        result = graph.invoke(given["func"], Call(called(given["func"]), given["inp"], {}))
+        result = graph.invoke_later(given["func"], Call(called(given["func"]), given["inp"], {}))
     finally:
         graph.in_python = False
     if graph.slept_ms == slept:
@@ -223,6 +251,8 @@ def of_unknown(graph: Graph, function: Unknown, call: Call) -> Any:
 
 
 def of_method(graph: Graph, receiver: Any, call: Call) -> Any:
+    if "distribute_dataset" in call.name:
+        raise Unreadable(f"There is no card for {call.name}.")
     if isinstance(receiver, Unknown) and methods.is_dataset(receiver, call.name):
         receiver = stand_ins.for_dataset(graph, receiver)
     if isinstance(receiver, Data):

@@ -61,7 +61,7 @@ def helper_names(kind: str) -> tuple[str, ...]:
         kind.removeprefix("keras_"),
         f"{kind}_stage",
         f"{kind}_source",
-        *["transform"] * (kind == "map"),
+        *(["transform"] if kind == "map" else []),
     )
 
 

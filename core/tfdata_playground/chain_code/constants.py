@@ -18,6 +18,8 @@ from tfdata_playground.chain_code.values import (
     Call,
     Guess,
     Library,
+    Made,
+    Once,
     Scalars,
     is_plain,
     leaves,
@@ -35,6 +37,12 @@ COMPARISONS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.In: lambda item, among: item in among,
     ast.NotIn: lambda item, among: item not in among,
 }
+BITWISE: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
+    ast.BitXor: operator.xor,
+}
+NUMBERS = {f"{module}.{name}": getattr(math, name) for module in ("math", "np") for name in ("pi", "e")}
 OF_NUMBERS: dict[str, Callable[..., Any]] = {
     "int": int,
     "float": float,
@@ -76,7 +84,7 @@ def bounded(value: Any) -> Any:
 
 def binary(op: ast.AST, left: Any, right: Any) -> Any:
     """Arithmetic or a comparison."""
-    function = COMPARISONS.get(type(op)) or ARITHMETIC[type(op)]  # type: ignore[index]
+    function = COMPARISONS.get(type(op)) or BITWISE.get(type(op)) or ARITHMETIC[type(op)]  # type: ignore[index]
     if guess := next((each for each in (left, right) if isinstance(each, Guess)), None):
         return _guessed(binary(op, _unguessed(left), _unguessed(right)), guess)
     if isinstance(left, Array) or isinstance(right, Array):
@@ -118,6 +126,8 @@ def subscript(container: Any, index: Any) -> Any:
 
 
 def attribute(value: Any, name: str) -> Any:
+    if isinstance(value, Made) and value.name.startswith("class "):
+        return value.kwargs[name]
     if isinstance(value, Array) and name in ("shape", "size", "ndim"):
         return getattr(value.values, name)
     raise TypeError
@@ -125,7 +135,11 @@ def attribute(value: Any, name: str) -> Any:
 
 def method(receiver: Any, call: Call) -> Any:
     name, args = call.name, call.args
-    if isinstance(receiver, Guess | int | float | Array) and name in ("numpy", "item", "copy"):
+    if call.kwargs:
+        raise TypeError
+    if isinstance(receiver, Array) and name == "copy":
+        return _array(receiver.values.copy(), receiver)
+    if isinstance(receiver, Guess | int | float | Array) and name in ("numpy", "item"):
         return receiver
     if isinstance(receiver, Array):
         if name == "astype":
@@ -137,11 +151,15 @@ def method(receiver: Any, call: Call) -> Any:
     elif isinstance(receiver, str) and name in TEXT_METHODS and is_plain(args):
         return getattr(receiver, name)(*args)
     elif isinstance(receiver, list) and name in ("append", "extend", "pop"):
+        if name == "append" and isinstance(args[0], Once):
+            raise TypeError
         result = getattr(receiver, name)(*([items(args[0])] if name == "extend" else args))
         bounded(receiver)
         return result
     elif isinstance(receiver, dict) and name in ("items", "keys", "values"):
-        return list(getattr(receiver, name)())
+        view = Once(getattr(receiver, name)())
+        view.again = lambda: list(getattr(receiver, name)())
+        return view
     elif (
         isinstance(receiver, dict)
         and name in ("get", "pop", "copy")
@@ -166,17 +184,16 @@ def function(call: Call) -> Any:
             _limit([len(numbers)])
             return list(numbers)
         case "list" | "iter" | "tuple" | "reversed", [value]:
-            return (
-                tuple(items(value)) if name == "tuple" else items(value)[:: -1 if name == "reversed" else 1]
-            )
-        case "zip", _:
-            return list(zip(*map(items, args), strict=False))
-        case "enumerate", [value]:
-            return list(enumerate(items(value), **call.kwargs))
+            kind = {"list": list, "tuple": tuple}.get(name, Once)
+            return kind(items(value)[:: -1 if name == "reversed" else 1])
+        case "zip", _ if not call.kwargs:
+            return Once(zip(*map(items, args), strict=False))
+        case "enumerate", [value, *start]:
+            return Once(enumerate(items(value), *start, **call.kwargs))
         case "dict", [] | [dict()]:
             return dict(*args, **call.kwargs)
         case "dict", [list(pairs)] if all(isinstance(subscript(pair, 0), Scalars) for pair in pairs):
-            return dict(pairs)
+            return dict(pairs, **call.kwargs)
     return _array_function(call)
 
 
@@ -220,7 +237,11 @@ def _array_function(call: Call) -> Any:
     if kwargs.keys() - {"name", "shape"} or ("shape" in kwargs and name not in ("zeros", "ones")):
         raise TypeError
     match name, args:
-        case "array" | "asarray" | "constant" | "convert_to_tensor" | "cast" | "stack", [value, *rest]:
+        case "asarray", [Array() as array] if dtype is None:
+            return array
+        case "array" | "asarray" | "constant" | "convert_to_tensor" | "cast" | "stack", [value, *rest] if (
+            not rest[1:]
+        ):
             return as_array(value, tensorflow, rest[0] if rest else dtype)
         case "ragged.constant", [list(rows)]:
             return Ragged(rows)

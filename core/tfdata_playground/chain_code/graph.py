@@ -8,6 +8,7 @@ from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.access import Access
+from tfdata_playground.chain_code.uses import Uses
 from tfdata_playground.chain_code.values import (
     Array,
     Call,
@@ -19,6 +20,7 @@ from tfdata_playground.chain_code.values import (
     Unknown,
     Unreadable,
     called,
+    require_read,
 )
 from tfdata_playground.changes import Scalar
 from tfdata_playground.codegen.layout import Flow
@@ -58,9 +60,11 @@ class Draft:
 @dataclass
 class Graph:
     access: Access
-    text: str
-    """All of the code, in lower case. Stand-ins are chosen by the words in it."""
+    uses: Uses
+    """Stand-ins are chosen by them."""
     invoke: Callable[[Any, Call], Any]
+    invoke_later: Callable[[Any, Call], Any]
+    """For a function that runs only when the Dataset is read."""
     folder: Path | None = None
     """Where relative paths start."""
     drafts: list[Draft] = field(default_factory=list)
@@ -162,6 +166,11 @@ class Graph:
         while inputs := self[data].inputs:
             yield (data := inputs[0])
 
+    def has_stand_in(self, data: Data) -> bool:
+        """Whether its elements come from one, or from files."""
+        source = self.source_of(data)
+        return bool(source.stand_in) or "path" in source.params or source.kind == "sample"
+
     def source_of(self, data: Data) -> Draft:
         return self[list(self.upwards(data))[-1]]
 
@@ -176,6 +185,7 @@ class Graph:
             notes.append(f"{name} is {value.value:,}, worked out from the stand-in for {called(value)}.")
             return value.value
         if isinstance(value, Unknown | Library):
+            require_read(value)
             whole = (
                 self[inputs[0]].count if inputs and name == "buffer_size" and default != "AUTOTUNE" else None
             )

@@ -282,7 +282,7 @@ def zipped(graph: Graph, call: Call) -> Data:
     if isinstance(structure, tuple) and len(structure) == len(datasets) == 2:
         return joined
     last = len(datasets) - 1
-    places = iter("x" + "[0]" * (last - number) + "[1]" * (number > 0) for number in range(last + 1))
+    places = iter("x" + "[0]" * (last - number) + ("[1]" if number > 0 else "") for number in range(last + 1))
 
     def written(item: Any) -> str:
         if isinstance(item, dict):

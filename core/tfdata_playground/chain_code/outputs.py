@@ -10,6 +10,7 @@ from tfdata_playground.chain_code.values import Data
 from tfdata_playground.codegen.expressions import translate
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.splits import is_for_evaluation, is_for_training
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.typed_values import read_values
 
@@ -22,12 +23,11 @@ EXPRESSIONS = {
     "each_range": ("start", "stop"),
 }
 LONGEST_NAME = 28
-HELD_OUT = re.compile(r"^(?!.*_take)(.*_)?(val|valid|validation|test|testing|eval|dev|holdout)(_|$|set|data)")
 
 
 def train_first(names: list[str]) -> list[str]:
     """The pages take the first output for the one that is trained on."""
-    return sorted(names, key=lambda name: "train" not in name)
+    return sorted(names, key=lambda name: not is_for_training(name))
 
 
 def outputs(graph: Graph) -> dict[str, Data]:
@@ -137,7 +137,7 @@ def document(
             if node := next(fitting, None):
                 matches[data] = node
                 unmatched.remove(node)
-                same.update([data] * exact)
+                same.update([data] if exact else [])
     taken = {node.id for node in matches.values()}
     free: Iterator[str] = (name for number in count(1) if (name := f"s{number}") not in taken)
     ids = {data: matches[data].id if data in matches else next(free) for data in order}
@@ -169,7 +169,7 @@ def document(
 def _stands_alone(name: str, current: Pipeline | None) -> bool:
     if current and name in list(current.outputs)[1:]:
         return name in current.alone
-    return not HELD_OUT.search(name)
+    return "_take" in name or not is_for_evaluation(name)
 
 
 def _in_order(graph: Graph, ends: list[Data]) -> list[Data]:

@@ -13,8 +13,9 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE, Access
 from tfdata_playground.chain_code import comments, outputs
-from tfdata_playground.chain_code.evaluator import Evaluator
 from tfdata_playground.chain_code.graph import Draft, Graph
+from tfdata_playground.chain_code.statements import Interpreter
+from tfdata_playground.chain_code.uses import uses_in
 from tfdata_playground.chain_code.values import Closure, Data, TooMuch, Unreadable
 from tfdata_playground.codegen.layout import Flow
 from tfdata_playground.errors import PlaygroundError
@@ -112,9 +113,13 @@ class _Reader:
                 f"This is not valid Python: {cause}.", False, getattr(error, "lineno", 0) or 0
             ) from None
         self.graph = Graph(
-            access, source.lower(), lambda function, call: self.evaluator.invoke(function, call), folder
+            access,
+            uses_in(self.tree),
+            lambda function, call: self.evaluator.invoke(function, call),
+            lambda function, call: self.evaluator.invoke_later(function, call),
+            folder,
         )
-        self.evaluator = Evaluator(self.graph, self.text_of)
+        self.evaluator = Interpreter(self.graph, self.text_of)
         self.encoded = [line.encode(errors="replace") for line in self.lines]
         self.needed: set[ast.stmt] = set()
         self.needs: dict[ast.stmt, set[ast.stmt]] = {}

@@ -8,6 +8,7 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.chain_code import constants, stand_ins
 from tfdata_playground.chain_code.graph import Graph
+from tfdata_playground.chain_code.tracking import is_from_outside
 from tfdata_playground.chain_code.values import (
     Array,
     Call,
@@ -22,6 +23,7 @@ from tfdata_playground.chain_code.values import (
     Unreadable,
     called,
     leaves,
+    require_read,
 )
 from tfdata_playground.codegen.literals import literal
 from tfdata_playground.errors import PlaygroundError
@@ -145,13 +147,13 @@ def _slices(graph: Graph, call: Call) -> Data:
             f"{literal(str(key))}: {'x' if single else f'x[{min(n, last)}]'}" for n, key in enumerate(value)
         ]
         return graph.add("map", {"expression": f"{{{', '.join(entries)}}}"}, data)
-    if not isinstance(value, tuple) and stand_ins.reads_records_or_lines(graph):
+    if not isinstance(value, tuple) and graph.uses.reads_records_or_lines:
         return stand_ins.for_files(graph, what, hint, shuffle=False)
     return stand_ins.for_arrays(graph, what, hint, min(len(value), 8) if isinstance(value, tuple) else 1)
 
 
 def _reads_files(graph: Graph) -> bool:
-    return stand_ins.reads_records_or_lines(graph) or ".map(" in graph.text
+    return graph.uses.reads_records_or_lines or "map" in graph.uses.calls
 
 
 def _tensors(graph: Graph, call: Call) -> Data:
@@ -218,8 +220,14 @@ def _generated(graph: Graph, call: Call) -> Data:
     specs = [_dtype_of(spec) for spec in leaves(wanted)]
     items: Any = None
     if isinstance(function, Closure | Partial) and isinstance(given["args"], list | tuple | None):
-        items = graph.invoke(function, Call(called(function), given["args"] or (), {}))
+        items = graph.invoke_later(function, Call(called(function), given["args"] or (), {}))
         items = constants.items(items) if isinstance(items, Array) else items
+        items = list(items) if isinstance(items, str | dict) else items
+        if not any(map(is_from_outside, leaves(items))):
+            for leaf in leaves(items):
+                require_read(leaf)
+            if not (isinstance(items, list | tuple) and items and _is_known(items)):
+                raise Unreadable(f"{called(function)} yields nothing that a card can hold.")
     if not (isinstance(items, list | tuple) and items and _is_known(items)):
         data = _for_generator(graph, function, wanted)
     elif isinstance(items[0], tuple | dict) and isinstance(wanted, tuple | dict):
@@ -248,7 +256,9 @@ def _for_generator(graph: Graph, function: Any, wanted: Any) -> Data:
     if ranks[:1] == [1] and count == 1:
         return graph.add("generator", {}, stand_in=f"Sequences of several lengths stand in for {what}.")
     texts = any(_dtype_of(spec) == Library("tf.string") for spec in leaves(wanted))
-    return stand_ins.for_arrays(graph, what, "images" if ranks[:1] == [3] else "text" * texts, count)
+    return stand_ins.for_arrays(
+        graph, what, "images" if ranks[:1] == [3] else ("text" if texts else ""), count
+    )
 
 
 def _columns(graph: Graph, items: Any, dtypes: list[Any], function: Any) -> Data:
@@ -259,6 +269,10 @@ def _columns(graph: Graph, items: Any, dtypes: list[Any], function: Any) -> Data
             for key, dtype in zip(keys, dtypes, strict=True)
         ]
     except constants.NOT_CONSTANT:
+        if not any(map(is_from_outside, leaves(items))):
+            raise Unreadable(
+                f"{called(function)} yields parts of several lengths, which no card does."
+            ) from None
         note = f"Sequences of several lengths, with labels, stand in for what {called(function)} yields."
         return graph.add("map", {"expression": "(x, len(x) % 2)"}, graph.add("generator", {}, stand_in=note))
     graph.remark("What the generator yields is on a values card, whose number of elements TensorFlow knows.")
@@ -295,7 +309,8 @@ def _own_files(graph: Graph, kind: str, files: Any, **settings: Any) -> Data | N
     try:
         root, pattern = split_glob(files, graph.access)
         root = root if root.startswith(("sample:", "upload:")) else str(graph.access.locate(root))
-    except PlaygroundError:
+    except PlaygroundError as error:
+        graph.remark(f"Its files are not used: {error}")
         return None
     if pattern and (
         kind == "folder"

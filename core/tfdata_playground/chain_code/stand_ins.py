@@ -1,6 +1,5 @@
 """What takes the place of data and functions that code names but does not hold. Each says so on its card."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,37 +7,55 @@ import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.chain_code.graph import Graph
-from tfdata_playground.chain_code.values import Data, Term, Unknown
+from tfdata_playground.chain_code.uses import LOADING, PICTURES
+from tfdata_playground.chain_code.values import Data, Term, Unknown, require_read
 from tfdata_playground.codegen.literals import literal
+from tfdata_playground.splits import is_for_evaluation, is_for_training, words_of
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import MapStage
 
 PHOTOS, FASHION, ROWS, SENTENCES, PENGUINS = 144, 3_000, 60, 240, 344
 """How many examples each stand-in has."""
-FILES = r"path|file|glob|listdir|\.(jpe?g|png)\b"
-PICTURES = r"im(a?g|age)|photo|picture|jpe?g|png|flower|cats?_|cifar"
-SMALL_PICTURES = r"mnist|cifar"
-TEXTS = r"text|sentence|review|tweet|corpus|imdb|\bdocs?\b"
-TABLES = r"\bdf\b|_df\b|dataframe|read_csv|\bpd\."
-HELD_OUT = r"(\b|_)(val|valid|validation|test)(\b|_)"
-IMAGE_RECORDS = r"""["'](image|img)([/_](raw|encoded|bytes|data))?["']|encoded["']"""
-IMAGE_CODE = (
-    r"tf\.image|\b(image|img)s?\b|_(image|img)|(image|img)_|random(flip|rotation|zoom)|rescaling|augment"
-)
-DECODING_CODE = r"decode_(jpe?g|png|image)|(load|read|parse|decode|open)_?(and_\w+_)?(image|img)|process_path"
+FILES = {
+    "path",
+    "paths",
+    "file",
+    "files",
+    "filename",
+    "filenames",
+    "filepaths",
+    "glob",
+    "listdir",
+    "jpg",
+    "jpeg",
+    "png",
+}
+SMALL_PICTURES = {"mnist", "cifar"}
+TEXTS = {"text", "texts", "sentence", "sentences", "review", "reviews", "tweets", "corpus", "imdb", "docs"}
+TABLES = {"df", "dataframe", "csv", "pd"}
+LABELS = {"label", "labels", "y", "target", "targets"}
+"""Whole words, in a value's name or in the code that it comes from. They count where its use does not tell."""
 FOR_FUNCTIONS = {
     "image": [
-        (r"augment|flip|random|jitter|distort", "random_flip"),
-        (r"resize", "resize"),
-        (r"normali[sz]|scal|preprocess", "normalize"),
+        ({"augment", "augmentation", "flip", "random", "jitter", "distort"}, "random_flip"),
+        ({"resize"}, "resize"),
+        ({"normalize", "normalise", "scale", "rescale", "preprocess"}, "normalize"),
     ],
-    "text": [(r"vectori|token|encode", "text_vectorization"), (r"lookup", "string_lookup")],
+    "text": [
+        ({"vectorize", "vectorizer", "tokenize", "tokenizer", "encode"}, "text_vectorization"),
+        ({"lookup"}, "string_lookup"),
+    ],
 }
 """By what a function is given: the words in its name, and the card for each."""
 
 
-def _has(pattern: str, text: str) -> bool:
-    return re.search(pattern, text.lower()) is not None
+def _has(wanted: set[str], text: str) -> bool:
+    return not wanted.isdisjoint(words_of(text))
+
+
+def _is_held_out(hint: str) -> bool:
+    """By its own name, since both sides of a split come from the same code."""
+    return is_for_evaluation(hint.partition("=")[0])
 
 
 def size(graph: Graph, unknown: Unknown) -> int:
@@ -48,25 +65,28 @@ def size(graph: Graph, unknown: Unknown) -> int:
 
 
 def _kind_of_data(graph: Graph, hint: str) -> str:
-    if _has(SMALL_PICTURES, hint):
-        return "fashion"
-    if _has(TABLES, hint) and not _has(FILES, re.sub(r"read_csv\(.*", "", hint)) and not _has(TEXTS, hint):
-        return "table"
+    uses = graph.uses
+    kinds = {
+        "fashion": _has(SMALL_PICTURES, hint),
+        "photos": uses.decodes,
+        "sentences": uses.reads_text,
+        "table": _has(TABLES, hint) and not _has(TEXTS, hint),
+    }
+    if kind := next((kind for kind, fits in kinds.items() if fits), None):
+        return kind
     if _has(FILES, hint):
         return "photos"
-    if _has(TEXTS, hint):
-        return "sentences"
-    if _has(DECODING_CODE, graph.text):
-        return "photos"
-    if _has(PICTURES, hint) or _has(IMAGE_CODE, graph.text):
+    if uses.changes_images or _has(PICTURES, hint):
         return "fashion"
-    return "sentences" if _has("textvectorization", graph.text) else "numbers"
+    return "sentences" if _has(TEXTS, hint) else "numbers"
 
 
 def for_arrays(graph: Graph, what: str, hint: str, count: int) -> Data:
     """For `from_tensor_slices` of `count` arrays that are not known."""
     kind = _kind_of_data(graph, hint)
-    if kind == "photos" and _has(r"mask|annotation|trimap", hint) and count == 2:
+    if count == 1 and _has(LABELS, what) and not _has(FILES, what) and kind != "table":
+        return graph.add("map", {"expression": "x[1]"}, for_arrays(graph, what, hint, 2))
+    if kind == "photos" and _has({"mask", "masks", "annotations", "trimaps"}, hint) and count == 2:
         return graph.add("images_with_masks", {}, stand_in=f"Sample photos with masks stand in for {what}.")
     if kind == "photos" and count == 1:
         return for_files(graph, what, hint, shuffle=False)
@@ -77,16 +97,18 @@ def for_arrays(graph: Graph, what: str, hint: str, count: int) -> Data:
         return data if count > 1 else graph.add("map", {"expression": "image"}, data)
     if kind == "sentences":
         return sentences(graph, what, labelled=count > 1)
-    if kind == "table" and _has(r"\bdict\(|to_dict", hint):
+    if kind == "table" and _has({"dict"}, hint):
         data = graph.add("table", {}, stand_in=f"The sample table of penguins stands in for {what}.")
         return data if count == 1 else graph.add("map", {"expression": '(x, int(x["sex"] == "male"))'}, data)
     return numbers(graph, what, hint, count)
 
 
 def numbers(graph: Graph, what: str, hint: str, count: int) -> Data:
-    rng = np.random.default_rng(int(_has(HELD_OUT, hint)))
+    rng = np.random.default_rng(int(_is_held_out(hint)))
     if count == 1:
-        return graph.add("range", {"stop": ROWS}, stand_in=f"The numbers up to {ROWS} stand in for {what}.")
+        start = ROWS if _is_held_out(hint) else 0
+        note = f"The numbers from {start} up to {start + ROWS} stand in for {what}."
+        return graph.add("range", {"start": start, "stop": start + ROWS}, stand_in=note)
     columns = [rng.normal(size=(ROWS, 4)).round(2), *(rng.integers(0, 2, ROWS) for _ in range(count - 1))]
     values = literal(tuple(column.tolist() for column in columns))
     return graph.add(
@@ -97,17 +119,17 @@ def numbers(graph: Graph, what: str, hint: str, count: int) -> Data:
 def photos(graph: Graph, what: str, hint: str) -> Data:
     """Paths and labels. Training and validation get their own shares, or the Doctor would find a leak."""
     note = f"Sample photos stand in for {what}."
-    if not (_has(HELD_OUT, hint) or (_has("train", hint) and _has(HELD_OUT, graph.text))):
+    if not (_is_held_out(hint) or (is_for_training(hint) and graph.uses.holds_out)):
         return graph.add("sample", {}, stand_in=note)
     if "photos" not in graph.stand_ins:
         graph.stand_ins["photos"] = graph.add("sample", {}, stand_in=note)
-    side = "val" if _has(HELD_OUT, hint) else "train"
+    side = "val" if _is_held_out(hint) else "train"
     note = f"This share of the sample photos stands in for {what}."
     return graph.add("split", {"method": "by class", "side": side}, graph.stand_ins["photos"], stand_in=note)
 
 
 def fashion(graph: Graph, what: str, hint: str) -> Data:
-    name = "fashion_held_out" if _has(HELD_OUT, hint.partition("=")[0]) else "fashion"
+    name = "fashion_held_out" if _is_held_out(hint) else "fashion"
     return graph.add("sample", {"name": name}, stand_in=f"Fashion-MNIST stands in for {what}.")
 
 
@@ -125,13 +147,13 @@ def decoded(graph: Graph, data: Data, size: Any = (128, 128), note: str = "") ->
 
 
 def for_files(graph: Graph, what: str, hint: str, **settings: Any) -> Data:
-    if _has("tfrec|\\.record", hint) or (_has("tfrecorddataset", graph.text) and not _has(PICTURES, hint)):
-        images = _has(IMAGE_RECORDS, graph.text)
+    if _has({"tfrec", "tfrecord", "tfrecords", "record"}, hint) or "TFRecordDataset" in graph.uses.calls:
+        images = graph.uses.decodes
         files = (
             {"path": "sample:", "pattern": "flowers.tfrecord"} if images else {"path": "sample:sorted_shards"}
         )
         name = "Sample record files"
-    elif _has(r"\.(txt|csv|tsv)", hint) or _has("textlinedataset", graph.text):
+    elif _has({"txt", "csv", "tsv"}, hint) or "TextLineDataset" in graph.uses.calls:
         files, name = {"path": "sample:shards"}, "Sample text files"
     else:
         files, name = {"path": "sample:crops"}, "Sample photos"
@@ -139,33 +161,36 @@ def for_files(graph: Graph, what: str, hint: str, **settings: Any) -> Data:
 
 
 def for_records(graph: Graph, what: str) -> Data:
-    name = "flowers" if _has(IMAGE_RECORDS, graph.text) else "examples"
+    name = "flowers" if graph.uses.decodes else "examples"
     return graph.add(
         "tfrecord", {"path": f"sample:{name}.tfrecord"}, stand_in=f"Sample records stand in for {what}."
     )
 
 
 def for_lines(graph: Graph, what: str, hint: str) -> Data:
-    path = "sample:penguins.csv" if _has("csv", hint) else "sample:shards"
+    path = (
+        "sample:penguins.csv" if _has({"csv"}, hint) or "decode_csv" in graph.uses.calls else "sample:shards"
+    )
     return graph.add("text_lines", {"path": path}, stand_in=f"Sample lines stand in for {what}.")
 
 
 def for_dataset(graph: Graph, unknown: Unknown) -> Data:
     """For a Dataset that the code uses and does not make. What else the code does says what it holds."""
+    require_read(unknown)
     key, what = (unknown.name, unknown.origin), words.shorten(unknown.name, 60)
     if key in graph.stand_ins:
         return graph.stand_ins[key]
-    pairs = _has(r"lambda \w+, ?\w+|label|\.fit\(", graph.text)
+    uses = graph.uses
+    pairs = uses.takes_pairs
     if _has(SMALL_PICTURES, unknown.hint):
         data = fashion(graph, what, unknown.name)
-    elif _has(r"parse_(single_)?example", graph.text):
+    elif uses.parses_records:
         data = for_records(graph, what)
-    elif _has(DECODING_CODE, graph.text):
-        labelled = _has(r"def \w+\(\w+, ?\w+\)|lambda \w+, ?\w+", graph.text)
-        data = photos(graph, what, unknown.name) if labelled else for_files(graph, what, "", shuffle=False)
-    elif _has(PICTURES, unknown.hint) or _has(IMAGE_CODE, graph.text):
+    elif uses.decodes:
+        data = photos(graph, what, unknown.name) if pairs else for_files(graph, what, "", shuffle=False)
+    elif uses.changes_images or _has(PICTURES, unknown.hint):
         data = decoded(graph, photos(graph, what, unknown.name), note=f"It makes images for {what}.")
-    elif _has(TEXTS, graph.text):
+    elif uses.reads_text or _has(TEXTS, unknown.hint):
         data = sentences(graph, what, pairs)
     else:
         data = numbers(graph, what, unknown.name, 2 if pairs else 1)
@@ -200,15 +225,17 @@ def for_call(name: str, args: Sequence[Any], why: str) -> Any:
         return card("resize", card("decode", path), height=128, width=128, method=method)
 
     results = list(tensors)
-    if first and role_of(first) == "path":
+    if first and role_of(first) == "path" and _has(LABELS, name) and not _has(PICTURES | LOADING, name):
+        results = [card("label_from_folder", first)]
+    elif first and role_of(first) == "path":
         results = [
             loaded(each) if isinstance(each, Term) and each.role.endswith("path") else each
             for each in tensors
         ]
-        if len(tensors) == 1 and _has("process_path|label", name):
+        if len(tensors) == 1 and (name == "process_path" or _has(LABELS, name)):
             results.append(card("label_from_folder", first))
     elif first:
-        kinds = [kind for pattern, kind in FOR_FUNCTIONS.get(role_of(first), []) if _has(pattern, name)]
+        kinds = [kind for wanted, kind in FOR_FUNCTIONS.get(role_of(first), []) if _has(wanted, name)]
         if name in STAGES and issubclass(STAGES[name], MapStage):
             kinds = [name]
         changed = first
@@ -226,12 +253,8 @@ def role_of(term: Term) -> str:
     return role_of(term.operands[0]) if term.operands else term.role
 
 
-def reads_records_or_lines(graph: Graph) -> bool:
-    return _has("tfrecorddataset|textlinedataset", graph.text)
-
-
 def loads_images(graph: Graph, function: str) -> bool:
-    return _has(f"{PICTURES}|load|read|decode|parse|process", function) or _has(IMAGE_CODE, graph.text)
+    return graph.uses.decodes or graph.uses.changes_images or _has(PICTURES | LOADING, function)
 
 
 def is_text(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from typing import Any
 
 from tfdata_playground.chain_code.constants import NOT_CONSTANT, dtype_of
@@ -81,6 +82,12 @@ FORMS: dict[str, tuple[str, tuple[str, ...]]] = {
     "int": ("int32({0})", ("x",)),
     "len": ("int32(len({0}))", ("x",)),
 }
+CONDITION = re.compile(
+    r"\(\{0\} (==|!=|<=?|>=?|(not )?in|and|or) \{1\}\)|\(not \{0\}\)|(any|all|bool|matches|contains|\w+swith)\(.*"
+)
+NUMBER = re.compile(r"\(?-?(?!0\)?$)[\d.]+\)?")
+"""One that is written out, and is not 0."""
+PARTIAL = ("{0}[", "range(", "fill(", "number(")
 UNCHANGED = (
     "tf.identity",
     "tf.convert_to_tensor",
@@ -122,7 +129,39 @@ def is_folder_label(value: Any) -> bool:
     return isinstance(value, Term) and value.card is not None and value.card[0] == "label_from_folder"
 
 
+def is_condition(value: Any) -> bool:
+    """Whether it is plain from its form that it is true or false."""
+    return isinstance(value, bool) or (
+        isinstance(value, Term) and CONDITION.fullmatch(value.form) is not None
+    )
+
+
+def unary(op: ast.unaryop, operand: Term) -> Term:
+    if isinstance(op, ast.UAdd) or (isinstance(op, ast.Invert) and not is_condition(operand)):
+        raise Unreadable("The function uses an operator that a card does not have.")
+    return formed("(-{0})" if isinstance(op, ast.USub) else "(not {0})", operand)
+
+
+def require_total(value: Any) -> None:
+    """A card works out both sides of a condition, where Python works out one."""
+    for each in (leaf for leaf in leaves(value) if isinstance(leaf, Term)):
+        divides = each.form in ("({0} // {1})", "({0} % {1})") and not NUMBER.fullmatch(each.operands[1].form)
+        if divides or (each.form.startswith(PARTIAL) and each.form != "{0}[{1}]") or _may_miss(each):
+            raise Unreadable(
+                "A card works out both sides of a condition, and one of these may fail or differ in shape."
+            )
+        require_total(each.operands if each.form else ())
+
+
+def _may_miss(index: Term) -> bool:
+    return index.form == "{0}[{1}]" and not re.fullmatch(r'0|\(-1\)|".*"', index.operands[1].form)
+
+
 def operation(op: ast.AST, left: Any, right: Any) -> Term:
+    if isinstance(op, ast.BitAnd | ast.BitOr) and not (is_condition(left) or is_condition(right)):
+        raise Unreadable("A card has & and | only between conditions, and not for the bits of numbers.")
+    if isinstance(op, ast.And | ast.Or):
+        require_total(right)
     if type(op) not in OPERATORS:
         raise Unreadable("The function uses an operator that a card does not have.")
     return _infix(OPERATORS[type(op)], left, right)
@@ -184,6 +223,8 @@ def function(graph: Graph, call: Call) -> Any:
         return term(call.args[0]) if dtype is None else _cast(call.args[0], dtype)
     if label := next((each for each in call.args if is_folder_label(each)), None):
         return label
+    if call.name == "str" and not graph.in_python:
+        raise Unreadable("str gives a tensor's description, and not its value. Use tf.strings.as_string.")
     if call.name == name:
         if (name not in FUNCTIONS and name not in TEXT_TESTS) or call.kwargs:
             raise Unreadable(f"The function calls {name}, which is not known without running it.")
@@ -215,6 +256,23 @@ def _of_numbers(graph: Graph, name: str, call: Call) -> Any:
             if bounds not in ("0 to 1", "-1 to 1", "0 to 255"):
                 return clipped
             return Term(f"clip({{0}}, {low}, {high})", clipped.operands[:1], ("clip", {"to": bounds}))
+        case "cond":
+            test, *branches = call.bound("pred", "true_fn", "false_fn").values()
+            return chosen(test, *(graph.invoke(branch, Call("the branch", [], {})) for branch in branches))
+        case "one_hot":
+            value, depth, dtype = call.bound("indices", "depth", dtype=None).values()
+            vector = Term(
+                "", (term(value),), ("one_hot", {"depth": None if isinstance(depth, Unknown) else depth})
+            )
+            return vector if dtype is None or _dtype(dtype) == "float32" else _cast(vector, dtype)
+        case "io.decode_raw" | "io.parse_tensor":
+            value, dtype = call.bound("input_bytes" if "raw" in name else "serialized", "out_type").values()
+            return Term("", (term(value),), (name.removeprefix("io."), {"dtype": _dtype(dtype)}))
+    return _of_shapes(name, call)
+
+
+def _of_shapes(name: str, call: Call) -> Term:
+    match name:
         case "shape" | "size":
             value, dtype = call.bound("input", out_type="int32").values()
             whole = formed(f"{name}({{0}})", value)
@@ -233,22 +291,10 @@ def _of_numbers(graph: Graph, name: str, call: Call) -> Any:
             new = "None" if name == "expand_dims" else "0"
             if isinstance(axis, int) and -1 <= axis < 8:
                 return formed(f"{{0}}[{'..., ' if axis < 0 else ':, ' * axis}{new}]", value)
-        case "cond":
-            test, *branches = call.bound("pred", "true_fn", "false_fn").values()
-            return chosen(test, *(graph.invoke(branch, Call("the branch", [], {})) for branch in branches))
-        case "one_hot":
-            value, depth, dtype = call.bound("indices", "depth", dtype=None).values()
-            vector = Term(
-                "", (term(value),), ("one_hot", {"depth": None if isinstance(depth, Unknown) else depth})
-            )
-            return vector if dtype is None or _dtype(dtype) == "float32" else _cast(vector, dtype)
         case "reshape":
             value, shape = call.bound("tensor", "shape").values()
             if isinstance(shape, list | tuple) and all(isinstance(size, int) for size in shape):
                 return Term("", (term(value),), ("reshape", {"shape": ", ".join(map(str, shape))}))
-        case "io.decode_raw" | "io.parse_tensor":
-            value, dtype = call.bound("input_bytes" if "raw" in name else "serialized", "out_type").values()
-            return Term("", (term(value),), (name.removeprefix("io."), {"dtype": _dtype(dtype)}))
     raise Unreadable(f"No card can do {call.text or call.name}.")
 
 
@@ -309,6 +355,9 @@ def chosen(test: Any, first: Any, second: Any) -> Any:
         return tuple(chosen(test, a, b) for a, b in zip(first, second, strict=True))
     if any(isinstance(each, Term) and each.card and not each.form for each in (first, second)):
         raise Unreadable("A card works on every element, and cannot be put under an if.")
+    if isinstance(first, dict) and isinstance(second, dict) and first.keys() == second.keys():
+        return {key: chosen(test, first[key], second[key]) for key in first}
+    require_total([first, second])
     return formed("({1} if {0} else {2})", test, first, second)
 
 

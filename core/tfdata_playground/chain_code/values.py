@@ -2,7 +2,7 @@
 
 import ast
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_LENGTH, MAX_VALUES_LENGTH
-from tfdata_playground.stages.base import Step
+from tfdata_playground.stages.base import Card
 
 Scope = ChainMap[str, Any]
 Scalars = bool | int | float | str | None
@@ -41,6 +41,14 @@ class Library:
     name: str
 
 
+@dataclass(frozen=True)
+class Unread:
+    """Code that holds all that it needs, but is not among what is read exactly."""
+
+    line: int
+    text: str
+
+
 @dataclass(frozen=True, eq=False)
 class Unknown:
     """A name that the code does not define, or the result of something that would have to be run."""
@@ -48,10 +56,25 @@ class Unknown:
     name: str
     origin: str = ""
     """The code that it came from. Empty for a name that is not defined."""
+    unread: Unread | None = None
+    """Without it, the value comes from outside the code, and a stand-in may take its place."""
+    aliases: tuple[Any, ...] = ()
+    """The values that it may be, or hold."""
 
     @property
     def hint(self) -> str:
         return f"{self.name} {self.origin}"[:MOST_ORIGIN]
+
+
+class Large(Unknown):
+    """An array with more values than a card can hold. It gets a stand-in."""
+
+
+class Once(list[Any]):
+    """What an iterator or a view gives. It is exact only where it is gone through at once."""
+
+    again: Callable[[], list[Any]] | None = None
+    """For a view of a dict: what it gives now."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +137,7 @@ class Term:
     form: str = ""
     """An expression as a card takes it, with {0} and so on for the operands."""
     operands: tuple["Term", ...] = ()
-    card: Step | None = None
+    card: Card | None = None
     """The stage that makes it from its one operand. With a form too, the stage is for images only."""
     stand_in: str = ""
     role: str = ""
@@ -143,6 +166,14 @@ def leaves(value: Any) -> Iterator[Any]:
             waiting += [(each, depth + 1) for each in reversed(inside)]
         else:
             yield item
+
+
+def require_read(value: Any) -> None:
+    """For a value that is about to have a part in a Dataset."""
+    if isinstance(value, Unknown) and value.unread:
+        raise Unreadable(
+            f"A Dataset depends on {value.unread.text}, which would have to be run.", line=value.unread.line
+        )
 
 
 def is_plain(value: Any) -> bool:

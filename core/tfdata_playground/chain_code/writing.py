@@ -66,7 +66,7 @@ class _Writer:
                 written.append((f"{variable} = {inputs[0]}", ""))
                 inputs[0] = variable
             written.append(
-                (f"{'# ' * (not node.enabled)}{variable} = {self._expression(node, inputs)}", node.id)
+                (f"{'# ' if not node.enabled else ''}{variable} = {self._expression(node, inputs)}", node.id)
             )
         if not self._outputs_are_plain():
             named = {name: Raw(self.variables[end]) for name, end in self.pipeline.outputs.items()}

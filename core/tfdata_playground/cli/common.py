@@ -100,12 +100,12 @@ def finished(workers: Scheduler, request: Request[R], doing: str = "") -> Job[R]
         while not job.finished.wait(0.2):
             now, download = time.monotonic(), job.download
             is_slow = bool(doing) and now - job.asked_at > PATIENCE_SECONDS
-            shown = bool(download) or is_slow
+            text, share = (download.text, download.share) if download else (doing, job.progress)
             bars.update(
-                bar, description=download or doing, completed=job.progress, visible=shown, refresh=True
+                bar, description=text, completed=share, visible=bool(download) or is_slow, refresh=True
             )
             if download and not console.is_terminal and now - said_at > DOWNLOAD_LINE_SECONDS:
-                remark([download])
+                remark([text])
                 said_at = now
     return job
 

@@ -131,7 +131,7 @@ def import_code(
         reading = read(read_script(file), folder=file.parent.resolve())
     except Unreadable as reason:
         place = f"{file}, line {reason.line}" if reason.line else str(file)
-        advice = " The other commands take it as a script, and run it." * reason.needs_python
+        advice = " The other commands take it as a script, and run it." if reason.needs_python else ""
         raise PlaygroundError(f"{place}: {reason}{advice}") from None
     for remark in reading.account():
         print(words.printable(f"Line {remark.line}: {remark.text}"), file=sys.stderr)

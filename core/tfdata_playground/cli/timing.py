@@ -25,7 +25,7 @@ StepMs = Annotated[
     float | None,
     typer.Option(min=0, max=10_000, help="Simulate a step this long. Default: a real Keras step."),
 ]
-Step = Annotated[
+StepOption = Annotated[
     str | None,
     typer.Option(help="mlp, cnn, text, resnet, or script.py:name for your own model or step function."),
 ]
@@ -43,7 +43,7 @@ def profile(
     context: typer.Context,
     target: Target,
     step_ms: StepMs = None,
-    step: Step = None,
+    step: StepOption = None,
     epochs: Epochs = 2,
     run_seconds: RunSeconds = RUN_SECONDS,
     html: Annotated[
@@ -96,7 +96,7 @@ def tune(
     context: typer.Context,
     target: Target,
     step_ms: StepMs = None,
-    step: Step = None,
+    step: StepOption = None,
     epochs: Epochs = 2,
     run_seconds: RunSeconds = RUN_SECONDS,
     gpu: Gpu = None,

@@ -180,6 +180,11 @@ class _Translator:
                 choices = [self.tensor(body), self.tensor(orelse)]
                 source = f"tf.where({self.tensor(test).source}, {choices[0].source}, {choices[1].source})"
                 return _derived(_atom(source), choices)
+        return self.structure(node)
+
+    def structure(self, node: ast.expr) -> Translated:
+        """A tuple, a list, a dict, a part of one, or a call."""
+        match node:
             case ast.Tuple(items) if items:
                 values = list(map(self.visit, items))
                 return Translated(ast.Tuple([v.tree for v in values]), tuple(v.layout for v in values))

@@ -34,6 +34,13 @@ def caches() -> list[Path]:
 
 
 @dataclass(frozen=True)
+class Status:
+    text: str
+    share: float = 0
+    """How much has come, where that is known."""
+
+
+@dataclass(frozen=True)
 class Reply:
     """A server's, of which the body has not been read."""
 
@@ -55,13 +62,13 @@ class Downloads:
     def __init__(self, folder: Path, opening: str, confinement: Overlay | Guard | None) -> None:
         """What `folder` holds of another `opening` of the script is fetched anew."""
         self._folder, self._opening, self._confinement = folder, opening, confinement
-        self._doing: dict[object, str] = {}
+        self._doing: dict[object, Status] = {}
         self._keeping = 0
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status | None:
         """What is being downloaded now, if anything is."""
-        return next(reversed(list(self._doing.values())), "")
+        return next(reversed(list(self._doing.values())), None)
 
     @contextlib.contextmanager
     def kept(self, function: str) -> Iterator[None]:
@@ -105,7 +112,8 @@ class Downloads:
             with contextlib.closing(reply.response), tempfile.NamedTemporaryFile(delete=False) as file:
                 while chunk := reply.read(CHUNK_BYTES):
                     file.write(chunk)
-                    say(f"Downloading {name}: {words.size(file.tell())}{whole}")
+                    share = file.tell() / max(1, int(length)) if whole else 0
+                    say(Status(f"Downloading {name}: {words.size(file.tell())}{whole}", share))
                 if whole and file.tell() < int(length):
                     raise ConnectionError(
                         f"the download of {name} broke off at {words.size(file.tell())}{whole}"
@@ -120,9 +128,9 @@ class Downloads:
         return {path for folder in caches() for path in confinement.made_in(folder)} if confinement else set()
 
     @contextlib.contextmanager
-    def _saying(self, text: str) -> Iterator[Callable[[str], None]]:
+    def _saying(self, text: str) -> Iterator[Callable[[Status], None]]:
         key = object()
-        self._doing[key] = text
+        self._doing[key] = Status(text)
         try:
             yield lambda later: self._doing.update({key: later})
         finally:

@@ -25,8 +25,8 @@ class Watch:
     def __init__(self, stop: Stop) -> None:
         self.stop = stop
 
-    def write(self, path: Any) -> None:
-        """Make it, or write to it. Here and below, what is no path is passed over."""
+    def write(self, path: Any, to_read: str = "") -> None:
+        """Make it, or write to it. `to_read` says how to open it instead. What is no path is passed over."""
         self._local(path)
 
     def change(self, path: Any, verb: str, follow: bool = False) -> None:
@@ -77,17 +77,18 @@ class Guard(Watch):
     def keep(self, path: str) -> None:
         self._journal.enter("kept", path)
 
-    def write(self, path: Any) -> None:
+    def write(self, path: Any, to_read: str = "") -> None:
         real = self._resolved(path, follow=True)
         if os.path.isfile(real):
-            self._require_own(real, "write to")
+            opening = f"open {{}} for writing ({to_read} if it only reads)" if to_read else "write to {}"
+            self._require_own(real, opening)
         self.make(real)
 
     def change(self, path: Any, verb: str, follow: bool = False) -> None:
         if os.path.lexists(real := self._resolved(path, follow)):
-            self._require_own(real, verb)
+            self._require_own(real, f"{verb} {{}}")
             for inner in _tree(real):
-                self._require_own(inner, verb)
+                self._require_own(inner, f"{verb} {{}}")
 
     def make(self, path: Any, parents: bool = False) -> None:
         if real := self._resolved(path, follow=False):
@@ -109,7 +110,7 @@ class Guard(Watch):
             self.make(folder := os.path.realpath(folder), parents=True)
             whole = glob.escape(os.path.join(folder, name)) + pattern
             for path in glob.glob(whole, include_hidden=True):
-                self._require_own(path, "write to")
+                self._require_own(path, "write to {}")
             self._journal.enter("pattern", whole)
 
     def unwatchable(self, action: str) -> None:
@@ -126,16 +127,16 @@ class Guard(Watch):
     def _is_own(self, path: str) -> bool:
         return path in self._journal.made or os.path.join(path, "").startswith(self._free)
 
-    def _require_own(self, path: str, verb: str) -> None:
+    def _require_own(self, path: str, action: str) -> None:
         if self._is_own(path) or any(fnmatch.fnmatch(path, each) for each in list(self._journal.patterns)):
             return
         if path.endswith(".lock") and any(map(Path(path).is_relative_to, self._downloads)):
             return  # it is empty, and is opened for writing each time that its download is used
-        self.stop(f"{verb} {shown(path, os.getcwd())}, {NO_COPY}")
+        self.stop(f"{action.format(shown(path, os.getcwd()))}, {NO_COPY}")
 
 
 def shown(path: str, working: str | Path) -> str:
-    return str(Path(path).relative_to(working)) if Path(working) in Path(path).parents else path
+    return (path.removeprefix(os.path.join(working, "")) or path) if working else path
 
 
 def path_of(handle: int) -> str:

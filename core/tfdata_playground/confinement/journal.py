@@ -33,7 +33,7 @@ class Journal:
         self._note(kind, path)
 
     def undo(self) -> list[str]:
-        """Remove what was made, and return it. A folder stays if someone else has put something into it."""
+        """Remove what was made, and return it, each folder with a slash. One that holds others' files stays."""
         matches = {path for pattern in self.patterns for path in glob.glob(pattern, include_hidden=True)}
         found = sorted(path for path in self.made | matches if os.path.lexists(path))
         folders = {path for path in found if os.path.isdir(path) and not os.path.islink(path)}
@@ -49,7 +49,7 @@ class Journal:
                     shutil.rmtree(path)
                 else:
                     os.rmdir(path)
-                removed.append(path)
+                removed.append(os.path.join(path, "") if path in folders else path)
         return removed
 
     def _note(self, kind: Kind, path: str) -> None:

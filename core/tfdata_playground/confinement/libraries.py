@@ -87,7 +87,11 @@ def install(watch: Watch) -> None:
     for module, function, position, name in OPENERS:
         before(module, function, functools.partial(opening, position, name))
     before("h5py.h5f", "open", lambda name, flags=1, *_, **__: watch.write(name) if flags & 1 else None)
-    before("pyarrow.dataset", "write_dataset", lambda *_, **__: watch.unwatchable("write with Arrow"))
+    before(
+        "pyarrow.dataset",
+        "write_dataset",
+        lambda _, base_dir, *__, **___: watch.write_matching(os.path.join(base_dir, ""), "*"),
+    )
     for function in ("DeleteFile", "DeleteRecursively"):
         before(TENSORFLOW_FILES, function, lambda path: watch.change(path, "delete"))
     for function in ("CreateDir", "RecursivelyCreateDir"):

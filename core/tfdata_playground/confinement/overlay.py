@@ -158,7 +158,9 @@ class Overlay:
 
 
 def changes(folder: Path) -> Iterator[tuple[str, bool]]:
-    """For the view that had this folder: each changed path, and whether it was deleted. A new folder is one path."""
+    """For the view that had this folder: each changed path, and whether it was deleted. A new folder is one path,
+    and ends in a slash.
+    """
     for place in folder.glob("layers/*/place"):
         yield from _changes(str(place.with_name("upper")), os.readlink(place))
 
@@ -174,7 +176,8 @@ def _changes(upper: str, place: str) -> Iterator[tuple[str, bool]]:
             ):
                 yield from _changes(entry.path, path)
             else:
-                yield path, stat.S_ISCHR(mode)
+                is_folder = stat.S_ISDIR(mode) or (stat.S_ISCHR(mode) and os.path.isdir(path))
+                yield os.path.join(path, "") if is_folder else path, stat.S_ISCHR(mode)
 
 
 def copy(source: str | Path, target: str | Path) -> None:

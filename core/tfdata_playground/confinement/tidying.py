@@ -21,8 +21,10 @@ def clear_worker(folder: Path, working: str = "") -> str:
     """It returns a sentence on what was thrown away, if anything was, with paths from the `working` folder."""
     journal = Journal(folder)
     removed = {path for path in journal.undo() if not Path(path).name.startswith(PARTIAL)}
-    changes = [(path, False) for path in removed if os.path.dirname(path) not in removed]
-    changes += [(path, deleted) for path, deleted in overlay.changes(folder) if path not in journal.kept]
+    changes = [(path, False) for path in removed if os.path.join(Path(path).parent, "") not in removed]
+    changes += [
+        (path, deleted) for path, deleted in overlay.changes(folder) if str(Path(path)) not in journal.kept
+    ]
     _remove(folder)
     written = _listed([shown(path, working) for path, deleted in changes if not deleted])
     deleted = _listed([shown(path, working) for path, deleted in changes if deleted])

@@ -96,4 +96,4 @@ def _rebuilt(spec: Spec, code: str, new: Mapping[str, str]) -> str:
     if isinstance(spec, dict):
         entries = (f"{json.dumps(key, ensure_ascii=False)}: {text}" for key, text in changed.items())
         return f"{{**{code}, {', '.join(entries)}}}"
-    return f"({', '.join(items.values())}{',' * (len(items) == 1)})"
+    return f"({', '.join(items.values())}{',' if len(items) == 1 else ''})"

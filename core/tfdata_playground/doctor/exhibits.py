@@ -51,9 +51,9 @@ def cell(arrays: Sequence[Array], marked: bool = False) -> Cell:
     for value in values[:3]:
         shown = " ".join(f"{item:.3g}" if "float" in value.dtype else str(item) for item in value.data[:3])
         texts.append(
-            f"[{shown}{' …' * (len(value.data) > 3)}]"
+            f"[{shown}{' …' if len(value.data) > 3 else ''}]"
             if value.shape
-            else "…" * (len(shown) > 22) + shown[-22:]
+            else ("…" if len(shown) > 22 else "") + shown[-22:]
         )
     return Cell(", ".join(texts), marked)
 

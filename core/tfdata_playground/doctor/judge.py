@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from tfdata_playground.analysis.reordering import moves_between, swapped_pairs
 from tfdata_playground.doctor import examination, roles
 from tfdata_playground.doctor.lineup import Lineup
-from tfdata_playground.doctor.roles import Pair, Pairs, Role
+from tfdata_playground.doctor.roles import Pair, Pairs, StageRole
 from tfdata_playground.doctor.rule import Rule
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.graph.arrays import Array, alike
@@ -26,7 +26,7 @@ from tfdata_playground.results.specs import UNKNOWN, spec_text
 
 STARTS = "starts"
 """Stands among the rules for the reading of a sample, which shows most failures."""
-RUNNING: Pairs = (*roles.VALUES, Pair(Role.BATCH, Role.REPEAT))
+RUNNING: Pairs = (*roles.VALUES, Pair(StageRole.BATCH, StageRole.REPEAT))
 """What decides whether an element fails. Both readings leave the shuffles out."""
 SAMPLED = 64
 """More than a sample holds, so that its short last batch is read too."""
@@ -55,7 +55,7 @@ class Judge:
         self.lineup = Lineup(lab)
         # With no filter, take or join, a stage's values follow from the maps and batches above it alone.
         roles_below = [self.lineup.roles[key] for key in self.lineup.keys[1:]]
-        self._is_plain = lab.runs.in_any_order = infer and Role.OTHER not in roles_below
+        self._is_plain = lab.runs.in_any_order = infer and StageRole.OTHER not in roles_below
         self.rules = [
             rule
             for rule in RULES.values()
@@ -107,10 +107,10 @@ class Judge:
 
     def _has_other_amount(self, stages: Keys) -> bool:
         """A take below a batch counts batches. Without a known count, passing such a stage is enough."""
-        counting, role = Role.OTHER | Role.BATCH | Role.REPEAT, self.lineup.roles
+        counting, role = StageRole.OTHER | StageRole.BATCH | StageRole.REPEAT, self.lineup.roles
         swapped = [role[a] | role[b] for a, b in swapped_pairs(self.lineup.keys, stages)]
         own, given = self._start(stages).cardinality, self._start(self.lineup.keys).cardinality
-        return any(Role.OTHER in pair and pair in counting for pair in swapped) and not own == given >= 0
+        return any(StageRole.OTHER in pair and pair in counting for pair in swapped) and not own == given >= 0
 
     def _has_other_values(self, stages: Keys) -> bool:
         """With a random map, only shapes and types can be compared."""
@@ -192,7 +192,9 @@ class Judge:
         )
 
     def _working(self, stages: Keys) -> Keys:
-        return tuple(key for key in stages if self.lineup.roles[key] in roles.MAP | Role.BATCH | Role.REPEAT)
+        return tuple(
+            key for key in stages if self.lineup.roles[key] in roles.MAP | StageRole.BATCH | StageRole.REPEAT
+        )
 
     def _key(self, name: str, stages: Keys) -> Hashable:
         if not self._infer:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tfdata_playground import words
 from tfdata_playground.doctor import proposals
-from tfdata_playground.doctor.roles import Role
+from tfdata_playground.doctor.roles import StageRole
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, carries_data, main_path
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 USUAL_COUNT = 5
 SINGLE_OPS = {
-    Kind.CACHE: Role.CACHE,
-    Kind.SHUFFLE: Role.SHUFFLE,
-    Kind.REPEAT: Role.REPEAT,
-    Kind.BATCH: Role.BATCH,
-    Kind.PREFETCH: Role.PREFETCH,
+    Kind.CACHE: StageRole.CACHE,
+    Kind.SHUFFLE: StageRole.SHUFFLE,
+    Kind.REPEAT: StageRole.REPEAT,
+    Kind.BATCH: StageRole.BATCH,
+    Kind.PREFETCH: StageRole.PREFETCH,
 }
 
 
@@ -71,34 +71,34 @@ class Lineup:
     def _interest(self, key: str) -> tuple[int, int]:
         """What decides the data comes first. Of plain maps, the last above a cache, or else the first."""
         stage, role, place = self._stages[key], self.roles[key], self.keys.index(key)
-        if role in Role.CACHE | Role.SHUFFLE | Role.REPEAT or stage.has(Ids.BATCH):
+        if role in StageRole.CACHE | StageRole.SHUFFLE | StageRole.REPEAT or stage.has(Ids.BATCH):
             return 0, place
         if stage.info.augments:
             return 1, place
         if stage.has(Trait.SPLITS, Kind.FILTER):
             return 2, place
-        if role is Role.PREFETCH or not stage.has(Kind.MAP):
+        if role is StageRole.PREFETCH or not stage.has(Kind.MAP):
             return 4, place
-        cached = any(self.roles[later] is Role.CACHE for later in self.keys[place:])
+        cached = any(self.roles[later] is StageRole.CACHE for later in self.keys[place:])
         return 3, -place if cached else place
 
 
-def _role(lab: Lab, stage: "BuiltStage") -> Role:
+def _role(lab: Lab, stage: "BuiltStage") -> StageRole:
     ops = [op for op in stage.ops if carries_data(op) and not op.is_a(Kind.OPTIONS)]
     if len(ops) == 1 and ops[0].kind in SINGLE_OPS:
         return SINGLE_OPS[ops[0].kind]
     if not ops:  # with_options, which holds for the whole chain wherever it stands
-        return Role.PREFETCH
+        return StageRole.PREFETCH
     if len(stage.info.inputs) != 1 or not all(op.is_a(Kind.MAP, Kind.ZIP) for op in ops):
-        return Role.OTHER
+        return StageRole.OTHER
     maps = [op for op in ops if op.is_a(Kind.MAP)]
     if not maps:
-        return Role.OTHER
+        return StageRole.OTHER
     if any(_has_state(lab, op) for op in maps):
-        return Role.STATEFUL
+        return StageRole.STATEFUL
     if any(op.is_a(Kind.RANDOM) and op.args["rerandomize_each_iteration"] for op in stage.ops):
-        return Role.FRESH
-    return Role.STATEFUL if any(op.traced.draws for op in maps) else Role.PLAIN
+        return StageRole.FRESH
+    return StageRole.STATEFUL if any(op.traced.draws for op in maps) else StageRole.PLAIN
 
 
 def _has_state(lab: Lab, op: Op) -> bool:

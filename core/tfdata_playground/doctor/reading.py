@@ -106,7 +106,7 @@ def _listed(failing: Failing, remarks: dict[str, str]) -> str:
     among = f"{'' if failing.complete else 'the first '}{failing.total:,}"
     among += " batches" if failing.in_batches and failing.total > 1 else ""
     if failing.count == len(lines) == 1:
-        return f"It failed on {lines[0]}." + f" That is 1 of {among}." * (failing.total > 1)
+        return f"It failed on {lines[0]}." + (f" That is 1 of {among}." if failing.total > 1 else "")
     shown = lines[:SHOWN_OF_MOST] if failing.count >= MOSTLY * failing.total else lines
     rest = [f"and {failing.count - len(shown):,} more"] if failing.count > len(shown) else []
     return "\n  ".join([f"It failed on {failing.count:,} of {among}:", *shown, *rest])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tfdata_playground.analysis.reordering import moved, swapped_pairs
 from tfdata_playground.doctor.judge import Judge
-from tfdata_playground.doctor.roles import MAP, Role
+from tfdata_playground.doctor.roles import MAP, StageRole
 from tfdata_playground.results.orders import Judged, Keys, Repair
 
 MOST_MOVES = 3
@@ -54,7 +54,7 @@ def _nearest_first(judge: Judge) -> Iterator[Keys]:
 
     def distance(stages: Keys) -> tuple[int, int, Keys]:
         swapped = swapped_pairs(start, stages)
-        working = MAP | Role.BATCH | Role.OTHER
+        working = MAP | StageRole.BATCH | StageRole.OTHER
         changing = sum(lineup.roles[a] in working and lineup.roles[b] in working for a, b in swapped)
         return changing, len(swapped), stages
 

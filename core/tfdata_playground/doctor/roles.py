@@ -12,7 +12,7 @@ from enum import Flag, auto
 from typing import NamedTuple
 
 
-class Role(Flag):
+class StageRole(Flag):
     PLAIN = auto()
     """A map with no state."""
     FRESH = auto()
@@ -27,28 +27,28 @@ class Role(Flag):
     OTHER = auto()
 
 
-RANDOM = Role.FRESH | Role.STATEFUL
-MAP = Role.PLAIN | RANDOM
-ORDER = Role.CACHE | Role.SHUFFLE | Role.REPEAT | Role.BATCH
-ANY = MAP | ORDER | Role.OTHER
+RANDOM = StageRole.FRESH | StageRole.STATEFUL
+MAP = StageRole.PLAIN | RANDOM
+ORDER = StageRole.CACHE | StageRole.SHUFFLE | StageRole.REPEAT | StageRole.BATCH
+ANY = MAP | ORDER | StageRole.OTHER
 """All but the prefetch."""
 
 
 class Pair(NamedTuple):
     """It matters which comes first of a stage with one of these roles and a stage with one of those."""
 
-    these: Role
-    those: Role
-    given: Role = ANY
+    these: StageRole
+    those: StageRole
+    given: StageRole = ANY
     """Only in a chain that has such a stage."""
 
 
 Pairs = tuple[Pair, ...]
 
-VALUES: Pairs = (Pair(MAP, MAP | Role.BATCH), Pair(Role.BATCH, Role.BATCH))
+VALUES: Pairs = (Pair(MAP, MAP | StageRole.BATCH), Pair(StageRole.BATCH, StageRole.BATCH))
 """What decides the values and shapes that each map is given."""
 SEQUENCE: Pairs = (Pair(ORDER, ORDER),)
 """What decides which examples come when, and in which batch."""
 EVERYTHING: Pairs = (Pair(ANY, ANY),)
-ALWAYS: Pairs = (Pair(Role.OTHER, ANY), Pair(MAP, MAP | Role.BATCH, given=Role.OTHER))
+ALWAYS: Pairs = (Pair(StageRole.OTHER, ANY), Pair(MAP, MAP | StageRole.BATCH, given=StageRole.OTHER))
 """Another stage may go by the values, as a filter does."""

@@ -62,7 +62,7 @@ class ElementPainter:
         pieces = list(zip(self._paths, self._parts, example.values, strict=True))
         images = [(part, value) for _, part, value in pieces if value.is_image and part.role != "mask"]
         classes = "chip followed" if self._is_followed(example) else "chip"
-        classes += " repeated" * example.repeated
+        classes += " repeated" if example.repeated else ""
         if images:
             classes += " picture"
             if any(range_fault(value, part.value_range) for part, value in images):
@@ -123,7 +123,7 @@ class ElementPainter:
         return fill(
             Markup('<tr{} tabindex="0" class="{}">{}</tr>'),
             _identity(example),
-            "followed" * self._is_followed(example) + " repeated" * example.repeated,
+            ("followed" if self._is_followed(example) else "") + (" repeated" if example.repeated else ""),
             fill_rows(Markup("<td>{}</td>"), cells),
         )
 

@@ -65,9 +65,9 @@ def _row(
     return fill(
         Markup('<div class="{}" data-stage="{}" style="--stage: {}">{}</div>'),
         "row"
-        + " differs" * differs
-        + " inside" * bool(stage.inside)
-        + " skipped" * bool(sample and sample.skipped),
+        + (" differs" if differs else "")
+        + (" inside" if stage.inside else "")
+        + (" skipped" if sample and sample.skipped else ""),
         stage.key,
         stage_colour(stage.name),
         join(cells),

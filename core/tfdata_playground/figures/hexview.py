@@ -7,9 +7,9 @@ from markupsafe import Markup
 from tfdata_playground.figures.markup import fill, fill_rows, join
 from tfdata_playground.figures.palette import CLASSES
 from tfdata_playground.figures.tables import legend_html
-from tfdata_playground.tfrecord.wire import Piece, Role
+from tfdata_playground.tfrecord.wire import BytesRole, Piece
 
-ROLES: dict[Role, tuple[str, str]] = {
+ROLES: dict[BytesRole, tuple[str, str]] = {
     "length": ("length", CLASSES[0]),
     "checksum": ("checksum", CLASSES[5]),
     "tag": ("protobuf tag", CLASSES[7]),

@@ -10,7 +10,7 @@ from tfdata_playground.figures.palette import stage_colour
 from tfdata_playground.lessons.claims import Outcome
 from tfdata_playground.lessons.course import TOURS, Guide
 from tfdata_playground.lessons.judging import Check
-from tfdata_playground.lessons.lesson_file import Lesson, Scene, Step
+from tfdata_playground.lessons.lesson_file import Lesson, LessonStep, Scene
 from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.tabs import TABS, open_tab
 
@@ -75,7 +75,7 @@ def _navigation(index: int, steps: int) -> list[Markup]:
     ]
 
 
-def _question(step: Step) -> Markup:
+def _question(step: LessonStep) -> Markup:
     options = []
     for number, option in enumerate(step.scene.options, 1):
         label = Markup("<kbd>{}</kbd>{}").format(number, _prose(option))
@@ -86,7 +86,7 @@ def _question(step: Step) -> Markup:
     ).format(ask=_prose(step.scene.ask), options=join(options), page=step.scene.page)
 
 
-def _explanation(step: Step, guess: int | None, solved: bool, shown: bool) -> Markup:
+def _explanation(step: LessonStep, guess: int | None, solved: bool, shown: bool) -> Markup:
     scene = step.scene
     if scene.task and solved:
         return Markup("<p><b>{}</b> {}</p>").format(

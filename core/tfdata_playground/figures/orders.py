@@ -9,7 +9,7 @@ from tfdata_playground.analysis.constraints import constraints
 from tfdata_playground.figures.markup import NO_HTML, fill, join
 from tfdata_playground.figures.palette import CLASSES, ink_on
 from tfdata_playground.reports import orders as sentences
-from tfdata_playground.results.orders import Judged, Keys, Survey
+from tfdata_playground.results.orders import Judged, Keys, OrderSurvey
 
 STACK = Markup(
     '<button class="{0}" data-choose="pick {1}" title="{2}" aria-label="{2}" '
@@ -24,7 +24,7 @@ MEANINGS = {
 }
 
 
-def survey_html(survey: Survey, current: Keys, picked: Keys) -> Markup:
+def survey_html(survey: OrderSurvey, current: Keys, picked: Keys) -> Markup:
     """A click chooses "pick A,B,C", by the keys of the order's stages."""
 
     def stack(judged: Judged) -> Markup:
@@ -32,7 +32,9 @@ def survey_html(survey: Survey, current: Keys, picked: Keys) -> Markup:
         stops = (f"{_colour(survey, key)} 0 {100 * n / len(stages):.0f}%" for n, key in enumerate(stages, 1))
         return fill(
             STACK,
-            "stack" + " yours" * (judged.stages == current) + " picked" * (judged.stages == picked),
+            "stack"
+            + (" yours" if judged.stages == current else "")
+            + (" picked" if judged.stages == picked else ""),
             ",".join(stages),
             ": ".join(filter(None, [sentences.order(survey, judged), sentences.fault(survey, judged)])),
             ", ".join(stops),
@@ -57,13 +59,13 @@ def survey_html(survey: Survey, current: Keys, picked: Keys) -> Markup:
             '<div class="orders{}"><p class="key">Each stack is one order, read downwards: {} '
             "<span>The dot marks yours. Click any.</span></p>{}</div>"
         ),
-        " many" * (survey.total > 120),
+        (" many" if survey.total > 120 else ""),
         _chips(survey, survey.chosen, ""),
         join(rows),
     )
 
 
-def _groups(survey: Survey) -> list[tuple[str, list[Judged]]]:
+def _groups(survey: OrderSurvey) -> list[tuple[str, list[Judged]]]:
     """Orders with several faults go together by their number. Each fault alone has a group, and a caption."""
     merged: dict[tuple[str, str], list[Judged]] = {}
     for reason, members in sentences.groups(survey):
@@ -73,7 +75,7 @@ def _groups(survey: Survey) -> list[tuple[str, list[Judged]]]:
     return [(caption, members) for (_, caption), members in merged.items()]
 
 
-def order_html(survey: Survey, judged: Judged, is_current: bool) -> Markup:
+def order_html(survey: OrderSurvey, judged: Judged, is_current: bool) -> Markup:
     fault = sentences.fault(survey, judged)
     return fill(
         Markup('<div class="orders one {0}"><h3>{1}: <b>{0}</b></h3><p class="key">{2}</p><p>{3}</p></div>'),
@@ -84,7 +86,7 @@ def order_html(survey: Survey, judged: Judged, is_current: bool) -> Markup:
     )
 
 
-def constraints_html(survey: Survey) -> Markup:
+def constraints_html(survey: OrderSurvey) -> Markup:
     """A click chooses "compare A,B,C B,A,C"."""
     found = constraints(survey)
     items = (
@@ -108,7 +110,7 @@ def constraints_html(survey: Survey) -> Markup:
     )
 
 
-def _chips(survey: Survey, stages: Keys, separator: str) -> Markup:
+def _chips(survey: OrderSurvey, stages: Keys, separator: str) -> Markup:
     chip = Markup('<code style="background: {}; color: {}">{}</code>')
     colours = [_colour(survey, key) for key in stages]
     chips = (
@@ -118,6 +120,6 @@ def _chips(survey: Survey, stages: Keys, separator: str) -> Markup:
     return join(chips, f" {separator} ")
 
 
-def _colour(survey: Survey, key: str) -> str:
+def _colour(survey: OrderSurvey, key: str) -> str:
     """By name, so that a stage keeps its colour wherever it stands."""
     return CLASSES[sorted(survey.chosen, key=survey.labels.__getitem__).index(key)]

@@ -44,8 +44,16 @@ def cache_file(name: str, *data: str) -> str:
             names = [name for name in item.co_names if name in caller.f_globals and name not in followed]
             followed.update(names)
             pending += [*item.co_consts, *(caller.f_globals[name] for name in names)]
+            owners = [getattr(caller.f_globals.get(name), "__dict__", {}) for name in item.co_names]
+            settings = [owner.get(name) for owner in owners for name in item.co_names]
+            pending += [
+                each for each in settings if isinstance(each, int | float | str | tuple | list | dict)
+            ]
+        elif inspect.isclass(item):
+            pending += [item.__name__, *filter(inspect.isfunction, vars(item).values())]
         else:
-            facts.append(repr(sorted(item) if isinstance(item, frozenset) else item))
+            whole = item.tolist() if hasattr(item, "tolist") else item  # an array prints only its ends
+            facts.append(repr(sorted(whole) if isinstance(whole, frozenset) else whole))
     for root in data:
         walk = os.walk(root, followlinks=True)
         for path in sorted(

@@ -131,7 +131,7 @@ def _passed_over(root: Path, used: list[str]) -> str:
     from_phone = [path for path in unused if path.lower().endswith((".heic", ".heif"))]
     first = list(dict.fromkeys([*from_phone[:1], *unused]))[:FILES_NAMED]
     names = [words.printable(os.path.relpath(path, root)) for path in first]
-    names += [f"{len(unused) - len(first):,} more"] * (len(unused) > len(first))
+    names += [f"{len(unused) - len(first):,} more"] if len(unused) > len(first) else []
     sentence = f"Passed over {words.count(len(unused), 'file')}: {words.listing(names)}."
     if from_phone:
         sentence += (

@@ -61,7 +61,7 @@ def allowance(access: Access) -> int:
 def own_destination(access: Access, wanted: str) -> Destination:
     """A name that is still free among the visitor's own files."""
     assert access.uploads is not None
-    names = (f"{number}-" * (number > 1) + wanted for number in itertools.count(1))
+    names = ((f"{number}-" if number > 1 else "") + wanted for number in itertools.count(1))
     path = next(access.uploads / name for name in names if not (access.uploads / name).exists())
     return Destination(path, max(0, allowance(access) - _taken(access.uploads)))
 

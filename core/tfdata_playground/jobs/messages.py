@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from tfdata_playground import words
-from tfdata_playground.jobs.requests import Request, Role
+from tfdata_playground.confinement.downloads import Status
+from tfdata_playground.jobs.requests import Request, WorkerRole
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import Built
 
@@ -26,7 +27,7 @@ class Start:
     """What a new worker is for."""
 
     device: str | None
-    role: Role
+    role: WorkerRole
     for_script: bool
     private_network: bool
     folder: Path
@@ -57,7 +58,7 @@ class Update:
     """The stage to blame if the worker has to be killed now."""
     running: tuple[int, int] | None = None
     """The target that is being loaded, and the line that its script has reached."""
-    download: str = ""
+    download: Status | None = None
     """What the script is downloading."""
     downloaded_for: float = 0
     """The seconds that have gone on downloads since the last update. They do not count against the limit."""

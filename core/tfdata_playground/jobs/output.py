@@ -1,6 +1,7 @@
 """What workers print, read as it comes and cut to size, so that it fills neither a disk nor a screen."""
 
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from tfdata_playground.limits import MAX_PRINTED_LINE, MAX_PRINTED_LINES
 
 DRAIN_SECONDS = 1
+COLOURS = re.compile(r"\x1b\[[\d;]*m|\x08")
 
 
 class Output:
@@ -55,6 +57,8 @@ def _read(source: int, take: Callable[[str], object]) -> None:
 
 def _give(take: Callable[[str], object], line: str, is_cut: bool) -> None:
     try:
-        take(line.rstrip("\r\n") + (" [The rest of this line is left out.]" if is_cut else ""))
+        take(
+            COLOURS.sub("", line.rstrip("\r\n")) + (" [The rest of this line is left out.]" if is_cut else "")
+        )
     except (OSError, ValueError):  # standard error is closed, but the pipe must still be emptied
         return

@@ -24,7 +24,7 @@ from tfdata_playground.confinement.support import Support
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.messages import Start
 from tfdata_playground.jobs.output import Output, Relay
-from tfdata_playground.jobs.requests import Role
+from tfdata_playground.jobs.requests import WorkerRole
 
 USERS_BACKEND = "TFDATA_PLAYGROUND_KERAS_BACKEND"
 """The variable that keeps the user's own KERAS_BACKEND for their script."""
@@ -110,7 +110,7 @@ class Pool:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def start(
-        self, device: str | None, role: Role, for_script: bool = False, private_network: bool = False
+        self, device: str | None, role: WorkerRole, for_script: bool = False, private_network: bool = False
     ) -> Worker:
         """Block until a new worker is ready."""
         if for_script:

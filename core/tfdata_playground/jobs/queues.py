@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
+from tfdata_playground.confinement.downloads import Status
 from tfdata_playground.jobs.requests import Queue, R, Request
 from tfdata_playground.results.failures import Failure
 from tfdata_playground.results.specs import Built, StageInfo
@@ -36,7 +37,7 @@ class Job(Generic[R]):
     stage: str | None = None
     running: tuple[int, int] | None = None
     """While a script is being run: which target it is, and its line."""
-    download: str = ""
+    download: Status | None = None
     """While a script is downloading: what, and how far it is."""
     thrown_away: str = ""
     """Once done: a sentence on what its script has written, if anything."""

@@ -26,7 +26,7 @@ from tfdata_playground.tfrecord.repair import Repaired
 from tfdata_playground.tfrecord.viewing import RecordView
 
 R = TypeVar("R")
-Role = Literal["preview", "heavy", "background"]
+WorkerRole = Literal["preview", "heavy", "background"]
 """A preview worker warms up before its first job. A background one gives way to other processes."""
 MODELS = {"mlp": "small MLP", "cnn": "small CNN", "text": "embedding classifier", "resnet": "ResNet-50"}
 BACKENDS = ("tensorflow", "jax", "torch")
@@ -123,7 +123,7 @@ Target = Generated | Script | Live
 class Request(Generic[R]):
     """A request whose answer has type R."""
 
-    role: ClassVar[Role] = "preview"
+    role: ClassVar[WorkerRole] = "preview"
     """Of the worker that answers it."""
     is_timing: ClassVar[bool] = False
     """Whether its result is a speed, which other work on the machine would lower."""
@@ -258,7 +258,7 @@ class Reordering(Probe[R]):
 
 
 @dataclass(frozen=True)
-class SurveyOrders(Reordering[orders.Survey]):
+class SurveyOrders(Reordering[orders.OrderSurvey]):
     redraw_seconds = 0.6
     chosen: tuple[str, ...] = ()
     """Keys of stages. Unless two of them can move, the usual ones are taken."""

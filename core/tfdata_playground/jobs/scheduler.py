@@ -14,7 +14,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.messages import CANCEL, CANCELLED, Assignment, Update, out_of_memory, out_of_time
 from tfdata_playground.jobs.pool import Pool, Worker, uses_more_than
 from tfdata_playground.jobs.queues import FairQueue, Job, JobCache, Lane
-from tfdata_playground.jobs.requests import Queue, R, Request, Role
+from tfdata_playground.jobs.requests import Queue, R, Request, WorkerRole
 from tfdata_playground.limits import Limits
 from tfdata_playground.results.failures import Failure
 
@@ -33,7 +33,7 @@ OFFERS = 3
 
 @dataclass
 class _Slot:
-    role: Role
+    role: WorkerRole
     worker: Worker | None = None
     busy: bool = False
     jobs_started: int = 0
@@ -169,10 +169,10 @@ class Scheduler:
         with self._changed:
             return not job.lanes
 
-    def _start_serving(self, kind: Queue, slots: dict[Role, _Slot]) -> None:
+    def _start_serving(self, kind: Queue, slots: dict[WorkerRole, _Slot]) -> None:
         threading.Thread(target=self._serve, args=(kind, slots), daemon=True).start()
 
-    def _serve(self, kind: Queue, slots: dict[Role, _Slot]) -> None:
+    def _serve(self, kind: Queue, slots: dict[WorkerRole, _Slot]) -> None:
         queue = self._queues[kind]
         while not self._closed:
             with self._changed:
@@ -236,7 +236,7 @@ class Scheduler:
                 )
         return failure
 
-    def _new_worker(self, request: Request[Any], role: Role) -> Worker:
+    def _new_worker(self, request: Request[Any], role: WorkerRole) -> Worker:
         for_script = request.runs_script
         if role == "preview" and self._spares and not (self._closed or request.starts_service):
             with self._changed:
@@ -266,7 +266,9 @@ class Scheduler:
                         end_turn()
                     if update.done:
                         return (CANCELLED if cancelled and update.failure else update.failure), True
-                if uses_more_than(worker.process, self.limits.memory_bytes + GPU_BYTES * worker.has_gpu):
+                if uses_more_than(
+                    worker.process, self.limits.memory_bytes + (GPU_BYTES if worker.has_gpu else 0)
+                ):
                     message = (
                         f"{out_of_memory(self.limits.memory_bytes)} Use a smaller buffer, or raise --memory."
                     )

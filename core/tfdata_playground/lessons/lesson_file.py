@@ -147,7 +147,7 @@ class Scene(Strict):
 
 
 @dataclass(frozen=True)
-class Step:
+class LessonStep:
     scene: Scene
     number: int
     """The scene's, from 1."""
@@ -162,9 +162,9 @@ class Lesson(Strict):
     scenes: tuple[Scene, ...] = Field(alias="scene", min_length=1, max_length=MOST_SCENES)
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[LessonStep]:
         return [
-            Step(scene, number, asking)
+            LessonStep(scene, number, asking)
             for number, scene in enumerate(self.scenes, 1)
             for asking in ((True, False) if scene.ask else (False,))
         ]
@@ -211,7 +211,7 @@ def parse_toml(name: str, content: bytes) -> dict[str, Any]:
         above = text.split("\n")[: int(line[1]) if line else None]
         number = sum(each.strip() == "[[scene]]" for each in above)
         raise PlaygroundError(
-            f"{name}{f', in scene {number},' * bool(number)} is not valid TOML: {error}."
+            f"{name}{f', in scene {number},' if number else ''} is not valid TOML: {error}."
         ) from None
 
 

@@ -15,7 +15,7 @@ from tfdata_playground.lessons import measures
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson, Scene
 from tfdata_playground.lessons.measures import Conditions, MakeRequest
 from tfdata_playground.limits import Limits
-from tfdata_playground.results.orders import Survey
+from tfdata_playground.results.orders import OrderSurvey
 from tfdata_playground.subject import DocumentSubject, ScriptSubject, Subject
 
 VIEWS: dict[tuple[str, str], MakeRequest] = {
@@ -103,7 +103,7 @@ class Rehearsal:
         return self._scheduler.run(request, Lane(self._visitor or "rehearsals")).result
 
 
-def _examination(request: SurveyOrders, survey: Survey) -> ExamineOrder:
+def _examination(request: SurveyOrders, survey: OrderSurvey) -> ExamineOrder:
     """Orders goes on to look at the chain's own order."""
     return ExamineOrder(
         request.target,

@@ -8,10 +8,8 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    SerializerFunctionWrapHandler,
     StringConstraints,
     ValidationError,
-    model_serializer,
     model_validator,
 )
 
@@ -31,11 +29,6 @@ class Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-def _without_empty(data: dict[str, Any], key: str) -> dict[str, Any]:
-    """So that a chain which does not need the key opens in every release."""
-    return {name: value for name, value in data.items() if value or name != key}
-
-
 class Node(Strict):
     """One stage. Parameter values are judged when code is written, so a typing mistake loses nothing."""
 
@@ -48,10 +41,6 @@ class Node(Strict):
     """The straight chain that a stage such as `flat_map` runs for each element."""
     stand_in: str = Field("", max_length=MAX_STAND_IN_LENGTH)
     """If it takes the place of something in pasted code: what that is. An edit of the stage clears it."""
-
-    @model_serializer(mode="wrap")
-    def _written(self, write: SerializerFunctionWrapHandler) -> Any:
-        return _without_empty(write(self), "stand_in")
 
     @model_validator(mode="before")
     @classmethod
@@ -106,10 +95,6 @@ class Pipeline(Strict):
     """Let TensorFlow rewrite the chain. Otherwise it runs exactly as written."""
     alone: tuple[Name, ...] = ()
     """The outputs that are examples of their own. Any other after the first is taken for held-out data."""
-
-    @model_serializer(mode="wrap")
-    def _written(self, write: SerializerFunctionWrapHandler) -> Any:
-        return _without_empty(write(self), "alone")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

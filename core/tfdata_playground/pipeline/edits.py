@@ -79,8 +79,10 @@ def switch(pipeline: Pipeline, node_id: str, enabled: bool) -> Pipeline:
     return pipeline
 
 
-def change_source(pipeline: Pipeline, node_id: str, kind: str) -> Pipeline:
-    return _changed(pipeline, node_id, kind=kind, params={}, stand_in="")
+def change_source(
+    pipeline: Pipeline, node_id: str, kind: str, params: dict[str, Scalar] | None = None, stand_in: str = ""
+) -> Pipeline:
+    return _changed(pipeline, node_id, kind=kind, params=params or {}, stand_in=stand_in)
 
 
 def free_ids(pipeline: Pipeline) -> Iterator[str]:

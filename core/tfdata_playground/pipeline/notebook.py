@@ -28,7 +28,7 @@ def notebook(pipeline: Pipeline, program: Program) -> str:
     if names := re.findall(r"^((?:DATA|IMAGES)(?:_\d+)?) = ", head, re.MULTILINE):
         head += FIND_DATA.format(paths=", ".join(f'"{name}": {name}' for name in names))
     cells += [("code", block) for block in (head, *functions)]
-    cells += [("code", "outputs = build()")] * several
+    cells += [("code", "outputs = build()")] if several else []
     for name in program.ends:
         source = f'outputs["{name}"]' if several else "build()"
         cells.append(("code", LOOK.format(name=f"{name}_ds" if several else "ds", source=source)))

@@ -4,18 +4,18 @@ from tfdata_playground.changes import Scalar
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.notation import parse
-from tfdata_playground.stages.base import Step
+from tfdata_playground.stages.base import Card
 
-PHOTOS: Step = ("sample", {"name": "crops"})
-DECODE: list[Step] = [
+PHOTOS: Card = ("sample", {"name": "crops"})
+DECODE: list[Card] = [
     ("decode", {"num_parallel_calls": 4, "draft_size": 256}),
     ("resize", {"height": 128, "width": 128, "num_parallel_calls": 4}),
 ]
-SHUFFLE: Step = ("shuffle", {"buffer_size": 150})
-AUGMENT: Step = ("random_crop", {"height": 88, "width": 88})
-BATCH: Step = ("batch", {"batch_size": 8})
-PREFETCH: Step = ("prefetch", {"buffer_size": 2})
-SLOW_READ: Step = ("map", {"expression": "x", "cost_ms": 20})
+SHUFFLE: Card = ("shuffle", {"buffer_size": 150})
+AUGMENT: Card = ("random_crop", {"height": 88, "width": 88})
+BATCH: Card = ("batch", {"batch_size": 8})
+PREFETCH: Card = ("prefetch", {"buffer_size": 2})
+SLOW_READ: Card = ("map", {"expression": "x", "cost_ms": 20})
 
 LANDING = straight(
     PHOTOS,
@@ -30,10 +30,10 @@ LANDING = straight(
 )
 """Its batches are large enough that making one takes several milliseconds, which the Timeline can show."""
 
-CACHED: list[Step | str] = [PHOTOS, *DECODE, "cache", SHUFFLE]
-SHUFFLE_ONCE: Step = ("shuffle", {"buffer_size": 400, "reshuffle_each_iteration": False})
-SENTENCES: Step = ("table", {"path": "sample:sentences.tsv"})
-TEXT_AND_LABEL: Step = ("features", {"columns": "text", "label": "label"})
+CACHED: list[Card | str] = [PHOTOS, *DECODE, "cache", SHUFFLE]
+SHUFFLE_ONCE: Card = ("shuffle", {"buffer_size": 400, "reshuffle_each_iteration": False})
+SENTENCES: Card = ("table", {"path": "sample:sentences.tsv"})
+TEXT_AND_LABEL: Card = ("features", {"columns": "text", "label": "label"})
 
 
 def _nested(
@@ -45,7 +45,7 @@ def _nested(
     return edits.update(edits.change_source(pipeline, first, source), first, **inner)
 
 
-def _split(above: list[Step | str], below: list[Step | str]) -> Pipeline:
+def _split(above: list[Card | str], below: list[Card | str]) -> Pipeline:
     return edits.add(straight(*above, *below), "split", f"s{len(above)}")
 
 

@@ -1,6 +1,5 @@
 """A document as Python source. This source is what is shown, what is downloaded and what runs."""
 
-import keyword
 import sys
 from collections import Counter
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from tfdata_playground.codegen.module import Line, Module
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.splits import SPLITS
 
 MIN_SIMULATION_THREADS = 8
 
@@ -190,13 +190,10 @@ class _Generator:
             name for name in self.pipeline.outputs if node.id in [n.id for n in self.pipeline.chain(name)]
         ]
         wanted = "other" if not outputs else outputs[0] if len(outputs) == 1 else "ds"
-        usable = not keyword.iskeyword(wanted) and wanted in (
-            "ds",
-            "other",
-            "train",
-            "val",
-            "validation",
-            "test",
+        usable = (
+            wanted in ("ds", "other", *SPLITS)
+            or wanted.endswith(("_ds", "_dataset"))
+            or wanted.startswith("ds_")
         )
         return self.module.fresh(wanted if usable else f"{wanted}_ds")
 

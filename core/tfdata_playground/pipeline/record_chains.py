@@ -133,8 +133,10 @@ def _decoding(schema: Schema) -> Iterator[Raw]:
             yield call("decode_raw", part=key, dtype=content.type)
             named = content.side_keys and not any("," in side for side in content.side_keys)
             sides = (*content.side_keys, content.shape[2]) if named else content.shape if alike else ()
-            yield from [call("reshape", part=key, shape=", ".join(map(str, sides)))] * bool(sides)
+            yield from ([call("reshape", part=key, shape=", ".join(map(str, sides)))] if sides else [])
         elif content.kind == "tensor" and content.type in get_args(DType):
             yield call("parse_tensor", part=key, dtype=content.type)
             sized = alike and feature.values.low == feature.values.high
-            yield from [call("reshape", part=key, shape=", ".join(map(str, content.shape)))] * sized
+            yield from (
+                [call("reshape", part=key, shape=", ".join(map(str, content.shape)))] if sized else []
+            )

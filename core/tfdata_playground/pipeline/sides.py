@@ -7,7 +7,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits, naming
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.stages.augment import Augmentation
-from tfdata_playground.stages.base import MapStage, Step
+from tfdata_playground.stages.base import Card, MapStage
 
 TRAIN_NAMES = ("train", "training")
 OWN_SETTINGS = {"seed", "name", *MapStage.model_fields}
@@ -56,7 +56,7 @@ def following(pipeline: Pipeline, node_id: str) -> tuple[Change, ...]:
     return tuple(change for val in outputs for change in _following(pipeline, node, val))
 
 
-def for_validation(node: Node) -> Step | None:
+def for_validation(node: Node) -> Card | None:
     """What val needs in place of a train stage."""
     if not edits.trains_only(node):
         return node.kind, node.params

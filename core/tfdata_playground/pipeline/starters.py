@@ -14,7 +14,7 @@ from tfdata_playground.files.surveys import NoImages, Survey, survey_documents, 
 from tfdata_playground.files.text_surveys import kind_of, text_of
 from tfdata_playground.pipeline.document import Node, Pipeline, straight
 from tfdata_playground.pipeline.record_chains import boxes_stage, reading_chain
-from tfdata_playground.stages.files import SPLITS
+from tfdata_playground.splits import SPLITS
 from tfdata_playground.tfrecord.inspection import inspect
 from tfdata_playground.tfrecord.paths import RECORD_NAME, find_records
 from tfdata_playground.tfrecord.streams import holds_records

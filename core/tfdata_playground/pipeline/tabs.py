@@ -9,12 +9,18 @@ TABS: dict[Page, tuple[str, ...]] = {
     "Orders": (),
     "Shuffle": ("Order", "Watch", "Quality", "Size it"),
     "Images": ("By stage", "Batch", "Variations", "Strength"),
-    "Timeline": ("Overlap", "Detail", "What if", "Tune", "Ladder", "Service", "Open a profile"),
+    "Timeline": ("Overlap", "Detail", "What if", "Tune"),
     "Doctor": ("Findings", "What it costs"),
     "TFRecord": ("Look inside", "Parse", "Damage", "Write", "Build an Example"),
     "Lessons": ("Lessons", "Guide", "My demo"),
 }
-FORMER_TABS = {"Stages": "Detail", "Look inside": "Detail"}
+FORMER_TABS = {
+    "Stages": "Detail",
+    "Look inside": "Detail",
+    "Open a profile": "Detail",
+    "Ladder": "Tune",
+    "Service": "Tune",
+}
 """What the Timeline's tabs are called in stored links."""
 
 

@@ -10,10 +10,10 @@ from tfdata_playground import words
 from tfdata_playground.analysis.constraints import Constraint, badness, best, constraints, unexplained
 from tfdata_playground.analysis.reordering import keys_of, moves_between
 from tfdata_playground.reports.commands import Report, text_table
-from tfdata_playground.results.orders import Examined, Judged, Repair, Survey
+from tfdata_playground.results.orders import Examined, Judged, OrderSurvey, Repair
 
 
-def headline(survey: Survey) -> str:
+def headline(survey: OrderSurvey) -> str:
     counts = Counter(each.outcome for each in survey.judged)
     right, wasteful, total = counts["right"], counts["wasteful"], survey.total
     if not survey.complete:
@@ -27,7 +27,7 @@ def headline(survey: Survey) -> str:
     )
     if wasteful:
         sentence += (
-            f", and {wasteful:,}{' more' * bool(right)} only {'wastes' if wasteful == 1 else 'waste'} work"
+            f", and {wasteful:,}{' more' if right else ''} only {'wastes' if wasteful == 1 else 'waste'} work"
         )
     good = [each for each in survey.judged if each.outcome in ("right", "wasteful")]
     caveats = []
@@ -44,11 +44,11 @@ def _are(count: int) -> str:
     return "is" if count == 1 else "are"
 
 
-def order(survey: Survey, judged: Judged) -> str:
+def order(survey: OrderSurvey, judged: Judged) -> str:
     return " → ".join(survey.labels[key] for key in survey.chosen_in(judged))
 
 
-def fault(survey: Survey, judged: Judged, without: Sequence[str] = ()) -> str:
+def fault(survey: OrderSurvey, judged: Judged, without: Sequence[str] = ()) -> str:
     """To follow "otherwise". The rules `without` are left out, unless it has no others."""
     if judged.outcome == "fails":
         return f"{survey.labels.get(judged.failing, 'the chain')} fails"
@@ -58,7 +58,7 @@ def fault(survey: Survey, judged: Judged, without: Sequence[str] = ()) -> str:
     return words.listing([survey.summaries[rule] for rule in rules])
 
 
-def groups(survey: Survey) -> list[tuple[str, list[Judged]]]:
+def groups(survey: OrderSurvey) -> list[tuple[str, list[Judged]]]:
     """The orders that have one outcome for one reason, with that reason. The best come first."""
     found: dict[tuple[str, str], list[Judged]] = {}
     for each in sorted(survey.judged, key=lambda each: (badness(each), each.rules, each.failing)):
@@ -66,11 +66,11 @@ def groups(survey: Survey) -> list[tuple[str, list[Judged]]]:
     return [(reason, members) for (_, reason), members in found.items()]
 
 
-def reason(survey: Survey, constraint: Constraint) -> str:
+def reason(survey: OrderSurvey, constraint: Constraint) -> str:
     return f"otherwise {fault(survey, constraint.broken, constraint.kept.rules)}"
 
 
-def remainder(survey: Survey, found: list[Constraint]) -> str:
+def remainder(survey: OrderSurvey, found: list[Constraint]) -> str:
     """What the constraints do not explain."""
     good, sentences = best(survey)[0], []
     if good.outcome == "fails":
@@ -88,7 +88,7 @@ def remainder(survey: Survey, found: list[Constraint]) -> str:
     return " ".join(sentences)
 
 
-def method(survey: Survey) -> str:
+def method(survey: OrderSurvey) -> str:
     ran = sum(each.ran for each in survey.judged)
     sentences = [
         f"Measured on the CPU in {words.duration(survey.seconds)}: {words.count(ran, 'order')} run, and "
@@ -124,7 +124,7 @@ def moves(repair: Repair) -> str:
     return f"Move {words.listing(steps)}."
 
 
-def report(survey: Survey) -> Report:
+def report(survey: OrderSurvey) -> Report:
     handles = {link.key: link.handle for link in survey.chain}
     found = constraints(survey)
 

@@ -15,23 +15,23 @@ NAMES_SHOWN = 3
 def headline(found: Inspection) -> str:
     schema = found.schema
     noun = "record" if schema.kind == "other" or not schema.described else schema.kind
-    records = words.count(found.records, f"{'intact ' * bool(found.damaged)}{noun}")
+    records = words.count(found.records, f"{'intact ' if found.damaged else ''}{noun}")
     packing = {"none": "uncompressed", "mixed": "in mixed compression"}.get(
         found.compression, f"compressed with {found.compression.upper()}"
     )
     if not found.complete:
         return f"The first {records}, {packing}."
     size = words.size(sum(file.size for file in found.files))
-    files = f" in {words.count(len(found.files), 'file')}" * (len(found.files) > 1)
-    other = " They are not Examples." * (schema.kind == "other")
+    files = f" in {words.count(len(found.files), 'file')}" if len(found.files) > 1 else ""
+    other = " They are not Examples." if schema.kind == "other" else ""
     return f"{records}{files}: {size}, {packing}.{other} {damage_headline(found)}"
 
 
 def damage_headline(found: Inspection) -> str:
-    faults = [f"Damage in {words.count(found.damaged, 'place')}."] * bool(found.damaged)
+    faults = [f"Damage in {words.count(found.damaged, 'place')}."] if found.damaged else []
     if found.damaged and found.compression != "none":
         faults.append("In a compressed file, one place can hold many records.")
-    faults += [f"{words.count(len(found.missing), 'shard')} missing."] * bool(found.missing)
+    faults += [f"{words.count(len(found.missing), 'shard')} missing."] if found.missing else []
     return " ".join(faults) or "Every checksum is right."
 
 
@@ -120,7 +120,7 @@ def written_headline(written: Written) -> tuple[str, bool]:
 
 def _some(names: list[str]) -> str:
     return words.listing(
-        names[:NAMES_SHOWN] + [f"{len(names) - NAMES_SHOWN:,} more"] * (len(names) > NAMES_SHOWN)
+        names[:NAMES_SHOWN] + ([f"{len(names) - NAMES_SHOWN:,} more"] if len(names) > NAMES_SHOWN else [])
     )
 
 
@@ -142,7 +142,10 @@ def _missing(schema: Schema, feature: Feature) -> str:
 
 
 def _values(feature: Feature) -> str:
-    content, odd = feature.content, f", {feature.not_finite:,} NaN or infinite" * bool(feature.not_finite)
+    content, odd = (
+        feature.content,
+        (f", {feature.not_finite:,} NaN or infinite" if feature.not_finite else ""),
+    )
     if feature.type is None or not feature.values.known:
         return odd.removeprefix(", ")
     if feature.type != "string":

@@ -25,7 +25,8 @@ def inspection_report(found: Inspection, view: RecordView | None, repaired: Repa
         "compression": found.compression,
         "kind": schema.kind,
         "features": {
-            f.key + " (list)" * (f.is_list and f.key in context): _feature(schema, f) for f in features
+            f.key + (" (list)" if f.is_list and f.key in context else ""): _feature(schema, f)
+            for f in features
         },
         "described": schema.described,
         "damage": [

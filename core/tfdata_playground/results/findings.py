@@ -93,7 +93,7 @@ class NotChecked:
     reason: str
 
 
-Role = Literal["training", "evaluation", "shard", "other"]
+DataRole = Literal["training", "evaluation", "shard", "other"]
 """Other data is read by the model, but not known to be held out from its training."""
 
 
@@ -102,7 +102,7 @@ class Taken:
     """One of a script's Datasets, and what it was taken as."""
 
     output: str
-    role: Role
+    role: DataRole
     description: str
 
 

@@ -51,7 +51,7 @@ class Judged:
 
 
 @dataclass(frozen=True)
-class Survey:
+class OrderSurvey:
     """Every order of the `chosen` stages. The others keep their places."""
 
     chain: tuple[Link, ...]

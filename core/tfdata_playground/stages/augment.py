@@ -14,7 +14,7 @@ from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.stages import boxes
-from tfdata_playground.stages.base import Seed, Step, param
+from tfdata_playground.stages.base import Card, Seed, param
 from tfdata_playground.stages.images import Clip, ImageStage, Pixels, Resize
 from tfdata_playground.stages.strength import Scale
 
@@ -41,7 +41,7 @@ class Augmentation(ImageStage):
         assert self.scale is not None
         return {self.scale.name: value}
 
-    def for_validation(self) -> Step | None:
+    def for_validation(self) -> Card | None:
         """The fixed stage that gives validation images the same size."""
         return None
 
@@ -103,7 +103,7 @@ class RandomCrop(Augment):
     def at_strength(self, value: float) -> dict[str, Any]:
         return {"height": int(value), "width": max(1, int(value) * self.width // self.height)}
 
-    def for_validation(self) -> Step:
+    def for_validation(self) -> Card:
         return "central_crop", {"height": self.height, "width": self.width, "scaled": False}
 
     def write(self, function: Function) -> None:
@@ -154,7 +154,7 @@ class RandomResizedCrop(Augment):
     def caption(self) -> str:
         return f"{self.height}×{self.width}, from {self.min_area:.0%}"
 
-    def for_validation(self) -> Step:
+    def for_validation(self) -> Card:
         size = {"height": self.height, "width": self.width}
         return "central_crop", {**size, "central_fraction": CROPPED_SHARE, "scaled": True}
 
@@ -162,7 +162,7 @@ class RandomResizedCrop(Augment):
         _one_at_a_time(function)
         image, stateless = self.image(function), self._stateless(function)
         window = call(
-            f"tf.image.{'stateless_' * stateless}sample_distorted_bounding_box",
+            f"tf.image.{'stateless_' if stateless else ''}sample_distorted_bounding_box",
             Raw(f"tf.shape({image.name})"),
             Raw("tf.zeros([1, 0, 4])"),
             seed=Raw("seed") if stateless else None,

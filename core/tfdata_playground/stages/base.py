@@ -27,9 +27,9 @@ Family = Literal[
     "speed",
 ]
 DType = Literal["uint8", "int32", "int64", "float16", "float32", "float64"]
-Step = tuple[str, dict[str, Any]]
+Card = tuple[str, dict[str, Any]]
 """A stage's kind and its parameters."""
-Steps = list[Step]
+Steps = list[Card]
 STAGES: dict[str, type["Stage"]] = {}
 
 INT64_MAX = 2**63 - 1

@@ -44,7 +44,7 @@ class Split(Stage):
 
     def caption(self) -> str:
         share = self.validation_share if self.side == "val" else 1 - self.validation_share
-        return f"{self.side}, {share:.0%}" + " of each class" * (self.method == "by class")
+        return f"{self.side}, {share:.0%}" + (" of each class" if self.method == "by class" else "")
 
     def emit(self, out: StageWriter) -> None:
         if self.method != "take and skip":

@@ -13,12 +13,12 @@ from tfdata_playground.files import text_files
 from tfdata_playground.files.image_files import list_images, pair_images
 from tfdata_playground.files.readers import find_files
 from tfdata_playground.files.surveys import Survey, survey_files, survey_folder, survey_pairs
+from tfdata_playground.splits import SPLITS
 from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Source, cost_param, param, slow_map
 from tfdata_playground.tfrecord.streams import compression_of, tensorflow_name
 
 SLICES = "tf.data.Dataset.from_tensor_slices"
 RECORD_SAMPLES = ("examples.tfrecord", "penguins.tfrecord", "flowers.tfrecord")
-SPLITS = ("train", "training", "val", "valid", "validation", "test")
 
 
 def path_param(default: str, what: str, *samples: str) -> Any:

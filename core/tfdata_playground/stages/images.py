@@ -226,7 +226,9 @@ class CentralCrop(ImageStage):
     def caption(self) -> str:
         if self.height is None:
             return f"{self.central_fraction:g}"
-        return f"{self.central_fraction:g}, scaled to " * self.scaled + f"{self.height}×{self.width}"
+        return (
+            f"{self.central_fraction:g}, scaled to " if self.scaled else ""
+        ) + f"{self.height}×{self.width}"
 
     def write(self, function: Function) -> None:
         known = function.flow.image_size

@@ -73,7 +73,9 @@ class KerasLayer(Augmentation):
 
     def caption(self) -> str:
         pieces = [f"{getattr(self, self.scale.name):g}"] if self.scale else []
-        pieces += ["in the model"] * (self.where == "model") + ["not training"] * (not self.training)
+        pieces += (["in the model"] if self.where == "model" else []) + (
+            ["not training"] if not self.training else []
+        )
         return ", ".join(pieces)
 
     def settings(self, flow: Flow) -> dict[str, object]:

@@ -48,14 +48,14 @@ def _entry(stage: type[Stage]) -> str:
         field.name for field in form(stage) if field.name in COMMON and issubclass(stage, MapStage | Source)
     ]
     rows = [_row(stage, field) for field in form(stage) if field.name not in shared]
-    sentences = [stage.help(), f"Example: {stage.example}." * bool(stage.example)]
-    sentences += [f"It also takes {', '.join(f'`{name}`' for name in shared)}."] * bool(shared)
+    sentences = [stage.help(), (f"Example: {stage.example}." if stage.example else "")]
+    sentences += [f"It also takes {', '.join(f'`{name}`' for name in shared)}."] if shared else []
     text = textwrap.fill(_plain(" ".join(filter(None, sentences))), 115, break_on_hyphens=False)
     return "\n".join([f"## {stage.kind}", "", text, *(["", *COLUMNS, *rows] if rows else []), ""])
 
 
 def _row(stage: type[Stage], field: FormField) -> str:
-    choices = f" One of: {', '.join(field.choices)}." * bool(field.choices)
+    choices = f" One of: {', '.join(field.choices)}." if field.choices else ""
     return f"| `{field.name}` | `{literal(stage.defaults()[field.name])}` | {_plain(field.help + choices)} |"
 
 

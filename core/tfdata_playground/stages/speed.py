@@ -80,7 +80,7 @@ class PrefetchToDevice(Prefetch):
 
 
 class Service(Stage):
-    """Have a tf.data service run the stages above it. In the app that happens only in the Timeline's Service tab."""
+    """Have a tf.data service run the stages above it. In the app that happens only on the Timeline's Tune tab."""
 
     kind = "service"
     family = "speed"

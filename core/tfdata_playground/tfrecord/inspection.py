@@ -144,7 +144,7 @@ def inspect(
     else:
         found.complete = True
     if first_refusal and not any(file.compression for file in found.files):
-        several = f"none of the {len(files.paths):,} files holds records. " * (len(files.paths) > 1)
+        several = f"none of the {len(files.paths):,} files holds records. " if len(files.paths) > 1 else ""
         raise PlaygroundError(f"{several}{first_refusal}")
     found.schema.settle()
     return found

@@ -58,7 +58,9 @@ def _byte_strings(record: Decoded) -> Iterator[tuple[str, bytes]]:
 
 
 def _shot(key: str, data: bytes, content: Content, is_mask: bool, max_pixels: int) -> Shot | None:
-    caption = f"{content}, {words.shape(content.shape)}" + ", a guess from its size" * content.guessed
+    caption = f"{content}, {words.shape(content.shape)}" + (
+        ", a guess from its size" if content.guessed else ""
+    )
     if content.kind == "image":
         if math.prod(content.shape) > max_pixels:
             return Shot(key, f"{caption}: more than the limit of {max_pixels:,} pixels", None)

@@ -44,7 +44,7 @@ def view_record(mark: Mark, number: int, max_pixels: int) -> RecordView:
     values = {key: values_text(key, each, shown.features) for key, each in _sorted_items(shown.features)}
     for key, steps in list((shown.lists or {}).items())[:MAX_FEATURES]:
         texts = [values_text(key, step, shown.features, bracketed=True) for step in steps[:STEPS_SHOWN]]
-        more = ["…"] * (len(steps) > STEPS_SHOWN)
+        more = ["…"] if len(steps) > STEPS_SHOWN else []
         values[f"{key} (list)" if key in values else key] = " ".join(
             [f"{words.count(len(steps), 'step')}:", *texts, *more]
         )
@@ -63,7 +63,7 @@ def values_text(key: str, feature: Values, others: Mapping[str, Values], bracket
     texts = [
         _bytes_text(key, v, others) if kind == "string" else number_text(v) for v in values[:VALUES_SHOWN]
     ]
-    more = f", … {len(values):,} in all" * (len(values) > VALUES_SHOWN)
+    more = f", … {len(values):,} in all" if len(values) > VALUES_SHOWN else ""
     return texts[0] if len(values) == 1 and not bracketed else f"[{', '.join(texts)}{more}]"
 
 
@@ -74,7 +74,7 @@ def number_text(value: object) -> str:
 def quoted(data: bytes, length: int = LONGEST_TEXT) -> str:
     if is_text(data):
         return repr(words.shorten(data[: 4 * length].decode(errors="ignore"), length))
-    return f"{data[:8].hex(' ')}{' …' * (len(data) > 8)}"
+    return f"{data[:8].hex(' ')}{' …' if len(data) > 8 else ''}"
 
 
 def _bytes_text(key: str, data: bytes, others: Mapping[str, Values]) -> str:
@@ -87,4 +87,4 @@ def _bytes_text(key: str, data: bytes, others: Mapping[str, Values]) -> str:
     if (tensor := decode_tensor(data) if content.kind == "tensor" else None) is None:
         return f"{text}, {words.size(len(data))}"
     first = [quoted(v, 40) if isinstance(v, bytes) else number_text(v) for v in tensor.flat[:VALUES_SHOWN]]
-    return f"{text}: [{', '.join(first)}{', …' * (tensor.size > VALUES_SHOWN)}]"
+    return f"{text}: [{', '.join(first)}{', …' if tensor.size > VALUES_SHOWN else ''}]"

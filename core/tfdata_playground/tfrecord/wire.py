@@ -12,7 +12,7 @@ from tfdata_playground.tfrecord.contents import is_text
 from tfdata_playground.tfrecord.framing import checksum, header
 from tfdata_playground.tfrecord.protos import MESSAGES, decode_example
 
-Role = Literal["length", "checksum", "tag", "size", "key", "value"]
+BytesRole = Literal["length", "checksum", "tag", "size", "key", "value"]
 MOST_PIECES, LONGEST_PIECE, NUMBERS_SHOWN = 400, 32, 16
 WIRE_TYPES = {0: "a varint", 1: "8 bytes", 2: "a size, then that many bytes", 5: "4 bytes"}
 
@@ -24,11 +24,11 @@ class Piece:
     size: int
     start: bytes
     """Its first bytes."""
-    role: Role
+    role: BytesRole
     meaning: str
 
 
-Span = tuple[int, int, Role, str]
+Span = tuple[int, int, BytesRole, str]
 
 
 def pieces(data: bytes) -> list[Piece]:
@@ -85,7 +85,7 @@ def _fields(data: bytes, place: int, end: int, message: str) -> Iterator[Span]:
             content = data[place : min(after, place + 200)]
             text = repr(words.shorten(content.decode(errors="ignore"), 60))
             shown = f"{text}, in UTF-8" if is_text(content) else words.count(after - place, "byte")
-            role: Role = "key" if name == "key" else "value"
+            role: BytesRole = "key" if name == "key" else "value"
             yield place, after, role, f"{role.capitalize()}: {shown}."
         place = after
 

@@ -13,6 +13,7 @@ from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.links import View
 from tfdata_playground.pipeline.new_cards import add_card
 from tfdata_playground.pipeline.record_settings import Row
+from tfdata_playground.pipeline.samples import with_sample
 from tfdata_playground.pipeline.tabs import Page
 from tfdata_playground.workspace.desk import Chain, Desk
 
@@ -151,6 +152,15 @@ class SetSource(Command):
 
     def result(self, desk: Desk) -> Desk:
         return desk.editing(Chain(edits.change_source(_document(desk), self.stage, self.kind)))
+
+
+@dataclass(frozen=True)
+class UseSample(Command):
+    stage: str
+    name: str
+
+    def result(self, desk: Desk) -> Desk:
+        return desk.editing(Chain(with_sample(_document(desk), self.stage, self.name)))
 
 
 @dataclass(frozen=True)

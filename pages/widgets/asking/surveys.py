@@ -8,7 +8,7 @@ from pages.widgets.state.visitor import Visitor
 from tfdata_playground import server
 from tfdata_playground.analysis.reordering import keys_of, moves_between
 from tfdata_playground.jobs.requests import SurveyOrders
-from tfdata_playground.results.orders import Keys, Survey
+from tfdata_playground.results.orders import Keys, OrderSurvey
 from tfdata_playground.subject import DocumentSubject, Editable
 
 
@@ -16,7 +16,7 @@ from tfdata_playground.subject import DocumentSubject, Editable
 class Known:
     subject: Editable
     request: SurveyOrders
-    survey: Survey
+    survey: OrderSurvey
     current: Keys
     """The order of the chain being edited."""
 
@@ -35,7 +35,7 @@ def known(who: Visitor, answer: Answer[Any]) -> Known | None:
     return Known(subject, request, survey, current) if subject.becomes(answer.side.subject, moves) else None
 
 
-def order_of(answer: Answer[Any], survey: Survey) -> Keys:
+def order_of(answer: Answer[Any], survey: OrderSurvey) -> Keys:
     """A script's order is known only once it has run."""
     subject = answer.side.subject
     if isinstance(subject, DocumentSubject):

@@ -11,7 +11,7 @@ from pages.widgets.images import dials as dial_controls
 from pages.widgets.images.meaning import augmentation, legend, meaning_of
 from pages.widgets.screen import Screen
 from tfdata_playground import words
-from tfdata_playground.figures.pictures.sheets import Step, sweep_html
+from tfdata_playground.figures.pictures.sheets import SheetStep, sweep_html
 from tfdata_playground.results.probes import Pictures
 from tfdata_playground.subject import ScriptSubject
 from tfdata_playground.subject.dials import Dial, dials_of
@@ -24,7 +24,7 @@ DRAWS = 10
 class Sweep:
     dials: list[Dial]
     dial: Dial
-    steps: list[Step]
+    steps: list[SheetStep]
 
 
 def ask(asker: Asker, shown: Shown[Pictures]) -> Sweep | None:
@@ -34,15 +34,15 @@ def ask(asker: Asker, shown: Shown[Pictures]) -> Sweep | None:
     dial = dial_controls.swept(dials, view.swept)
     if dial is None or not shown.result.ids:
         return None
-    steps = [Step(dial.value, None if shown.stale else shown.result, current=True)]
+    steps = [SheetStep(dial.value, None if shown.stale else shown.result, current=True)]
     for value in (value for value in dial.scale.sweep() if value != dial.value):
         changed = subject.changed(dial.changes(value))
         if changed.problem:
-            steps.append(Step(value, None, problem=words.capitalized(changed.problem.message)))
+            steps.append(SheetStep(value, None, problem=words.capitalized(changed.problem.message)))
             continue
         reply = asker.reply(changed.variations(view.follow, view.redraws, DRAWS))
         steps.append(
-            Step(
+            SheetStep(
                 value, reply.result, problem=words.capitalized(reply.failure.message) if reply.failure else ""
             )
         )

@@ -22,7 +22,7 @@ from tfdata_playground.workspace.commands import Command, Outdated
 def draw(screen: Screen, lessons: Mapping[str, Lesson]) -> None:
     visitor, own = screen.visitor, screen.visitor.teaching.demo
     if own:
-        minutes = f"{own.minutes:g} minute{'s' * (own.minutes != 1)}"
+        minutes = f"{own.minutes:g} minute{'s' if own.minutes != 1 else ''}"
         text.headline(f"{words.count(len(own.scenes), 'slide')}, about {minutes}.")
     else:
         text.headline("Your demo has no slides yet. On any page, open Share and press Add as slide.")

@@ -1,4 +1,4 @@
-"""The tabs that time changed copies of the chain: Tune and the ladder."""
+"""The parts of Tune that time changed copies of the chain: the search and the ladder."""
 
 from functools import partial
 
@@ -28,6 +28,7 @@ def ask_ladder(asker: Asker, settings: RunSettings) -> Draw:
 
 def _draw_tuning(reply: Reply[Tuning], epochs: int, screen: Screen) -> None:
     tuning = reply.result
+    text.title("Search", "A faster chain that gives the same data.")
     with st.container(horizontal=True, vertical_alignment="center"):
         runs.start_button(screen, "Tune", reply)
         if tuning is None:
@@ -49,6 +50,7 @@ def _draw_tuning(reply: Reply[Tuning], epochs: int, screen: Screen) -> None:
 
 def _draw_ladder(reply: Reply[Ladder], epochs: int, screen: Screen) -> None:
     found = reply.result
+    text.title("Ladder", "What each change is worth.")
     with st.container(horizontal=True, vertical_alignment="center"):
         runs.start_button(screen, "Time each change", reply)
         text.note(

@@ -1,4 +1,4 @@
-"""The tab that shows a profile which was recorded elsewhere."""
+"""The part of Detail that shows a profile which was recorded elsewhere."""
 
 from functools import partial
 
@@ -40,7 +40,7 @@ def _open(visitor: Visitor, upload: UploadedFile) -> None:
 
 
 def _draw(reply: Reply[Recording] | None, screen: Screen) -> None:
-    with st.container(gap="xsmall"):
+    with st.expander("Open a profile from elsewhere", expanded=reply is not None):
         if reply is not None:
             runs.reply_failure(screen, reply)
         if reply is not None and (recording := reply.result):
@@ -48,10 +48,12 @@ def _draw(reply: Reply[Recording] | None, screen: Screen) -> None:
             chart(recording_figure(recording), "recording", False, zoom=True)
             picture(table_html(timing_summaries.recording_table(recording)), "recorded lanes", False)
             text.note(timing_summaries.recording_source(recording))
-    label = "An .xplane.pb file, or a zip of a log directory, as TensorBoard(profile_batch=...) writes them"
-    controls.uploader(
-        label.replace("_", r"\_"),
-        f"profile {screen.visitor.opened}",
-        partial(_open, screen.visitor),
-        max_upload_size=MAX_PROFILE_BYTES // 10**6,
-    )
+        label = (
+            "An .xplane.pb file, or a zip of a log directory, as TensorBoard(profile_batch=...) writes them"
+        )
+        controls.uploader(
+            label.replace("_", r"\_"),
+            f"profile {screen.visitor.opened}",
+            partial(_open, screen.visitor),
+            max_upload_size=MAX_PROFILE_BYTES // 10**6,
+        )

@@ -1,4 +1,4 @@
-"""The tab that puts the chain behind a tf.data service."""
+"""The part of Tune that puts the chain behind a tf.data service."""
 
 from functools import partial
 
@@ -15,6 +15,7 @@ from tfdata_playground.limits import MAX_SERVICE_WORKERS
 from tfdata_playground.reports import timing_summaries
 from tfdata_playground.results.timings import Served
 
+TITLE = "Service", "The chain on workers of its own."
 WORKERS = 2
 WORKERS_KEY = "service workers"
 ADDRESS_KEY = "service address"
@@ -30,7 +31,7 @@ s.WorkerServer(s.WorkerConfig('DISPATCHER:5050', 'WORKER:5051', port=5051)).join
 
 def ask(asker: Asker) -> Draw:
     if not asker.access.runs_scripts:
-        return lambda _: text.note(f"Starting a service {asker.access.why_no_scripts}")
+        return partial(_draw_refusal, asker.access.why_no_scripts)
     workers = st.session_state.get(WORKERS_KEY, WORKERS)
     address = st.session_state.get(ADDRESS_KEY, "").strip()
     request = asker.current.subject.service(workers, address)
@@ -38,7 +39,13 @@ def ask(asker: Asker) -> Draw:
     return partial(_draw, request, asker.on_demand(request), found is None or found.private_network)
 
 
+def _draw_refusal(reason: str, _: Screen) -> None:
+    text.title(*TITLE)
+    text.note(f"Starting a service {reason}")
+
+
 def _draw(request: Serve, reply: Reply[Served], can_start: bool, screen: Screen) -> None:
+    text.title(*TITLE)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if can_start:
             st.number_input("Workers", 1, MAX_SERVICE_WORKERS, WORKERS, key=WORKERS_KEY, width=130)

@@ -191,7 +191,7 @@ class Editor {
     setChildren(item, [
       this.part(`head ${card.id}`, shown, () => this.head(card, number, open)),
       card.error && this.part(`error ${card.id}`, card.error, () => el("p.error", {}, card.error)),
-      card.standIn && this.part(`stand-in ${card.id}`, card.standIn, () => this.standIn(card)),
+      card.standIn && this.part(`stand-in ${card.id}`, [card.standIn, card.samples], () => this.standIn(card)),
       card.note && this.part(`note ${card.id}`, card.note, () => el("p.finding", {}, card.note)),
       card.difference?.concern && this.part(`difference ${card.id}`, card.difference, () => this.difference(card)),
       ...card.findings.map((finding) => this.part(`finding ${card.id} ${finding.rule}`, finding, () => findingNote(finding))),
@@ -270,9 +270,11 @@ class Editor {
     return head;
   }
 
-  standIn({ id, standIn }) {
+  standIn({ id, standIn, samples }) {
     const swap = el("button", { onclick: () => ((this.open = id), this.draw()) }, "Replace");
-    return el("p.finding.mark.stand-in", {}, el("span", {}, el("b", {}, "Stand-in: "), standIn), swap);
+    const others = samples.map((name) => el("button", { onclick: () => this.send({ do: "sample", id, name }) }, name));
+    const offer = others.length > 0 && el("span.samples", {}, "Or use ", others);
+    return el("p.finding.mark.stand-in", {}, el("span", {}, el("b", {}, "Stand-in: "), standIn, offer), swap);
   }
 
   difference({ id, difference }) {

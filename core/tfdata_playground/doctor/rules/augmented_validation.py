@@ -8,7 +8,7 @@ from tfdata_playground.changes import Move, Remove, insert
 from tfdata_playground.doctor.augmentation import doubt_generators, random_maps, repeats
 from tfdata_playground.doctor.feeds import is_only_predicted
 from tfdata_playground.doctor.places import after, own_start
-from tfdata_playground.doctor.roles import RANDOM, VALUES, Pair, Role
+from tfdata_playground.doctor.roles import RANDOM, VALUES, Pair, StageRole
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, upstream
@@ -25,7 +25,7 @@ class AugmentedValidation(Rule):
     severity = "warning"
     symptom = "poor"
     summary = "validation data is augmented"
-    ordering = (*VALUES, Pair(RANDOM, Role.CACHE))
+    ordering = (*VALUES, Pair(RANDOM, StageRole.CACHE))
     concerns = (Kind.MAP,)
     consequence = "The validation score is noisy, and measures distorted examples and not the real ones."
     advice = "Augment the training side only. For evaluation, use a fixed resize or a central crop."

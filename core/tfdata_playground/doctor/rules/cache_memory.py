@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tfdata_playground.changes import Remove
 from tfdata_playground.doctor.memory import against_memory, held
-from tfdata_playground.doctor.roles import ANY, VALUES, Pair, Role
+from tfdata_playground.doctor.roles import ANY, VALUES, Pair, StageRole
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import endless
@@ -21,7 +21,7 @@ class CacheMemory(Rule):
     severity = "warning"
     symptom = "crashes"
     summary = "the cache does not fit in memory"
-    ordering = (*VALUES, Pair(Role.CACHE, ANY))
+    ordering = (*VALUES, Pair(StageRole.CACHE, ANY))
     wastes = True
     concerns = (Kind.CACHE,)
     consequence = "Memory grows all through the first epoch, until the process is killed."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.roles import Pair, Role
+from tfdata_playground.doctor.roles import Pair, StageRole
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, above, endless, main_path
@@ -23,7 +23,7 @@ class EmptyDataset(Rule):
     severity = "error"
     symptom = "crashes"
     summary = "nothing comes out"
-    ordering = (Pair(Role.BATCH, Role.BATCH | Role.REPEAT),)
+    ordering = (Pair(StageRole.BATCH, StageRole.BATCH | StageRole.REPEAT),)
     consequence = "There is nothing to train or evaluate on."
     advice = "Check this stage's condition, count or list of files against the data that reaches it."
     faulty = "ds = data.shuffle(120).batch(256, drop_remainder=True)"
@@ -53,7 +53,7 @@ class EmptyDataset(Rule):
                     raise Unsettled(f"no element of {name} came in time")
                 continue
             taken = (
-                f" of the {'first ' * (not all_counted)}{words.count(given, 'element')} that reach it"
+                f" of the {'first ' if not all_counted else ''}{words.count(given, 'element')} that reach it"
                 if given
                 else ""
             )

@@ -6,7 +6,7 @@ from tfdata_playground import words
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, on_path
-from tfdata_playground.doctor.roles import Pair, Role
+from tfdata_playground.doctor.roles import Pair, StageRole
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between, endless, main_path
@@ -22,7 +22,7 @@ class EndlessCache(Rule):
     severity = "error"
     symptom = "crashes"
     summary = "the cache grows for ever"
-    ordering = (Pair(Role.CACHE, Role.REPEAT),)
+    ordering = (Pair(StageRole.CACHE, StageRole.REPEAT),)
     concerns = (
         Kind.CACHE,
         Kind.REPEAT,

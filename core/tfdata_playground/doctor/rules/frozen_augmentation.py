@@ -9,7 +9,7 @@ from tfdata_playground.analysis.identity import COINCIDENCE
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor.augmentation import doubt_generators, random_maps, repeats
 from tfdata_playground.doctor.places import after, before, is_cached
-from tfdata_playground.doctor.roles import ORDER, RANDOM, VALUES, Pair, Role
+from tfdata_playground.doctor.roles import ORDER, RANDOM, VALUES, Pair, StageRole
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import identical
 from tfdata_playground.engine.graph.kinds import Ids, Kind
@@ -28,8 +28,8 @@ class FrozenAugmentation(Rule):
     summary = "every epoch gets the same augmentations"
     ordering = (
         *VALUES,
-        Pair(RANDOM, Role.CACHE | Role.REPEAT),
-        Pair(RANDOM | ORDER, ORDER, given=Role.STATEFUL),
+        Pair(RANDOM, StageRole.CACHE | StageRole.REPEAT),
+        Pair(RANDOM | ORDER, ORDER, given=StageRole.STATEFUL),
     )
     concerns = (Kind.MAP, Kind.CACHE)
     consequence = "The model sees one fixed version of each example, so the augmentation adds no variety."

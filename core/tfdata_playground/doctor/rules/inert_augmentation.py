@@ -18,7 +18,7 @@ from tfdata_playground.errors import Unsettled
 from tfdata_playground.results.specs import looks_like_image
 
 if TYPE_CHECKING:
-    from tfdata_playground.engine.lab.calls import Call, Draws
+    from tfdata_playground.engine.lab.calls import Draws, FunctionCall
 
 INVISIBLE = 0.003
 """A change below this share of a picture's range is less than one level in 255."""
@@ -70,7 +70,7 @@ def _mixes_examples(op: Op) -> bool:
     return any(all(map(carries_data, z.inputs)) and any(map(shuffles, z.inputs)) for z in above(op, Kind.ZIP))
 
 
-def _idle_layer(output: str, op: Op, idle: list["Call"]) -> Found:
+def _idle_layer(output: str, op: Op, idle: list["FunctionCall"]) -> Found:
     given, result = idle[0].given, idle[0].result
     assert given is not None
     rows = [
@@ -81,7 +81,7 @@ def _idle_layer(output: str, op: Op, idle: list["Call"]) -> Found:
         for label, array in (("given", given), ("returned", result))
         if array is not None
     ]
-    unchanged = " and returned them unchanged" * (result is not None and np.array_equal(given, result))
+    unchanged = " and returned them unchanged" if result is not None and np.array_equal(given, result) else ""
     names = words.listing(list(dict.fromkeys(call.name for call in idle)))
     training: list[Change] = [*rewrites.with_argument(op, [call.site for call in idle], "training", "True")]
     return Found(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor.places import after, is_cached, on_path
-from tfdata_playground.doctor.roles import MAP, VALUES, Pair, Role
+from tfdata_playground.doctor.roles import MAP, VALUES, Pair, StageRole
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import SHORTEST_HIDDEN, if_faster
 from tfdata_playground.engine.graph.kinds import Kind, Trait
@@ -12,7 +12,7 @@ from tfdata_playground.engine.graph.ops import gets_a_prefetch, last_working, ma
 
 BOOKKEEPING = (Kind.CACHE, Kind.SHUFFLE, Kind.REPEAT, Trait.NO_EFFECT)
 """These hand on references to tensors, which takes microseconds."""
-WORKING = MAP | Role.BATCH | Role.OTHER
+WORKING = MAP | StageRole.BATCH | StageRole.OTHER
 
 
 class MisplacedPrefetch(Rule):
@@ -25,7 +25,7 @@ class MisplacedPrefetch(Rule):
     severity = "note"
     symptom = "slow"
     summary = "the step waits for the stages below prefetch"
-    ordering = (*VALUES, Pair(Role.PREFETCH, WORKING | Role.CACHE), Pair(Role.CACHE, MAP))
+    ordering = (*VALUES, Pair(StageRole.PREFETCH, WORKING | StageRole.CACHE), Pair(StageRole.CACHE, MAP))
     wastes = True
     consequence = "The device waits while the stages below the prefetch finish each batch."
     advice = "Make prefetch the last stage."

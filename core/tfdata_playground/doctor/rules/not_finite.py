@@ -63,8 +63,11 @@ class NotFinite(Rule):
                 f"{bad[0].name}, {where}.{place}",
                 exhibits.counts("Examples", ("with NaN or infinity", count), ("without", total - count)),
                 _left_out(lab, op) if count <= FEW * total and not made else [],
-                advice="Look for a division by zero, or a logarithm or root of a value that is not positive."
-                * made,
+                advice=(
+                    "Look for a division by zero, or a logarithm or root of a value that is not positive."
+                    if made
+                    else ""
+                ),
                 may_be_meant=all(leaf.part == elements.LABELS for leaf in bad)
                 and not _is_scored_plainly(lab, name, end),
             )

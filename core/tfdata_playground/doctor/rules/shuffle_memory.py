@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor.memory import against_memory, held, maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for
-from tfdata_playground.doctor.roles import ANY, VALUES, Pair, Role
+from tfdata_playground.doctor.roles import ANY, VALUES, Pair, StageRole
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.results.specs import ELEMENT_BYTES
@@ -22,7 +22,7 @@ class ShuffleMemory(Rule):
     severity = "warning"
     symptom = "crashes"
     summary = "the shuffle does not fit in memory"
-    ordering = (*VALUES, Pair(Role.SHUFFLE, ANY))
+    ordering = (*VALUES, Pair(StageRole.SHUFFLE, ANY))
     wastes = True
     concerns = (Kind.SHUFFLE,)
     consequence = "The first batch takes very long, or the process is killed before it comes."

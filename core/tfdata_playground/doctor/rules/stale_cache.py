@@ -108,5 +108,6 @@ def _difference(
     differing = sum(digest(arrays) not in known and not alike([arrays], [now]) for arrays, now in pairs)
     return (
         f"other values: {differing:,} of {len(compared):,} elements differ from what the stages above give"
-        * bool(differing)
+        if differing
+        else ""
     )

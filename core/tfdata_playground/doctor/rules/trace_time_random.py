@@ -93,7 +93,7 @@ def _with_tensorflow(op: Op, file: str, source: SourceText, call: ast.Call) -> R
     elif name in ("randint", "integers") and len(args) in (1, 2):
         inclusive = source.of(call).startswith("random.")
         low, high = ["0", *args][-2:]
-        text = f"tf.random.uniform([], {low}, {high}{' + 1' * inclusive}, tf.int32)"
+        text = f"tf.random.uniform([], {low}, {high}{' + 1' if inclusive else ''}, tf.int32)"
     else:
         return None
     cast = source.parent(source.parent(call))

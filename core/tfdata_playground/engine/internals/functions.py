@@ -16,7 +16,7 @@ from tensorflow.python.data.ops import structured_function
 from tensorflow.python.data.util import structure
 from tensorflow.python.eager.polymorphic_function import polymorphic_function
 from tensorflow.python.framework import graph_util_impl
-from tensorflow.python.ops import resource_variable_ops
+from tensorflow.python.ops import resource_variable_ops, script_ops
 from tensorflow.python.util import deprecation
 
 from tfdata_playground.analysis.events import PYTHON_OPS
@@ -90,20 +90,15 @@ class Traced:
     @property
     def generator(self) -> Callable[..., Any] | None:
         """For the function inside `from_generator`: the one that it was given."""
-        return getattr(self._generator_state, "_generator", None)
+        return next((source.generator for source in self.generators), None)
 
-    def replace_generator(self, generator: Callable[..., Any]) -> None:
-        self._generator_state._generator = generator
-
-    @property
-    def _generator_state(self) -> Any:
-        pending = [self.python]
-        for item in itertools.islice(pending, 100):
-            if type(item).__name__ == "_GeneratorState":
-                return item
-            cells = getattr(item, "__closure__", None) or ()
-            pending += [cell.cell_contents for cell in cells if "empty" not in repr(cell)[-8:]]
-        return None
+    @cached_property
+    def generators(self) -> list["GeneratorSource"]:
+        """Those of each `from_generator` in it, however deep."""
+        nodes = self._nodes(self._definition.node) if self.runs_generator else ()
+        tokens = [node.attr["token"].s.decode() for node in nodes if "token" in node.attr]
+        states = (_generator_state(script_ops._py_funcs.get(token)) for token in tokens)
+        return [GeneratorSource(state) for state in dict.fromkeys(states) if state]
 
     @property
     def dataset_ops(self) -> list[str]:
@@ -410,6 +405,30 @@ class Traced:
                 for name in filter(None, [attribute.func.name, *(f.name for f in attribute.list.func)]):
                     called = next(f for f in self._definition.library.function if f.signature.name == name)
                     yield from self._nodes(called.node_def)
+
+
+@dataclass(frozen=True)
+class GeneratorSource:
+    _state: Any
+
+    @property
+    def generator(self) -> Callable[..., Any]:
+        return self._state._generator  # type: ignore[no-any-return]
+
+    def replace(self, generator: Callable[..., Any]) -> None:
+        self._state._generator = generator
+
+
+def _generator_state(function: Any) -> Any:
+    """That which one of the Python functions of `from_generator` works on."""
+    pending = [function]
+    for item in itertools.islice(pending, 100):
+        if type(item).__name__ == "_GeneratorState":
+            return item
+        cells = getattr(item, "__closure__", None) or ()
+        pending += [cell.cell_contents for cell in cells if "empty" not in repr(cell)[-8:]]
+        pending += [item.__self__] if inspect.ismethod(item) else []
+    return None
 
 
 @dataclass(frozen=True, eq=False)

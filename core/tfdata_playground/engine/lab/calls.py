@@ -48,7 +48,7 @@ class Draws:
 
 
 @dataclass(frozen=True)
-class Call:
+class FunctionCall:
     """A call that a function made to a Keras random layer or to one of TensorFlow's functions."""
 
     name: str
@@ -156,7 +156,7 @@ class Calls:
             )
         return any(map(_is_random_layer, objects))
 
-    def watched(self, op: Op, *functions: str, examples: int = 0) -> list[Call]:
+    def watched(self, op: Op, *functions: str, examples: int = 0) -> list[FunctionCall]:
         """Run the Python function eagerly, and note its calls to random layers and to these, as in "image.resize".
 
         It is run on one element, or on those that hold this many `examples`. With those, errors are passed over.
@@ -166,7 +166,7 @@ class Calls:
             if examples
             else self._elements.first(op.inputs[0])[:1]
         )
-        calls = list[Call]()
+        calls = list[FunctionCall]()
         with contextlib.ExitStack() as context:
             context.callback(self._runs.chain.reset)
             context.callback(tf.config.run_functions_eagerly, tf.config.functions_run_eagerly())
@@ -270,7 +270,7 @@ def _seed_states(layer: Any) -> list[Any]:
     return [value.state for value in vars(layer).values() if isinstance(value, _keras().random.SeedGenerator)]
 
 
-def _layer_spy(calls: list[Call]) -> Callable[..., Any]:
+def _layer_spy(calls: list[FunctionCall]) -> Callable[..., Any]:
     original = _keras().Layer.__call__
     inside_model = 0
 
@@ -291,7 +291,7 @@ def _layer_spy(calls: list[Call]) -> Callable[..., Any]:
     return call
 
 
-def _spy(name: str, original: Callable[..., Any], calls: list[Call]) -> Callable[..., Any]:
+def _spy(name: str, original: Callable[..., Any], calls: list[FunctionCall]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         given, result = [*args, *kwargs.values()], None
         dtype = next((each.name for each in given if isinstance(each, tf.DType)), "")
@@ -304,12 +304,12 @@ def _spy(name: str, original: Callable[..., Any], calls: list[Call]) -> Callable
     return call
 
 
-def _noted(name: str, given: Any, result: Any, drew: bool = False) -> Call:
+def _noted(name: str, given: Any, result: Any, drew: bool = False) -> FunctionCall:
     given, result = (
         value.numpy() if isinstance(value, tf.Tensor) and hasattr(value, "numpy") else None
         for value in (given, result)
     )
-    return Call(name, next(iter(user_sites(stack())), None), given, result, drew)
+    return FunctionCall(name, next(iter(user_sites(stack())), None), given, result, drew)
 
 
 def _generators(found: Reach) -> list[Any]:

@@ -59,7 +59,7 @@ def _sums(array: Array) -> tuple[float, float]:
         return zlib.crc32(digest([array]).encode()), 0
     values = np.nan_to_num(array.astype(np.float64).ravel(), posinf=1, neginf=-1)
     terms = values * _weights(len(values))
-    return float(terms.sum()), float(np.linalg.norm(terms)) * (array.dtype.kind == "f")
+    return float(terms.sum()), float(np.linalg.norm(terms)) if array.dtype.kind == "f" else 0
 
 
 @functools.lru_cache(maxsize=4)

@@ -21,8 +21,8 @@ from tfdata_playground.engine.lab.orders import Orders
 from tfdata_playground.engine.lab.pixels import Pixels
 from tfdata_playground.engine.lab.rows import Rows
 from tfdata_playground.engine.lab.runs import Runs
-from tfdata_playground.engine.lab.survey import Survey
-from tfdata_playground.results.findings import Role
+from tfdata_playground.engine.lab.survey import ValueSurvey
+from tfdata_playground.results.findings import DataRole
 
 Changer = Callable[[tuple[Change, ...]], Chain]
 
@@ -33,7 +33,7 @@ class Lab:
         runs: Runs,
         shards: bool,
         change: Changer,
-        roles: Sequence[Role] = (),
+        roles: Sequence[DataRole] = (),
         usage: Usage | None = None,
     ) -> None:
         """`roles` are those of the outputs. Without them, the first is for training and the rest for evaluation."""
@@ -54,7 +54,7 @@ class Lab:
         self.census = Census(runs, self.orders, self.elements)
         self.calls, self.pixels = Calls(runs, self.elements), Pixels(runs, self.elements)
         self.usage = usage or Usage()
-        self.survey, self.rows = Survey(runs, self.calls), Rows(runs)
+        self.survey, self.rows = ValueSurvey(runs, self.calls), Rows(runs)
         self.model = Model(runs, self.elements, self.usage)
 
     def each(self, *selectors: Selector, among: dict[str, Op] | None = None) -> Iterator[tuple[str, Op]]:

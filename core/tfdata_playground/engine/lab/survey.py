@@ -24,7 +24,7 @@ MOST_LABELS = 16
 PROGRESS_BEFORE, PROGRESS_DURING = 0.3, 0.65
 
 
-class Survey:
+class ValueSurvey:
     def __init__(self, runs: Runs, calls: Calls) -> None:
         self._runs, self._calls = runs, calls
         self._passes: dict[Op, Pass] = {}

@@ -42,7 +42,7 @@ def needs_borrowing(generator: Generator) -> bool:
 
 class Borrowed:
     def __init__(self, generator: Generator, paced: bool) -> None:
-        """If it is `paced`, an element that was kept takes as long to come as it first did."""
+        """If it is `paced`, every epoch is the first, and a kept element takes as long to come as it first did."""
         self.nbytes = 0
         self._paced = paced
         self._generator = generator
@@ -67,7 +67,7 @@ class Borrowed:
                 if not (is_kept or call.ended):
                     self._read(call)
                 if place.element == len(call.given):
-                    place.call, place.element = place.call + 1, 0
+                    place.call, place.element = 0 if self._paced else place.call + 1, 0
                     break
                 element, seconds = call.given[place.element], call.seconds[place.element]
                 place.element += 1

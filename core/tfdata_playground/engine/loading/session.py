@@ -15,6 +15,7 @@ from tfdata_playground.changes import Change
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
+from tfdata_playground.engine.internals.functions import GeneratorSource
 from tfdata_playground.engine.loading.borrowing import Borrowed, needs_borrowing
 from tfdata_playground.engine.loading.loader import Loaded, Purpose, load
 from tfdata_playground.engine.loading.rewinding import Rewinding
@@ -71,7 +72,7 @@ class Session(Task):
         self.switches_of: Callable[[Chain], tuple[Switch, ...]] = lambda _: ()
         """A probe that has some sets this before it loads."""
         self._rewinds = request.rewinds_generators
-        self._generators: list[tuple[Op, Rewinding | Borrowed]] = []
+        self._generators: list[tuple[GeneratorSource, Rewinding | Borrowed]] = []
         self._has_scripts = bool(request.scripts)
         self._is_timing = request.is_timing
 
@@ -92,15 +93,17 @@ class Session(Task):
         return self._loaded
 
     @property
-    def borrowed(self) -> list[tuple[Op, Borrowed]]:
+    def borrowed(self) -> list[tuple[GeneratorSource, Borrowed]]:
         """The caller's generators that run only once."""
-        return [(op, generator) for op, generator in self._generators if isinstance(generator, Borrowed)]
+        return [
+            (source, generator) for source, generator in self._generators if isinstance(generator, Borrowed)
+        ]
 
     def close(self) -> None:
         if self._loaded and self._loaded.chain and isinstance(self._targets[0], Live):
             self._loaded.chain.reset()
-        for op, generator in reversed(self.borrowed):
-            op.traced.replace_generator(generator.give_back())
+        for source, generator in self.borrowed:
+            source.replace(generator.give_back())
         super().close()
 
     def check(self) -> None:
@@ -111,18 +114,14 @@ class Session(Task):
 
     def _make_rewindable(self, chain: Chain) -> None:
         is_live = isinstance(self._targets[0], Live)
-        for op in (
-            chain.closed.ops if is_live or (self._rewinds and isinstance(self._targets[0], Script)) else ()
-        ):
-            if not (
-                op.is_a(Kind.FLAT_MAP) and op.traced.runs_generator and (generator := op.traced.generator)
-            ):
-                continue
-            if is_live and not needs_borrowing(generator):
-                continue
-            kept = Borrowed(generator, self._is_timing) if is_live else Rewinding(generator)
-            self._generators.append((op, kept))
-            op.traced.replace_generator(kept)
+        if not (is_live or (self._rewinds and isinstance(self._targets[0], Script))):
+            return
+        sources = (source for op in chain.closed.ops if op.function for source in op.traced.generators)
+        for source in dict.fromkeys(sources):
+            if not is_live or needs_borrowing(source.generator):
+                kept = Borrowed(source.generator, self._is_timing) if is_live else Rewinding(source.generator)
+                self._generators.append((source, kept))
+                source.replace(kept)
 
     def _start_pass(self, chain: Chain) -> None:
         chain.reset()

@@ -12,7 +12,7 @@ import zipfile
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from tfdata_playground.confinement.downloads import Downloads, Reply, Stored
+from tfdata_playground.confinement.downloads import Downloads, Reply, Status, Stored
 from tfdata_playground.engine.scripts import hooks
 from tfdata_playground.engine.scripts.run import Run
 from tfdata_playground.limits import DOWNLOAD_SILENCE_SECONDS
@@ -29,8 +29,8 @@ def use(downloads: Downloads) -> None:
     _downloads = downloads
 
 
-def status() -> str:
-    return _downloads.status if _downloads else ""
+def status() -> Status | None:
+    return _downloads.status if _downloads else None
 
 
 @hooks.before(

@@ -10,15 +10,16 @@ import tensorflow as tf
 from tfdata_playground import words
 from tfdata_playground.engine.internals import inputs_of, origin_of, set_origin
 from tfdata_playground.engine.scripts import utilities
-from tfdata_playground.engine.scripts.names import is_for_evaluation, is_for_training, name_of
+from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
-from tfdata_playground.engine.scripts.run import Run, Scoring, Step, place_of
+from tfdata_playground.engine.scripts.run import Run, Scoring, TrainingCall, place_of
 from tfdata_playground.engine.source.discarding import EFFECTS
 from tfdata_playground.engine.source.later import UNKNOWN, Later, Use
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.jobs.requests import FIT_VAL
 from tfdata_playground.results.failures import Site
-from tfdata_playground.results.findings import Role, Taken
+from tfdata_playground.results.findings import DataRole, Taken
+from tfdata_playground.splits import is_for_evaluation, is_for_training
 
 LONGEST_NAME = 30
 MOST_OTHERS = 5
@@ -84,7 +85,7 @@ def without_training(run: Run) -> Evaluation:
     return found
 
 
-def find(run: Run, step: Step, later: Later) -> Evaluation:
+def find(run: Run, step: TrainingCall, later: Later) -> Evaluation:
     fitted = (dataset_of(use.values[0]) for use in later.uses if use.how == "fit")
     found = Evaluation([*step.datasets, *(dataset for dataset in fitted if dataset is not None)])
     scopes, others = run.scopes(step), list[tuple[Dataset, Taken]]()
@@ -138,18 +139,18 @@ def find(run: Run, step: Step, later: Later) -> Evaluation:
     return found
 
 
-def _scored(scoring: Scoring, name: str, role: Role) -> Taken:
+def _scored(scoring: Scoring, name: str, role: DataRole) -> Taken:
     name = name or "data"
     return Taken(
         f"{name} ({scoring.how})", role, f"{name}, which {scoring.how} read at {place_of(scoring.site)}"
     )
 
 
-def _is_whole(dataset: Dataset, step: Step) -> bool:
+def _is_whole(dataset: Dataset, step: TrainingCall) -> bool:
     return any(_is_made_from(train, dataset) for train in step.datasets)
 
 
-def _is_related(dataset: Dataset, step: Step) -> bool:
+def _is_related(dataset: Dataset, step: TrainingCall) -> bool:
     """Whether it is the training data, or shares its stages."""
     return _is_whole(dataset, step) or any(_is_related(source, step) for source in inputs_of(dataset))
 

@@ -12,7 +12,7 @@ from tfdata_playground.engine.internals.iterators import graph_call
 from tfdata_playground.engine.scripts.run import Run
 from tfdata_playground.engine.source.frames import is_users
 
-Call = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]
+StepCall = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]
 
 
 def loop_step(run: Run) -> tuple[str, Callable[[Any], Any]] | None:
@@ -30,7 +30,7 @@ def loop_step(run: Run) -> tuple[str, Callable[[Any], Any]] | None:
     return None
 
 
-def _call_with(call: Call, places: dict[int, int], _: Any, element: Any) -> Any:
+def _call_with(call: StepCall, places: dict[int, int], _: Any, element: Any) -> Any:
     """The third argument keeps the first batch alive, and so its tensors' ids its own."""
     tensors = tf.nest.flatten(element)
 
@@ -49,7 +49,7 @@ def _if_plain(value: Any) -> Any:
     return value if tf.is_tensor(value) or type(value) in (tuple, list, dict) else None
 
 
-def _calls(frames: Sequence[FrameType]) -> Iterator[Call]:
+def _calls(frames: Sequence[FrameType]) -> Iterator[StepCall]:
     for frame in reversed(frames):
         if call := graph_call(frame):
             yield call

@@ -1,6 +1,5 @@
-"""What a script calls its Datasets, and what the names say."""
+"""What a script calls its Datasets."""
 
-import re
 from collections.abc import Iterator, Sequence
 from types import FunctionType
 from typing import Any
@@ -8,27 +7,10 @@ from typing import Any
 from tfdata_playground.engine.internals.iterators import dataset_behind
 from tfdata_playground.engine.source.frames import is_users
 from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.splits import is_for_evaluation, is_for_training
 
 Scopes = Sequence[dict[str, Any]]
 LONGEST_COLLECTION = 20
-
-
-def is_for_evaluation(name: str) -> bool:
-    found = _words(name)
-    starts = ("val", "test", "eval", "holdout", "heldout")
-    named = any(
-        word in ("dev", "held") or (word.startswith(starts) and not word.startswith("value"))
-        for word in found
-    )
-    return named and not is_for_training(name)
-
-
-def is_for_training(name: str) -> bool:
-    return any(word.startswith("train") and word != "trainer" for word in _words(name))
-
-
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
 
 
 def name_of(dataset: Dataset, scopes: Scopes) -> str:

@@ -23,7 +23,7 @@ STACK_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
-class Step:
+class TrainingCall:
     """A call that would train."""
 
     how: Literal["fit", "loop"]
@@ -63,11 +63,11 @@ class Scoring:
 class Run:
     variables: dict[str, Any]
     """The script's own, at its top level."""
-    stops_at: Callable[["Run", Step], bool]
+    stops_at: Callable[["Run", TrainingCall], bool]
     reads: Reads = field(default_factory=Reads)
-    step: Step | None = None
+    step: TrainingCall | None = None
     """Where it is held."""
-    passed_over: list[tuple[Step, Site | None]] = field(default_factory=list)
+    passed_over: list[tuple[TrainingCall, Site | None]] = field(default_factory=list)
     scorings: list[Scoring] = field(default_factory=list)
     """Those before the training, or all if there is none."""
     adapted: list[Adapted] = field(default_factory=list)
@@ -106,7 +106,7 @@ class Run:
             return here
         return here + all_stacks().get(self._thread.ident, [])
 
-    def reach(self, step: Step) -> None:
+    def reach(self, step: TrainingCall) -> None:
         """Returns only if the step is to be passed over."""
         if self.stops_at(self, step):
             self._hold(step)
@@ -119,12 +119,12 @@ class Run:
         if sentence not in self.notes:
             self.notes.append(sentence)
 
-    def scopes(self, step: Step | None = None) -> list[dict[str, Any]]:
+    def scopes(self, step: TrainingCall | None = None) -> list[dict[str, Any]]:
         """The script's own variables, and then those of the user's functions that a step is in."""
         frames = step.frames if step else ()
         return [self.variables, *(f.f_locals for f in reversed(frames) if is_users(f.f_code.co_filename))]
 
-    def _hold(self, step: Step) -> NoReturn:
+    def _hold(self, step: TrainingCall) -> NoReturn:
         self.step = step
         held_threads.update([threading.get_ident(), self._thread.ident if self._thread else None])
         iterators.release_functions(step.frames)

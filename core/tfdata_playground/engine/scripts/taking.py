@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,7 +16,7 @@ from tfdata_playground.engine.ops.describing import unread
 from tfdata_playground.engine.scripts import evaluation, feeds, hooks, surroundings, training, untrained  # noqa: F401 (its hooks)
 from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
-from tfdata_playground.engine.scripts.run import Run, Step, place_of
+from tfdata_playground.engine.scripts.run import Run, TrainingCall, place_of
 from tfdata_playground.engine.source.later import UNKNOWN, Later
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.source.source_text import remember, source_of
@@ -26,8 +25,8 @@ from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.requests import FIT_TRAIN, Script
 from tfdata_playground.results.failures import Site
 from tfdata_playground.results.findings import Intake, Taken
+from tfdata_playground.splits import is_for_evaluation, is_for_training, words_of
 
-ROLES = r"train|val|test|worker|shard|^ds$|^dataset$"
 MOST_PASSED_OVER = 200
 """After this many steps without a Dataset, the script is in a training loop of its own, and none will come."""
 
@@ -81,7 +80,7 @@ def running(script: Script, names: Sequence[str], wants_training: bool, scratch:
     outside, anywhere = _names_bound(tree)
     awaited = anywhere.intersection(names)  # a mistyped name is not waited for
 
-    def stops_at(run: Run, step: Step) -> bool:
+    def stops_at(run: Run, step: TrainingCall) -> bool:
         if len(run.passed_over) >= MOST_PASSED_OVER or (step.datasets and step.model is None):
             return True  # a loop of the script's own would go on to its end
         known = {name for scope in run.scopes(step) for name in scope}
@@ -219,10 +218,15 @@ def _hint(run: Run) -> str:
 
 def _final_datasets(run: Run) -> dict[str, Dataset]:
     found = _datasets(run)
-    named = {name: dataset for name, dataset in found.items() if re.search(ROLES, name.lower())} or found
+    named = {name: dataset for name, dataset in found.items() if _is_like_output(name)} or found
     final = {id(dataset): dataset for dataset in unread(list(named.values()))}
-    ordered = sorted(named, key=lambda name: "train" not in name.lower())
+    ordered = sorted(named, key=lambda name: not is_for_training(name))
     return {name: final.pop(id(named[name])) for name in ordered if id(named[name]) in final}
+
+
+def _is_like_output(name: str) -> bool:
+    is_share = not {"worker", "workers", "shard", "shards"}.isdisjoint(words_of(name))
+    return name in ("ds", "dataset") or is_share or is_for_training(name) or is_for_evaluation(name)
 
 
 def _pick(run: Run, name: str) -> Dataset:

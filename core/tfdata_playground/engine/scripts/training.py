@@ -13,11 +13,12 @@ import tensorflow as tf
 
 from tfdata_playground.engine.internals import iterators
 from tfdata_playground.engine.scripts import hooks
-from tfdata_playground.engine.scripts.names import is_for_evaluation, name_of
+from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
-from tfdata_playground.engine.scripts.run import Run, Scoring, Step
+from tfdata_playground.engine.scripts.run import Run, Scoring, TrainingCall
 from tfdata_playground.engine.source.frames import user_sites
 from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.splits import is_for_evaluation
 
 Original = Callable[..., Any]
 NO_DATASET = "the training step reads no tf.data.Dataset."
@@ -39,7 +40,7 @@ def _fit(run: Run, original: Original, model: Any, *args: Any, **kwargs: Any) ->
     settings = {
         name: given[name] for name in ("class_weight", "steps_per_epoch") if given.get(name) is not None
     }
-    step = Step(
+    step = TrainingCall(
         "fit", run.frames(), datasets, model, given.get("validation_data"), "" if datasets else problem
     )
     run.reach(replace(step, fit=functools.partial(original, model, **settings), given=given))
@@ -107,19 +108,21 @@ def _differentiate(run: Run) -> None:
     """Outside a loop over a Dataset, a gradient may be a demonstration. Then it is the update that counts."""
     frames = run.frames()
     if not iterators.builds_a_stage(frames) and (loops := run.reads.in_use(frames)):
-        run.reach(Step("loop", frames, _likeliest(run, frames, loops)))
+        run.reach(TrainingCall("loop", frames, _likeliest(run, frames, loops)))
 
 
 def _update(run: Run, model: Any = None, call: Any = None) -> None:
     frames = run.frames()
     datasets = _likeliest(run, frames, run.reads.in_use(frames) or run.reads.earlier())
-    run.reach(Step("loop", frames, datasets, model, problem="" if datasets else NO_DATASET, call=call))
+    run.reach(
+        TrainingCall("loop", frames, datasets, model, problem="" if datasets else NO_DATASET, call=call)
+    )
     run.note("The training step at {place} was passed over, and trained nothing.")
 
 
 def _likeliest(run: Run, frames: Sequence[FrameType], loops: list[list[Dataset]]) -> list[Dataset]:
     """A loop may draw a batch of validation data just before its step."""
-    scopes = run.scopes(Step("loop", frames))
+    scopes = run.scopes(TrainingCall("loop", frames))
     for datasets in loops:
         if others := [dataset for dataset in datasets if not is_for_evaluation(name_of(dataset, scopes))]:
             return others

@@ -27,7 +27,7 @@ WRAPPING = ("enumerate", "zip", "iter", "tqdm", "islice", "list", "as_numpy", "t
 TRAINING = ("GradientTape", "apply_gradients", "train_on_batch", "train_step", "minimize", "backward")
 How = Literal["evaluate", "predict", "loop", "fit"]
 End = tuple[int, int]
-Call = Literal["fit", "validation", "evaluate", "predict"]
+ModelCall = Literal["fit", "validation", "evaluate", "predict"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Use:
     site: Site
     values: tuple[Any, ...]
     """The data, and the labels if they are given apart."""
-    call: Call | None = None
+    call: ModelCall | None = None
     """The call of Keras, if it is one."""
     model: Any = UNKNOWN
     """That whose method it is."""

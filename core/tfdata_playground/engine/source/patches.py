@@ -22,7 +22,7 @@ def patch_for(file: str, before: str, after: str, folder: str) -> str:
         before, after = before.removesuffix("\n"), after.removesuffix("\n")
     lines = [list(io.StringIO(mark + text.replace("\n", newline), newline="\n")) for text in (before, after)]
     name = _path_from(folder, file)
-    name += "\t" * (" " in name)  # which tells git where the name ends
+    name += "\t" if " " in name else ""  # which tells git where the name ends
     patch = difflib.unified_diff(lines[0], lines[1], f"a/{name}", f"b/{name}", n=CONTEXT_LINES)
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in patch

@@ -36,7 +36,8 @@ class FitStep(TrainingStep):
         backend = self._keras.backend.backend()
         compiles = backend == "jax" or (bool(model.jit_compile) and not model.run_eagerly)
         super().__init__(
-            f"training step of {whose} model, {name}" + f", on {backend}" * (backend != "tensorflow"),
+            f"training step of {whose} model, {name}"
+            + (f", on {backend}" if backend != "tensorflow" else ""),
             lambda _: None,
             math.inf if compiles else MOST_RETRACES,
             epoch_steps=getattr(fit, "keywords", {}).get("steps_per_epoch"),

@@ -35,7 +35,7 @@ def grid_html(pictures: Pictures, meaning: Meaning, other: Pictures | None = Non
     columns = [column for _, group in groups for column in group]
     gaps = [groups[-1][1][0] is column and len(groups) > 1 for column in columns]
     titles = [
-        fill(Markup('<th colspan="{}" class="{}">{}</th>'), len(group), "gap" * number, title)
+        fill(Markup('<th colspan="{}" class="{}">{}</th>'), len(group), "gap" if number else "", title)
         for number, (title, group) in enumerate(groups)
     ]
     heads = [_head(column, gap, meaning) for column, gap in zip(columns, gaps, strict=True)]
@@ -88,12 +88,16 @@ def _head(column: _Column, gap: bool, meaning: Meaning) -> Markup:
             Markup('<small><span>{}</span> <span>{}</span></small><small class="{}">{} to {}</small>'),
             shape,
             values[0].dtype,
-            "faulty" * faulty,
+            ("faulty" if faulty else ""),
             words.number(low),
             words.number(high),
         )
     kind = " ".join(
-        ["stage" if column.epoch is None else "epoch", *["gap"] * gap, *["differs"] * column.differs]
+        [
+            "stage" if column.epoch is None else "epoch",
+            *(["gap"] if gap else []),
+            *(["differs"] if column.differs else []),
+        ]
     )
     return fill(
         Markup('<th class="{0}" data-stage="{4}" style="--stage: {1}"><b title="{2}">{2}</b>{3}</th>'),
@@ -119,5 +123,5 @@ def _row(
         if shot and not shot.mix and shot.label is not None:
             label = framer.label_text(shot)
         frame = framer.frame(column.stage, shot, example_id, same_as)
-        cells.append(fill(Markup('<td class="{}">{}{}</td>'), "gap" * gap, frame, bar))
+        cells.append(fill(Markup('<td class="{}">{}{}</td>'), ("gap" if gap else ""), frame, bar))
     return fill(Markup('<tr><th class="label"><span>{}</span></th>{}</tr>'), label, join(cells))

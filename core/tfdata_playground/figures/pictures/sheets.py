@@ -16,7 +16,7 @@ SHELF = Markup('<div class="shelf"><span class="lead">{}</span><div class="frame
 
 
 @dataclass(frozen=True)
-class Step:
+class SheetStep:
     """A row of the sweep."""
 
     value: float
@@ -66,7 +66,7 @@ def variations_html(pictures: Pictures, meaning: Meaning) -> Markup:
     return fill(Markup('<div class="sheet variations" style="--columns: 6">{}</div>{}'), shelf, originals)
 
 
-def sweep_html(steps: Sequence[Step], name: str, meaning: Meaning) -> Markup:
+def sweep_html(steps: Sequence[SheetStep], name: str, meaning: Meaning) -> Markup:
     """A click on a row's title chooses its value."""
     made = [step.pictures for step in steps if step.pictures and step.pictures.ids]
     framer = Framer(meaning, (shot for pictures in made for shot in _shots(pictures)))

@@ -22,7 +22,7 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.loading.variants import changed
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.jobs.requests import ExamineOrder, Reordering, RepairOrder, SurveyOrders
-from tfdata_playground.results.orders import Examined, Judged, Keys, Repair, Survey
+from tfdata_playground.results.orders import Examined, Judged, Keys, OrderSurvey, Repair
 
 SAMPLE_SIZE = 16
 """A flip leaves this many examples alike by chance once in 65,000 times."""
@@ -30,15 +30,15 @@ REPORT_SECONDS = 0.4
 REPAIR_SECONDS = 20
 
 
-def survey(request: SurveyOrders, session: Session) -> Survey:
+def survey(request: SurveyOrders, session: Session) -> OrderSurvey:
     judge, started = _judge(request, session, request.infer), session.elapsed
     lineup = judge.lineup
     chosen = lineup.chosen(lineup.named(request.named) if request.named else request.chosen)
-    empty = Survey(lineup.chain, chosen, summaries={rule.id: rule.summary for rule in judge.rules})
+    empty = OrderSurvey(lineup.chain, chosen, summaries={rule.id: rule.summary for rule in judge.rules})
     orders, judged = list(permuted(lineup.keys, chosen)), dict[Keys, Judged]()
     reported = -math.inf
 
-    def so_far() -> Survey:
+    def so_far() -> OrderSurvey:
         done = tuple(judged[stages] for stages in orders if stages in judged)
         sampling = tuple(judge.sampling.values())
         return replace(empty, judged=done, sampling=sampling, seconds=session.elapsed - started)

@@ -67,9 +67,9 @@ class Encoder:
             if self._images != "raw" and (info.dtype == "uint8" or bounds):
                 name = "png" if part.role == "mask" else self._images
                 rounded = f", with {bounds[0]:g} to {bounds[1]:g} rounded to 8 bits" if bounds else ""
-                return name.upper() + rounded * (info.dtype != "uint8"), _encoding(name, bounds)
+                return name.upper() + (rounded if info.dtype != "uint8" else ""), _encoding(name, bounds)
             if info.dtype in ITEM_TYPES.values():
-                unknown = ": its range is not known" * (self._images != "raw")
+                unknown = ": its range is not known" if self._images != "raw" else ""
                 return f"raw {info.dtype} pixels, with height, width and channels{unknown}", _put_raw
         if info.shape is not None and len(info.shape) <= 1 and (kind := _list_kind(info.dtype)):
             return kind, _put_list
@@ -106,7 +106,7 @@ def _put_parts(features: Any, key: str, tensor: Any) -> None:
         features, key, values
     )
     for number, each in enumerate(splits):
-        _put_list(features, f"{key}/row_splits{f'_{number}' * bool(number)}", each)
+        _put_list(features, f"{key}/row_splits{f'_{number}' if number else ''}", each)
 
 
 def _put_file(features: Any, key: str, path: Any) -> None:

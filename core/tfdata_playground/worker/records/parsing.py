@@ -118,7 +118,7 @@ def _parsed(parse: Any, data: Any, spec: dict[str, Any], why: str) -> Parsed:
         shape = tensor.dense_shape.numpy().tolist()
         return Parsed(True, f"sparse, shape {shape}, values {_text(tensor.values[: ITEMS + 1].numpy())}")
     ragged = isinstance(tensor, tf.RaggedTensor)
-    return Parsed(True, "ragged " * ragged + _text(tensor.numpy()))
+    return Parsed(True, ("ragged " if ragged else "") + _text(tensor.numpy()))
 
 
 def _text(value: Any) -> str:
@@ -126,4 +126,4 @@ def _text(value: Any) -> str:
         return quoted(value, 16)
     if not getattr(value, "ndim", 0):
         return number_text(value)
-    return words.shorten(f"[{', '.join(map(_text, value[:ITEMS]))}{', …' * (len(value) > ITEMS)}]", 90)
+    return words.shorten(f"[{', '.join(map(_text, value[:ITEMS]))}{', …' if len(value) > ITEMS else ''}]", 90)
