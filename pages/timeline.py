@@ -71,9 +71,10 @@ def _ask_comparison(asker: Asker, tab: str, shown: Shown[Timeline] | None, setti
 
 
 def _draw_each(parts: list[Draw], screen: Screen) -> None:
-    for draw in parts:
-        with st.container(gap="xsmall"):
-            draw(screen)
+    with st.container(gap="small"):
+        for draw in parts:
+            with st.container(gap="xsmall"):
+                draw(screen)
 
 
 def _draw_no_device(screen: Screen) -> None:

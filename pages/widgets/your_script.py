@@ -24,14 +24,14 @@ def draw(screen: Screen) -> None:
         if not visitor_access().runs_scripts:
             text.note(f"Running a script {visitor_access().why_no_scripts}")
             return
-        with st.form("script", border=False, width=440):
+        with st.form("script", border=False, width=560):
             st.text_input(
                 "A Python file or notebook on this machine",
                 key="script path",
                 placeholder="train.py, train.ipynb or -m trainer.task",
                 persist_state="session",
             )
-            st.text_area("Or paste it", key="script pasted", height=100, persist_state="session")
+            st.text_area("Or paste it", key="script pasted", height=90, persist_state="session")
             with st.container(horizontal=True):
                 st.text_input(
                     "Its Datasets",
@@ -42,16 +42,12 @@ def draw(screen: Screen) -> None:
                 st.text_input(
                     "Its arguments", key="script args", placeholder="--epochs 3", persist_state="session"
                 )
-            st.text_input(
-                "Its working folder",
-                key="script folder",
-                placeholder="the script's own",
-                persist_state="session",
-            )
-            text.note(
-                "It runs as you, up to its first training step, once for each view and whenever you save it. "
-                "What it writes is thrown away, unless you allow writes. Changes made here never touch the file."
-            )
+                st.text_input(
+                    "Its working folder",
+                    key="script folder",
+                    placeholder="the script's own",
+                    persist_state="session",
+                )
             with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
                 st.form_submit_button(
                     "Run it", type="primary", on_click=controls.submitting(partial(_open, screen.visitor))
@@ -62,6 +58,10 @@ def draw(screen: Screen) -> None:
                     help="The script changes your real files, and what it writes stays.",
                     persist_state="session",
                 )
+            text.note(
+                "It runs as you, up to its first training step, once for each view and whenever you save it. "
+                "What it writes is thrown away, unless you allow writes. Changes made here never touch the file."
+            )
 
 
 def _open(visitor: Visitor) -> OpenScript:
