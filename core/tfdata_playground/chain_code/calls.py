@@ -71,6 +71,7 @@ OBJECTS = re.compile(
 )
 PRINTING = ("print", "tf.print")
 UNCHANGING = (
+    "tf.TensorShape",
     "tf.function",
     "tf.autograph.experimental.do_not_convert",
     "tqdm",

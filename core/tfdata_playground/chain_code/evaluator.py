@@ -78,8 +78,6 @@ class Evaluator(ABC):
         """The top-level names that have been looked up."""
         self.turn: list[str] = []
         """The variables of the loops that are being followed, with their values, as part of a name."""
-        self.unknowns = 0
-        """How many results have not been known so far."""
         self._steps = self._depth = 0
 
     @abstractmethod
@@ -117,15 +115,14 @@ class Evaluator(ABC):
 
     def spoil(self, node: Node, value: Any, *others: Any, becomes: Any = None) -> None:
         """`node` has changed it, in a way that is not followed and that depends on `others`."""
-        text, self.unknowns = self.text_of(node), self.unknowns + 1
+        text = self.text_of(node)
         is_outside = any(map(is_from_outside, self.tracker.parts([value, *others])))
         unread = None if is_outside else Unread(node.lineno, text)
-        self.tracker.spoil(value, Unknown(text, text, unread, (becomes,)))
+        self.tracker.spoil(value, self.tracker.seen(Unknown(text, text, unread, (becomes,))))
 
     def judged(self, value: Any, since: Mark, node: Node) -> Any:
         if not isinstance(value, Unknown):
             return value
-        self.unknowns += 1
         if isinstance(value, Large):
             self.tracker.outside += 1
         return self.tracker.judged(value, since, Unread(node.lineno, self.text_of(node)))

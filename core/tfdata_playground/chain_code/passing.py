@@ -56,7 +56,12 @@ class Passing:
         values = [self._value(name, inner) for found, inner in reached for name in sorted(found.used)]
         aliases = tuple(values) if unread else ()
         may_bind = isinstance(node, ast.IfExp | ast.BoolOp) or bool(effects(node).assigned)
-        if unread and may_bind and not keeps_datasets and _builds(reached, values):
+        if (
+            unread
+            and may_bind
+            and not (keeps_datasets or isinstance(node, ast.FunctionDef))
+            and _builds(reached, values)
+        ):
             raise Unreadable(f"{text} may make a Dataset, and would have to be run.", line=node.lineno)
         if any(found.changes_anything for found, _ in reached):
             self._tracker.spoil(tuple(values), Unknown(text, text, unread))

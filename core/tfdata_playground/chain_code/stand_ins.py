@@ -7,7 +7,7 @@ import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.chain_code.graph import Graph
-from tfdata_playground.chain_code.uses import LOADING, PICTURES
+from tfdata_playground.chain_code.uses import LOADING, PICTURES, TEXTS
 from tfdata_playground.chain_code.values import Data, Term, Unknown, require_read
 from tfdata_playground.codegen.literals import literal
 from tfdata_playground.splits import is_for_evaluation, is_for_training, words_of
@@ -31,7 +31,6 @@ FILES = {
     "png",
 }
 SMALL_PICTURES = {"mnist", "cifar"}
-TEXTS = {"text", "texts", "sentence", "sentences", "review", "reviews", "tweets", "corpus", "imdb", "docs"}
 TABLES = {"df", "dataframe", "csv", "pd"}
 LABELS = {"label", "labels", "y", "target", "targets"}
 """Whole words, in a value's name or in the code that it comes from. They count where its use does not tell."""

@@ -188,10 +188,10 @@ class Interpreter(Evaluator):
         return unknown
 
     def _guarded(self, statement: ast.stmt, body: Sequence[ast.stmt], scope: Scope) -> Jump | None:
-        """A block whose errors are caught. Whatever in it is not known may have raised one."""
-        before, unknowns = self._datasets(statement, scope), self.unknowns
+        """A block whose errors are caught. Whatever in it is unread may have raised one."""
+        before, unread = self._datasets(statement, scope), self.tracker.mark().unread
         jump = self.block(body, scope)
-        if self.unknowns == unknowns or not getattr(statement, "handlers", True):
+        if self.tracker.mark().unread == unread or not getattr(statement, "handlers", True):
             return jump
         for handler in getattr(statement, "handlers", ()):
             self.passing.forget(

@@ -6,11 +6,21 @@ from dataclasses import dataclass
 from tfdata_playground.chain_code.effects import Function
 from tfdata_playground.splits import is_for_evaluation, words_of
 
-DECODERS = {"decode_jpeg", "decode_png", "decode_image", "decode_bmp", "decode_gif", "imread", "load_img"}
+DECODERS = {
+    "read_file",
+    "decode_jpeg",
+    "decode_png",
+    "decode_image",
+    "decode_bmp",
+    "decode_gif",
+    "imread",
+    "load_img",
+}
 IMAGE_LAYERS = {"Rescaling", "Resizing", "CenterCrop", "Conv2D"} | {
     f"Random{what}" for what in ("Flip", "Rotation", "Zoom", "Crop", "Contrast", "Brightness", "Translation")
 }
 PICTURES = {"image", "images", "img", "imgs", "photo", "photos", "picture", "pictures"}
+TEXTS = {"text", "texts", "sentence", "sentences", "review", "reviews", "tweets", "corpus", "imdb", "docs"}
 LOADING = {"load", "read", "parse", "decode", "open", "process"}
 
 
@@ -36,7 +46,7 @@ class Uses:
 
 
 def uses_in(tree: ast.Module) -> Uses:
-    """Of a function that is mapped but not defined, there is only its name to go by."""
+    """Where the calls do not tell, the names of the mapped functions and of the elements' parts may."""
     nodes = list(ast.walk(tree))
     calls = [node for node in nodes if isinstance(node, ast.Call)]
     handed = [
@@ -47,6 +57,10 @@ def uses_in(tree: ast.Module) -> Uses:
     inside = [node.func for each in mapped for node in ast.walk(each) if isinstance(node, ast.Call)]
     named = [each for each in (*mapped, *inside) if isinstance(each, ast.Name) and each.id not in defined]
     undefined = [set(words_of(each.id)) for each in named]
+    parts = _parts(nodes, mapped)
+    told = {
+        word for each in (*undefined, *(words_of(name) for names in parts for name in names)) for word in each
+    }
     called = {_last(each) for each in (*(call.func for call in calls), *handed)}
     modules = {
         _last(node.value) for node in nodes if isinstance(node, ast.Attribute) and _is_of_tf(node.value)
@@ -55,13 +69,20 @@ def uses_in(tree: ast.Module) -> Uses:
         frozenset(called),
         decodes=bool(called & DECODERS)
         or any(each & LOADING and each & {*PICTURES, "path"} for each in undefined),
-        changes_images=bool("image" in modules or called & IMAGE_LAYERS)
-        or any(each & {*PICTURES, "augment"} for each in undefined),
-        reads_text="TextVectorization" in called or ("strings" in modules and "read_file" not in called),
-        takes_pairs="fit" in called
-        or any(isinstance(each, Function) and each.args.args[1:] for each in mapped),
+        changes_images=bool("image" in modules or called & IMAGE_LAYERS or told & {*PICTURES, "augment"}),
+        reads_text=bool("TextVectorization" in called or "strings" in modules or told & TEXTS),
+        takes_pairs="fit" in called or any(names[1:] for names in parts),
         holds_out=any(map(is_for_evaluation, _names(nodes))),
     )
+
+
+def _parts(nodes: list[ast.AST], mapped: list[ast.FunctionDef | ast.expr]) -> list[list[str]]:
+    """What each mapped function, and each loop over a name or its `take`, calls the parts of an element."""
+    found = [[arg.arg for arg in each.args.args] for each in mapped if isinstance(each, Function)]
+    for loop in (node for node in nodes if isinstance(node, ast.For)):
+        if isinstance(loop.iter, ast.Name) or _last(getattr(loop.iter, "func", loop.iter)) == "take":
+            found.append(_names(list(ast.walk(loop.target))))
+    return found
 
 
 def _names(nodes: list[ast.AST]) -> list[str]:
