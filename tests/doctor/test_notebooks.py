@@ -186,5 +186,8 @@ def test_generators_inside_a_flat_map_and_short_ones_are_given_back():
         lambda n: tf.data.Dataset.from_generator(lambda k: parts[k], args=(n,), output_signature=spec)
     )
     show(ds)
-    assert "simulated" in str(timeline(ds, step_ms=0.1))
+    drawn = timeline(ds, step_ms=0.1)
+    assert ["What was read again is simulated" in each for each in (str(drawn), drawn._repr_html_())] == [
+        True
+    ] * 2
     assert list(ds.as_numpy_iterator()) == list(range(150))

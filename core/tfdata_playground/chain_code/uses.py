@@ -52,6 +52,7 @@ def uses_in(tree: ast.Module) -> Uses:
     handed = [
         call.args[0] for call in calls if _last(call.func) in ("map", "filter", "interleave") and call.args
     ]
+    handed.sort(key=lambda each: (each.lineno, each.col_offset))
     defined = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
     mapped = [defined.get(_last(each), each) for each in handed]
     inside = [node.func for each in mapped for node in ast.walk(each) if isinstance(node, ast.Call)]
@@ -71,7 +72,7 @@ def uses_in(tree: ast.Module) -> Uses:
         or any(each & LOADING and each & {*PICTURES, "path"} for each in undefined),
         changes_images=bool("image" in modules or called & IMAGE_LAYERS or told & {*PICTURES, "augment"}),
         reads_text=bool("TextVectorization" in called or "strings" in modules or told & TEXTS),
-        takes_pairs="fit" in called or any(names[1:] for names in parts),
+        takes_pairs=len(parts[0]) > 1 if parts else "fit" in called,
         holds_out=any(map(is_for_evaluation, _names(nodes))),
     )
 

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from tfdata_playground.analysis.overlap import axis_seconds
 from tfdata_playground.figures.assets import asset
 from tfdata_playground.figures.findings import finding_html, rules_html
 from tfdata_playground.figures.flow import flow_html
 from tfdata_playground.figures.markup import join
-from tfdata_playground.figures.overlap import overlap_html
 from tfdata_playground.figures.pictures.frames import Meaning
 from tfdata_playground.figures.pictures.sheets import batches_html
-from tfdata_playground.figures.sentences import figures_html, headline_html, note_html, view_html
+from tfdata_playground.figures.sentences import headline_html, note_html, view_html
+from tfdata_playground.figures.timeline_page import overlap_parts
 from tfdata_playground.reports import stage_summaries, verdicts
 from tfdata_playground.results import doctor_report
 from tfdata_playground.results.findings import Diagnosis
@@ -58,16 +57,10 @@ def stages_drawing(preview: Preview, batches: Batches | None) -> Drawing:
 
 
 def timeline_drawing(timeline: Timeline, method: str) -> Drawing:
-    arithmetic, (cause, concern) = verdicts.arithmetic(timeline), verdicts.cause(timeline)
-    parts = [
-        headline_html(arithmetic),
-        view_html(overlap_html(timeline, axis_seconds([timeline], None))),
-        headline_html(cause, "concern" if concern else "plain"),
-        figures_html(verdicts.figures(timeline, False)),
-        note_html(method),
-    ]
+    parts = [*overlap_parts(timeline, False), note_html(method)]
+    lines = [verdicts.arithmetic(timeline), verdicts.cause(timeline)[0], *timeline.notes, method]
     script = asset("dom.js", "overlap.js") + 'cell.querySelectorAll(".overlap").forEach(playOverlap);'
-    return Drawing(_cell(parts, script), "\n".join([arithmetic, cause, method]))
+    return Drawing(_cell(parts, script), "\n".join(lines))
 
 
 def _cell(parts: Iterable[Markup], script: str = "") -> str:

@@ -23,14 +23,20 @@ def stage_tables(timeline: Timeline) -> Markup:
     return stages + table_html(timing_summaries.phase_table(timeline))
 
 
-def report_blocks(timeline: Timeline, simulated_input: bool, method: str) -> list[Block]:
+def overlap_parts(timeline: Timeline, simulated_input: bool) -> list[Markup]:
     sentence, concern = verdicts.cause(timeline)
-    parts = [
+    return [
         headline_html(verdicts.arithmetic(timeline)),
         view_html(overlap_html(timeline, axis_seconds([timeline], None))),
         headline_html(sentence, "concern" if concern else "plain"),
         figures_html(verdicts.figures(timeline, simulated_input)),
         note_html(" ".join([*timeline.notes, verdicts.apart(timeline)])),
+    ]
+
+
+def report_blocks(timeline: Timeline, simulated_input: bool, method: str) -> list[Block]:
+    parts = [
+        *overlap_parts(timeline, simulated_input),
         Markup("<h2>Detail</h2>"),
         timeline_figure(timeline, 450),
         note_html(f"{method} {timing_summaries.cores_needed(timeline)}"),
