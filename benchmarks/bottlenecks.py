@@ -10,13 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.chains import Case, ahead, real, simulated
-from tfdata_playground.analysis import prediction
-from tfdata_playground.analysis.causes import verdict
-from tfdata_playground.analysis.timeline import epochs, tracing_slowdown
 from tfdata_playground.changes import Change, Set
-from tfdata_playground.jobs.requests import R, Request, TimeRun, Tune
+from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.jobs.scheduler import Scheduler
-from tfdata_playground.results.timings import Timeline
+from tfdata_playground.views.timeline import prediction
+from tfdata_playground.views.timeline.causes import verdict
+from tfdata_playground.views.timeline.pace import epochs, tracing_slowdown
+from tfdata_playground.views.timeline.request import Timeline, TimeRun, Tune
 
 TRACED_PAIRS, ROUNDS = 5, 3
 

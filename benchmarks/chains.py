@@ -9,7 +9,7 @@ from PIL import Image
 
 from tfdata_playground.access import ANYWHERE, SAMPLES, Access
 from tfdata_playground.changes import Change, Insert, Move, Place, Scalar, Set, insert
-from tfdata_playground.jobs.requests import Generated, Script, Target
+from tfdata_playground.engine.plain.targets import Generated, Script, Target
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.edits import applied

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks.edits import NUMBERS, total_pss
 from tests.browser.driver import App, serving
 from tests.browser.protocol import visiting
-from tfdata_playground.jobs.polling import every
+from tfdata_playground.engine.plain.polling import every
 from tfdata_playground.pipeline import notation
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.presets import LANDING

@@ -6,8 +6,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from tfdata_playground.jobs.requests import Script, TakeElements
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.jobs.scheduler import Scheduler
+from tfdata_playground.views.build.request import TakeElements
 
 PAIRS = 15
 SOURCE = """import numpy as np, tensorflow as tf

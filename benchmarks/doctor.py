@@ -10,11 +10,13 @@ from pathlib import Path
 
 import psutil
 
+from tfdata_playground.doctor.findings import Diagnosis
+from tfdata_playground.engine.plain.requests import FindOutputs
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.jobs.queues import Lane
-from tfdata_playground.jobs.requests import Diagnose, FindOutputs, Script
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
-from tfdata_playground.results.findings import Diagnosis
+from tfdata_playground.views.doctor.request import Diagnose
 
 MILLION = """
 import os, shutil

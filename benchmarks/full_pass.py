@@ -15,7 +15,7 @@ from PIL import Image
 
 from tfdata_playground import check
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.jobs.polling import every
+from tfdata_playground.engine.plain.polling import every
 
 PAIRS = 3
 

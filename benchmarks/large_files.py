@@ -14,15 +14,16 @@ from pathlib import Path
 import psutil
 
 from tfdata_playground.access import SAMPLES, Access
-from tfdata_playground.figures.flow import flow_html
+from tfdata_playground.engine.plain.targets import Generated
 from tfdata_playground.files.surveys import forget_surveys
-from tfdata_playground.jobs.requests import Generated, PreviewStages
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.own_data import on_new_data
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.starters import starter
+from tfdata_playground.views.build.figure import flow_html
+from tfdata_playground.views.build.request import PreviewStages
 
 RUNS = 5
 

@@ -7,11 +7,11 @@ import time
 from collections import Counter
 
 from tfdata_playground.jobs.queues import Lane
-from tfdata_playground.jobs.requests import SurveyOrders
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views.orders.request import SurveyOrders
 
 LIMITS = Limits(run_seconds=600)
 SIX = ("resize", "cache", "shuffle", "random_crop", "batch", "prefetch")

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 import keras
 
-from tfdata_playground.analysis.pace import pace
-from tfdata_playground.jobs.requests import Script, TimeRun
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.jobs.scheduler import Scheduler
+from tfdata_playground.views.timeline.pace import pace
+from tfdata_playground.views.timeline.request import TimeRun
 
 PAIRS = 5
 SCRIPT = """\

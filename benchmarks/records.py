@@ -15,16 +15,17 @@ import psutil
 import tensorflow as tf
 
 from tfdata_playground.access import ANYWHERE
+from tfdata_playground.engine.plain.polling import every
+from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.records import inside_html
-from tfdata_playground.jobs.polling import every
-from tfdata_playground.jobs.requests import CheckRecords, PeekRecords, R, Request, ViewRecord
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 from tfdata_playground.tfrecord.framing import frame, header
 from tfdata_playground.tfrecord.inspection import Inspection, inspect
 from tfdata_playground.tfrecord.paths import find_records
 from tfdata_playground.tfrecord.streams import tensorflow_name
+from tfdata_playground.views.records.figure import inside_html
+from tfdata_playground.views.records.request import CheckRecords, PeekRecords, ViewRecord
 
 FILES = [(100_000, 20_000, False), (5_000, 400_000, False), (60, 200_000, False), (2_000, 100_000, True)]
 """The bytes in a record's one large feature, the records, and whether they are compressed."""

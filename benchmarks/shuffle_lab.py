@@ -9,14 +9,15 @@ import sys
 import time
 
 from tfdata_playground import words
-from tfdata_playground.analysis import costs, sizing
-from tfdata_playground.analysis.shuffle import mix
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
-from tfdata_playground.pipeline.links import Stored
 from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views.doctor import costs
+from tfdata_playground.views.shuffle import sizing
+from tfdata_playground.views.shuffle.request import Stored
+from tfdata_playground.views.shuffle.verdict import mix
 
 FILL = """
 import sys, time, psutil, tensorflow as tf

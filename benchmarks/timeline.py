@@ -5,16 +5,17 @@ import statistics
 import time
 from typing import Any
 
-from tfdata_playground.analysis.timeline import totals
+from tfdata_playground.engine.plain.targets import Generated
 from tfdata_playground.engine.timing.models import fit_to
 from tfdata_playground.engine.timing.steps import keras_step, simulated_step
-from tfdata_playground.jobs.requests import Generated, TimeRun
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import LANDING, SLOW_READ
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.stages.base import Card
+from tfdata_playground.views.timeline.pace import totals
+from tfdata_playground.views.timeline.request import TimeRun
 
 PAIRS = 11
 THIRTY: Card = ("range", {"stop": 30})

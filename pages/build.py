@@ -10,12 +10,12 @@ from pages.widgets.asking.answers import Answer, Side
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.figures.flow import flow_html
+from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.lessons.lesson_file import is_bundled
-from tfdata_playground.reports import stage_summaries
-from tfdata_playground.results.findings import Finding
-from tfdata_playground.results.probes import Preview
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
+from tfdata_playground.views.build import verdict
+from tfdata_playground.views.build.figure import flow_html
+from tfdata_playground.views.build.request import Preview
 
 
 def ask(asker: Asker) -> Draw:
@@ -48,13 +48,13 @@ def _flow(screen: Screen, answer: Answer[Preview], findings: list[Finding]) -> N
         with st.container(
             key=f"outcome{answer.side.name}", horizontal=True, vertical_alignment="center", wrap=False
         ):
-            text.verdict(stage_summaries.headline(shown.result, findings), shown.stale)
+            text.verdict(verdict.headline(shown.result, findings), shown.stale)
             if answer.side is screen.current:
                 _epoch_switch(screen)
     differing = set() if shown.stale else screen.differing(answer.side)
     picture(flow_html(shown.result, shown.subject.flows, differing), f"flow{answer.side.name}", shown.stale)
     if not answer.failure:
-        text.note(stage_summaries.method(shown.result))
+        text.note(verdict.method(shown.result))
 
 
 def _epoch_switch(screen: Screen) -> None:

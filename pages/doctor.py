@@ -12,13 +12,14 @@ from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor
 from tfdata_playground import words
+from tfdata_playground.doctor.findings import Diagnosis, Finding
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.figures.findings import finding_html, rules_html
-from tfdata_playground.pipeline import naming, tabs
+from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
-from tfdata_playground.results import doctor_report
-from tfdata_playground.results.findings import Diagnosis, Finding
 from tfdata_playground.subject import DocumentSubject, Editable
+from tfdata_playground.views import tabs
+from tfdata_playground.views.doctor import verdict
+from tfdata_playground.views.doctor.figure import finding_html, rules_html
 from tfdata_playground.workspace.commands import Look, Open, look
 
 MISTAKES = ("Photos: augment, then cache", "Photos: a split that leaks", "Photos: shuffle, then cache")
@@ -33,7 +34,7 @@ def ask(asker: Asker) -> Draw:
 def _ask_findings(asker: Asker) -> Draw:
     cancelled = asker.cancelled(asker.diagnosis)
     answers = [
-        asker.about(side, asker.diagnosis_of(side), start=not cancelled, usable=doctor_report.so_far)
+        asker.about(side, asker.diagnosis_of(side), start=not cancelled, usable=verdict.so_far)
         for side in asker.sides
     ]
     shown, draw_repair = answers[-1].shown, None
@@ -73,18 +74,16 @@ def invitation(shown: Shown[Diagnosis]) -> str:
 
 def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side, draw_repair: Draw | None) -> None:
     diagnosis = shown.result
-    text.verdict(
-        (doctor_report.headline(diagnosis), not diagnosis.ok or bool(diagnosis.not_checked)), shown.stale
-    )
-    if taken := doctor_report.intake(diagnosis):
+    text.verdict((verdict.headline(diagnosis), not diagnosis.ok or bool(diagnosis.not_checked)), shown.stale)
+    if taken := verdict.intake(diagnosis):
         text.note(" ".join(taken))
-    for sentence in doctor_report.not_checked(diagnosis):
+    for sentence in verdict.not_checked(diagnosis):
         text.note(sentence)
     with st.container():  # it is always there, so that the findings keep their places when the repair comes
         if draw_repair:
             draw_repair(screen)
     numbers = itertools.count()
-    for symptom, findings in doctor_report.by_symptom(diagnosis).items():
+    for symptom, findings in verdict.by_symptom(diagnosis).items():
         st.markdown(f"**{symptom}**")
         for finding, number in zip(findings, numbers, strict=False):
             with st.container(border=True, gap="xsmall"):
@@ -113,7 +112,7 @@ def _diagnosis(screen: Screen, shown: Shown[Diagnosis], side: Side, draw_repair:
 def _place(finding: Finding, subject: Editable) -> str:
     if isinstance(subject, DocumentSubject):
         return naming.stage_place(finding.stage, subject.pipeline, subject.output)
-    return doctor_report.place(finding)
+    return verdict.place(finding)
 
 
 def _actions(screen: Screen, finding: Finding, number: int) -> None:

@@ -13,17 +13,24 @@ from pages.widgets.images import dials, strength
 from pages.widgets.images.meaning import augmentation, legend, meaning_of
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
-from tfdata_playground.analysis import picture_verdicts as verdicts
+from tfdata_playground.doctor.findings import FULL_PASS, Diagnosis
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.figures.pictures.grid import grid_html
-from tfdata_playground.figures.pictures.sheets import batches_html, variations_html
-from tfdata_playground.jobs.requests import Probe
-from tfdata_playground.pipeline import tabs
+from tfdata_playground.engine.plain.requests import Probe
+from tfdata_playground.engine.plain.specs import MODEL
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.results.findings import FULL_PASS, Diagnosis
-from tfdata_playground.results.probes import Batches, Pictures
-from tfdata_playground.results.specs import MODEL
-from tfdata_playground.subject.dials import moving_boxes
+from tfdata_playground.views import tabs
+from tfdata_playground.views.images.dials import moving_boxes
+from tfdata_playground.views.images.grid import grid_html
+from tfdata_playground.views.images.request import Batches, Pictures
+from tfdata_playground.views.images.sheets import batches_html, variations_html
+from tfdata_playground.views.images.verdict import (
+    Verdict,
+    batches_verdict,
+    shared_draw,
+    stages_verdict,
+    variations_verdict,
+    with_boxes_left_behind,
+)
 from tfdata_playground.workspace.commands import Command, Open
 
 BY_STAGE, BATCH, VARIATIONS, STRENGTH = TABS = tabs.TABS["Images"]
@@ -93,26 +100,24 @@ def _pictures(
     """It returns the note on how they were made."""
     result, meaning = shown.result, meaning_of(shown, screen.view)
     if tab == BATCH:
-        verdict = verdicts.batches_verdict(result, meaning.ranges, len(meaning.classes))
+        verdict = batches_verdict(result, meaning.ranges, len(meaning.classes))
         html, how = batches_html(result, meaning), _how_batches(result)
     elif tab == VARIATIONS:
-        verdict = verdicts.variations_verdict(result, meaning.ranges, *augmentation(shown))
+        verdict = variations_verdict(result, meaning.ranges, *augmentation(shown))
         html, how = variations_html(result, meaning), _how_variations(result)
     else:
-        verdict = verdicts.verdict(result, meaning.ranges, *augmentation(shown))
+        verdict = stages_verdict(result, meaning.ranges, *augmentation(shown))
         compared = other.result if other and other.result.seen else None
         html, how = grid_html(result, meaning, compared), _how_by_stage(result)
     left_behind = [node for node, moves in moving_boxes(shown.subject).items() if not moves]
     if stages := [stage for stage in shown.stages if stage.key in left_behind]:
-        verdict = verdicts.with_boxes_left_behind(verdict, stages)
+        verdict = with_boxes_left_behind(verdict, stages)
     text.verdict(_with_check(verdict, check, shown), shown.stale)
     picture(html, key, shown.stale, _choose)
     return f"Measured on the CPU: {how} {legend(shown, screen.view)}"
 
 
-def _with_check(
-    verdict: verdicts.Verdict, check: Reply[Diagnosis] | None, shown: Shown[Any]
-) -> verdicts.Verdict:
+def _with_check(verdict: Verdict, check: Reply[Diagnosis] | None, shown: Shown[Any]) -> Verdict:
     """Nothing reassuring is said before the check is over."""
     if check is None or shown.stale:
         return verdict
@@ -123,7 +128,7 @@ def _with_check(
         return f"{verdict[0]} Whether a batch shares one draw could not be checked.", verdict[1]
     sharing = {finding.stage for finding in check.result.findings}
     stage = next((stage for stage in shown.stages if stage.key in sharing), None)
-    return (earlier + verdicts.shared_draw(stage), True) if stage else verdict
+    return (earlier + shared_draw(stage), True) if stage else verdict
 
 
 def _how_by_stage(pictures: Pictures) -> str:

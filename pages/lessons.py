@@ -11,10 +11,10 @@ from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.teaching import ahead, demo_tab
 from tfdata_playground import server
-from tfdata_playground.figures.lessons import guide_html, list_html
 from tfdata_playground.lessons.course import TOURS, Course, course, guide
+from tfdata_playground.lessons.figure import guide_html, list_html
 from tfdata_playground.lessons.lesson_file import Lesson, scene_named
-from tfdata_playground.pipeline import tabs
+from tfdata_playground.views import tabs
 from tfdata_playground.workspace.commands import Restore
 
 TABS = tabs.TABS["Lessons"]

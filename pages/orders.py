@@ -12,16 +12,22 @@ from pages.widgets.asking.answers import Answer, Reply
 from pages.widgets.asking.asker import Asker, can_run
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.analysis.reordering import keys_of, moves_between
 from tfdata_playground.changes import Move
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.findings import finding_html
-from tfdata_playground.figures.orders import constraints_html, order_html, survey_html
-from tfdata_playground.jobs.requests import ExamineOrder, SurveyOrders
 from tfdata_playground.limits import MOST_REORDERED
-from tfdata_playground.pipeline.tabs import Page
-from tfdata_playground.reports import orders
-from tfdata_playground.results.orders import Examined, Judged, Keys, OrderSurvey
+from tfdata_playground.views.doctor.figure import finding_html
+from tfdata_playground.views.orders import verdict
+from tfdata_playground.views.orders.figure import constraints_html, order_html, survey_html
+from tfdata_playground.views.orders.moves import keys_of, moves_between
+from tfdata_playground.views.orders.request import (
+    Examined,
+    ExamineOrder,
+    Judged,
+    Keys,
+    OrderSurvey,
+    SurveyOrders,
+)
+from tfdata_playground.views.tabs import Page
 from tfdata_playground.workspace.commands import Apply, Command, CompareChanges, look
 
 
@@ -89,7 +95,7 @@ def _draw(
     survey = shown.survey
     choose = partial(_choose, screen, shown)
     runs.reply_failure(screen, reply)
-    text.headline(f"{'B: ' if screen.comparing else ''}{orders.headline(survey)}")
+    text.headline(f"{'B: ' if screen.comparing else ''}{verdict.headline(survey)}")
     with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown("Reorder", width="content")
         _ticks(survey)
@@ -108,7 +114,7 @@ def _draw(
     for number, finding in enumerate(examined.result.findings if examined.result else ()):
         with st.container(border=True):
             picture(finding_html(finding, survey.labels.get(finding.stage, "")), f"finding{number}", False)
-    text.note(orders.method(survey))
+    text.note(verdict.method(survey))
 
 
 def _ticks(survey: OrderSurvey) -> None:
@@ -127,7 +133,7 @@ def _picked(screen: Screen, shown: _Orders, examined: Reply[Examined]) -> None:
     if shown.picked.failure:
         text.note(f"TensorFlow's reason: {shown.picked.failure}")
     elif examined.result and not examined.result.failure:
-        text.figures(orders.costs(examined.result))
+        text.figures(verdict.costs(examined.result))
     runs.reply_failure(screen, examined)
     if moves:
         with st.container(horizontal=True, gap="xsmall"):

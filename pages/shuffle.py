@@ -12,16 +12,16 @@ from pages.widgets.asking.answers import Answer, Shown, Side
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.analysis.film import film
-from tfdata_playground.analysis.quality import measures
-from tfdata_playground.analysis.shuffle import verdict
 from tfdata_playground.changes import Place, Set, insert
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.mixing import film_html, quality_html
-from tfdata_playground.figures.shuffle import order_html
-from tfdata_playground.pipeline import tabs
-from tfdata_playground.results.probes import BufferRun, Order
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views import tabs
+from tfdata_playground.views.shuffle.figure import film_html, quality_html
+from tfdata_playground.views.shuffle.film import film
+from tfdata_playground.views.shuffle.panels import order_html
+from tfdata_playground.views.shuffle.quality import measures
+from tfdata_playground.views.shuffle.request import BufferRun, Order
+from tfdata_playground.views.shuffle.verdict import verdict
 from tfdata_playground.workspace.commands import Edit
 
 SIZES = (1, 2, 4, 8, 16, 32, 64, 150, 300, 1000, 3000, 10_000)

@@ -7,7 +7,7 @@ import streamlit as st
 from pages.widgets.asking.asker import Asker
 from pages.widgets.records import damage, example, inside, opening, parsing, shards
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.pipeline import tabs
+from tfdata_playground.views import tabs
 
 OF_FILES = {"Look inside": inside.ask, "Parse": parsing.ask, "Damage": damage.ask}
 OTHERS = {"Write": shards.ask, "Build an Example": example.ask}

@@ -12,10 +12,10 @@ from pages.widgets.screen import Draw, Screen
 from pages.widgets.timing import comparisons, details, overlap, recorded, service, what_if
 from pages.widgets.timing import settings as run_settings
 from tfdata_playground import server
-from tfdata_playground.analysis.overlap import matching_step_ms
-from tfdata_playground.pipeline import tabs
-from tfdata_playground.results.timings import Timeline
 from tfdata_playground.subject import RunSettings
+from tfdata_playground.views import tabs
+from tfdata_playground.views.timeline.request import Timeline
+from tfdata_playground.views.timeline.windows import matching_step_ms
 
 TABS = tabs.TABS["Timeline"]
 

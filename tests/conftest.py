@@ -77,7 +77,7 @@ def here(monkeypatch, tmp_path_factory):
     import tensorflow as tf
 
     from tfdata_playground.engine import internals
-    from tfdata_playground.worker.main import answer_here
+    from tfdata_playground.jobs.worker.main import answer_here
 
     monkeypatch.setattr(sys, "argv", [])
     monkeypatch.setattr(sys, "path", list(sys.path))

@@ -13,15 +13,20 @@ import pytest
 from PIL import Image
 
 from tfdata_playground.access import ANYWHERE, Access
+from tfdata_playground.doctor.findings import FULL_PASS
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.jobs import requests
+from tfdata_playground.engine.plain.targets import Generated, Script
 from tfdata_playground.lessons import judging, rehearsal
 from tfdata_playground.lessons.measures import Conditions
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results.findings import FULL_PASS
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views.build.request import PreviewStages, TakeElements
+from tfdata_playground.views.doctor.request import Diagnose
+from tfdata_playground.views.images.request import WatchPictures
+from tfdata_playground.views.shuffle.request import ReadOrder
+from tfdata_playground.views.timeline.request import TimeRun
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
@@ -45,7 +50,7 @@ def until(condition):
 def dying(supervisor):
     """Its workers stop, and their connections stay open until the block ends, as when memory is slow to free."""
     assert (
-        "tfdata_playground.worker.supervisor" in supervisor.cmdline()
+        "tfdata_playground.jobs.worker.supervisor" in supervisor.cmdline()
     )  # an orphan's parent is another program
     processes = supervisor.children()
     try:
@@ -68,7 +73,7 @@ def target(chain, output=None):
         return chain
     program = generate(chain)
     assert not program.problems
-    return requests.Generated.of(chain, program, output)
+    return Generated.of(chain, program, output)
 
 
 class Engine:
@@ -79,7 +84,7 @@ class Engine:
     def script(folder, body, name="ds"):
         path = folder / f"script_{len(list(folder.iterdir()))}.py"
         path.write_text("import numpy as np\nimport tensorflow as tf\n" + textwrap.dedent(body).lstrip("\n"))
-        return requests.Script(path, name)
+        return Script(path, name)
 
     def job(self, kind, chain, output=None, **options):
         request = kind(target(chain, output), **options)
@@ -92,19 +97,19 @@ class Engine:
         return job.result
 
     def elements(self, chain, count=1000, **options):
-        return self._result(requests.TakeElements, chain, count=count, **options)
+        return self._result(TakeElements, chain, count=count, **options)
 
     def preview(self, chain, **options):
-        return self._result(requests.PreviewStages, chain, time_budget=30, **options)
+        return self._result(PreviewStages, chain, time_budget=30, **options)
 
     def order(self, chain, **options):
-        return self._result(requests.ReadOrder, chain, **options)
+        return self._result(ReadOrder, chain, **options)
 
     def pictures(self, chain, **options):
-        return self._result(requests.WatchPictures, chain, time_budget=30, **options)
+        return self._result(WatchPictures, chain, time_budget=30, **options)
 
     def timeline(self, chain, **options):
-        return self._result(requests.TimeRun, chain, **{"seconds": 5, **options})
+        return self._result(TimeRun, chain, **{"seconds": 5, **options})
 
     def diagnose(self, subject, *names, notes=True, **options):
         """`subject` is a document, a script, or a script's path followed by its Datasets' names."""
@@ -112,13 +117,13 @@ class Engine:
             targets = [target(subject, name) for name in subject.outputs]
             options["document"] = (subject.to_json(), ANYWHERE)
         else:
-            targets = [requests.Script(subject, name) for name in names] or [subject]
+            targets = [Script(subject, name) for name in names] or [subject]
         if not notes:
             options["ignore"] = frozenset(rule.id for rule in RULES.values() if rule.severity == "note")
-        return self._result(requests.Diagnose, targets[0], others=tuple(targets[1:]), **options)
+        return self._result(Diagnose, targets[0], others=tuple(targets[1:]), **options)
 
     def failing(self, chain):
-        job = self.job(requests.PreviewStages, chain)
+        job = self.job(PreviewStages, chain)
         assert job.failure is not None
         return job
 

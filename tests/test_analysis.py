@@ -8,29 +8,23 @@ import plotly.graph_objects as go
 import pytest
 
 from tfdata_playground import PlaygroundError
-from tfdata_playground.analysis import devices, shuffle, sizing
-from tfdata_playground.analysis.events import Event, Events
-from tfdata_playground.analysis.lanes import build_lanes, covered, lane_of
-from tfdata_playground.analysis.pictures import range_fault
-from tfdata_playground.analysis.timeline import totals
-from tfdata_playground.figures.elements import float_text
-from tfdata_playground.figures.flow import flow_html, marked_spec
-from tfdata_playground.figures.shuffle import order_html
-from tfdata_playground.figures.timeline import merged, timeline_figure
-from tfdata_playground.pipeline.links import Stored
-from tfdata_playground.reports import verdicts
-from tfdata_playground.results.probes import (
-    Devices,
-    Element,
-    Epoch,
-    Example,
-    Order,
-    Preview,
-    StageSample,
-    Value,
-)
-from tfdata_playground.results.specs import StageInfo, TensorInfo
-from tfdata_playground.results.timings import Run, Timeline
+from tfdata_playground.engine.plain import devices
+from tfdata_playground.engine.plain.devices import Devices
+from tfdata_playground.engine.plain.events import Event, Events
+from tfdata_playground.engine.plain.lanes import build_lanes, covered, lane_of
+from tfdata_playground.engine.plain.runs import Run
+from tfdata_playground.engine.plain.specs import StageInfo, TensorInfo
+from tfdata_playground.engine.plain.values import Value, range_fault
+from tfdata_playground.views.build.elements import float_text
+from tfdata_playground.views.build.figure import flow_html, marked_spec
+from tfdata_playground.views.build.request import Element, Example, Preview, StageSample
+from tfdata_playground.views.shuffle import sizing, verdict
+from tfdata_playground.views.shuffle.panels import order_html
+from tfdata_playground.views.shuffle.request import Epoch, Order, Stored
+from tfdata_playground.views.timeline.charts import merged, timeline_figure
+from tfdata_playground.views.timeline.pace import totals
+from tfdata_playground.views.timeline.request import Timeline
+from tfdata_playground.views.timeline.verdict import arithmetic, stepper
 
 SCALAR = TensorInfo("int64", ())
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -53,21 +47,21 @@ def timeline(waits, device="CPU:0", simulated=False):
 
 
 def test_sorted_and_fully_shuffled_orders_have_the_known_measures():
-    unshuffled = shuffle.mix(epoch(range(10_000)), batched=True)
+    unshuffled = verdict.mix(epoch(range(10_000)), batched=True)
     assert (unshuffled.correlation, unshuffled.classes_per_batch) == pytest.approx((1, 1.02), abs=0.01)
-    full = shuffle.mix(epoch(np.random.default_rng(0).permutation(10_000)), batched=True)
+    full = verdict.mix(epoch(np.random.default_rng(0).permutation(10_000)), batched=True)
     assert (full.correlation, full.classes_per_batch) == pytest.approx((0, 9.65), abs=0.08)
     assert full.classes_if_fully_shuffled == pytest.approx(9.65, abs=0.02)
 
 
 def test_the_predicted_class_mix_equals_the_mean_over_every_draw():
     draws = [len(set(draw)) for draw in itertools.combinations([0, 0, 0, 1, 1, 2], 3)]
-    assert shuffle.expected_classes(np.array([3, 2, 1]), 3) == pytest.approx(np.mean(draws))
+    assert verdict.expected_classes(np.array([3, 2, 1]), 3) == pytest.approx(np.mean(draws))
 
 
 def test_a_shuffled_order_that_repeats_is_a_concern_and_a_stored_order_is_not():
     def judged(positions):
-        return shuffle.verdict(Order([epoch(positions)] * 2, False, False, False, None, None, {}))
+        return verdict.verdict(Order([epoch(positions)] * 2, False, False, False, None, None, {}))
 
     assert judged([2, 0, 1])[0].endswith("Every epoch has the same order.")
     assert judged([2, 0, 1])[1]
@@ -130,8 +124,8 @@ def test_start_up_is_told_apart_from_waiting():
 )
 def test_only_a_real_step_on_a_gpu_is_called_gpu_and_no_more(device, simulated, lane, subject):
     run = timeline([1.0, 1.0], device, simulated)
-    assert verdicts.stepper(run) == lane
-    assert verdicts.arithmetic(run).endswith(f"{subject} 50% of the time.")
+    assert stepper(run) == lane
+    assert arithmetic(run).endswith(f"{subject} 50% of the time.")
     assert timeline_figure(run, 300).layout.yaxis.ticktext[-1] == f"<b>{lane}</b>"
 
 
@@ -214,7 +208,7 @@ def test_a_typed_float_is_shown_whole_and_a_computed_one_short(value, shown):
 
 def test_an_order_that_is_the_stored_one_is_not_also_called_new():
     order = Order([epoch([0, 1, 2]), epoch([1, 2, 3])], False, False, False, None, None, {})
-    assert shuffle.verdict(order)[0] == "Elements come out in the order in which they are stored."
+    assert verdict.verdict(order)[0] == "Elements come out in the order in which they are stored."
 
 
 def test_data_that_is_stored_at_random_is_as_mixed_as_a_full_shuffle():

@@ -4,11 +4,11 @@ import pytest
 
 from support import stage
 from tfdata_playground import PlaygroundError
+from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
-from tfdata_playground.pipeline.naming import located
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results.failures import Failure
+from tfdata_playground.subject.kinds import located
 
 CHAIN = straight("range", "map", "shuffle", "batch")
 SPLIT = edits.add(CHAIN, "split", "s2")

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from support import ROOT, stage
 from tfdata_playground import Pipeline, PlaygroundError
-from tfdata_playground.pipeline import edits, links
+from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.stages import reference
+from tfdata_playground.views import links
 
 CHAIN = straight("range", "shuffle", "batch", "cache")
 STORED = ROOT / "tests" / "stored"

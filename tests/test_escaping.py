@@ -3,10 +3,10 @@
 import pytest
 from markupsafe import Markup
 
-from tfdata_playground.figures.markup import fill, fill_rows, join
-from tfdata_playground.figures.report import report_html
-from tfdata_playground.figures.sentences import figures_html, headline_html, note_html
-from tfdata_playground.figures.tables import table_html
+from tfdata_playground.views.blocks.file import report_html
+from tfdata_playground.views.blocks.html import figures_html, headline_html, note_html
+from tfdata_playground.views.blocks.markup import fill, fill_rows, join
+from tfdata_playground.views.blocks.tables import table_html
 
 TEXT = '<i a="1">'
 

@@ -15,13 +15,14 @@ from tfdata_playground.access import Access
 from tfdata_playground.codegen.expressions import translate
 from tfdata_playground.codegen.layout import Part
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline import edits, links, naming
+from tfdata_playground.pipeline import edits, naming
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.stages import STAGES
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views import links
 
 SAMPLES_ONLY = Access(roots=())
 MARK = "canary"

@@ -42,9 +42,9 @@ def test_only_the_engine_and_the_worker_import_tensorflow():
     found = importers(("tensorflow", "keras"), files)
     assert found
     run_by_workers = tuple(
-        f"core/tfdata_playground/{name}/" for name in ("engine", "worker", "lessons/scripts")
+        f"core/tfdata_playground/{name}/" for name in ("engine", "jobs/worker", "lessons/scripts")
     )
-    assert all(name.startswith(run_by_workers) for name in found)
+    assert all(name.startswith(run_by_workers) or "/probe/" in name for name in found)
 
 
 def test_one_package_uses_tensorflows_private_modules():

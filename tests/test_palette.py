@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import ImageColor
 
-from tfdata_playground.figures import palette
+from tfdata_playground.views.blocks import palette
 
 # Machado, Oliveira and Fernandes (2009), at full severity, for linear RGB.
 VISION = {

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tfdata_playground.analysis import prediction
-from tfdata_playground.analysis.lanes import lane_of
-from tfdata_playground.analysis.traces import for_perfetto
 from tfdata_playground.changes import Place, Set, insert
-from tfdata_playground.results.specs import StageInfo, TensorInfo
-from tfdata_playground.results.timings import Alone, Run, Timeline
+from tfdata_playground.engine.plain.lanes import lane_of
+from tfdata_playground.engine.plain.runs import Run
+from tfdata_playground.engine.plain.specs import StageInfo, TensorInfo
+from tfdata_playground.views.timeline import prediction
+from tfdata_playground.views.timeline.request import Alone, Timeline
+from tfdata_playground.views.timeline.traces import for_perfetto
 
 
 def serial_run(read=0.02, step=0.005, op="PyFunc", computing=False, gaps=(0.02,) * 8):

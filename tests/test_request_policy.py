@@ -5,10 +5,14 @@ from pathlib import Path
 import pytest
 
 from support import target
-from tfdata_playground.jobs import requests
-from tfdata_playground.jobs.requests import Queue, Script
+from tfdata_playground.engine.plain.requests import FindDevices, Queue
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.views.build.request import PreviewStages
+from tfdata_playground.views.doctor.request import Diagnose
+from tfdata_playground.views.records.request import WriteExample
+from tfdata_playground.views.timeline.request import Serve, TimeRun, Tune
 
 DOCUMENT = target(straight("range"))
 SCRIPT = Script(Path("train.py"), "ds")
@@ -17,10 +21,10 @@ SCRIPT = Script(Path("train.py"), "ds")
 @pytest.mark.parametrize(
     ("asked", "queue", "seconds", "device"),
     [
-        (requests.PreviewStages(DOCUMENT), Queue.SHORT, 3, None),
-        (requests.Diagnose(DOCUMENT), Queue.LONG, 60, None),
-        (requests.FindDevices(), Queue.LONG, 60, "CPU:0"),
-        (requests.Tune(DOCUMENT, "GPU:1"), Queue.LONG, 60, "GPU:1"),
+        (PreviewStages(DOCUMENT), Queue.SHORT, 3, None),
+        (Diagnose(DOCUMENT), Queue.LONG, 60, None),
+        (FindDevices(), Queue.LONG, 60, "CPU:0"),
+        (Tune(DOCUMENT, "GPU:1"), Queue.LONG, 60, "GPU:1"),
     ],
 )
 def test_a_request_names_its_queue_its_limit_and_its_device(asked, queue, seconds, device):
@@ -29,10 +33,10 @@ def test_a_request_names_its_queue_its_limit_and_its_device(asked, queue, second
 
 
 def test_a_users_code_or_a_service_spoils_the_worker():
-    assert requests.PreviewStages(SCRIPT).spoils_worker
-    assert requests.Diagnose(DOCUMENT, (SCRIPT,)).spoils_worker
-    assert requests.TimeRun(SCRIPT).spoils_worker
-    assert requests.TimeRun(DOCUMENT, step=SCRIPT).spoils_worker
-    assert requests.Serve(DOCUMENT).spoils_worker
-    assert not requests.TimeRun(DOCUMENT).spoils_worker
-    assert not requests.WriteExample("").spoils_worker
+    assert PreviewStages(SCRIPT).spoils_worker
+    assert Diagnose(DOCUMENT, (SCRIPT,)).spoils_worker
+    assert TimeRun(SCRIPT).spoils_worker
+    assert TimeRun(DOCUMENT, step=SCRIPT).spoils_worker
+    assert Serve(DOCUMENT).spoils_worker
+    assert not TimeRun(DOCUMENT).spoils_worker
+    assert not WriteExample("").spoils_worker

@@ -14,13 +14,13 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import uploads
 from tfdata_playground.jobs import queues
 from tfdata_playground.jobs.queues import FairQueue, Job, JobCache, Lane
-from tfdata_playground.jobs.requests import WriteExample
 from tfdata_playground.limits import SHARED
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.server import Server, Settings
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.subject.opening import open_step, own_script
+from tfdata_playground.views.records.request import WriteExample
 
 
 @pytest.fixture

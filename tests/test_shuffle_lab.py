@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfdata_playground import PlaygroundError
-from tfdata_playground.analysis import costs, quality, sizing
-from tfdata_playground.analysis.film import DROPPED, film
-from tfdata_playground.pipeline.links import Stored
-from tfdata_playground.results.probes import BufferRun, Epoch, Order, Training
+from tfdata_playground.views.doctor import costs
+from tfdata_playground.views.doctor.request import Training
+from tfdata_playground.views.shuffle import quality, sizing
+from tfdata_playground.views.shuffle.film import DROPPED, film
+from tfdata_playground.views.shuffle.request import BufferRun, Epoch, Order, Stored
 
 
 def epoch(positions, batch=1):

@@ -1,6 +1,6 @@
 import pytest
 
-from tfdata_playground.analysis.speedup import is_faster
+from tfdata_playground.engine.plain.speedup import is_faster
 
 GAIN, NOISE = (10, 12), (10, 10.5)
 

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tfdata_playground.analysis.causes import verdict
-from tfdata_playground.analysis.lanes import lane_of
-from tfdata_playground.analysis.pace import pace
-from tfdata_playground.analysis.timeline import three_timings
-from tfdata_playground.reports import verdicts
-from tfdata_playground.results.specs import StageInfo, TensorInfo
-from tfdata_playground.results.timings import Alone, Run, Timeline
+from tfdata_playground.engine.plain.lanes import lane_of
+from tfdata_playground.engine.plain.runs import Run
+from tfdata_playground.engine.plain.specs import StageInfo, TensorInfo
+from tfdata_playground.views.timeline.causes import verdict
+from tfdata_playground.views.timeline.pace import pace, three_timings
+from tfdata_playground.views.timeline.request import Alone, Timeline
+from tfdata_playground.views.timeline.verdict import arithmetic, cause, figures
 
 BATCHES = 20
 
@@ -85,7 +85,7 @@ def test_a_cache_is_not_blamed_for_the_slow_read_that_it_spares():
     run = run_of([even(0.03), even(0.0007)], 0.001)
     timeline = timeline_of(run, ("map", "cache"), {"map": run.waits[:BATCHES], "cache": run.waits[BATCHES:]})
     assert judged(timeline) == ("first-epoch", "map")
-    assert verdicts.cause(timeline) == (
+    assert cause(timeline) == (
         "Only epoch 1 is slow: it waits 615 ms more, for map. After that the cache spares it.",
         False,
     )
@@ -137,11 +137,10 @@ SECONDS = st.floats(0.00005, 2)
 @given(SECONDS, SECONDS, SECONDS, SECONDS, st.booleans())
 def test_the_figures_that_stand_together_add_up_as_they_are_shown(start, first, wait, step, prefetched):
     timeline = timeline_of(run_of([even(first, start), even(wait, start)], step), prefetched=prefetched)
-    sentence = verdicts.arithmetic(timeline).replace(",", "")
+    sentence = arithmetic(timeline).replace(",", "")
     waited, stepped, total, busy = map(float, re.findall(r"\d[\d.]*", sentence))
     *times, rate = (
-        float(text.replace(",", "").removesuffix(" ms"))
-        for text in verdicts.figures(timeline, False).values()
+        float(text.replace(",", "").removesuffix(" ms")) for text in figures(timeline, False).values()
     )
     assert times == [waited, stepped, total]
     assert waited + stepped == pytest.approx(total)

@@ -7,17 +7,17 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from tfdata_playground import words
+from tfdata_playground.doctor.findings import Diagnosis
+from tfdata_playground.engine.plain.requests import FindDevices, R, Request
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import FindDevices, R, Request
 from tfdata_playground.limits import Limits
-from tfdata_playground.pipeline.links import View
-from tfdata_playground.reports import commands
-from tfdata_playground.results.findings import Diagnosis
 from tfdata_playground.subject import Group, LiveSubject, Subject
-from tfdata_playground.subject.base import RunSettings
+from tfdata_playground.views.links import View
+from tfdata_playground.views.timeline import data
+from tfdata_playground.views.timeline.request import RunSettings
 
 if TYPE_CHECKING:
-    from tfdata_playground.figures.notebook import Drawing
+    from tfdata_playground.views.notebook import Drawing
 
 MAX_STEP_MS = 10_000
 
@@ -43,7 +43,7 @@ def check(
     weights and Keras layers' seeds are left as they were, and a generator gets back what was read from it.
     """
     from tfdata_playground.doctor.rules import known_ids
-    from tfdata_playground.figures.notebook import DrawnDiagnosis
+    from tfdata_playground.views.notebook import DrawnDiagnosis
 
     if shards and not evaluation:
         raise PlaygroundError("shards=True compares workers, so it needs two Datasets or more.")
@@ -62,7 +62,7 @@ def check(
 
 def show(ds: Any) -> "Drawing":
     """Each stage's spec and first elements, and a batch of images if there are any. It reads a copy of `ds`."""
-    from tfdata_playground.figures.notebook import stages_drawing
+    from tfdata_playground.views.notebook import stages_drawing
 
     subject, seconds = LiveSubject(ds, "ds"), Limits().run_seconds
     preview = _answer(subject, subject.preview(), seconds)
@@ -86,7 +86,7 @@ def timeline(ds: Any, model: Any = None, step_ms: float | None = None) -> "Drawi
     and afterwards the model's weights and optimizer are as they were.
     """
     from tfdata_playground.engine.timing.borrowing import borrowed
-    from tfdata_playground.figures.notebook import timeline_drawing
+    from tfdata_playground.views.notebook import timeline_drawing
 
     _require_model(model)
     if model is not None and step_ms is not None:
@@ -101,12 +101,12 @@ def timeline(ds: Any, model: Any = None, step_ms: float | None = None) -> "Drawi
         subject = LiveSubject(ds, "ds", {"model": trained})
         settings = RunSettings("CPU:0", simulated, view.epochs, view.seconds)
         measured = _answer(subject, subject.timing(settings), Limits().run_seconds)
-    return timeline_drawing(measured, commands.method(measured, _answer(subject, FindDevices()), False))
+    return timeline_drawing(measured, data.method(measured, _answer(subject, FindDevices()), False))
 
 
 def _answer(subject: Subject, request: Request[R], seconds: float = math.inf) -> R:
-    from tfdata_playground.worker.logs import without_cache_warnings
-    from tfdata_playground.worker.main import answer_here
+    from tfdata_playground.jobs.worker.logs import without_cache_warnings
+    from tfdata_playground.jobs.worker.main import answer_here
 
     with without_cache_warnings():
         update = answer_here(request, seconds)

@@ -13,12 +13,12 @@ from functools import cache
 from pathlib import Path
 
 from tfdata_playground.access import Access
+from tfdata_playground.engine.plain.devices import Devices
+from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job, Lane
-from tfdata_playground.jobs.requests import FindDevices
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
-from tfdata_playground.results.probes import Devices
 
 NO_TOKEN = Access(
     roots=(),

@@ -10,12 +10,12 @@ from urllib.parse import urlencode
 
 from pages.widgets.hosting import visitor_access
 from pages.widgets.state.visitor import Visitor
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import Script
 from tfdata_playground.lessons.lesson_file import SCRIPTS
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
-from tfdata_playground.pipeline import links
-from tfdata_playground.pipeline.tabs import Page, stored_tab
+from tfdata_playground.views import links
+from tfdata_playground.views.tabs import Page, stored_tab
 from tfdata_playground.workspace.desk import Desk
 
 SCRIPT_PARAMETER = "script"

@@ -7,16 +7,16 @@ from typing import Any
 
 from pages.widgets.asking.answers import Answer
 from tfdata_playground import words
-from tfdata_playground.figures.palette import stage_colour
+from tfdata_playground.doctor.findings import Finding
+from tfdata_playground.engine.plain.specs import MODEL, StageInfo, spec_text
 from tfdata_playground.pipeline import naming, samples, sides
 from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.reports import stage_summaries
-from tfdata_playground.results.findings import Finding
-from tfdata_playground.results.specs import MODEL, StageInfo, spec_text
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.forms import form
 from tfdata_playground.stages.search_words import SEARCH_WORDS
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
+from tfdata_playground.views.blocks.palette import stage_colour
+from tfdata_playground.views.build import verdict
 
 Card = dict[str, Any]
 
@@ -126,9 +126,7 @@ def _script_card(answer: Answer[Any], info: StageInfo, findings: Sequence[Findin
         },
         "enabled": True,
         "caption": info.function or ", ".join(f"{v:,}" if isinstance(v, int) else v for v in values),
-        "line": stage_summaries.where(
-            info, str(subject.script.path) if isinstance(subject, ScriptSubject) else ""
-        ),
+        "line": verdict.where(info, str(subject.script.path) if isinstance(subject, ScriptSubject) else ""),
         "params": {name: _shown(value) for name, value in settings.items()},
         "spec": spec_text(info.spec),
         "call": _call(info, settings.get("num_parallel_calls")),

@@ -12,8 +12,8 @@ from tfdata_playground import words
 from tfdata_playground.chain_code.reading import Reading, read
 from tfdata_playground.chain_code.values import Unreadable
 from tfdata_playground.chain_code.writing import write
+from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results.findings import Finding
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 from tfdata_playground.subject.opening import own_script
 from tfdata_playground.workspace.commands import Command, Open, OpenScript, Retype, look

@@ -11,17 +11,17 @@ from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.teaching import memory
-from tfdata_playground.analysis.reordering import moved
 from tfdata_playground.changes import Move, Place, Remove, Scalar, Set
+from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits, sides
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.samples import SAMPLES
-from tfdata_playground.results.findings import Finding
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import INT64_MAX, Stage
 from tfdata_playground.stages.forms import typed_value
 from tfdata_playground.subject import ScriptSubject
+from tfdata_playground.views.orders.moves import moved
 from tfdata_playground.workspace.commands import (
     AddStage,
     Command,

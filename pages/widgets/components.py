@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from pages.widgets import report
 from pages.widgets.state.visitor import visitor
-from tfdata_playground.figures.assets import PICTURE_SCRIPTS, PICTURE_STYLES, asset
-from tfdata_playground.figures.sentences import view_html
+from tfdata_playground.views.blocks.assets import PICTURE_SCRIPTS, PICTURE_STYLES, asset
+from tfdata_playground.views.blocks.html import view_html
 from tfdata_playground.workspace.commands import Command, look
 
 WEB = Path(__file__).parent / "web"

@@ -10,11 +10,11 @@ from pages.widgets.asking.asker import Asker
 from pages.widgets.components import chart
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
-from tfdata_playground.analysis import costs
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.training import training_figure
 from tfdata_playground.pipeline.mistakes import MISTAKES
-from tfdata_playground.results.probes import Training
+from tfdata_playground.views.doctor import costs
+from tfdata_playground.views.doctor.curves import training_figure
+from tfdata_playground.views.doctor.request import Training
 from tfdata_playground.workspace.commands import Open
 
 

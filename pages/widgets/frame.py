@@ -32,14 +32,14 @@ from pages.widgets.state.visitor import Visitor, visitor
 from pages.widgets.teaching import exporting, lesson, presenter
 from tfdata_playground import server, words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.assets import asset
-from tfdata_playground.figures.report import Block
 from tfdata_playground.jobs.queues import Job
-from tfdata_playground.jobs.requests import Diagnose
 from tfdata_playground.lessons import demo
-from tfdata_playground.pipeline.links import files_needed
-from tfdata_playground.pipeline.tabs import Page
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views.blocks.assets import asset
+from tfdata_playground.views.blocks.file import Block
+from tfdata_playground.views.doctor.request import Diagnose
+from tfdata_playground.views.links import files_needed
+from tfdata_playground.views.tabs import Page
 
 POLL_SECONDS = 0.3
 SETTLE_SECONDS = 1.2

@@ -14,10 +14,10 @@ from pages.widgets import address, chain_as_code, chain_editor, components, scri
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.state.work import OverlapMemory
 from pages.widgets.teaching import lesson, memory
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import Script
-from tfdata_playground.pipeline.tabs import Page
-from tfdata_playground.results.failures import Failure
+from tfdata_playground.views.tabs import Page
 from tfdata_playground.workspace.commands import Command, Open, OpenScript, Outdated, Restore
 from tfdata_playground.workspace.history import History
 

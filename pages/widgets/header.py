@@ -8,9 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets import controls, share, text
 from pages.widgets.screen import Screen
-from tfdata_playground.analysis.devices import CPU, choose, label
-from tfdata_playground.figures.report import Block
-from tfdata_playground.pipeline.tabs import Page
+from tfdata_playground.engine.plain.devices import CPU, choose, label
+from tfdata_playground.views.blocks.file import Block
+from tfdata_playground.views.tabs import Page
 from tfdata_playground.workspace.commands import EditPinned, Pin, Unpin
 
 

@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from pages.widgets.state.visitor import visitor
 from tfdata_playground import server
 from tfdata_playground.access import Access
-from tfdata_playground.jobs.polling import every
+from tfdata_playground.engine.plain.polling import every
 
 SWEEP_SECONDS = 60
 

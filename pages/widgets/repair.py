@@ -9,10 +9,9 @@ from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
-from tfdata_playground.analysis.reordering import keys_of, moves_between
-from tfdata_playground.jobs.requests import RepairOrder
-from tfdata_playground.reports import orders
-from tfdata_playground.results.orders import Repair
+from tfdata_playground.views.orders import verdict
+from tfdata_playground.views.orders.moves import keys_of, moves_between
+from tfdata_playground.views.orders.request import Repair, RepairOrder
 
 
 def ask(asker: Asker, start: bool) -> Draw:
@@ -36,4 +35,4 @@ def _draw(reply: Reply[Repair], screen: Screen) -> None:
             if repair.left
             else ""
         )
-        text.cause(orders.moves(repair) + left, False)
+        text.cause(verdict.moves(repair) + left, False)

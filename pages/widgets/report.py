@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from tfdata_playground.figures.report import Block
+from tfdata_playground.views.blocks.file import Block
 
 _blocks = ContextVar[list[Block] | None]("blocks", default=None)
 _column = ContextVar("column", default="")

@@ -11,9 +11,9 @@ from pages.widgets.asking.answers import Answer, Reply
 from pages.widgets.screen import Screen
 from tfdata_playground import words
 from tfdata_playground.changes import Place, insert
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.requests import Probe, R, Request
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import Probe, R, Request
-from tfdata_playground.results.failures import Failure
 
 BROKEN_PHOTO = re.compile(r"image is damaged|its start is damaged| cannot be read: ")
 

@@ -12,10 +12,10 @@ from pages.widgets.asking.answers import Answer, DeviceAnswer, Side
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.state.work import Work
 from tfdata_playground.changes import Change
-from tfdata_playground.jobs.requests import R
+from tfdata_playground.engine.plain.requests import R
 from tfdata_playground.lessons.lesson_file import Lesson
-from tfdata_playground.pipeline.links import View
-from tfdata_playground.pipeline.tabs import open_tab
+from tfdata_playground.views.links import View
+from tfdata_playground.views.tabs import open_tab
 from tfdata_playground.workspace.commands import Apply, Look, look
 from tfdata_playground.workspace.desk import Desk
 

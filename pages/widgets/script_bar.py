@@ -10,8 +10,8 @@ from pages.widgets import controls, polling, text
 from pages.widgets.asking.answers import Answer
 from pages.widgets.screen import Screen
 from pages.widgets.state.visitor import ScriptFiles, Visitor
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import Script
 from tfdata_playground.subject import ScriptSubject
 from tfdata_playground.subject.opening import read_again
 from tfdata_playground.workspace.commands import DiscardChanges, ReadAgain

@@ -10,12 +10,12 @@ from pages.widgets.screen import Screen
 from pages.widgets.teaching import presenter, slides
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.report import Block, report_html
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
-from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views import links
+from tfdata_playground.views.blocks.file import Block, report_html
 from tfdata_playground.workspace.commands import Open
 
 

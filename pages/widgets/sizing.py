@@ -10,11 +10,11 @@ from pages.widgets import controls, text
 from pages.widgets.components import picture
 from pages.widgets.screen import Screen
 from tfdata_playground import words
-from tfdata_playground.analysis import sizing
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.mixing import options_html
-from tfdata_playground.pipeline.links import Stored
 from tfdata_playground.pipeline.presets import PRESETS, SORTED_SHARDS
+from tfdata_playground.views.shuffle import sizing
+from tfdata_playground.views.shuffle.figure import options_html
+from tfdata_playground.views.shuffle.request import Stored
 from tfdata_playground.workspace.commands import Look, Open
 
 LABELS = {

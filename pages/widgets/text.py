@@ -8,10 +8,10 @@ from markupsafe import Markup
 from pages.widgets import report
 from pages.widgets.asking.answers import Side
 from tfdata_playground import server, words
-from tfdata_playground.figures.palette import SIDES
-from tfdata_playground.figures.sentences import Tone, figures_html, headline_html, note_html
 from tfdata_playground.pipeline import naming
 from tfdata_playground.subject import ScriptSubject
+from tfdata_playground.views.blocks.html import Tone, figures_html, headline_html, note_html
+from tfdata_playground.views.blocks.palette import SIDES
 
 
 def _show(html: Markup) -> None:

@@ -2,7 +2,7 @@
 
 from pages.doctor import invitation
 from pages.widgets.asking.answers import Shown
-from tfdata_playground.results.findings import Diagnosis, NotChecked
+from tfdata_playground.doctor.findings import Diagnosis, NotChecked
 
 
 def test_only_a_whole_and_clean_check_calls_the_order_right():

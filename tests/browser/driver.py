@@ -16,8 +16,8 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
-from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.views import links
 
 ROOT = Path(__file__).resolve().parents[2]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

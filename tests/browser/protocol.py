@@ -12,8 +12,8 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import ClientConnection, connect
 
-from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.document import Pipeline
+from tfdata_playground.views import links
 
 
 @dataclass

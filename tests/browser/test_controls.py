@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tfdata_playground.figures.assets import asset
+from tfdata_playground.views.blocks.assets import asset
 
 OPTIONS = [["a", "<b>A</b>"], ["b", "B"], ["c", "C"]]
 NUMBER = {"kind": "number", "value": "5", "low": 1, "high": 9, "step": 1, "whole": True}

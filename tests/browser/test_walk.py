@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from browser.driver import card, enter, field, go
 from support import photo_folder
-from tfdata_playground.pipeline import links
+from tfdata_playground.views import links
 
 
 def headline(page):

@@ -12,11 +12,11 @@ from playwright.sync_api import expect
 
 from browser.delays import delay, slow_line
 from browser.driver import query, settle
-from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import PRESETS
-from tfdata_playground.pipeline.tabs import TABS
 from tfdata_playground.stages import STAGES
+from tfdata_playground.views import links
+from tfdata_playground.views.tabs import TABS
 
 NUMBERS = parse(
     "range(stop=24); map(cost_ms=1, num_parallel_calls='AUTOTUNE'); cache; shuffle(buffer_size=8); "

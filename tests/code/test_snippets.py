@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from support import exported
 from tfdata_playground.chain_code.reading import as_python, read
-from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.program import generate
+from tfdata_playground.views import links
 
 TEXT = Path(__file__).with_name("snippets.txt").read_text()
 SNIPPETS = dict(part.split("\n", 1) for part in TEXT.split("#### ")[1:])

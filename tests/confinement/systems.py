@@ -11,9 +11,10 @@ from unittest.mock import patch
 
 import pytest
 
-from tfdata_playground.jobs.requests import Script, TakeElements
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
+from tfdata_playground.views.build.request import TakeElements
 
 FORBID = "for kind in user mnt net; do echo 0 > /proc/sys/user/max_${kind}_namespaces; done"
 AS_USER = ["unshare", "--map-user=1000", "--map-group=1000"]

@@ -17,8 +17,7 @@ from support import ROOT, SHARED, needs_shared, until
 from tfdata_playground import cli
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.jobs.queues import Lane
-from tfdata_playground.jobs.requests import WriteShards
-from tfdata_playground.pipeline.record_settings import Sharding
+from tfdata_playground.views.records.request import Sharding, WriteShards
 
 WRITES = {
     "open": "open({p}, 'w').write('new')",

@@ -12,11 +12,12 @@ import pytest
 
 from confinement.systems import needs_namespaces, run, state
 from support import ROOT, stage, target, until
+from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.jobs.output import Output
 from tfdata_playground.jobs.queues import Lane
-from tfdata_playground.jobs.requests import FindDevices, Serve
 from tfdata_playground.limits import MAX_PRINTED_LINE
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.views.timeline.request import Serve
 
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT / "core")}
 COMMAND = [sys.executable, "-m", "tfdata_playground"]

@@ -12,11 +12,12 @@ import tensorflow as tf
 
 from support import loud, only, photo_folder
 from tfdata_playground import PlaygroundError, check
-from tfdata_playground.analysis.clues import names, raw_bytes
-from tfdata_playground.analysis.clues.epochs import steps_run
+from tfdata_playground.doctor.clues import names, raw_bytes
+from tfdata_playground.doctor.clues.epochs import steps_run
+from tfdata_playground.doctor.findings import FULL_PASS
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.jobs.requests import Diagnose, Script
-from tfdata_playground.results.findings import FULL_PASS
+from tfdata_playground.engine.plain.targets import Script
+from tfdata_playground.views.doctor.request import Diagnose
 
 pytestmark = pytest.mark.slow
 

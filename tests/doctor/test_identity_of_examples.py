@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tfdata_playground.analysis.identity import Examples, also_in
-from tfdata_playground.results.ids import RECORD_BITS, SOURCE_SHIFT
+from tfdata_playground.engine.plain.identity import Examples, also_in
+from tfdata_playground.engine.plain.ids import RECORD_BITS, SOURCE_SHIFT
 
 
 def examples(source, digests, first=0):

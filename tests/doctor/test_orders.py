@@ -9,19 +9,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import stage
-from tfdata_playground.analysis.constraints import constraints, unexplained
-from tfdata_playground.analysis.reordering import keys_of, moved, moves_between
 from tfdata_playground.changes import Move, Place
+from tfdata_playground.doctor.findings import NotChecked
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.jobs.requests import ExamineOrder, RepairOrder, SurveyOrders
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.reports import orders
-from tfdata_playground.results.findings import NotChecked
-from tfdata_playground.results.orders import Judged, Link, OrderSurvey
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
+from tfdata_playground.views.orders import verdict
+from tfdata_playground.views.orders.constraints import constraints, unexplained
+from tfdata_playground.views.orders.moves import keys_of, moved, moves_between
+from tfdata_playground.views.orders.request import (
+    ExamineOrder,
+    Judged,
+    Link,
+    OrderSurvey,
+    RepairOrder,
+    SurveyOrders,
+)
 
 ROOMY = Limits(run_seconds=600)
 TIMED = ("useless-cache", "misplaced-prefetch")
@@ -168,10 +174,10 @@ def test_an_order_that_no_rule_faults_but_that_changes_the_data_is_said_to(sched
     source = script(f"ds = tf.data.Dataset.from_tensor_slices(np.random.rand(40, 3))\nds = {line}.batch(4)")
     survey = answer(scheduler, ScriptSubject(source), SurveyOrders)
     assert (
-        orders.headline(survey)
+        verdict.headline(survey)
         == "2 of 2 orders are right, but 1 of those gives other data than the order given."
     )
-    assert [orders.reason(survey, each) for each in constraints(survey)] == [reason]
+    assert [verdict.reason(survey, each) for each in constraints(survey)] == [reason]
 
 
 def test_a_picked_order_has_its_evidence_its_time_and_its_memory(scheduler):
@@ -210,8 +216,8 @@ def test_an_order_that_was_not_fully_checked_is_not_simply_called_right():
     chain = tuple(Link(key, key, key, key, True) for key in "ab")
     unsure = Judged(("a", "b"), "right", not_checked=(NotChecked("frozen-order", "no time"),))
     survey = OrderSurvey(chain, ("a", "b"), (unsure, Judged(("b", "a"), "fails")))
-    assert orders.headline(survey) == "1 of 2 orders is right, but 1 of those was not fully checked."
-    assert "(frozen-order): no time." in orders.method(survey)
+    assert verdict.headline(survey) == "1 of 2 orders is right, but 1 of those was not fully checked."
+    assert "(frozen-order): no time." in verdict.method(survey)
 
 
 def test_each_rule_has_a_short_summary():

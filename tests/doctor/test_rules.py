@@ -8,8 +8,8 @@ import pytest
 
 from support import ROOT, loud, only
 from tfdata_playground.doctor import reference
+from tfdata_playground.doctor.findings import FULL_PASS
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.results.findings import FULL_PASS
 
 PREAMBLE, *STYLES = (Path(__file__).parent / "styles.txt").read_text().split("\n\n", 1)[1].split("\n=== ")
 

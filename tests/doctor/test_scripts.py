@@ -7,7 +7,8 @@ import pytest
 
 from support import loud, only
 from tfdata_playground.changes import Move, Place, Remove, Set, insert
-from tfdata_playground.jobs.requests import FindOutputs, PreviewStages, TakeElements
+from tfdata_playground.engine.plain.requests import FindOutputs
+from tfdata_playground.views.build.request import PreviewStages, TakeElements
 
 TRAINING = """
     import argparse, keras

@@ -6,7 +6,7 @@ import pytest
 
 from support import only
 from tfdata_playground.engine.lab import races
-from tfdata_playground.results import doctor_report
+from tfdata_playground.views.doctor import verdict
 
 
 def reasons(diagnosis):
@@ -65,7 +65,7 @@ def test_elements_that_there_was_no_time_to_read_are_not_checked(here, script):
     diagnosis = here.diagnose(
         script("ds = tf.data.Dataset.range(10**12)"), ignore=only("full-pass"), time_budget=0.2
     )
-    assert doctor_report.headline(diagnosis).startswith(
+    assert verdict.headline(diagnosis).startswith(
         "Nothing found, but not every element was read: only the first"
     )
 

@@ -9,9 +9,12 @@ from PIL import Image
 
 from support import dying, photo_folder, stage, target, until
 from tfdata_playground.jobs.queues import Lane
-from tfdata_playground.jobs.requests import PreviewStages, ReadOrder, TakeElements, TimeRun, WatchPictures
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.views.build.request import PreviewStages, TakeElements
+from tfdata_playground.views.images.request import WatchPictures
+from tfdata_playground.views.shuffle.request import ReadOrder
+from tfdata_playground.views.timeline.request import TimeRun
 
 FOR_EVER = stage("repeat", count=None)
 STUCK = straight("range", FOR_EVER, stage("skip", count=2 * 10**9))

@@ -3,13 +3,13 @@ from dataclasses import replace
 import pytest
 
 from tfdata_playground import PlaygroundError
-from tfdata_playground.analysis import costs
-from tfdata_playground.analysis.film import film
-from tfdata_playground.jobs.requests import WatchBuffer
 from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views.doctor import costs
+from tfdata_playground.views.shuffle.film import film
+from tfdata_playground.views.shuffle.request import WatchBuffer
 
 
 @pytest.mark.parametrize(

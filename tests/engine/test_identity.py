@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support import first_values
-from tfdata_playground.results.ids import RECORD_BITS
+from tfdata_playground.engine.plain.ids import RECORD_BITS
 
 D = "tf.data.Dataset"
 # In each of these, an example's first value says which source element it came from.

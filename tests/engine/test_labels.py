@@ -3,8 +3,8 @@
 import pytest
 
 from support import only
-from tfdata_playground.analysis.shuffle import verdict
-from tfdata_playground.figures.colouring import Colouring
+from tfdata_playground.views.shuffle.colouring import Colouring
+from tfdata_playground.views.shuffle.verdict import verdict
 
 SORTED = """
     images = np.random.rand(120, 8, 8, 3).astype("float32")

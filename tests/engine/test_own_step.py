@@ -8,9 +8,10 @@ import sys
 import pytest
 
 from support import ROOT, needing, stage
-from tfdata_playground.analysis.causes import verdict
-from tfdata_playground.jobs.requests import Script, Tune
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.views.timeline.causes import verdict
+from tfdata_playground.views.timeline.request import Tune
 
 SLOW_PAIRS = """
 import time

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from support import exported, only, photo_folder, stage
-from tfdata_playground.analysis import picture_verdicts as verdicts
-from tfdata_playground.jobs.requests import WatchBatches, WatchPictures, WatchVariations
+from tfdata_playground.engine.plain.ids import RECORD_BITS
+from tfdata_playground.engine.plain.specs import MODEL
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results.ids import RECORD_BITS
-from tfdata_playground.results.specs import MODEL
+from tfdata_playground.views.images.request import WatchBatches, WatchPictures, WatchVariations
+from tfdata_playground.views.images.verdict import batches_verdict, stages_verdict, variations_verdict
 
 # Each of these photos has a label of its own.
 PHOTOS = [stage("sample", name="photos"), "decode", stage("resize", height=40, width=40)]
@@ -66,7 +66,7 @@ def test_the_downloaded_code_gives_the_batches_of_the_sheet(engine, name):
 
 def test_batches_of_one_class_are_a_concern(engine):
     chain = straight("sample", *PHOTOS[1:], stage("batch", batch_size=16))
-    verdict = verdicts.batches_verdict(batches(engine, chain), ranges(chain), 6)
+    verdict = batches_verdict(batches(engine, chain), ranges(chain), 6)
     assert verdict == ("3 of these 4 batches hold a single class.", True)
 
 
@@ -91,7 +91,7 @@ def test_the_versions_that_can_be_seen_are_counted(engine, augmentation, said):
     chain = straight(*PHOTOS, *augmentation, "batch")
     found = engine.job(WatchVariations, chain, chosen=7 << RECORD_BITS).result
     assert found.final(found.ids[0], 23).label == 7
-    assert said in verdicts.variations_verdict(found, ranges(chain), True, "cache" in augmentation)[0]
+    assert said in variations_verdict(found, ranges(chain), True, "cache" in augmentation)[0]
 
 
 def test_the_doctor_finds_a_seeded_brightness_that_cannot_be_seen(engine):
@@ -151,7 +151,7 @@ def test_the_random_layers_of_a_scripts_model_come_last(engine, script):
     """
     pictures = engine.pictures(script(fitted, name=""))
     assert pictures.stages[-1].key == MODEL
-    assert verdicts.verdict(pictures, {}, True, False) == (
+    assert stages_verdict(pictures, {}, True, False) == (
         "Every epoch gives a new version of each picture.",
         False,
     )

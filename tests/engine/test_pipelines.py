@@ -5,15 +5,15 @@ import pytest
 
 from support import appended, exported, photo_folder, stage
 from tfdata_playground.access import ANYWHERE
-from tfdata_playground.analysis.pictures import repeats
-from tfdata_playground.analysis.shuffle import order_repeats
-from tfdata_playground.figures.flow import flow_html
+from tfdata_playground.engine.plain.specs import MODEL
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.starters import starter
-from tfdata_playground.results.specs import MODEL
+from tfdata_playground.views.build.figure import flow_html
+from tfdata_playground.views.images.comparing import repeats
+from tfdata_playground.views.shuffle.verdict import order_repeats
 
 ONCE = stage("shuffle", reshuffle_each_iteration=False)
 SMALL = (stage("sample", name="photos"), "decode", stage("resize", height=32, width=32))

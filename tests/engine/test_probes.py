@@ -4,22 +4,23 @@ import numpy as np
 import pytest
 
 from support import first_values, photo_folder, stage
-from tfdata_playground.analysis import picture_verdicts
-from tfdata_playground.analysis import pictures as picture_analysis
-from tfdata_playground.analysis.shuffle import mix, order_repeats
-from tfdata_playground.jobs.requests import PreviewStages, WatchPictures
+from tfdata_playground.engine.plain.ids import RECORD_BITS
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results.ids import RECORD_BITS
+from tfdata_playground.views.build.request import PreviewStages
+from tfdata_playground.views.images import comparing
+from tfdata_playground.views.images.request import WatchPictures
+from tfdata_playground.views.images.verdict import stages_verdict
+from tfdata_playground.views.shuffle.verdict import mix, order_repeats
 
 FROZEN = edits.move(LANDING, "s4", after="s6")
 FOR_EVER = stage("repeat", count=None)
 
 
 def repeated(pictures):
-    return [picture_analysis.repeats(pictures, i, epoch) for i in pictures.ids for epoch in (1, 2)]
+    return [comparing.repeats(pictures, i, epoch) for i in pictures.ids for epoch in (1, 2)]
 
 
 def test_one_element_is_followed_through_a_shuffle_without_a_seed(engine):
@@ -111,7 +112,7 @@ def test_a_seeded_augmentation_is_repeatable(engine):
 def test_values_out_of_range_are_reported_until_they_are_clipped(engine):
     def verdict(chain):
         ranges = {key: flow.image_range for key, flow in generate(chain).flows.items()}
-        return picture_verdicts.verdict(engine.pictures(chain), ranges, True, False)
+        return stages_verdict(engine.pictures(chain), ranges, True, False)
 
     bright = PRESETS["Photos: brightness leaves the range"]
     assert "outside 0 to 1" in verdict(bright)[0]

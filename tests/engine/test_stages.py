@@ -5,12 +5,12 @@ import pytest
 from PIL import Image
 
 from support import SHARED, first_values, needs_shared, stage
-from tfdata_playground.figures.flow import flow_html
+from tfdata_playground.engine.plain.specs import INFINITE, UNKNOWN, spec_text
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results.specs import INFINITE, UNKNOWN, spec_text
 from tfdata_playground.stages import STAGES
+from tfdata_playground.views.build.figure import flow_html
 
 
 def numbers(stop, *stages, **source):

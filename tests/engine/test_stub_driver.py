@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import tensorflow as tf
 
-from tfdata_playground.jobs.requests import FindDevices
+from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.jobs.scheduler import Scheduler
 
 pytestmark = [

@@ -9,15 +9,16 @@ import tensorflow as tf
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from support import stage
-from tfdata_playground.analysis.causes import verdict
-from tfdata_playground.analysis.traces import for_tensorboard
+from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.engine.timing.models import fit_to
 from tfdata_playground.engine.timing.tracing import ORIGIN, Trace, read_space
-from tfdata_playground.jobs.requests import FindDevices, TimeRun
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.reports.timing_summaries import device_use
+from tfdata_playground.views.timeline.causes import verdict
+from tfdata_playground.views.timeline.request import TimeRun
+from tfdata_playground.views.timeline.tables import device_use
+from tfdata_playground.views.timeline.traces import for_tensorboard
 
 SIX = stage("range", stop=6)
 SLOW = stage("map", cost_ms=20)

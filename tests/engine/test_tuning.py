@@ -8,10 +8,10 @@ import pytest
 from confinement.systems import needs_namespaces
 from support import stage
 from tfdata_playground.access import ANYWHERE
-from tfdata_playground.jobs.requests import ClimbLadder, Serve, Tune
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.program import generate
+from tfdata_playground.views.timeline.request import ClimbLadder, Serve, Tune
 
 SLOW = straight(stage("range", stop=8), "shuffle", stage("map", expression="x * x", cost_ms=15), "batch")
 

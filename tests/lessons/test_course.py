@@ -7,7 +7,7 @@ from tfdata_playground.access import Access
 from tfdata_playground.lessons import rehearsal
 from tfdata_playground.lessons.course import TOURS, course, guide
 from tfdata_playground.lessons.lesson_file import scene_named
-from tfdata_playground.pipeline import tabs
+from tfdata_playground.views import tabs
 
 LESSONS = course().lessons
 SAMPLES_ONLY = Access(roots=())

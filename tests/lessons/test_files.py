@@ -4,11 +4,11 @@ import pytest
 
 from support import ROOT
 from tfdata_playground import PlaygroundError
-from tfdata_playground.figures.lessons import panel_html
 from tfdata_playground.lessons.course import course
-from tfdata_playground.pipeline import links
+from tfdata_playground.lessons.figure import panel_html
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
+from tfdata_playground.views import links
 
 HEAD = 'version = 1\ntitle = "Größe <b>"\n[[scene]]\n'
 

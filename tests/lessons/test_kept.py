@@ -11,8 +11,8 @@ from support import ROOT
 from tfdata_playground.lessons import demo
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.progress import Progress
-from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.notation import parse
+from tfdata_playground.views import links
 
 STORED = ROOT / "tests" / "stored"
 

@@ -9,7 +9,7 @@ from PIL import Image
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.tfrecord.inspection import inspect
 from tfdata_playground.tfrecord.paths import find_records
-from tfdata_playground.tfrecord.viewing import view_record
+from tfdata_playground.views.records.viewing import view_record
 
 
 def example(**features):

@@ -11,10 +11,10 @@ from support import SHARED, exported, needs_shared
 from tfdata_playground.access import ANYWHERE, SAMPLES, Access
 from tfdata_playground.codegen.feature_specs import parse_specs
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.records import inside_html
 from tfdata_playground.pipeline.record_chains import reading_chain
-from tfdata_playground.reports import record_summaries
 from tfdata_playground.tfrecord.paths import find_records
+from tfdata_playground.views.records import verdict
+from tfdata_playground.views.records.figure import inside_html
 
 PIXELS = np.arange(8 * 10 * 3, dtype=np.uint8).reshape(8, 10, 3)
 
@@ -30,7 +30,7 @@ def test_the_schema_tells_fixed_from_varying_from_missing_and_its_code_reads_eve
         example(pair=[5.0, float("nan")], tags=[b"a", b"b"], mixed=b"1", **{odd: 2}),
     ]
     found = inspected(path := write(tmp_path / "f", rows))
-    assert record_summaries.feature_table(found.schema)[1] == [
+    assert verdict.feature_table(found.schema)[1] == [
         (odd, "int64", "", "1 to 2, 2 distinct"),
         ("age", "int64", "1", "30"),
         ("mixed", "int64 or string", "", ""),
@@ -98,7 +98,7 @@ def test_a_folder_of_shards_says_what_is_missing_empty_or_something_else(tmp_pat
     for path in (folder, f"{folder}/{shards[0].name[:3]}*"):
         found = inspected(path)
         assert (found.records, found.missing, found.damaged) == (1_900, [shards[2].name], 0)
-        assert f"Empty: {shards[1].name}." in record_summaries.notes(found)
+        assert f"Empty: {shards[1].name}." in verdict.notes(found)
         assert len(next(iter(parsed(path).batch(5_000)))["label"]) == 1_900
     shards[3].write_bytes(bytes(500))
     assert [(path, at.offset) for path, at in inspected(folder).damage] == [(shards[3], 0)]
@@ -146,6 +146,6 @@ def test_public_files_open_and_their_code_reads_them_whole(name, records, compre
         kind,
         [],
     )
-    assert len(record_summaries.feature_table(found.schema)[1]) == keys
+    assert len(verdict.feature_table(found.schema)[1]) == keys
     dataset = exported(reading_chain(str(path), found, ANYWHERE))
     assert dataset.reduce(0, lambda count, _: count + 1) == records

@@ -17,7 +17,7 @@ from tfdata_playground.tfrecord import framing, scan, wire
 from tfdata_playground.tfrecord.inspection import intact
 from tfdata_playground.tfrecord.repair import repair
 from tfdata_playground.tfrecord.schema import Schema
-from tfdata_playground.tfrecord.viewing import view_record
+from tfdata_playground.views.records.viewing import view_record
 
 RECORDS = [example(n=n, text=b"x" * (n % 7), f=[0.5] * (1 + n % 3)) for n in range(1, 31)]
 OFFSETS = [sum(len(record) + 16 for record in RECORDS[:n]) for n in range(31)]

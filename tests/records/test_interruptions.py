@@ -11,9 +11,9 @@ import pytest
 from records.making import example, inspected, read, write
 from support import until
 from tfdata_playground import words
-from tfdata_playground.jobs.messages import out_of_time
-from tfdata_playground.reports.record_summaries import damage_table, headline
+from tfdata_playground.engine.plain.messages import out_of_time
 from tfdata_playground.subject.opening import split_arguments
+from tfdata_playground.views.records.verdict import damage_table, headline
 
 pytestmark = pytest.mark.slow
 

@@ -13,17 +13,24 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from records.making import example, inspected, read, write
 from support import stage, target
 from tfdata_playground.access import SAMPLES
+from tfdata_playground.engine.plain.messages import Assignment
+from tfdata_playground.engine.plain.task import Task
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.jobs import requests
-from tfdata_playground.jobs.messages import Assignment
-from tfdata_playground.jobs.task import Task
 from tfdata_playground.pipeline.document import straight
-from tfdata_playground.pipeline.example_builder import example_source
-from tfdata_playground.pipeline.record_settings import RecordSettings, Row, Sharding
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.tfrecord import wire
-from tfdata_playground.worker.records import rates, writing
+from tfdata_playground.views.records.example_builder import example_source
+from tfdata_playground.views.records.probe import rates, writing
+from tfdata_playground.views.records.request import (
+    RaceParsing,
+    RecordSettings,
+    Row,
+    Sharding,
+    TryParsing,
+    WriteExample,
+    WriteShards,
+)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +39,7 @@ def written(tmp_path_factory):
 
     def write_and_read(dataset, **options):
         folder, sharding = tmp_path_factory.mktemp("a [1]") / "out", Sharding(**options)
-        request = requests.WriteShards(None, sharding, destination=Destination(folder))
+        request = WriteShards(None, sharding, destination=Destination(folder))
         writing.write_dataset(dataset, request, task)
         compression = sharding.compression.upper().replace("NONE", "")
         shards = [read(path, compression) for path in sorted(folder.iterdir())]
@@ -115,15 +122,13 @@ def test_a_thousand_examples_have_the_known_size(scheduler, tmp_path):
     ],
 )
 def test_a_chain_that_cannot_be_written_leaves_nothing(scheduler, tmp_path, stages, message):
-    request = requests.WriteShards(
-        target(straight(*stages)), Sharding(), destination=Destination(tmp_path / "out")
-    )
+    request = WriteShards(target(straight(*stages)), Sharding(), destination=Destination(tmp_path / "out"))
     assert message in scheduler.run(request).failure.message
     assert list(tmp_path.iterdir()) == []
 
 
 def test_a_typed_example_has_the_known_size_and_each_byte_a_meaning(scheduler):
-    framed = scheduler.run(requests.WriteExample(example_source(RecordSettings().rows))).result
+    framed = scheduler.run(WriteExample(example_source(RecordSettings().rows))).result
     pieces = wire.pieces(framed[12:-4])
     assert (len(framed) - 16, b"".join(piece.start for piece in pieces)) == (83, framed)
     said = [piece.meaning.split(",")[0].rstrip(".") for piece in pieces if piece.role in ("key", "value")]
@@ -142,7 +147,7 @@ def test_typed_text_stays_text_and_a_wrong_value_is_named():
 
 def test_four_specs_are_tried_on_the_records_that_tell_them_apart(scheduler, tmp_path):
     rows = [example(n=1), example(n=2), example(n=3), example(m=0), example(n=[4, 5]), example(n=0.5)]
-    request = requests.TryParsing(inspected(write(tmp_path / "f", rows)).starts, "", "n", "int64", 1)
+    request = TryParsing(inspected(write(tmp_path / "f", rows)).starts, "", "n", "int64", 1)
     trial = scheduler.run(request).result
     assert {number: [cell.text for cell in cells] for number, _, cells in trial.rows if number > 1} == {
         3: ["it is missing, and there is no default", "-1", "sparse, shape [0], values []", "[]"],
@@ -150,7 +155,7 @@ def test_four_specs_are_tried_on_the_records_that_tell_them_apart(scheduler, tmp
         5: ["it is stored as float32, not int64"] * 4,
     }
     assert [cell.text.split()[1] for cell in trial.batch] == ["3", "4", "5", "5"]
-    race = requests.RaceParsing(inspected(SAMPLES / "flowers.tfrecord").starts, "", "object/xmin: float32[]")
+    race = RaceParsing(inspected(SAMPLES / "flowers.tfrecord").starts, "", "object/xmin: float32[]")
     assert [rung.rate > 0 for rung in scheduler.run(race).result] == [True, True]
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from tfdata_playground.access import Access
 from tfdata_playground.changes import Move, Place, Remove, Set, insert
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import Script
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.workspace import commands
 from tfdata_playground.workspace.commands import Edit, Outdated, Undo, look

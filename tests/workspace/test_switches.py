@@ -8,8 +8,8 @@ from support import target
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor.proposals import switches
 from tfdata_playground.engine.loading.loader import Purpose, load
-from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.notation import parse
+from tfdata_playground.views import links
 from tfdata_playground.workspace.commands import Edit
 from tfdata_playground.workspace.desk import Desk
 from tfdata_playground.workspace.history import History

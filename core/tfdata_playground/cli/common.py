@@ -16,15 +16,15 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from tfdata_playground import words
-from tfdata_playground.analysis.devices import CPU
 from tfdata_playground.cli.script_output import folded_output
+from tfdata_playground.engine.plain.devices import CPU
+from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job, Lane
-from tfdata_playground.jobs.requests import R, Request
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
-from tfdata_playground.reports import commands
 from tfdata_playground.subject import Subject
+from tfdata_playground.views.blocks import terminal
 
 PATIENCE_SECONDS = 15
 DOWNLOAD_LINE_SECONDS = 5
@@ -115,7 +115,7 @@ def remark(notes: Iterable[str]) -> None:
         print(words.printable(note), file=sys.stderr)
 
 
-def show(report: commands.Report, as_json: bool) -> None:
+def show(report: terminal.Report, as_json: bool) -> None:
     data, text = report
     if as_json:
         print(json.dumps(data))

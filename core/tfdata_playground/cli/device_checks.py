@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from rich.text import Text
+
 from tfdata_playground import words
-from tfdata_playground.analysis.devices import label
-from tfdata_playground.analysis.pace import pace
-from tfdata_playground.jobs.requests import BACKENDS, FindDevices, Script, TimeRun
+from tfdata_playground.engine.plain.devices import Devices, choose, label
+from tfdata_playground.engine.plain.requests import BACKENDS, FindDevices
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline.notation import parse
-from tfdata_playground.reports.commands import Report, text_table
-from tfdata_playground.results.timings import Timeline
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views.blocks.terminal import Report, text_table
+from tfdata_playground.views.timeline.pace import pace
+from tfdata_playground.views.timeline.request import Timeline, TimeRun
 
 CHAIN = 'sample(name="crops")\ndecode\nresize(height=64, width=64)\ncache\nbatch(batch_size=16)\nprefetch_to_device'
 SCRIPT = """\
@@ -97,3 +100,17 @@ def run(scheduler: Scheduler) -> Iterator[Check]:
 def report(checks: list[Check]) -> Report:
     rows = [(check.name, "passed" if check.passed else "FAILED", check.detail) for check in checks]
     return {"checks": list(map(asdict, checks))}, text_table(("Check", "Result", "Detail"), rows)
+
+
+def devices_report(devices: Devices) -> Report:
+    data = {
+        "device": label(devices, choose(devices, None)),
+        "cores": devices.cores,
+        "gpus": devices.gpus,
+        "why_no_gpu": devices.why_no_gpu or None,
+        "how_to_get_one": devices.how_to_get_one or None,
+    }
+    lines = [label(devices, device) for device in ["CPU:0", *(f"GPU:{n}" for n in range(len(devices.gpus)))]]
+    if not devices.gpus:
+        lines.append(f"No GPU. {devices.why_no_gpu} {devices.how_to_get_one}")
+    return data, Text("\n".join(lines))

@@ -17,13 +17,13 @@ from tfdata_playground.cli.common import AllowWrites, Json, Memory, Module, Seco
 from tfdata_playground.doctor.rules import known_ids
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
-from tfdata_playground.jobs.requests import SurveyOrders
 from tfdata_playground.pipeline.notebook import notebook
-from tfdata_playground.reports import commands
-from tfdata_playground.reports import orders as order_reports
-from tfdata_playground.results import doctor_report
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.subject.opening import open_target, open_targets
+from tfdata_playground.views.build import figure
+from tfdata_playground.views.doctor import verdict
+from tfdata_playground.views.orders.figure import report
+from tfdata_playground.views.orders.request import SurveyOrders
 
 Ignore = Annotated[list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")]
 
@@ -42,7 +42,7 @@ def run(
     subject = open_target(target, context.obj, module, allow_writes)
     with common.scheduler(common.limits(seconds, memory)) as scheduler:
         job, elements = common.answer(scheduler, subject.elements(take), subject)
-    common.show(commands.run_report(job.stages, elements, subject.notes), as_json)
+    common.show(figure.run_report(job.stages, elements, subject.notes), as_json)
 
 
 def check(
@@ -80,7 +80,7 @@ def check(
     with common.scheduler(allowed) as scheduler:
         request = subject.diagnosis(limits, shards, ignored, allowed.run_seconds)
         job = common.finished(scheduler, request, "Checking")
-        diagnosis = doctor_report.so_far(job.result, job.failure)
+        diagnosis = verdict.so_far(job.result, job.failure)
         if diagnosis is None:
             assert job.failure is not None
             common.remark([job.thrown_away])
@@ -88,7 +88,7 @@ def check(
     if job.thrown_away:
         intake = replace(diagnosis.intake, notes=(*diagnosis.intake.notes, job.thrown_away))
         diagnosis = replace(diagnosis, intake=intake)
-    print(json.dumps(doctor_report.as_data(diagnosis)) if as_json else doctor_report.as_text(diagnosis))
+    print(json.dumps(verdict.as_data(diagnosis)) if as_json else verdict.as_text(diagnosis))
     raise typer.Exit(0 if diagnosis.ok and not (strict and diagnosis.not_checked) else 1)
 
 
@@ -116,7 +116,7 @@ def orders(
     request = subject.reordering(SurveyOrders, limits, _ignored(ignore), named=named)
     with common.scheduler(limits) as scheduler:
         _, survey = common.answer(scheduler, request, subject)
-    common.show(order_reports.report(survey), as_json)
+    common.show(report(survey), as_json)
 
 
 def _ignored(given: list[str] | None) -> frozenset[str]:

@@ -11,17 +11,22 @@ from tfdata_playground.cli import common
 from tfdata_playground.cli.common import AllowWrites, Json, Memory, Seconds
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.jobs import reading
 from tfdata_playground.jobs.local import run_locally
-from tfdata_playground.jobs.requests import CheckRecords, RepairRecords, ViewRecord
 from tfdata_playground.limits import MAX_SHARDS, UNLIMITED
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.record_chains import reading_chain
-from tfdata_playground.pipeline.record_settings import ImageFormat, Sharding
-from tfdata_playground.reports.records_command import inspection_report, written_report
 from tfdata_playground.subject.opening import open_target
 from tfdata_playground.tfrecord.paths import find_records
 from tfdata_playground.tfrecord.streams import Compression
+from tfdata_playground.views.records import reading
+from tfdata_playground.views.records.data import inspection_report, written_report
+from tfdata_playground.views.records.request import (
+    CheckRecords,
+    ImageFormat,
+    RepairRecords,
+    Sharding,
+    ViewRecord,
+)
 
 
 def records(

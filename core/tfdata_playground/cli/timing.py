@@ -10,16 +10,17 @@ import typer
 
 from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE
-from tfdata_playground.analysis.devices import choose
 from tfdata_playground.cli import common, device_checks
 from tfdata_playground.cli.common import AllowWrites, Cpu, Gpu, Json, Memory, Module, Seconds, Target
+from tfdata_playground.cli.device_checks import devices_report
+from tfdata_playground.engine.plain.devices import Devices, choose
+from tfdata_playground.engine.plain.requests import BACKENDS, MODELS, FindDevices, R, Request
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import BACKENDS, MODELS, FindDevices, R, ReadProfile, Request
 from tfdata_playground.limits import MAX_RUN_SECONDS, RUN_SECONDS, Limits
-from tfdata_playground.reports import commands
-from tfdata_playground.results.probes import Devices
 from tfdata_playground.subject import DocumentSubject, RunSettings, Subject
 from tfdata_playground.subject.opening import is_profile, open_step, open_target
+from tfdata_playground.views.timeline.data import method, profile_report, recording_report, tune_report
+from tfdata_playground.views.timeline.request import ReadProfile
 
 StepMs = Annotated[
     float | None,
@@ -65,9 +66,9 @@ def profile(
     if not module and is_profile(path := Path(target).expanduser()):
         with common.scheduler(limits) as scheduler:
             _, recording = common.answer(scheduler, ReadProfile(path.resolve(), path.stat().st_mtime))
-        common.show(commands.recording_report(recording), as_json)
+        common.show(recording_report(recording), as_json)
         if html:
-            from tfdata_playground.figures.timeline_page import recording_blocks  # Plotly is slow to import
+            from tfdata_playground.views.timeline.figure import recording_blocks  # Plotly is slow to import
 
             _write(html, target, recording_blocks(recording), {})
         return
@@ -75,16 +76,16 @@ def profile(
     settings = _settings(step_ms, step, epochs, run_seconds, backend, allow_writes)
     request = functools.partial(subject.timing, follows_batches=html is not None)
     found, timeline = _on_device(subject, request, settings, common.device_number(gpu, cpu), limits)
-    common.show(commands.profile_report(timeline, found, subject.simulated), as_json)
+    common.show(profile_report(timeline, found, subject.simulated), as_json)
     if html:
-        from tfdata_playground.figures.timeline_page import report_blocks
+        from tfdata_playground.views.timeline.figure import report_blocks
 
-        method = commands.method(timeline, found, subject.simulated)
-        _write(html, target, report_blocks(timeline, subject.simulated, method), {"": subject.source})
+        how = method(timeline, found, subject.simulated)
+        _write(html, target, report_blocks(timeline, subject.simulated, how), {"": subject.source})
 
 
 def _write(file: Path, title: str, blocks: Any, sources: dict[str, str]) -> None:
-    from tfdata_playground.figures.report import report_html
+    from tfdata_playground.views.blocks.file import report_html
 
     try:
         file.write_text(report_html(title, blocks, sources), "utf-8")
@@ -122,7 +123,7 @@ def tune(
     code = None
     if tuning.changes and isinstance(subject, DocumentSubject):
         code = subject.changed(tuning.changes).source
-    common.show(commands.tune_report(tuning, epochs, code), as_json)
+    common.show(tune_report(tuning, epochs, code), as_json)
 
 
 def devices(
@@ -138,7 +139,7 @@ def devices(
         common.show(device_checks.report(checks), as_json)
         raise typer.Exit(0 if all(check.passed for check in checks) else 1)
     with common.scheduler(Limits()) as scheduler:
-        common.show(commands.devices_report(common.answer(scheduler, FindDevices())[1]), as_json)
+        common.show(devices_report(common.answer(scheduler, FindDevices())[1]), as_json)
 
 
 def _on_device(

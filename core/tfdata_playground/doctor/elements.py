@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from tfdata_playground.changes import Code, Insert, insert
 from tfdata_playground.doctor.places import after, before
-from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, last_working
-from tfdata_playground.results.specs import Keys, Spec, TensorInfo, keyed_leaves
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.plain.specs import Keys, Spec, TensorInfo, keyed_leaves
 
 INPUTS, LABELS, WEIGHTS = range(3)
 PARTS = ("inputs", "labels", "weights")

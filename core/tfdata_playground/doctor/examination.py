@@ -7,23 +7,17 @@ from dataclasses import replace
 
 from tfdata_playground.changes import Change
 from tfdata_playground.doctor.blind_spots import blind_spot
+from tfdata_playground.doctor.findings import FULL_PASS, SEVERITIES, Diagnosis, Finding, Fix, NotChecked
 from tfdata_playground.doctor.reading import read_everything
-from tfdata_playground.doctor.rule import Found, Lab, Need, Rule
+from tfdata_playground.doctor.rule import Found, Need, Rule
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.graph.explain import last_line
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.plain.intake import Intake
+from tfdata_playground.engine.plain.task import Failed
 from tfdata_playground.engine.source.frames import is_users
 from tfdata_playground.engine.source.source_text import spot_of
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.task import Failed
-from tfdata_playground.results.findings import (
-    FULL_PASS,
-    SEVERITIES,
-    Diagnosis,
-    Finding,
-    Fix,
-    Intake,
-    NotChecked,
-)
 
 EARLY_SHARE, LATE_SHARE = 0.3, 0.05
 """Of the progress: before and after the reading of every element."""

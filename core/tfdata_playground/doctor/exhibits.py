@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.analysis.identity import Examples, Flags
+from tfdata_playground.doctor.findings import Bars, Cell, Strips
 from tfdata_playground.engine.graph.arrays import Array, summarize
-from tfdata_playground.results.findings import Bars, Cell, Strips
-from tfdata_playground.results.ids import Ints
+from tfdata_playground.engine.plain.identity import Examples, Flags
+from tfdata_playground.engine.plain.ids import Ints
 
 CHIPS, PICTURES, SIDE = 24, 6, 96
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tfdata_playground.engine.graph.arrays import Array
-from tfdata_playground.results.specs import looks_like_image
+from tfdata_playground.engine.plain.specs import looks_like_image
 
 MOST_CLASSES = 64
 GRID = 24

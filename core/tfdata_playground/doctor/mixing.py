@@ -7,13 +7,13 @@ import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.findings import Cell, Strips
 from tfdata_playground.doctor.places import on_path
-from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.plain.ids import Ints
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results.findings import Cell, Strips
-from tfdata_playground.results.ids import Ints
 
 GROUP, SIMULATED = 32, 400
 

@@ -3,9 +3,9 @@
 import difflib
 import textwrap
 
+from tfdata_playground.doctor.findings import SYMPTOMS
 from tfdata_playground.doctor.rule import Rule, code
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.results.findings import SYMPTOMS
 
 HEAD = """\
 # Rules

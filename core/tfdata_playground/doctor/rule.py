@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from tfdata_playground.changes import Change
+from tfdata_playground.doctor.findings import Exhibit, Fix, Severity, Symptom
 from tfdata_playground.doctor.roles import Pairs
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.results.failures import Site
-from tfdata_playground.results.findings import Exhibit, Fix, Severity, Symptom
+from tfdata_playground.engine.plain.failures import Site
 
 if TYPE_CHECKING:  # the app lists the rules, and must not import TensorFlow to do it
     from tfdata_playground.engine.lab.lab import Lab as Lab

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 
 from tfdata_playground import words
+from tfdata_playground.doctor.findings import Bars, Fix
 from tfdata_playground.doctor.places import is_cached
-from tfdata_playground.doctor.rule import Found, Lab
+from tfdata_playground.doctor.rule import Found
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.errors import PlaygroundError, Unsettled
-from tfdata_playground.results.findings import Bars, Fix
 
 SHORTEST_HIDDEN = 0.002
 """A prefetch that hides fewer seconds than this for each batch is not worth a note."""

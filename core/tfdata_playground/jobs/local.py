@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 
 import psutil
 
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.messages import Assignment, out_of_memory
+from tfdata_playground.engine.plain.requests import R, Request
+from tfdata_playground.engine.plain.task import Failed, Task
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.messages import Assignment, out_of_memory
 from tfdata_playground.jobs.pool import uses_more_than
-from tfdata_playground.jobs.requests import R, Request
-from tfdata_playground.jobs.task import Failed, Task
 from tfdata_playground.limits import Limits
-from tfdata_playground.results.failures import Failure
 
 AnyRequest = TypeVar("AnyRequest", bound=Request[Any])
 

@@ -21,13 +21,11 @@ import psutil
 from tfdata_playground.confinement import processes, tidying
 from tfdata_playground.confinement.journal import Journal
 from tfdata_playground.confinement.support import Support
+from tfdata_playground.engine.plain.messages import USERS_BACKEND, Start
+from tfdata_playground.engine.plain.requests import WorkerRole
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.messages import Start
 from tfdata_playground.jobs.output import Output, Relay
-from tfdata_playground.jobs.requests import WorkerRole
 
-USERS_BACKEND = "TFDATA_PLAYGROUND_KERAS_BACKEND"
-"""The variable that keeps the user's own KERAS_BACKEND for their script."""
 FULL_BYTES = 1_000_000
 """A disk with less room than this counts as full."""
 
@@ -176,7 +174,7 @@ class Pool:
             "MPLBACKEND": "agg",  # a script's plt.show() would wait for its window to be closed
         }
         # -P keeps the working directory off the path: a user's own random.py must not be imported.
-        command = [sys.executable, "-P", "-u", "-m", "tfdata_playground.worker.supervisor"]
+        command = [sys.executable, "-P", "-u", "-m", "tfdata_playground.jobs.worker.supervisor"]
         pipe = self._listener.address if sys.platform == "win32" else ""
         return subprocess.Popen(
             [*command, "fork" if self._fork else "single", str(pipe), str(self.folder)],

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any, Generic
 
 from tfdata_playground.confinement.downloads import Status
-from tfdata_playground.jobs.requests import Queue, R, Request
-from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.specs import Built, StageInfo
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.requests import Queue, R, Request
+from tfdata_playground.engine.plain.specs import Built, StageInfo
 
 MISHAP_SECONDS = 10
 """A dead worker, or a preview at its limit, may be due to a busy moment. After this the request runs again."""

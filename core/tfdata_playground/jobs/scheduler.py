@@ -10,13 +10,20 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.messages import (
+    CANCEL,
+    CANCELLED,
+    Assignment,
+    Update,
+    out_of_memory,
+    out_of_time,
+)
+from tfdata_playground.engine.plain.requests import Queue, R, Request, WorkerRole
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.messages import CANCEL, CANCELLED, Assignment, Update, out_of_memory, out_of_time
 from tfdata_playground.jobs.pool import Pool, Worker, uses_more_than
 from tfdata_playground.jobs.queues import FairQueue, Job, JobCache, Lane
-from tfdata_playground.jobs.requests import Queue, R, Request, WorkerRole
 from tfdata_playground.limits import Limits
-from tfdata_playground.results.failures import Failure
 
 GRACE_SECONDS = 0.4
 """How long an outdated run has to stop by itself before it is killed."""

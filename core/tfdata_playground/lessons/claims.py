@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfdata_playground import words
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.requests import Request
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job
-from tfdata_playground.jobs.requests import Request
 from tfdata_playground.lessons.measures import MEASURES, Conditions, Measure
 from tfdata_playground.pipeline.notation import literal
-from tfdata_playground.results.failures import Failure
 from tfdata_playground.subject import Subject
 
 TESTS: dict[type, Callable[[Any, Any], bool]] = {

@@ -10,8 +10,8 @@ from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons.lesson_file import MOST_SCENES, Lesson, Scene, lesson_from, parse_toml
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES
-from tfdata_playground.pipeline import links
 from tfdata_playground.pipeline.document import first_problem
+from tfdata_playground.views import links
 
 NAME = "(my demo)"
 """Among the lessons."""

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.requests import Request
 from tfdata_playground.jobs.queues import Job
-from tfdata_playground.jobs.requests import Request
 from tfdata_playground.lessons.claims import Outcome
 from tfdata_playground.lessons.lesson_file import Scene
 from tfdata_playground.lessons.measures import Conditions, timing
 from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.results.failures import Failure
 from tfdata_playground.subject import DocumentSubject, Subject
 
 Check = tuple[str, Outcome | None]

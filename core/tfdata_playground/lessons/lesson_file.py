@@ -14,16 +14,17 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from tfdata_playground import words
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import text_files
-from tfdata_playground.jobs.requests import Script
 from tfdata_playground.lessons.claims import Claim
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES
-from tfdata_playground.pipeline import links, notation
+from tfdata_playground.pipeline import notation
 from tfdata_playground.pipeline.document import Node, Pipeline, Strict, first_problem
 from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
-from tfdata_playground.pipeline.tabs import TABS, Page, stored_tab
+from tfdata_playground.views import links
+from tfdata_playground.views.tabs import TABS, Page, stored_tab
 
 FOLDER = Path(__file__).resolve().parent
 SCRIPTS = {path.name: Script(path, "ds", names=("ds",)) for path in sorted((FOLDER / "scripts").glob("*.py"))}

@@ -8,21 +8,26 @@ from typing import Any
 import numpy as np
 
 from tfdata_playground.access import Access
-from tfdata_playground.analysis import causes, costs, pictures, quality, shuffle, timeline
-from tfdata_playground.analysis.pace import pace
-from tfdata_playground.jobs.requests import CheckRecords, Request, SurveyOrders, WriteExample
+from tfdata_playground.engine.plain.requests import Request
+from tfdata_playground.engine.plain.specs import spec_text
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.document import Node
-from tfdata_playground.pipeline.example_builder import example_source
-from tfdata_playground.pipeline.links import View
-from tfdata_playground.pipeline.record_chains import shown_path
-from tfdata_playground.reports.verdicts import Rounded
-from tfdata_playground.results.probes import Order, Preview
-from tfdata_playground.results.specs import spec_text
 from tfdata_playground.stages.order import Shuffle
 from tfdata_playground.subject import RunSettings, Subject
 from tfdata_playground.tfrecord.framing import OVERHEAD
 from tfdata_playground.tfrecord.paths import find_records
+from tfdata_playground.views.build.request import Preview
+from tfdata_playground.views.doctor import costs
+from tfdata_playground.views.images import comparing
+from tfdata_playground.views.links import View
+from tfdata_playground.views.orders.request import SurveyOrders
+from tfdata_playground.views.records.example_builder import example_source
+from tfdata_playground.views.records.request import CheckRecords, WriteExample, shown_path
+from tfdata_playground.views.shuffle import quality, verdict
+from tfdata_playground.views.shuffle.request import Order
+from tfdata_playground.views.timeline import causes
+from tfdata_playground.views.timeline.pace import epochs, pace
+from tfdata_playground.views.timeline.verdict import Rounded
 
 ELEMENTS = 200
 
@@ -143,8 +148,8 @@ def _first_pass_whole(found: Order, _: Subject) -> bool:
     return len(np.unique(positions[:distinct])) == distinct
 
 
-def _mix(found: Order) -> shuffle.Mix:
-    return shuffle.mix(found.epochs[0], found.batched)
+def _mix(found: Order) -> verdict.Mix:
+    return verdict.mix(found.epochs[0], found.batched)
 
 
 MEASURES = {
@@ -176,12 +181,12 @@ MEASURES = {
     "mates_kept": Measure(
         order, lambda found, _: quality.mates_kept(found.epochs[0], found.epochs[1], found.batched), ".0%"
     ),
-    "same_order": Measure(order, lambda found, _: shuffle.order_repeats(found)),
+    "same_order": Measure(order, lambda found, _: verdict.order_repeats(found)),
     "first_pass_whole": Measure(order, _first_pass_whole),
-    "same_pictures": Measure(images, lambda found, _: pictures.frozen(found)),
-    "same_boxes": Measure(images, lambda found, _: pictures.boxes_stand_still(found)),
-    "mask_values": Measure(images, lambda found, _: pictures.mask_values(found), ","),
-    "first_wait_share": Measure(timing, lambda found, _: timeline.epochs(found.timed)[0].wait_share, ".0%"),
+    "same_pictures": Measure(images, lambda found, _: comparing.frozen(found)),
+    "same_boxes": Measure(images, lambda found, _: comparing.boxes_stand_still(found)),
+    "mask_values": Measure(images, lambda found, _: comparing.mask_values(found), ","),
+    "first_wait_share": Measure(timing, lambda found, _: epochs(found.timed)[0].wait_share, ".0%"),
     "wait_share": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).wait_share, ".0%"),
     "batches_per_second": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).rate, ".3g"),
     "cause": Measure(timing, lambda found, _: causes.verdict(found).cause or ""),

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfdata_playground.access import Access
-from tfdata_playground.analysis.reordering import keys_of
+from tfdata_playground.engine.plain.requests import Request
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Lane
-from tfdata_playground.jobs.requests import ExamineOrder, Request, SurveyOrders
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.lessons import measures
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson, Scene
 from tfdata_playground.lessons.measures import Conditions, MakeRequest
 from tfdata_playground.limits import Limits
-from tfdata_playground.results.orders import OrderSurvey
 from tfdata_playground.subject import DocumentSubject, ScriptSubject, Subject
+from tfdata_playground.views.orders.moves import keys_of
+from tfdata_playground.views.orders.request import ExamineOrder, OrderSurvey, SurveyOrders
 
 VIEWS: dict[tuple[str, str], MakeRequest] = {
     ("Build", ""): measures.preview,

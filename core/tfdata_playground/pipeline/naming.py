@@ -1,10 +1,7 @@
 """Stages as people refer to them: by number and name."""
 
-from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.pipeline.program import Program
-from tfdata_playground.results.failures import Failure
 
 
 def caption(node: Node) -> str:
@@ -16,16 +13,6 @@ def caption(node: Node) -> str:
 
 def summary(pipeline: Pipeline, output: str | None = None) -> str:
     return " → ".join(node.kind for node in pipeline.chain(output) if node.enabled)
-
-
-def first_problem(program: Program) -> Failure | None:
-    return next((Failure(message, node_id) for node_id, message in program.problems.items()), None)
-
-
-def located(failure: Failure, pipeline: Pipeline, output: str | None = None) -> str:
-    """As in "Stage 3, batch: the elements of a batch must share one shape"."""
-    place = stage_place(failure.stage, pipeline, output)
-    return f"{place}: {failure.message}" if place else words.capitalized(failure.message)
 
 
 def stage_place(stage: str | None, pipeline: Pipeline, output: str | None = None) -> str:

@@ -1,17 +1,16 @@
 """From inspected files to the chain that reads and parses them."""
 
 import glob
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import get_args
 
-from tfdata_playground.access import Access, unquoted
+from tfdata_playground.access import Access
 from tfdata_playground.codegen.feature_specs import DEFAULTS, FeatureSpec, fixed_shape
 from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.surveys import survey_files
 from tfdata_playground.pipeline import notation
-from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.pipeline.record_settings import SAMPLE, RecordSettings
+from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.stages.base import DType
 from tfdata_playground.tfrecord.box_keys import MASK_KEY, MOST_SHARE, class_keys, corner_keys
 from tfdata_playground.tfrecord.contents import shared_start
@@ -20,17 +19,6 @@ from tfdata_playground.tfrecord.paths import split_glob
 from tfdata_playground.tfrecord.schema import Feature, Schema
 
 CYCLE = 4
-
-
-def shown_path(settings: RecordSettings, chain: Sequence[Node]) -> str:
-    """Until another is typed, the page shows the files that the chain reads."""
-    reads = chain and any(
-        node.kind in ("tfrecord", "each_tfrecord") for top in chain[:2] for node in top.walk()
-    )
-    if settings.path.strip() or not reads:
-        return settings.path.strip() or SAMPLE
-    path, pattern = (str(chain[0].params.get(name)) for name in ("path", "pattern"))
-    return path if pattern == "*" else f"{unquoted(path)}/{pattern}"
 
 
 def spec_of(schema: Schema, feature: Feature) -> FeatureSpec:

@@ -2,56 +2,30 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from tfdata_playground.access import Access
 from tfdata_playground.codegen.layout import Flow, Part
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.specs import StageInfo
+from tfdata_playground.engine.plain.targets import Target
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.jobs import requests
-from tfdata_playground.jobs.requests import Script, Target
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.document import Node
-from tfdata_playground.pipeline.links import View
-from tfdata_playground.pipeline.record_settings import Sharding
-from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.specs import StageInfo
+from tfdata_playground.views.build.request import PreviewStages, TakeElements
+from tfdata_playground.views.doctor.request import Diagnose, Train
+from tfdata_playground.views.images.request import WatchBatches, WatchPictures, WatchVariations
+from tfdata_playground.views.orders.request import Reordering
+from tfdata_playground.views.records.request import Sharding, WriteShards
+from tfdata_playground.views.shuffle.request import ReadOrder, WatchBuffer
+from tfdata_playground.views.timeline.request import ClimbLadder, RunSettings, Serve, TimeRun, Tune
 
-Reordering = TypeVar("Reordering", bound=requests.Reordering[Any])
+Kind = TypeVar("Kind", bound=Reordering[Any])
 INPUT_SECONDS = 0.4
 NO_TRAINING = (
     "Training needs the sample fashion as its source: only that has held-out images for a true accuracy."
 )
-
-
-@dataclass(frozen=True)
-class RunSettings:
-    """How a pipeline is timed. These are the fields of `requests.Timed`, which explains them."""
-
-    device: str
-    step_ms: float | None
-    epochs: int
-    seconds: float
-    model: str = "auto"
-    step: Script | None = None
-    backend: str = "tensorflow"
-    device_chosen: bool = False
-
-    @classmethod
-    def of(cls, view: View, device: str, own_step: Script | None = None) -> Self:
-        without_gpu = view.step == "auto" and not device.startswith("GPU")
-        simulated = (view.step == "simulated" or without_gpu) and own_step is None
-        step_ms = view.step_ms if simulated else None
-        return cls(
-            device,
-            step_ms,
-            view.epochs,
-            view.seconds,
-            view.model,
-            own_step,
-            "tensorflow" if simulated else view.backend,
-        )
 
 
 class Subject(ABC):
@@ -119,38 +93,38 @@ class Subject(ABC):
 
     # The requests.
 
-    def preview(self, follow: int | None = None, epoch: int = 1) -> requests.PreviewStages:
-        return requests.PreviewStages(self.target, follow, epoch=epoch)
+    def preview(self, follow: int | None = None, epoch: int = 1) -> PreviewStages:
+        return PreviewStages(self.target, follow, epoch=epoch)
 
-    def elements(self, count: int) -> requests.TakeElements:
-        return requests.TakeElements(self.target, count)
+    def elements(self, count: int) -> TakeElements:
+        return TakeElements(self.target, count)
 
-    def order(self, epochs: int = requests.ReadOrder.epochs) -> requests.ReadOrder:
-        return requests.ReadOrder(self.target, epochs)
+    def order(self, epochs: int = ReadOrder.epochs) -> ReadOrder:
+        return ReadOrder(self.target, epochs)
 
-    def buffer(self) -> requests.WatchBuffer:
-        return requests.WatchBuffer(self.target)
+    def buffer(self) -> WatchBuffer:
+        return WatchBuffer(self.target)
 
-    def pictures(self, chosen: int | None = None, redraws: int = 0) -> requests.WatchPictures:
+    def pictures(self, chosen: int | None = None, redraws: int = 0) -> WatchPictures:
         """Each redraw goes on to the epochs after those shown before."""
-        first = redraws * requests.WatchPictures.epochs
-        return requests.WatchPictures(self.target, first_epoch=first, chosen=chosen, selection=self.selection)
+        first = redraws * WatchPictures.epochs
+        return WatchPictures(self.target, first_epoch=first, chosen=chosen, selection=self.selection)
 
     def variations(
-        self, chosen: int | None = None, redraws: int = 0, count: int = requests.WatchVariations.epochs
-    ) -> requests.WatchVariations:
-        return requests.WatchVariations(
+        self, chosen: int | None = None, redraws: int = 0, count: int = WatchVariations.epochs
+    ) -> WatchVariations:
+        return WatchVariations(
             self.target, count, first_epoch=redraws * count, chosen=chosen, selection=self.selection
         )
 
-    def batches(self, epoch: int = 0) -> requests.WatchBatches:
-        return requests.WatchBatches(self.target, epoch)
+    def batches(self, epoch: int = 0) -> WatchBatches:
+        return WatchBatches(self.target, epoch)
 
     def diagnosis(
         self, limits: Limits, shards: bool = False, ignore: Iterable[str] = (), pass_seconds: float = 0
-    ) -> requests.Diagnose:
+    ) -> Diagnose:
         first, *others = self.targets
-        return requests.Diagnose(
+        return Diagnose(
             first,
             tuple(others),
             shards=shards and bool(others),
@@ -160,9 +134,7 @@ class Subject(ABC):
             document=self.document,
         )
 
-    def reordering(
-        self, kind: type[Reordering], limits: Limits, ignore: Iterable[str] = (), **fields: Any
-    ) -> Reordering:
+    def reordering(self, kind: type[Kind], limits: Limits, ignore: Iterable[str] = (), **fields: Any) -> Kind:
         first, *others = self.targets
         return kind(
             first, tuple(others), frozenset(ignore), limits.experiment_seconds, self.document, **fields
@@ -170,29 +142,29 @@ class Subject(ABC):
 
     def timing(
         self, settings: RunSettings, cores: int | None = None, follows_batches: bool = True
-    ) -> requests.TimeRun:
-        return requests.TimeRun(self.target, **vars(settings), cores=cores, follows_batches=follows_batches)
+    ) -> TimeRun:
+        return TimeRun(self.target, **vars(settings), cores=cores, follows_batches=follows_batches)
 
-    def input_timing(self, device: str) -> requests.TimeRun:
+    def input_timing(self, device: str) -> TimeRun:
         """A short run with no step, to see how long a batch takes to make."""
-        return requests.TimeRun(self.target, device, step_ms=0, seconds=INPUT_SECONDS, detailed=False)
+        return TimeRun(self.target, device, step_ms=0, seconds=INPUT_SECONDS, detailed=False)
 
-    def tuning(self, settings: RunSettings, limits: Limits) -> requests.Tune:
-        return requests.Tune(
+    def tuning(self, settings: RunSettings, limits: Limits) -> Tune:
+        return Tune(
             self.target, **vars(settings), document=self.document, time_budget=limits.experiment_seconds
         )
 
-    def ladder(self, settings: RunSettings, limits: Limits) -> requests.ClimbLadder:
-        return requests.ClimbLadder(
+    def ladder(self, settings: RunSettings, limits: Limits) -> ClimbLadder:
+        return ClimbLadder(
             self.target, **vars(settings), document=self.document, time_budget=limits.experiment_seconds
         )
 
-    def service(self, workers: int, address: str = "") -> requests.Serve:
+    def service(self, workers: int, address: str = "") -> Serve:
         stage = next((node.id for node in self.nodes if node.kind == "service"), None)
-        return requests.Serve(self.target, workers=workers, address=address, stage=stage)
+        return Serve(self.target, workers=workers, address=address, stage=stage)
 
-    def writing(self, sharding: Sharding, destination: Destination | None = None) -> requests.WriteShards:
-        return requests.WriteShards(self.target, sharding, self.parts, destination)
+    def writing(self, sharding: Sharding, destination: Destination | None = None) -> WriteShards:
+        return WriteShards(self.target, sharding, self.parts, destination)
 
-    def training(self) -> requests.Train:
+    def training(self) -> Train:
         raise PlaygroundError(NO_TRAINING)

@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -12,18 +13,19 @@ from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE, Access
 from tfdata_playground.changes import Change, Move, extended
 from tfdata_playground.codegen.layout import Flow, Part
+from tfdata_playground.engine.plain.failures import Failure, Spot
+from tfdata_playground.engine.plain.requests import FindOutputs
+from tfdata_playground.engine.plain.specs import StageInfo
+from tfdata_playground.engine.plain.targets import Generated, Live, Script, Target, first_problem
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.notebooks import is_notebook
 from tfdata_playground.files.script_text import read_script
-from tfdata_playground.jobs.requests import FindOutputs, Generated, Live, Script, Target, Train
-from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.document import Node, Pipeline, straight
 from tfdata_playground.pipeline.edits import applied
+from tfdata_playground.pipeline.naming import stage_place
 from tfdata_playground.pipeline.program import Program, generate
-from tfdata_playground.reports.stage_summaries import script_failure
-from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.specs import StageInfo
 from tfdata_playground.subject.base import NO_TRAINING, Subject
+from tfdata_playground.views.doctor.request import Train
 
 SETTING = r"[Ss]et (separator|header|decimal|quotes|encoding|skip_lines|types)(?: to (.+?: \w+(?=\.|$)|\w+))?"
 
@@ -61,7 +63,7 @@ class DocumentSubject(Subject):
 
     @property
     def problem(self) -> Failure | None:
-        return naming.first_problem(self.program)
+        return first_problem(self.program)
 
     @property
     def has_code(self) -> bool:
@@ -105,7 +107,7 @@ class DocumentSubject(Subject):
         return hashlib.sha256(described.encode()).hexdigest()
 
     def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
-        return self._followable(naming.located(failure, self.pipeline, self.output))
+        return self._followable(located(failure, self.pipeline, self.output))
 
     @property
     def notes(self) -> list[str]:
@@ -230,3 +232,21 @@ class Group(Subject):
 
     def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
         return self.members[failure.target].locate(failure, stages)
+
+
+def located(failure: Failure, pipeline: Pipeline, output: str | None = None) -> str:
+    """As in "Stage 3, batch: the elements of a batch must share one shape"."""
+    place = stage_place(failure.stage, pipeline, output)
+    return f"{place}: {failure.message}" if place else words.capitalized(failure.message)
+
+
+def script_failure(failure: Failure, file: str, text: str, stages: Sequence[StageInfo]) -> str:
+    """As in "train.py, line 12, batch: the elements of a batch must share one shape". `text` is the script's."""
+    stage = next((stage for stage in stages if stage.key == failure.stage), None)
+    spot = Spot.of(file, failure.line, text) if failure.line else stage and stage.spot
+    place = [
+        os.path.basename(spot.file if spot else file),
+        spot.in_file if spot else "",
+        stage.name if stage else "",
+    ]
+    return f"{', '.join(filter(None, place))}: {failure.message}"

@@ -12,9 +12,9 @@ from pathlib import Path
 from tfdata_playground import words
 from tfdata_playground.access import ANYWHERE, Access, unquoted
 from tfdata_playground.chain_code.reading import as_python
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
-from tfdata_playground.jobs.requests import Script
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES, MAX_SCRIPT_BYTES
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline

@@ -6,15 +6,15 @@ from typing import Any, ClassVar
 
 from tfdata_playground.access import Access
 from tfdata_playground.changes import Change, Insert, Move
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import Script
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.pipeline.links import View
 from tfdata_playground.pipeline.new_cards import add_card
-from tfdata_playground.pipeline.record_settings import Row
 from tfdata_playground.pipeline.samples import with_sample
-from tfdata_playground.pipeline.tabs import Page
+from tfdata_playground.views.links import View
+from tfdata_playground.views.records.request import Row
+from tfdata_playground.views.tabs import Page
 from tfdata_playground.workspace.desk import Chain, Desk
 
 OF_ONE_CHAIN = (

@@ -7,11 +7,11 @@ from typing import Any, Self
 from pydantic import Field, InstanceOf, ValidationError
 
 from tfdata_playground.changes import Change, extended
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import Script
 from tfdata_playground.pipeline.document import Pipeline, first_problem
 from tfdata_playground.pipeline.edits import applied
-from tfdata_playground.pipeline.links import View, Workspace
+from tfdata_playground.views.links import View, Workspace
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from tfdata_playground.jobs.requests import Script
-from tfdata_playground.pipeline import links
+from tfdata_playground.engine.plain.targets import Script
+from tfdata_playground.views import links
 from tfdata_playground.workspace.commands import Command, Outdated, ReadAgain, Redo, Undo
 from tfdata_playground.workspace.desk import Chain, Desk
 

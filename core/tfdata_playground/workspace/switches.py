@@ -9,11 +9,11 @@ import itertools
 from dataclasses import dataclass, replace
 
 from tfdata_playground.changes import Change, Insert, Place, Remove, Set
+from tfdata_playground.engine.plain.specs import Switch
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.pipeline.links import SwitchedOff
-from tfdata_playground.results.specs import Switch
+from tfdata_playground.views.timeline.request import SwitchedOff
 from tfdata_playground.workspace.commands import Command
 from tfdata_playground.workspace.desk import Chain, Desk
 

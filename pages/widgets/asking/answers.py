@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Generic
 
-from tfdata_playground.jobs.requests import R, Request
-from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.probes import Devices
-from tfdata_playground.results.specs import Built, StageInfo
+from tfdata_playground.engine.plain.devices import Devices
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.requests import R, Request
+from tfdata_playground.engine.plain.specs import Built, StageInfo
 from tfdata_playground.subject import Editable
 
 

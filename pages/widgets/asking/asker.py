@@ -11,17 +11,18 @@ from pages.widgets.screen import Screen
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.state.work import Work
 from tfdata_playground import server
-from tfdata_playground.analysis.devices import choose, label
+from tfdata_playground.doctor.findings import FULL_PASS
+from tfdata_playground.engine.plain.devices import Devices, choose, label
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.requests import Probe, R, Request
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job
-from tfdata_playground.jobs.requests import Diagnose, Probe, R, Request, Script
 from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.pipeline.tabs import open_tab
-from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.findings import FULL_PASS
-from tfdata_playground.results.probes import Devices
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
+from tfdata_playground.views.doctor.request import Diagnose
+from tfdata_playground.views.tabs import open_tab
 
 
 class Asker:

@@ -5,8 +5,8 @@ from typing import Any
 
 from pages.widgets.state.visitor import Visitor, visitor
 from tfdata_playground import server
+from tfdata_playground.engine.plain.requests import Queue, R, Request
 from tfdata_playground.jobs.queues import Job
-from tfdata_playground.jobs.requests import Queue, R, Request
 
 WAIT_SECONDS = 1.2
 """A result that comes within this is drawn in the same run as the edit. Later ones are polled for."""

@@ -6,10 +6,9 @@ from typing import Any
 from pages.widgets.asking.answers import Answer
 from pages.widgets.state.visitor import Visitor
 from tfdata_playground import server
-from tfdata_playground.analysis.reordering import keys_of, moves_between
-from tfdata_playground.jobs.requests import SurveyOrders
-from tfdata_playground.results.orders import Keys, OrderSurvey
 from tfdata_playground.subject import DocumentSubject, Editable
+from tfdata_playground.views.orders.moves import keys_of, moves_between
+from tfdata_playground.views.orders.request import Keys, OrderSurvey, SurveyOrders
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,10 @@ from pages.widgets import controls
 from pages.widgets.asking.answers import Shown
 from pages.widgets.images.meaning import script_box_order
 from pages.widgets.screen import Screen
-from tfdata_playground.analysis.boxes import ORDERS
 from tfdata_playground.changes import Set
-from tfdata_playground.pipeline.links import REDRAWS
-from tfdata_playground.results.probes import Pictures
-from tfdata_playground.subject.dials import Dial, dials_of, moving_boxes
+from tfdata_playground.doctor.clues.boxes import ORDERS
+from tfdata_playground.views.images.dials import Dial, dials_of, moving_boxes
+from tfdata_playground.views.images.request import REDRAWS, Pictures
 from tfdata_playground.workspace.commands import Edit, look
 
 SLIDER_WIDTH = 190

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from pages.widgets.asking.answers import Shown
-from tfdata_playground.analysis.boxes import ORDERS, in_pixels, usual_order
-from tfdata_playground.figures.pictures.frames import Meaning
-from tfdata_playground.pipeline.links import BoxOrder, View
-from tfdata_playground.results.probes import Batches, Picture, Pictures
-from tfdata_playground.results.specs import MODEL
+from tfdata_playground.doctor.clues.boxes import ORDERS, BoxOrder, in_pixels, usual_order
+from tfdata_playground.engine.plain.specs import MODEL
 from tfdata_playground.subject import ScriptSubject
+from tfdata_playground.views.images.frames import Meaning
+from tfdata_playground.views.images.request import Batches, Picture, Pictures
+from tfdata_playground.views.links import View
 
 
 def meaning_of(shown: Shown[Any], view: View) -> Meaning:

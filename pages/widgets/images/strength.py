@@ -11,10 +11,10 @@ from pages.widgets.images import dials as dial_controls
 from pages.widgets.images.meaning import augmentation, legend, meaning_of
 from pages.widgets.screen import Screen
 from tfdata_playground import words
-from tfdata_playground.figures.pictures.sheets import SheetStep, sweep_html
-from tfdata_playground.results.probes import Pictures
 from tfdata_playground.subject import ScriptSubject
-from tfdata_playground.subject.dials import Dial, dials_of
+from tfdata_playground.views.images.dials import Dial, dials_of
+from tfdata_playground.views.images.request import Pictures
+from tfdata_playground.views.images.sheets import SheetStep, sweep_html
 from tfdata_playground.workspace.commands import Command
 
 DRAWS = 10

@@ -12,10 +12,10 @@ from pages.widgets.records import saved
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
-from tfdata_playground.figures.records import damage_html
-from tfdata_playground.jobs.requests import RepairRecords
-from tfdata_playground.reports import record_summaries
 from tfdata_playground.tfrecord.repair import Repaired
+from tfdata_playground.views.records import verdict
+from tfdata_playground.views.records.figure import damage_html
+from tfdata_playground.views.records.request import RepairRecords
 
 SOURCE_KEY = "damaged file"
 
@@ -42,7 +42,7 @@ def _draw(opened: Opened, damaged: list[Path], saving: saved.Saving[Repaired] | 
         text.headline("Checking every record…" if opened.checking else "Only the first records are checked.")
         return
     intact = f"{words.count(found.records, 'record')} intact."
-    text.verdict((f"{record_summaries.damage_headline(found)} {intact}", found.faulty), False)
+    text.verdict((f"{verdict.damage_headline(found)} {intact}", found.faulty), False)
     if saving:
         _repair(screen, damaged, saving)
     picture(damage_html(found), "damage", False)
@@ -50,7 +50,7 @@ def _draw(opened: Opened, damaged: list[Path], saving: saved.Saving[Repaired] | 
     method += (
         "next record and goes on. A damaged stretch counts as one record. The file itself is never changed."
     )
-    text.note(" ".join([method, *record_summaries.notes(found)]))
+    text.note(" ".join([method, *verdict.notes(found)]))
 
 
 def _repair(screen: Screen, damaged: list[Path], saving: saved.Saving[Repaired]) -> None:
@@ -68,4 +68,4 @@ def _repair(screen: Screen, damaged: list[Path], saving: saved.Saving[Repaired])
         if done:
             saved.take_away(done.path)
     if done:
-        text.headline(record_summaries.repair_headline(done))
+        text.headline(verdict.repair_headline(done))

@@ -11,14 +11,13 @@ from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.hexview import hex_html
-from tfdata_playground.jobs.requests import WriteExample
 from tfdata_playground.limits import MAX_EXAMPLE_ROWS
-from tfdata_playground.pipeline.example_builder import example_source
-from tfdata_playground.pipeline.record_settings import Row
 from tfdata_playground.tfrecord.framing import FOOTER, HEADER
 from tfdata_playground.tfrecord.protos import ValueType
 from tfdata_playground.tfrecord.wire import pieces
+from tfdata_playground.views.records.example_builder import example_source
+from tfdata_playground.views.records.hexview import hex_html
+from tfdata_playground.views.records.request import Row, WriteExample
 from tfdata_playground.workspace.commands import SetRow
 
 COLUMNS = (4, 5)

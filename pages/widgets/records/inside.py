@@ -13,13 +13,13 @@ from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.records import inside_html
-from tfdata_playground.jobs.requests import ViewRecord
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.record_chains import reading_chain
-from tfdata_playground.reports import record_summaries
-from tfdata_playground.tfrecord.viewing import RecordView
+from tfdata_playground.views.records import verdict
+from tfdata_playground.views.records.figure import inside_html
+from tfdata_playground.views.records.request import ViewRecord
+from tfdata_playground.views.records.viewing import RecordView
 from tfdata_playground.workspace.commands import Open, look
 
 
@@ -36,7 +36,7 @@ def ask(asker: Asker, opened: Opened) -> Draw:
 def _draw(opened: Opened, number: int, reply: Reply[RecordView] | None, screen: Screen) -> None:
     found = opened.found
     access = visitor_access()
-    text.verdict((record_summaries.headline(found), found.faulty), False)
+    text.verdict((verdict.headline(found), found.faulty), False)
     chain = None
     refusal = ""
     try:
@@ -49,7 +49,7 @@ def _draw(opened: Opened, number: int, reply: Reply[RecordView] | None, screen: 
     if reply:
         runs.reply_failure(screen, reply)
     picture(inside_html(found, reply.result if reply else None), "inside", False)
-    if notes := " ".join([*record_summaries.notes(found), refusal]).strip():
+    if notes := " ".join([*verdict.notes(found), refusal]).strip():
         text.note(notes)
 
 

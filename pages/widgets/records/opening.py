@@ -11,10 +11,9 @@ from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import CheckRecords, PeekRecords
-from tfdata_playground.pipeline.record_chains import shown_path
 from tfdata_playground.tfrecord.inspection import Inspection
 from tfdata_playground.tfrecord.paths import RecordFiles, find_records
+from tfdata_playground.views.records.request import CheckRecords, PeekRecords, shown_path
 from tfdata_playground.workspace.commands import Look
 
 SAMPLES = {

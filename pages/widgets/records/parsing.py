@@ -12,15 +12,14 @@ from pages.widgets.components import picture
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
-from tfdata_playground.figures.records import parse_html
-from tfdata_playground.figures.tables import rungs_html
-from tfdata_playground.jobs.requests import RaceParsing, TryParsing
+from tfdata_playground.engine.plain.runs import Rung
 from tfdata_playground.limits import MAX_EXPRESSION_LENGTH, MAX_FIXED_LENGTH
 from tfdata_playground.pipeline.record_chains import specs_text
-from tfdata_playground.reports import record_summaries
-from tfdata_playground.results.records import ParseTrial
-from tfdata_playground.results.timings import Rung
 from tfdata_playground.tfrecord.protos import ValueType
+from tfdata_playground.views.blocks.tables import rungs_html
+from tfdata_playground.views.records import verdict
+from tfdata_playground.views.records.figure import parse_html
+from tfdata_playground.views.records.request import ParseTrial, RaceParsing, TryParsing
 from tfdata_playground.workspace.commands import Look
 
 
@@ -58,7 +57,7 @@ def _draw(
     _controls(keys, parsing.key, parsing.type, parsing.length)
     runs.reply_failure(screen, reply)
     if trial := reply.result:
-        text.verdict(record_summaries.parse_headline(parsing.key, trial), False)
+        text.verdict(verdict.parse_headline(parsing.key, trial), False)
         picture(parse_html(trial), "parsed", False)
         text.note(
             "Each cell is what TensorFlow gives. The rows are the first records, then the first of each other "

@@ -15,10 +15,10 @@ from pages.widgets.records.opening import opening
 from pages.widgets.screen import Screen
 from tfdata_playground import words
 from tfdata_playground.access import unquoted
+from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import uploads
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.jobs.requests import R, Request
 
 
 @dataclass(frozen=True)

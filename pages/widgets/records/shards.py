@@ -11,12 +11,11 @@ from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.records import saved
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.figures.records import shards_html
 from tfdata_playground.limits import MAX_SHARDS
-from tfdata_playground.pipeline.record_settings import ImageFormat
-from tfdata_playground.reports import record_summaries
-from tfdata_playground.results.records import Written
 from tfdata_playground.tfrecord.streams import Compression
+from tfdata_playground.views.records import verdict
+from tfdata_playground.views.records.figure import shards_html
+from tfdata_playground.views.records.request import ImageFormat, Written
 
 
 def ask(asker: Asker) -> Draw:
@@ -67,7 +66,7 @@ def _side(screen: Screen, answer: Answer[Written], written: Written | None, canc
     runs.side_failure(screen, answer)
     if shown := answer.shown:
         result = written or shown.result
-        text.verdict(record_summaries.written_headline(result), shown.stale)
+        text.verdict(verdict.written_headline(result), shown.stale)
         picture(shards_html(result, shown.subject.classes), f"shards{answer.side.name}", shown.stale)
     elif not answer.failure:
         text.headline("The trial was cancelled." if cancelled else "Writing the chain…")

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 from tfdata_playground import server
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.report import Slide
 from tfdata_playground.lessons import demo
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson
 from tfdata_playground.lessons.progress import Progress
 from tfdata_playground.lessons.rehearsal import Rehearsal
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
-from tfdata_playground.pipeline import links
-from tfdata_playground.pipeline.links import View, Workspace
+from tfdata_playground.views import links
+from tfdata_playground.views.blocks.file import Slide
+from tfdata_playground.views.links import View, Workspace
 from tfdata_playground.workspace.commands import Restore
 from tfdata_playground.workspace.desk import Desk
 from tfdata_playground.workspace.history import UNDO_STEPS

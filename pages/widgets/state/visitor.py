@@ -12,11 +12,11 @@ from pages.widgets.state.teaching import Teaching, desk_of
 from pages.widgets.state.work import Lanes, Work
 from tfdata_playground.chain_code.reading import Reading
 from tfdata_playground.chain_code.values import Unreadable
-from tfdata_playground.jobs.requests import Script
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.lessons import demo
-from tfdata_playground.pipeline.links import View
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.pipeline.tabs import Page
+from tfdata_playground.views.links import View
+from tfdata_playground.views.tabs import Page
 from tfdata_playground.workspace.desk import Desk
 from tfdata_playground.workspace.history import History
 

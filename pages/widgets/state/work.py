@@ -5,11 +5,14 @@ from typing import Any
 
 from pages.widgets.asking.answers import Shown
 from tfdata_playground import server
+from tfdata_playground.doctor.findings import Diagnosis
+from tfdata_playground.engine.plain.requests import Request
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.jobs.queues import Job, Lane
-from tfdata_playground.jobs.requests import Diagnose, ReadProfile, Request, Script, SurveyOrders
-from tfdata_playground.results.findings import Diagnosis
-from tfdata_playground.results.timings import Timeline
 from tfdata_playground.subject import Editable
+from tfdata_playground.views.doctor.request import Diagnose
+from tfdata_playground.views.orders.request import SurveyOrders
+from tfdata_playground.views.timeline.request import ReadProfile, Timeline
 from tfdata_playground.workspace.switches import Board, Position
 
 

@@ -13,8 +13,8 @@ from pages.widgets.state.visitor import Visitor
 from pages.widgets.teaching import ahead, exporting, slides
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.lessons import strip_html
 from tfdata_playground.lessons import demo
+from tfdata_playground.lessons.figure import strip_html
 from tfdata_playground.lessons.lesson_file import Lesson
 from tfdata_playground.workspace.commands import Command, Outdated
 

@@ -12,9 +12,9 @@ from pages.widgets.state.teaching import Export
 from pages.widgets.state.visitor import Visitor
 from tfdata_playground.chain_code.comments import MARK
 from tfdata_playground.chain_code.writing import write
-from tfdata_playground.figures.markup import join
-from tfdata_playground.figures.report import Block, Slide, chain_html, slides_html
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views.blocks.file import Block, Slide, chain_html, slides_html
+from tfdata_playground.views.blocks.markup import join
 
 
 def offer(visitor: Visitor) -> None:

@@ -8,8 +8,8 @@ from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.teaching import slides
-from tfdata_playground.figures.lessons import panel_html
 from tfdata_playground.lessons import demo, judging
+from tfdata_playground.lessons.figure import panel_html
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson, Scene
 from tfdata_playground.lessons.measures import Conditions
 from tfdata_playground.workspace.commands import Command, Outdated, Retype

@@ -3,8 +3,8 @@
 from pages.widgets import controls
 from pages.widgets.components import WEB
 from pages.widgets.screen import Screen
-from tfdata_playground.figures.assets import asset
-from tfdata_playground.pipeline.links import View
+from tfdata_playground.views.blocks.assets import asset
+from tfdata_playground.views.links import View
 
 PARTS = {
     "notes": ("Notes on the method", "p.note"),

@@ -14,7 +14,7 @@ from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons import demo
 from tfdata_playground.lessons.lesson_file import Scene, is_bundled
-from tfdata_playground.pipeline import links
+from tfdata_playground.views import links
 from tfdata_playground.workspace.commands import Look, look
 
 FIELDS = ("caption", "question", "options", "answer")

@@ -9,11 +9,11 @@ from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.analysis.speedup import is_faster
-from tfdata_playground.figures.tables import rungs_html, table_html
-from tfdata_playground.reports import timing_summaries
-from tfdata_playground.results.timings import Ladder, Tuning
+from tfdata_playground.engine.plain.speedup import is_faster
 from tfdata_playground.subject import DocumentSubject, RunSettings
+from tfdata_playground.views.blocks.tables import rungs_html, table_html
+from tfdata_playground.views.timeline import tables
+from tfdata_playground.views.timeline.request import Ladder, Tuning
 
 
 def ask_tuning(asker: Asker, settings: RunSettings) -> Draw:
@@ -39,9 +39,9 @@ def _draw_tuning(reply: Reply[Tuning], epochs: int, screen: Screen) -> None:
             return
         if tuning.changes:
             screen.offer_changes("Use the tuned chain", tuning.changes)
-    text.headline(timing_summaries.tuning_verdict(tuning))
-    picture(table_html(timing_summaries.trial_table(tuning)), "trials", False)
-    text.note(timing_summaries.comparison_method(tuning.step, tuning.whole_epochs, epochs))
+    text.headline(tables.tuning_verdict(tuning))
+    picture(table_html(tables.trial_table(tuning)), "trials", False)
+    text.note(tables.comparison_method(tuning.step, tuning.whole_epochs, epochs))
     if tuning.changes and isinstance(screen.current.subject, DocumentSubject):
         st.code(screen.current.subject.diff_with(tuning.changes), "diff")
     elif tuning.diff:
@@ -65,7 +65,7 @@ def _draw_ladder(reply: Reply[Ladder], epochs: int, screen: Screen) -> None:
         )
     picture(bars, "ladder", False)
     notes = [
-        timing_summaries.comparison_method(found.step, found.whole_epochs, epochs),
+        tables.comparison_method(found.step, found.whole_epochs, epochs),
         "TensorFlow's own optimizations are off.",
     ]
     naive, *others = found.rungs

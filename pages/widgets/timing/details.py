@@ -8,12 +8,10 @@ from pages.widgets import text
 from pages.widgets.asking.answers import Answer, Shown
 from pages.widgets.components import chart, picture
 from pages.widgets.screen import Screen
-from tfdata_playground.analysis import traces
-from tfdata_playground.figures.run_details import journey_figure, series_figure
-from tfdata_playground.figures.timeline import timeline_figure
-from tfdata_playground.figures.timeline_page import stage_tables
-from tfdata_playground.reports import verdicts
-from tfdata_playground.results.timings import Timeline
+from tfdata_playground.views.timeline import traces, verdict
+from tfdata_playground.views.timeline.charts import journey_figure, series_figure, timeline_figure
+from tfdata_playground.views.timeline.figure import stage_tables
+from tfdata_playground.views.timeline.request import Timeline
 
 
 def draw(answers: list[Answer[Timeline]], screen: Screen) -> None:
@@ -23,8 +21,8 @@ def draw(answers: list[Answer[Timeline]], screen: Screen) -> None:
         if shown is None or not shown.result.detailed:
             continue
         with st.container(gap="xsmall"):
-            text.verdict(verdicts.cause(shown.result), shown.stale)
-            text.figures(verdicts.figures(shown.result, shown.subject.simulated))
+            text.verdict(verdict.cause(shown.result), shown.stale)
+            text.figures(verdict.figures(shown.result, shown.subject.simulated))
             height = screen.height(300 if screen.comparing else 380)
             chart(timeline_figure(shown.result, height, seconds), f"timeline{name}", shown.stale, zoom=True)
             text.note("A second run, under the profiler. Drag to zoom; double-click to zoom out.")

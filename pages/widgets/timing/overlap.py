@@ -10,13 +10,13 @@ from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.timing.settings import simulated_step
-from tfdata_playground.analysis.overlap import STEP_LENGTHS, axis_seconds
 from tfdata_playground.changes import Set
-from tfdata_playground.figures.overlap import overlap_html
 from tfdata_playground.pipeline.document import Node
-from tfdata_playground.reports import verdicts
-from tfdata_playground.results.timings import Timeline
 from tfdata_playground.subject import RunSettings
+from tfdata_playground.views.timeline import verdict
+from tfdata_playground.views.timeline.overlap import overlap_html
+from tfdata_playground.views.timeline.request import Timeline
+from tfdata_playground.views.timeline.windows import STEP_LENGTHS, axis_seconds
 from tfdata_playground.workspace.commands import Edit, Outdated
 from tfdata_playground.workspace.switches import Board, Turn, position_of
 
@@ -61,7 +61,7 @@ def _draw(
             if (shown := answer.shown) and axis:
                 for note in shown.result.notes:
                     text.headline(note, "concern")
-                text.headline(verdicts.arithmetic(shown.result), stale=shown.stale)
+                text.headline(verdict.arithmetic(shown.result), stale=shown.stale)
                 compact = screen.comparing or screen.lesson is not None
                 picture(
                     overlap_html(shown.result, axis, before, compact),
@@ -73,11 +73,11 @@ def _draw(
         _sliders(screen, settings)
     with st.container(gap="xsmall"):
         if (shown := answers[-1].shown) and not shown.stale:
-            sentence, concern = verdicts.cause(shown.result)
+            sentence, concern = verdict.cause(shown.result)
             text.cause(f"B: {sentence}" if screen.comparing else sentence, concern)
             if not screen.comparing:
-                text.figures(verdicts.figures(shown.result, shown.subject.simulated))
-                text.note(verdicts.apart(shown.result))
+                text.figures(verdict.figures(shown.result, shown.subject.simulated))
+                text.note(verdict.apart(shown.result))
 
 
 def _switches(screen: Screen, board: Board | None) -> None:

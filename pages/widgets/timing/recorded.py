@@ -12,14 +12,14 @@ from pages.widgets.components import chart, picture
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor
+from tfdata_playground.engine.plain.runs import Recording
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.run_details import recording_figure
-from tfdata_playground.figures.tables import table_html
 from tfdata_playground.files import uploads
-from tfdata_playground.jobs.requests import ReadProfile
 from tfdata_playground.limits import MAX_PROFILE_BYTES
-from tfdata_playground.reports import timing_summaries, verdicts
-from tfdata_playground.results.timings import Recording
+from tfdata_playground.views.blocks.tables import table_html
+from tfdata_playground.views.timeline import tables, verdict
+from tfdata_playground.views.timeline.charts import recording_figure
+from tfdata_playground.views.timeline.request import ReadProfile
 
 
 def ask(asker: Asker) -> Draw:
@@ -44,10 +44,10 @@ def _draw(reply: Reply[Recording] | None, screen: Screen) -> None:
         if reply is not None:
             runs.reply_failure(screen, reply)
         if reply is not None and (recording := reply.result):
-            text.verdict(verdicts.recorded(recording), False)
+            text.verdict(verdict.recorded(recording), False)
             chart(recording_figure(recording), "recording", False, zoom=True)
-            picture(table_html(timing_summaries.recording_table(recording)), "recorded lanes", False)
-            text.note(timing_summaries.recording_source(recording))
+            picture(table_html(tables.recording_table(recording)), "recorded lanes", False)
+            text.note(tables.recording_source(recording))
         label = (
             "An .xplane.pb file, or a zip of a log directory, as TensorBoard(profile_batch=...) writes them"
         )

@@ -9,11 +9,10 @@ from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.figures.tables import rungs_html, table_html
-from tfdata_playground.jobs.requests import Serve
 from tfdata_playground.limits import MAX_SERVICE_WORKERS
-from tfdata_playground.reports import timing_summaries
-from tfdata_playground.results.timings import Served
+from tfdata_playground.views.blocks.tables import rungs_html, table_html
+from tfdata_playground.views.timeline import tables
+from tfdata_playground.views.timeline.request import Serve, Served
 
 TITLE = "Service", "The chain on workers of its own."
 WORKERS = 2
@@ -79,7 +78,7 @@ def _result(served: Served, is_local: bool) -> None:
             "These workers share this machine's cores, so they show the cost of a service more than its gain."
         )
     if served.deliveries:
-        html += table_html(timing_summaries.delivery_table(served))
+        html += table_html(tables.delivery_table(served))
     else:
         notes.append("An epoch is too long to compare for duplicates.")
     picture(html, "service", False)

@@ -12,13 +12,13 @@ from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from pages.widgets.state.work import Work
 from tfdata_playground import server
+from tfdata_playground.engine.plain.requests import BACKENDS, MODELS
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import BACKENDS, MODELS
 from tfdata_playground.limits import MAX_RUN_SECONDS
-from tfdata_playground.reports.commands import method
-from tfdata_playground.results.timings import Timeline
 from tfdata_playground.subject import RunSettings
 from tfdata_playground.subject.opening import open_step
+from tfdata_playground.views.timeline.data import method
+from tfdata_playground.views.timeline.request import Timeline
 from tfdata_playground.workspace.commands import Look, look
 
 STEPS = {

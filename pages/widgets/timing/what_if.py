@@ -12,17 +12,16 @@ from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.analysis import prediction
-from tfdata_playground.analysis.pace import pace
 from tfdata_playground.changes import Change
+from tfdata_playground.engine.plain.runs import Rung
+from tfdata_playground.engine.plain.specs import INFINITE
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.figures.tables import rungs_html
-from tfdata_playground.jobs.requests import TimeRun
-from tfdata_playground.reports import timing_summaries
-from tfdata_playground.reports.verdicts import Rounded
-from tfdata_playground.results.specs import INFINITE
-from tfdata_playground.results.timings import Rung, Timeline
 from tfdata_playground.subject import Editable, RunSettings
+from tfdata_playground.views.blocks.tables import rungs_html
+from tfdata_playground.views.timeline import prediction, tables
+from tfdata_playground.views.timeline.pace import pace
+from tfdata_playground.views.timeline.request import Timeline, TimeRun
+from tfdata_playground.views.timeline.verdict import Rounded
 from tfdata_playground.workspace.commands import Apply
 
 MAX_PREFETCH = 1000
@@ -147,7 +146,7 @@ def _draw(
             changes = prediction.changes_for(timeline, scenario)
             use = controls.submitting(lambda: Apply(screen.desk.chain, form.changes()))
             st.button("Use these stages", disabled=not changes, on_click=use)
-        notes = [timing_summaries.cores_needed(timeline)]
+        notes = [tables.cores_needed(timeline)]
         if (
             scenario.cache_after not in (None, now.cache_after)
             and len((measured or timeline).timed.epoch_starts) < 2

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from tfdata_playground import words
 from tfdata_playground.doctor import rule
+from tfdata_playground.doctor.findings import FULL_PASS, SEVERITIES
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results.findings import FULL_PASS, SEVERITIES
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")

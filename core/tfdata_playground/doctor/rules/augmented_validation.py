@@ -7,12 +7,13 @@ import numpy as np
 from tfdata_playground.changes import Move, Remove, insert
 from tfdata_playground.doctor.augmentation import doubt_generators, random_maps, repeats
 from tfdata_playground.doctor.feeds import is_only_predicted
+from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, own_start
 from tfdata_playground.doctor.roles import RANDOM, VALUES, Pair, StageRole
-from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import SHADED, Found, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, upstream
-from tfdata_playground.results.findings import Fix
+from tfdata_playground.engine.lab.lab import Lab
 
 
 class AugmentedValidation(Rule):

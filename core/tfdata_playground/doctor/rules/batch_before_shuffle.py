@@ -5,15 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.analysis.identity import Examples
 from tfdata_playground.changes import Change, Move, Set
 from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.findings import Cell
 from tfdata_playground.doctor.places import batched_later, before, buffer_for, on_path, reshuffles, shuffles
 from tfdata_playground.doctor.roles import SEQUENCE
-from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import Found, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, between
-from tfdata_playground.results.findings import Cell
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.plain.identity import Examples
 
 
 class BatchBeforeShuffle(Rule):

@@ -7,14 +7,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.analysis.clues import names
 from tfdata_playground.doctor import elements, exhibits
+from tfdata_playground.doctor.clues import names
+from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.places import decodes_pictures, on_path
-from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import Found, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, readable
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.results.findings import Cell, Fix
+from tfdata_playground.engine.lab.lab import Lab
 
 MOST_NAMED, MOST_COMPARED = 60_000, 512
 FEWEST_OF_A_CLASS, LARGEST_EXAMPLE = 4, 4_000

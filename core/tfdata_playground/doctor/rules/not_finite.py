@@ -8,13 +8,14 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.changes import insert
 from tfdata_playground.doctor import elements, exhibits, feeds
+from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, on_path
-from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import ROWS, Found, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between
-from tfdata_playground.results.failures import GENERATED_FILE
-from tfdata_playground.results.findings import Fix
-from tfdata_playground.results.ids import source_index
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.plain.failures import GENERATED_FILE
+from tfdata_playground.engine.plain.ids import source_index
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.lab.elements import Item

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.analysis.identity import Examples, also_in
 from tfdata_playground.changes import Move, insert
 from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, before, on_path, shuffled_once, shuffles
-from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import Found, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, main_path, upstream
-from tfdata_playground.results.findings import Fix
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.plain.identity import Examples, also_in
 
 
 class ShardOverlap(Rule):

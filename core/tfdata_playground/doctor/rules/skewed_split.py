@@ -8,10 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.analysis.identity import COINCIDENCE, Examples, at_least
 from tfdata_playground.changes import Set, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.feeds import is_only_predicted
+from tfdata_playground.doctor.findings import Bars, Fix
 from tfdata_playground.doctor.places import (
     after,
     buffer_for,
@@ -22,11 +22,12 @@ from tfdata_playground.doctor.places import (
     with_arguments,
 )
 from tfdata_playground.doctor.roles import SEQUENCE
-from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, main_path
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.plain.identity import COINCIDENCE, Examples, at_least
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results.findings import Bars, Fix
 
 RARER, RARER_IN_ONE_SOURCE = 0.05, 0.25
 COMMON = 0.05

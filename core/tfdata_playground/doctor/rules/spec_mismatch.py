@@ -6,13 +6,14 @@ from dataclasses import replace
 from tfdata_playground import words
 from tfdata_playground.changes import insert
 from tfdata_playground.doctor import elements, exhibits, feeds, losses
+from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.places import after
-from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, last_working
-from tfdata_playground.results.failures import GENERATED_FILE
-from tfdata_playground.results.findings import Cell, Fix
-from tfdata_playground.results.specs import TensorInfo
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.plain.failures import GENERATED_FILE
+from tfdata_playground.engine.plain.specs import TensorInfo
 
 SHOWN, USUAL_BATCH = 4, 32
 

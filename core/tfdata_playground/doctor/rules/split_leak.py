@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.analysis.identity import Examples, also_in
 from tfdata_playground.changes import Move, Subset
 from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.places import (
     after,
     on_path,
@@ -22,11 +22,12 @@ from tfdata_playground.doctor.places import (
     with_arguments,
 )
 from tfdata_playground.doctor.roles import SEQUENCE
-from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
+from tfdata_playground.doctor.rule import Found, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, between, main_path, upstream
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.plain.identity import Examples, also_in
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results.findings import Cell, Fix
 
 SAMPLE_SHARE, SAMPLE_LEAST = 0.25, 10
 """Scaling take and skip to a sample rounds them, which can make a few examples overlap."""

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tfdata_playground.results.probes import Value
-from tfdata_playground.results.specs import looks_like_image
+from tfdata_playground.engine.plain.specs import looks_like_image
+from tfdata_playground.engine.plain.values import Value
 
 FIRST_COMPARED = 64
 FIRST_VALUES = 64

@@ -7,9 +7,9 @@ from functools import cached_property
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Selector
 from tfdata_playground.engine.graph.ops import Op, carries_data, upstream
 from tfdata_playground.engine.graph.values import spec_of
+from tfdata_playground.engine.plain.specs import StageInfo
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.source.source_text import spot_of
-from tfdata_playground.results.specs import StageInfo
 from tfdata_playground.stages import STAGES
 
 

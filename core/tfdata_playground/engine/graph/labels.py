@@ -7,7 +7,7 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.arrays import assemble, readable
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, carries_data, main_path
-from tfdata_playground.results.ids import NO_CLASS
+from tfdata_playground.engine.plain.ids import NO_CLASS
 
 LABEL_KEYS = ("label", "labels", "target", "class", "y")
 LONGEST_NAME = 60

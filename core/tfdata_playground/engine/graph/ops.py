@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Selector, Trait
 from tfdata_playground.engine.graph.op_type import OpType
+from tfdata_playground.engine.plain.failures import Site
+from tfdata_playground.engine.plain.specs import INFINITE
 from tfdata_playground.engine.source.origins import Dataset, Origin, UtilityCall
-from tfdata_playground.results.failures import Site
-from tfdata_playground.results.specs import INFINITE
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.internals import Traced

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from tfdata_playground.changes import Change, Give
-from tfdata_playground.results.failures import Site
+from tfdata_playground.engine.plain.failures import Site
 
 How = Literal["fit", "validation", "evaluate", "predict"]
 STEPS: dict[How, str] = {

@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.arrays import Array, assemble, listed
-from tfdata_playground.results.specs import Spec, TensorInfo
+from tfdata_playground.engine.plain.specs import Spec, TensorInfo
 
 WINDOW_ITEMS = 64
 """How much of an element that is itself a Dataset is looked at."""

@@ -19,8 +19,8 @@ from tensorflow.python.framework import graph_util_impl
 from tensorflow.python.ops import resource_variable_ops, script_ops
 from tensorflow.python.util import deprecation
 
-from tfdata_playground.analysis.events import PYTHON_OPS
 from tfdata_playground.engine.internals.recording import made_in
+from tfdata_playground.engine.plain.events import PYTHON_OPS
 from tfdata_playground.engine.source.frames import is_users
 from tfdata_playground.engine.source.origins import Dataset
 

@@ -11,8 +11,8 @@ import psutil
 import tensorflow as tf
 
 from tfdata_playground.engine.internals import bookkeeping
+from tfdata_playground.engine.plain.polling import every
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.jobs.polling import every
 
 MOST_GROWTH = 800_000_000
 """The bytes that one experiment may add to the process."""

@@ -22,11 +22,11 @@ from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.internals import Traced
 from tfdata_playground.engine.lab.elements import Elements, Item
 from tfdata_playground.engine.lab.runs import Broken, Runs
+from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.source.frames import stack, user_sites
 from tfdata_playground.engine.source.generators import yields_for_ever
 from tfdata_playground.engine.source.reach import Reach, reach
 from tfdata_playground.engine.timing.stopwatch import lap
-from tfdata_playground.results.failures import Site
 
 EXAMPLES, DRAWS, RETRACES, MOST_CALLS = 8, 12, 40, 1_000
 TIMED_CALLS, TIMED_SECONDS = 4, 0.008

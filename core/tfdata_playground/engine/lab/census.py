@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.analysis.identity import Examples, Flags, also_in, why_twins_say_nothing
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, above, between, id_paths
 from tfdata_playground.engine.graph.values import dense_parts, example_bytes
@@ -21,7 +20,8 @@ from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.orders import MOST_MEMBERS, Orders, content_of, in_stored_order
 from tfdata_playground.engine.lab.runs import Runs, TooSlow, one_pass
 from tfdata_playground.engine.ops.pairs import as_written
-from tfdata_playground.results.ids import RECORD_BITS, SOURCE_SHIFT, Ints
+from tfdata_playground.engine.plain.identity import Examples, Flags, also_in, why_twins_say_nothing
+from tfdata_playground.engine.plain.ids import RECORD_BITS, SOURCE_SHIFT, Ints
 
 LAST_SOURCE = 127
 SHARE = 2

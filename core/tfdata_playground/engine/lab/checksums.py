@@ -12,8 +12,8 @@ from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above, is_constant
 from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.lab.runs import Runs, TooSlow
+from tfdata_playground.engine.plain.ids import Floats
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results.ids import Floats
 
 EPOCHS = 2
 

@@ -21,10 +21,10 @@ from tfdata_playground.engine.internals import Traced
 from tfdata_playground.engine.lab.runs import Broken, Changes, Runs, TooSlow, one_pass, unshuffled
 from tfdata_playground.engine.ops.buffers import cache_written
 from tfdata_playground.engine.ops.pairs import not_rewritten
+from tfdata_playground.engine.plain.specs import Spec, TensorInfo, leaves
 from tfdata_playground.engine.replay.replay import Hook
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results.specs import Spec, TensorInfo, leaves
 
 SMALL_SAMPLE = 16
 MOST_BYTES = 60_000_000

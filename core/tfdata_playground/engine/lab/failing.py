@@ -19,9 +19,9 @@ from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.full_pass import in_parallel
 from tfdata_playground.engine.lab.runs import Broken, Runs, TooSlow, one_pass
 from tfdata_playground.engine.ops.pairs import as_written, numbered
+from tfdata_playground.engine.plain.ids import RECORD_MASK, SOURCE_SHIFT, source_index
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.limits import MOST_LISTED_FAILURES
-from tfdata_playground.results.ids import RECORD_MASK, SOURCE_SHIFT, source_index
 
 UNEVEN = re.compile(r"Cannot (batch|add tensor)")
 CHUNK = 256

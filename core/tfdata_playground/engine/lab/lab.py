@@ -22,7 +22,7 @@ from tfdata_playground.engine.lab.pixels import Pixels
 from tfdata_playground.engine.lab.rows import Rows
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.lab.survey import ValueSurvey
-from tfdata_playground.results.findings import DataRole
+from tfdata_playground.engine.plain.intake import DataRole
 
 Changer = Callable[[tuple[Change, ...]], Chain]
 

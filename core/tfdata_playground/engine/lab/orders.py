@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.analysis.identity import Examples
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.labels import label_origin
 from tfdata_playground.engine.graph.ops import (
@@ -28,11 +27,12 @@ from tfdata_playground.engine.lab.overtaking import with_threads
 from tfdata_playground.engine.lab.runs import Runs, TooSlow, one_pass
 from tfdata_playground.engine.lab.sampling import SamplePlan
 from tfdata_playground.engine.ops.pairs import as_written
+from tfdata_playground.engine.plain.identity import Examples
+from tfdata_playground.engine.plain.ids import LAST_PASS, PASS_SHIFT, SOURCE_SHIFT, Ints
+from tfdata_playground.engine.plain.specs import UNKNOWN
 from tfdata_playground.engine.replay.id_replay import IdReplay, Note
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
-from tfdata_playground.results.ids import LAST_PASS, PASS_SHIFT, SOURCE_SHIFT, Ints
-from tfdata_playground.results.specs import UNKNOWN
 
 MOST_EXAMPLES = 60_000
 SAMPLE, SMALLEST_SAMPLE = 2_000, 25

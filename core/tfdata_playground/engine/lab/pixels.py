@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.analysis.clues.marker import with_marker
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, upstream
@@ -15,6 +14,7 @@ from tfdata_playground.engine.lab.elements import Elements, Item
 from tfdata_playground.engine.lab.overtaking import overtaken, with_threads
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.ops.pairs import as_written
+from tfdata_playground.engine.plain.marker import with_marker
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 

@@ -4,11 +4,11 @@ import statistics
 import time
 from dataclasses import dataclass
 
-from tfdata_playground.analysis.devices import usable_cores
-from tfdata_playground.analysis.speedup import Pair, is_faster
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.lab.runs import Runs, unshuffled
+from tfdata_playground.engine.plain.devices import usable_cores
+from tfdata_playground.engine.plain.speedup import Pair, is_faster
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.stopwatch import Stopwatch, other_cpu_seconds
 

@@ -20,6 +20,10 @@ from tfdata_playground.engine.internals.iterators import dataset_behind
 from tfdata_playground.engine.loading.script_failures import lines_in, script_failure
 from tfdata_playground.engine.ops.describing import Describer, unread
 from tfdata_playground.engine.ops.nests import opened
+from tfdata_playground.engine.plain.failures import GENERATED_FILE, Failure
+from tfdata_playground.engine.plain.intake import Intake, Taken
+from tfdata_playground.engine.plain.specs import MODEL
+from tfdata_playground.engine.plain.targets import Generated, Live, Script, Target
 from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.engine.replay.rearrange import rearranged
 from tfdata_playground.engine.scripts import adapting
@@ -30,10 +34,6 @@ from tfdata_playground.engine.scripts.training import is_pydataset
 from tfdata_playground.engine.source.discarding import discarded_at
 from tfdata_playground.engine.source.origins import Dataset, Origin
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import Generated, Live, Script, Target
-from tfdata_playground.results.failures import GENERATED_FILE, Failure
-from tfdata_playground.results.findings import Intake, Taken
-from tfdata_playground.results.specs import MODEL
 
 TOP_LEVEL = re.compile(r"^def (\w+).*(?:\n+ .*)*|^(\w+) = .*(?:\n[ }].*)*", re.MULTILINE)
 """A function or a constant in generated code, where text is always escaped onto one line."""

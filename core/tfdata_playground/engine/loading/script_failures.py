@@ -6,12 +6,12 @@ import traceback
 
 from tfdata_playground.confinement.overlay import CANNOT_TAKE
 from tfdata_playground.engine.graph.explain import last_line
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.engine.scripts.taking import NothingToTake
 from tfdata_playground.engine.source.frames import is_users
 from tfdata_playground.engine.source.source_text import spot_of
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import Script
-from tfdata_playground.results.failures import Failure
 
 UNKNOWN_SHAPE = (
     r"contains no shape|unknown rank|unknown TensorShape|rank of .* (must|should) be (known|defined)"

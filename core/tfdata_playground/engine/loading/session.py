@@ -20,18 +20,19 @@ from tfdata_playground.engine.loading.borrowing import Borrowed, needs_borrowing
 from tfdata_playground.engine.loading.loader import Loaded, Purpose, load
 from tfdata_playground.engine.loading.rewinding import Rewinding
 from tfdata_playground.engine.ops.pairs import with_spec
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.messages import Assignment, Update
+from tfdata_playground.engine.plain.polling import every
+from tfdata_playground.engine.plain.requests import Probe
+from tfdata_playground.engine.plain.specs import Built, Switch
+from tfdata_playground.engine.plain.targets import Generated, Live, Script
+from tfdata_playground.engine.plain.task import Failed, Task
 from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.scripts import downloading
 from tfdata_playground.engine.source.frames import running_in
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.jobs.messages import Assignment, Update
-from tfdata_playground.jobs.polling import every
-from tfdata_playground.jobs.requests import Generated, Live, Probe, Script
-from tfdata_playground.jobs.task import Failed, Task
 from tfdata_playground.limits import MAX_KEPT_BYTES, MAX_PRINTED_LENGTH
-from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.specs import Built, Switch
 
 LINE_SECONDS = 0.2
 

@@ -5,14 +5,13 @@ from tfdata_playground.changes import Change
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.loading.loader import Purpose, load
 from tfdata_playground.engine.ops.nests import opened
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.targets import Generated, Target, first_problem
 from tfdata_playground.engine.replay.rearrange import rearranged
 from tfdata_playground.errors import Misfit
-from tfdata_playground.jobs.requests import Generated, Target
-from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.program import generate
-from tfdata_playground.results.failures import Failure
 
 
 def changed(
@@ -31,7 +30,7 @@ def changed(
     program = generate(pipeline, document[1])
     outputs = [target.output for target in targets if isinstance(target, Generated)]
     loaded = load([Generated.of(pipeline, program, output) for output in outputs], purpose)
-    if (failure := naming.first_problem(program) or loaded.failure) or loaded.chain is None:
+    if (failure := first_problem(program) or loaded.failure) or loaded.chain is None:
         failure = failure or Failure("the changed chain has no stage that can run.")
         raise Misfit(failure.message, failure.stage)
     return loaded.chain

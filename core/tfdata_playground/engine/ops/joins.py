@@ -11,8 +11,8 @@ from tfdata_playground.engine.graph.ops import Op, carries_data, zip_sides
 from tfdata_playground.engine.ops.base import ENDLESS_COUNT, Job, Record
 from tfdata_playground.engine.ops.pairs import as_written, has_ids, with_spec
 from tfdata_playground.engine.ops.sources import Counter
+from tfdata_playground.engine.plain.specs import INFINITE
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.results.specs import INFINITE
 
 
 class Zip(Record):

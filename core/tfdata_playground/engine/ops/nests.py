@@ -19,10 +19,10 @@ from tfdata_playground.engine.internals import Traced, argument_of, inputs_of, o
 from tfdata_playground.engine.ops.describing import record_for
 from tfdata_playground.engine.ops.functions import Map
 from tfdata_playground.engine.ops.pairs import with_spec
+from tfdata_playground.engine.plain.failures import Site
+from tfdata_playground.engine.plain.specs import UNKNOWN
 from tfdata_playground.engine.source.frames import is_users
 from tfdata_playground.engine.source.origins import Dataset, Origin
-from tfdata_playground.results.failures import Site
-from tfdata_playground.results.specs import UNKNOWN
 
 Identify = Callable[[Origin], tuple[str, str]]
 INSIDE = "/"

@@ -6,8 +6,8 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground.engine.internals import bookkeeping, inline_map
+from tfdata_playground.engine.plain.ids import RECORD_MASK, SOURCE_SHIFT
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.results.ids import RECORD_MASK, SOURCE_SHIFT
 
 as_written = tf.autograph.experimental.do_not_convert
 to_variant = tf.data.experimental.to_variant

@@ -26,6 +26,7 @@ from tfdata_playground.changes import (
 )
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.ops import Op, main_path, upstream
+from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.source.discarding import assigned_name, discarded_at
 from tfdata_playground.engine.source.patches import patch_for
 from tfdata_playground.engine.source.source_text import (
@@ -36,7 +37,6 @@ from tfdata_playground.engine.source.source_text import (
     called_name,
     source_of,
 )
-from tfdata_playground.results.failures import Site
 
 
 class _NotMechanical(Exception):

@@ -26,9 +26,9 @@ from tfdata_playground.engine.graph.ops import (
 from tfdata_playground.engine.graph.values import dense_parts
 from tfdata_playground.engine.internals import Traced, bookkeeping, inline_map, raw_dataset, reusable
 from tfdata_playground.engine.ops.pairs import has_ids, numbered, to_variant, without_values
+from tfdata_playground.engine.plain.ids import LAST_PASS, PASS_SHIFT
 from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.results.ids import LAST_PASS, PASS_SHIFT
 
 CHUNK = 256
 

@@ -15,8 +15,8 @@ from tfdata_playground.engine.graph.op_type import Args, Rebuild
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.internals import copy_of_options, naming
 from tfdata_playground.engine.ops.pairs import count_from
+from tfdata_playground.engine.plain.ids import RECORD_BITS, SOURCE_SHIFT
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.results.ids import RECORD_BITS, SOURCE_SHIFT
 
 Hook = Callable[[Op, Dataset], Dataset]
 SOURCES = 1 << (63 - SOURCE_SHIFT)

@@ -9,6 +9,9 @@ import tensorflow as tf
 
 from tfdata_playground import words
 from tfdata_playground.engine.internals import inputs_of, origin_of, set_origin
+from tfdata_playground.engine.plain.failures import Site
+from tfdata_playground.engine.plain.intake import DataRole, Taken
+from tfdata_playground.engine.plain.targets import FIT_VAL
 from tfdata_playground.engine.scripts import utilities
 from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
@@ -16,9 +19,6 @@ from tfdata_playground.engine.scripts.run import Run, Scoring, TrainingCall, pla
 from tfdata_playground.engine.source.discarding import EFFECTS
 from tfdata_playground.engine.source.later import UNKNOWN, Later, Use
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.jobs.requests import FIT_VAL
-from tfdata_playground.results.failures import Site
-from tfdata_playground.results.findings import DataRole, Taken
 from tfdata_playground.splits import is_for_evaluation, is_for_training
 
 LONGEST_NAME = 30

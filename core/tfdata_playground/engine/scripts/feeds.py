@@ -7,12 +7,12 @@ from typing import Any
 
 from tfdata_playground.engine.graph.usage import Feed, How, Usage
 from tfdata_playground.engine.internals import inputs_of, origin_of
+from tfdata_playground.engine.plain.failures import Site
+from tfdata_playground.engine.plain.targets import FIT_VAL
 from tfdata_playground.engine.scripts.reads import dataset_of
 from tfdata_playground.engine.scripts.run import Run
 from tfdata_playground.engine.source.later import TRAINED, UNKNOWN, Later, Use
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.jobs.requests import FIT_VAL
-from tfdata_playground.results.failures import Site
 
 
 def usage_of(run: Run, later: Later | None, outputs: Mapping[str, Dataset]) -> Usage:

@@ -8,9 +8,9 @@ from types import FrameType
 from typing import Any
 
 from tfdata_playground.engine.internals import argument_of, inputs_of, iterators, origin_of
+from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.source.frames import user_sites
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.results.failures import Site
 
 LONGEST_PEEK = 5
 """A loop over `take` of up to this many stands for the whole Dataset: it is a trial of the step."""

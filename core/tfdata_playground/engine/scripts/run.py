@@ -12,11 +12,11 @@ from typing import Any, Literal, NoReturn
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.usage import Adapted
 from tfdata_playground.engine.internals import iterators
+from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.scripts.reads import Reads
 from tfdata_playground.engine.source.frames import all_stacks, held_threads, is_users, stack, user_sites
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.source.source_text import spot_of
-from tfdata_playground.results.failures import Site
 
 STACK_BYTES = 64 * 2**20
 """A new thread's stack is too small for tracing on some systems."""

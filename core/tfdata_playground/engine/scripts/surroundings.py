@@ -17,11 +17,11 @@ from unittest.mock import MagicMock, patch
 import keras
 import tensorflow as tf
 
+from tfdata_playground.engine.plain.messages import USERS_BACKEND
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.engine.scripts import hooks
 from tfdata_playground.engine.scripts.run import Run
 from tfdata_playground.files.notebooks import is_notebook
-from tfdata_playground.jobs.pool import USERS_BACKEND
-from tfdata_playground.jobs.requests import Script
 
 NOT_MAIN = "__mp_main__"
 """The name under which multiprocessing runs a script without its main part, so a spawned Pool finds its functions."""

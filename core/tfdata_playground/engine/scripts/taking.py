@@ -13,6 +13,9 @@ from tfdata_playground.changes import Change, Give, Rewrite
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.usage import Usage
 from tfdata_playground.engine.ops.describing import unread
+from tfdata_playground.engine.plain.failures import Site
+from tfdata_playground.engine.plain.intake import Intake, Taken
+from tfdata_playground.engine.plain.targets import FIT_TRAIN, Script
 from tfdata_playground.engine.scripts import evaluation, feeds, hooks, surroundings, training, untrained  # noqa: F401 (its hooks)
 from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
@@ -22,9 +25,6 @@ from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.source.source_text import remember, source_of
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
-from tfdata_playground.jobs.requests import FIT_TRAIN, Script
-from tfdata_playground.results.failures import Site
-from tfdata_playground.results.findings import Intake, Taken
 from tfdata_playground.splits import is_for_evaluation, is_for_training, words_of
 
 MOST_PASSED_OVER = 200

@@ -2,9 +2,9 @@
 
 import ast
 
+from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.source.origins import Origin
 from tfdata_playground.engine.source.source_text import SourceText, call_at, called_name
-from tfdata_playground.results.failures import Site
 
 EFFECTS = ("save", "reduce", "cardinality", "get_single_element", "as_numpy_iterator")
 """Methods that are called for something other than the Datasets that they make on the way."""

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from types import FrameType
 
-from tfdata_playground.results.failures import Site
+from tfdata_playground.engine.plain.failures import Site
 
 _LIBRARIES = (
     sysconfig.get_path("stdlib"),

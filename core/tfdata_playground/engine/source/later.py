@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from types import FrameType, FunctionType
 from typing import Any, Literal
 
+from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.source import harmless
 from tfdata_playground.engine.source.frames import is_users
 from tfdata_playground.engine.source.source_text import argument_node, called_name, source_of
-from tfdata_playground.results.failures import Site
 
 UNKNOWN: Any = object()
 """The value of an expression that only running the rest of the script would give."""

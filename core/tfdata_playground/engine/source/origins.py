@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tfdata_playground.results.failures import Site
+from tfdata_playground.engine.plain.failures import Site
 
 Dataset = Any
 

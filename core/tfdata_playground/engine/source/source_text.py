@@ -7,7 +7,7 @@ import linecache
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from tfdata_playground.results.failures import Site, Spot
+from tfdata_playground.engine.plain.failures import Site, Spot
 
 Splice = tuple[int, int, str]
 """Replace the characters from the first offset to the second."""

@@ -9,11 +9,10 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tfdata_playground.analysis.devices import explain_no_gpu, usable_cores
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.explain import last_line
+from tfdata_playground.engine.plain.devices import Devices, explain_no_gpu, usable_cores
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.results.probes import Devices
 
 _CARDS_AT_START = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
 _fallback: list[str] = []

@@ -14,14 +14,14 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.runs import Run
+from tfdata_playground.engine.plain.task import Failed
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.stamps import Stamps
 from tfdata_playground.engine.timing.stopwatch import Stopwatch
 from tfdata_playground.engine.timing.training_step import TrainingStep
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.task import Failed
-from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.timings import Run
 
 FEWEST_STEPS, STEPS_A_SECOND = 4, 1_500
 """A run goes on for this many steps however long they take, and has this many for each of its seconds."""

@@ -13,11 +13,11 @@ import tensorflow as tf
 
 from tfdata_playground.engine.internals.iterators import noting_elements
 from tfdata_playground.engine.ops.pairs import with_spec
+from tfdata_playground.engine.plain.task import Task
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.stopwatch import Stopwatch
 from tfdata_playground.engine.timing.training_step import Feeding, TrainingStep, blaming_the_step
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.task import Task
 
 MOST_RETRACES = 2
 """Without XLA, a second shape is traced once more, for any size."""

@@ -8,10 +8,10 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.labels import class_number, label_index
 from tfdata_playground.engine.graph.values import spec_of
+from tfdata_playground.engine.plain.requests import MODELS
+from tfdata_playground.engine.plain.specs import looks_like_image, spec_text
 from tfdata_playground.engine.timing.backends import CLASSES, FEATURES, TOKENS, build
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import MODELS
-from tfdata_playground.results.specs import looks_like_image, spec_text
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from google.protobuf.message import DecodeError
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from tfdata_playground import words
-from tfdata_playground.analysis.events import Events
-from tfdata_playground.analysis.lanes import build_lanes
+from tfdata_playground.engine.plain.events import Events
+from tfdata_playground.engine.plain.lanes import build_lanes
+from tfdata_playground.engine.plain.runs import Lane, Recording
+from tfdata_playground.engine.plain.specs import UNKNOWN, StageInfo, TensorInfo
 from tfdata_playground.engine.timing.tracing import Trace, device_lanes, read_host
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_PROFILE_BYTES
-from tfdata_playground.results.specs import UNKNOWN, StageInfo, TensorInfo
-from tfdata_playground.results.timings import Lane, Recording
 
 ASKING = re.compile(r"IteratorGetNext(AsOptional)?Op::DoCompute")
 

@@ -9,8 +9,8 @@ from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, gets_a_prefetch, last_working, main_path
 from tfdata_playground.engine.internals import copy_of_options, inline_map
 from tfdata_playground.engine.ops.pairs import as_written
+from tfdata_playground.engine.plain.ids import Floats
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.results.ids import Floats
 
 MOST_STAMPS = 20_000
 CLOCK_ERROR = 0.002

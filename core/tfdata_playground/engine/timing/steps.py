@@ -15,6 +15,8 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.loading.script_failures import script_failure
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.plain.requests import MODELS, Timed
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.engine.scripts.loop_step import loop_step
 from tfdata_playground.engine.scripts.surroundings import restore_keras, switch_keras
 from tfdata_playground.engine.scripts.taking import running, variable
@@ -24,7 +26,6 @@ from tfdata_playground.engine.timing.fitting import FitStep
 from tfdata_playground.engine.timing.models import Fit, fit_to_chain
 from tfdata_playground.engine.timing.training_step import TrainingStep, blaming_the_step
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.requests import MODELS, Script, Timed
 
 WARM_UP = 3
 

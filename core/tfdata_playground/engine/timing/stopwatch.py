@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from tfdata_playground.jobs.task import Task
+from tfdata_playground.engine.plain.task import Task
 
 
 class Tick(NamedTuple):

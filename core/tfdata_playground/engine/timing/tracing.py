@@ -15,11 +15,11 @@ import psutil
 import tensorflow as tf
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
-from tfdata_playground.analysis.events import STATS, Event, event_kind
-from tfdata_playground.analysis.lanes import covered
-from tfdata_playground.jobs.polling import every
-from tfdata_playground.results.ids import Floats
-from tfdata_playground.results.timings import Lane
+from tfdata_playground.engine.plain.events import STATS, Event, event_kind
+from tfdata_playground.engine.plain.ids import Floats
+from tfdata_playground.engine.plain.lanes import covered
+from tfdata_playground.engine.plain.polling import every
+from tfdata_playground.engine.plain.runs import Lane
 
 MAX_EVENTS = 40_000
 """For each thread of the host. Reading more would take longer than the run."""

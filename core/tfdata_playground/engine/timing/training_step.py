@@ -11,10 +11,10 @@ from typing import Any, Protocol
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.explain import last_line
+from tfdata_playground.engine.plain.task import Failed, Task
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.stopwatch import Stopwatch, lap
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.task import Failed, Task
 
 OUT_OF_MEMORY = ("Dst tensor is not initialized", "out of memory", "RESOURCE_EXHAUSTED")
 """A failed copy to the device is an InternalError, and the other backends have errors of their own."""

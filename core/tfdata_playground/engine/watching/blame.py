@@ -11,9 +11,9 @@ from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.explain import explain
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.task import Failed
 from tfdata_playground.engine.watching.taps import Observer, tapping
-from tfdata_playground.jobs.task import Failed
-from tfdata_playground.results.failures import Failure
 
 SEARCH_SECONDS = 1.0
 """The search may take this long, plus three times as long as the error took to come."""

@@ -10,10 +10,10 @@ from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import endless, most_elements
 from tfdata_playground.engine.graph.values import fixed_bytes
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.specs import ELEMENT_BYTES, SLOT_BYTES
+from tfdata_playground.engine.plain.task import Failed
 from tfdata_playground.engine.watching.taps import tapping
-from tfdata_playground.jobs.task import Failed
-from tfdata_playground.results.failures import Failure
-from tfdata_playground.results.specs import ELEMENT_BYTES, SLOT_BYTES
 
 FRUITLESS, FRUITLESS_SECONDS = 5_000, 5
 

@@ -1,0 +1,1 @@
+"""What the rules work out from measured values. Nothing here needs TensorFlow."""

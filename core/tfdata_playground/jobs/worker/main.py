@@ -1,0 +1,201 @@
+"""A worker's life: answer one request at a time, and exit when the connection closes."""
+
+import contextlib
+import logging
+import math
+import os
+import queue
+import sys
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from typing import Any, NoReturn
+
+import tensorflow as tf
+
+from tfdata_playground.confinement import linux
+from tfdata_playground.confinement.support import Support
+from tfdata_playground.engine import internals
+from tfdata_playground.engine.graph.explain import explain, last_line
+from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.messages import CANCEL, Assignment, Start, Update
+from tfdata_playground.engine.plain.requests import FindDevices, FindOutputs, Probe, Request, Timed
+from tfdata_playground.engine.plain.targets import Generated
+from tfdata_playground.engine.plain.task import Failed, Task
+from tfdata_playground.engine.timing import devices, recorded, service
+from tfdata_playground.engine.watching.blame import blame
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.worker import outline
+from tfdata_playground.jobs.worker.confining import confine
+from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.program import generate
+from tfdata_playground.views.build.probe import elements, preview
+from tfdata_playground.views.build.request import PreviewStages, TakeElements
+from tfdata_playground.views.doctor.probe import diagnosis, training
+from tfdata_playground.views.doctor.request import Diagnose, Train
+from tfdata_playground.views.images.probe import batches, by_stage
+from tfdata_playground.views.images.request import WatchBatches, WatchPictures, WatchVariations
+from tfdata_playground.views.orders.probe import reordering
+from tfdata_playground.views.orders.request import ExamineOrder, RepairOrder, SurveyOrders
+from tfdata_playground.views.records import reading
+from tfdata_playground.views.records.probe import parsing, writing
+from tfdata_playground.views.records.request import (
+    CheckRecords,
+    PeekRecords,
+    RaceParsing,
+    RepairRecords,
+    TryParsing,
+    ViewRecord,
+    WriteExample,
+    WriteShards,
+)
+from tfdata_playground.views.shuffle.probe import buffer, order
+from tfdata_playground.views.shuffle.request import ReadOrder, WatchBuffer
+from tfdata_playground.views.timeline.probe import ladder, serving, timing, tuning
+from tfdata_playground.views.timeline.request import ClimbLadder, ReadProfile, Serve, TimeRun, Tune
+
+ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
+    FindDevices: lambda *_: replace(devices.find(), private_network=service.network.can_be_private),
+    PreviewStages: preview.run,
+    TakeElements: elements.run,
+    ReadOrder: order.run,
+    WatchBuffer: buffer.run,
+    Train: training.run,
+    WatchPictures: by_stage.run,
+    WatchVariations: by_stage.run,
+    WatchBatches: batches.run,
+    TimeRun: timing.run,
+    Tune: tuning.run,
+    ClimbLadder: ladder.run,
+    Serve: serving.run,
+    FindOutputs: outline.run,
+    Diagnose: diagnosis.run,
+    SurveyOrders: reordering.survey,
+    ExamineOrder: reordering.examine,
+    RepairOrder: reordering.mend,
+    ReadProfile: lambda request, _: recorded.read(request.path),
+    PeekRecords: reading.peek,
+    CheckRecords: reading.check,
+    ViewRecord: reading.view,
+    RepairRecords: reading.copy_intact,
+    WriteExample: writing.write_example,
+    WriteShards: writing.write_shards,
+    TryParsing: parsing.try_specs,
+    RaceParsing: parsing.race,
+}
+Inbox = queue.Queue[tuple[Assignment, threading.Event]]
+
+
+def serve(connection: Connection, supported: Support, abandoned: Callable[[], NoReturn]) -> NoReturn:
+    """It calls `abandoned` when the connection closes."""
+    start: Start = connection.recv()
+    device, role, for_script = start.device, start.role, start.for_script
+    given = Support(supported.files and for_script, supported.network and start.private_network)
+    if given.files or given.network:
+        linux.separate(given.network)  # now, while there is one thread
+    if sys.platform == "linux":
+        linux.adopt_orphans()
+    service.network = service.Network(supported.network, given.network)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a script that asks for input gets an end of file
+    sys.setrecursionlimit(20_000)  # a chain is walked recursively, several ops to a stage
+    tempfile.tempdir = os.environ["TMPDIR"] = str(start.temporary)
+    tf.get_logger().setLevel(logging.ERROR)
+    if role == "background" and hasattr(os, "nice"):
+        os.nice(10)  # before TensorFlow starts its threads, which inherit it
+    try:
+        devices.prepare(device, for_script)
+    except PlaygroundError as error:
+        connection.send((os.getpid(), given, str(error)))
+        os._exit(1)
+    if not for_script:  # threads and logical devices can be set only before the first op
+        if device is None:
+            internals.build_datasets_directly()
+        if role == "preview":
+            _warm_up()
+    inbox: Inbox = queue.Queue()
+    threading.Thread(target=_listen, args=(connection, inbox, abandoned), daemon=True).start()
+    lock = threading.Lock()
+
+    def send(update: Update) -> None:
+        with lock:
+            connection.send(update)
+
+    connection.send((os.getpid(), given, None))
+    while True:
+        assignment, cancelled = inbox.get()
+        send(Update())  # from here on, the job fails if this process dies
+        request = assignment.request
+        if request.scripts:
+            try:
+                assignment = replace(assignment, request=confine(request, start, given, send))
+            except OSError as error:
+                problem = f"a private copy of the files could not be set up: {error.strerror}."
+                send(Update(failure=Failure(problem), done=True))
+                continue
+        if for_script:
+            own_gpu = isinstance(request, Timed) and request.backend != "tensorflow"
+            insist = own_gpu or (isinstance(request, Timed) and request.device_chosen)
+            devices.choose_at_start("CPU:0" if own_gpu else device or "CPU:0", insist)
+        send(answer(assignment, _scope(device, for_script), cancelled, send))
+
+
+def _scope(device: str | None, for_script: bool) -> str | None:
+    """Where a document copies its batches to. A script has its own lines for that, and the runtime must not start."""
+    if for_script:
+        return device and ("/gpu:0" if device.startswith("GPU") else f"/{device.lower()}")
+    placement = devices.in_use(device)
+    return placement.scope if placement else None
+
+
+def answer(
+    assignment: Assignment, placement: str | None, cancelled: threading.Event, send: Callable[[Update], None]
+) -> Update:
+    request = assignment.request
+    task = (
+        Session(request, assignment, placement, cancelled, send)
+        if isinstance(request, Probe)
+        else Task(assignment, cancelled, send)
+    )
+    with contextlib.closing(task), internals.reusing_traces():
+        try:
+            return Update(result=ANSWERS[type(request)](request, task), done=True)
+        except Failed as failed:
+            failure = failed.failure
+        except PlaygroundError as error:
+            failure = Failure(str(error))
+        except tf.errors.OpError as error:
+            failure = blame(task, error) if isinstance(task, Session) else Failure(explain(error.message))
+        except Exception as error:
+            traceback.print_exc()
+            failure = Failure(f"the probe failed with {type(error).__name__}: {last_line(str(error))}")
+    return Update(failure=failure, done=True)
+
+
+def answer_here(request: Request[Any], seconds: float = math.inf) -> Update:
+    """In the caller's process, with no limit on its memory."""
+    placement = devices.in_use(request.device) if isinstance(request, Timed) else None
+    assignment = Assignment(request, seconds, sys.maxsize)
+    return answer(assignment, placement.scope if placement else None, threading.Event(), lambda _: None)
+
+
+def _listen(connection: Connection, inbox: Inbox, abandoned: Callable[[], NoReturn]) -> NoReturn:
+    cancelled = threading.Event()
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            message = connection.recv()
+            if message == CANCEL:
+                cancelled.set()
+            else:
+                cancelled = threading.Event()
+                inbox.put((message, cancelled))
+    abandoned()
+
+
+def _warm_up() -> None:
+    """The first ops in a process are slow. Pay for them before anyone is waiting."""
+    pipeline = straight("range", "map", "filter", "shuffle", "batch")
+    answer_here(PreviewStages(Generated.of(pipeline, generate(pipeline))))

@@ -1,1 +1,0 @@
-"""Results as sentences, tables and JSON, for the pages and the commands alike."""

@@ -1,1 +1,0 @@
-"""What workers answer with: plain data that needs no TensorFlow to read."""

@@ -1,0 +1,1 @@
+"""Build: what comes out of every stage."""

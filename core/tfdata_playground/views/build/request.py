@@ -1,0 +1,76 @@
+"""Build's settings, what it asks of a worker, and the answers."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from tfdata_playground.engine.plain.requests import Probe
+from tfdata_playground.engine.plain.specs import StageInfo
+from tfdata_playground.engine.plain.targets import Generated, Script
+from tfdata_playground.engine.plain.values import Value
+
+
+@dataclass(frozen=True)
+class Example:
+    id: int | None
+    values: tuple[Value, ...]
+    repeated: bool = False
+    """In epoch 2, below a random stage: it is byte for byte as in epoch 1."""
+
+
+@dataclass(frozen=True)
+class Element:
+    """What one `next()` gives: a single example, or the first examples of a batch."""
+
+    examples: tuple[Example, ...]
+    size: int
+    nbytes: int
+    padding: float | None = None
+    """The share of the whole element that is padding."""
+
+
+@dataclass
+class StageSample:
+    elements: list[Element] = field(default_factory=list)
+    count: int | None = None
+    """How many elements there are, if the end was reached."""
+    followed: tuple[int, Example] | None = None
+    """The position of the element that holds the followed example, and the example."""
+    dropped: bool = False
+    """This stage dropped the followed example."""
+    tokens: int = 0
+    unknown_tokens: int = 0
+    """Counted, for a stage with a vocabulary, in its first elements."""
+    skipped: bool = False
+    """In epoch 2, a cache has spared this stage. The rest of the sample is then that of epoch 1."""
+    same_order: bool = False
+    """In epoch 2, below a shuffle: the examples shown came in the order of epoch 1."""
+
+
+@dataclass
+class Preview:
+    stages: list[StageInfo]
+    samples: dict[str, StageSample] = field(default_factory=dict)
+    follow: int | None = None
+    check: Literal["same", "differs", "not checked"] = "not checked"
+    """Whether the elements with ids attached equal those of the untouched pipeline."""
+    check_note: str = ""
+    epoch: int = 1
+    no_second_epoch: str = ""
+    """Why it is epoch 1, although epoch 2 was asked for."""
+
+
+@dataclass(frozen=True)
+class PreviewStages(Probe[Preview]):
+    shows_model = (Generated,)
+    looks_inside = (Script,)  # a document has cards for those stages already
+
+    follow: int | None = None
+    time_budget: float = 1.5
+    """After this many seconds a few elements will do, and the check against the untouched pipeline is left out."""
+    epoch: int = 1
+    """1 or 2."""
+
+
+@dataclass(frozen=True)
+class TakeElements(Probe[list[Any]]):
+    count: int = 10

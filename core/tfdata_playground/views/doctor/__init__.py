@@ -1,0 +1,1 @@
+"""Doctor: what is wrong with a pipeline, and what that costs."""

@@ -1,0 +1,1 @@
+"""Images: pictures through the chain's stages and epochs."""

@@ -1,0 +1,111 @@
+"""The settings of Images, what it asks of a worker, and the answers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfdata_playground.engine.plain.ids import Ints
+from tfdata_playground.engine.plain.requests import Probe
+from tfdata_playground.engine.plain.specs import StageInfo
+from tfdata_playground.engine.plain.targets import Generated, Script
+from tfdata_playground.engine.plain.values import Value
+from tfdata_playground.views.images.written import WrittenDial
+
+REDRAWS = 5
+"""After so many, Images starts again from epoch 1: a later epoch takes the running of those before it."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    value: Value
+    label: int | str | None
+    mask: Value | None = None
+    boxes: NDArray[Any] | None = None
+    """Rows of four numbers, as the chain has them."""
+    mix: tuple[tuple[int, float], ...] = ()
+    """For a label that is shared among classes: each with its share, the largest first."""
+
+
+@dataclass(frozen=True)
+class Pictures:
+    stages: list[StageInfo]
+    """The stages that can change an image, and the last stage."""
+    ids: list[int]
+    epochs: int
+    seen: dict[tuple[str, int, int], Picture]
+    """By stage, epoch and id. Epochs count from `first_epoch`, and only the last stage has later ones."""
+    total: int | None
+    sampled: bool
+    """Whole epochs were too slow, so only these pictures were put through the chain."""
+    first_epoch: int = 0
+    choices: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The ids of the pictures that reach the end, in the order of the source."""
+    dials: tuple[WrittenDial, ...] = ()
+
+    def final(self, example_id: int, epoch: int) -> Picture | None:
+        return self.seen.get((self.stages[-1].key, epoch, example_id))
+
+    def original(self, example_id: int) -> tuple[str, Picture] | None:
+        """The picture where it is first an image, and that stage."""
+        found = ((stage.key, self.seen.get((stage.key, 0, example_id))) for stage in self.stages)
+        return next(((key, shot) for key, shot in found if shot), None)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What one `next()` gives, which is a single example if the chain has no batches."""
+
+    number: int
+    """From 1."""
+    size: int
+    ids: list[int]
+    pictures: list[Picture]
+    """These two are of its first examples."""
+
+
+@dataclass(frozen=True)
+class Batches:
+    stages: list[StageInfo]
+    """As for `Pictures`."""
+    batches: list[Batch]
+    originals: dict[int, Picture]
+    """By id, from the first of `stages`."""
+    epoch: int | None = 0
+    """An endless chain has none."""
+    shortcut: str = ""
+    """What was left out on the way to that epoch."""
+    dials: tuple[WrittenDial, ...] = ()
+
+
+@dataclass(frozen=True)
+class WatchPictures(Probe[Pictures]):
+    shows_model = (Generated, Script)
+
+    epochs: int = 3
+    count: int = 4
+    time_budget: float = 2.5
+    """If whole epochs take longer than this many seconds, only the pictures shown go through the chain."""
+    first_epoch: int = 0
+    chosen: int | None = None
+    """The id of the picture that comes first, if it reaches the end."""
+    selection: str = ""
+    """The same for chains that differ only in their augmentations' settings. Empty where that is not known."""
+
+
+@dataclass(frozen=True)
+class WatchVariations(WatchPictures):
+    """One picture in many epochs. Whole epochs are never run for it."""
+
+    epochs: int = 24
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class WatchBatches(Probe[Batches]):
+    shows_model = (Generated, Script)
+
+    epoch: int = 0
+    time_budget: float = 2.5
+    """For the epochs before it."""

@@ -1,0 +1,1 @@
+"""Orders: every order of a few stages, judged."""

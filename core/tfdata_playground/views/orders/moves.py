@@ -1,0 +1,42 @@
+"""Orders as tuples of keys, and the moves that lead from one to another."""
+
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+
+from tfdata_playground.changes import Move, Place
+from tfdata_playground.views.orders.request import Keys, Link
+
+
+def keys_of(chain: Sequence[Link]) -> Keys:
+    return tuple(link.key for link in chain)
+
+
+def permuted(stages: Keys, chosen: Collection[str]) -> Iterator[Keys]:
+    """The `chosen` stages take each other's places in every way. The order given comes first."""
+    for order in itertools.permutations(key for key in stages if key in chosen):
+        following = iter(order)
+        yield tuple(next(following) if key in chosen else key for key in stages)
+
+
+def moved(stages: Keys, key: str, place: int) -> Keys:
+    others = [other for other in stages if other != key]
+    return (*others[:place], key, *others[place:])
+
+
+def moves_between(now: Keys, wanted: Keys, chain: Sequence[Link]) -> tuple[Move, ...]:
+    """The fewest. The stages that stay are the longest run that both orders have, with all that cannot move."""
+    weights = {link.key: 1 if link.movable else len(chain) for link in chain}
+    runs: list[Keys] = []
+
+    def weight(run: Keys) -> int:
+        return sum(weights[key] for key in run)
+
+    for key in wanted:
+        earlier = (run for run in runs if now.index(run[-1]) < now.index(key))
+        runs.append((*max(earlier, key=weight, default=()), key))
+    staying = max(runs, key=weight)
+    return tuple(Move(key, Place(above)) for above, key in itertools.pairwise(wanted) if key not in staying)
+
+
+def swapped_pairs(first: Keys, second: Keys) -> list[tuple[str, str]]:
+    return [(a, b) for a, b in itertools.combinations(first, 2) if second.index(a) > second.index(b)]

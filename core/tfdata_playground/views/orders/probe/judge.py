@@ -1,0 +1,262 @@
+"""Judging orders of a chain by the Doctor's rules, and running each rule once for all orders that must agree."""
+
+import contextlib
+import functools
+import itertools
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, field
+
+from tfdata_playground.doctor import examination, roles
+from tfdata_playground.doctor.findings import FULL_PASS, NotChecked
+from tfdata_playground.doctor.roles import Pair, Pairs, StageRole
+from tfdata_playground.doctor.rule import Rule
+from tfdata_playground.doctor.rules import RULES
+from tfdata_playground.engine.graph.arrays import Array, alike
+from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.lab.full_pass import full_pass
+from tfdata_playground.engine.lab.lab import Lab
+from tfdata_playground.engine.lab.runs import Broken
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.specs import UNKNOWN, spec_text
+from tfdata_playground.engine.watching.blame import blame
+from tfdata_playground.errors import Misfit, PlaygroundError, Unsettled
+from tfdata_playground.views.orders.moves import moves_between, swapped_pairs
+from tfdata_playground.views.orders.probe.lineup import Lineup
+from tfdata_playground.views.orders.request import Judged, Keys, Outcome
+
+STARTS = "starts"
+"""Stands among the rules for the reading of a sample, which shows most failures."""
+RUNNING: Pairs = (*roles.VALUES, Pair(StageRole.BATCH, StageRole.REPEAT))
+"""What decides whether an element fails. Both readings leave the shuffles out."""
+SAMPLED = 64
+"""More than a sample holds, so that its short last batch is read too."""
+COMPARED = 3
+MOST_KEPT = 8
+"""Orders that stay built between their first experiment and their others."""
+PASS_SHARE = 0.5
+"""Of an experiment's time, for reading every element of an order."""
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    found: bool = False
+    doubt: str = ""
+    failure: Failure | None = None
+    spec: str = ""
+    cardinality: int = UNKNOWN
+    examples: list[list[Array]] = field(default_factory=list)
+    """The first few that come out."""
+
+
+class Judge:
+    def __init__(self, lab: Lab, ignore: Collection[str], infer: bool = True) -> None:
+        """Unless it may `infer`, every experiment is run on every order."""
+        self._lab, self._infer = lab, infer
+        self.lineup = Lineup(lab)
+        # With no filter, take or join, a stage's values follow from the maps and batches above it alone.
+        roles_below = [self.lineup.roles[key] for key in self.lineup.keys[1:]]
+        self._is_plain = lab.runs.in_any_order = infer and StageRole.OTHER not in roles_below
+        self.rules = [
+            rule
+            for rule in RULES.values()
+            if rule.ordering and examination.applies(rule, lab) and rule.id not in ignore
+        ]
+        self._pairs = {rule.id: self._pairs_in(rule.ordering) for rule in self.rules}
+        self._pairs |= dict.fromkeys((STARTS, FULL_PASS), self._pairs_in(RUNNING))
+        self._verdicts: dict[Hashable, _Verdict] = {}
+        self._started: dict[Keys, Lab] = {}
+        self._ran: set[Keys] = set()
+        self._failing_starts: dict[Keys, Failure] = {}
+        self.sampling: dict[str, str] = {}
+
+    def build(self, stages: Keys) -> Lab:
+        """Raises `Misfit` if a stage cannot take its new input."""
+        moves = moves_between(self.lineup.keys, stages, self.lineup.chain)
+        try:
+            return self._lab.variant(moves, sharing=self._is_plain) if moves else self._lab
+        except Misfit:
+            raise
+        except PlaygroundError as error:
+            raise Misfit(str(error)) from None
+
+    def judge(self, stages: Keys, thorough: bool = False) -> Judged:
+        """What an order wastes is asked only if its data is right, or if it is to be `thorough`."""
+        if self.fails_at_once(stages):
+            own = self._verdicts.get(self._key(STARTS, stages), _Verdict()).failure
+            return self._failed(stages, own or self._foreseen(stages))
+        try:
+            outcome, verdicts = self._outcome(stages, thorough)
+        except Misfit as misfit:
+            return self._failed(stages, Failure(str(misfit), misfit.stage))
+        if outcome == "fails":
+            return self._failed(stages, verdicts[FULL_PASS].failure)
+        return Judged(
+            stages,
+            outcome,
+            tuple(name for name, each in verdicts.items() if each.found),
+            not_checked=tuple(NotChecked(name, each.doubt) for name, each in verdicts.items() if each.doubt),
+            spec=self._start(stages).spec,
+            other_amount=self._has_other_amount(stages),
+            other_values=self._has_other_values(stages),
+            ran=stages in self._ran,
+        )
+
+    def _start(self, stages: Keys) -> _Verdict:
+        self.fails_at_once(stages)
+        return self._verdicts.get(self._key(STARTS, stages), _Verdict())
+
+    def _has_other_amount(self, stages: Keys) -> bool:
+        """A take below a batch counts batches. Without a known count, passing such a stage is enough."""
+        counting, role = StageRole.OTHER | StageRole.BATCH | StageRole.REPEAT, self.lineup.roles
+        swapped = [role[a] | role[b] for a, b in swapped_pairs(self.lineup.keys, stages)]
+        own, given = self._start(stages).cardinality, self._start(self.lineup.keys).cardinality
+        return any(StageRole.OTHER in pair and pair in counting for pair in swapped) and not own == given >= 0
+
+    def _has_other_values(self, stages: Keys) -> bool:
+        """With a random map, only shapes and types can be compared."""
+        own, given = self._start(stages), self._start(self.lineup.keys)
+        if not (own.examples and given.examples):
+            return False
+        is_random = any(role in roles.RANDOM for role in self.lineup.roles.values())
+        return _forms(own) != _forms(given) if is_random else not alike(own.examples, given.examples)
+
+    def _failed(self, stages: Keys, failure: Failure | None) -> Judged:
+        assert failure is not None
+        return Judged(
+            stages, "fails", failure=failure.message, failing=failure.stage or "", ran=stages in self._ran
+        )
+
+    def fails_at_once(self, stages: Keys) -> bool:
+        """Whether a sample shows that it fails. This is the quickest of the experiments."""
+        key = self._key(STARTS, stages)
+        if self._foreseen(stages):
+            return True
+        if key not in self._verdicts:
+            self._lab.runs.session.check()
+            try:
+                lab = self.build(stages)
+                self._verdicts[key] = _by_sample(lab)
+                if not self._verdicts[key].failure and len(self._started) < MOST_KEPT:
+                    self._started[stages] = lab
+            except Misfit as misfit:
+                self._verdicts[key] = _Verdict(failure=Failure(str(misfit), misfit.stage))
+            self._ran.add(stages)
+        if failure := self._verdicts[key].failure:
+            self._note_start(stages, failure)
+        return failure is not None
+
+    def _outcome(self, stages: Keys, thorough: bool) -> tuple[Outcome, dict[str, _Verdict]]:
+        """The order is built only if an experiment has to be run on it."""
+        built = functools.cache(lambda: self._started.pop(stages, None) or self.build(stages))
+        verdicts: dict[str, _Verdict] = {}
+
+        def ask(name: str, experiment: Callable[[Lab], _Verdict]) -> _Verdict:
+            key = self._key(name, stages)
+            if key not in self._verdicts:
+                self._lab.runs.session.check()
+                self._ran.add(stages)
+                self._verdicts[key] = experiment(built())
+                self.sampling |= built().runs.sampling
+            verdicts[name] = self._verdicts[key]
+            return verdicts[name]
+
+        def firing(wastes: bool) -> list[Rule]:
+            asked = [rule for rule in self.rules if rule.wastes == wastes]
+            return [rule for rule in asked if ask(rule.id, functools.partial(_by_rule, rule)).found]
+
+        if any(rule.severity != "note" for rule in firing(wastes=False)):
+            if thorough:
+                firing(wastes=True)
+            return "wrong", verdicts
+        if ask(FULL_PASS, _by_full_pass).failure:
+            return "fails", verdicts
+        return "wasteful" if firing(wastes=True) else "right", verdicts
+
+    def known_faults(self, stages: Keys) -> set[str] | None:
+        """The rules that are known to fire on an order, with nothing run. `None` if it is known to fail."""
+        known = {name: self._verdicts.get(self._key(name, stages), _Verdict()) for name in self._pairs}
+        if self._foreseen(stages) or any(verdict.failure for verdict in known.values()):
+            return None
+        return {name for name, verdict in known.items() if verdict.found}
+
+    def _note_start(self, stages: Keys, failure: Failure) -> None:
+        """A stage that fails does so whatever follows it, unless that may be an `ignore_errors` or a `take`."""
+        working = self._working(stages)
+        if self._is_plain and failure.stage in working:
+            self._failing_starts[working[: working.index(failure.stage) + 1]] = failure
+
+    def _foreseen(self, stages: Keys) -> Failure | None:
+        working = self._working(stages)
+        return next(
+            (why for start, why in self._failing_starts.items() if working[: len(start)] == start), None
+        )
+
+    def _working(self, stages: Keys) -> Keys:
+        return tuple(
+            key for key in stages if self.lineup.roles[key] in roles.MAP | StageRole.BATCH | StageRole.REPEAT
+        )
+
+    def _key(self, name: str, stages: Keys) -> Hashable:
+        if not self._infer:
+            return name, stages
+        return name, tuple(stages.index(first) < stages.index(second) for first, second in self._pairs[name])
+
+    def _pairs_in(self, pairs: Pairs) -> list[tuple[str, str]]:
+        """The pairs of this chain's stages that they name. A source is above all others, and decides nothing."""
+        role = {key: self.lineup.roles[key] for key in self.lineup.keys[1:]}
+        active = [
+            pair for pair in (*pairs, *roles.ALWAYS) if any(each in pair.given for each in role.values())
+        ]
+        return [
+            (a, b)
+            for a, b in itertools.combinations(role, 2)
+            if any(
+                role[x] in pair.these and role[y] in pair.those
+                for pair in active
+                for x, y in ((a, b), (b, a))
+            )
+        ]
+
+
+def _by_rule(rule: Rule, lab: Lab) -> _Verdict:
+    found, reason = examination.outcome(rule, lab)
+    found = [fault for fault in found if not fault.may_be_meant]
+    return _Verdict(bool(found), "" if found else reason)
+
+
+def _by_sample(lab: Lab) -> _Verdict:
+    for end in lab.outputs.values():
+        try:
+            lab.elements.first(end, SAMPLED)
+        except Broken as broken:
+            return _failing(lab, broken, end)
+        except Unsettled:
+            pass  # it is slow or empty, which the rules and the full pass will say
+    info, examples = lab.chain.by_key[lab.chain.end.key].info, []
+    with contextlib.suppress(Unsettled):
+        examples = [
+            [array.copy() for array in each]
+            for each in lab.elements.examples(lab.chain.end, SAMPLED)[:COMPARED]
+        ]
+    return _Verdict(spec=spec_text(info.spec), cardinality=info.cardinality, examples=examples)
+
+
+def _forms(start: _Verdict) -> list[tuple[object, object]]:
+    return [(array.shape, array.dtype) for array in start.examples[0]]
+
+
+def _by_full_pass(lab: Lab) -> _Verdict:
+    for end in lab.outputs.values():
+        try:
+            read = full_pass(lab.runs, end, PASS_SHARE)
+        except Unsettled as refusal:
+            return _Verdict(doubt=str(refusal).rstrip("."))
+        if read.error:
+            return _failing(lab, Broken(read.error), end)
+        if not read.complete:
+            return _Verdict(doubt="not every element was read in time, so a later one may fail")
+    return _Verdict()
+
+
+def _failing(lab: Lab, broken: Broken, end: Op) -> _Verdict:
+    return _Verdict(failure=blame(lab.runs.session, broken.error, end.key, lab.chain))

@@ -1,0 +1,1 @@
+"""TFRecord: reading, checking and writing record files."""

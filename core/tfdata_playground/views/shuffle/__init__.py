@@ -1,0 +1,1 @@
+"""Shuffle: the order of the examples, and how well it mixes."""

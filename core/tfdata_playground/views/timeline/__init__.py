@@ -1,0 +1,1 @@
+"""Timeline: a real run against a training step."""

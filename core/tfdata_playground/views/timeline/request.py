@@ -1,0 +1,239 @@
+"""The Timeline's settings, what it asks of a worker, and the answers."""
+
+import statistics
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from tfdata_playground.access import Access
+from tfdata_playground.changes import Change, Scalar
+from tfdata_playground.engine.plain.ids import Floats
+from tfdata_playground.engine.plain.requests import R, Request, Timed
+from tfdata_playground.engine.plain.runs import Lane, Recording, Run, Rung
+from tfdata_playground.engine.plain.specs import StageInfo
+from tfdata_playground.engine.plain.targets import Script
+from tfdata_playground.pipeline.document import Strict
+from tfdata_playground.views.links import View, Word
+
+
+class SwitchedOff(Strict):
+    """A stage that one of the Timeline's switches has turned off, or has taken these parallel calls from."""
+
+    switch: Word
+    stage: Word
+    calls: Scalar = None
+
+
+@dataclass(frozen=True)
+class Leg:
+    """A stage's work on one batch."""
+
+    name: str
+    spans: tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class Alone:
+    input_gaps: Floats = field(default_factory=lambda: np.zeros(0))
+    """The seconds from each batch to the next, with no step."""
+    step_seconds: float = 0
+    step_cpu_seconds: float = 0
+    """Of a step on a batch that is already there."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    device: str
+    step: str
+    step_simulated: bool
+    batched: bool
+    timed: Run
+    """Without the profiler. The totals are from this."""
+    traced: Run
+    """With it. The lanes are from this."""
+    lanes: list[Lane]
+    lanes_end: float | None
+    """Where the lanes stop, if the trace was too long to read whole."""
+    rewrites: list[str]
+    other_cores: float
+    """Cores that other processes kept busy during the run."""
+    other_jobs: int = 0
+    stages: list[StageInfo] = field(default_factory=list)
+    alone: Alone = field(default_factory=Alone)
+    cores: int = 1
+    threads: int = 1
+    """In the pool that runs the stages' functions."""
+    build_seconds: float = 0
+    step_build_seconds: float = 0
+    """Both are mostly tracing, and come before the clock starts."""
+    followed: int = 0
+    journey: list[Leg] = field(default_factory=list)
+    """That of the batch of step number `followed`, in the traced run."""
+    device_lanes: list[Lane] = field(default_factory=list)
+    """A GPU's kernels and copies, if the profiler could see them."""
+    memory: Mapping[str, Floats] = field(default_factory=dict)
+    """Rows of time and bytes, for the process and for a GPU."""
+    xplane: bytes = b""
+    """The profiler's file, compressed."""
+    prefetched: bool = False
+    """Whether the chain ends in a prefetch, its own or one that TensorFlow adds."""
+    epoch_steps: int | None = None
+    """The batches in a whole epoch, if that is known."""
+    device_name: str = ""
+    """As the step's backend has it. It is empty for the CPU."""
+    notes: tuple[str, ...] = ()
+    """What was done in another way than was asked for, as sentences."""
+    detailed: bool = True
+    """If not, there has been only the timed run so far, and there are no lanes."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    description: str
+    rate: float | None
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Tuning:
+    step: str
+    changes: tuple[Change, ...]
+    """Empty if there was no gain."""
+    descriptions: list[str]
+    pairs: list[tuple[float, float]]
+    """Batches a second of the original and of the winner, in alternating runs."""
+    original: float
+    trials: list[Trial]
+    whole_epochs: bool
+    diff: str
+
+    @property
+    def gains(self) -> list[float]:
+        return [after / before for before, after in self.pairs] if self.changes else [1.0]
+
+    @property
+    def speedup(self) -> float:
+        return statistics.median(self.gains)
+
+
+@dataclass(frozen=True)
+class Ladder:
+    step: str
+    rungs: list[Rung]
+    whole_epochs: bool
+    fit_model: str
+    in_fit: list[Rung]
+    """Empty if the batches do not fit in one array."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """One epoch through a service, in examples."""
+
+    policy: str
+    expected: int
+    received: int
+    duplicates: int
+    missing: int
+    ended: bool
+    """False if the reader was still waiting when it was given up."""
+
+
+@dataclass(frozen=True)
+class Served:
+    rates: list[Rung]
+    batched: bool
+    deliveries: list[Delivery]
+    """For each sharding policy. Empty if an epoch is too long to compare."""
+    after_death: Delivery | None
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """How a pipeline is timed. These are the fields of `requests.Timed`, which explains them."""
+
+    device: str
+    step_ms: float | None
+    epochs: int
+    seconds: float
+    model: str = "auto"
+    step: Script | None = None
+    backend: str = "tensorflow"
+    device_chosen: bool = False
+
+    @classmethod
+    def of(cls, view: View, device: str, own_step: Script | None = None) -> Self:
+        without_gpu = view.step == "auto" and not device.startswith("GPU")
+        simulated = (view.step == "simulated" or without_gpu) and own_step is None
+        step_ms = view.step_ms if simulated else None
+        return cls(
+            device,
+            step_ms,
+            view.epochs,
+            view.seconds,
+            view.model,
+            own_step,
+            "tensorflow" if simulated else view.backend,
+        )
+
+
+@dataclass(frozen=True)
+class TimeRun(Timed[Timeline]):
+    cores: int | None = None
+    follows_batches: bool = False
+    """Note when each batch is made, and report the timed run before it is traced."""
+    detailed: bool = True
+    """If not, there is only the timed run."""
+
+    def with_overlap(self, result: Timeline, previews: int) -> Timeline:
+        return replace(result, other_jobs=previews)
+
+
+@dataclass(frozen=True)
+class Comparison(Timed[R]):
+    """It times changed copies of the pipeline."""
+
+    document: tuple[str, Access] | None = None
+    time_budget: float = 6
+    """As for `Diagnose`."""
+
+
+@dataclass(frozen=True)
+class Tune(Comparison[Tuning]):
+    pass
+
+
+@dataclass(frozen=True)
+class ClimbLadder(Comparison[Ladder]):
+    pass
+
+
+@dataclass(frozen=True)
+class Serve(Timed[Served]):
+    places_on_device = False  # a simulated cost is Python, and cannot be served
+
+    workers: int = 2
+    address: str = ""
+    """That of a running dispatcher. Without it, a service is started on this machine."""
+    stage: str | None = None
+    """The last stage that the service runs, if not the chain's last."""
+
+    @property
+    def spoils_worker(self) -> bool:
+        """A dispatcher lives as long as its process does."""
+        return True
+
+    @property
+    def starts_service(self) -> bool:
+        return not self.address
+
+
+@dataclass(frozen=True)
+class ReadProfile(Request[Recording]):
+    role = "background"
+    path: Path
+    """An `.xplane.pb`, or a folder that holds some."""
+    saved_at: float

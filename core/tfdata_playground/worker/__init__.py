@@ -1,1 +1,0 @@
-"""A worker process, and its answer to each kind of request."""

@@ -1,1 +1,0 @@
-"""Experiments on a Dataset. None of them knows whether it came from a document or a script."""

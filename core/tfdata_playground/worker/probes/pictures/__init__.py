@@ -1,1 +1,0 @@
-"""The probes behind the Images page."""

@@ -1,1 +1,0 @@
-"""A worker's answers about TFRecord files."""
