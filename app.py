@@ -3,23 +3,11 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages import build, doctor, images, lessons, orders, shuffle, tfrecord, timeline
 from pages.widgets import frame, hosting
 
 
 def main() -> None:
-    frame.run(
-        {
-            "Build": build.ask,
-            "Orders": orders.ask,
-            "Shuffle": shuffle.ask,
-            "Images": images.ask,
-            "Timeline": timeline.ask,
-            "Doctor": doctor.ask,
-            "TFRecord": tfrecord.ask,
-            "Lessons": lessons.ask,
-        }
-    )
+    frame.run()
 
 
 app = st.App(

@@ -15,8 +15,8 @@ from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.views.timeline import prediction
 from tfdata_playground.views.timeline.causes import verdict
-from tfdata_playground.views.timeline.pace import epochs, tracing_slowdown
 from tfdata_playground.views.timeline.request import Timeline, TimeRun, Tune
+from tfdata_playground.views.timeline.totals import epochs, tracing_slowdown
 
 TRACED_PAIRS, ROUNDS = 5, 3
 

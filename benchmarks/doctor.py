@@ -13,7 +13,7 @@ import psutil
 from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.engine.plain.requests import FindOutputs
 from tfdata_playground.engine.plain.targets import Script
-from tfdata_playground.jobs.queues import Lane
+from tfdata_playground.jobs.queues import JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 from tfdata_playground.views.doctor.request import Diagnose
@@ -93,8 +93,10 @@ def measure(scheduler: Scheduler, path: Path, names: list[str]) -> tuple[Diagnos
     first, *others = (Script(path, name) for name in names)
     started, peak = time.perf_counter(), 0
     job = scheduler.submit(
-        Lane("benchmark"),
-        Diagnose(first, tuple(others), names[0].startswith("worker"), pass_seconds=Limits().run_seconds),
+        JobLane("benchmark"),
+        Diagnose(
+            first, tuple(others), shards=names[0].startswith("worker"), pass_seconds=Limits().run_seconds
+        ),
     )
     while not job.finished.wait(0.05):
         with contextlib.suppress(psutil.Error):

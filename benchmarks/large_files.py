@@ -22,7 +22,7 @@ from tfdata_playground.pipeline.own_data import on_new_data
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.starters import starter
-from tfdata_playground.views.build.figure import flow_html
+from tfdata_playground.views.build.flow import flow_html
 from tfdata_playground.views.build.request import PreviewStages
 
 RUNS = 5

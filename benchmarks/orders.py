@@ -6,7 +6,7 @@ import sys
 import time
 from collections import Counter
 
-from tfdata_playground.jobs.queues import Lane
+from tfdata_playground.jobs.queues import JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.presets import LANDING
@@ -21,7 +21,7 @@ def measure(scheduler: Scheduler, request: SurveyOrders, runs: int) -> str:
     times = []
     for _ in range(runs):
         scheduler.forget(request)
-        started, job = time.perf_counter(), scheduler.submit(Lane("benchmark"), request)
+        started, job = time.perf_counter(), scheduler.submit(JobLane("benchmark"), request)
         while job.result is None and not job.finished.wait(0.02):
             pass
         first = time.perf_counter() - started
@@ -37,13 +37,13 @@ def measure(scheduler: Scheduler, request: SurveyOrders, runs: int) -> str:
 if __name__ == "__main__":
     landing = DocumentSubject.of(LANDING)
     with contextlib.closing(Scheduler(LIMITS)) as workers:
-        usual = landing.reordering(SurveyOrders, Limits())
+        usual = SurveyOrders.about(landing, Limits())
         workers.run(usual)
         print("120 orders:", measure(workers, usual, 3), flush=True)
         print(
             "720 orders:",
-            measure(workers, landing.reordering(SurveyOrders, Limits(), named=SIX), 1),
+            measure(workers, SurveyOrders.about(landing, Limits(), named=SIX), 1),
             flush=True,
         )
         if "--plain" in sys.argv:
-            print("plain loop:", measure(workers, landing.reordering(SurveyOrders, Limits(), infer=False), 1))
+            print("plain loop:", measure(workers, SurveyOrders.about(landing, Limits(), infer=False), 1))

@@ -9,7 +9,7 @@ from pathlib import Path
 from tfdata_playground.chain_code.reading import read
 from tfdata_playground.chain_code.writing import write
 
-SNIPPETS = Path(__file__).resolve().parents[1] / "tests/code/snippets.txt"
+SNIPPETS = Path(__file__).resolve().parents[1] / "tests/chain_code/snippets.txt"
 
 
 def milliseconds(work: Callable[[], object]) -> float:

@@ -24,7 +24,7 @@ from tfdata_playground.tfrecord.framing import frame, header
 from tfdata_playground.tfrecord.inspection import Inspection, inspect
 from tfdata_playground.tfrecord.paths import find_records
 from tfdata_playground.tfrecord.streams import tensorflow_name
-from tfdata_playground.views.records.figure import inside_html
+from tfdata_playground.views.records.pictures import inside_html
 from tfdata_playground.views.records.request import CheckRecords, PeekRecords, ViewRecord
 
 FILES = [(100_000, 20_000, False), (5_000, 400_000, False), (60, 200_000, False), (2_000, 100_000, True)]

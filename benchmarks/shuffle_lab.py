@@ -15,8 +15,9 @@ from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.views.doctor import costs
+from tfdata_playground.views.doctor.request import Train
 from tfdata_playground.views.shuffle import sizing
-from tfdata_playground.views.shuffle.request import Stored
+from tfdata_playground.views.shuffle.request import ReadOrder, Stored
 from tfdata_playground.views.shuffle.verdict import mix
 
 FILL = """
@@ -66,7 +67,7 @@ def mixing(scheduler: Scheduler) -> None:
                 shuffle(buffer_size={layout.buffer_size}, seed=1)
                 batch(batch_size=32)
             """)
-            order = scheduler.run(DocumentSubject.of(chain).order(epochs=1)).result
+            order = scheduler.run(ReadOrder(DocumentSubject.of(chain).target, epochs=1)).result
             assert order is not None
             measured = mix(order.epochs[0], True).classes_per_batch
             print(
@@ -77,7 +78,7 @@ def mixing(scheduler: Scheduler) -> None:
 def what_mistakes_cost(scheduler: Scheduler) -> None:
     for name, pair in MISTAKES.items():
         requests, started = (
-            [DocumentSubject.of(chain).training() for chain in pair],
+            [Train.of(DocumentSubject.of(chain)) for chain in pair],
             time.perf_counter(),
         )
         scheduler.forget(requests[0])  # two pairs share their A

@@ -14,8 +14,8 @@ from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import LANDING, SLOW_READ
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.stages.base import Card
-from tfdata_playground.views.timeline.pace import totals
 from tfdata_playground.views.timeline.request import TimeRun
+from tfdata_playground.views.timeline.totals import totals
 
 PAIRS = 11
 THIRTY: Card = ("range", {"stop": 30})

@@ -4,33 +4,29 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import controls, runs, text
+from pages.widgets import controls, drawing, runs, text
 from pages.widgets.asking import card_findings
 from pages.widgets.asking.answers import Answer, Side
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
-from tfdata_playground.views.build import verdict
-from tfdata_playground.views.build.figure import flow_html
-from tfdata_playground.views.build.request import Preview
+from tfdata_playground.views.build.figure import preview_blocks
+from tfdata_playground.views.build.request import BuildSettings, Preview, PreviewStages
 
 
 def ask(asker: Asker) -> Draw:
-    view = asker.view
     answers = [
-        asker.about(side, side.subject.preview(view.follow, view.epoch), partial=True) for side in asker.sides
+        asker.about(side, PreviewStages.of(side.subject, asker.view), partial=True) for side in asker.sides
     ]
     return partial(_draw, answers, card_findings.known(asker, answers[-1]))
 
 
 def _draw(answers: list[Answer[Preview]], findings: list[Finding], screen: Screen) -> None:
     for answer in screen.columns(answers):
-        with st.container(gap="xsmall"):
-            runs.side_failure(screen, answer)
-            _flow(screen, answer, findings if answer.side is screen.current else [])
+        runs.side_failure(screen, answer)
+        _flow(screen, answer, findings if answer.side is screen.current else [])
         subject = answer.side.subject
         if isinstance(subject, DocumentSubject):
             _code(answer.side, subject)
@@ -44,24 +40,14 @@ def _flow(screen: Screen, answer: Answer[Preview], findings: list[Finding]) -> N
         if not answer.failure:
             text.headline("Running the chain…")
         return
-    if not answer.failure:
-        with st.container(
-            key=f"outcome{answer.side.name}", horizontal=True, vertical_alignment="center", wrap=False
-        ):
-            text.verdict(verdict.headline(shown.result, findings), shown.stale)
-            if answer.side is screen.current:
-                _epoch_switch(screen)
     differing = set() if shown.stale else screen.differing(answer.side)
-    picture(flow_html(shown.result, shown.subject.flows, differing), f"flow{answer.side.name}", shown.stale)
-    if not answer.failure:
-        text.note(verdict.method(shown.result))
-
-
-def _epoch_switch(screen: Screen) -> None:
-    epochs = {1: "Epoch 1", 2: "Epoch 2"}
-    controls.choice(
-        "Epoch", screen.view.epoch, epochs, controls.setting("epoch"), kind="buttons", labelled=False
-    )
+    headline, flow, method = preview_blocks(shown.result, shown.subject, findings, differing)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        if not answer.failure:
+            drawing.draw([headline], stale=shown.stale)
+            if answer.side is screen.current:
+                controls.settings(BuildSettings.of(screen.view))
+    drawing.draw([flow] if answer.failure else [flow, method], answer.side.name, shown.stale)
 
 
 def _script(answer: Answer[Preview], subject: ScriptSubject) -> None:

@@ -4,9 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import controls, text
+from pages.widgets import controls, drawing, text
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.teaching import ahead, demo_tab
@@ -14,30 +13,31 @@ from tfdata_playground import server
 from tfdata_playground.lessons.course import TOURS, Course, course, guide
 from tfdata_playground.lessons.figure import guide_html, list_html
 from tfdata_playground.lessons.lesson_file import Lesson, scene_named
-from tfdata_playground.views import tabs
+from tfdata_playground.views.blocks import Picture
+from tfdata_playground.views.links import LESSONS
 from tfdata_playground.workspace.commands import Restore
-
-TABS = tabs.TABS["Lessons"]
 
 
 def ask(asker: Asker) -> Draw:
-    return partial(_draw, asker.tab(TABS))
+    return partial(_draw, asker.tab(LESSONS))
 
 
 def _draw(tab: str, screen: Screen) -> None:
     found = course(server.current().settings.lessons)
-    with screen.tabs(TABS), st.container(gap="xsmall"):
+    with screen.tabs(LESSONS):
         for problem in found.problems:
             text.headline(problem, "error")
         if tab == "Guide":
-            picture(guide_html(guide()), "guide", False, partial(_start, screen.visitor, found))
+            drawing.draw(
+                [Picture("guide", guide_html(guide()))], offer=partial(_start, screen.visitor, found)
+            )
             text.note("Each blue line opens a live example.")
         elif tab == "My demo":
             demo_tab.draw(screen, found.lessons)
         else:
             _starts(screen, found)
             html = list_html(found.lessons, screen.visitor.teaching.progress.repaired)
-            picture(html, "course", False, partial(_start, screen.visitor, found))
+            drawing.draw([Picture("course", html)], offer=partial(_start, screen.visitor, found))
 
 
 def _start(visitor: Visitor, found: Course, scene: str) -> Restore:

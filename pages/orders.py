@@ -6,28 +6,25 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import controls, repair, runs, text
+from pages.widgets import controls, drawing, repair, runs, text
 from pages.widgets.asking import surveys
 from pages.widgets.asking.answers import Answer, Reply
 from pages.widgets.asking.asker import Asker, can_run
-from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.changes import Move
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MOST_REORDERED
-from tfdata_playground.views.doctor.figure import finding_html
-from tfdata_playground.views.orders import verdict
-from tfdata_playground.views.orders.figure import constraints_html, order_html, survey_html
+from tfdata_playground.views.orders.figure import survey_blocks
 from tfdata_playground.views.orders.moves import keys_of, moves_between
 from tfdata_playground.views.orders.request import (
     Examined,
     ExamineOrder,
     Judged,
     Keys,
+    OrdersSettings,
     OrderSurvey,
     SurveyOrders,
 )
-from tfdata_playground.views.tabs import Page
 from tfdata_playground.workspace.commands import Apply, Command, CompareChanges, look
 
 
@@ -42,14 +39,12 @@ class _Orders:
 
 
 def ask(asker: Asker) -> Draw:
-    view, subject = asker.view, asker.current.subject
+    view, subject = OrdersSettings.of(asker.view), asker.current.subject
     opened = asker.answers[-1]
     if not can_run(opened):
         return partial(_draw_failure, opened)
-    answer = asker.about(
-        asker.current, subject.preview(view.follow), partial=True
-    )  # for the order of the cards
-    request = subject.reordering(SurveyOrders, asker.limits, view.ignore, chosen=view.reordered)
+    answer = asker.about(asker.current, asker.preview, partial=True)  # for the order of the cards
+    request = SurveyOrders.of(subject, view, asker.limits)
     known = surveys.known(asker.visitor, answer)
     if known and (known.request.chosen, known.request.ignore) == (request.chosen, request.ignore):
         subject, request = known.subject, known.request
@@ -64,7 +59,7 @@ def ask(asker: Asker) -> Draw:
     picked = next((each for each in survey.judged if survey.chosen_in(each) == view.picked), yours)
     examined = draw_repair = None
     if survey.complete:
-        examination = subject.reordering(ExamineOrder, asker.limits, view.ignore, stages=picked.stages)
+        examination = ExamineOrder.about(subject, asker.limits, view.ignore, stages=picked.stages)
         examined = asker.reply(examination, start)
         if (yours.rules or yours.failure) and picked is yours and not asker.lesson:
             draw_repair = repair.ask(asker, start)
@@ -92,29 +87,23 @@ def _draw(
     draw_repair: Draw | None,
     screen: Screen,
 ) -> None:
-    survey = shown.survey
-    choose = partial(_choose, screen, shown)
+    def draw_controls(name: str) -> None:
+        if name == "stages":
+            with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="xsmall"):
+                st.markdown("Reorder", width="content")
+                _ticks(shown.survey)
+                controls.settings(OrdersSettings.of(screen.view))
+                runs.cancel_or_run_again(screen, reply.request)
+        elif examined:
+            _picked(screen, shown, examined)
+            if draw_repair:
+                draw_repair(screen)
+
     runs.reply_failure(screen, reply)
-    text.headline(f"{'B: ' if screen.comparing else ''}{verdict.headline(survey)}")
-    with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown("Reorder", width="content")
-        _ticks(survey)
-        runs.cancel_or_run_again(screen, reply.request)
-    picked = shown.picked.stages if survey.complete else ()
-    picture(survey_html(survey, shown.current, picked), "survey", False, choose)
-    if examined is None:
-        return
-    left, right = st.columns([3, 2], gap="medium")
-    with left:
-        picture(constraints_html(survey), "constraints", False, choose)
-    with right:
-        _picked(screen, shown, examined)
-        if draw_repair:
-            draw_repair(screen)
-    for number, finding in enumerate(examined.result.findings if examined.result else ()):
-        with st.container(border=True):
-            picture(finding_html(finding, survey.labels.get(finding.stage, "")), f"finding{number}", False)
-    text.note(verdict.method(survey))
+    if screen.comparing:
+        text.side_heading(screen.current, screen.differing(screen.current))
+    blocks = survey_blocks(shown.survey, shown.current, shown.picked, examined.result if examined else None)
+    drawing.draw(blocks, offer=partial(_choose, screen, shown), controls=draw_controls)
 
 
 def _ticks(survey: OrderSurvey) -> None:
@@ -129,11 +118,6 @@ def _ticks(survey: OrderSurvey) -> None:
 
 def _picked(screen: Screen, shown: _Orders, examined: Reply[Examined]) -> None:
     moves = shown.moves_to(shown.picked)
-    picture(order_html(shown.survey, shown.picked, is_current=not moves), "picked", False)
-    if shown.picked.failure:
-        text.note(f"TensorFlow's reason: {shown.picked.failure}")
-    elif examined.result and not examined.result.failure:
-        text.figures(verdict.costs(examined.result))
     runs.reply_failure(screen, examined)
     if moves:
         with st.container(horizontal=True, gap="xsmall"):
@@ -145,7 +129,7 @@ def _picked(screen: Screen, shown: _Orders, examined: Reply[Examined]) -> None:
 
 def _compare(screen: Screen, pinned: tuple[Move, ...], edited: tuple[Move, ...], judged: Judged) -> Command:
     """On the page that shows what is wrong with the second."""
-    page: Page = "Doctor" if judged.rules else "Build"
+    page: str = "Doctor" if judged.rules else "Build"
     return CompareChanges(screen.desk.chain, edited, pinned, settings={"picked": (), "tab": ""}, page=page)
 
 

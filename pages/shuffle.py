@@ -1,97 +1,79 @@
 """Shuffle: the order by epoch, the buffer at work, how well it mixes, and how large it must be."""
 
-from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import streamlit as st
+from pydantic import ByteSize, TypeAdapter, ValidationError
 
-from pages.widgets import controls, runs, sizing, text
-from pages.widgets.asking.answers import Answer, Shown, Side
+from pages.widgets import controls, drawing, runs
+from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.changes import Place, Set, insert
+from tfdata_playground.engine.plain.requests import Probe
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline.presets import PRESETS, SORTED_SHARDS
 from tfdata_playground.subject import DocumentSubject
-from tfdata_playground.views import tabs
-from tfdata_playground.views.shuffle.figure import film_html, quality_html
-from tfdata_playground.views.shuffle.film import film
-from tfdata_playground.views.shuffle.panels import order_html
-from tfdata_playground.views.shuffle.quality import measures
-from tfdata_playground.views.shuffle.request import BufferRun, Order
-from tfdata_playground.views.shuffle.verdict import verdict
-from tfdata_playground.workspace.commands import Edit
+from tfdata_playground.views.shuffle import figure
+from tfdata_playground.views.shuffle.request import (
+    PAGE,
+    ReadOrder,
+    ShuffleSettings,
+    Stored,
+    WatchBuffer,
+)
+from tfdata_playground.workspace.commands import Edit, Look, Open
 
 SIZES = (1, 2, 4, 8, 16, 32, 64, 150, 300, 1000, 3000, 10_000)
 CYCLES = (1, 2, 4, 8, 16, 32)
-TABS = tabs.TABS["Shuffle"]
 
 
 def ask(asker: Asker) -> Draw:
-    tab = asker.tab(TABS)
+    tab = asker.tab(PAGE)
     if tab == "Size it":
         return _draw_sizing
-    if tab == "Watch":
-        return partial(_draw, _film, [asker.about(side, side.subject.buffer()) for side in asker.sides])
-    orders = [asker.about(side, side.subject.order()) for side in asker.sides]
-    return partial(_draw, partial(_order, as_measures=tab == "Quality"), orders)
+    kind = WatchBuffer if tab == "Watch" else ReadOrder
+    requests: list[Probe[Any]] = [kind(side.subject.target) for side in asker.sides]
+    return partial(_draw, tab, list(map(asker.about, asker.sides, requests)))
 
 
-def _draw_sizing(screen: Screen) -> None:
-    with screen.tabs(TABS), st.container(gap="xsmall"):
-        sizing.draw(screen)
-
-
-def _draw(
-    draw_side: Callable[[Screen, Shown[Any], Side], None], answers: list[Answer[Any]], screen: Screen
-) -> None:
-    with screen.tabs(TABS), st.container(gap="xsmall"):
+def _draw(tab: str, answers: list[Answer[Any]], screen: Screen) -> None:
+    height = screen.height(420 if screen.comparing else 480)
+    with screen.tabs(PAGE):
         for answer in screen.columns(answers):
-            with st.container(gap="xsmall"):
-                runs.side_failure(screen, answer)
-                if answer.shown:
-                    draw_side(screen, answer.shown, answer.side)
-        if isinstance(screen.current.subject, DocumentSubject):
-            with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="medium"):
+            runs.side_failure(screen, answer)
+            if shown := answer.shown:
+                result, classes = shown.result, shown.subject.classes
+                if tab == "Watch":
+                    blocks = figure.buffer_blocks(result, classes)
+                else:
+                    blocks = figure.order_blocks(result, classes, height, as_measures=tab == "Quality")
+                drawing.draw(blocks, answer.side.name, shown.stale)
+        with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="medium"):
+            controls.settings(ShuffleSettings.of(screen.view))
+            if isinstance(screen.current.subject, DocumentSubject):
                 _controls(screen, screen.current.subject)
 
 
-def _order(screen: Screen, shown: Shown[Order], side: Side, as_measures: bool) -> None:
-    order = shown.result
-    if not order.epochs or not len(order.epochs[0].positions):
-        text.headline("Nothing comes out of this chain, so there is no order to show.", stale=shown.stale)
-        return
-    text.verdict(verdict(order), shown.stale)
-    if as_measures:
-        picture(quality_html(measures(order)), f"quality{side.name}", shown.stale)
-    else:
-        html = order_html(order, shown.subject.classes, screen.height(420 if screen.comparing else 480))
-        picture(html, f"order{side.name}", shown.stale)
-    notes = ["Measured on the CPU; stages that cannot change the order were not run."]
-    if order.truncated:
-        notes.append(f"A sample: the first {len(order.epochs[0].positions):,} examples of epoch 1.")
-    if order.endless:
-        notes.append("The chain is endless, so it is cut into passes as long as its data.")
-    text.note(" ".join(notes))
+def _draw_sizing(screen: Screen) -> None:
+    data = ShuffleSettings.of(screen.view).stored
+    with screen.tabs(PAGE):
+        with st.container(key="stored", horizontal=True, gap="xsmall"):
+            unused = () if data.order == "in runs of one class" else ("run_length",)
+            controls.settings(data, "stored", unused, width=120)
+            controls.text("Size of each", f"{data.element_bytes:,} B", _set_size, width=120)
+        drawing.draw(figure.sizing_blocks(data))
+        controls.button("Try shards on a small dataset", Open(PRESETS[SORTED_SHARDS], settings={"tab": ""}))
 
 
-def _film(_: Screen, shown: Shown[BufferRun], side: Side) -> None:
-    if not shown.result.places or not len(shown.result.places[0].positions):
-        text.headline(
-            "Nothing goes through a shuffle here, so there is no buffer to watch.", stale=shown.stale
-        )
-        return
+def _set_size(typed: str) -> Look:
     try:
-        picture(film_html(film(shown.result), shown.subject.classes), f"film{side.name}", shown.stale)
-    except PlaygroundError as error:
-        text.headline(str(error), stale=shown.stale)
-    else:
-        text.note(
-            "Epoch 1 of the last shuffle. What goes in, what comes out and the batches are measured; the buffer holds "
-            "what is in and not yet out. Numbers are stored positions."
-        )
+        size = TypeAdapter(ByteSize).validate_python(typed.replace(",", ""))
+        return Look(settings={"stored.element_bytes": Stored(element_bytes=size).element_bytes})
+    except ValidationError:
+        raise PlaygroundError(f"{typed!r} is not a size from 1 B to 10 GB, such as 150 kB.") from None
 
 
 def _controls(screen: Screen, subject: DocumentSubject) -> None:

@@ -2,20 +2,17 @@
 
 from functools import partial
 
-import streamlit as st
-
 from pages.widgets.asking.asker import Asker
 from pages.widgets.records import damage, example, inside, opening, parsing, shards
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.views import tabs
+from tfdata_playground.views.records.request import PAGE
 
 OF_FILES = {"Look inside": inside.ask, "Parse": parsing.ask, "Damage": damage.ask}
 OTHERS = {"Write": shards.ask, "Build an Example": example.ask}
-TABS = tabs.TABS["TFRecord"]
 
 
 def ask(asker: Asker) -> Draw:
-    tab = asker.tab(TABS)
+    tab = asker.tab(PAGE)
     if tab in OTHERS:
         return partial(_draw, [OTHERS[tab](asker)])
     draw_files, opened = opening.ask(asker)
@@ -26,6 +23,6 @@ def ask(asker: Asker) -> Draw:
 
 
 def _draw(parts: list[Draw], screen: Screen) -> None:
-    with screen.tabs(TABS), st.container(gap="xsmall"):
+    with screen.tabs(PAGE):
         for draw in parts:
             draw(screen)

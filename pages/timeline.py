@@ -5,66 +5,74 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import runs, text
-from pages.widgets.asking.answers import Answer, Shown
+from pages.widgets import drawing, runs, text
+from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker, can_run
 from pages.widgets.screen import Draw, Screen
-from pages.widgets.timing import comparisons, details, overlap, recorded, service, what_if
+from pages.widgets.timing import comparisons, overlap, recorded, service, what_if
 from pages.widgets.timing import settings as run_settings
 from tfdata_playground import server
-from tfdata_playground.subject import RunSettings
-from tfdata_playground.views import tabs
-from tfdata_playground.views.timeline.request import Timeline
+from tfdata_playground.subject.base import Shown
+from tfdata_playground.views.blocks import Headline
+from tfdata_playground.views.timeline.figure import cause_blocks, detail_blocks
+from tfdata_playground.views.timeline.request import PAGE, Timeline, TimelineSettings, TimeRun
 from tfdata_playground.views.timeline.windows import matching_step_ms
-
-TABS = tabs.TABS["Timeline"]
 
 
 def ask(asker: Asker) -> Draw:
-    tab, devices = asker.tab(TABS), asker.devices
+    tab, devices = asker.tab(PAGE), asker.devices
     if devices.found is None or devices.chosen is None:
         return _draw_no_device
     draw_profile = recorded.ask(asker) if tab == "Detail" else None
-    settings = _settings(asker, devices.chosen)
-    requests = [side.subject.timing(settings) for side in asker.sides]
-    work = [replace(request, step_ms=asker.view.step_ms) for request in requests]
+    timing = _timing(asker, devices.chosen)
+    requests = [replace(timing, target=side.subject.target) for side in asker.sides]
+    work = [replace(request, step_ms=TimelineSettings.of(asker.view).step_ms) for request in requests]
     cancelled = asker.cancelled(work)
     answers = [
         asker.about(side, request, start=not cancelled, partial=tab == "Overlap")
         for side, request in zip(asker.sides, requests, strict=True)
     ]
     if tab == "Overlap":
-        draw_tab = overlap.ask(asker, answers, settings)
+        draw_tab = overlap.ask(asker, answers, timing)
     elif draw_profile:
-        draw_tab = partial(_draw_each, [draw_profile, partial(details.draw, answers)])
+        draw_tab = partial(_draw_each, [draw_profile, partial(_draw_detail, answers)])
     else:
-        draw_tab = _ask_comparison(asker, tab, answers[-1].shown, settings)
-    return partial(_in_tab, partial(_draw, answers, cancelled, draw_tab, work, settings))
+        draw_tab = _ask_comparison(asker, tab, answers[-1].shown, timing)
+    return partial(_in_tab, partial(_draw, answers, cancelled, draw_tab, work, timing))
 
 
-def _settings(asker: Asker, device: str) -> RunSettings:
+def _timing(asker: Asker, device: str) -> TimeRun:
     """A simulated step that nobody has set is made to suit the chain, once, by a short run without it."""
-    work, memory = asker.work, asker.work.overlap
+    work, memory, subject = asker.work, asker.work.overlap, asker.current.subject
     chosen = work.gpu is not None or server.current().settings.gpu is not None
-    settings = replace(RunSettings.of(asker.view, device, work.own_step), device_chosen=chosen)
-    if asker.view.step != "auto" or settings.step_ms is None:
-        return settings
+    timing = replace(TimeRun.of(subject, asker.view, device, work.own_step), device_chosen=chosen)
+    if TimelineSettings.of(asker.view).step != "auto" or timing.step_ms is None:
+        return timing
     if memory.step_ms is None and can_run(asker.answers[-1]) and work.cancelled is None:
-        job = asker.finished(asker.current.subject.input_timing(device))
+        job = asker.finished(TimeRun.of_input(subject, device))
         if job and job.result:
             memory.step_ms = matching_step_ms(job.result)
-    return replace(settings, step_ms=memory.step_ms or settings.step_ms)
+    return replace(timing, step_ms=memory.step_ms or timing.step_ms)
 
 
-def _ask_comparison(asker: Asker, tab: str, shown: Shown[Timeline] | None, settings: RunSettings) -> Draw:
+def _draw_detail(answers: list[Answer[Timeline]], screen: Screen) -> None:
+    seconds = max((answer.shown.result.traced.seconds for answer in answers if answer.shown), default=0)
+    for answer in screen.columns(answers):
+        if (shown := answer.shown) and shown.result.detailed:
+            verdict = cause_blocks(shown.result, shown.subject.simulated, Headline)
+            detail = detail_blocks(shown.result, screen.height(300 if screen.comparing else 380), seconds)
+            drawing.draw([*verdict, *detail], answer.side.name, shown.stale)
+
+
+def _ask_comparison(asker: Asker, tab: str, shown: Shown[Timeline] | None, timing: TimeRun) -> Draw:
     """These are about the chain being edited."""
     if shown is None or shown.stale:
         return lambda _: text.note("This chain has to be timed first.")
     if tab == "What if":
-        return what_if.ask(asker, shown.result, settings)
+        return what_if.ask(asker, shown.result, timing)
     parts = [
-        comparisons.ask_tuning(asker, settings),
-        comparisons.ask_ladder(asker, settings),
+        comparisons.ask_tuning(asker, timing),
+        comparisons.ask_ladder(asker, timing),
         service.ask(asker),
     ]
     return partial(_draw_each, parts)
@@ -85,7 +93,7 @@ def _draw_no_device(screen: Screen) -> None:
 
 
 def _in_tab(draw: Draw, screen: Screen) -> None:
-    with screen.tabs(TABS), st.container(gap="xsmall"):
+    with screen.tabs(PAGE):
         draw(screen)
 
 
@@ -94,7 +102,7 @@ def _draw(
     cancelled: bool,
     draw_tab: Draw,
     work: object,
-    settings: RunSettings,
+    timing: TimeRun,
     screen: Screen,
 ) -> None:
     with st.container(gap="xsmall"):
@@ -108,4 +116,4 @@ def _draw(
         else:
             st.empty()  # or that sentence would stay above the result until the whole page is drawn
     draw_tab(screen)
-    run_settings.draw(screen, answers, work, settings)
+    run_settings.draw(screen, answers, work, timing)

@@ -11,6 +11,7 @@ from support import Engine
 from tfdata_playground import cli
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
+from tfdata_playground.views import folders
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -82,6 +83,7 @@ def here(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(sys, "argv", [])
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("scratch")))
+    folders.load_probes()
     internals.build_datasets_directly()
     yield Engine(SimpleNamespace(run=answer_here, forget=lambda _: None))
     tf.random.set_seed(None)

@@ -49,9 +49,7 @@ def until(condition):
 @contextlib.contextmanager
 def dying(supervisor):
     """Its workers stop, and their connections stay open until the block ends, as when memory is slow to free."""
-    assert (
-        "tfdata_playground.jobs.worker.supervisor" in supervisor.cmdline()
-    )  # an orphan's parent is another program
+    assert "tfdata_playground.views.worker" in supervisor.cmdline()  # an orphan's parent is another program
     processes = supervisor.children()
     try:
         for process in processes:

@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections.abc import Iterable
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.doctor.findings import Diagnosis
@@ -12,14 +12,27 @@ from tfdata_playground.engine.plain.requests import FindDevices, R, Request
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import Limits
 from tfdata_playground.subject import Group, LiveSubject, Subject
-from tfdata_playground.views.links import View
-from tfdata_playground.views.timeline import data
-from tfdata_playground.views.timeline.request import RunSettings
+from tfdata_playground.subject.base import Shown
+from tfdata_playground.views import folders
+from tfdata_playground.views.blocks.notebook import Drawing
+from tfdata_playground.views.build.request import PreviewStages
+from tfdata_playground.views.doctor.request import Diagnose
+from tfdata_playground.views.images.request import ImagesSettings, WatchBatches
+from tfdata_playground.views.timeline.request import MAX_STEP_MS, TimelineSettings, TimeRun
 
-if TYPE_CHECKING:
-    from tfdata_playground.views.notebook import Drawing
 
-MAX_STEP_MS = 10_000
+class _DrawnDiagnosis(Diagnosis):
+    def _drawing(self) -> Drawing:
+        from tfdata_playground.views.doctor.figure import diagnosis_blocks
+
+        return Drawing(diagnosis_blocks(self))
+
+    def _repr_html_(self) -> str:
+        return self._drawing().html
+
+    def __repr__(self) -> str:
+        """As a notebook's cell and a failed assert show it."""
+        return self._drawing().text
 
 
 def check(
@@ -43,7 +56,6 @@ def check(
     weights and Keras layers' seeds are left as they were, and a generator gets back what was read from it.
     """
     from tfdata_playground.doctor.rules import known_ids
-    from tfdata_playground.views.notebook import DrawnDiagnosis
 
     if shards and not evaluation:
         raise PlaygroundError("shards=True compares workers, so it needs two Datasets or more.")
@@ -56,16 +68,19 @@ def check(
     names = _names(len(datasets), shards)
     subject = Group(tuple(LiveSubject(ds, name, fit) for ds, name in zip(datasets, names, strict=True)))
     ids, limits = known_ids([ignore] if isinstance(ignore, str) else ignore), Limits()
-    request = subject.diagnosis(limits, shards, ids, math.inf if thorough else limits.run_seconds)
-    return DrawnDiagnosis(**vars(_answer(subject, request)))
+    request = Diagnose.about(
+        subject, limits, ids, shards=shards, pass_seconds=math.inf if thorough else limits.run_seconds
+    )
+    return _DrawnDiagnosis(**vars(_answer(subject, request)))
 
 
-def show(ds: Any) -> "Drawing":
+def show(ds: Any) -> Drawing:
     """Each stage's spec and first elements, and a batch of images if there are any. It reads a copy of `ds`."""
-    from tfdata_playground.views.notebook import stages_drawing
+    from tfdata_playground.views.build.figure import preview_blocks
+    from tfdata_playground.views.images.figure import batches_blocks
 
     subject, seconds = LiveSubject(ds, "ds"), Limits().run_seconds
-    preview = _answer(subject, subject.preview(), seconds)
+    preview = _answer(subject, PreviewStages(subject.target), seconds)
     last = preview.samples.get(preview.stages[-1].key)
     values = (
         value
@@ -73,20 +88,22 @@ def show(ds: Any) -> "Drawing":
         for each in element.examples
         for value in each.values
     )
-    batches = (
-        _answer(subject, subject.batches(), seconds) if any(value.is_image for value in values) else None
-    )
-    return stages_drawing(preview, batches)
+    blocks = preview_blocks(preview, subject)
+    if any(value.is_image for value in values):
+        found = _answer(subject, WatchBatches(subject.target), seconds)
+        if found.batches:
+            blocks += batches_blocks(Shown(found, subject, preview.stages), ImagesSettings())
+    return Drawing(blocks)
 
 
-def timeline(ds: Any, model: Any = None, step_ms: float | None = None) -> "Drawing":
+def timeline(ds: Any, model: Any = None, step_ms: float | None = None) -> Drawing:
     """How long a training step waits for `ds`, and why, measured for a second or two on this process's device.
 
     The step is that of a compiled Keras `model`, or else one that sleeps for `step_ms`. It reads a copy of `ds`,
     and afterwards the model's weights and optimizer are as they were.
     """
     from tfdata_playground.engine.timing.borrowing import borrowed
-    from tfdata_playground.views.notebook import timeline_drawing
+    from tfdata_playground.views.timeline.figure import run_blocks
 
     _require_model(model)
     if model is not None and step_ms is not None:
@@ -95,19 +112,20 @@ def timeline(ds: Any, model: Any = None, step_ms: float | None = None) -> "Drawi
         raise PlaygroundError("The model is not compiled, so it has no training step.")
     if step_ms is not None and not (isinstance(step_ms, Real) and 0 <= float(step_ms) <= MAX_STEP_MS):
         raise PlaygroundError(f"step_ms should be a number from 0 to {MAX_STEP_MS:,}, but it is {step_ms!r}.")
-    view = View()
-    simulated = None if model is not None else view.step_ms if step_ms is None else step_ms
+    settings = TimelineSettings(step="simulated" if model is None else "keras")
+    if step_ms is not None:
+        settings = settings.model_copy(update={"step_ms": float(step_ms)})
     with borrowed(model) if model is not None else contextlib.nullcontext() as trained:
         subject = LiveSubject(ds, "ds", {"model": trained})
-        settings = RunSettings("CPU:0", simulated, view.epochs, view.seconds)
-        measured = _answer(subject, subject.timing(settings), Limits().run_seconds)
-    return timeline_drawing(measured, data.method(measured, _answer(subject, FindDevices()), False))
+        measured = _answer(subject, TimeRun.of(subject, settings, "CPU:0"), Limits().run_seconds)
+    return Drawing(run_blocks(measured, False, _answer(subject, FindDevices()), detail=False))
 
 
 def _answer(subject: Subject, request: Request[R], seconds: float = math.inf) -> R:
     from tfdata_playground.jobs.worker.logs import without_cache_warnings
     from tfdata_playground.jobs.worker.main import answer_here
 
+    folders.load_probes()
     with without_cache_warnings():
         update = answer_here(request, seconds)
     if update.failure is not None:

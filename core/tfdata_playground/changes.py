@@ -5,7 +5,7 @@ from dataclasses import dataclass
 Scalar = bool | int | float | str | None
 
 
-class Code(str):
+class FunctionText(str):
     """A function that a fix has written, as the argument of a new stage. It may use `tf` and nothing else."""
 
 

@@ -16,7 +16,7 @@ from tfdata_playground.access import Access
 from tfdata_playground.engine.plain.devices import Devices
 from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.queues import Job, Lane
+from tfdata_playground.jobs.queues import Job, JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
 
@@ -32,7 +32,7 @@ def default_roots() -> tuple[Path, ...]:
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     data_roots: tuple[Path, ...] = field(default_factory=default_roots)
     gpu: int | None = None
     limits: Limits = field(default_factory=Limits)
@@ -60,13 +60,13 @@ class Settings:
 
 
 class Server:
-    def __init__(self, settings: Settings, scheduler: Scheduler) -> None:
+    def __init__(self, settings: ServerSettings, scheduler: Scheduler) -> None:
         self.settings = settings
         self.scheduler = scheduler
         self.token = secrets.token_urlsafe(24)
         self._uploads = scheduler.folder.resolve() / "uploads"
         self._last_seen: dict[Path, float] = {}
-        self._lane = Lane("server")
+        self._lane = JobLane("server")
 
     def find_devices(self) -> Job[Devices]:
         return self.scheduler.submit(self._lane, FindDevices())
@@ -95,17 +95,17 @@ class Server:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-_launched_with: list[Settings] = []
+_launched_with: list[ServerSettings] = []
 
 
 @cache
 def current() -> Server:
     """Under a plain `streamlit run app.py`, the settings are the defaults."""
-    settings = _launched_with[0] if _launched_with else Settings()
+    settings = _launched_with[0] if _launched_with else ServerSettings()
     return Server(settings, Scheduler(settings.limits, previews=2 if settings.shared else 1))
 
 
-def launch(settings: Settings, port: int | None) -> None:
+def launch(settings: ServerSettings, port: int | None) -> None:
     """Become `streamlit run app.py`. Its other settings are in `.streamlit/config.toml`, beside it."""
     settings.check()
     _launched_with.append(settings)

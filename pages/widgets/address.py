@@ -15,7 +15,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons.lesson_file import SCRIPTS
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 from tfdata_playground.views import links
-from tfdata_playground.views.tabs import Page, stored_tab
+from tfdata_playground.views.links import PAGES
 from tfdata_playground.workspace.desk import Desk
 
 SCRIPT_PARAMETER = "script"
@@ -25,7 +25,7 @@ Pair = tuple[Script | None, Script | None]
 _kept: OrderedDict[tuple[object, str], Pair] = OrderedDict()
 
 
-def read(who: Visitor, query: Mapping[str, str], page: Page) -> Desk | None:
+def read(who: Visitor, query: Mapping[str, str], page: str) -> Desk | None:
     """What an address holds, if it holds a link. What is wrong with it becomes the notice."""
     if links.PARAMETER not in query:
         return None
@@ -39,7 +39,7 @@ def read(who: Visitor, query: Mapping[str, str], page: Page) -> Desk | None:
     if lesson := who.teaching.lesson_of(workspace):
         script = script or SCRIPTS.get(lesson.steps[workspace.view.lesson_step].scene.script)
     desk = Desk(**dict(workspace), script=script, pinned_script=pinned)
-    return desk.viewed({"tab": stored_tab(page, workspace.view.tab)})
+    return desk.viewed({"tab": PAGES[page].stored_tab(workspace.view.tab)})
 
 
 def query_of(who: Visitor) -> str | None:

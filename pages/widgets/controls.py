@@ -5,9 +5,9 @@ A control shows the value that it is given and holds none of its own. What it is
 
 import hashlib
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -16,6 +16,7 @@ from pages.widgets.components import control_component
 from pages.widgets.state.visitor import visitor
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXPRESSION_LENGTH
+from tfdata_playground.views.settings import Settings
 from tfdata_playground.workspace.commands import Command, Look, Outdated
 
 T = TypeVar("T")
@@ -187,3 +188,29 @@ def _draw(label: str, key: str, spec: dict[str, Any], offer: Offer[Any], width: 
     # Streamlit takes no key with two underscores in a row.
     control_component()(key=key.replace("_", "-"), data=data, width=width)
     who.inbox.offer(key, offer)
+
+
+def settings(own: Settings, within: str = "", but: Container[str] = (), width: int = 140) -> None:
+    """A control for each of these settings that has a label. `within` is the dotted name of their group."""
+    for name, offered in own.offers():
+        if not offered.label or name in but:
+            continue
+        value, offer = getattr(own, name), setting(f"{within}.{name}" if within else name)
+        kind = type(own).model_fields[name].annotation
+        if kind is bool:
+            switch(offered.label, value, offer, help=offered.help)
+        elif kind is int or kind is float:
+            low, high = own.bounds(name)
+            number(offered.label, value, kind(low), high, offer, width=width)
+        elif options := offered.options or get_args(kind):
+            choice(
+                offered.label,
+                value,
+                options,
+                offer,
+                kind=offered.control,
+                labelled=not offered.options,
+                width=190,
+            )
+        else:
+            text(offered.label, value, offer, width=190)

@@ -4,23 +4,22 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import controls, runs, text
+from pages.widgets import controls, drawing, runs, text
 from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import chart
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.mistakes import MISTAKES
+from tfdata_playground.views.blocks import Block, Headline, Note
 from tfdata_playground.views.doctor import costs
-from tfdata_playground.views.doctor.curves import training_figure
-from tfdata_playground.views.doctor.request import Training
+from tfdata_playground.views.doctor.curves import training_blocks, training_figure
+from tfdata_playground.views.doctor.request import Train, Training
 from tfdata_playground.workspace.commands import Open
 
 
 def ask(asker: Asker) -> Draw:
     try:
-        requests = [side.subject.training() for side in asker.sides]
+        requests = [Train.of(side.subject) for side in asker.sides]
     except PlaygroundError as error:
         return partial(_offer_mistakes, str(error))
     cancelled = asker.cancelled(requests)
@@ -45,13 +44,13 @@ def _draw(answers: list[Answer[Training]], cancelled: bool, screen: Screen) -> N
     trainings = {each.side.name: each.shown.result for each in answers if each.shown and not each.shown.stale}
     done = len(trainings) == len(answers) and all(map(costs.finished, trainings.values()))
     if done:
-        text.verdict(costs.verdict(list(trainings.values())), False)
-    elif not any(answer.failure for answer in answers):
-        text.headline("The training was cancelled." if cancelled else "Training, one seed after another…")
-    if trainings:
-        chart(training_figure(trainings, screen.height(400)), "training", False)
-    if done:
-        text.note(_method(trainings))
+        drawing.draw(training_blocks(trainings, screen.height(400)))
+    else:
+        waiting = Headline(
+            "The training was cancelled." if cancelled else "Training, one seed after another…"
+        )
+        blocks: list[Block] = [Note() if any(answer.failure for answer in answers) else waiting]
+        drawing.draw([*blocks, training_figure(trainings, screen.height(400))] if trainings else blocks)
     with st.container(key="settings", horizontal=True, vertical_alignment="center"):
         runs.cancel_or_run_again(screen, [answer.request for answer in answers])
         _mistakes(screen)
@@ -63,14 +62,3 @@ def _mistakes(screen: Screen) -> None:
         for name, pair in MISTAKES.items():
             chosen = pair == (desk.pinned, desk.pipeline)
             controls.button(name, Open(pair[1], pinned=pair[0]), type="primary" if chosen else "secondary")
-
-
-def _method(trainings: dict[str, Training]) -> str:
-    first = next(iter(trainings.values()))
-    seconds = sum(each.seconds for each in trainings.values())
-    spreads = "; ".join(f"{name} {costs.Spread.of(each.true)}".strip() for name, each in trainings.items())
-    return (
-        f"Measured on the CPU in {words.duration(seconds)}: a Keras model with one hidden layer, {first.seeds} seeds "
-        f"for its weights and for the chain. Bands run from the worst seed to the best: {spreads}. True accuracy is "
-        "on 1,000 other Fashion-MNIST images, put through the chain's image stages that are not random."
-    )

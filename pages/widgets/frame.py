@@ -3,9 +3,10 @@
 A page is its `ask` function, which asks for runs and returns the drawing of their answers.
 """
 
+import importlib
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,11 +15,11 @@ import streamlit as st
 from pages.widgets import (
     chain_editor,
     components,
+    drawing,
     gestures,
     header,
     hosting,
     polling,
-    report,
     script_bar,
     text,
     welcome,
@@ -36,26 +37,24 @@ from tfdata_playground.jobs.queues import Job
 from tfdata_playground.lessons import demo
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.views.blocks.assets import asset
-from tfdata_playground.views.blocks.file import Block
+from tfdata_playground.views.blocks.file import Drawn
 from tfdata_playground.views.doctor.request import Diagnose
-from tfdata_playground.views.links import files_needed
-from tfdata_playground.views.tabs import Page
+from tfdata_playground.views.links import PAGES, files_needed
 
 POLL_SECONDS = 0.3
 SETTLE_SECONDS = 1.2
-Ask = Callable[[Asker], Draw]
+ASKS: dict[str, Callable[[Asker], Draw]] = {
+    title: importlib.import_module(f"pages.{title.lower()}").ask for title in PAGES
+}
 
 
-def run(pages: Mapping[Page, Ask]) -> None:
+def run() -> None:
     st.set_page_config("tf.data Playground", layout="wide", initial_sidebar_state=330)
     hosting.require_sign_in()
     who = visitor()
-    entries = {
-        title: st.Page(partial(_show, title, ask), title=title, url_path=title.lower())
-        for title, ask in pages.items()
-    }
+    entries = {title: st.Page(partial(_show, title), title=title, url_path=title.lower()) for title in PAGES}
     page = st.navigation(list(entries.values()), position="top")
-    title = next(title for title in pages if title == page.title)
+    title = page.title
     gestures.handle(who, title)
     if who.page == title:
         who.page = None
@@ -66,16 +65,16 @@ def run(pages: Mapping[Page, Ask]) -> None:
     page.run()
 
 
-def _show(title: Page, ask: Ask) -> None:
+def _show(title: str) -> None:
     """The lesson's panel and the cards ask after the page is drawn, so that their runs do not delay it."""
     who = visitor()
     asker = Asker(who)
-    draw_page = _draw_nothing if lesson.hides_page(asker) else ask(asker)
+    draw_page = _draw_nothing if lesson.hides_page(asker) else ASKS[title](asker)
     _check_edit(asker)
     who.runs += 1
     screen = asker.screen()
 
-    drawn: list[Block] = []
+    drawn: list[Drawn] = []
     top = header.place()
     with st.container(key="notice"):
         if notice := who.notice or screen.devices.problem or _missing(screen):
@@ -86,15 +85,15 @@ def _show(title: Page, ask: Ask) -> None:
         welcome.draw(screen)
         script_bar.draw(screen)
     panel = st.container(key="panel")
-    with st.container(key="page", gap="xsmall"), report.recording(drawn):
+    with st.container(key="page", gap="xsmall"), drawing.recording(drawn):
         draw_page(screen)
     with top:  # after the page, which is what an edit is waiting for
         header.draw(screen, title, drawn)
 
     if screen.lesson:
         draw_panel = lesson.ask(asker, screen.lesson)
-        above: list[Block] = []
-        with panel, report.recording(above):
+        above: list[Drawn] = []
+        with panel, drawing.recording(above):
             draw_panel(screen)
         drawn[:0] = above
 

@@ -17,7 +17,6 @@ from pages.widgets.teaching import lesson, memory
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.views.tabs import Page
 from tfdata_playground.workspace.commands import Command, Open, OpenScript, Outdated, Restore
 from tfdata_playground.workspace.history import History
 
@@ -25,7 +24,7 @@ KEY = "outbox"
 Event = dict[str, Any]
 
 
-def handle(who: Visitor, page: Page) -> None:
+def handle(who: Visitor, page: str) -> None:
     """A run that Streamlit stops within a gesture leaves it to the next."""
     inbox = who.inbox
     with inbox.lock:
@@ -71,7 +70,7 @@ def draw(who: Visitor) -> None:
     components.outbox_component()(key=KEY, data=data, on_events_change=lambda: None)
 
 
-def _open_address(who: Visitor, page: Page) -> None:
+def _open_address(who: Visitor, page: str) -> None:
     """Only the first run's. From then on, the browser says when Back or Forward has changed it."""
     if desk := address.read(who, st.query_params.to_dict(), page):
         who.history = History(desk)
@@ -111,7 +110,7 @@ def _apply(who: Visitor, command: Command, revision: int) -> None:
         who.page, who.sent_to = command.page, (command.page, who.history.revision)
 
 
-def _command_of(who: Visitor, event: Event, page: Page) -> Command | None:
+def _command_of(who: Visitor, event: Event, page: str) -> Command | None:
     who.inbox.has_stages = event["hasStages"]
     if who.sent_to and event["revision"] < who.sent_to[1] and event["do"] != "return":
         who.page = who.sent_to[0]  # the browser has not got there yet, and asks for the page that it shows

@@ -9,8 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.widgets import controls, share, text
 from pages.widgets.screen import Screen
 from tfdata_playground.engine.plain.devices import CPU, choose, label
-from tfdata_playground.views.blocks.file import Block
-from tfdata_playground.views.tabs import Page
+from tfdata_playground.views.blocks.file import Drawn
 from tfdata_playground.workspace.commands import EditPinned, Pin, Unpin
 
 
@@ -20,7 +19,7 @@ def place() -> DeltaGenerator:
     )
 
 
-def draw(screen: Screen, page: Page, drawn: Sequence[Block]) -> None:
+def draw(screen: Screen, page: str, drawn: Sequence[Drawn]) -> None:
     _device(screen)
     _compare(screen)
     share.draw(screen, page, drawn)

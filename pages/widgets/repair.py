@@ -4,18 +4,20 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import drawing, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
+from tfdata_playground.views.blocks import Cause
 from tfdata_playground.views.orders import verdict
 from tfdata_playground.views.orders.moves import keys_of, moves_between
 from tfdata_playground.views.orders.request import Repair, RepairOrder
+from tfdata_playground.views.settings import Ignoring
 
 
 def ask(asker: Asker, start: bool) -> Draw:
-    request = asker.current.subject.reordering(RepairOrder, asker.limits, asker.view.ignore)
+    request = RepairOrder.about(asker.current.subject, asker.limits, Ignoring.of(asker.view).ignore)
     return partial(_draw, asker.reply(request, start))
 
 
@@ -35,4 +37,4 @@ def _draw(reply: Reply[Repair], screen: Screen) -> None:
             if repair.left
             else ""
         )
-        text.cause(verdict.moves(repair) + left, False)
+        drawing.draw([Cause(verdict.moves(repair) + left)])

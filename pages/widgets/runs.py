@@ -1,6 +1,5 @@
 """Drawing the state of a run: why it failed, and the buttons that start, cancel or repeat it."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,8 +13,6 @@ from tfdata_playground.changes import Place, insert
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.requests import Probe, R, Request
 from tfdata_playground.errors import PlaygroundError
-
-BROKEN_PHOTO = re.compile(r"image is damaged|its start is damaged| cannot be read: ")
 
 
 def side_failure(screen: Screen, answer: Answer[Any]) -> None:
@@ -33,7 +30,7 @@ def side_failure(screen: Screen, answer: Answer[Any]) -> None:
 def _broken_file_stage(answer: Answer[Any]) -> str | None:
     """The stage that has failed on one photo, if that is the failure."""
     failure = answer.failure
-    if failure is None or failure.kind != "error" or not BROKEN_PHOTO.search(failure.message):
+    if failure is None or not failure.broken_picture:
         return None
     return next(
         (stage.key for stage in answer.stages if stage.key == failure.stage and not stage.inside), None

@@ -1,13 +1,13 @@
 """What a page draws from: the answers about its chain or the two being compared, and the layout around them."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
-from pages.widgets import controls, differences, report, text
+from pages.widgets import controls, differences, drawing, text
 from pages.widgets.asking.answers import Answer, DeviceAnswer, Side
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.state.work import Work
@@ -15,7 +15,7 @@ from tfdata_playground.changes import Change
 from tfdata_playground.engine.plain.requests import R
 from tfdata_playground.lessons.lesson_file import Lesson
 from tfdata_playground.views.links import View
-from tfdata_playground.views.tabs import open_tab
+from tfdata_playground.views.settings import Page
 from tfdata_playground.workspace.commands import Apply, Look, look
 from tfdata_playground.workspace.desk import Desk
 
@@ -54,10 +54,11 @@ class Screen:
     def columns(self, answers: Sequence[Answer[R]]) -> Iterator[Answer[R]]:
         """Each side's answer in turn, with its column open for drawing."""
         for answer, column in zip(answers, st.columns(len(answers), gap="medium"), strict=True):
-            with column, report.column(answer.side.name):
+            with column, drawing.column(answer.side.name):
                 if self.comparing:
                     text.side_heading(answer.side, self.differing(answer.side))
-                yield answer
+                with st.container(gap="xsmall"):
+                    yield answer
 
     def differing(self, side: Side) -> set[str]:
         """The keys of its stages that the other side lacks, has elsewhere or has with other settings."""
@@ -77,15 +78,19 @@ class Screen:
             wanted -= LARGE_TYPE
         return max(LOWEST_CHART, wanted)
 
-    def tabs(self, names: Sequence[str]) -> AbstractContextManager[Any]:
+    @contextlib.contextmanager
+    def tabs(self, page: Page) -> Iterator[None]:
         """The place of the open one. Which one that is goes into the link."""
-        name = open_tab(self.view.tab, names)
+        name = page.open_tab(self.view.tab)
 
         def choose(tab: str) -> Look:
-            return look(tab="" if tab == names[0] else tab)
+            return look(tab=page.stored_tab(tab))
 
-        controls.choice("Views", name, names, choose, kind="tabs", labelled=False, key=f"tabs {names[0]}")
-        return st.container(key=f"tab {name}")
+        controls.choice(
+            "Views", name, page.tabs, choose, kind="tabs", labelled=False, key=f"tabs {page.title}"
+        )
+        with st.container(key=f"tab {name}", gap="xsmall"):
+            yield
 
     def offer_changes(self, label: str, changes: tuple[Change, ...], about: str = "", **options: Any) -> None:
         """A button for changes that were worked out for the chain on screen. `about` tells two of them apart."""

@@ -15,11 +15,11 @@ from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.views import links
-from tfdata_playground.views.blocks.file import Block, report_html
+from tfdata_playground.views.blocks.file import Drawn, report_html
 from tfdata_playground.workspace.commands import Open
 
 
-def draw(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
+def draw(screen: Screen, page: str, drawn: Sequence[Drawn]) -> None:
     """`drawn` is filled as the page is drawn, and read when the report is downloaded."""
     workspace = screen.desk.viewed({"welcome": False})
     subject = screen.current.subject
@@ -68,6 +68,7 @@ def _open(upload: UploadedFile) -> Open:
         raise PlaygroundError(f"{upload.name}: {error}") from None
 
 
-def _report(screen: Screen, page: str, drawn: Sequence[Block]) -> str:
-    sources = {answer.side.name: answer.side.subject.source + answer.built.diff for answer in screen.answers}
+def _report(screen: Screen, page: str, drawn: Sequence[Drawn]) -> str:
+    ran = [answer for answer in screen.answers if answer.request]
+    sources = {answer.side.name: answer.side.subject.source + answer.built.diff for answer in ran}
     return report_html(f"tf.data Playground: {page}", drawn, sources)

@@ -1,48 +1,30 @@
-"""Sentences on a page. They go through here, as escaped HTML, because Markdown would act on users' text."""
+"""A page's own sentences."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container
 
 import streamlit as st
 from markupsafe import Markup
 
-from pages.widgets import report
 from pages.widgets.asking.answers import Side
-from tfdata_playground import server, words
+from pages.widgets.drawing import draw
+from tfdata_playground import words
 from tfdata_playground.pipeline import naming
 from tfdata_playground.subject import ScriptSubject
-from tfdata_playground.views.blocks.html import Tone, figures_html, headline_html, note_html
+from tfdata_playground.views.blocks import Headline, HtmlLine, Note, Tone
 from tfdata_playground.views.blocks.palette import SIDES
-
-
-def _show(html: Markup) -> None:
-    st.html(html)
-    report.note(html)
-
-
-def _for_visitor(sentence: str) -> str:
-    return words.without_flags(sentence) if server.current().settings.shared else sentence
 
 
 def headline(sentence: str, tone: Tone = "plain", stale: bool = False) -> None:
     """The one sentence that says what happened."""
-    _show(headline_html(_for_visitor(sentence), tone, stale))
+    draw([Headline(sentence, tone)], stale=stale)
 
 
 def title(name: str, sentence: str) -> None:
     st.html(Markup('<p class="title"><b>{}</b>{}</p>').format(name, sentence))
 
 
-def verdict(found: tuple[str, bool], stale: bool) -> None:
-    headline(found[0], "concern" if found[1] else "plain", stale)
-
-
-def cause(sentence: str, concern: bool) -> None:
-    """The second sentence of a verdict, below its picture."""
-    _show(Markup('<p class="cause{}">{}</p>').format(" concern" if concern else "", sentence))
-
-
 def note(sentence: str) -> None:
-    _show(note_html(_for_visitor(sentence)))
+    draw([Note(sentence)])
 
 
 def overlap(previews: int) -> None:
@@ -66,8 +48,4 @@ def side_heading(side: Side, differing: Container[str]) -> None:
     badge = Markup('<b title="{}" style="background: {}">{}</b>').format(
         state, SIDES[side.name == "B"], side.name
     )
-    _show(Markup('<p class="side">{} {}</p>').format(badge, Markup(" · ").join(names)))
-
-
-def figures(values: Mapping[str, str]) -> None:
-    _show(figures_html(values))
+    draw([HtmlLine(Markup('<p class="side">{} {}</p>').format(badge, Markup(" · ").join(names)))])

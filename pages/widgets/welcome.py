@@ -14,7 +14,6 @@ from tfdata_playground.lessons.course import TOUR, course
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.views.tabs import Page
 from tfdata_playground.workspace.commands import Open, Restore, look
 
 IDS = {node.kind: node.id for node in LANDING.nodes}
@@ -26,7 +25,7 @@ class Mistake(NamedTuple):
     """The landing chain with this one mistake."""
     stage: str
     told: str
-    page: Page
+    page: str
 
 
 def _landing_with(change: Change) -> Pipeline:

@@ -65,7 +65,9 @@ def test_a_shared_server_with_sign_in_shows_only_its_button(monkeypatch):
         hosting.require_sign_in()
         st.text("the app")
 
-    monkeypatch.setattr(server, "current", lambda: SimpleNamespace(settings=server.Settings(shared=True)))
+    monkeypatch.setattr(
+        server, "current", lambda: SimpleNamespace(settings=server.ServerSettings(shared=True))
+    )
     open_to_all, closed = AppTest.from_function(page), AppTest.from_function(page)
     closed.secrets["auth"] = {"client_id": "class"}
     assert [text.value for text in open_to_all.run(timeout=60).text] == ["the app"]

@@ -16,8 +16,9 @@ from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.stages import STAGES
 from tfdata_playground.views import links
-from tfdata_playground.views.tabs import TABS
+from tfdata_playground.views.links import PAGES
 
+TABS = {title: page.tabs for title, page in PAGES.items()}
 NUMBERS = parse(
     "range(stop=24); map(cost_ms=1, num_parallel_calls='AUTOTUNE'); cache; shuffle(buffer_size=8); "
     "batch(batch_size=4); prefetch(buffer_size=2)"

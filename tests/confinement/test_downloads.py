@@ -13,7 +13,7 @@ import pytest
 
 from confinement.systems import request, run, state
 from support import until
-from tfdata_playground.jobs.queues import Lane
+from tfdata_playground.jobs.queues import JobLane
 
 SYSTEMS = ["view, user", "guard, user"]
 CONTENT = os.urandom(300_000)
@@ -80,7 +80,7 @@ def test_a_whole_download_stays_in_its_cache_and_is_unpacked_once(scheduler_of, 
 def test_a_download_shows_progress_and_is_absent_if_it_is_stopped_or_breaks(
     scheduler_of, server, tmp_path, system
 ):
-    scheduler, lane = scheduler_of(system), Lane("test")
+    scheduler, lane = scheduler_of(system), JobLane("test")
     server.going.clear()
     job = scheduler.submit(lane, request(tmp_path, getting(tmp_path / "keras", f"{server.url}/rows.bin")))
     until(lambda: job.download and job.download.share > 0.4)
@@ -101,7 +101,7 @@ def test_a_download_is_not_counted_against_the_limit(scheduler_of, server, tmp_p
     monkeypatch.setattr(scheduler, "limits", replace(scheduler.limits, preview_seconds=6))
     server.going.clear()
     job = scheduler.submit(
-        Lane("test"), request(tmp_path, getting(tmp_path / "keras", f"{server.url}/rows.bin"))
+        JobLane("test"), request(tmp_path, getting(tmp_path / "keras", f"{server.url}/rows.bin"))
     )
     until(lambda: server.asked)
     time.sleep(6.5)

@@ -16,7 +16,7 @@ from confinement.systems import PREFIXES, needs_namespaces, request, run, schedu
 from support import ROOT, SHARED, needs_shared, until
 from tfdata_playground import cli
 from tfdata_playground.files.saving import Destination
-from tfdata_playground.jobs.queues import Lane
+from tfdata_playground.jobs.queues import JobLane
 from tfdata_playground.views.records.request import Sharding, WriteShards
 
 WRITES = {
@@ -119,7 +119,7 @@ def test_random_changes_leave_nothing_however_the_run_ends(scheduler_of, folder,
     if ending:
         steps.insert(draws.randint(2, len(steps)), ending)
     body = "\n".join([*steps, LISTING])
-    job = scheduler.submit(lane := Lane("test"), request(folder, body))
+    job = scheduler.submit(lane := JobLane("test"), request(folder, body))
     if ending == "time.sleep(600)":
         sleeping = 2 + body.split("\n").index(ending)
         until(lambda: job.done or job.running == (0, sleeping))
@@ -210,7 +210,7 @@ def test_the_shards_that_were_asked_for_stay_and_the_scripts_own_files_do_not(sc
 
 
 def test_the_guard_leaves_what_someone_else_puts_into_the_scripts_folder(scheduler_of, folder):
-    scheduler, lane = scheduler_of("guard, user"), Lane("test")
+    scheduler, lane = scheduler_of("guard, user"), JobLane("test")
     job = scheduler.submit(lane, request(folder, "os.mkdir('out'); np.save('out/own', 1); time.sleep(600)"))
     until((folder / "out/own.npy").exists)
     (folder / "out/theirs").touch()
@@ -225,7 +225,7 @@ def test_under_the_guard_one_view_does_not_find_the_files_of_another(scheduler_o
         folder, "np.save('rows', 1); time.sleep(0.5); ds = tf.data.Dataset.range(int(np.load('rows.npy')))"
     )
     jobs = [
-        scheduler.submit(Lane("test"), each)
+        scheduler.submit(JobLane("test"), each)
         for each in (asked, WriteShards(asked.target, Sharding(shards=1)))
     ]
     assert [job.finished.wait() and job.failure for job in jobs] == [None, None]

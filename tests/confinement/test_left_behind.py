@@ -14,7 +14,7 @@ from confinement.systems import needs_namespaces, run, state
 from support import ROOT, stage, target, until
 from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.jobs.output import Output
-from tfdata_playground.jobs.queues import Lane
+from tfdata_playground.jobs.queues import JobLane
 from tfdata_playground.limits import MAX_PRINTED_LINE
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.views.timeline.request import Serve
@@ -133,7 +133,7 @@ def listening():
 @needs_namespaces
 def test_a_service_listens_only_in_a_network_of_its_own(scheduler_of):
     scheduler, before, seen, inside = scheduler_of("view, user"), listening(), set(), set()
-    job = scheduler.submit(Lane("test"), Serve(target(straight(stage("range", stop=50))), workers=1))
+    job = scheduler.submit(JobLane("test"), Serve(target(straight(stage("range", stop=50))), workers=1))
     while not job.finished.wait(0.1):
         seen |= listening()
         for pid in scheduler.worker_pids():

@@ -64,13 +64,13 @@ model.evaluate(rows.batch(mark("argument")))
     assert [path.name for path in folder.iterdir()] == ["train.py"]
 
 
-def test_the_report_begins_with_what_was_taken_and_what_was_not_saved(command, folder):
+def test_the_verdict_is_followed_by_what_was_taken_and_what_was_not_saved(command, folder):
     (folder / "train.py").write_text(
         START + "model.save('first.keras')\ntrain, test = rows.take(90).batch(8), rows.skip(90).batch(8)\n"
         "model.fit(train)\nmodel.evaluate(test)"
     )
     code, out, _ = command("check", "train.py")
-    assert (code, out.splitlines()[:4]) == (
+    assert (code, out.splitlines()[1:5]) == (
         0,
         [
             "Training data: train, which fit reads at train.py:8.",

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from support import dying, photo_folder, stage, target, until
-from tfdata_playground.jobs.queues import Lane
+from tfdata_playground.jobs.queues import JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.views.build.request import PreviewStages, TakeElements
@@ -103,7 +103,7 @@ def test_a_run_is_killed_at_the_memory_limit(engine, script, limited):
 
 
 def test_a_worker_killed_in_mid_run_is_reported(scheduler):
-    job = scheduler.submit(Lane("visitor"), PreviewStages(target(STUCK), follow=1))
+    job = scheduler.submit(JobLane("visitor"), PreviewStages(target(STUCK), follow=1))
     until(lambda: job.stage == "s3")
     psutil.Process(scheduler.worker_pids()[0]).kill()
     job.finished.wait()
@@ -122,7 +122,7 @@ def test_a_job_outlives_the_workers_that_die_before_they_take_it_up(engine, sche
     engine.elements(straight("range"))
     own = scheduler.worker_pids()[0]
     with dying(psutil.Process(own).parent()):
-        job = scheduler.submit(Lane("visitor"), TakeElements(target(straight(stage("range", start=5))), 2))
+        job = scheduler.submit(JobLane("visitor"), TakeElements(target(straight(stage("range", start=5))), 2))
         until(lambda: scheduler.position(job) is None)
         assert not job.finished.wait(0.2)
     job.finished.wait()
@@ -134,13 +134,13 @@ def test_a_spare_killed_while_it_starts_is_replaced(engine, scheduler, script):
     supervisor = psutil.Process(scheduler.worker_pids()[0]).parent()
     engine.elements(script("ds = tf.data.Dataset.range(2)"))  # it uses up the spare
     with dying(supervisor):
-        job = scheduler.submit(Lane("visitor"), TakeElements(target(straight(stage("range", start=6))), 2))
+        job = scheduler.submit(JobLane("visitor"), TakeElements(target(straight(stage("range", start=6))), 2))
     job.finished.wait()
     assert (job.failure, job.result) == (None, [6, 7])
 
 
 def test_a_visitors_new_job_replaces_the_old_one_unless_another_wants_it(scheduler):
-    first, second = Lane("first"), Lane("second")
+    first, second = JobLane("first"), JobLane("second")
     old = scheduler.submit(first, PreviewStages(target(STUCK), follow=2))
     assert scheduler.submit(second, old.request) is old
     until(lambda: old.stage == "s3")
@@ -149,12 +149,12 @@ def test_a_visitors_new_job_replaces_the_old_one_unless_another_wants_it(schedul
     scheduler.cancel(second)
     new.finished.wait()
     assert (old.failure.kind, new.result) == ("cancelled", [0, 1, 2])
-    assert scheduler.submit(Lane("third"), new.request) is new
+    assert scheduler.submit(JobLane("third"), new.request) is new
 
 
 def test_previews_go_on_during_a_timed_run_which_records_them_and_queues_others(engine, scheduler):
-    slow = scheduler.submit(Lane("first"), TimeRun(target(straight("range")), step_ms=150))
-    queued = scheduler.submit(Lane("second"), TimeRun(target(straight("range")), step_ms=0.1))
+    slow = scheduler.submit(JobLane("first"), TimeRun(target(straight("range")), step_ms=150))
+    queued = scheduler.submit(JobLane("second"), TimeRun(target(straight("range")), step_ms=0.1))
     until(lambda: slow.progress > 0)
     assert engine.elements(straight("range"), count=1) == [0]
     assert slow.done or not queued.started

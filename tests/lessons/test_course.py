@@ -7,7 +7,7 @@ from tfdata_playground.access import Access
 from tfdata_playground.lessons import rehearsal
 from tfdata_playground.lessons.course import TOURS, course, guide
 from tfdata_playground.lessons.lesson_file import scene_named
-from tfdata_playground.views import tabs
+from tfdata_playground.views.links import PAGES
 
 LESSONS = course().lessons
 SAMPLES_ONLY = Access(roots=())
@@ -58,7 +58,5 @@ def test_a_lesson_that_is_computed_ahead_leaves_nothing_to_run(scheduler):
 def test_the_tours_take_10_and_30_minutes_and_show_overlap_orders_and_batch():
     assert sorted(LESSONS[name].minutes for name in TOURS) == [10, 30]
     for name in TOURS:
-        views = {
-            (s.page, tabs.open_tab(s.workspace.view.tab, tabs.TABS[s.page])) for s in LESSONS[name].scenes
-        }
+        views = {(s.page, PAGES[s.page].open_tab(s.workspace.view.tab)) for s in LESSONS[name].scenes}
         assert views >= {("Timeline", "Overlap"), ("Orders", ""), ("Images", "Batch")}

@@ -47,7 +47,7 @@ def test_a_copy_takes_the_place_of_the_original_and_a_link_is_a_chain(tmp_path):
         ('chain = "range"\nask = "?"\noptions = ["a"]\nanswer = 2', "the answer's number"),
         ('chain = "range"\nclaims = { a = "speed > 1" }', "'speed' is not one of elements"),
         ('chain = "range"\nclaims = { a = "A.count > 1" }', "no chain is pinned"),
-        ('chain = "range"\nview = { epochs = 99 }', "less than or equal to 10"),
+        ('chain = "range"\nview = { epochs = 0 }', "greater than or equal to 1"),
         ('script = "../../server.py"', "one of the app's own"),
         ('use = "batch:9"', "names no scene"),
         ("chain = range", "not valid TOML"),

@@ -15,7 +15,7 @@ from tfdata_playground.chain_code import calls, constants, images, methods, term
 from tfdata_playground.chain_code.effects import CHANGE_ARGUMENTS, MUTATING, has, only_computes
 from tfdata_playground.chain_code.graph import Graph
 from tfdata_playground.chain_code.passing import Passing, home_of, place_for
-from tfdata_playground.chain_code.tracking import Mark, Tracker, is_from_outside
+from tfdata_playground.chain_code.tracking import Snapshot, Tracker, is_from_outside
 from tfdata_playground.chain_code.values import (
     MOST_ORIGIN,
     MOST_VALUES,
@@ -120,7 +120,7 @@ class Evaluator(ABC):
         unread = None if is_outside else Unread(node.lineno, text)
         self.tracker.spoil(value, self.tracker.seen(Unknown(text, text, unread, (becomes,))))
 
-    def judged(self, value: Any, since: Mark, node: Node) -> Any:
+    def judged(self, value: Any, since: Snapshot, node: Node) -> Any:
         if not isinstance(value, Unknown):
             return value
         if isinstance(value, Large):

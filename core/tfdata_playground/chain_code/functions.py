@@ -37,7 +37,7 @@ class _Quoted(str):
         return literal(str(self))
 
 
-class Element:
+class MappedElement:
     """What a function is called with, and where each tensor that is known by now lies in it."""
 
     def __init__(self, flow: Flow | None, function: Any = None) -> None:
@@ -154,7 +154,7 @@ def _guessed_layout(function: Any) -> Layout:
     return (Part(),) * count if count > 1 else Part()
 
 
-def result_of(graph: Graph, function: Any, element: Element) -> Any:
+def result_of(graph: Graph, function: Any, element: MappedElement) -> Any:
     """What it returns, with lists as tuples, as tf.data takes them."""
     if not isinstance(function, Closure | Partial | Made | Unknown | Library):
         raise Unreadable(f"{called(function)} is not a function.", needs_python=False)
@@ -168,7 +168,7 @@ def condition(graph: Graph, data: Data, function: Any) -> tuple[str, str]:
     """The expression of a `filter`, and what it stands in for."""
     if isinstance(function, Unknown):
         return "True", f"{called(function)} is not defined here, so every element passes."
-    element = Element(graph[data].flow, function)
+    element = MappedElement(graph[data].flow, function)
     return element.expression(result_of(graph, function, element)), ""
 
 
@@ -193,12 +193,12 @@ def _first_below(graph: Graph, data: Data, end: Data) -> Data:
 
 def _read_or_replaced(graph: Graph, data: Data, function: Any, parallel: Mapping[str, Any]) -> Data:
     """A function that cannot be read has a stand-in only if it loads an image, or sleeps."""
-    start, element = len(graph.drafts), Element(graph[data].flow, function)
+    start, element = len(graph.drafts), MappedElement(graph[data].flow, function)
     try:
         return _Cards(graph, data, element, parallel).written(result_of(graph, function, element))
     except Unreadable as reason:
         graph.forget(start)
-        element = Element(graph[data].flow, function)
+        element = MappedElement(graph[data].flow, function)
         loads = getattr(element.arguments[0], "role", "") == "path" and stand_ins.loads_images(
             graph, called(function)
         )
@@ -210,7 +210,7 @@ def _read_or_replaced(graph: Graph, data: Data, function: Any, parallel: Mapping
 
 
 class _Cards:
-    def __init__(self, graph: Graph, data: Data, element: Element, parallel: Mapping[str, Any]) -> None:
+    def __init__(self, graph: Graph, data: Data, element: MappedElement, parallel: Mapping[str, Any]) -> None:
         self.graph, self.start, self.data, self.element, self.parallel = graph, data, data, element, parallel
 
     def written(self, result: Any) -> Data:

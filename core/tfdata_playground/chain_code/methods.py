@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfdata_playground.chain_code import functions, sources, stand_ins
-from tfdata_playground.chain_code.functions import Element
+from tfdata_playground.chain_code.functions import MappedElement
 from tfdata_playground.chain_code.graph import Graph
 from tfdata_playground.chain_code.values import (
     Call,
@@ -21,25 +21,9 @@ from tfdata_playground.chain_code.values import (
     leaves,
 )
 from tfdata_playground.codegen.literals import literal
+from tfdata_playground.stages import STAGES
 
-Signature = tuple[tuple[str, ...], dict[str, Any]]
-PLAIN: dict[str, Signature] = {
-    "shuffle": (("buffer_size",), {"seed": None, "reshuffle_each_iteration": True}),
-    "batch": (("batch_size",), {"drop_remainder": False}),
-    "ragged_batch": (("batch_size",), {"drop_remainder": False}),
-    "rebatch": (("batch_size",), {"drop_remainder": False}),
-    "repeat": ((), {"count": None}),
-    "take": (("count",), {}),
-    "skip": (("count",), {}),
-    "unbatch": ((), {}),
-    "window": (("size",), {"shift": None, "stride": 1, "drop_remainder": False}),
-    "enumerate": ((), {"start": 0}),
-    "shard": (("num_shards", "index"), {}),
-    "unique": ((), {}),
-    "ignore_errors": ((), {}),
-    "prefetch": (("buffer_size",), {}),
-}
-"""The cards whose settings are the method's arguments: the required ones, and the others with their defaults."""
+PLAIN = {kind: stage.signature for kind, stage in STAGES.items() if stage.signature}
 PARALLEL = {"num_parallel_calls": None, "deterministic": None}
 APPLIED = {"dense_to_ragged_batch": "ragged_batch"}
 """Older names in `tf.data.experimental`, for `apply`."""
@@ -191,7 +175,7 @@ def _buckets(graph: Graph, data: Data, call: Call) -> Data:
         raise Unreadable(
             "The buckets' boundaries and sizes should be lists of whole numbers that are written out."
         )
-    element = Element(graph[data].flow, function)
+    element = MappedElement(graph[data].flow, function)
     length = element.expression(functions.result_of(graph, function, element))
     measured = re.fullmatch(r"(?:int32\()?(?:shape|len|size)\((\w+)\)\)?(?:\[0\])?", length)
     if not measured:
@@ -237,7 +221,7 @@ def _applied(graph: Graph, data: Data, function: Any) -> Any:
 def _nested(graph: Graph, data: Data, kind: str, function: Any, settings: Mapping[str, Any]) -> Data:
     if graph.outer is not None:
         raise Unreadable(f"{kind} inside a nested chain is not read.")
-    element = graph.outer = Element(graph[data].flow, function)
+    element = graph.outer = MappedElement(graph[data].flow, function)
     try:
         if isinstance(function, Unknown):
             inner = graph.add(
@@ -257,7 +241,7 @@ def _nested(graph: Graph, data: Data, kind: str, function: Any, settings: Mappin
     return graph.add(kind, settings, data, body=body)
 
 
-def _windows(graph: Graph, element: Element) -> Any:
+def _windows(graph: Graph, element: MappedElement) -> Any:
     """Each part of a window is a Dataset. The card takes them together, so each is marked until they are zipped."""
     if isinstance(element.value, Term):
         return graph.add("each_window", {})

@@ -15,7 +15,7 @@ Names = MutableMapping[str, Any]
 
 
 @dataclass(eq=False)
-class Later:
+class DeferredCode:
     """Code that is followed now, although Python runs it later or not at all, as a generator's."""
 
     line: int
@@ -26,7 +26,7 @@ class Later:
 
 
 @dataclass(frozen=True)
-class Mark:
+class Snapshot:
     outside: int
     unread: int
     held: int
@@ -37,18 +37,18 @@ class Tracker:
         self.outside = 0
         """How often something has been used that the code does not hold, such as a file or an undefined name."""
         self.scanned = 0
-        self.waiting: list[Later] = []
+        self.waiting: list[DeferredCode] = []
         """What they have read must not change."""
-        self._following: list[Later] = []
+        self._following: list[DeferredCode] = []
         self._unread: list[Unread] = []
         self._held: list[Any] = []
         self._spoiled: dict[int, tuple[Any, Unknown]] = {}
         self._volatile: dict[tuple[int, str], tuple[Names, Unknown]] = {}
 
-    def mark(self) -> Mark:
-        return Mark(self.outside, len(self._unread), len(self._held))
+    def mark(self) -> Snapshot:
+        return Snapshot(self.outside, len(self._unread), len(self._held))
 
-    def judged(self, unknown: Unknown, since: Mark, here: Unread) -> Unknown:
+    def judged(self, unknown: Unknown, since: Snapshot, here: Unread) -> Unknown:
         """One that was worked out from nothing but the code's own values is unread, and gets no stand-in."""
         if self.outside > since.outside:
             return replace(unknown, unread=None) if unknown.unread else unknown
@@ -75,14 +75,14 @@ class Tracker:
             self.seen(value, self._following if everywhere else self._following[-1:])
 
     @contextlib.contextmanager
-    def unchanged(self, later: Later) -> Iterator[None]:
+    def unchanged(self, later: DeferredCode) -> Iterator[None]:
         self.waiting.append(later)
         try:
             yield
         finally:
             self.waiting.remove(later)
 
-    def seen(self, value: Any, by: list[Later] | None = None) -> Any:
+    def seen(self, value: Any, by: list[DeferredCode] | None = None) -> Any:
         """The value, unless a part of it has been spoiled."""
         for part in self.parts(value):
             if isinstance(part, MUTABLE):
@@ -141,9 +141,9 @@ class Tracker:
             later.own[id(names)] = names
 
     @contextlib.contextmanager
-    def later(self, line: int, given: Any = ()) -> Iterator[Later]:
+    def later(self, line: int, given: Any = ()) -> Iterator[DeferredCode]:
         """While this holds, nothing from before may be changed. `given` are its arguments."""
-        self._following.append(later := Later(line))
+        self._following.append(later := DeferredCode(line))
         self.seen(given, [later])
         try:
             yield later

@@ -2,20 +2,23 @@
 
 import builtins
 import keyword
-import re
+import symtable
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
 from tfdata_playground.access import ANYWHERE, Access
-from tfdata_playground.chain_code import comments, lines, outputs
+from tfdata_playground.chain_code import comments, outputs
 from tfdata_playground.chain_code.reading import is_read_as
 from tfdata_playground.codegen.layout import Flow
 from tfdata_playground.codegen.literals import Raw, call, literal
+from tfdata_playground.codegen.module import Line, Module
+from tfdata_playground.codegen.writer import StageWriter
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.pipeline.program import Piece, Program, generate
-from tfdata_playground.stages.base import MapStage
+from tfdata_playground.pipeline.program import Program, generate
+from tfdata_playground.stages.base import MapStage, Stage
 
 WITH_SEEDS = f'''\
 def {comments.SEEDED}(ds, seed):
@@ -46,12 +49,13 @@ class _Writer:
         self.readers = Counter(
             [*(each for node in self.nodes for each in node.inputs), *pipeline.outputs.values()]
         )
-        texts = [line.text for block in program.definitions for line in block]
-        texts += [line.text for piece in program.pieces.values() for line in piece.lines if line.setup]
+        made = [line for piece in program.pieces.values() for line in piece.lines if line.setup]
         self.taken = RESERVED | {"paths", "labels", "mask_paths", "class_names", "arrays"}
-        self.taken |= {name for text in texts for name in _defined(text)}
+        self.taken |= _names(
+            [*(line for block in program.definitions for line in block), *made], defined=True
+        )
         self.variables: dict[str, str] = {}
-        self.hoisted: set[str] = set()
+        self.hoisted = False
         self.blocks: dict[str, None] = {}
         self.inlined: set[str] = set()
 
@@ -112,9 +116,10 @@ class _Writer:
 
     def _expression(self, node: Node, inputs: list[str]) -> str:
         flow = self._flow_into(node) if node.inputs else Flow()
-        plain = lines.spelt_out(node, inputs, flow, self.program.flows, self.access)
-        simple = node.kind in lines.ALWAYS_READ_BACK
-        if plain and (simple or (flow and is_read_as(plain, inputs[:1], node, flow, self.access))):
+        stage = node.definition
+        always = bool(stage.signature or stage.is_one_call)  # a division by 255 would be read as `normalize`
+        plain = self._one_line(node, inputs, Flow() if always else flow)
+        if plain and (always or (flow and is_read_as(plain, inputs[:1], node, flow, self.access))):
             self.inlined.update(each.id for each in node.walk())
             return plain
         piece = self.program.pieces.get(node.id)
@@ -128,64 +133,84 @@ class _Writer:
             code = call(f"{inputs[0]}.apply", *map(Raw, [name, *inputs[1:]]))
         return f"{code}  {comments.MARK}{comments.written(node, told)}"
 
-    def _source(self, node: Node, piece: Piece | None) -> str:
+    def _one_line(self, node: Node, inputs: list[str], flow: Flow | None) -> str:
+        """`flow` is what comes in."""
+        if flow is None or (stage := _exact(node)) is None:
+            return ""
+        body, within = "inner", flow
+        for inner in node.body:
+            if not (
+                inner.enabled
+                and inner.id in self.program.flows
+                and (body := self._one_line(inner, [body], within))
+            ):
+                return ""
+            within = self.program.flows[inner.id]
+        try:
+            return stage.one_line(
+                StageWriter(Module(self.access), node.id, "ds", [(each, flow) for each in inputs]), body
+            )
+        except PlaygroundError:
+            return ""
+
+    def _source(self, node: Node, piece: StageWriter | None) -> str:
         """Sample photos and class folders are one line, after a helper has listed them."""
-        if (
-            piece
-            and len(piece.lines) == 2
-            and "tf.constant(paths)" in piece.lines[1].text
-            and not self.hoisted
-        ):
-            self.hoisted.add(node.id)
-            self.blocks[piece.lines[0].text] = None
-            return re.sub(r"tf\.constant\((\w+)\)", r"\1", piece.lines[1].text.partition(" = ")[2])
+        if piece and piece.listing and not self.hoisted:
+            self.hoisted = True
+            self.blocks[piece.listing[0].text] = None
+            return piece.listing[1]
         return f"{self._function(f'{node.kind}_source', piece)}()"
 
-    def _mapped(self, node: Node, ds: str, piece: Piece | None) -> tuple[str, tuple[str, ...]] | None:
+    def _mapped(self, node: Node, ds: str, piece: StageWriter | None) -> tuple[str, tuple[str, ...]] | None:
         """The code, and the settings that are in it. `None` unless the card is one `map`."""
-        if not issubclass(node.definition, MapStage) or not lines.is_valid(node):
+        stage, mapped = _exact(node), piece and piece.mapped
+        if not isinstance(stage, MapStage) or (piece and not mapped):
             return None
-        name = node.kind if node.kind != "map" else "transform"
+        name = mapped.function if mapped else node.kind if node.kind != "map" else "transform"
         told: tuple[str, ...] = ("num_parallel_calls", "deterministic")
-        if piece:
-            *before, last = (line.text for line in piece.lines)
-            found = re.fullmatch(r"\w+ = \w+\.map\((\w+).*", last)
-            if before[:1] and before[0].startswith("seeds = "):
-                self.blocks[WITH_SEEDS] = None
-                ds, told = call(comments.SEEDED, Raw(ds), node.params["seed"]), (*told, "seed")
-            elif not found or any(re.search(rf"\b{piece.reads[0]}\b", text) for text in before):
-                return None
-            elif before:
-                self.blocks["\n".join(before).strip()] = None
-            name = found[1] if found else name
-        return call(f"{ds}.map", Raw(name), **lines.parallel(node)), told
+        if mapped and mapped.seed is not None:
+            self.blocks[WITH_SEEDS] = None
+            ds, told = call(comments.SEEDED, Raw(ds), mapped.seed), (*told, "seed")
+        elif mapped and mapped.needs:
+            self.blocks["\n".join(line.text for line in mapped.needs).strip()] = None
+        return call(f"{ds}.map", Raw(name), **stage.parallel_settings()), told
 
-    def _function(self, wanted: str, piece: Piece | None) -> str:
+    def _function(self, wanted: str, piece: StageWriter | None) -> str:
         """A helper with all the statements of a stage. One that is off or has a problem has no statements."""
         if piece is None:
             return wanted
         name, body = self._fresh(wanted), [line.text for line in piece.lines]
-        if shared := list(self._needed_elsewhere(piece)):
+        if shared := self._needed_elsewhere(piece):
             body.insert(0, f"global {', '.join(shared)}")
-        indented = (f"    {text}".rstrip() for text in [*body, f"return {piece.gives}"])
-        self.blocks["\n".join([f"def {name}({', '.join(piece.reads)}):", *indented])] = None
+        indented = (f"    {text}".rstrip() for text in [*body, f"return {piece.ds}"])
+        self.blocks["\n".join([f"def {name}({', '.join(read for read, _ in piece.inputs)}):", *indented])] = (
+            None
+        )
         return name
 
-    def _needed_elsewhere(self, piece: Piece) -> Iterator[str]:
+    def _needed_elsewhere(self, piece: StageWriter) -> list[str]:
         """What it works out and another output uses too, such as a vocabulary."""
-        others = "\n".join(
-            line.text for each in self.program.pieces.values() if each is not piece for line in each.lines
-        )
-        names = dict.fromkeys(name for line in piece.lines if line.setup for name in _defined(line.text))
-        return (
-            name
-            for name in names
-            if name not in ("examples", "values", "axes") and re.search(rf"\b{name}\b", others)
-        )
+        others = [line for each in self.program.pieces.values() if each is not piece for line in each.lines]
+        own = _names([line for line in piece.lines if line.setup], defined=True)
+        return sorted(own & _names(others, defined=False) - {"examples", "values", "axes"})
 
 
-def _defined(text: str) -> list[str]:
-    """The names that a line at the margin defines."""
-    if found := re.match(r"def (\w+)|(\w+) = |import (?:\w+ as )?(\w+)", text):
-        return [next(filter(None, found.groups()))]
-    return text.partition(" import ")[2].split(", ") if text.startswith("from ") else []
+def _exact(node: Node) -> Stage | None:
+    """With numbers as numbers: a card also takes "3" for 3."""
+    try:
+        stage = node.definition.parse(node.params)
+    except PlaygroundError:
+        return None
+    return stage if all(getattr(stage, name) == value for name, value in node.params.items()) else None
+
+
+def _names(lines: Iterable[Line], defined: bool) -> set[str]:
+    """Those that the lines define, or else all the global ones that they have."""
+    tables = [symtable.symtable("\n".join(line.text for line in lines), "code", "exec")]
+    if defined:
+        return {
+            name.get_name() for name in tables[0].get_symbols() if name.is_assigned() or name.is_imported()
+        }
+    for table in tables:
+        tables += table.get_children()
+    return {name.get_name() for table in tables for name in table.get_symbols() if name.is_global()}

@@ -9,7 +9,8 @@ import threading
 
 import typer
 
-from tfdata_playground.cli import pipelines, records, serve, timing
+from tfdata_playground.cli import common, devices, pipelines, records, serve, timing
+from tfdata_playground.cli.flags import with_flags
 from tfdata_playground.errors import PlaygroundError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -22,9 +23,9 @@ for command in (
     timing.tune,
     records.records,
     pipelines.export,
-    timing.devices,
+    devices.devices,
 ):
-    app.command()(command)
+    app.command()(with_flags(command))
 app.command("import")(pipelines.import_code)
 
 
@@ -32,7 +33,7 @@ app.command("import")(pipelines.import_code)
 def default(context: typer.Context) -> None:
     """See what a tf.data pipeline really does. With no command, open the app."""
     if context.invoked_subcommand is None:
-        serve.serve()
+        serve.serve(common.Device(), common.Caps())
 
 
 def main() -> None:

@@ -8,10 +8,10 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from pydantic import ByteSize, TypeAdapter
+from pydantic import ByteSize, Field, TypeAdapter
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
@@ -20,11 +20,14 @@ from tfdata_playground.cli.script_output import folded_output
 from tfdata_playground.engine.plain.devices import CPU
 from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.queues import Job, Lane
+from tfdata_playground.jobs.queues import Job, JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
-from tfdata_playground.subject import Subject
-from tfdata_playground.views.blocks import terminal
+from tfdata_playground.subject import Editable, Subject
+from tfdata_playground.subject.opening import open_target
+from tfdata_playground.views.blocks import Block
+from tfdata_playground.views.blocks.terminal import UNWRAPPED, print_blocks
+from tfdata_playground.views.settings import Offered, Settings
 
 PATIENCE_SECONDS = 15
 DOWNLOAD_LINE_SECONDS = 5
@@ -35,32 +38,63 @@ Target = Annotated[
         help="A pipeline .json, a data file or folder, script.py:name, or a script or notebook that trains."
     ),
 ]
-Module = Annotated[bool, typer.Option("-m", "--module", help="The target is a module, as for python -m.")]
-AllowWrites = Annotated[
-    bool, typer.Option("--allow-writes", help="Let a script change your real files, and keep what it writes.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Gpu = Annotated[
-    int | None, typer.Option(min=0, help="The GPU for the step. Default: the first, if there is one.")
-]
-Cpu = Annotated[bool, typer.Option("--cpu", help="Run the step on the CPU, even if there is a GPU.")]
-Seconds = Annotated[float | None, typer.Option(min=1, help="The time limit for a run.")]
-Memory = Annotated[str | None, typer.Option(help="The memory limit for a run, such as 8GB.")]
 
 
-def device_number(gpu: int | None, cpu: bool) -> int | None:
-    if cpu and gpu is not None:
-        raise PlaygroundError("Give --cpu or --gpu, not both.")
-    return CPU if cpu else gpu
+class Device(Settings):
+    gpu: Annotated[
+        int | None, Offered(flag="--gpu", help="The GPU for the step. Default: the first, if there is one.")
+    ] = Field(None, ge=0)
+    cpu: Annotated[bool, Offered(flag="--cpu", help="Run the step on the CPU, even if there is a GPU.")] = (
+        False
+    )
+
+    @property
+    def number(self) -> int | None:
+        if self.cpu and self.gpu is not None:
+            raise PlaygroundError("Give --cpu or --gpu, not both.")
+        return CPU if self.cpu else self.gpu
 
 
-def limits(seconds: float | None, memory: str | None, base: Limits | None = None) -> Limits:
-    chosen = base or Limits()
-    if seconds is not None:
-        chosen = replace(chosen, preview_seconds=seconds, run_seconds=seconds)
-    if memory is not None:
-        chosen = replace(chosen, memory_bytes=_bytes(memory))
-    return chosen
+class Caps(Settings):
+    seconds: Annotated[float | None, Offered(flag="--seconds", help="The time limit for a run.")] = Field(
+        None, ge=1
+    )
+    memory: Annotated[
+        str | None, Offered(flag="--memory", help="The memory limit for a run, such as 8GB.")
+    ] = None
+
+    def limits(self, base: Limits | None = None) -> Limits:
+        chosen = base or Limits()
+        if self.seconds is not None:
+            chosen = replace(chosen, preview_seconds=self.seconds, run_seconds=self.seconds)
+        if self.memory is not None:
+            chosen = replace(chosen, memory_bytes=_bytes(self.memory))
+        return chosen
+
+
+class Printing(Settings):
+    as_json: Annotated[bool, Offered(flag="--json", help="Print the result as JSON.")] = False
+
+    def show(self, data: dict[str, Any], blocks: Iterable[Block]) -> None:
+        if self.as_json:
+            print(json.dumps(data))
+        else:
+            print_blocks(blocks, Console(highlight=False, width=None if sys.stdout.isatty() else UNWRAPPED))
+
+
+class Running(Caps, Printing):
+    """What every command that runs a target takes."""
+
+    module: Annotated[bool, Offered(flag="-m --module", help="The target is a module, as for python -m.")] = (
+        False
+    )
+    allow_writes: Annotated[
+        bool,
+        Offered(flag="--allow-writes", help="Let a script change your real files, and keep what it writes."),
+    ] = False
+
+    def open(self, target: str, context: typer.Context) -> Editable:
+        return open_target(target, context.obj, self.module, self.allow_writes)
 
 
 def _bytes(memory: str) -> int:
@@ -91,7 +125,7 @@ def answer(workers: Scheduler, request: Request[R], subject: Subject | None = No
 
 def finished(workers: Scheduler, request: Request[R], doing: str = "") -> Job[R]:
     """Standard error shows a download. A terminal also gets a bar for `doing`, once that has taken a while."""
-    job = workers.submit(Lane("command"), request)
+    job = workers.submit(JobLane("command"), request)
     console, said_at = Console(stderr=True), -math.inf
     columns = TextColumn("{task.description}", markup=False), BarColumn()
     bars = Progress(*columns, console=console, transient=True, auto_refresh=False, redirect_stderr=False)
@@ -113,11 +147,3 @@ def finished(workers: Scheduler, request: Request[R], doing: str = "") -> Job[R]
 def remark(notes: Iterable[str]) -> None:
     for note in filter(None, notes):
         print(words.printable(note), file=sys.stderr)
-
-
-def show(report: terminal.Report, as_json: bool) -> None:
-    data, text = report
-    if as_json:
-        print(json.dumps(data))
-    else:
-        Console(highlight=False, width=None if sys.stdout.isatty() else 400).print(text)

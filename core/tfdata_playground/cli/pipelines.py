@@ -1,6 +1,5 @@
 """The commands that run, check and export a pipeline."""
 
-import json
 import math
 import sys
 from dataclasses import replace
@@ -13,16 +12,21 @@ from tfdata_playground import words
 from tfdata_playground.chain_code.reading import read
 from tfdata_playground.chain_code.values import Unreadable
 from tfdata_playground.cli import common
-from tfdata_playground.cli.common import AllowWrites, Json, Memory, Module, Seconds, Target
+from tfdata_playground.cli.common import Running, Target
 from tfdata_playground.doctor.rules import known_ids
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.subject.opening import open_target, open_targets
-from tfdata_playground.views.build import figure
+from tfdata_playground.views.build.figure import elements_blocks, elements_data
+from tfdata_playground.views.build.request import TakeElements
 from tfdata_playground.views.doctor import verdict
-from tfdata_playground.views.orders.figure import report
+from tfdata_playground.views.doctor.data import as_data
+from tfdata_playground.views.doctor.figure import diagnosis_blocks
+from tfdata_playground.views.doctor.request import Diagnose, DoctorSettings
+from tfdata_playground.views.orders.data import survey_data
+from tfdata_playground.views.orders.figure import survey_blocks
 from tfdata_playground.views.orders.request import SurveyOrders
 
 Ignore = Annotated[list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")]
@@ -31,18 +35,15 @@ Ignore = Annotated[list[str] | None, typer.Option(metavar="RULE", help="A rule t
 def run(
     context: typer.Context,
     target: Target,
+    running: Running,
     take: Annotated[int, typer.Option(min=0, help="How many elements to print.")] = 10,
-    module: Module = False,
-    allow_writes: AllowWrites = False,
-    as_json: Json = False,
-    seconds: Seconds = None,
-    memory: Memory = None,
 ) -> None:
     """Print each stage's spec and cardinality, and the first elements."""
-    subject = open_target(target, context.obj, module, allow_writes)
-    with common.scheduler(common.limits(seconds, memory)) as scheduler:
-        job, elements = common.answer(scheduler, subject.elements(take), subject)
-    common.show(figure.run_report(job.stages, elements, subject.notes), as_json)
+    subject = running.open(target, context)
+    with common.scheduler(running.limits()) as scheduler:
+        job, elements = common.answer(scheduler, TakeElements(subject.target, take), subject)
+    shown = job.stages, elements, subject.notes
+    running.show(elements_data(*shown), elements_blocks(*shown))
 
 
 def check(
@@ -53,9 +54,8 @@ def check(
             metavar="TRAIN [EVAL]...", help="Targets, as for run. ARGS after -- go to the script."
         ),
     ],
-    shards: Annotated[
-        bool, typer.Option("--shards", help="The targets are workers' shares of one dataset.")
-    ] = False,
+    settings: DoctorSettings,
+    running: Running,
     ignore: Ignore = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Also exit with 1 if something was not checked.")
@@ -63,22 +63,19 @@ def check(
     thorough: Annotated[
         bool, typer.Option("--thorough", help="Read every element, however long that takes.")
     ] = False,
-    module: Module = False,
-    allow_writes: AllowWrites = False,
-    as_json: Json = False,
-    seconds: Seconds = None,
-    memory: Memory = None,
 ) -> None:
     """Find what is wrong with a pipeline, by running it. Exits with 1 on an error or a warning."""
-    subject = open_targets(targets, context.obj, module, allow_writes)
-    if shards and len(subject.targets) < 2:
+    subject = open_targets(targets, context.obj, running.module, running.allow_writes)
+    if settings.shards and len(subject.targets) < 2:
         raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
-    limits = common.limits(seconds, memory)
+    limits = running.limits()
     ignored = _ignored(ignore)
     common.remark(subject.notes)
     allowed = replace(limits, run_seconds=math.inf) if thorough else limits
     with common.scheduler(allowed) as scheduler:
-        request = subject.diagnosis(limits, shards, ignored, allowed.run_seconds)
+        request = Diagnose.of(
+            subject, settings.model_copy(update={"ignore": tuple(ignored)}), limits, allowed.run_seconds
+        )
         job = common.finished(scheduler, request, "Checking")
         diagnosis = verdict.so_far(job.result, job.failure)
         if diagnosis is None:
@@ -88,13 +85,14 @@ def check(
     if job.thrown_away:
         intake = replace(diagnosis.intake, notes=(*diagnosis.intake.notes, job.thrown_away))
         diagnosis = replace(diagnosis, intake=intake)
-    print(json.dumps(verdict.as_data(diagnosis)) if as_json else verdict.as_text(diagnosis))
+    running.show(as_data(diagnosis), diagnosis_blocks(diagnosis))
     raise typer.Exit(0 if diagnosis.ok and not (strict and diagnosis.not_checked) else 1)
 
 
 def orders(
     context: typer.Context,
     target: Target,
+    running: Running,
     stages: Annotated[
         str,
         typer.Option(
@@ -103,20 +101,16 @@ def orders(
         ),
     ] = "",
     ignore: Ignore = None,
-    module: Module = False,
-    allow_writes: AllowWrites = False,
-    as_json: Json = False,
-    seconds: Seconds = None,
-    memory: Memory = None,
 ) -> None:
     """Judge every order of some stages, and say which are right and why."""
-    subject = open_targets([target], context.obj, module, allow_writes)
-    limits = common.limits(seconds, memory)
+    subject = open_targets([target], context.obj, running.module, running.allow_writes)
+    limits = running.limits()
     named = tuple(name.strip() for name in stages.split(",") if name.strip())
-    request = subject.reordering(SurveyOrders, limits, _ignored(ignore), named=named)
+    request = SurveyOrders.about(subject, limits, _ignored(ignore), named=named)
     with common.scheduler(limits) as scheduler:
         _, survey = common.answer(scheduler, request, subject)
-    common.show(report(survey), as_json)
+    given = survey.judged[0]
+    running.show(survey_data(survey), survey_blocks(survey, given.stages, given, None))
 
 
 def _ignored(given: list[str] | None) -> frozenset[str]:

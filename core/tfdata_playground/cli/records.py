@@ -8,25 +8,25 @@ import typer
 
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.cli import common
-from tfdata_playground.cli.common import AllowWrites, Json, Memory, Seconds
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.jobs.local import run_locally
-from tfdata_playground.limits import MAX_SHARDS, UNLIMITED
+from tfdata_playground.limits import UNLIMITED
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.record_chains import reading_chain
-from tfdata_playground.subject.opening import open_target
 from tfdata_playground.tfrecord.paths import find_records
-from tfdata_playground.tfrecord.streams import Compression
-from tfdata_playground.views.records import reading
-from tfdata_playground.views.records.data import inspection_report, written_report
+from tfdata_playground.views.blocks import Note
+from tfdata_playground.views.records.data import inspection_data, written_data
+from tfdata_playground.views.records.figure import inside_blocks, written_blocks
+from tfdata_playground.views.records.probe import reading
 from tfdata_playground.views.records.request import (
     CheckRecords,
-    ImageFormat,
     RepairRecords,
     Sharding,
     ViewRecord,
+    WriteShards,
 )
+from tfdata_playground.views.records.verdict import repair_headline
 
 
 def records(
@@ -35,6 +35,8 @@ def records(
         list[str],
         typer.Argument(metavar="PATH...", help="Files, folders or globs. With --write, one TARGET."),
     ],
+    sharding: Sharding,
+    running: common.Running,
     show: Annotated[
         int | None, typer.Option("--record", min=0, help="Print this record, counted from 0.")
     ] = None,
@@ -47,16 +49,6 @@ def records(
     write: Annotated[
         Path | None, typer.Option(help="Write the TARGET's examples to shards in this new folder.")
     ] = None,
-    shards: Annotated[int, typer.Option(min=1, max=MAX_SHARDS, help="With --write.")] = 4,
-    compression: Annotated[Compression, typer.Option(help="With --write.")] = "none",
-    images: Annotated[ImageFormat, typer.Option(help="With --write.")] = "png",
-    dealt: Annotated[
-        bool, typer.Option("--deal", help="With --write: give the shards an example each in turn.")
-    ] = False,
-    allow_writes: AllowWrites = False,
-    as_json: Json = False,
-    seconds: Seconds = None,
-    memory: Memory = None,
 ) -> None:
     """Describe TFRecord files and check every record. Exits with 1 if there is damage."""
     if len(paths) > 1 and (code or write):
@@ -64,18 +56,17 @@ def records(
             f"{'--code' if code else '--write'} takes one path. For several files, quote a glob."
         )
     if write:
-        subject = open_target(paths[0], context.obj, allow_writes=allow_writes)
+        subject = running.open(paths[0], context)
         destination = Destination(write.resolve())
         destination.require_new()
-        sharding = Sharding(shards=shards, compression=compression, images=images, dealt=dealt)
         try:
-            with common.scheduler(common.limits(seconds, memory)) as scheduler:
-                _, written = common.answer(scheduler, subject.writing(sharding, destination), subject)
+            with common.scheduler(running.limits()) as scheduler:
+                _, written = common.answer(scheduler, WriteShards.of(subject, sharding, destination), subject)
         finally:
             destination.discard_partial()
-        common.show(written_report(written), as_json)
+        running.show(written_data(written), written_blocks(written, subject.classes))
         return
-    limits = common.limits(seconds, memory, UNLIMITED)
+    limits = running.limits(UNLIMITED)
     files = find_records(paths, ANYWHERE)
     if repair_to and len(files.paths) > 1:
         raise PlaygroundError(f"--repair takes one file, but there are {len(files.paths):,}.")
@@ -93,5 +84,7 @@ def records(
             number = show or 0
             request = ViewRecord(found.mark_before(number), number, max_pixels=0, file_state=files.state)
             view = run_locally(reading.view, request, limits)
-        common.show(inspection_report(found, view, repaired), as_json)
+        advice = "--repair NEW_FILE copies one file's intact records." if found.damaged else ""
+        closing = Note(repair_headline(repaired) if repaired else advice)
+        running.show(inspection_data(found, view, repaired), [*inside_blocks(found, view), closing])
     raise typer.Exit(1 if found.faulty else 0)

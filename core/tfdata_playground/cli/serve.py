@@ -7,11 +7,12 @@ import typer
 
 from tfdata_playground import server
 from tfdata_playground.cli import common
-from tfdata_playground.cli.common import Cpu, Gpu, Memory, Seconds
 from tfdata_playground.limits import SHARED
 
 
 def serve(
+    device: common.Device,
+    caps: common.Caps,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="Default: the first free from 8501.")
     ] = None,
@@ -31,18 +32,12 @@ def serve(
     name: Annotated[
         list[str] | None, typer.Option(help="With --shared: a host name by which browsers reach the server.")
     ] = None,
-    gpu: Gpu = None,
-    cpu: Cpu = False,
-    seconds: Seconds = None,
-    memory: Memory = None,
 ) -> None:
     """Open the app."""
     roots = tuple(folder.resolve() for folder in data or ()) if data or shared else server.default_roots()
-    limits = common.limits(seconds, memory, SHARED if shared else None)
+    limits = caps.limits(SHARED if shared else None)
     own_lessons = lessons.resolve() if lessons else None
     server.launch(
-        server.Settings(
-            roots, common.device_number(gpu, cpu), limits, own_lessons, shared, address, tuple(name or ())
-        ),
+        server.ServerSettings(roots, device.number, limits, own_lessons, shared, address, tuple(name or ())),
         port,
     )

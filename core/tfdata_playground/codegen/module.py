@@ -20,6 +20,16 @@ class Line:
     """It makes something that later lines use, such as a layer, and must run only once."""
 
 
+@dataclass(frozen=True)
+class Mapped:
+    """A stage that ends in one `map`, of a function that needs no Dataset."""
+
+    function: str
+    needs: tuple[Line, ...]
+    seed: int | None
+    """If the function takes a seed beside each element, the one that those are drawn from."""
+
+
 @dataclass
 class Module:
     """The file being written."""

@@ -7,7 +7,7 @@ from typing import Any
 from tfdata_playground.codegen.function import Function
 from tfdata_playground.codegen.layout import Flow, argument_names, check_size
 from tfdata_playground.codegen.literals import Raw, call
-from tfdata_playground.codegen.module import Line, Module
+from tfdata_playground.codegen.module import Line, Mapped, Module
 from tfdata_playground.errors import PlaygroundError
 
 
@@ -17,6 +17,13 @@ class StageWriter:
     on_first_output = True
     write_body: Callable[[], "StageWriter"]
     """For a stage with a nested chain: writes that chain, and returns the writer of its end."""
+    sole_call = ""
+    """Its expression, while it has written just one statement."""
+    listing: tuple[Line, str] | None = None
+    """For a source of two statements: the one that lists its files, and the call that slices those lists."""
+    mapped: Mapped | None = None
+    _seed: int | None = None
+    _reads_input = False
 
     def __init__(
         self,
@@ -38,6 +45,7 @@ class StageWriter:
 
     def line(self, text: str) -> None:
         self.lines.append(Line(text, self.node))
+        self.sole_call, self.listing, self.mapped = "", None, None
 
     def setup(self, text: str) -> None:
         if self._nested:
@@ -53,7 +61,24 @@ class StageWriter:
         if changes.get("layout", self.flow.layout) is not self.flow.layout:
             check_size(changes["layout"])
         self.line(f"{self._variable} = {expression}")
+        self.sole_call = expression if len(self.lines) == 1 else ""
         self.ds, self.flow = self._variable, replace(self.flow, **changes)
+
+    def slices(self, *lists: str, **changes: Any) -> None:
+        """The Dataset of these variables' items. Without `tf.constant`, TensorFlow would look at each item."""
+
+        def sliced(form: str) -> str:
+            parts = tuple(Raw(form.format(name)) for name in lists)
+            return call("tf.data.Dataset.from_tensor_slices", parts if len(parts) > 1 else parts[0])
+
+        self.assign(sliced("tf.constant({})"), **changes)
+        self.listing = (self.lines[0], sliced("{}")) if len(self.lines) == 2 else None
+
+    def pair_with_seeds(self, seed: int) -> None:
+        seeds = call("tf.data.Dataset.random", seed, rerandomize_each_iteration=True)
+        self.line(f"seeds = {seeds}.batch(2)")
+        self.assign(call("tf.data.Dataset.zip", self.ds, Raw("seeds")), remembers=True)
+        self._seed = seed
 
     def call(self, method: str, *args: object, **kwargs: object) -> None:
         self.assign(call(f"{self.ds}.{method}", *args, **kwargs))
@@ -82,11 +107,15 @@ class StageWriter:
         return Raw(name)
 
     def map(self, function: Function, **kwargs: object) -> None:
-        mapped = call(f"{self.ds}.map", self.define(function), **kwargs)
-        self.assign(mapped, layout=function.layout, **function.facts)
+        name = self.define(function)
+        needs = tuple(self.lines) if self._seed is None else ()
+        self.assign(call(f"{self.ds}.map", name, **kwargs), layout=function.layout, **function.facts)
+        if all(line.setup for line in needs) and not self._reads_input:
+            self.mapped = Mapped(name, needs, self._seed)
 
     def first_pass(self) -> Raw:
         """The input, for reading while the pipeline is built, in a way that leaves its first epoch unused."""
+        self._reads_input = True
         if not self.flow.remembers:
             return self.ds
         name = self.module.fresh("rebuilt")

@@ -41,7 +41,7 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     """A server's, of which the body has not been read."""
 
     response: Any
@@ -52,13 +52,13 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredReply:
     url: str
     headers: list[tuple[str, str]]
     body: Path
 
 
-class Downloads:
+class Downloader:
     def __init__(self, folder: Path, opening: str, confinement: Overlay | Guard | None) -> None:
         """What `folder` holds of another `opening` of the script is fetched anew."""
         self._folder, self._opening, self._confinement = folder, opening, confinement
@@ -85,7 +85,9 @@ class Downloads:
                     with contextlib.suppress(OSError):  # it is then absent, and the script still has its own
                         self._confinement.keep(path)
 
-    def fetch(self, url: str, headers: Mapping[str, str], ask: Callable[[], Reply]) -> Stored | Reply:
+    def fetch(
+        self, url: str, headers: Mapping[str, str], ask: Callable[[], HttpReply]
+    ) -> StoredReply | HttpReply:
         """A GET. A reply that is no file, such as a page or a stream, is given back unread."""
         sent = sorted(
             (name.lower(), str(value)) for name, value in headers.items() if name.lower() != "cookie"
@@ -101,7 +103,7 @@ class Downloads:
             with contextlib.suppress(ValueError):
                 opening, final_url, got = json.load(record)
                 if opening == self._opening:
-                    return Stored(final_url, list(map(tuple, got)), body)
+                    return StoredReply(final_url, list(map(tuple, got)), body)
             reply = ask()
             facts = {key.lower(): value for key, value in reply.headers}
             length = facts.get("content-length", "")
@@ -121,7 +123,7 @@ class Downloads:
             record.truncate(0)
             os.replace(file.name, body)
             json.dump([self._opening, reply.url, reply.headers], record)
-            return Stored(reply.url, reply.headers, body)
+            return StoredReply(reply.url, reply.headers, body)
 
     def _in_caches(self) -> set[str]:
         confinement = self._confinement

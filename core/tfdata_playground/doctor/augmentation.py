@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Exhibit
+from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.arrays import digest
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, between
-from tfdata_playground.engine.lab.lab import Lab
 
 
 @dataclass(frozen=True)

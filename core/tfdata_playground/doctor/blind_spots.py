@@ -1,9 +1,8 @@
 """The places in a pipeline that a rule cannot look into. A rule that finds nothing has not checked those."""
 
-from tfdata_playground.doctor.rule import Rule
+from tfdata_playground.doctor.rule import Lab, Rule
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, id_paths, upstream
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.source.source_text import spot_of
 
 ORDERING = (Kind.SHUFFLE, Kind.REPEAT, Kind.CACHE, Kind.BATCH, Kind.PADDED_BATCH)

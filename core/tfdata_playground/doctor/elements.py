@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tfdata_playground.changes import Code, Insert, insert
+from tfdata_playground.changes import FunctionText, Insert, insert
 from tfdata_playground.doctor.places import after, before
+from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, last_working
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.specs import Keys, Spec, TensorInfo, keyed_leaves
 
 INPUTS, LABELS, WEIGHTS = range(3)
@@ -68,8 +68,8 @@ def mapped(lab: Lab, end: Op, templates: Mapping[int, str]) -> Insert:
     return insert("map", place, map_func=function(lab, end, result))
 
 
-def function(lab: Lab, op: Op, body: str) -> Code:
-    return Code(f"lambda {', '.join(map(_parameter, range(len(_parts(lab, op)))))}: {body}")
+def function(lab: Lab, op: Op, body: str) -> FunctionText:
+    return FunctionText(f"lambda {', '.join(map(_parameter, range(len(_parts(lab, op)))))}: {body}")
 
 
 def _parts(lab: Lab, op: Op) -> tuple[Spec, ...]:

@@ -9,10 +9,9 @@ from tfdata_playground.changes import Change
 from tfdata_playground.doctor.blind_spots import blind_spot
 from tfdata_playground.doctor.findings import FULL_PASS, SEVERITIES, Diagnosis, Finding, Fix, NotChecked
 from tfdata_playground.doctor.reading import read_everything
-from tfdata_playground.doctor.rule import Found, Need, Rule
+from tfdata_playground.doctor.rule import Found, Lab, Need, Rule
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.graph.explain import last_line
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.intake import Intake
 from tfdata_playground.engine.plain.task import Failed
 from tfdata_playground.engine.source.frames import is_users
@@ -36,7 +35,7 @@ def examine(
     wanted = [rule for rule in RULES.values() if rule.id not in ignore]
     rules = [rule for rule in wanted if applies(rule, lab)]
     unseen = "; ".join(intake.unseen)
-    hidden = {"evaluation data": bool(unseen), "a call of predict": "which predict" in unseen}
+    hidden = {"evaluation data": bool(unseen), "a call of predict": "predict" in intake.unseen_calls}
     untried = [rule for rule in wanted if rule not in rules and hidden.get(rule.needs)]
     diagnosis = Diagnosis(
         intake=intake,
@@ -45,7 +44,9 @@ def examine(
             *(NotChecked(rule.id, unseen) for rule in untried),
         ],
         not_applicable=[
-            NotChecked(rule.id, f"needs {rule.needs}") for rule in wanted if rule not in rules + untried
+            NotChecked(rule.id, f"needs {rule.needs}", rule.needs)
+            for rule in wanted
+            if rule not in rules + untried
         ],
         ignored=[name for name in (*RULES, FULL_PASS) if name in ignore],
     )

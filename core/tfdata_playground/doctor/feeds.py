@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from tfdata_playground.doctor.places import on_path
+from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, endless
 from tfdata_playground.engine.graph.usage import Feed
-from tfdata_playground.engine.lab.lab import Lab
 
 ONE_FOR_ONE = {"map", "prefetch", "cache", "with_options", "as_numpy_iterator"}
 

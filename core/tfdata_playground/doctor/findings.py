@@ -92,6 +92,8 @@ FULL_PASS = "full-pass"
 class NotChecked:
     rule: str
     reason: str
+    lacks: str = ""
+    """For a rule that does not apply, what it needs."""
 
 
 @dataclass
@@ -114,10 +116,3 @@ class Diagnosis:
     def ok(self) -> bool:
         """No error or warning was found. Rules in `not_checked` may still hide one."""
         return all(finding.severity == "note" for finding in self.findings)
-
-    def __str__(self) -> str:
-        from tfdata_playground.views.doctor.verdict import as_text
-
-        return as_text(self)
-
-    __repr__ = __str__  # as a notebook's cell and a failed assert show it

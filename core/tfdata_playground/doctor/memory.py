@@ -8,10 +8,9 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Bars, Fix
 from tfdata_playground.doctor.places import before
-from tfdata_playground.doctor.rule import fix
+from tfdata_playground.doctor.rule import Lab, fix
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, between, carries_data, endless, main_path, most_elements
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.errors import Unsettled
 
 

@@ -9,9 +9,9 @@ from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Cell, Strips
 from tfdata_playground.doctor.places import on_path
+from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.ids import Ints
 from tfdata_playground.errors import Unsettled
 

@@ -3,9 +3,9 @@
 import math
 
 from tfdata_playground.changes import Change, Insert, Place, Scalar, Set, insert
+from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Kind, Selector, Trait
 from tfdata_playground.engine.graph.ops import Op, above, between, main_path, most_elements, upstream
-from tfdata_playground.engine.lab.lab import Lab
 
 UNKNOWN_BUFFER = 10_000
 

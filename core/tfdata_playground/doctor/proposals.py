@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tfdata_playground import words
 from tfdata_playground.changes import Change, Move, Place, Remove, Scalar, Set, insert
+from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.arrays import alike
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import (
@@ -18,7 +19,6 @@ from tfdata_playground.engine.graph.ops import (
     last_working,
     main_path,
 )
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.specs import Switch
 from tfdata_playground.errors import PlaygroundError
 

@@ -9,10 +9,9 @@ from tfdata_playground import words
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.clues import raw_bytes
 from tfdata_playground.doctor.findings import Cell, Fix, Strips
-from tfdata_playground.doctor.rule import fix
+from tfdata_playground.doctor.rule import Lab, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.source.source_text import argument_node, call_at
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.doctor.raw_reads import misread
+from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.explain import explain
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.lab.failing import Failing, Failures
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.task import Failed
 from tfdata_playground.engine.watching.blame import blame

@@ -3,9 +3,9 @@
 import ast
 
 from tfdata_playground.changes import Rewrite
+from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.source.source_text import SourceText, call_at
 

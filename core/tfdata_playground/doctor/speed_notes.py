@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.doctor.findings import Bars, Fix
 from tfdata_playground.doctor.places import is_cached
-from tfdata_playground.doctor.rule import Found
+from tfdata_playground.doctor.rule import Found, Lab
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.errors import PlaygroundError, Unsettled
 
 SHORTEST_HIDDEN = 0.002

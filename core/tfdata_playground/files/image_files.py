@@ -80,6 +80,6 @@ def read_image(path: bytes, mode: str, max_pixels: int, draft_size: int = 0) -> 
                 image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
             return np.atleast_3d(np.asarray(image.convert(mode)))
     except UnidentifiedImageError:
-        raise ValueError(f"{name} is not an image, or its start is damaged") from None
+        raise UnidentifiedImageError(f"{name} is not an image, or its start is damaged") from None
     except (OSError, SyntaxError, ValueError) as error:
-        raise ValueError(f"{name} cannot be read: {error}") from None
+        raise UnidentifiedImageError(f"{name} cannot be read: {error}") from None

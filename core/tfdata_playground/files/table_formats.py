@@ -41,7 +41,7 @@ Lines = Callable[[], Iterator[str]]
 
 
 @dataclass(frozen=True)
-class Table:
+class TableFormat:
     separator: str
     quotes: str
     skip_rows: int
@@ -55,7 +55,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Settings:
+class TableSettings:
     """Each may be "auto"."""
 
     separator: str = "auto"
@@ -72,7 +72,7 @@ class _Row:
     cells: list[str]
 
 
-def dialect(lines: Lines, settings: Settings) -> tuple[str, str]:
+def dialect(lines: Lines, settings: TableSettings) -> tuple[str, str]:
     """The separator, and how quotes are read."""
     mark = SEPARATORS.get(settings.separator) or _separator(lines)
     if settings.quotes != "auto":
@@ -87,7 +87,7 @@ def dialect(lines: Lines, settings: Settings) -> tuple[str, str]:
     return mark, "yes" if rows and any(map(whole_cell.search, _start(lines))) else "unsure"
 
 
-def sniff(lines: Lines, settings: Settings) -> tuple[Table, list[str]]:
+def sniff(lines: Lines, settings: TableSettings) -> tuple[TableFormat, list[str]]:
     """With a sentence for each choice that the reader should know of."""
     mark, quotes = dialect(lines, settings)
     if not (rows := _rows(lines, mark, quotes)):
@@ -128,7 +128,7 @@ def sniff(lines: Lines, settings: Settings) -> tuple[Table, list[str]]:
             name: "float64" if kind == "float" else kind for name, kind in kinds.items()
         }  # so that they can be mixed
         notes.append(f"Decimals are float64, because float32 would round {words.shorten(wide[0], 40)}.")
-    table = Table(
+    table = TableFormat(
         mark,
         quotes,
         top.number + named,

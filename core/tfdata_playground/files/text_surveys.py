@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import table_formats, text_files
-from tfdata_playground.files.table_formats import Lines, Settings, Table
+from tfdata_playground.files.table_formats import Lines, TableFormat, TableSettings
 from tfdata_playground.files.text_readers import read_lines
 
 FILES_LOOKED_AT = 50
@@ -46,7 +46,7 @@ def text_of(paths: tuple[str, ...], state: str, chosen: str = "auto") -> Text:
 
 
 @functools.lru_cache(32)
-def table_of(text: Text, settings: Settings) -> tuple[Table, list[str]]:
+def table_of(text: Text, settings: TableSettings) -> tuple[TableFormat, list[str]]:
     try:
         return table_formats.sniff(text.lines, settings)
     except ValueError as error:

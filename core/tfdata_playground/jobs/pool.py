@@ -174,7 +174,7 @@ class Pool:
             "MPLBACKEND": "agg",  # a script's plt.show() would wait for its window to be closed
         }
         # -P keeps the working directory off the path: a user's own random.py must not be imported.
-        command = [sys.executable, "-P", "-u", "-m", "tfdata_playground.jobs.worker.supervisor"]
+        command = [sys.executable, "-P", "-u", "-m", "tfdata_playground.views.worker"]
         pipe = self._listener.address if sys.platform == "win32" else ""
         return subprocess.Popen(
             [*command, "fork" if self._fork else "single", str(pipe), str(self.folder)],

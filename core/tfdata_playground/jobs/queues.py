@@ -19,7 +19,7 @@ HALF_LIFE_SECONDS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Lane:
+class JobLane:
     """It holds one job at a time: a new one replaces the one before. A visitor may have several lanes."""
 
     visitor: str
@@ -46,7 +46,7 @@ class Job(Generic[R]):
     overlapped: int = 0
     """The previews that ran while this long job did."""
     nbytes: int = 0
-    lanes: set[Lane] = field(default_factory=set)
+    lanes: set[JobLane] = field(default_factory=set)
     """Those that want it."""
     finished: threading.Event = field(default_factory=threading.Event)
     asked_at: float = field(default_factory=time.monotonic)
@@ -88,7 +88,7 @@ class FairQueue:
         line = sorted((each for each in self.waiting if each.lanes), key=self._turn)
         return line.index(job) + 1 if job in line else None
 
-    def charge(self, lanes: Iterable[Lane], seconds: float) -> None:
+    def charge(self, lanes: Iterable[JobLane], seconds: float) -> None:
         now = time.monotonic()
         fade = 0.5 ** ((now - self._charged_at) / HALF_LIFE_SECONDS)
         self._used = {name: used * fade for name, used in self._used.items() if used * fade > 0.01}

@@ -22,7 +22,7 @@ from tfdata_playground.engine.plain.messages import (
 from tfdata_playground.engine.plain.requests import Queue, R, Request, WorkerRole
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.pool import Pool, Worker, uses_more_than
-from tfdata_playground.jobs.queues import FairQueue, Job, JobCache, Lane
+from tfdata_playground.jobs.queues import FairQueue, Job, JobCache, JobLane
 from tfdata_playground.limits import Limits
 
 GRACE_SECONDS = 0.4
@@ -106,7 +106,7 @@ class Scheduler:
         """Whether a preview can start without waiting for TensorFlow's import."""
         return self._previews_started() > 0 or any(spare.done() for spare in list(self._spares.values()))
 
-    def submit(self, lane: Lane, request: Request[R]) -> Job[R]:
+    def submit(self, lane: JobLane, request: Request[R]) -> Job[R]:
         """Return the request's job: cached, under way or new. It replaces the lane's unfinished one."""
         with self._changed:
             if (job := self._cache.get(request)) is None:
@@ -129,8 +129,8 @@ class Scheduler:
         with self._changed:
             return self._queue(job).position(job)
 
-    def run(self, request: Request[R], lane: Lane | None = None) -> Job[R]:
-        job = self.submit(lane or Lane("caller"), request)
+    def run(self, request: Request[R], lane: JobLane | None = None) -> Job[R]:
+        job = self.submit(lane or JobLane("caller"), request)
         job.finished.wait()
         return job
 
@@ -139,7 +139,7 @@ class Scheduler:
         with self._changed:
             self._cache.kept.add(request)
 
-    def cancel(self, lane: Lane) -> None:
+    def cancel(self, lane: JobLane) -> None:
         """A job stops when nobody wants it any more."""
         with self._changed:
             for job in self._cache:

@@ -12,7 +12,7 @@ from tfdata_playground.lessons.lesson_file import Lesson, LessonStep, Scene
 from tfdata_playground.pipeline import naming
 from tfdata_playground.views.blocks.markup import NO_HTML, join
 from tfdata_playground.views.blocks.palette import stage_colour
-from tfdata_playground.views.tabs import TABS, open_tab
+from tfdata_playground.views.links import PAGES
 
 Checks = Sequence[Check]
 MARKS = {"running": "…", "holds": "✓", "fails": "✗"}
@@ -148,7 +148,7 @@ def strip_html(demo: Lesson, edited: int | None) -> Markup:
 
 def _slide(scene: Scene, place: int, count: int, edited: bool) -> Markup:
     shown = scene.workspace
-    tab = open_tab(shown.view.tab, TABS[scene.page])
+    tab = PAGES[scene.page].open_tab(shown.view.tab)
     stages = [node.kind for node in shown.pipeline.chain(shown.view.output) if node.enabled]
     bars = join(Markup('<i style="background: {}"></i>').format(stage_colour(kind)) for kind in stages[:30])
     kind = "a repair" if scene.task else "a question" if scene.ask else ""

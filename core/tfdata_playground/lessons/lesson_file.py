@@ -24,7 +24,7 @@ from tfdata_playground.pipeline.document import Node, Pipeline, Strict, first_pr
 from tfdata_playground.pipeline.mistakes import MISTAKES
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
 from tfdata_playground.views import links
-from tfdata_playground.views.tabs import TABS, Page, stored_tab
+from tfdata_playground.views.links import PAGES
 
 FOLDER = Path(__file__).resolve().parent
 SCRIPTS = {path.name: Script(path, "ds", names=("ds",)) for path in sorted((FOLDER / "scripts").glob("*.py"))}
@@ -50,7 +50,7 @@ def _workspace(text: str) -> links.Workspace:
 class Scene(Strict):
     """A chain on a page, with a question about it, a repair to make, or only something to say."""
 
-    page: Page = "Build"
+    page: str = "Build"
     chain: str = ""
     pinned: str = ""
     script: str = ""
@@ -70,6 +70,8 @@ class Scene(Strict):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.page not in PAGES:
+            raise ValueError(f"page should be {words.listing(list(PAGES), 'or')}")
         if self.ask and not 1 <= self.answer <= len(self.options):
             raise ValueError("a question needs options, and the answer's number among them, from 1")
         if self.task and (self.ask or self.script or not (self.solution and self.claims)):
@@ -97,7 +99,7 @@ class Scene(Strict):
         return links.Workspace(
             pipeline=base.pipeline,
             pinned=_workspace(self.pinned).pipeline if self.pinned else base.pinned,
-            view=view.model_copy(update={"tab": stored_tab(self.page, view.tab)}),
+            view=view.model_copy(update={"tab": PAGES[self.page].stored_tab(view.tab)}),
         )
 
     @cached_property
@@ -134,8 +136,8 @@ class Scene(Strict):
 
     def oversights(self) -> Iterator[str]:
         """What has no effect, and was surely meant to have one."""
-        tab, tabs = self.view.get("tab"), TABS[self.page]
-        if tab and tab not in tabs and stored_tab(self.page, tab) not in tabs:
+        tab, tabs = self.view.get("tab"), PAGES[self.page].tabs
+        if tab and tab not in (*tabs, *PAGES[self.page].former_tabs):
             yield f"{self.page} has no tab {tab!r}" + (f", only {words.listing(tabs)}" if tabs else "")
         if (self.options or self.answer) and not self.ask:
             yield "it has options or an answer, but no ask"

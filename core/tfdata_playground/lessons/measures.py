@@ -13,20 +13,31 @@ from tfdata_playground.engine.plain.specs import spec_text
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.document import Node
 from tfdata_playground.stages.order import Shuffle
-from tfdata_playground.subject import RunSettings, Subject
+from tfdata_playground.subject import Subject
 from tfdata_playground.tfrecord.framing import OVERHEAD
 from tfdata_playground.tfrecord.paths import find_records
-from tfdata_playground.views.build.request import Preview
+from tfdata_playground.views.build.request import Preview, PreviewStages, TakeElements
 from tfdata_playground.views.doctor import costs
+from tfdata_playground.views.doctor.request import Diagnose, Train
 from tfdata_playground.views.images import comparing
+from tfdata_playground.views.images.request import WatchBatches, WatchPictures
 from tfdata_playground.views.links import View
 from tfdata_playground.views.orders.request import SurveyOrders
 from tfdata_playground.views.records.example_builder import example_source
-from tfdata_playground.views.records.request import CheckRecords, WriteExample, shown_path
+from tfdata_playground.views.records.request import (
+    CheckRecords,
+    RecordSettings,
+    TFRecordSettings,
+    WriteExample,
+    WriteShards,
+    shown_path,
+)
 from tfdata_playground.views.shuffle import quality, verdict
-from tfdata_playground.views.shuffle.request import Order
+from tfdata_playground.views.shuffle.request import Order, ReadOrder
 from tfdata_playground.views.timeline import causes
-from tfdata_playground.views.timeline.pace import epochs, pace
+from tfdata_playground.views.timeline.pace import pace
+from tfdata_playground.views.timeline.request import TimeRun
+from tfdata_playground.views.timeline.totals import epochs
 from tfdata_playground.views.timeline.verdict import Rounded
 
 ELEMENTS = 200
@@ -41,6 +52,10 @@ class Conditions:
     limits: Limits
     device: str
 
+    @property
+    def records(self) -> RecordSettings:
+        return TFRecordSettings.of(self.view).records
+
 
 MakeRequest = Callable[[Subject, Conditions], Request[Any]]
 
@@ -54,51 +69,51 @@ class Measure:
 
 
 def preview(subject: Subject, given: Conditions) -> Request[Any]:
-    return subject.preview(given.view.follow, given.view.epoch)
+    return PreviewStages.of(subject, given.view)
 
 
 def elements(subject: Subject, _: Conditions) -> Request[Any]:
-    return subject.elements(ELEMENTS)
+    return TakeElements(subject.target, ELEMENTS)
 
 
 def order(subject: Subject, _: Conditions) -> Request[Any]:
-    return subject.order()
+    return ReadOrder(subject.target)
 
 
 def images(subject: Subject, given: Conditions) -> Request[Any]:
-    return subject.pictures(given.view.follow, given.view.redraws)
+    return WatchPictures.of(subject, given.view)
 
 
 def batches(subject: Subject, given: Conditions) -> Request[Any]:
-    return subject.batches(given.view.redraws)
+    return WatchBatches.of(subject, given.view)
 
 
 def timing(subject: Subject, given: Conditions) -> Request[Any]:
-    return subject.timing(RunSettings.of(given.view, given.device))
+    return TimeRun.of(subject, given.view, given.device)
 
 
 def diagnosis(subject: Subject, given: Conditions) -> Request[Any]:
-    return subject.diagnosis(given.limits, given.view.shards, given.view.ignore)
+    return Diagnose.of(subject, given.view, given.limits)
 
 
 def survey(subject: Subject, given: Conditions) -> Request[Any]:
-    return subject.reordering(SurveyOrders, given.limits, given.view.ignore, chosen=given.view.reordered)
+    return SurveyOrders.of(subject, given.view, given.limits)
 
 
 def training(subject: Subject, _: Conditions) -> Request[Any]:
-    return subject.training()
+    return Train.of(subject)
 
 
 def typed_example(_: Subject, given: Conditions) -> Request[Any]:
-    return WriteExample(example_source(given.view.records.rows))
+    return WriteExample(example_source(given.records.rows))
 
 
 def checked_files(subject: Subject, given: Conditions) -> Request[Any]:
-    return CheckRecords(find_records([shown_path(given.view.records, subject.nodes)], given.access))
+    return CheckRecords(find_records([shown_path(given.records, subject.nodes)], given.access))
 
 
 def shards(subject: Subject, given: Conditions) -> Request[Any]:
-    return subject.writing(given.view.records.sharding)
+    return WriteShards.of(subject, given.records.sharding)
 
 
 def _padding(found: Preview, _: Subject) -> float:

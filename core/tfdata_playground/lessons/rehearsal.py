@@ -8,26 +8,26 @@ from typing import Any
 from tfdata_playground.access import Access
 from tfdata_playground.engine.plain.requests import Request
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.queues import Lane
+from tfdata_playground.jobs.queues import JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.lessons import measures
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson, Scene
 from tfdata_playground.lessons.measures import Conditions, MakeRequest
 from tfdata_playground.limits import Limits
 from tfdata_playground.subject import DocumentSubject, ScriptSubject, Subject
+from tfdata_playground.views.images.request import WatchVariations
 from tfdata_playground.views.orders.moves import keys_of
 from tfdata_playground.views.orders.request import ExamineOrder, OrderSurvey, SurveyOrders
+from tfdata_playground.views.shuffle.request import WatchBuffer
 
 VIEWS: dict[tuple[str, str], MakeRequest] = {
     ("Build", ""): measures.preview,
     ("Orders", ""): measures.survey,
     ("Shuffle", ""): measures.order,
-    ("Shuffle", "Watch"): lambda subject, _: subject.buffer(),
+    ("Shuffle", "Watch"): lambda subject, _: WatchBuffer(subject.target),
     ("Images", ""): measures.images,
     ("Images", "Batch"): measures.batches,
-    ("Images", "Variations"): lambda subject, given: subject.variations(
-        given.view.follow, given.view.redraws
-    ),
+    ("Images", "Variations"): lambda subject, given: WatchVariations.of(subject, given.view),
     ("Timeline", ""): measures.timing,
     ("Doctor", ""): measures.diagnosis,
     ("Doctor", "What it costs"): measures.training,
@@ -100,7 +100,7 @@ class Rehearsal:
     def _compute(self, request: Request[Any]) -> Any:
         if not self._visitor:
             self._scheduler.keep(request)
-        return self._scheduler.run(request, Lane(self._visitor or "rehearsals")).result
+        return self._scheduler.run(request, JobLane(self._visitor or "rehearsals")).result
 
 
 def _examination(request: SurveyOrders, survey: OrderSurvey) -> ExamineOrder:

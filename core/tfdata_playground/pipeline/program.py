@@ -17,15 +17,6 @@ MIN_SIMULATION_THREADS = 8
 
 
 @dataclass(frozen=True)
-class Piece:
-    """A node's statements in `build`, with the variables of the Datasets that they read and give."""
-
-    lines: list[Line]
-    reads: tuple[str, ...]
-    gives: str
-
-
-@dataclass(frozen=True)
 class Program:
     source: str
     lines: dict[int, str]
@@ -43,7 +34,8 @@ class Program:
     """The nodes whose layers run in the model."""
     notes: dict[str, str]
     """By node: what its card should say, although nothing is wrong."""
-    pieces: dict[str, Piece]
+    pieces: dict[str, StageWriter]
+    """By node, what it has written into `build`."""
     definitions: list[list[Line]]
     """The imports, constants and functions that the pieces use, in blocks."""
 
@@ -87,6 +79,7 @@ class _Generator:
         self.problems: dict[str, str] = {}
         self.variables: dict[str, str] = {}
         self.statements: dict[str, list[Line]] = {}
+        self.pieces: dict[str, StageWriter] = {}
         self.stand_ins: dict[str, str] = {}
         """A node that is switched off stands for its input."""
         self.first_output = pipeline.ancestors(next(iter(pipeline.outputs.values())))
@@ -102,15 +95,6 @@ class _Generator:
             for name in self.pipeline.outputs
             if (written := [node.id for node in self.pipeline.chain(name) if node.id in self.statements])
         }
-        pieces = {
-            node.id: Piece(
-                self.statements[node.id],
-                tuple(self.variables[self._resolved(source)] for source in node.inputs),
-                str(self.variables[node.id]),
-            )
-            for node in self.live
-            if node.id in self.statements
-        }
         definitions = [*self._head(), *self._functions()]
         lines = self._file(self._build_function(ends), list(ends))
         return Program(
@@ -123,7 +107,7 @@ class _Generator:
             simulated=self.module.sleepers > 0,
             in_model=frozenset(line.node for line in self.module.model_layers if line.node),
             notes=self.module.notes,
-            pieces=pieces,
+            pieces=self.pieces,
             definitions=definitions,
         )
 
@@ -164,6 +148,7 @@ class _Generator:
             self.problems[problem.args[0]] = problem.args[1]
         else:
             self.variables[node.id], self.statements[node.id] = out.ds, out.lines
+            self.pieces[node.id] = out
 
     def _emit(self, node: Node, out: StageWriter) -> None:
         out.write_body = lambda: self._write_body(node, out.flow)

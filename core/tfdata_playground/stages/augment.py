@@ -60,9 +60,7 @@ class Augment(Augmentation):
             )
         self.write(function)
         if self.seed is not None:
-            seeds = call("tf.data.Dataset.random", self.seed, rerandomize_each_iteration=True)
-            out.line(f"seeds = {seeds}.batch(2)")
-            out.assign(call("tf.data.Dataset.zip", out.ds, Raw("seeds")), remembers=True)
+            out.pair_with_seeds(self.seed)
         self.apply(out, function)
 
     def _stateless(self, function: Function) -> bool:

@@ -8,7 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tfdata_playground import words
 from tfdata_playground.codegen.function import Function, Slot
-from tfdata_playground.codegen.layout import Flow, Role
+from tfdata_playground.codegen.layout import Flow, Role, argument_names
+from tfdata_playground.codegen.literals import Raw
+from tfdata_playground.codegen.module import AUTOTUNE
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXPRESSION_LENGTH
@@ -30,6 +32,8 @@ DType = Literal["uint8", "int32", "int64", "float16", "float32", "float64"]
 Card = tuple[str, dict[str, Any]]
 """A stage's kind and its parameters."""
 Steps = list[Card]
+Signature = tuple[tuple[str, ...], dict[str, Any]]
+"""A method's required arguments, and the others with TensorFlow's defaults."""
 STAGES: dict[str, type["Stage"]] = {}
 
 INT64_MAX = 2**63 - 1
@@ -75,6 +79,18 @@ def parallel_arguments(out: StageWriter, calls: int | str | None, deterministic:
     }
 
 
+def written_out(calls: int | str | None, deterministic: bool) -> dict[str, object]:
+    """For a line that is read back, which has to keep `deterministic` even where that has no effect."""
+    return {
+        "num_parallel_calls": AUTOTUNE if calls == "AUTOTUNE" else calls,
+        "deterministic": None if deterministic else False,
+    }
+
+
+def as_lambda(out: StageWriter, expression: str) -> Raw:
+    return Raw(f"lambda {', '.join(argument_names(out.flow.layout))}: {expression}")
+
+
 def slow_map(out: StageWriter, milliseconds: float, name: str = "open_slowly") -> None:
     """A map that only waits."""
     function = out.function(name)
@@ -103,6 +119,10 @@ class Stage(BaseModel):
     """A new join's second input starts as a copy of its first, so that their types match."""
     must_be_last: ClassVar[bool] = False
     longest_text: ClassVar[int] = MAX_EXPRESSION_LENGTH
+    signature: ClassVar[Signature | None] = None
+    """If it is the Dataset's method of its name, and its settings are that method's arguments, a call is read as it."""
+    is_one_call: ClassVar[bool] = False
+    """Whether it needs no helper, and its call is read back as this stage. A `signature` says so too."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -159,6 +179,13 @@ class Stage(BaseModel):
     def emit(self, out: StageWriter) -> None:
         raise NotImplementedError
 
+    def one_line(self, out: StageWriter, body: str) -> str:
+        """As one call of tf.data that needs no helper, if there is one. `body` is its nested chain in that form."""
+        if not (self.signature or self.is_one_call):
+            return ""
+        self.emit(out)
+        return out.sole_call
+
 
 class Source(Stage):
     family = "source"
@@ -199,6 +226,9 @@ class MapStage(Stage):
 
     def write(self, function: Function) -> None:
         raise NotImplementedError
+
+    def parallel_settings(self) -> dict[str, object]:
+        return written_out(self.num_parallel_calls, self.deterministic)
 
 
 class PartStage(MapStage):

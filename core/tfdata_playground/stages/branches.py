@@ -85,6 +85,7 @@ def _numbered_in_class(out: StageWriter) -> str:
 class Join(Stage):
     family = "branch"
     input_count = 2
+    is_one_call = True
     copies_chain = True
 
     def joined(self, out: StageWriter, expression: str) -> None:
@@ -107,6 +108,9 @@ class Zip(Join):
             remembers=first.remembers or second.remembers,
             plain_images=first.plain_images and not second.has("path"),
         )
+
+    def one_line(self, out: StageWriter, body: str) -> str:
+        return f"tf.data.Dataset.zip(({out.ds}, {out.inputs[1][0]}))"
 
 
 class Concatenate(Join):

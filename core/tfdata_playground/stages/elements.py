@@ -6,9 +6,10 @@ from tfdata_playground import words
 from tfdata_playground.codegen.expressions import translate
 from tfdata_playground.codegen.function import Function
 from tfdata_playground.codegen.layout import Part
+from tfdata_playground.codegen.literals import call
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.stages.base import MapStage, Stage, param
+from tfdata_playground.stages.base import MapStage, Stage, as_lambda, param
 
 EXPRESSION_HELP = "x is the element. A tuple's parts also go by name, such as image and label."
 
@@ -44,6 +45,10 @@ class Map(MapStage):
         value = translate(self.expression, function.flow.layout)
         function.returns(value.source, value.layout)
 
+    def one_line(self, out: StageWriter, body: str) -> str:
+        function = as_lambda(out, translate(self.expression, out.flow.layout).source)
+        return "" if self.cost_ms else call(f"{out.ds}.map", function, **self.parallel_settings())
+
 
 class Filter(Stage):
     """Keep the elements for which an expression is true."""
@@ -74,3 +79,8 @@ class Filter(Stage):
         function = out.function(self.function_name)
         function.returns(value.source, value.layout)
         out.call(self.kind, out.define(function))
+
+    def one_line(self, out: StageWriter, body: str) -> str:
+        return call(
+            f"{out.ds}.{self.kind}", as_lambda(out, translate(self.expression, out.flow.layout).source)
+        )

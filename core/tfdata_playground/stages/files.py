@@ -122,8 +122,9 @@ def image_folder(out: StageWriter, survey: Survey) -> None:
     out.module.helper(list_images, "import os")
     out.line(f"paths, labels, class_names = list_images({out.module.path('DATA', noted(out, survey).root)})")
     layout = (Part("path", "path"), LABEL)
-    out.assign(
-        call(SLICES, Raw("(tf.constant(paths), tf.constant(labels))")),
+    out.slices(
+        "paths",
+        "labels",
         layout=layout,
         classes=survey.classes,
         plain_images=survey.bundled,
@@ -146,8 +147,9 @@ class ImagesWithMasks(FileSource):
         pairs = call("pair_images", out.module.path("DATA", survey.root))
         layout = (Part("path", "path"), Part("mask_path", "mask path"))
         out.line(f"paths, mask_paths = {pairs}")
-        out.assign(
-            call(SLICES, Raw("(tf.constant(paths), tf.constant(mask_paths))")),
+        out.slices(
+            "paths",
+            "mask_paths",
             layout=layout,
             plain_images=survey.bundled,
         )
@@ -169,8 +171,8 @@ class ListFiles(FileSource):
         survey = noted(out, survey_files(self.path, self.pattern, out.module.access))
         out.line(f"paths = {listed(out, survey, self.pattern)}")
         facts = {"classes": survey.classes, "plain_images": survey.bundled, "first_file": survey.first}
-        out.assign(
-            call(SLICES, Raw("tf.constant(paths)")),
+        out.slices(
+            "paths",
             layout=Part("path", "path"),
             remembers=self.shuffle,
             **facts,

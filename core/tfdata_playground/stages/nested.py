@@ -19,11 +19,13 @@ from tfdata_playground.stages.base import (
     Source,
     Stage,
     Steps,
+    as_lambda,
     cost_param,
     parallel_arguments,
     parallel_param,
     param,
     slow_map,
+    written_out,
 )
 from tfdata_playground.stages.files import SLICES, read_tfrecords
 from tfdata_playground.stages.table_sources import read_lines
@@ -57,6 +59,9 @@ class FlatMap(Stage):
         }
         out.assign(call(f"{out.ds}.{self.kind}", function, **self.arguments(out)), **flow)
 
+    def one_line(self, out: StageWriter, body: str) -> str:
+        return body and call(f"{out.ds}.flat_map", as_lambda(out, body))
+
 
 class Interleave(FlatMap):
     """Like flat_map, but keep several of the Datasets open and take a block from each in turn."""
@@ -84,11 +89,20 @@ class Interleave(FlatMap):
             **parallel_arguments(out, calls, self.deterministic),
         }
 
+    def one_line(self, out: StageWriter, body: str) -> str:
+        lengths = {"cycle_length": self.cycle_length, "block_length": self.block_length}
+        parallel = written_out(self.num_parallel_calls, self.deterministic)
+        return body and call(f"{out.ds}.interleave", as_lambda(out, body), **lengths, **parallel)
+
 
 class InnerSource(Source):
     """Starts a nested chain from the outer element, which is what `out.flow` describes at first."""
 
     inner = True
+
+    def one_line(self, out: StageWriter, body: str) -> str:
+        self.emit(out)
+        return out.sole_call
 
     def whole_number(self, expression: str, out: StageWriter) -> Raw:
         value = translate(expression, out.flow.layout)

@@ -1,14 +1,17 @@
 """Stages that choose which elements come, in what order and in what groups."""
 
+from typing import ClassVar
+
 from tfdata_playground.codegen.literals import call
 from tfdata_playground.codegen.writer import StageWriter
-from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Stage, param
+from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Signature, Stage, param
 
 
 class Shuffle(Stage):
     """Fill a buffer, then keep drawing from it at random. Elements mix only within the buffer's reach."""
 
     kind = "shuffle"
+    signature = ("buffer_size",), {"seed": None, "reshuffle_each_iteration": True}
     family = "order"
     example = "with buffer_size 1 nothing moves; with the dataset's size, anything can come first"
 
@@ -36,6 +39,7 @@ class Batch(Stage):
     """Stack consecutive elements along a new first axis. They must share one shape."""
 
     kind = "batch"
+    signature: ClassVar[Signature | None] = ("batch_size",), {"drop_remainder": False}
     family = "order"
     example = "batch(3) turns 0 1 2 3 4 into [0 1 2] [3 4]"
 
@@ -59,6 +63,7 @@ class Repeat(Stage):
     """Run everything above again, a number of times or for ever."""
 
     kind = "repeat"
+    signature = (), {"count": None}
     family = "order"
     example = "repeat(2) turns 0 1 into 0 1 0 1"
 
@@ -77,6 +82,7 @@ class Take(Stage):
     """Keep only the first elements."""
 
     kind = "take"
+    signature = ("count",), {}
     family = "order"
     example = "take(2) turns 0 1 2 3 into 0 1"
 

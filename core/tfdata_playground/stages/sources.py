@@ -32,6 +32,7 @@ class Range(Source):
     """Whole numbers, counted like Python's range."""
 
     kind = "range"
+    is_one_call = True
     example = "range(0, 10, 2) gives 0 2 4 6 8"
 
     start: int = param(0, "The first number.", ge=-INT64_MAX, le=INT64_MAX)
@@ -93,6 +94,10 @@ class Values(Source):
 
     def known_count(self) -> int:
         return 1 if self.constructor != SLICES else len(lists_in(read_values(self.values)[0])[0])
+
+    def one_line(self, out: StageWriter, body: str) -> str:
+        self.emit(out)
+        return out.sole_call
 
 
 class FromTensors(Values):

@@ -1,14 +1,14 @@
 """Stages that trade memory for time."""
 
 import re
-from typing import Literal
+from typing import ClassVar, Literal
 
 from tfdata_playground import words
 from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.readers import cache_file
-from tfdata_playground.stages.base import Count, Stage, param
+from tfdata_playground.stages.base import Count, Signature, Stage, param
 
 SERVED = '''\
 def served(ds, sharding):
@@ -23,6 +23,7 @@ class Cache(Stage):
     """Remember the first full pass and replay it. Nothing above runs again, random stages included."""
 
     kind = "cache"
+    is_one_call = True
     family = "speed"
     example = "after decode it saves the decoding; after an augmentation it freezes it"
 
@@ -47,11 +48,15 @@ class Cache(Stage):
         out.module.helper(cache_file, *modules)
         out.call("cache", call("cache_file", self.file, *out.module.paths))
 
+    def one_line(self, out: StageWriter, body: str) -> str:
+        return "" if self.file else super().one_line(out, body)
+
 
 class Prefetch(Stage):
     """Prepare the next elements in the background while the step works on this one."""
 
     kind = "prefetch"
+    signature: ClassVar[Signature | None] = ("buffer_size",), {}
     family = "speed"
     example = "with 20 ms of input and a 20 ms step, a batch takes 20 ms instead of 40"
 
@@ -70,6 +75,7 @@ class PrefetchToDevice(Prefetch):
     """Prefetch into the memory of the device that runs the step. It must be the last stage."""
 
     kind = "prefetch_to_device"
+    signature = None
     example = "the copy to the GPU overlaps the step before"
     must_be_last = True
 

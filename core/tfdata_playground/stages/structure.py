@@ -27,6 +27,8 @@ class PaddedBatch(UnevenBatch):
     """Batch elements of different lengths, filling each up with zeros to the longest in its batch."""
 
     kind = "padded_batch"
+    is_one_call = True
+    signature = None
     example = "[1] and [1 2 3] give [[1 0 0] [1 2 3]]"
 
     pad_to: Count | None = param(None, "Pad to this length always. Empty: to the batch's longest.")
@@ -49,6 +51,7 @@ class BucketByLength(UnevenBatch):
     """Batch elements of similar length together, so that little padding is needed."""
 
     kind = "bucket_by_sequence_length"
+    signature = None
     example = "with the boundary 4, lengths 1 to 3 share batches, and so do 4 and up"
 
     boundaries: str = param("6, 12", "The lengths at which a new bucket starts.")
@@ -93,6 +96,7 @@ class Unbatch(Stage):
     """Split each element along its first axis."""
 
     kind = "unbatch"
+    signature = (), {}
     family = "structure"
     example = "[0 1] [2] becomes 0 1 2"
 
@@ -108,6 +112,7 @@ class Window(Stage):
     """Group elements into windows, which may overlap. Each is a Dataset: follow it with flat_map."""
 
     kind = "window"
+    signature = ("size",), {"shift": None, "stride": 1, "drop_remainder": False}
     family = "structure"
     example = "size 3 and shift 1 turn 0 1 2 3 into [0 1 2] [1 2 3]"
 
@@ -129,6 +134,7 @@ class Enumerate(Stage):
     """Pair each element with its position."""
 
     kind = "enumerate"
+    signature = (), {"start": 0}
     family = "structure"
     example = "a b becomes (0, a) (1, b)"
 
@@ -143,6 +149,7 @@ class Shard(Stage):
     """Keep every n-th element, so that n workers can each take a share. Do it before any shuffle."""
 
     kind = "shard"
+    signature = ("num_shards", "index"), {}
     family = "order"
     example = "shard 1 of 2 turns 0 1 2 3 into 1 3"
 
@@ -166,6 +173,7 @@ class Unique(Stage):
     """Drop elements that have come before. They must be single whole numbers or strings."""
 
     kind = "unique"
+    signature = (), {}
     family = "structure"
     example = "1 2 1 3 becomes 1 2 3"
 

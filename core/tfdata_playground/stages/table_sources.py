@@ -14,11 +14,10 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import table_formats, text_files, text_readers
 from tfdata_playground.files.readers import find_files
 from tfdata_playground.files.surveys import Survey, state_of, survey_documents, survey_files
-from tfdata_playground.files.table_formats import SEPARATORS, Settings, read_types
+from tfdata_playground.files.table_formats import SEPARATORS, TableSettings, read_types
 from tfdata_playground.files.text_surveys import Text, kind_of, table_of, text_of
 from tfdata_playground.stages.base import INT64_MAX, MapStage, param
 from tfdata_playground.stages.files import (
-    SLICES,
     FileReader,
     FileSource,
     listed,
@@ -66,7 +65,7 @@ def _text_in(file: Path, encoding: str = "auto") -> Text:
     return text_of((str(file),), state_of([str(file)]), encoding)
 
 
-class Rows(FileSource):
+class RowsSource(FileSource):
     """A source whose files hold rows with names."""
 
     types: str = param("", TYPES_HELP, rare=True)
@@ -102,7 +101,7 @@ class Rows(FileSource):
         raise NotImplementedError
 
 
-class TableFile(Rows):
+class TableFile(RowsSource):
     """The rows of CSV or TSV files as dicts, from a generator. Types are inferred from the first 1,000 rows."""
 
     kind = "table"
@@ -120,7 +119,7 @@ class TableFile(Rows):
 
     def reader(self, out: StageWriter, text: Text) -> tuple[str, dict[str, Any]]:
         table, notes = table_of(
-            text, Settings(self.separator, self.header, self.decimal, self.quotes, self.types)
+            text, TableSettings(self.separator, self.header, self.decimal, self.quotes, self.types)
         )
         if not self.path.startswith("sample:"):
             out.module.note(out.node, *notes)
@@ -129,7 +128,7 @@ class TableFile(Rows):
         return "read_table", asdict(table)
 
 
-class JsonLines(Rows):
+class JsonLines(RowsSource):
     """A JSON object on each line, as dicts. A list becomes a vector, and anything nested stays JSON text."""
 
     kind = "json_lines"
@@ -168,8 +167,9 @@ class TextFolder(FileSource):
         out.line(f'groups = [find_files(os.path.join({data}, name), "*.txt") for name in {names}]')
         out.line("paths = [path for group in groups for path in group]")
         out.line("labels = [label for label, group in enumerate(groups) for _ in group]")
-        out.assign(
-            call(SLICES, Raw("(tf.constant(paths), tf.constant(labels))")),
+        out.slices(
+            "paths",
+            "labels",
             layout=(Part("path", "path"), LABEL),
             classes=survey.classes,
         )
@@ -208,7 +208,7 @@ class TextLines(FileReader):
             return
         read_lines(out, out.ds, text, 0)
         with contextlib.suppress(PlaygroundError):
-            if kind_of(text) == "table" and (header := table_of(text, Settings())[0].header):
+            if kind_of(text) == "table" and (header := table_of(text, TableSettings())[0].header):
                 names = words.shorten(", ".join(header), 40)
                 out.module.note(
                     out.node, f"The first line, {names}, looks like a header. If it is, set skip_lines to 1."
@@ -259,7 +259,7 @@ class DecodeCsv(MapStage):
     def write(self, function: Function) -> None:
         line = function.need("text", otherwise="it needs lines of text.")
         columns, separator, quoted = read_types(self.columns), SEPARATORS.get(self.separator, ","), True
-        path, settings = function.flow.first_file, Settings(self.separator)
+        path, settings = function.flow.first_file, TableSettings(self.separator)
         if path and not columns:
             table = table_of(_text_in(path), settings)[0]
             if table.decimal != "." or table.skip_columns:

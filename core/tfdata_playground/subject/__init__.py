@@ -1,7 +1,6 @@
-"""The pipeline that is being looked at, and every request that can be made about it."""
+"""The pipeline that is being looked at."""
 
-from tfdata_playground.subject.base import Subject
+from tfdata_playground.subject.base import Shown, Subject
 from tfdata_playground.subject.kinds import DocumentSubject, Editable, Group, LiveSubject, ScriptSubject
-from tfdata_playground.views.timeline.request import RunSettings
 
-__all__ = ["DocumentSubject", "Editable", "Group", "LiveSubject", "RunSettings", "ScriptSubject", "Subject"]
+__all__ = ["DocumentSubject", "Editable", "Group", "LiveSubject", "ScriptSubject", "Shown", "Subject"]

@@ -1,31 +1,17 @@
-"""What all subjects share: the requests that they build."""
+"""What all subjects share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic
 
 from tfdata_playground.access import Access
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.engine.plain.requests import R
 from tfdata_playground.engine.plain.specs import StageInfo
 from tfdata_playground.engine.plain.targets import Target
-from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.files.saving import Destination
-from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.document import Node
-from tfdata_playground.views.build.request import PreviewStages, TakeElements
-from tfdata_playground.views.doctor.request import Diagnose, Train
-from tfdata_playground.views.images.request import WatchBatches, WatchPictures, WatchVariations
-from tfdata_playground.views.orders.request import Reordering
-from tfdata_playground.views.records.request import Sharding, WriteShards
-from tfdata_playground.views.shuffle.request import ReadOrder, WatchBuffer
-from tfdata_playground.views.timeline.request import ClimbLadder, RunSettings, Serve, TimeRun, Tune
-
-Kind = TypeVar("Kind", bound=Reordering[Any])
-INPUT_SECONDS = 0.4
-NO_TRAINING = (
-    "Training needs the sample fashion as its source: only that has held-out images for a true accuracy."
-)
 
 
 class Subject(ABC):
@@ -86,85 +72,12 @@ class Subject(ABC):
         """The pipeline file on which a worker tries changes, and the files that it may read."""
         return None
 
-    @property
-    def selection(self) -> str:
-        """See `requests.WatchPictures`."""
-        return ""
 
-    # The requests.
+@dataclass(frozen=True)
+class Shown(Generic[R]):
+    """A result, with the chain that it is for. That is an earlier one while `stale`."""
 
-    def preview(self, follow: int | None = None, epoch: int = 1) -> PreviewStages:
-        return PreviewStages(self.target, follow, epoch=epoch)
-
-    def elements(self, count: int) -> TakeElements:
-        return TakeElements(self.target, count)
-
-    def order(self, epochs: int = ReadOrder.epochs) -> ReadOrder:
-        return ReadOrder(self.target, epochs)
-
-    def buffer(self) -> WatchBuffer:
-        return WatchBuffer(self.target)
-
-    def pictures(self, chosen: int | None = None, redraws: int = 0) -> WatchPictures:
-        """Each redraw goes on to the epochs after those shown before."""
-        first = redraws * WatchPictures.epochs
-        return WatchPictures(self.target, first_epoch=first, chosen=chosen, selection=self.selection)
-
-    def variations(
-        self, chosen: int | None = None, redraws: int = 0, count: int = WatchVariations.epochs
-    ) -> WatchVariations:
-        return WatchVariations(
-            self.target, count, first_epoch=redraws * count, chosen=chosen, selection=self.selection
-        )
-
-    def batches(self, epoch: int = 0) -> WatchBatches:
-        return WatchBatches(self.target, epoch)
-
-    def diagnosis(
-        self, limits: Limits, shards: bool = False, ignore: Iterable[str] = (), pass_seconds: float = 0
-    ) -> Diagnose:
-        first, *others = self.targets
-        return Diagnose(
-            first,
-            tuple(others),
-            shards=shards and bool(others),
-            ignore=frozenset(ignore),
-            pass_seconds=pass_seconds,
-            time_budget=limits.experiment_seconds,
-            document=self.document,
-        )
-
-    def reordering(self, kind: type[Kind], limits: Limits, ignore: Iterable[str] = (), **fields: Any) -> Kind:
-        first, *others = self.targets
-        return kind(
-            first, tuple(others), frozenset(ignore), limits.experiment_seconds, self.document, **fields
-        )
-
-    def timing(
-        self, settings: RunSettings, cores: int | None = None, follows_batches: bool = True
-    ) -> TimeRun:
-        return TimeRun(self.target, **vars(settings), cores=cores, follows_batches=follows_batches)
-
-    def input_timing(self, device: str) -> TimeRun:
-        """A short run with no step, to see how long a batch takes to make."""
-        return TimeRun(self.target, device, step_ms=0, seconds=INPUT_SECONDS, detailed=False)
-
-    def tuning(self, settings: RunSettings, limits: Limits) -> Tune:
-        return Tune(
-            self.target, **vars(settings), document=self.document, time_budget=limits.experiment_seconds
-        )
-
-    def ladder(self, settings: RunSettings, limits: Limits) -> ClimbLadder:
-        return ClimbLadder(
-            self.target, **vars(settings), document=self.document, time_budget=limits.experiment_seconds
-        )
-
-    def service(self, workers: int, address: str = "") -> Serve:
-        stage = next((node.id for node in self.nodes if node.kind == "service"), None)
-        return Serve(self.target, workers=workers, address=address, stage=stage)
-
-    def writing(self, sharding: Sharding, destination: Destination | None = None) -> WriteShards:
-        return WriteShards(self.target, sharding, self.parts, destination)
-
-    def training(self) -> Train:
-        raise PlaygroundError(NO_TRAINING)
+    result: R
+    subject: Subject
+    stages: list[StageInfo]
+    stale: bool = False

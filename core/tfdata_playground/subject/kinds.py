@@ -1,11 +1,8 @@
 """The kinds of subject: a document, a script, a Dataset in this process, and several of these together."""
 
 import difflib
-import hashlib
 import os
-import re
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,20 +11,17 @@ from tfdata_playground.access import ANYWHERE, Access
 from tfdata_playground.changes import Change, Move, extended
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.engine.plain.failures import Failure, Spot
-from tfdata_playground.engine.plain.requests import FindOutputs
 from tfdata_playground.engine.plain.specs import StageInfo
 from tfdata_playground.engine.plain.targets import Generated, Live, Script, Target, first_problem
-from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.notebooks import is_notebook
 from tfdata_playground.files.script_text import read_script
-from tfdata_playground.pipeline.document import Node, Pipeline, straight
+from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.naming import stage_place
 from tfdata_playground.pipeline.program import Program, generate
-from tfdata_playground.subject.base import NO_TRAINING, Subject
-from tfdata_playground.views.doctor.request import Train
+from tfdata_playground.subject.base import Subject
 
-SETTING = r"[Ss]et (separator|header|decimal|quotes|encoding|skip_lines|types)(?: to (.+?: \w+(?=\.|$)|\w+))?"
+HOW_TO_SET = "A setting goes at the end of the command, after --, as in: -- header=no 'types=zip: text'"
 
 
 @dataclass(frozen=True)
@@ -97,28 +91,17 @@ class DocumentSubject(Subject):
         # A chain on the samples is the same for every visitor, and so are its results.
         return self.pipeline.to_json(), Access(roots=(), limits=self.access.limits)
 
-    @property
-    def selection(self) -> str:
-        nodes = [
-            node.model_copy(update={"params": {}}) if node.definition.family == "augment" else node
-            for node in self.pipeline.nodes
-        ]
-        described = repr((nodes, self.pipeline.outputs, self.output, self.program.file_state))
-        return hashlib.sha256(described.encode()).hexdigest()
-
     def locate(self, failure: Failure, stages: Sequence[StageInfo]) -> str:
-        return self._followable(located(failure, self.pipeline, self.output))
+        return " ".join([located(failure, self.pipeline, self.output), *self._advice([failure.stage])])
 
     @property
     def notes(self) -> list[str]:
-        return [self._followable(note) for note in dict.fromkeys(self.program.notes.values())]
+        return [*dict.fromkeys(self.program.notes.values()), *self._advice(self.program.notes)]
 
-    def _followable(self, message: str) -> str:
-        advised = re.search(SETTING, message)
-        if not (self.from_data and advised):
-            return message
-        setting = shlex.quote(f"{advised[1]}={advised[2] or 'NAME'}")
-        return f"{message} To set that, end the command with: -- {setting}"
+    def _advice(self, stages: Container[str | None]) -> list[str]:
+        """What is said of a text file may ask for a setting, and a command has no card for it."""
+        readers = (node for node in self.nodes if node.id in stages and "encoding" in node.params)
+        return [HOW_TO_SET] if self.from_data and any(readers) else []
 
     def changed(self, changes: tuple[Change, ...]) -> Self:
         return self.of(applied(self.pipeline, changes), self.output, self.access)
@@ -131,17 +114,6 @@ class DocumentSubject(Subject):
         before = self.source.splitlines(keepends=True)
         after = self.changed(changes).source.splitlines(keepends=True)
         return "".join(difflib.unified_diff(before, after, "pipeline.py", "tuned.py"))
-
-    def training(self) -> Train:
-        """The held-out images go through the image stages that are not random."""
-        source, *rest = (node for node in self.pipeline.chain() if node.enabled)
-        if source.kind != "sample" or source.params.get("name") != "fashion":
-            raise PlaygroundError(NO_TRAINING)
-        fixed = [(node.kind, node.params) for node in rest if node.definition.family == "image"]
-        unseen = straight(("sample", {"name": "fashion_held_out"}), *fixed, ("batch", {"batch_size": 500}))
-        held_out = self.of(unseen, access=self.access)
-        train, *others = self.targets
-        return Train(train, held_out.target, validation=others[0] if others else None)
 
 
 @dataclass(frozen=True)
@@ -188,9 +160,6 @@ class ScriptSubject(Subject):
     def with_outputs(self, names: tuple[str, ...]) -> "ScriptSubject":
         name = self.script.name if self.script.name in names else names[0]
         return ScriptSubject(replace(self.script, name=name, names=names))
-
-    def output_names(self) -> FindOutputs:
-        return FindOutputs(self.script)
 
 
 Editable = DocumentSubject | ScriptSubject

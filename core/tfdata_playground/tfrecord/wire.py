@@ -18,7 +18,7 @@ WIRE_TYPES = {0: "a varint", 1: "8 bytes", 2: "a size, then that many bytes", 5:
 
 
 @dataclass(frozen=True)
-class Piece:
+class BytesPiece:
     offset: int
     """From the start of the frame."""
     size: int
@@ -31,25 +31,25 @@ class Piece:
 Span = tuple[int, int, BytesRole, str]
 
 
-def pieces(data: bytes) -> list[Piece]:
+def pieces(data: bytes) -> list[BytesPiece]:
     """Of the whole frame around `data`, in order and without gaps."""
     head = header(len(data))
     body = _body(data)
     if (end := body[-1][1] if body else 0) < len(data):
         body.append((end, len(data), "value", "The rest of the data."))
     return [
-        Piece(
+        BytesPiece(
             0, 8, head[:8], "length", f"The data's length, {len(data):,}, as a little-endian 64-bit number."
         ),
-        Piece(8, 4, head[8:], "checksum", "The masked CRC-32C of the 8 length bytes."),
+        BytesPiece(8, 4, head[8:], "checksum", "The masked CRC-32C of the 8 length bytes."),
         *(
-            Piece(
+            BytesPiece(
                 len(head) + start, end - start, data[start : min(end, start + LONGEST_PIECE)], role, meaning
             )
             for start, end, role, meaning in body
             if end > start
         ),
-        Piece(len(head) + len(data), 4, checksum(data), "checksum", "The masked CRC-32C of the data."),
+        BytesPiece(len(head) + len(data), 4, checksum(data), "checksum", "The masked CRC-32C of the data."),
     ]
 
 

@@ -4,81 +4,62 @@ import base64
 import binascii
 import json
 import zlib
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field, StringConstraints, ValidationError
+from pydantic import Field, ValidationError, create_model
 
 from tfdata_playground import words
 from tfdata_playground.access import not_samples
-from tfdata_playground.doctor.clues.boxes import BoxOrder
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import (
     MAX_DOCUMENT_BYTES,
-    MAX_RUN_SECONDS,
-    MAX_STAGES,
-    MOST_REORDERED,
-    RUN_SECONDS,
 )
 from tfdata_playground.pipeline.document import Name, Pipeline, Strict, first_problem, read_json
-from tfdata_playground.views.images.request import REDRAWS
-from tfdata_playground.views.records.request import RecordSettings
-from tfdata_playground.views.shuffle.request import Stored
-from tfdata_playground.views.timeline.request import SwitchedOff
+from tfdata_playground.views import folders
+from tfdata_playground.views.records.request import TFRecordSettings
+from tfdata_playground.views.settings import Offered, Page, Settings, Word
 
 PARAMETER = "chain"
 """The link's name in an address."""
-Word = Annotated[str, StringConstraints(max_length=40)]
 FIRST_TOUR = {13: ("shuffle-and-batch", 0), 14: ("shuffle-and-batch", 1), 27: ("tour", 29)}
 """Where steps of the tour are now, for links that were saved before they had the setting `solution_shown`."""
 
 
-class View(Strict):
-    """The pages' settings."""
-
-    output: Name | None = None
-    pinned_output: Name | None = None
-    """That of chain A, if it is not the same."""
-    code: bool = False
-    """Whether the chain is shown as code, and not as cards."""
-    follow: int | None = Field(None, ge=0, lt=2**63)
-    epochs: int = Field(2, ge=1, le=10)
-    step: Literal["keras", "simulated", "auto"] = "keras"
-    """"auto" is real on a GPU. Without one it is simulated, at a length that suits the chain."""
-    backend: Literal["tensorflow", "jax", "torch"] = "tensorflow"
-    model: Literal["auto", "mlp", "cnn", "text", "resnet"] = "auto"
-    seconds: float = Field(RUN_SECONDS, ge=0.1, le=MAX_RUN_SECONDS)
-    step_ms: float = Field(5, ge=0, le=10_000)
-    switched_off: tuple[SwitchedOff, ...] = Field((), max_length=MAX_STAGES)
-    ignore: tuple[Word, ...] = Field((), max_length=100)
-    """Ids of the Doctor's rules. One that a release does not have is passed over."""
-    shards: bool = False
-    epoch: Literal[1, 2] = 1
-    """The one that Build shows."""
-    redraws: int = Field(0, ge=0, lt=REDRAWS)
-    """How often Images has gone on to later epochs."""
-    swept: Word = ""
-    """The augmentation whose strength Images sweeps. Without one, the first is."""
-    box_order: BoxOrder | None = None
-    """How a script writes its boxes. Without one, the usual order for such numbers is taken."""
-    reordered: tuple[Word, ...] = Field((), max_length=MOST_REORDERED)
-    """The stages that are ticked on Orders. Without any, the usual ones are."""
-    picked: tuple[Word, ...] = Field((), max_length=MOST_REORDERED)
-    """The order of those that is looked at."""
-    welcome: bool = False
-    """Whether the strip for newcomers is shown."""
-    tab: Word = ""
-    """A page that has no such tab shows its first."""
-    stored: Stored = Stored()
-    records: RecordSettings = RecordSettings()
-    presenter: bool = False
-    hidden: tuple[Word, ...] = Field(("notes", "data"), max_length=20)
-    """What presenter mode leaves out."""
+class LessonSettings(Settings):
     lesson: Word = ""
     lesson_step: int = Field(0, ge=0, le=1_000)
     slide: Word = ""
     """In a demo, the mark of the slide. Each browser has a demo of its own, so a step's number does not say which."""
     solution_shown: bool = False
     """In this step, which then earns no tick."""
+
+
+LESSONS = Page("Lessons", 100, LessonSettings, ("Lessons", "Guide", "My demo"))
+PAGES = {page.title: page for page in sorted([*folders.pages(), LESSONS], key=lambda page: page.place)}
+
+if TYPE_CHECKING:
+
+    class OfPages(LessonSettings):
+        pass
+
+else:
+    OfPages = create_model("OfPages", __base__=tuple(page.settings for page in PAGES.values()))
+
+
+class View(OfPages):
+    """All the settings: these of the frame, and every page's. A page takes its own with `Settings.of`."""
+
+    output: Annotated[Name | None, Offered(of_one_chain=True)] = None
+    pinned_output: Name | None = None
+    """That of chain A, if it is not the same."""
+    code: bool = False
+    """Whether the chain is shown as code, and not as cards."""
+    welcome: bool = False
+    """Whether the strip for newcomers is shown."""
+    tab: Word = ""
+    presenter: bool = False
+    hidden: tuple[Word, ...] = Field(("notes", "data"), max_length=20)
+    """What presenter mode leaves out."""
 
 
 class Workspace(Strict):
@@ -101,7 +82,7 @@ def encode(workspace: Workspace) -> str:
 def files_needed(workspace: Workspace) -> list[str]:
     """The paths and uploads that it names, which a link cannot carry."""
     named = [path for chain in (workspace.pinned, workspace.pipeline) if chain for path in chain.own_files()]
-    return not_samples([*named, workspace.view.records.path])
+    return not_samples([*named, TFRecordSettings.of(workspace.view).records.path])
 
 
 def decode(link: str) -> Workspace:

@@ -13,22 +13,10 @@ from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.new_cards import add_card
 from tfdata_playground.pipeline.samples import with_sample
 from tfdata_playground.views.links import View
-from tfdata_playground.views.records.request import Row
-from tfdata_playground.views.tabs import Page
+from tfdata_playground.views.records.request import Row, TFRecordSettings
 from tfdata_playground.workspace.desk import Chain, Desk
 
-OF_ONE_CHAIN = (
-    "follow",
-    "output",
-    "shards",
-    "reordered",
-    "picked",
-    "redraws",
-    "swept",
-    "box_order",
-    "switched_off",
-)
-"""The settings that speak of the chain on screen. Opening another one clears them."""
+OF_ONE_CHAIN = [name for name, offered in View.offers() if offered.of_one_chain]
 
 
 class Outdated(PlaygroundError):
@@ -42,7 +30,7 @@ class Outdated(PlaygroundError):
 class Command:
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Those of the view that it sets as well."""
-    page: Page | None = None
+    page: str | None = None
     """The page to go to."""
 
     opens: ClassVar[bool] = False
@@ -77,10 +65,10 @@ class SetRow(Command):
 
     def means_the_same(self, then: Desk, now: Desk) -> bool:
         """Rows have no names, so their numbers hold only until one is deleted."""
-        return len(now.view.records.rows) >= len(then.view.records.rows)
+        return len(_rows(now)) >= len(_rows(then))
 
     def result(self, desk: Desk) -> Desk:
-        rows = [row.model_dump() for row in desk.view.records.rows]
+        rows = [row.model_dump() for row in _rows(desk)]
         old = rows[self.number] if self.number < len(rows) else Row().model_dump()
         rows[self.number : self.number + 1] = [] if self.cells is None else [{**old, **self.cells}]
         return desk.viewed({"records.rows": rows})
@@ -338,3 +326,7 @@ def _document(desk: Desk) -> Pipeline:
 
 def _afresh(desk: Desk) -> Desk:
     return desk.viewed({name: View.model_fields[name].default for name in OF_ONE_CHAIN})
+
+
+def _rows(desk: Desk) -> tuple[Row, ...]:
+    return TFRecordSettings.of(desk.view).records.rows

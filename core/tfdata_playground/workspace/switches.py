@@ -13,7 +13,7 @@ from tfdata_playground.engine.plain.specs import Switch
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.views.timeline.request import SwitchedOff
+from tfdata_playground.views.timeline.request import SwitchedOff, TimelineSettings
 from tfdata_playground.workspace.commands import Command
 from tfdata_playground.workspace.desk import Chain, Desk
 
@@ -71,13 +71,13 @@ class Turn(Command):
         desk = desk.editing(self.board.chains[wanted])
         if self.on or self.name not in self.board.taken:
             return desk
-        others = [each for each in desk.view.switched_off if each.switch != self.name]
+        others = [each for each in TimelineSettings.of(desk.view).switched_off if each.switch != self.name]
         return desk.viewed({"switched_off": [*others, *self.board.taken[self.name]]})
 
 
 def _turned(chain: Chain, switch: Switch, desk: Desk) -> Chain:
     """A switch that goes on brings back what it took away, if that is still to be had."""
-    taken = [each for each in desk.view.switched_off if each.switch == switch.name]
+    taken = [each for each in TimelineSettings.of(desk.view).switched_off if each.switch == switch.name]
     if chain.script:
         restored = chain if switch.on else _restored_script(chain, taken)
         return restored if restored != chain else chain.changed(switch.changes)

@@ -8,6 +8,7 @@ from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.engine.plain.specs import Built, StageInfo
 from tfdata_playground.subject import Editable
+from tfdata_playground.subject.base import Shown
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,6 @@ class Side:
     name: str
     """The pinned chain is "A", and the one being edited "B". A chain that stands alone has none."""
     subject: Editable
-
-
-@dataclass(frozen=True)
-class Shown(Generic[R]):
-    """A result, with the chain that it is for. That is an earlier one while `stale`."""
-
-    result: R
-    subject: Editable
-    stages: list[StageInfo]
-    stale: bool = False
 
 
 @dataclass(frozen=True)

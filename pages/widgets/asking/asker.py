@@ -1,10 +1,10 @@
 """What a page asks through."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from pages.widgets.asking.answers import Answer, DeviceAnswer, Reply, Shown, Side
+from pages.widgets.asking.answers import Answer, DeviceAnswer, Reply, Side
 from pages.widgets.asking.jobs import PageJobs
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
@@ -14,15 +14,17 @@ from tfdata_playground import server
 from tfdata_playground.doctor.findings import FULL_PASS
 from tfdata_playground.engine.plain.devices import Devices, choose, label
 from tfdata_playground.engine.plain.failures import Failure
-from tfdata_playground.engine.plain.requests import Probe, R, Request
+from tfdata_playground.engine.plain.requests import FindOutputs, Probe, R, Request
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
+from tfdata_playground.subject.base import Shown
+from tfdata_playground.views.build.request import PreviewStages
 from tfdata_playground.views.doctor.request import Diagnose
-from tfdata_playground.views.tabs import open_tab
+from tfdata_playground.views.settings import Following, Page
 
 
 class Asker:
@@ -47,21 +49,20 @@ class Asker:
         self._answers = {answer.side.name: answer for answer in opened}
         self.sides = tuple(answer.side for answer in opened)
         self.current = current.side
+        self.preview = PreviewStages(self.current.subject.target, Following.of(self.view).follow)
         self.diagnosis = self.diagnosis_of(self.current)
         # For the cards, after each edit. It does not read every element.
-        self.glance = self.current.subject.diagnosis(
-            self.limits, self.view.shards, (*self.view.ignore, FULL_PASS)
-        )
+        self.glance = replace(self.diagnosis, ignore=self.diagnosis.ignore | {FULL_PASS}, pass_seconds=0)
         if self.work.diagnosing != self.glance:
             self.work.stop_doctor()
 
-    def tab(self, names: Sequence[str]) -> str:
-        return open_tab(self.view.tab, names)
+    def tab(self, page: Page) -> str:
+        return page.open_tab(self.view.tab)
 
     def diagnosis_of(self, side: Side) -> Diagnose:
         """In a lesson or on a shared server, reading every element gets only an experiment's time."""
         seconds = 0 if self.lesson or server.current().settings.shared else self.limits.run_seconds
-        return side.subject.diagnosis(self.limits, self.view.shards, self.view.ignore, seconds)
+        return Diagnose.of(side.subject, self.view, self.limits, seconds)
 
     def cancelled(self, work: object) -> bool:
         """Whether Cancel was pressed for this work of a page's."""
@@ -125,8 +126,8 @@ class Asker:
         if answer.stages or not can_run(answer, partial=True):
             return answer
         if isinstance(subject, ScriptSubject):  # it has no cards without them
-            return self.about(self.current, subject.preview(self.view.follow), partial=True)
-        job = None if self.lesson else self.jobs.get(subject.preview(self.view.follow))
+            return self.about(self.current, self.preview, partial=True)
+        job = None if self.lesson else self.jobs.get(self.preview)
         return replace(answer, built=job.built) if job else answer
 
     @property
@@ -188,7 +189,7 @@ class Asker:
     def _with_outputs(self, name: str, script: Script) -> Answer[Any]:
         subject, as_opened = ScriptSubject(script), replace(script, name="", changes=())
         if as_opened not in self.work.outputs:
-            job = self.jobs.get(ScriptSubject(as_opened).output_names())
+            job = self.jobs.get(FindOutputs(as_opened))
             if job is None or job is self.jobs.pending:
                 self.work.loading_script = script
                 return Answer(Side(name, subject))

@@ -8,13 +8,13 @@ import numpy as np
 import streamlit as st
 
 from pages.widgets import controls
-from pages.widgets.asking.answers import Shown
-from pages.widgets.images.meaning import script_box_order
 from pages.widgets.screen import Screen
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor.clues.boxes import ORDERS
+from tfdata_playground.subject.base import Shown
 from tfdata_playground.views.images.dials import Dial, dials_of, moving_boxes
-from tfdata_playground.views.images.request import REDRAWS, Pictures
+from tfdata_playground.views.images.meaning import script_box_order
+from tfdata_playground.views.images.request import REDRAWS, ImagesSettings, Pictures
 from tfdata_playground.workspace.commands import Edit, look
 
 SLIDER_WIDTH = 190
@@ -29,6 +29,7 @@ def draw(screen: Screen, shown: Shown[Any] | None) -> None:
         if shown:
             _which(screen, shown)
         _boxes(screen, shown)
+        controls.settings(ImagesSettings.of(screen.view))
         for dial in dials:
             _slider(dial)
 
@@ -43,9 +44,10 @@ def swept(dials: Sequence[Dial], key: str) -> Dial | None:
 
 def choose_swept(dials: Sequence[Dial], chosen: Dial) -> None:
     names = {dial.key: dial.name for dial in dials}
-    controls.choice(
-        "Augmentation", chosen.key, names, controls.setting("swept"), kind="buttons", labelled=False
-    )
+    if len(names) > 1:
+        controls.choice(
+            "Augmentation", chosen.key, names, controls.setting("swept"), kind="buttons", labelled=False
+        )
 
 
 def _slider(dial: Dial) -> None:
@@ -59,7 +61,8 @@ def _slider(dial: Dial) -> None:
 
 
 def _which(screen: Screen, shown: Shown[Any]) -> None:
-    redraws, result = screen.view.redraws, shown.result
+    own = ImagesSettings.of(screen.view)
+    redraws, result = own.redraws, shown.result
     controls.button(
         "Redraw",
         look(redraws=(redraws + 1) % REDRAWS),
@@ -73,7 +76,7 @@ def _which(screen: Screen, shown: Shown[Any]) -> None:
             )
     elif result.ids:
         choices = result.choices
-        chosen = screen.view.follow if shown.stale and screen.view.follow in choices else result.ids[0]
+        chosen = own.follow if shown.stale and own.follow in choices else result.ids[0]
         controls.number(
             f"Picture, of {len(choices):,}",
             int(np.searchsorted(choices, chosen or 0)) + 1,

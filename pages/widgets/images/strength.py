@@ -3,21 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pages.widgets import text
-from pages.widgets.asking.answers import Shown
+from pages.widgets import drawing, text
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.images import dials as dial_controls
-from pages.widgets.images.meaning import augmentation, legend, meaning_of
 from pages.widgets.screen import Screen
 from tfdata_playground import words
 from tfdata_playground.subject import ScriptSubject
+from tfdata_playground.subject.base import Shown
+from tfdata_playground.views.blocks import Block, Note
 from tfdata_playground.views.images.dials import Dial, dials_of
-from tfdata_playground.views.images.request import Pictures
-from tfdata_playground.views.images.sheets import SheetStep, sweep_html
+from tfdata_playground.views.images.figure import DRAWS, sweep_blocks
+from tfdata_playground.views.images.meaning import augmentation
+from tfdata_playground.views.images.request import ImagesSettings, Pictures, WatchVariations
+from tfdata_playground.views.images.sheets import SheetStep
 from tfdata_playground.workspace.commands import Command
-
-DRAWS = 10
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Sweep:
 
 def ask(asker: Asker, shown: Shown[Pictures]) -> Sweep | None:
     """`shown` has the row for the chain as it is. Each other row is a run of the chain with that one change."""
-    subject, view = asker.current.subject, asker.view
+    subject, view = asker.current.subject, ImagesSettings.of(asker.view)
     dials = dials_of(subject, shown.result.dials)
     dial = dial_controls.swept(dials, view.swept)
     if dial is None or not shown.result.ids:
@@ -40,7 +39,7 @@ def ask(asker: Asker, shown: Shown[Pictures]) -> Sweep | None:
         if changed.problem:
             steps.append(SheetStep(value, None, problem=words.capitalized(changed.problem.message)))
             continue
-        reply = asker.reply(changed.variations(view.follow, view.redraws, DRAWS))
+        reply = asker.reply(WatchVariations.of(changed, view, DRAWS))
         steps.append(
             SheetStep(
                 value, reply.result, problem=words.capitalized(reply.failure.message) if reply.failure else ""
@@ -52,42 +51,24 @@ def ask(asker: Asker, shown: Shown[Pictures]) -> Sweep | None:
 
 
 def draw(
-    screen: Screen,
-    shown: Shown[Pictures],
-    sweep: Sweep | None,
-    key: str,
-    choose: Callable[[str], Command | None],
-) -> None:
+    screen: Screen, shown: Shown[Pictures], sweep: Sweep | None, choose: Callable[[str], Command | None]
+) -> Block:
+    """It returns the note on the method, which goes below the controls."""
     if sweep is None:
         text.headline(_why_no_sweep(shown), stale=shown.stale)
-        return
-    dial = sweep.dial
-    if augmentation(shown)[1]:
-        text.headline(f"Each row repeats one draw of {dial.name}, because cache comes after it.", "concern")
-    else:
-        text.headline(f"From none to strong: {dial.name}. The chain has {dial.scale.name} {dial.value:g}.")
-    if len(sweep.dials) > 1:
-        dial_controls.choose_swept(sweep.dials, dial)
+        return Note()
 
     def on_choose(chosen: str) -> Command | None:
         for step in sweep.steps:
             if chosen == f"strength {step.value}":
-                return dial_controls.strength(dial, step.value)
+                return dial_controls.strength(sweep.dial, step.value)
         return choose(chosen)
 
-    picture(
-        sweep_html(sweep.steps, dial.scale.name, meaning_of(shown, screen.view)),
-        f"{key} {dial.key}",
-        False,
-        on_choose,
+    *blocks, method = sweep_blocks(shown, screen.view, sweep.dial, sweep.steps)
+    drawing.draw(
+        blocks, offer=on_choose, controls=lambda _: dial_controls.choose_swept(sweep.dials, sweep.dial)
     )
-
-
-def method(screen: Screen, shown: Shown[Pictures]) -> str:
-    return (
-        f"Measured on the CPU: a row is one picture in {DRAWS} epochs, with the other augmentations as they are. "
-        f"Click a row's value to use it. {legend(shown, screen.view)}"
-    )
+    return method
 
 
 def _why_no_sweep(shown: Shown[Pictures]) -> str:

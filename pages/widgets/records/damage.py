@@ -5,16 +5,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import drawing, text
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.records import saved
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground import words
 from tfdata_playground.tfrecord.repair import Repaired
 from tfdata_playground.views.records import verdict
-from tfdata_playground.views.records.figure import damage_html
+from tfdata_playground.views.records.figure import damage_blocks
 from tfdata_playground.views.records.request import RepairRecords
 
 SOURCE_KEY = "damaged file"
@@ -41,16 +39,9 @@ def _draw(opened: Opened, damaged: list[Path], saving: saved.Saving[Repaired] | 
     if not found.complete:
         text.headline("Checking every record…" if opened.checking else "Only the first records are checked.")
         return
-    intact = f"{words.count(found.records, 'record')} intact."
-    text.verdict((f"{verdict.damage_headline(found)} {intact}", found.faulty), False)
-    if saving:
-        _repair(screen, damaged, saving)
-    picture(damage_html(found), "damage", False)
-    method = "Both checksums of every record were checked. TensorFlow stops at the first damage; this looks for the "
-    method += (
-        "next record and goes on. A damaged stretch counts as one record. The file itself is never changed."
+    drawing.draw(
+        damage_blocks(found), controls=lambda _: _repair(screen, damaged, saving) if saving else None
     )
-    text.note(" ".join([method, *verdict.notes(found)]))
 
 
 def _repair(screen: Screen, damaged: list[Path], saving: saved.Saving[Repaired]) -> None:

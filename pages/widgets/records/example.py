@@ -5,19 +5,19 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from pages.widgets import controls, runs, text
+from pages.widgets import controls, drawing, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXAMPLE_ROWS
 from tfdata_playground.tfrecord.framing import FOOTER, HEADER
 from tfdata_playground.tfrecord.protos import ValueType
 from tfdata_playground.tfrecord.wire import pieces
+from tfdata_playground.views.blocks import Code, Picture, Table
 from tfdata_playground.views.records.example_builder import example_source
 from tfdata_playground.views.records.hexview import hex_html
-from tfdata_playground.views.records.request import Row, WriteExample
+from tfdata_playground.views.records.request import Row, TFRecordSettings, WriteExample
 from tfdata_playground.workspace.commands import SetRow
 
 COLUMNS = (4, 5)
@@ -31,7 +31,7 @@ STEPS = {
 
 def ask(asker: Asker) -> Draw:
     try:
-        source = example_source(asker.view.records.rows)
+        source = example_source(TFRecordSettings.of(asker.view).records.rows)
     except PlaygroundError as error:
         return partial(_draw_refusal, str(error))
     return partial(_draw, source, asker.reply(WriteExample(source)))
@@ -46,7 +46,7 @@ def _draw_refusal(refusal: str, screen: Screen) -> None:
 
 
 def _draw(source: str, reply: Reply[bytes], screen: Screen) -> None:
-    settings = screen.view.records
+    settings = TFRecordSettings.of(screen.view).records
     framed = reply.result
     with st.container():
         runs.reply_failure(screen, reply)
@@ -62,13 +62,14 @@ def _draw(source: str, reply: Reply[bytes], screen: Screen) -> None:
         controls.choice("Framing", settings.framing, steps, offer, kind="buttons", labelled=False)
         st.text(STEPS[names[settings.framing - 1]])
         if framed:
-            picture(hex_html(pieces(framed[HEADER:-FOOTER]), settings.framing), "hex", False)
+            drawing.draw([Picture("hex", hex_html(pieces(framed[HEADER:-FOOTER]), settings.framing))])
     with st.container(key="settings code"):
-        st.code(source)
+        drawing.draw([Code(source)])
 
 
 def _table(screen: Screen) -> None:
-    rows = screen.view.records.rows
+    rows = TFRecordSettings.of(screen.view).records.rows
+    drawing.record(Table(("Key", "Type", "Values"), [(row.key, row.type, row.values) for row in rows]))
     with st.container(gap="xsmall"):
         for number, row in enumerate(rows):
             with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", wrap=False):

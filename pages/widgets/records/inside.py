@@ -4,10 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import controls, runs, text
+from pages.widgets import controls, drawing, runs
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.hosting import visitor_access
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Draw, Screen
@@ -16,16 +15,16 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.record_chains import reading_chain
-from tfdata_playground.views.records import verdict
-from tfdata_playground.views.records.figure import inside_html
-from tfdata_playground.views.records.request import ViewRecord
+from tfdata_playground.views.blocks import Code, Note
+from tfdata_playground.views.records.figure import inside_blocks
+from tfdata_playground.views.records.request import TFRecordSettings, ViewRecord
 from tfdata_playground.views.records.viewing import RecordView
 from tfdata_playground.workspace.commands import Open, look
 
 
 def ask(asker: Asker, opened: Opened) -> Draw:
     found = opened.found
-    number = min(asker.view.records.record, found.records - 1)
+    number = min(TFRecordSettings.of(asker.view).records.record, found.records - 1)
     reply = None
     if found.records:
         pixels = asker.access.limits.pixels
@@ -36,21 +35,22 @@ def ask(asker: Asker, opened: Opened) -> Draw:
 def _draw(opened: Opened, number: int, reply: Reply[RecordView] | None, screen: Screen) -> None:
     found = opened.found
     access = visitor_access()
-    text.verdict((verdict.headline(found), found.faulty), False)
     chain = None
     refusal = ""
     try:
         chain = reading_chain(opened.path, found, access)
     except PlaygroundError as error:
         refusal = words.capitalized(str(error))
-    showing = _controls(number, found.records, chain)
-    if showing and chain:
-        st.code(generate(chain, access).source, line_numbers=True)
-    if reply:
-        runs.reply_failure(screen, reply)
-    picture(inside_html(found, reply.result if reply else None), "inside", False)
-    if notes := " ".join([*verdict.notes(found), refusal]).strip():
-        text.note(notes)
+
+    def draw_controls(_: str) -> None:
+        if _controls(number, found.records, chain) and chain:
+            drawing.draw([Code(generate(chain, access).source)])
+        if reply:
+            runs.reply_failure(screen, reply)
+
+    drawing.draw(
+        [*inside_blocks(found, reply.result if reply else None), Note(refusal)], controls=draw_controls
+    )
 
 
 def _controls(number: int, count: int, chain: Pipeline | None) -> bool:

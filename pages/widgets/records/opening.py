@@ -13,7 +13,7 @@ from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.tfrecord.inspection import Inspection
 from tfdata_playground.tfrecord.paths import RecordFiles, find_records
-from tfdata_playground.views.records.request import CheckRecords, PeekRecords, shown_path
+from tfdata_playground.views.records.request import CheckRecords, PeekRecords, TFRecordSettings, shown_path
 from tfdata_playground.workspace.commands import Look
 
 SAMPLES = {
@@ -35,7 +35,7 @@ class Opened:
 
 def ask(asker: Asker) -> tuple[Draw, Opened | None]:
     """The drawing of the path and of any failure, and the files once their first records are known."""
-    path = shown_path(asker.view.records, asker.current.subject.nodes)
+    path = shown_path(TFRecordSettings.of(asker.view).records, asker.current.subject.nodes)
     try:
         files = find_records([path], asker.access)
     except PlaygroundError as error:

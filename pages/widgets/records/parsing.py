@@ -5,10 +5,9 @@ from typing import get_args
 
 import streamlit as st
 
-from pages.widgets import controls, runs, text
+from pages.widgets import controls, drawing, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
@@ -16,16 +15,16 @@ from tfdata_playground.engine.plain.runs import Rung
 from tfdata_playground.limits import MAX_EXPRESSION_LENGTH, MAX_FIXED_LENGTH
 from tfdata_playground.pipeline.record_chains import specs_text
 from tfdata_playground.tfrecord.protos import ValueType
+from tfdata_playground.views.blocks import Picture
 from tfdata_playground.views.blocks.tables import rungs_html
-from tfdata_playground.views.records import verdict
-from tfdata_playground.views.records.figure import parse_html
-from tfdata_playground.views.records.request import ParseTrial, RaceParsing, TryParsing
+from tfdata_playground.views.records.figure import parse_blocks
+from tfdata_playground.views.records.request import ParseTrial, RaceParsing, TFRecordSettings, TryParsing
 from tfdata_playground.workspace.commands import Look
 
 
 def ask(asker: Asker, opened: Opened) -> Draw:
     schema = opened.found.schema
-    settings = asker.view.records
+    settings = TFRecordSettings.of(asker.view).records
     features = {each.key: each for each in schema.features if each.key and not each.is_list}
     if schema.kind == "other" or not features:
         return _draw_no_features
@@ -57,12 +56,7 @@ def _draw(
     _controls(keys, parsing.key, parsing.type, parsing.length)
     runs.reply_failure(screen, reply)
     if trial := reply.result:
-        text.verdict(verdict.parse_headline(parsing.key, trial), False)
-        picture(parse_html(trial), "parsed", False)
-        text.note(
-            "Each cell is what TensorFlow gives. The rows are the first records, then the first of each other "
-            f"length or type among the first {trial.searched:,}."
-        )
+        drawing.draw(parse_blocks(parsing.key, trial))
     if race:
         _race(screen, race)
 
@@ -92,4 +86,4 @@ def _race(screen: Screen, race: Reply[list[Rung]]) -> None:
             title = (
                 f"Records a second, measured on the CPU from memory: batching first is {gain} times as fast"
             )
-            picture(rungs_html(title, rates), "race", False)
+            drawing.draw([Picture("race", rungs_html(title, rates))])

@@ -15,12 +15,10 @@ from tfdata_playground.chain_code.values import Unreadable
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.lessons import demo
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.views.links import View
-from tfdata_playground.views.tabs import Page
 from tfdata_playground.workspace.desk import Desk
 from tfdata_playground.workspace.history import History
 
-FIRST_DESK = Desk(pipeline=LANDING, view=View(step="auto", welcome=True))
+FIRST_DESK = Desk(pipeline=LANDING).viewed({"step": "auto", "welcome": True})
 
 
 @dataclass(frozen=True)
@@ -64,9 +62,9 @@ class Visitor:
     """Why the last gesture changed nothing."""
     remark: str = ""
     """What the last gesture did that may not have been expected."""
-    page: Page | None = None
+    page: str | None = None
     """The page to go to."""
-    sent_to: tuple[Page, int] | None = None
+    sent_to: tuple[str, int] | None = None
     """The last page that a command has led to, and that command's revision."""
     runs: int = 0
     opened: int = 0

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pages.widgets.asking.answers import Shown
 from tfdata_playground import server
 from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.engine.plain.requests import Request
 from tfdata_playground.engine.plain.targets import Script
-from tfdata_playground.jobs.queues import Job, Lane
+from tfdata_playground.jobs.queues import Job, JobLane
 from tfdata_playground.subject import Editable
+from tfdata_playground.subject.base import Shown
 from tfdata_playground.views.doctor.request import Diagnose
 from tfdata_playground.views.orders.request import SurveyOrders
 from tfdata_playground.views.timeline.request import ReadProfile, Timeline
@@ -20,15 +20,15 @@ from tfdata_playground.workspace.switches import Board, Position
 class Lanes:
     """A visitor's jobs run side by side in these, so that none replaces another."""
 
-    page: Lane
-    aside: Lane
+    page: JobLane
+    aside: JobLane
     """For a job that the page does not wait for."""
-    doctor: Lane
+    doctor: JobLane
     """For the check whose findings are shown on the cards."""
 
     @classmethod
     def of(cls, visitor: str) -> "Lanes":
-        return cls(Lane(visitor), Lane(visitor), Lane(visitor))
+        return cls(JobLane(visitor), JobLane(visitor), JobLane(visitor))
 
 
 @dataclass

@@ -6,8 +6,7 @@ from functools import partial
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.widgets import controls, text
-from pages.widgets.components import picture
+from pages.widgets import controls, drawing, text
 from pages.widgets.screen import Screen
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.teaching import ahead, exporting, slides
@@ -16,6 +15,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons import demo
 from tfdata_playground.lessons.figure import strip_html
 from tfdata_playground.lessons.lesson_file import Lesson
+from tfdata_playground.views.blocks import Picture
 from tfdata_playground.workspace.commands import Command, Outdated
 
 
@@ -39,7 +39,7 @@ def draw(screen: Screen, lessons: Mapping[str, Lesson]) -> None:
             controls.button("Undo the last change", partial(_undo, visitor), type="tertiary")
     if own:
         edited = visitor.teaching.edited_slide
-        picture(strip_html(own, edited), "strip", False, partial(_choose, visitor))
+        drawing.draw([Picture("strip", strip_html(own, edited))], offer=partial(_choose, visitor))
         if edited is not None:
             _form(visitor, own, edited)
         slides.note_files(own.scenes)

@@ -13,7 +13,7 @@ from pages.widgets.state.visitor import Visitor
 from tfdata_playground.chain_code.comments import MARK
 from tfdata_playground.chain_code.writing import write
 from tfdata_playground.subject import DocumentSubject
-from tfdata_playground.views.blocks.file import Block, Slide, chain_html, slides_html
+from tfdata_playground.views.blocks.file import Drawn, Slide, chain_html, slides_html
 from tfdata_playground.views.blocks.markup import join
 
 
@@ -50,7 +50,7 @@ def note(visitor: Visitor) -> None:
         text.note(f"Exporting step {len(export.slides) + 1} of {steps}. The × below stops it.")
 
 
-def go_on(screen: Screen, page: str, drawn: Sequence[Block]) -> None:
+def go_on(screen: Screen, page: str, drawn: Sequence[Drawn]) -> None:
     """Call it once nothing more is awaited."""
     visitor, export = screen.visitor, screen.visitor.teaching.exporting
     if export is None:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
+from pages.widgets import drawing
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.teaching import slides
@@ -12,6 +12,7 @@ from tfdata_playground.lessons import demo, judging
 from tfdata_playground.lessons.figure import panel_html
 from tfdata_playground.lessons.lesson_file import SCRIPTS, Lesson, Scene
 from tfdata_playground.lessons.measures import Conditions
+from tfdata_playground.views.blocks import Picture
 from tfdata_playground.workspace.commands import Command, Outdated, Retype
 from tfdata_playground.workspace.desk import Desk
 
@@ -52,7 +53,7 @@ def _draw(lesson: Lesson, checks: list[judging.Check], edited: bool, screen: Scr
     if own and screen.visitor.teaching.exporting:
         guess = None
     html = panel_html(lesson, view.lesson_step, guess, checks, edited, shown=view.solution_shown, own=own)
-    picture(html, "lesson", False)
+    drawing.draw([Picture("lesson", html)])
 
 
 def choose(visitor: Visitor, choice: str, seen: Desk) -> Command | None:

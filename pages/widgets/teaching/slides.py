@@ -15,6 +15,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons import demo
 from tfdata_playground.lessons.lesson_file import Scene, is_bundled
 from tfdata_playground.views import links
+from tfdata_playground.views.timeline.request import TimelineSettings
 from tfdata_playground.workspace.commands import Look, look
 
 FIELDS = ("caption", "question", "options", "answer")
@@ -80,7 +81,7 @@ def _on_screen(visitor: Visitor, page: str) -> dict[str, Any]:
         raise PlaygroundError(
             "A slide never holds a script. Paste its code under Code, to get cards that it can hold."
         )
-    if desk.view.step == "auto" and (step_ms := visitor.work.overlap.step_ms):
+    if TimelineSettings.of(desk.view).step == "auto" and (step_ms := visitor.work.overlap.step_ms):
         desk = desk.viewed({"step": "simulated", "step_ms": step_ms})  # another chain would choose another
     return {**demo.showing(desk, page), "script": desk.script.path.name if desk.script else ""}
 

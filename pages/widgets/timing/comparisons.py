@@ -4,26 +4,24 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import drawing, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.engine.plain.speedup import is_faster
-from tfdata_playground.subject import DocumentSubject, RunSettings
-from tfdata_playground.views.blocks.tables import rungs_html, table_html
-from tfdata_playground.views.timeline import tables
-from tfdata_playground.views.timeline.request import Ladder, Tuning
+from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views.blocks import Code
+from tfdata_playground.views.timeline.figure import ladder_blocks, tuning_blocks
+from tfdata_playground.views.timeline.request import ClimbLadder, Ladder, TimeRun, Tune, Tuning
 
 
-def ask_tuning(asker: Asker, settings: RunSettings) -> Draw:
-    reply = asker.on_demand(asker.current.subject.tuning(settings, asker.limits))
-    return partial(_draw_tuning, reply, settings.epochs)
+def ask_tuning(asker: Asker, timing: TimeRun) -> Draw:
+    reply = asker.on_demand(Tune.like(timing, asker.current.subject, asker.limits))
+    return partial(_draw_tuning, reply, timing.epochs)
 
 
-def ask_ladder(asker: Asker, settings: RunSettings) -> Draw:
-    reply = asker.on_demand(asker.current.subject.ladder(settings, asker.limits))
-    return partial(_draw_ladder, reply, settings.epochs)
+def ask_ladder(asker: Asker, timing: TimeRun) -> Draw:
+    reply = asker.on_demand(ClimbLadder.like(timing, asker.current.subject, asker.limits))
+    return partial(_draw_ladder, reply, timing.epochs)
 
 
 def _draw_tuning(reply: Reply[Tuning], epochs: int, screen: Screen) -> None:
@@ -39,13 +37,10 @@ def _draw_tuning(reply: Reply[Tuning], epochs: int, screen: Screen) -> None:
             return
         if tuning.changes:
             screen.offer_changes("Use the tuned chain", tuning.changes)
-    text.headline(tables.tuning_verdict(tuning))
-    picture(table_html(tables.trial_table(tuning)), "trials", False)
-    text.note(tables.comparison_method(tuning.step, tuning.whole_epochs, epochs))
-    if tuning.changes and isinstance(screen.current.subject, DocumentSubject):
-        st.code(screen.current.subject.diff_with(tuning.changes), "diff")
-    elif tuning.diff:
-        st.code(tuning.diff, "diff")
+    subject, diff = screen.current.subject, tuning.diff
+    if tuning.changes and isinstance(subject, DocumentSubject):
+        diff = subject.diff_with(tuning.changes)
+    drawing.draw(tuning_blocks(tuning, epochs, Code(diff, "diff")), "tuning")
 
 
 def _draw_ladder(reply: Reply[Ladder], epochs: int, screen: Screen) -> None:
@@ -56,25 +51,5 @@ def _draw_ladder(reply: Reply[Ladder], epochs: int, screen: Screen) -> None:
         text.note(
             "This chain without its parallel calls, prefetch and cache; with each of them; and with all."
         )
-    if found is None:
-        return
-    bars = rungs_html("Batches a second: the median of 3 runs, and their range", found.rungs)
-    if found.in_fit:
-        bars += rungs_html(
-            f"Its first batches held in memory, in model.fit with a {found.fit_model}", found.in_fit
-        )
-    picture(bars, "ladder", False)
-    notes = [
-        tables.comparison_method(found.step, found.whole_epochs, epochs),
-        "TensorFlow's own optimizations are off.",
-    ]
-    naive, *others = found.rungs
-    if not any(is_faster(list(zip(naive.runs, rung.runs, strict=True))) for rung in others):
-        notes.append(
-            "No rung clearly beats the first: the step or the cores set the pace. Try a short simulated step."
-        )
-    if not found.whole_epochs:
-        notes.append("A cache saves nothing in a run that ends in epoch 1.")
-    if not found.in_fit:
-        notes.append("model.fit was not timed: that needs batches of one shape.")
-    text.note(" ".join(notes))
+    if found:
+        drawing.draw(ladder_blocks(found, epochs))

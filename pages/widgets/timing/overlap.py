@@ -1,21 +1,21 @@
 """The tab that the Timeline opens on: three lanes, and the switches that change them."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from pages.widgets import controls, text
+from pages.widgets import controls, drawing, text
 from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.timing.settings import simulated_step
 from tfdata_playground.changes import Set
 from tfdata_playground.pipeline.document import Node
-from tfdata_playground.subject import RunSettings
-from tfdata_playground.views.timeline import verdict
-from tfdata_playground.views.timeline.overlap import overlap_html
-from tfdata_playground.views.timeline.request import Timeline
+from tfdata_playground.views.blocks import Note
+from tfdata_playground.views.timeline.figure import cause_blocks, overlap_blocks
+from tfdata_playground.views.timeline.request import Timeline, TimeRun
+from tfdata_playground.views.timeline.verdict import apart
 from tfdata_playground.views.timeline.windows import STEP_LENGTHS, axis_seconds
 from tfdata_playground.workspace.commands import Edit, Outdated
 from tfdata_playground.workspace.switches import Board, Turn, position_of
@@ -29,7 +29,7 @@ SWITCHES = {
 NO_PLACE = "This chain has no place for that change."
 
 
-def ask(asker: Asker, answers: list[Answer[Timeline]], settings: RunSettings) -> Draw:
+def ask(asker: Asker, answers: list[Answer[Timeline]], timing: TimeRun) -> Draw:
     memory, current = asker.work.overlap, answers[-1]
     known = [answer.shown.result for answer in answers if answer.shown]
     if current.shown and not current.shown.stale and current.request:
@@ -43,7 +43,7 @@ def ask(asker: Asker, answers: list[Answer[Timeline]], settings: RunSettings) ->
         if known_position != position_of(switches):
             memory.board = Board.of(asker.desk, switches)
     before = None if len(answers) > 1 else memory.before
-    return partial(_draw, answers, memory.axis, before, memory.board, settings)
+    return partial(_draw, answers, memory.axis, before, memory.board, timing)
 
 
 def _draw(
@@ -51,7 +51,7 @@ def _draw(
     axis: float | None,
     before: Timeline | None,
     board: Board | None,
-    settings: RunSettings,
+    timing: TimeRun,
     screen: Screen,
 ) -> None:
     for answer in answers:
@@ -59,25 +59,20 @@ def _draw(
             if screen.comparing:
                 text.side_heading(answer.side, screen.differing(answer.side))
             if (shown := answer.shown) and axis:
-                for note in shown.result.notes:
-                    text.headline(note, "concern")
-                text.headline(verdict.arithmetic(shown.result), stale=shown.stale)
                 compact = screen.comparing or screen.lesson is not None
-                picture(
-                    overlap_html(shown.result, axis, before, compact),
-                    f"overlap{answer.side.name}",
-                    shown.stale,
+                drawing.draw(
+                    overlap_blocks(shown.result, axis, before, compact), answer.side.name, shown.stale
                 )
     with st.container(key="switches", horizontal=True, vertical_alignment="center", gap="medium"):
         _switches(screen, board)
-        _sliders(screen, settings)
+        _sliders(screen, timing)
     with st.container(gap="xsmall"):
         if (shown := answers[-1].shown) and not shown.stale:
-            sentence, concern = verdict.cause(shown.result)
-            text.cause(f"B: {sentence}" if screen.comparing else sentence, concern)
-            if not screen.comparing:
-                text.figures(verdict.figures(shown.result, shown.subject.simulated))
-                text.note(verdict.apart(shown.result))
+            cause, figures = cause_blocks(shown.result, shown.subject.simulated)
+            if screen.comparing:
+                drawing.draw([replace(cause, text=f"B: {cause.text}")])
+            else:
+                drawing.draw([cause, figures, Note(apart(shown.result))])
 
 
 def _switches(screen: Screen, board: Board | None) -> None:
@@ -99,7 +94,7 @@ def _outdated(_: bool) -> None:
     raise Outdated
 
 
-def _sliders(screen: Screen, settings: RunSettings) -> None:
+def _sliders(screen: Screen, timing: TimeRun) -> None:
     if node := _loading_stage(screen.current.subject.nodes):
         controls.slider(
             f"Simulated load in {node.kind}, ms an element",
@@ -109,8 +104,8 @@ def _sliders(screen: Screen, settings: RunSettings) -> None:
             key=f"load {node.id}",
             width=290,
         )
-    if settings.step_ms is not None:
-        controls.slider("Simulated step, ms", settings.step_ms, STEP_LENGTHS, simulated_step, width=240)
+    if timing.step_ms is not None:
+        controls.slider("Simulated step, ms", timing.step_ms, STEP_LENGTHS, simulated_step, width=240)
 
 
 def _loading_stage(nodes: list[Node]) -> Node | None:

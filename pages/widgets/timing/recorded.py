@@ -5,10 +5,9 @@ from functools import partial
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.widgets import controls, runs, text
+from pages.widgets import controls, drawing, runs
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import chart, picture
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor
@@ -16,9 +15,7 @@ from tfdata_playground.engine.plain.runs import Recording
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import uploads
 from tfdata_playground.limits import MAX_PROFILE_BYTES
-from tfdata_playground.views.blocks.tables import table_html
-from tfdata_playground.views.timeline import tables, verdict
-from tfdata_playground.views.timeline.charts import recording_figure
+from tfdata_playground.views.timeline.figure import recording_blocks
 from tfdata_playground.views.timeline.request import ReadProfile
 
 
@@ -44,10 +41,7 @@ def _draw(reply: Reply[Recording] | None, screen: Screen) -> None:
         if reply is not None:
             runs.reply_failure(screen, reply)
         if reply is not None and (recording := reply.result):
-            text.verdict(verdict.recorded(recording), False)
-            chart(recording_figure(recording), "recording", False, zoom=True)
-            picture(table_html(tables.recording_table(recording)), "recorded lanes", False)
-            text.note(tables.recording_source(recording))
+            drawing.draw(recording_blocks(recording), "recording")
         label = (
             "An .xplane.pb file, or a zip of a log directory, as TensorBoard(profile_batch=...) writes them"
         )

@@ -4,14 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import runs, text
+from pages.widgets import drawing, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.limits import MAX_SERVICE_WORKERS
-from tfdata_playground.views.blocks.tables import rungs_html, table_html
-from tfdata_playground.views.timeline import tables
+from tfdata_playground.views.timeline.figure import service_blocks
 from tfdata_playground.views.timeline.request import Serve, Served
 
 TITLE = "Service", "The chain on workers of its own."
@@ -33,7 +31,7 @@ def ask(asker: Asker) -> Draw:
         return partial(_draw_refusal, asker.access.why_no_scripts)
     workers = st.session_state.get(WORKERS_KEY, WORKERS)
     address = st.session_state.get(ADDRESS_KEY, "").strip()
-    request = asker.current.subject.service(workers, address)
+    request = Serve.of(asker.current.subject, workers, address)
     found = asker.devices.found
     return partial(_draw, request, asker.on_demand(request), found is None or found.private_network)
 
@@ -66,20 +64,4 @@ def _draw(request: Serve, reply: Reply[Served], can_start: bool, screen: Screen)
         )
         st.code(CLUSTER, "bash", wrap_lines=True)
     if reply.result is not None:
-        _result(reply.result, is_local=not request.address)
-
-
-def _result(served: Served, is_local: bool) -> None:
-    unit = "Batches" if served.batched else "Elements"
-    html = rungs_html(f"{unit} a second, measured with no step or simulated cost", served.rates)
-    notes = []
-    if is_local:
-        notes.append(
-            "These workers share this machine's cores, so they show the cost of a service more than its gain."
-        )
-    if served.deliveries:
-        html += table_html(tables.delivery_table(served))
-    else:
-        notes.append("An epoch is too long to compare for duplicates.")
-    picture(html, "service", False)
-    text.note(" ".join(notes))
+        drawing.draw(service_blocks(reply.result, is_local=not request.address), "service")

@@ -14,11 +14,9 @@ from pages.widgets.state.work import Work
 from tfdata_playground import server
 from tfdata_playground.engine.plain.requests import BACKENDS, MODELS
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.limits import MAX_RUN_SECONDS
-from tfdata_playground.subject import RunSettings
 from tfdata_playground.subject.opening import open_step
-from tfdata_playground.views.timeline.data import method
-from tfdata_playground.views.timeline.request import Timeline
+from tfdata_playground.views.timeline.method import method
+from tfdata_playground.views.timeline.request import MAX_STEP_MS, Timeline, TimelineSettings, TimeRun
 from tfdata_playground.workspace.commands import Look, look
 
 STEPS = {
@@ -29,10 +27,10 @@ STEPS = {
 }
 
 
-def draw(screen: Screen, answers: Sequence[Answer[Timeline]], work: object, settings: RunSettings) -> None:
+def draw(screen: Screen, answers: Sequence[Answer[Timeline]], work: object, timing: TimeRun) -> None:
     with st.container(horizontal=True, gap="xsmall", wrap=False):
         with st.expander("The step, the length of a run, and the method"):
-            _settings(screen, settings)
+            _settings(screen, timing)
             for answer in answers:
                 if answer.shown and screen.devices.found:
                     sentences = method(
@@ -42,29 +40,28 @@ def draw(screen: Screen, answers: Sequence[Answer[Timeline]], work: object, sett
         runs.cancel_or_run_again(screen, work)
 
 
-def _settings(screen: Screen, settings: RunSettings) -> None:
-    view, work = screen.view, screen.work
+def _settings(screen: Screen, timing: TimeRun) -> None:
+    view, work = TimelineSettings.of(screen.view), screen.work
     if work.own_step_name is not None:
         chosen = "own"
-    elif settings.step_ms is not None:
+    elif timing.step_ms is not None:
         chosen = "simulated"
     else:
         chosen = view.model
     shared = server.current().settings.shared
     steps = {step: label for step, label in STEPS.items() if step != "own" or not shared}
     with st.container(key="settings", horizontal=True, vertical_alignment="bottom"):
-        controls.choice("Step", chosen, steps, partial(_choose, work, settings.device), width=270)
+        controls.choice("Step", chosen, steps, partial(_choose, work, timing.device), width=270)
         if work.own_step_name is not None:
             offer = partial(_open_own, work)
             controls.text(
                 "Runs this script", work.own_step_name, offer, placeholder="train.py:model", width=200
             )
         elif chosen == "simulated":
-            controls.number("Milliseconds", settings.step_ms, 0.0, 10_000, simulated_step, step=5)
+            controls.number("Milliseconds", timing.step_ms, 0.0, MAX_STEP_MS, simulated_step, step=5)
         elif len(backends := [name for name in BACKENDS if name == view.backend or find_spec(name)]) > 1:
             controls.choice("Keras backend", view.backend, backends, controls.setting("backend"), width=150)
-        controls.number("Epochs", view.epochs, 1, 10, controls.setting("epochs"), width=125)
-        controls.number("Seconds at most", view.seconds, 0.1, MAX_RUN_SECONDS, controls.setting("seconds"))
+        controls.settings(view)
 
 
 def simulated_step(milliseconds: float) -> Look:

@@ -7,18 +7,19 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import controls, runs, text
+from pages.widgets import controls, drawing, runs, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
-from pages.widgets.components import picture
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.changes import Change
 from tfdata_playground.engine.plain.runs import Rung
 from tfdata_playground.engine.plain.specs import INFINITE
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.subject import Editable, RunSettings
+from tfdata_playground.subject import Editable
+from tfdata_playground.views.blocks import Picture
 from tfdata_playground.views.blocks.tables import rungs_html
-from tfdata_playground.views.timeline import prediction, tables
+from tfdata_playground.views.timeline import prediction
+from tfdata_playground.views.timeline.method import cores_needed
 from tfdata_playground.views.timeline.pace import pace
 from tfdata_playground.views.timeline.request import Timeline, TimeRun
 from tfdata_playground.views.timeline.verdict import Rounded
@@ -91,13 +92,13 @@ class _Form:
             number("step", "Step, ms", 0.0, max(10_000.0, defaults["step"]), step=1.0, format="%g")
 
 
-def ask(asker: Asker, timeline: Timeline, settings: RunSettings) -> Draw:
+def ask(asker: Asker, timeline: Timeline, timing: TimeRun) -> Draw:
     subject = asker.current.subject
     now = prediction.as_measured(timeline)
-    form = _Form(timeline, now, key=str(zlib.crc32(repr((subject.timing(settings), now)).encode())))
+    form = _Form(timeline, now, key=str(zlib.crc32(repr((timing, now)).encode())))
     scenario = form.scenario()
     try:
-        request = _measurement(subject, timeline, settings, scenario)
+        request = _measurement(subject, timeline, timing, scenario)
     except PlaygroundError as error:
         return partial(_draw, form, scenario, None, str(error))
     reply = None if scenario == now else asker.on_demand(request)
@@ -105,15 +106,14 @@ def ask(asker: Asker, timeline: Timeline, settings: RunSettings) -> Draw:
 
 
 def _measurement(
-    subject: Editable, timeline: Timeline, settings: RunSettings, scenario: prediction.Scenario
+    subject: Editable, timeline: Timeline, timing: TimeRun, scenario: prediction.Scenario
 ) -> TimeRun:
     """Another step time is measured with a simulated step."""
     if scenario.step_seconds != timeline.alone.step_seconds:
-        settings = replace(settings, step_ms=scenario.step_seconds * 1000)
+        timing = replace(timing, step_ms=scenario.step_seconds * 1000)
     cores = scenario.cores if scenario.cores != timeline.cores else None
-    return subject.changed(prediction.changes_for(timeline, scenario)).timing(
-        settings, cores, follows_batches=False
-    )
+    changed = subject.changed(prediction.changes_for(timeline, scenario))
+    return replace(timing, target=changed.target, cores=cores, follows_batches=False)
 
 
 def _draw(
@@ -132,7 +132,7 @@ def _draw(
     with left:
         form.draw()
     with right:
-        picture(rungs_html("Batches a second, once running", rungs), "what if", False)
+        drawing.draw([Picture("what if", rungs_html("Batches a second, once running", rungs))])
         with st.container(horizontal=True, gap="xsmall"):
             if refusal:
                 text.note(refusal)
@@ -146,7 +146,7 @@ def _draw(
             changes = prediction.changes_for(timeline, scenario)
             use = controls.submitting(lambda: Apply(screen.desk.chain, form.changes()))
             st.button("Use these stages", disabled=not changes, on_click=use)
-        notes = [tables.cores_needed(timeline)]
+        notes = [cores_needed(timeline)]
         if (
             scenario.cache_after not in (None, now.cache_after)
             and len((measured or timeline).timed.epoch_starts) < 2

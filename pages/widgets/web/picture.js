@@ -1,4 +1,4 @@
-// Shows HTML made by `figures`. Pointing at an element lights it up in every row; a click reports it.
+// Shows a view's picture. Pointing at an element lights it up in every row; a click reports it.
 export default async function ({ parentElement, data }) {
   await outboxReady;
   const root = parentElement.querySelector(".view") ?? parentElement.appendChild(el("div.view"));
@@ -8,8 +8,7 @@ export default async function ({ parentElement, data }) {
     const focused = choosable().indexOf(parentElement.activeElement);
     root.innerHTML = root.shown = data.html;
     choosable()[focused]?.focus({ preventScroll: true });
-    root.querySelectorAll(".film").forEach(playFilm);
-    root.querySelectorAll(".overlap").forEach(playOverlap);
+    play(root);
   }
   root.classList.toggle("stale", data.stale);
   root.classList.toggle("large", data.large);

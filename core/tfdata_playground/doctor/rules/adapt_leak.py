@@ -7,12 +7,11 @@ import numpy as np
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.clues import windows
 from tfdata_playground.doctor.places import own_start
-from tfdata_playground.doctor.rule import ROWS, Found, Rule
+from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, main_path
 from tfdata_playground.engine.graph.usage import Adapted
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.errors import Unsettled
 
 MOST_ADAPTED, MOST_TRAINED, MOST_SCORED = 200_000, 50_000, 1_000

@@ -10,10 +10,9 @@ from tfdata_playground.doctor.feeds import is_only_predicted
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, own_start
 from tfdata_playground.doctor.roles import RANDOM, VALUES, Pair, StageRole
-from tfdata_playground.doctor.rule import SHADED, Found, Rule, fix
+from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, upstream
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class AugmentedValidation(Rule):

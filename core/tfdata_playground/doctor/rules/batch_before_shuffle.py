@@ -10,10 +10,9 @@ from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Cell
 from tfdata_playground.doctor.places import batched_later, before, buffer_for, on_path, reshuffles, shuffles
 from tfdata_playground.doctor.roles import SEQUENCE
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, between
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.identity import Examples
 
 

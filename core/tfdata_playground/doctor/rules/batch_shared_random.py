@@ -11,11 +11,10 @@ from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.places import batched_later, before, on_path
 from tfdata_playground.doctor.roles import VALUES
-from tfdata_playground.doctor.rule import SHADED, Found, Rule, fix
+from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, alike
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import between
-from tfdata_playground.engine.lab.lab import Lab
 
 CALLS = 16
 

@@ -9,11 +9,10 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.doctor import elements, exhibits, masks
 from tfdata_playground.doctor.clues.boxes import LARGEST_SHARE
-from tfdata_playground.doctor.rule import Found, Rule
+from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, main_path
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.marker import marker_in, with_marker
 from tfdata_playground.engine.source.source_text import call_at
 

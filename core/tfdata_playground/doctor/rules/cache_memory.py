@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from tfdata_playground.changes import Remove
 from tfdata_playground.doctor.memory import against_memory, held
 from tfdata_playground.doctor.roles import ANY, VALUES, Pair, StageRole
-from tfdata_playground.doctor.rule import TOO_LARGE, Found, Rule, fix
+from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import endless
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.specs import ELEMENT_BYTES
 
 

@@ -11,11 +11,10 @@ from tfdata_playground.doctor import elements, exhibits
 from tfdata_playground.doctor.clues import names
 from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.places import decodes_pictures, on_path
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, readable
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 
 MOST_NAMED, MOST_COMPARED = 60_000, 512
 FEWEST_OF_A_CLASS, LARGEST_EXAMPLE = 4, 4_000

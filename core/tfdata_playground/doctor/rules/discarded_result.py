@@ -6,10 +6,9 @@ from tfdata_playground import words
 from tfdata_playground.changes import Keep
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Cell
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids
 from tfdata_playground.engine.graph.ops import main_path, upstream
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.source.discarding import discarded_at
 from tfdata_playground.errors import Unsettled
 

@@ -7,10 +7,9 @@ from tfdata_playground.changes import Remove
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Cell
 from tfdata_playground.doctor.places import on_path, shuffles
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class DoubleBatch(Rule):

@@ -8,10 +8,9 @@ from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.roles import SEQUENCE
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, carries_data, endless, upstream
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.errors import Unsettled
 
 

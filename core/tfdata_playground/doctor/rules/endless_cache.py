@@ -7,10 +7,9 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, before, on_path
 from tfdata_playground.doctor.roles import Pair, StageRole
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between, endless, main_path
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.errors import Unsettled
 
 

@@ -6,10 +6,9 @@ from tfdata_playground import words
 from tfdata_playground.changes import Remove
 from tfdata_playground.doctor import exhibits, feeds
 from tfdata_playground.doctor.findings import Cell
-from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, main_path, upstream
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class EndlessEpoch(Rule):

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.rule import Found, Rule
+from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Ids
 from tfdata_playground.engine.graph.ops import above
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.errors import Unsettled
 
 

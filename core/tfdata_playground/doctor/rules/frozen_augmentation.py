@@ -9,11 +9,10 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor.augmentation import doubt_generators, random_maps, repeats
 from tfdata_playground.doctor.places import after, before, is_cached
 from tfdata_playground.doctor.roles import ORDER, RANDOM, VALUES, Pair, StageRole
-from tfdata_playground.doctor.rule import SHADED, Found, Rule, fix
+from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import identical
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import above, between
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.identity import COINCIDENCE
 
 

@@ -19,10 +19,9 @@ from tfdata_playground.doctor.places import (
     shuffles,
 )
 from tfdata_playground.doctor.roles import SEQUENCE
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between
-from tfdata_playground.engine.lab.lab import Lab
 
 FEWEST = 8
 """Fewer examples come in the same order twice by chance more than once in 10,000 times."""

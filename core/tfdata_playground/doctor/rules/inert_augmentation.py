@@ -10,11 +10,10 @@ from tfdata_playground.changes import Change, Set
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.places import shuffles
 from tfdata_playground.doctor.roles import VALUES
-from tfdata_playground.doctor.rule import PICTURES, Found, Rule, fix
+from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import digest
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above, carries_data
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.specs import looks_like_image
 from tfdata_playground.errors import Unsettled
 

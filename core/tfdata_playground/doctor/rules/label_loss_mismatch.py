@@ -9,10 +9,9 @@ from tfdata_playground import words
 from tfdata_playground.doctor import elements, exhibits, feeds, losses
 from tfdata_playground.doctor.findings import Cell
 from tfdata_playground.doctor.losses import Fault
-from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, readable
 from tfdata_playground.engine.graph.ops import Op, last_working
-from tfdata_playground.engine.lab.lab import Lab
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.lab.model import Head

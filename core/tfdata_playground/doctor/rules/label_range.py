@@ -9,11 +9,10 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.doctor import elements, exhibits, feeds, losses, rewrites
 from tfdata_playground.doctor.findings import Cell, Strips
-from tfdata_playground.doctor.rule import ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above, last_working
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.source.source_text import argument_node, call_at
 
 if TYPE_CHECKING:

@@ -8,10 +8,9 @@ from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.clues import names
 from tfdata_playground.doctor.findings import Cell
 from tfdata_playground.doctor.places import shuffles
-from tfdata_playground.doctor.rule import Found, Rule
+from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path, zip_sides
-from tfdata_playground.engine.lab.lab import Lab
 
 MOST_PAIRS, FEWEST = 60_000, 4
 PATH = re.compile(rb"[^\0\n]{1,1000}\.[A-Za-z]\w{1,7}")

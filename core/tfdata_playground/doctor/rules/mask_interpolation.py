@@ -8,10 +8,9 @@ from tfdata_playground.changes import Change, Set
 from tfdata_playground.doctor import exhibits, masks, rewrites
 from tfdata_playground.doctor.findings import Cell
 from tfdata_playground.doctor.roles import VALUES
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class MaskInterpolation(Rule):

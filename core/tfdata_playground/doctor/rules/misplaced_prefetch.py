@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from tfdata_playground.changes import Move
 from tfdata_playground.doctor.places import after, is_cached, on_path
 from tfdata_playground.doctor.roles import MAP, VALUES, Pair, StageRole
-from tfdata_playground.doctor.rule import SLOW_READ, Found, Rule, fix
+from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import SHORTEST_HIDDEN, if_faster
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import gets_a_prefetch, last_working, main_path
-from tfdata_playground.engine.lab.lab import Lab
 
 BOOKKEEPING = (Kind.CACHE, Kind.SHUFFLE, Kind.REPEAT, Trait.NO_EFFECT)
 """These hand on references to tensors, which takes microseconds."""

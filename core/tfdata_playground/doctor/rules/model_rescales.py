@@ -9,13 +9,12 @@ from tfdata_playground.changes import Remove
 from tfdata_playground.doctor import elements, feeds
 from tfdata_playground.doctor.findings import Bars
 from tfdata_playground.doctor.places import on_path
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.doctor.rules.value_range import pixels
 from tfdata_playground.doctor.rules.value_range.off_scale import without_scaling
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, last_working
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.errors import Unsettled
 
 LOSS_OF_CONTRAST = 20

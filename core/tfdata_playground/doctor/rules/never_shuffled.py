@@ -8,10 +8,9 @@ from tfdata_playground.changes import Set, insert
 from tfdata_playground.doctor import exhibits, mixing
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import before, buffer_for, on_path, own_start, shuffles
-from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, main_path, upstream
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class NeverShuffled(Rule):

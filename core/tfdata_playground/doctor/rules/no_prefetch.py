@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.places import on_path
-from tfdata_playground.doctor.rule import SLOW_READ, Found, Rule, fix
+from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import SHORTEST_HIDDEN, if_faster, recurring_maps
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import gets_a_prefetch, main_path
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class NoPrefetch(Rule):

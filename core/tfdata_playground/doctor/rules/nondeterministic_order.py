@@ -6,10 +6,9 @@ import numpy as np
 
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import above, gives_up_order
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.errors import Unsettled
 
 RUNS, EXAMPLES = 3, 500

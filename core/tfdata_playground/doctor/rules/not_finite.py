@@ -10,10 +10,9 @@ from tfdata_playground.changes import insert
 from tfdata_playground.doctor import elements, exhibits, feeds
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, on_path
-from tfdata_playground.doctor.rule import ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.failures import GENERATED_FILE
 from tfdata_playground.engine.plain.ids import source_index
 

@@ -7,10 +7,9 @@ import numpy as np
 from tfdata_playground.changes import Remove, insert
 from tfdata_playground.doctor.findings import Bars
 from tfdata_playground.doctor.places import before
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
-from tfdata_playground.engine.lab.lab import Lab
 
 WASTEFUL = 0.5
 BOUNDARIES = (0.25, 0.5, 0.75, 0.85, 0.95)

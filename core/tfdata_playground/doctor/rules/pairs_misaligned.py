@@ -12,11 +12,10 @@ from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import decodes_pictures, on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.roles import VALUES
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import digest
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, carries_data, gives_up_order, is_constant, main_path
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.ids import RECORD_MASK, Ints, source_index
 
 FILE_NAMES = 5_000

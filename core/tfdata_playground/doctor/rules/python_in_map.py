@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from tfdata_playground.changes import Rewrite
 from tfdata_playground.doctor import rewrites
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import changed_op, if_faster, recurring_maps
 from tfdata_playground.engine.graph.arrays import alike
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, most_elements
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.source.source_text import SourceText, called_name
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from tfdata_playground.doctor.raw_reads import misread
-from tfdata_playground.doctor.rule import Found, Rule
+from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class RawDtype(Rule):

@@ -6,10 +6,9 @@ from tfdata_playground.changes import Move
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import after, on_path, shuffles
 from tfdata_playground.doctor.roles import SEQUENCE
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, between, main_path
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class RepeatBeforeShuffle(Rule):

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from tfdata_playground.doctor import proposals
-from tfdata_playground.doctor.rule import SLOW_READ, Found, Rule, fix
+from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.devices import usable_cores
 
 SHORTEST_SECONDS = 0.0007

@@ -10,10 +10,9 @@ from tfdata_playground.changes import Move, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, before, on_path, shuffled_once, shuffles
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, main_path, upstream
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.identity import Examples, also_in
 
 

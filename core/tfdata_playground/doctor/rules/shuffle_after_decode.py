@@ -6,9 +6,8 @@ from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.memory import held, maps_just_above, shuffle_above
 from tfdata_playground.doctor.roles import EVERYTHING
-from tfdata_playground.doctor.rule import Found, Rule
+from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.lab.lab import Lab
 
 NOTABLE_BYTES = 100_000_000
 """A smaller buffer fills in a moment, and is a small part of what TensorFlow itself takes."""

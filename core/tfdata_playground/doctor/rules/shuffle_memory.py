@@ -7,9 +7,8 @@ from tfdata_playground.changes import Set
 from tfdata_playground.doctor.memory import against_memory, held, maps_just_above, shuffle_above
 from tfdata_playground.doctor.places import buffer_for
 from tfdata_playground.doctor.roles import ANY, VALUES, Pair, StageRole
-from tfdata_playground.doctor.rule import TOO_LARGE, Found, Rule, fix
+from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.specs import ELEMENT_BYTES
 
 

@@ -6,10 +6,9 @@ from tfdata_playground.changes import Remove, Set, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, reshuffles, shuffles
-from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class ShuffledEvaluation(Rule):

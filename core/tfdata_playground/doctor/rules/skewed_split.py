@@ -22,10 +22,9 @@ from tfdata_playground.doctor.places import (
     with_arguments,
 )
 from tfdata_playground.doctor.roles import SEQUENCE
-from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, main_path
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.identity import COINCIDENCE, Examples, at_least
 from tfdata_playground.errors import Unsettled
 

@@ -8,10 +8,9 @@ from tfdata_playground.changes import insert
 from tfdata_playground.doctor import elements, exhibits, feeds, losses
 from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.places import after
-from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, last_working
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.failures import GENERATED_FILE
 from tfdata_playground.engine.plain.specs import TensorInfo
 

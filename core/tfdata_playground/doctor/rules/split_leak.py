@@ -22,10 +22,9 @@ from tfdata_playground.doctor.places import (
     with_arguments,
 )
 from tfdata_playground.doctor.roles import SEQUENCE
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, between, main_path, upstream
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.identity import Examples, also_in
 from tfdata_playground.errors import Unsettled
 
@@ -36,7 +35,7 @@ SAMPLE_SHARE, SAMPLE_LEAST = 0.25, 10
 USUAL_SHARE = 0.2
 
 if TYPE_CHECKING:
-    from tfdata_playground.engine.lab.orders import Reading
+    from tfdata_playground.engine.lab.orders import OrderReading
 
 
 class SplitLeak(Rule):
@@ -150,7 +149,7 @@ def _in_a_sample(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray] 
     return (examples, leaked) if gross and whole.sample and whole.sample.scaled else None
 
 
-def _worst_pass(reading: "Reading", train: str, val: str) -> tuple[Examples, np.ndarray]:
+def _worst_pass(reading: "OrderReading", train: str, val: str) -> tuple[Examples, np.ndarray]:
     passes = [epoch.distinct() for epoch in reading.epochs[val]]
     marked = [(each, also_in(each, reading.everything[train], reading.epochs[train][0])) for each in passes]
     return max(marked, key=lambda pair: int(pair[1].sum()))

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor import exhibits
-from tfdata_playground.doctor.rule import ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, alike, digest
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.errors import Unsettled
 
 COMPARED = 2_000

@@ -6,10 +6,9 @@ from dataclasses import replace
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits, feeds
 from tfdata_playground.doctor.clues.epochs import steps_run
-from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.graph.usage import Feed
-from tfdata_playground.engine.lab.lab import Lab
 
 EPOCHS_PREDICTED, EPOCHS_SHOWN = 1_000, 6
 MOST_LEFT_OUT = 0.25

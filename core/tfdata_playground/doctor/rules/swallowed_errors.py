@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.roles import VALUES
-from tfdata_playground.doctor.rule import Found, Rule
+from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.lab.lab import Lab
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.lab.elements import Losses

@@ -12,11 +12,10 @@ from tfdata_playground.doctor import elements, exhibits, feeds
 from tfdata_playground.doctor.clues import windows
 from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.places import decodes_pictures
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above, last_working, main_path, upstream
-from tfdata_playground.engine.lab.lab import Lab
 
 SAMPLED, FEWEST = 400, 16
 LARGEST_TARGET, LARGEST_INPUT = 64, 20_000

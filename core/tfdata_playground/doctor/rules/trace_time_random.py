@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from tfdata_playground import words
 from tfdata_playground.changes import Rewrite
 from tfdata_playground.doctor import exhibits, rewrites
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.source.source_text import SourceText, called_name, spot_of
 
 DRAWS = (

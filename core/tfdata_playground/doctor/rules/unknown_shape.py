@@ -6,10 +6,9 @@ from tfdata_playground import words
 from tfdata_playground.doctor import elements, exhibits, feeds
 from tfdata_playground.doctor.findings import Cell
 from tfdata_playground.doctor.places import on_path
-from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, above
-from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.plain.specs import TensorInfo
 
 SAMPLED = 64

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from tfdata_playground.doctor import proposals
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import between, main_path, most_elements
-from tfdata_playground.engine.lab.lab import Lab
 
 FEWEST = 5_000
 """With fewer examples, a whole epoch of calls takes a moment."""

@@ -7,11 +7,10 @@ from tfdata_playground.changes import Remove
 from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.findings import Bars, Fix
 from tfdata_playground.doctor.roles import EVERYTHING
-from tfdata_playground.doctor.rule import SLOW_READ, Found, Rule, fix
+from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import recurring_maps
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, endless, most_elements
-from tfdata_playground.engine.lab.lab import Lab
 
 SHORTEST_SECONDS = 0.0005
 """A quicker call is hard to tell from none. Decoding a small photo takes about this long."""

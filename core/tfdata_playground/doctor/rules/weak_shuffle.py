@@ -8,10 +8,9 @@ from tfdata_playground.doctor.memory import maps_just_above, shuffle_above
 from tfdata_playground.doctor.mixing import poorly_mixed
 from tfdata_playground.doctor.places import buffer_for, shuffle_after, shuffles
 from tfdata_playground.doctor.roles import SEQUENCE
-from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Rule, fix
+from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between, main_path, most_elements
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class WeakShuffle(Rule):

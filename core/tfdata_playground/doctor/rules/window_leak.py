@@ -9,11 +9,10 @@ from tfdata_playground.doctor import elements, exhibits, feeds
 from tfdata_playground.doctor.clues import windows
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import decodes_pictures, own_start, shuffle_after, shuffles
-from tfdata_playground.doctor.rule import Found, Rule, fix
+from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, between, main_path
-from tfdata_playground.engine.lab.lab import Lab
 
 GLANCE, MOST_TRAINED, MOST_SCORED = 2_000, 50_000, 1_000
 SHORTEST, LONGEST_STEP = 4, 256

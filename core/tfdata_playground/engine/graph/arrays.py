@@ -19,7 +19,7 @@ Array = np.ndarray
 
 
 @dataclass(frozen=True)
-class Passing:
+class PassingElement:
     """An element going by. Its arrays belong to TensorFlow: copy what is to be kept."""
 
     position: int

@@ -4,6 +4,8 @@ import re
 
 from tfdata_playground import words
 
+NO_PICTURE = r"Unknown image file format|Input is empty|Trying to decode \w+ format using"
+CUT_OFF = r"jpeg::Uncompress failed|Invalid (?:JPEG|PNG|GIF) (?:data|header)"
 # A pattern, and what to say instead. Shapes in the groups are respelled as 120×147×3.
 CAUSES = [
     (
@@ -14,10 +16,10 @@ CAUSES = [
     ),
     (r"Need value.shape >= size", "the window is larger than the image. Crop less, or resize first."),
     (
-        r"Unknown image file format|Input is empty|Trying to decode \w+ format using",
+        NO_PICTURE,
         "the file is not a JPEG, PNG, GIF, BMP or WebP image, or its start is damaged.",
     ),
-    (r"jpeg::Uncompress failed|Invalid (?:JPEG|PNG|GIF) (?:data|header)", "the image is damaged or cut off."),
+    (CUT_OFF, "the image is damaged or cut off."),
     (
         r"`predicate` must return a `tf.bool` scalar",
         "the condition must give one True or False for each element. Compare something, as in x > 0; "
@@ -71,7 +73,12 @@ def explain(message: str) -> str:
     for pattern, plain in CAUSES:
         if match := re.search(pattern, message):
             return plain.format(*(g.replace(",", "×") or "a scalar" for g in match.groups() if g is not None))
-    return last_line(message).removeprefix("ValueError: ")
+    return last_line(message).removeprefix("ValueError: ").removeprefix("UnidentifiedImageError: ")
+
+
+def is_broken_picture(message: str) -> bool:
+    """TensorFlow gives the type of an error in Python only as a part of its message."""
+    return bool(re.search(f"{NO_PICTURE}|{CUT_OFF}|UnidentifiedImageError", message))
 
 
 def last_line(message: str) -> str:

@@ -15,7 +15,7 @@ from unittest.mock import patch
 import numpy as np
 import tensorflow as tf
 
-from tfdata_playground.engine.graph.arrays import Array, Passing, digest
+from tfdata_playground.engine.graph.arrays import Array, PassingElement, digest
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, carries_data
 from tfdata_playground.engine.graph.values import arrays_of
@@ -71,7 +71,7 @@ class Calls:
     def reach(self, op: Op) -> Reach:
         return reach(op.traced.python)
 
-    def on(self, op: Op, item: Item, arrays: Sequence[Array] | None = None) -> Passing:
+    def on(self, op: Op, item: Item, arrays: Sequence[Array] | None = None) -> PassingElement:
         """The traced function's output for an element, or for other `arrays` in its place.
 
         Seeds that are zipped in beside the data are drawn anew, as they would be in another epoch.
@@ -87,7 +87,7 @@ class Calls:
             result = self._elements.function(op)(tf.nest.pack_sequence_as(item.tensors, tensors))
         except tf.errors.OpError as error:
             raise Broken(error) from None
-        return Passing(item.position, item.ids, arrays_of(result))
+        return PassingElement(item.position, item.ids, arrays_of(result))
 
     def draws(self, op: Op) -> list[Draws]:
         return self._runs.once("draws", op, lambda: self._draw(op))
@@ -242,7 +242,7 @@ class Calls:
         return found
 
 
-def _first_examples(element: Passing, count: int) -> list[list[Array]]:
+def _first_examples(element: PassingElement, count: int) -> list[list[Array]]:
     examples = zip(range(count), element.examples(), strict=False)
     return [[array.copy() for array in arrays] for _, (_, arrays) in examples]
 

@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground import words
-from tfdata_playground.engine.graph.arrays import Array, Passing, digest, nbytes
+from tfdata_playground.engine.graph.arrays import Array, PassingElement, digest, nbytes
 from tfdata_playground.engine.graph.explain import explain
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
@@ -33,7 +33,7 @@ SHOWN = (0, 3, 12, 27, 48, 75)
 
 
 @dataclass(frozen=True)
-class Item(Passing):
+class Item(PassingElement):
     """An element that has been read."""
 
     tensors: Any = None

@@ -29,7 +29,7 @@ TRIED = 4
 
 
 @dataclass
-class Trial:
+class ModelTrial:
     given: list[Array]
     error: str = ""
     outputs: Any = None
@@ -69,7 +69,7 @@ class Head:
 class Model:
     def __init__(self, runs: Runs, elements: Elements, usage: Usage) -> None:
         self._runs, self._elements, self._usage = runs, elements, usage
-        self._trials: dict[Op, Trial] = {}
+        self._trials: dict[Op, ModelTrial] = {}
         self._copy: Any = None
 
     @property
@@ -106,16 +106,16 @@ class Model:
             return list(inputs or ())
         return [each.name for each in tf.nest.flatten(inputs)]
 
-    def trial(self, end: Op) -> Trial:
+    def trial(self, end: Op) -> ModelTrial:
         """On the first batch, as `fit` would be given it."""
         if end not in self._trials:
             self._trials[end] = self.trial_on(end, self._elements.first(end)[0].tensors)
         return self._trials[end]
 
-    def trial_on(self, end: Op, element: Any, whole: bool = False) -> Trial:
+    def trial_on(self, end: Op, element: Any, whole: bool = False) -> ModelTrial:
         self._require_plain("train_step")
         model, inputs = self._model(), self._parts(end, element, whole)[0]
-        trial = Trial(arrays_of(inputs))
+        trial = ModelTrial(arrays_of(inputs))
         call = functools.partial(model, training=False)
         with self._left_as_it_is(model):
             try:
@@ -252,7 +252,7 @@ class Model:
             return values_kept(model, list(model.non_trainable_variables))
         return contextlib.nullcontext()
 
-    def _spy(self, trial: Trial) -> Any:
+    def _spy(self, trial: ModelTrial) -> Any:
         original, learning = self.keras.layers.Layer.__call__, list[Any]()
 
         def call(layer: Any, *args: Any, **kwargs: Any) -> Any:

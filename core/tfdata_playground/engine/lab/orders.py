@@ -30,7 +30,7 @@ from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.plain.identity import Examples
 from tfdata_playground.engine.plain.ids import LAST_PASS, PASS_SHIFT, SOURCE_SHIFT, Ints
 from tfdata_playground.engine.plain.specs import UNKNOWN
-from tfdata_playground.engine.replay.id_replay import IdReplay, Note
+from tfdata_playground.engine.replay.id_replay import IdReplay, Tag
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.errors import Unsettled
 
@@ -44,7 +44,7 @@ LONGEST_WAIT = 250_000
 
 
 @dataclass(frozen=True)
-class Reading:
+class OrderReading:
     """All outputs, read in turn and then in turn again, as training does."""
 
     epochs: Mapping[str, list[Examples]]
@@ -71,7 +71,7 @@ class Orders:
         self._runs, self._ends = runs, runs.chain.ends
 
     @cached_property
-    def real(self) -> Reading:
+    def real(self) -> OrderReading:
         """Of the pipeline at its full size, as far as there is time for."""
         reading = self._read(None)
         if not reading.complete and (most := max(map(len, reading.everything.values()))):
@@ -79,7 +79,7 @@ class Orders:
         return reading
 
     @cached_property
-    def whole(self) -> Reading:
+    def whole(self) -> OrderReading:
         """With whole epochs: those of the pipeline if there is time for them, or else those of a sample."""
         return self.real if self.real.complete else self.sampled()
 
@@ -134,13 +134,13 @@ class Orders:
         found = label_origin(end)
         return found[0] if found else None
 
-    def sampled(self) -> Reading:
+    def sampled(self) -> OrderReading:
         if self._sampled is None:
             raise Unsettled("not even a small sample got through two epochs in time")
         return self._sampled
 
     @cached_property
-    def _sampled(self) -> Reading | None:
+    def _sampled(self) -> OrderReading | None:
         chain = self._runs.chain
         batch = max((op.args["batch_size"] for op in chain.ops if "batch_size" in op.args), default=1)
         size = min(max(SAMPLE, 20 * batch), MOST_EXAMPLES // 8)
@@ -157,7 +157,7 @@ class Orders:
         self._runs.sampling["epochs"] = f"Whole epochs were run on {which}, with take and skip {counts}."
         return reading
 
-    def _read(self, sample: SamplePlan | None) -> Reading:
+    def _read(self, sample: SamplePlan | None) -> OrderReading:
         ends = list(self._ends.values())
         if not all(map(carries_data, ends)):
             raise Unsettled("it holds no examples, only random numbers")
@@ -195,7 +195,7 @@ class Orders:
             for cache in counters:
                 reads[cache].append(int(feeding[cache.inputs[0]]) - sum(reads[cache]))
         sizes = {name: list(map(len, read)) for name, read in rounds.items()}
-        return Reading(
+        return OrderReading(
             epochs={name: _epochs(read, self._ends[name]) for name, read in rounds.items()},
             everything={name: Examples.joined(read) for name, read in rounds.items()},
             rounds=sizes,
@@ -243,12 +243,12 @@ def _counted(ds: Dataset, counter: Any) -> Dataset:
     return inline_map(ds, as_written(count))
 
 
-def _notes(ends: Sequence[Op]) -> list[tuple[Op, Note]]:
+def _notes(ends: Sequence[Op]) -> list[tuple[Op, Tag]]:
     """Labels; and digests, where ids alone cannot say whether two examples are one."""
-    notes = [(found[0], Note("label", found[1])) for end in ends if (found := label_origin(end))]
+    notes = [(found[0], Tag("label", found[1])) for end in ends if (found := label_origin(end))]
     paths = [id_paths(end) for end in ends]
     if len({frozenset(path[0] for path in own) for own in paths}) > 1 or not all(map(in_stored_order, ends)):
-        notes += [(op, Note("digest")) for own in paths for path in own if (op := content_of(path))]
+        notes += [(op, Tag("digest")) for own in paths for path in own if (op := content_of(path))]
     return notes
 
 

@@ -19,7 +19,7 @@ CHUNK, CHUNK_BYTES = 256, 1_000_000
 
 
 @dataclass(frozen=True)
-class Table:
+class ValueTable:
     columns: dict[int, Array]
     """By the tensor's place, with the examples along the first axis. Only tensors that keep one shape."""
     ids: Array
@@ -35,7 +35,7 @@ class Rows:
 
     def table(
         self, op: Op, places: list[int], most: int, as_split: bool = True, batched: bool = False
-    ) -> Table:
+    ) -> ValueTable:
         """The first examples of one pass. Unless `as_split`, no shuffle runs, not even one that decides a split.
 
         `batched` says that its elements are batches, although no stage has made them so.
@@ -58,7 +58,7 @@ class Rows:
             return pieces, True
         return pieces, False
 
-    def _read(self, op: Op, places: list[int], most: int, as_split: bool, batched: bool) -> Table:
+    def _read(self, op: Op, places: list[int], most: int, as_split: bool, batched: bool) -> ValueTable:
         replay = self._runs.replay(one_pass(op), {} if as_split else unshuffled(op))
         specs = tf.nest.flatten(op.dataset.element_spec)
         places = [place for place in places if isinstance(specs[place], tf.TensorSpec)]
@@ -84,7 +84,7 @@ class Rows:
                 part.shape == (len(own), *parts[0].shape[1:]) for part, own in zip(parts, ids, strict=True)
             )
         }
-        return Table(columns, np.concatenate(ids) if ids else np.zeros(0, np.int64), complete)
+        return ValueTable(columns, np.concatenate(ids) if ids else np.zeros(0, np.int64), complete)
 
 
 def _in_chunks(dataset: Dataset, batched: bool) -> tuple[Dataset, bool]:

@@ -28,7 +28,7 @@ from tfdata_playground.engine.replay.diffs import diff
 from tfdata_playground.engine.replay.rearrange import rearranged
 from tfdata_playground.engine.scripts import adapting
 from tfdata_playground.engine.scripts.model_start import leading_layers
-from tfdata_playground.engine.scripts.run import Run
+from tfdata_playground.engine.scripts.run import ScriptRun
 from tfdata_playground.engine.scripts.taking import ScriptData, take, usage
 from tfdata_playground.engine.scripts.training import is_pydataset
 from tfdata_playground.engine.source.discarding import discarded_at
@@ -53,7 +53,7 @@ class Loaded:
     as_written: Chain | None = None
     """A script's pipeline before its changes."""
     intake: Intake = field(default_factory=Intake)
-    runs: Mapping[Path, Run] = field(default_factory=dict)
+    runs: Mapping[Path, ScriptRun] = field(default_factory=dict)
     """Those of the scripts, so that none has to be run again for its model."""
     usage: Callable[[], Usage] = Usage
     """Only the Doctor asks for it, and finding it may build more of a script's Datasets."""
@@ -109,6 +109,7 @@ def _joined(parts: Sequence[Loaded]) -> Loaded:
         tuple(taken),
         tuple(note for part in parts for note in part.intake.notes),
         tuple(reason for part in parts for reason in part.intake.unseen),
+        frozenset(call for part in parts for call in part.intake.unseen_calls),
     )
     return Loaded(Chain(ends, unread=[op for chain in chains for op in chain.unread]), intake=intake)
 

@@ -19,6 +19,8 @@ class Failure:
     line: int | None = None
     target: int = 0
     """Which of several targets it is in."""
+    broken_picture: bool = False
+    """One file that should hold a picture does not."""
 
 
 @dataclass(frozen=True)

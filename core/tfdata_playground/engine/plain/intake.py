@@ -25,3 +25,5 @@ class Intake:
     """Where it was held, and what it was not allowed to do."""
     unseen: tuple[str, ...] = ()
     """Why evaluation data that it has could not be taken."""
+    unseen_calls: frozenset[str] = frozenset()
+    """The methods of the model that would be given that data."""

@@ -3,13 +3,15 @@
 A request's class also holds its policy: where it waits, which worker answers it, and how its pipeline is loaded.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import ClassVar, Generic, Literal, TypeVar
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from tfdata_playground.engine.plain.devices import Devices
 from tfdata_playground.engine.plain.targets import Script, Target
-from tfdata_playground.limits import RUN_SECONDS, Limits
+from tfdata_playground.limits import Limits
 
 R = TypeVar("R")
 WorkerRole = Literal["preview", "heavy", "background"]
@@ -71,6 +73,10 @@ class Request(Generic[R]):
 
     def time_limit(self, limits: Limits) -> float:
         return limits.preview_seconds if self.queue is Queue.SHORT else limits.run_seconds
+
+    def with_way_out(self, way_to: Callable[[Path], Any]) -> Self:
+        """For a confined worker. `way_to` opens a place that the user has asked to have written."""
+        return self
 
     def with_overlap(self, result: R, previews: int) -> R:
         """The result, once it is known how many previews ran at the same time."""
@@ -134,9 +140,6 @@ class Timed(Probe[R]):
     device: str = "CPU:0"
     step_ms: float | None = None
     """The length of a simulated step. Without it the step is a real Keras one."""
-    epochs: int = 2
-    seconds: float = RUN_SECONDS
-    """How long one run goes on, if its epochs have not ended."""
     model: str = "auto"
     """A built-in one. "auto" is a script's own, or else one that fits the elements."""
     step: Script | None = None

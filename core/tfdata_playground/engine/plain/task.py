@@ -4,6 +4,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from functools import singledispatch
 from typing import Any
 
 from tfdata_playground.engine.plain.failures import Failure
@@ -72,3 +73,9 @@ class Task:
     def close(self) -> None:
         if self._scratch is not None:
             self._scratch.cleanup()
+
+
+@singledispatch
+def answer(request: object, task: Task) -> Any:
+    """Each probe registers itself here, for its type of request. One about a pipeline is given a `Session`."""
+    raise NotImplementedError(f"No probe answers {type(request).__name__}.")

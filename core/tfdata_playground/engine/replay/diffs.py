@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from tfdata_playground.changes import (
     Change,
-    Code,
+    FunctionText,
     Give,
     Insert,
     Keep,
@@ -125,7 +125,7 @@ class _Draft:
                 self._take_out(stage)
             case Insert(kind, at, params) if _is_method(kind, dict(params)):
                 self._check_alone(at.stage)
-                if any(isinstance(value, Code) and "tf." in value for _, value in params):
+                if any(isinstance(value, FunctionText) and "tf." in value for _, value in params):
                     self._import_tensorflow(self._method(at.stage))
                 self._put(change, at)
             case Move(stage, to):
@@ -273,7 +273,7 @@ def _unified(file: str, splices: list[Splice], folder: str) -> str:
 def _written(value: object) -> str:
     if value == "AUTOTUNE":
         return "tf.data.AUTOTUNE"
-    if isinstance(value, Code):
+    if isinstance(value, FunctionText):
         return value
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)

@@ -34,7 +34,7 @@ CHUNK = 256
 
 
 @dataclass(frozen=True)
-class Note:
+class Tag:
     lane: Literal["label", "text", "digest"]
     """A "label" travels as its class number, and a "text" is a label as it is."""
     index: int = 0
@@ -47,7 +47,7 @@ class IdReplay(Replay):
         chain: Chain,
         *args: Any,
         ends: Sequence[Op],
-        notes: Sequence[tuple[Op, Note]] = (),
+        notes: Sequence[tuple[Op, Tag]] = (),
         mark_passes: bool = False,
         **options: Any,
     ) -> None:
@@ -129,7 +129,7 @@ def _repeated_with_marks(ds: Dataset, count: int) -> Dataset:
     return reduce(tf.data.Dataset.concatenate, passes)
 
 
-def _noted(ds: Dataset, note: Note, batch_dims: int, function: Traced | None) -> Dataset:
+def _noted(ds: Dataset, note: Tag, batch_dims: int, function: Traced | None) -> Dataset:
     """With a `function`, it stands in for that function's map, and only the label is computed."""
 
     def add(ids: tuple[Any, ...], x: Any) -> Any:

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from tfdata_playground.changes import (
     Change,
-    Code,
+    FunctionText,
     Insert,
     Keep,
     Move,
@@ -243,6 +243,6 @@ def _equal(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
 
 
 def _argument(value: Any) -> Any:
-    if isinstance(value, Code):
+    if isinstance(value, FunctionText):
         return as_written(eval(value, {"tf": tf}))
     return tf.data.AUTOTUNE if value == "AUTOTUNE" else value

@@ -10,14 +10,14 @@ import keras
 
 from tfdata_playground.engine.graph.usage import Adapted
 from tfdata_playground.engine.scripts import hooks
-from tfdata_playground.engine.scripts.run import Run
+from tfdata_playground.engine.scripts.run import ScriptRun
 from tfdata_playground.engine.source.frames import stack, user_sites
 
 LAYERS = ("Normalization", "Discretization", "TextVectorization", "StringLookup", "IntegerLookup")
 
 
 @hooks.before(*hooks.in_keras(*(f"layers.{name}.adapt" for name in LAYERS)))
-def _in_a_script(run: Run, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _in_a_script(run: ScriptRun, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return _adapt(run.adapted, original, *args, **kwargs)
 
 

@@ -12,18 +12,18 @@ import zipfile
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from tfdata_playground.confinement.downloads import Downloads, Reply, Status, Stored
+from tfdata_playground.confinement.downloads import Downloader, HttpReply, Status, StoredReply
 from tfdata_playground.engine.scripts import hooks
-from tfdata_playground.engine.scripts.run import Run
+from tfdata_playground.engine.scripts.run import ScriptRun
 from tfdata_playground.limits import DOWNLOAD_SILENCE_SECONDS
 
 Original = Callable[..., Any]
-_downloads: Downloads | None = None
+_downloads: Downloader | None = None
 _asking = contextvars.ContextVar("asking", default=False)
 """A redirect makes the same call again."""
 
 
-def use(downloads: Downloads) -> None:
+def use(downloads: Downloader) -> None:
     """For the rest of this process's life."""
     global _downloads
     _downloads = downloads
@@ -45,7 +45,7 @@ def status() -> Status | None:
         for name in ("openml", "california_housing", "20newsgroups", "covtype")
     ),
 )
-def _fill_a_cache(_: Run, original: Original, *args: Any, **kwargs: Any) -> Any:
+def _fill_a_cache(_: ScriptRun, original: Original, *args: Any, **kwargs: Any) -> Any:
     if _downloads is None:
         return original(*args, **kwargs)
     with _downloads.kept(original.__name__):
@@ -53,7 +53,7 @@ def _fill_a_cache(_: Run, original: Original, *args: Any, **kwargs: Any) -> Any:
 
 
 @hooks.before(*hooks.in_keras("utils.get_file"))
-def _get_file(run: Run, original: Original, *args: Any, **kwargs: Any) -> Any:
+def _get_file(run: ScriptRun, original: Original, *args: Any, **kwargs: Any) -> Any:
     names = original.__globals__
     for name in names.keys() & {"extract_archive", "_extract_archive"}:
         if not isinstance(names[name], functools.partial):
@@ -78,19 +78,19 @@ def _unpack_once(unpack: Original, archive: str, folder: str = ".", *args: Any, 
 
 @hooks.before("urllib.request:OpenerDirector.open")
 def _with_urllib(
-    _: Run, original: Original, opener: Any, fullurl: Any, data: Any = None, timeout: Any = None
+    _: ScriptRun, original: Original, opener: Any, fullurl: Any, data: Any = None, timeout: Any = None
 ) -> Any:
     request = urllib.request.Request(fullurl) if isinstance(fullurl, str) else fullurl
     seconds = timeout if isinstance(timeout, int | float) else None
     if data is not None or not _is_download(request.get_method(), request.full_url):
         return original(opener, fullurl, data, seconds)
 
-    def ask() -> Reply:
+    def ask() -> HttpReply:
         response = original(opener, request, None, seconds or DOWNLOAD_SILENCE_SECONDS)
-        return Reply(response, response.status, response.url, response.headers.items(), response.read1)
+        return HttpReply(response, response.status, response.url, response.headers.items(), response.read1)
 
     got = _fetch(request.full_url, dict(request.header_items()), ask)
-    if isinstance(got, Reply):
+    if isinstance(got, HttpReply):
         return got.response
     headers = http.client.HTTPMessage()
     for name, value in got.headers:
@@ -101,18 +101,18 @@ def _with_urllib(
 
 
 @hooks.before("requests:Session.send")
-def _with_requests(_: Run, original: Original, session: Any, request: Any, **settings: Any) -> Any:
+def _with_requests(_: ScriptRun, original: Original, session: Any, request: Any, **settings: Any) -> Any:
     if not _is_download(request.method, request.url):
         return original(session, request, **settings)
 
-    def ask() -> Reply:
+    def ask() -> HttpReply:
         timeout = settings.get("timeout") or DOWNLOAD_SILENCE_SECONDS
         response = original(session, request, **{**settings, "stream": True, "timeout": timeout})
         read = functools.partial(response.raw.read, decode_content=False)
-        return Reply(response, response.status_code, response.url, list(response.headers.items()), read)
+        return HttpReply(response, response.status_code, response.url, list(response.headers.items()), read)
 
     got = _fetch(request.url, request.headers, ask)
-    if isinstance(got, Reply):
+    if isinstance(got, HttpReply):
         return got.response
     raw = sys.modules["urllib3"].HTTPResponse(
         got.body.open("rb"), got.headers, 200, reason="OK", preload_content=False, decode_content=False
@@ -126,7 +126,7 @@ def _is_download(method: str, url: str) -> bool:
     return bool(_downloads) and method == "GET" and url.startswith(("http:", "https:")) and not _asking.get()
 
 
-def _fetch(url: str, headers: Mapping[str, str], ask: Callable[[], Reply]) -> Stored | Reply:
+def _fetch(url: str, headers: Mapping[str, str], ask: Callable[[], HttpReply]) -> StoredReply | HttpReply:
     assert _downloads is not None
     token = _asking.set(True)
     try:

@@ -15,7 +15,7 @@ from tfdata_playground.engine.plain.targets import FIT_VAL
 from tfdata_playground.engine.scripts import utilities
 from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
-from tfdata_playground.engine.scripts.run import Run, Scoring, TrainingCall, place_of
+from tfdata_playground.engine.scripts.run import Scoring, ScriptRun, TrainingCall, place_of
 from tfdata_playground.engine.source.discarding import EFFECTS
 from tfdata_playground.engine.source.later import UNKNOWN, Later, Use
 from tfdata_playground.engine.source.origins import Dataset
@@ -46,6 +46,7 @@ class Evaluation:
     taken: list[Taken] = field(default_factory=list)
     unseen: list[str] = field(default_factory=list)
     """Why other data that the script evaluates on cannot be looked at."""
+    unseen_calls: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
     def add(self, dataset: Dataset, taken: Taken) -> None:
@@ -77,7 +78,7 @@ def is_harmless(function: Any) -> bool:
     )
 
 
-def without_training(run: Run) -> Evaluation:
+def without_training(run: ScriptRun) -> Evaluation:
     """What a script that never trains has given to `evaluate` and `predict`."""
     found = Evaluation()
     for each in run.scorings:
@@ -85,7 +86,7 @@ def without_training(run: Run) -> Evaluation:
     return found
 
 
-def find(run: Run, step: TrainingCall, later: Later) -> Evaluation:
+def find(run: ScriptRun, step: TrainingCall, later: Later) -> Evaluation:
     fitted = (dataset_of(use.values[0]) for use in later.uses if use.how == "fit")
     found = Evaluation([*step.datasets, *(dataset for dataset in fitted if dataset is not None)])
     scopes, others = run.scopes(step), list[tuple[Dataset, Taken]]()
@@ -125,6 +126,7 @@ def find(run: Run, step: TrainingCall, later: Later) -> Evaluation:
         if dataset is None:
             if _seems_evaluation(use):
                 found.unseen.append(f"{description}, is not there until the training has run")
+                found.unseen_calls.add(use.how)
             continue
         # Scripts also score, predict and plot their training data, and the whole from which it was cut.
         apart = not (_is_whole(dataset, step) or is_for_training(name) or is_for_training(use.text))

@@ -10,12 +10,12 @@ from tfdata_playground.engine.internals import inputs_of, origin_of
 from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.plain.targets import FIT_VAL
 from tfdata_playground.engine.scripts.reads import dataset_of
-from tfdata_playground.engine.scripts.run import Run
+from tfdata_playground.engine.scripts.run import ScriptRun
 from tfdata_playground.engine.source.later import TRAINED, UNKNOWN, Later, Use
 from tfdata_playground.engine.source.origins import Dataset
 
 
-def usage_of(run: Run, later: Later | None, outputs: Mapping[str, Dataset]) -> Usage:
+def usage_of(run: ScriptRun, later: Later | None, outputs: Mapping[str, Dataset]) -> Usage:
     usage, step = Usage(adapted=tuple(run.adapted)), run.step
     feeds = list(_earlier_feeds(run, outputs))
     if step is None or later is None:
@@ -38,7 +38,7 @@ def usage_of(run: Run, later: Later | None, outputs: Mapping[str, Dataset]) -> U
     )
 
 
-def _earlier_feeds(run: Run, outputs: Mapping[str, Dataset]) -> Iterator[Feed]:
+def _earlier_feeds(run: ScriptRun, outputs: Mapping[str, Dataset]) -> Iterator[Feed]:
     """What is evaluated before a training may be for another model, such as a baseline."""
     for each in run.scorings:
         feed = _feed(each.how, each.dataset, outputs, each.site, each.steps)

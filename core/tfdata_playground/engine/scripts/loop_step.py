@@ -9,13 +9,13 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground.engine.internals.iterators import graph_call
-from tfdata_playground.engine.scripts.run import Run
+from tfdata_playground.engine.scripts.run import ScriptRun
 from tfdata_playground.engine.source.frames import is_users
 
 StepCall = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]
 
 
-def loop_step(run: Run) -> tuple[str, Callable[[Any], Any]] | None:
+def loop_step(run: ScriptRun) -> tuple[str, Callable[[Any], Any]] | None:
     """With its name: the outermost call under way that was given the loop's batch, or parts of it, as they came."""
     step = run.step
     element = run.reads.latest_element(step.datasets[0]) if step and len(step.datasets) == 1 else None

@@ -60,10 +60,10 @@ class Scoring:
 
 
 @dataclass
-class Run:
+class ScriptRun:
     variables: dict[str, Any]
     """The script's own, at its top level."""
-    stops_at: Callable[["Run", TrainingCall], bool]
+    stops_at: Callable[["ScriptRun", TrainingCall], bool]
     reads: Reads = field(default_factory=Reads)
     step: TrainingCall | None = None
     """Where it is held."""
@@ -133,10 +133,10 @@ class Run:
             threading.Event().wait()
 
 
-_latest: Run | None = None
+_latest: ScriptRun | None = None
 
 
-def current() -> Run | None:
+def current() -> ScriptRun | None:
     """The run that this thread belongs to. That of the probes belongs to none, and nor do TensorFlow's own."""
     thread = threading.current_thread()
     if _latest is None or thread is _latest._owner or isinstance(thread, threading._DummyThread):

@@ -20,7 +20,7 @@ import tensorflow as tf
 from tfdata_playground.engine.plain.messages import USERS_BACKEND
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.engine.scripts import hooks
-from tfdata_playground.engine.scripts.run import Run
+from tfdata_playground.engine.scripts.run import ScriptRun
 from tfdata_playground.files.notebooks import is_notebook
 
 NOT_MAIN = "__mp_main__"
@@ -71,10 +71,10 @@ def _levels(tree: ast.Module) -> int:
 
 
 @contextlib.contextmanager
-def as_in_its_own_process(run: Run) -> Iterator[None]:
+def as_in_its_own_process(run: ScriptRun) -> Iterator[None]:
     """The worker has imported Keras already, and the script is not on its main thread."""
 
-    def set_variable(run: Run, original: Any, name: bytes | str, value: bytes | str) -> None:
+    def set_variable(run: ScriptRun, original: Any, name: bytes | str, value: bytes | str) -> None:
         original(name, value)
         imported = {value.__name__ for value in run.variables.values() if isinstance(value, ModuleType)}
         if imported.isdisjoint(["keras", "tensorflow"]):  # afterwards, Python itself would ignore it
@@ -89,7 +89,7 @@ def as_in_its_own_process(run: Run) -> Iterator[None]:
         yield
 
 
-def _choose_keras(run: Run, variable: str, value: str) -> None:
+def _choose_keras(run: ScriptRun, variable: str, value: str) -> None:
     if variable == "TF_USE_LEGACY_KERAS" and value.lower() in ("1", "true"):
         for name in [name for name in sys.modules if name.startswith("tensorflow.keras")]:
             del sys.modules[name]

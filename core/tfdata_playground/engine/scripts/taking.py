@@ -19,7 +19,7 @@ from tfdata_playground.engine.plain.targets import FIT_TRAIN, Script
 from tfdata_playground.engine.scripts import evaluation, feeds, hooks, surroundings, training, untrained  # noqa: F401 (its hooks)
 from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
-from tfdata_playground.engine.scripts.run import Run, TrainingCall, place_of
+from tfdata_playground.engine.scripts.run import ScriptRun, TrainingCall, place_of
 from tfdata_playground.engine.source.later import UNKNOWN, Later
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.source.source_text import remember, source_of
@@ -39,7 +39,7 @@ class NothingToTake(PlaygroundError):
 
 @dataclass
 class ScriptData:
-    run: Run
+    run: ScriptRun
     datasets: dict[str, Dataset] = field(default_factory=dict)
     intake: Intake = field(default_factory=Intake)
     model: Any = None
@@ -71,7 +71,7 @@ def take(script: Script, names: Sequence[str], guess: bool, scratch: str) -> Scr
 
 
 @contextlib.contextmanager
-def running(script: Script, names: Sequence[str], wants_training: bool, scratch: str) -> Iterator[Run]:
+def running(script: Script, names: Sequence[str], wants_training: bool, scratch: str) -> Iterator[ScriptRun]:
     """Run it to its end, or to the first training step by which it has `names` and, if wanted, a Dataset there."""
     filename = str(script.path)
     text = read_script(script.path) if script.source is None else script.source
@@ -80,14 +80,14 @@ def running(script: Script, names: Sequence[str], wants_training: bool, scratch:
     outside, anywhere = _names_bound(tree)
     awaited = anywhere.intersection(names)  # a mistyped name is not waited for
 
-    def stops_at(run: Run, step: TrainingCall) -> bool:
+    def stops_at(run: ScriptRun, step: TrainingCall) -> bool:
         if len(run.passed_over) >= MOST_PASSED_OVER or (step.datasets and step.model is None):
             return True  # a loop of the script's own would go on to its end
         known = {name for scope in run.scopes(step) for name in scope}
         return awaited <= known and (not wants_training or bool(step.datasets) or "PyDataset" in step.problem)
 
     module = surroundings.module_for(script, tree, as_main=wants_training or bool(awaited - outside))
-    run = Run(vars(module), stops_at)
+    run = ScriptRun(vars(module), stops_at)
     hooks.install()
     training.watch_reads()
     with (
@@ -144,7 +144,7 @@ def usage(data: ScriptData) -> Usage:
     return feeds.usage_of(data.run, later, data.datasets)
 
 
-def variable(run: Run, name: str) -> Any:
+def variable(run: ScriptRun, name: str) -> Any:
     """As it is where the script stopped, or else as the lines after that would make it."""
     found = next((scope[name] for scope in run.scopes(run.step) if name in scope), UNKNOWN)
     if found is UNKNOWN and run.step:
@@ -153,7 +153,7 @@ def variable(run: Run, name: str) -> Any:
     return found
 
 
-def _trained_on(run: Run) -> ScriptData:
+def _trained_on(run: ScriptRun) -> ScriptData:
     step = run.step
     if step is None and not run.passed_over:
         if (found := evaluation.without_training(run)).datasets:
@@ -179,7 +179,9 @@ def _trained_on(run: Run) -> ScriptData:
         taken.append(Taken(output, "training", f"{name}, which {reading}" if name else f"what {reading}"))
     later = Later(step.frames, evaluation.is_harmless)
     found = evaluation.find(run, step, later)
-    intake = Intake((*taken, *found.taken), tuple(found.notes), tuple(found.unseen))
+    intake = Intake(
+        (*taken, *found.taken), tuple(found.notes), tuple(found.unseen), frozenset(found.unseen_calls)
+    )
     return ScriptData(run, datasets | found.datasets, intake, step.model, later)
 
 
@@ -206,17 +208,17 @@ def _bound_in(tree: ast.AST) -> set[str]:
     return names
 
 
-def _datasets(run: Run) -> dict[str, Dataset]:
+def _datasets(run: ScriptRun) -> dict[str, Dataset]:
     variables = [item for scope in run.scopes(run.step) for item in scope.items()]
     return {name: value for name, value in variables if isinstance(value, tf.data.Dataset)}
 
 
-def _hint(run: Run) -> str:
+def _hint(run: ScriptRun) -> str:
     found = list(_datasets(run))
     return f"Its Datasets are {words.listing(found)}." if found else "It has no Dataset at its top level."
 
 
-def _final_datasets(run: Run) -> dict[str, Dataset]:
+def _final_datasets(run: ScriptRun) -> dict[str, Dataset]:
     found = _datasets(run)
     named = {name: dataset for name, dataset in found.items() if _is_like_output(name)} or found
     final = {id(dataset): dataset for dataset in unread(list(named.values()))}
@@ -229,7 +231,7 @@ def _is_like_output(name: str) -> bool:
     return name in ("ds", "dataset") or is_share or is_for_training(name) or is_for_evaluation(name)
 
 
-def _pick(run: Run, name: str) -> Dataset:
+def _pick(run: ScriptRun, name: str) -> Dataset:
     value, verb = variable(run, name), "is"
     if value is UNKNOWN:
         when = f" by its first training step, at {place_of(run.step.site)}" if run.step else ""

@@ -15,7 +15,7 @@ from tfdata_playground.engine.internals import iterators
 from tfdata_playground.engine.scripts import hooks
 from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
-from tfdata_playground.engine.scripts.run import Run, Scoring, TrainingCall
+from tfdata_playground.engine.scripts.run import Scoring, ScriptRun, TrainingCall
 from tfdata_playground.engine.source.frames import user_sites
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.splits import is_for_evaluation
@@ -29,7 +29,7 @@ PYDATASET = (
 
 
 @hooks.before(*hooks.in_keras("Model.fit", "Model.fit_generator"))
-def _fit(run: Run, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
+def _fit(run: ScriptRun, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
     given = inspect.signature(original).bind(model, *args, **kwargs).arguments
     data = given.get("x", given.get("generator"))
     dataset = dataset_of(data)
@@ -62,7 +62,7 @@ def is_pydataset(data: Any) -> bool:
 
 
 @hooks.before(*hooks.in_keras("Model.train_on_batch"))
-def _train_on_batch(run: Run, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
+def _train_on_batch(run: ScriptRun, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
     _update(run, model, (functools.partial(original, model), args, kwargs))
     return model.test_on_batch(
         *args, **{name: value for name, value in kwargs.items() if name != "class_weight"}
@@ -75,19 +75,19 @@ def _train_on_batch(run: Run, original: Original, model: Any, *args: Any, **kwar
     "tensorflow:compat.v1.train.Optimizer.apply_gradients",
     "torch:autograd.backward",
 )
-def _apply(run: Run, *_: Any, **__: Any) -> None:
+def _apply(run: ScriptRun, *_: Any, **__: Any) -> None:
     _update(run)
 
 
 @hooks.before("keras:optimizers.Optimizer.stateless_apply", "optax:apply_updates")
-def _apply_to_copies(run: Run, original: Original, *args: Any, **kwargs: Any) -> Any:
+def _apply_to_copies(run: ScriptRun, original: Original, *args: Any, **kwargs: Any) -> Any:
     _update(run)
     return original(*args, **kwargs)
 
 
 @hooks.before("tensorflow:GradientTape.gradient")
 def _gradient(
-    run: Run, original: Original, tape: Any, target: Any, sources: Any, *args: Any, **kwargs: Any
+    run: ScriptRun, original: Original, tape: Any, target: Any, sources: Any, *args: Any, **kwargs: Any
 ) -> Any:
     """A gradient for an input, as in a saliency map, does not train."""
     if any(hasattr(source, "assign_sub") for source in tf.nest.flatten(sources)):
@@ -96,22 +96,22 @@ def _gradient(
 
 
 @hooks.before("jax:grad", "jax:value_and_grad")
-def _jax_gradient(run: Run, original: Original, *args: Any, **kwargs: Any) -> Any:
-    def call(run: Run, gradient: Original, *args: Any, **kwargs: Any) -> Any:
+def _jax_gradient(run: ScriptRun, original: Original, *args: Any, **kwargs: Any) -> Any:
+    def call(run: ScriptRun, gradient: Original, *args: Any, **kwargs: Any) -> Any:
         _differentiate(run)
         return gradient(*args, **kwargs)
 
     return hooks.hooking(original(*args, **kwargs), call)
 
 
-def _differentiate(run: Run) -> None:
+def _differentiate(run: ScriptRun) -> None:
     """Outside a loop over a Dataset, a gradient may be a demonstration. Then it is the update that counts."""
     frames = run.frames()
     if not iterators.builds_a_stage(frames) and (loops := run.reads.in_use(frames)):
         run.reach(TrainingCall("loop", frames, _likeliest(run, frames, loops)))
 
 
-def _update(run: Run, model: Any = None, call: Any = None) -> None:
+def _update(run: ScriptRun, model: Any = None, call: Any = None) -> None:
     frames = run.frames()
     datasets = _likeliest(run, frames, run.reads.in_use(frames) or run.reads.earlier())
     run.reach(
@@ -120,7 +120,7 @@ def _update(run: Run, model: Any = None, call: Any = None) -> None:
     run.note("The training step at {place} was passed over, and trained nothing.")
 
 
-def _likeliest(run: Run, frames: Sequence[FrameType], loops: list[list[Dataset]]) -> list[Dataset]:
+def _likeliest(run: ScriptRun, frames: Sequence[FrameType], loops: list[list[Dataset]]) -> list[Dataset]:
     """A loop may draw a batch of validation data just before its step."""
     scopes = run.scopes(TrainingCall("loop", frames))
     for datasets in loops:
@@ -130,16 +130,18 @@ def _likeliest(run: Run, frames: Sequence[FrameType], loops: list[list[Dataset]]
 
 
 @hooks.before(*hooks.in_keras("Model.evaluate"))
-def _evaluate(run: Run, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
+def _evaluate(run: ScriptRun, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
     return _score("evaluate", run, functools.partial(original, model), args, kwargs)
 
 
 @hooks.before(*hooks.in_keras("Model.predict"))
-def _predict(run: Run, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
+def _predict(run: ScriptRun, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
     return _score("predict", run, functools.partial(original, model), args, kwargs)
 
 
-def _score(how: Literal["evaluate", "predict"], run: Run, call: Original, args: Any, kwargs: Any) -> Any:
+def _score(
+    how: Literal["evaluate", "predict"], run: ScriptRun, call: Original, args: Any, kwargs: Any
+) -> Any:
     if (dataset := dataset_of(next(iter(args), kwargs.get("x")))) is not None:
         site = next(iter(user_sites(run.frames())), None)
         steps = inspect.signature(call).bind(*args, **kwargs).arguments.get("steps")
@@ -155,7 +157,7 @@ def watch_reads() -> None:
         setattr(owner, name, hooks.hooking(getattr(owner, name), _advance))
 
 
-def _start(run: Run, original: Original, iterable: Any) -> Any:
+def _start(run: ScriptRun, original: Original, iterable: Any) -> Any:
     iterator, frames = original(iterable), run.frames()
     if not any(
         "distribute" in frame.f_globals.get("__name__", "") and frame.f_code.co_name == "__iter__"
@@ -165,7 +167,7 @@ def _start(run: Run, original: Original, iterable: Any) -> Any:
     return iterator
 
 
-def _advance(run: Run, original: Original, iterator: Any, *args: Any, **kwargs: Any) -> Any:
+def _advance(run: ScriptRun, original: Original, iterator: Any, *args: Any, **kwargs: Any) -> Any:
     run.reads.advanced(iterator, ended=True)
     element = original(iterator, *args, **kwargs)  # it raises at the end
     run.reads.advanced(iterator, ended=False, element=element)

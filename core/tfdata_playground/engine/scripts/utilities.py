@@ -12,7 +12,7 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.explain import last_line
 from tfdata_playground.engine.internals import inputs_of, origin_of, recording, set_origin
 from tfdata_playground.engine.scripts import hooks
-from tfdata_playground.engine.scripts.run import Run
+from tfdata_playground.engine.scripts.run import ScriptRun
 from tfdata_playground.engine.source.origins import Dataset, UtilityCall
 from tfdata_playground.errors import PlaygroundError
 
@@ -25,7 +25,7 @@ NAMES = (
 
 
 @hooks.before(*hooks.in_keras(*(f"utils.{name}" for name in NAMES)))
-def _build(_: Run, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _build(_: ScriptRun, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return built_as_one(original, *args, **kwargs)
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import tensorflow as tf
 
 from tfdata_playground import words
-from tfdata_playground.engine.graph.arrays import Array, Passing, readable
+from tfdata_playground.engine.graph.arrays import Array, PassingElement, readable
 from tfdata_playground.engine.graph.chain import BuiltStage, Chain
-from tfdata_playground.engine.graph.explain import explain
+from tfdata_playground.engine.graph.explain import explain, is_broken_picture
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.failures import Failure
@@ -26,7 +26,7 @@ def blame(
 
     `chain` is a changed copy of the session's.
     """
-    failure = Failure(explain(error.message))
+    failure = Failure(explain(error.message), broken_picture=is_broken_picture(error.message))
     chain = chain or session.load().chain
     if chain is None:
         return failure
@@ -39,7 +39,7 @@ def blame(
     latest: list[tuple[str, str]] = []
 
     def observer(key: str) -> Observer:
-        def observe(passing: Passing) -> None:
+        def observe(passing: PassingElement) -> None:
             if session.elapsed > deadline:
                 raise Failed(failure)
             counts[key] += 1
@@ -55,7 +55,7 @@ def blame(
     except tf.errors.OpError as again:
         key, name = latest[0] if latest else (None, "")
         stage = _culprit(chain, [chain.by_key[k] for k in counts], key, again.message)
-        failure = Failure(explain(again.message), stage.key)
+        failure = Failure(explain(again.message), stage.key, broken_picture=is_broken_picture(again.message))
         element = ""
         if key in stage.info.inputs and not stage.has(Ids.BATCH):
             by_number = not name or re.search(r"(Feature|Key): |parse example", again.message)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from tfdata_playground import words
-from tfdata_playground.engine.graph.arrays import Passing
+from tfdata_playground.engine.graph.arrays import PassingElement
 from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import endless, most_elements
@@ -33,7 +33,7 @@ def check_not_stuck(session: Session, chain: Chain, stage: BuiltStage) -> None:
         return
     deadline, read = session.elapsed + FRUITLESS_SECONDS, 0
 
-    def observe(_: Passing) -> None:
+    def observe(_: PassingElement) -> None:
         nonlocal read
         read += 1
         if read >= FRUITLESS or (read >= 100 and session.elapsed > deadline):

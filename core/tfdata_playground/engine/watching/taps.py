@@ -12,7 +12,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfdata_playground.engine.graph.arrays import Passing, assemble
+from tfdata_playground.engine.graph.arrays import PassingElement, assemble
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.graph.values import dense_parts
@@ -27,7 +27,7 @@ from tfdata_playground.engine.ops.pairs import numbered, to_variant
 from tfdata_playground.engine.replay.replay import Hook
 from tfdata_playground.engine.source.origins import Dataset
 
-Observer = Callable[[Passing], None]
+Observer = Callable[[PassingElement], None]
 _observers: dict[int, Observer] = {}
 _numbers = itertools.count()
 
@@ -45,7 +45,7 @@ def tapping(
     lock = threading.Lock()
 
     def guarded(observer: Observer) -> Observer:
-        def observe(passing: Passing) -> None:
+        def observe(passing: PassingElement) -> None:
             with lock:
                 try:
                     session.check()
@@ -111,7 +111,7 @@ def _tap_function(signature: _Signature) -> Any:
 
         def deliver(number: Any, position: Any, *parts: Any) -> None:
             first, *arrays = (assemble(list(parts[start:end])) for start, end in bounds)
-            _observers[int(number)](Passing(int(position), first if has_ids else None, arrays))
+            _observers[int(number)](PassingElement(int(position), first if has_ids else None, arrays))
 
         tf.numpy_function(deliver, [number, position, *itertools.chain(*groups)], [])
         return tensors

@@ -4,7 +4,6 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -19,7 +18,6 @@ from tfdata_playground.engine.plain.requests import Probe, Request
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.engine.scripts import downloading
 from tfdata_playground.engine.source.frames import running_in, stack
-from tfdata_playground.views.records.request import WriteShards
 
 SERVERS = "tensorflow.python.data.experimental.service.server_lib"
 
@@ -54,10 +52,8 @@ def confine(
         for server in () if given.network else ("DispatchServer", "WorkerServer"):
             action = "start a tf.data service that is open to the whole network"
             libraries.before(SERVERS, f"{server}.__init__", lambda *_, action=action, **__: stop(action))
-    downloading.use(downloads.Downloads(start.downloads, request.scripts[0].opened, confinement))
-    if confinement and isinstance(request, WriteShards) and (destination := request.destination):
-        return replace(request, destination=replace(destination, way=confinement.way_out(destination.path)))
-    return request
+    downloading.use(downloads.Downloader(start.downloads, request.scripts[0].opened, confinement))
+    return request.with_way_out(confinement.way_out) if confinement else request
 
 
 def _folders(script: Script) -> list[Path]:

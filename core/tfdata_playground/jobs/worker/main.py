@@ -21,76 +21,22 @@ from tfdata_playground.confinement.support import Support
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.explain import explain, last_line
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.plain.devices import Devices
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.messages import CANCEL, Assignment, Start, Update
 from tfdata_playground.engine.plain.requests import FindDevices, FindOutputs, Probe, Request, Timed
-from tfdata_playground.engine.plain.targets import Generated
-from tfdata_playground.engine.plain.task import Failed, Task
-from tfdata_playground.engine.timing import devices, recorded, service
+from tfdata_playground.engine.plain.task import Failed, Task, answer
+from tfdata_playground.engine.timing import devices, service
 from tfdata_playground.engine.watching.blame import blame
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.worker import outline
 from tfdata_playground.jobs.worker.confining import confine
-from tfdata_playground.pipeline.document import straight
-from tfdata_playground.pipeline.program import generate
-from tfdata_playground.views.build.probe import elements, preview
-from tfdata_playground.views.build.request import PreviewStages, TakeElements
-from tfdata_playground.views.doctor.probe import diagnosis, training
-from tfdata_playground.views.doctor.request import Diagnose, Train
-from tfdata_playground.views.images.probe import batches, by_stage
-from tfdata_playground.views.images.request import WatchBatches, WatchPictures, WatchVariations
-from tfdata_playground.views.orders.probe import reordering
-from tfdata_playground.views.orders.request import ExamineOrder, RepairOrder, SurveyOrders
-from tfdata_playground.views.records import reading
-from tfdata_playground.views.records.probe import parsing, writing
-from tfdata_playground.views.records.request import (
-    CheckRecords,
-    PeekRecords,
-    RaceParsing,
-    RepairRecords,
-    TryParsing,
-    ViewRecord,
-    WriteExample,
-    WriteShards,
-)
-from tfdata_playground.views.shuffle.probe import buffer, order
-from tfdata_playground.views.shuffle.request import ReadOrder, WatchBuffer
-from tfdata_playground.views.timeline.probe import ladder, serving, timing, tuning
-from tfdata_playground.views.timeline.request import ClimbLadder, ReadProfile, Serve, TimeRun, Tune
 
-ANSWERS: dict[type, Callable[[Any, Any], Any]] = {
-    FindDevices: lambda *_: replace(devices.find(), private_network=service.network.can_be_private),
-    PreviewStages: preview.run,
-    TakeElements: elements.run,
-    ReadOrder: order.run,
-    WatchBuffer: buffer.run,
-    Train: training.run,
-    WatchPictures: by_stage.run,
-    WatchVariations: by_stage.run,
-    WatchBatches: batches.run,
-    TimeRun: timing.run,
-    Tune: tuning.run,
-    ClimbLadder: ladder.run,
-    Serve: serving.run,
-    FindOutputs: outline.run,
-    Diagnose: diagnosis.run,
-    SurveyOrders: reordering.survey,
-    ExamineOrder: reordering.examine,
-    RepairOrder: reordering.mend,
-    ReadProfile: lambda request, _: recorded.read(request.path),
-    PeekRecords: reading.peek,
-    CheckRecords: reading.check,
-    ViewRecord: reading.view,
-    RepairRecords: reading.copy_intact,
-    WriteExample: writing.write_example,
-    WriteShards: writing.write_shards,
-    TryParsing: parsing.try_specs,
-    RaceParsing: parsing.race,
-}
 Inbox = queue.Queue[tuple[Assignment, threading.Event]]
 
 
-def serve(connection: Connection, supported: Support, abandoned: Callable[[], NoReturn]) -> NoReturn:
+def serve(
+    connection: Connection, supported: Support, warm_up: Request[Any], abandoned: Callable[[], NoReturn]
+) -> NoReturn:
     """It calls `abandoned` when the connection closes."""
     start: Start = connection.recv()
     device, role, for_script = start.device, start.role, start.for_script
@@ -115,7 +61,7 @@ def serve(connection: Connection, supported: Support, abandoned: Callable[[], No
         if device is None:
             internals.build_datasets_directly()
         if role == "preview":
-            _warm_up()
+            answer_here(warm_up)  # the first ops in a process are slow
     inbox: Inbox = queue.Queue()
     threading.Thread(target=_listen, args=(connection, inbox, abandoned), daemon=True).start()
     lock = threading.Lock()
@@ -140,7 +86,7 @@ def serve(connection: Connection, supported: Support, abandoned: Callable[[], No
             own_gpu = isinstance(request, Timed) and request.backend != "tensorflow"
             insist = own_gpu or (isinstance(request, Timed) and request.device_chosen)
             devices.choose_at_start("CPU:0" if own_gpu else device or "CPU:0", insist)
-        send(answer(assignment, _scope(device, for_script), cancelled, send))
+        send(_answered(assignment, _scope(device, for_script), cancelled, send))
 
 
 def _scope(device: str | None, for_script: bool) -> str | None:
@@ -151,7 +97,7 @@ def _scope(device: str | None, for_script: bool) -> str | None:
     return placement.scope if placement else None
 
 
-def answer(
+def _answered(
     assignment: Assignment, placement: str | None, cancelled: threading.Event, send: Callable[[Update], None]
 ) -> Update:
     request = assignment.request
@@ -162,7 +108,7 @@ def answer(
     )
     with contextlib.closing(task), internals.reusing_traces():
         try:
-            return Update(result=ANSWERS[type(request)](request, task), done=True)
+            return Update(result=answer(request, task), done=True)
         except Failed as failed:
             failure = failed.failure
         except PlaygroundError as error:
@@ -179,7 +125,7 @@ def answer_here(request: Request[Any], seconds: float = math.inf) -> Update:
     """In the caller's process, with no limit on its memory."""
     placement = devices.in_use(request.device) if isinstance(request, Timed) else None
     assignment = Assignment(request, seconds, sys.maxsize)
-    return answer(assignment, placement.scope if placement else None, threading.Event(), lambda _: None)
+    return _answered(assignment, placement.scope if placement else None, threading.Event(), lambda _: None)
 
 
 def _listen(connection: Connection, inbox: Inbox, abandoned: Callable[[], NoReturn]) -> NoReturn:
@@ -195,7 +141,11 @@ def _listen(connection: Connection, inbox: Inbox, abandoned: Callable[[], NoRetu
     abandoned()
 
 
-def _warm_up() -> None:
-    """The first ops in a process are slow. Pay for them before anyone is waiting."""
-    pipeline = straight("range", "map", "filter", "shuffle", "batch")
-    answer_here(PreviewStages(Generated.of(pipeline, generate(pipeline))))
+@answer.register
+def _find_devices(_: FindDevices, task: Task) -> Devices:
+    return replace(devices.find(), private_network=service.network.can_be_private)
+
+
+@answer.register
+def _find_outputs(_: FindOutputs, session: Session) -> tuple[str, ...]:
+    return tuple(session.chain().ends)

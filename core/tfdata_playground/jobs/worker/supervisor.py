@@ -14,22 +14,25 @@ import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Client, Connection
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import psutil
 
 from tfdata_playground.confinement import linux, processes, support, tidying
+from tfdata_playground.engine.plain.requests import Request
 
 KEY_BYTES = 65
 REAP_SECONDS = 0.1
 
 
-def main(mode: str, address: str, folder: Path) -> None:
+def main(mode: str, address: str, folder: Path, load: Callable[[], Request[Any]]) -> None:
+    """`load` imports the probes, and gives a request for preview workers to warm up on."""
     supported = support.try_out(folder) if mode == "fork" else support.Support
     gc.disable()  # collections would take a quarter of the import's time, and free next to nothing
     from tfdata_playground.jobs.pool import socket_in
     from tfdata_playground.jobs.worker import main
 
+    warm_up = load()
     gc.freeze()  # later ones would touch, and so copy, every shared page
     gc.enable()
     address, given = address or socket_in(folder), supported()
@@ -45,8 +48,8 @@ def main(mode: str, address: str, folder: Path) -> None:
 
     with contextlib.suppress(EOFError, OSError):  # the app is gone
         if mode == "single":
-            main.serve(connect(os.read(0, KEY_BYTES)), given, abandoned)
-        _fork_workers(connect, lambda connection: main.serve(connection, given, lambda: os._exit(0)))
+            main.serve(connect(os.read(0, KEY_BYTES)), given, warm_up, abandoned)
+        _fork_workers(connect, lambda connection: main.serve(connection, given, warm_up, lambda: os._exit(0)))
     processes.kill_children(psutil.Process())
     tidying.clear_pool(folder)
     os._exit(0)
@@ -76,7 +79,3 @@ def _fork_workers(connect: Callable[[bytes], Connection], serve: Callable[[Conne
                 for child in psutil.Process().children():
                     if child.pid not in workers:
                         processes.kill(child)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

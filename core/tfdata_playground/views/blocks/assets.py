@@ -4,19 +4,12 @@ from functools import cache
 from pathlib import Path
 
 WEB = Path(__file__).parent / "web"
-PICTURE_STYLES = (
-    "film.css",
-    "images.css",
-    "lesson.css",
-    "order.css",
-    "orders.css",
-    "overlap.css",
-    "records.css",
-    "picture.css",
-)
-PICTURE_SCRIPTS = ("dom.js", "film.js", "overlap.js")
+OWN = sorted(WEB.parents[1].glob("*/*.*"), key=lambda file: file.name)
+"""The files in the views' folders."""
+PICTURE_STYLES = (*(file for file in OWN if file.suffix == ".css"), "lesson.css", "picture.css")
+PICTURE_SCRIPTS = ("dom.js", "players.js", *(file for file in OWN if file.suffix == ".js"))
 
 
 @cache
-def asset(*names: str, folder: Path = WEB) -> str:
+def asset(*names: str | Path, folder: Path = WEB) -> str:
     return "\n".join((folder / name).read_text(encoding="utf-8") for name in names)

@@ -7,7 +7,7 @@ from plotly.colors import sample_colorscale
 
 from tfdata_playground.stages import STAGES
 
-# After Okabe and Ito. tests/test_palette.py holds their distances under three kinds of colour blindness.
+# After Okabe and Ito. tests/views/blocks/test_palette.py holds their distances under three kinds of colour blindness.
 FAMILIES = {
     "source": "#bcbfc2",
     "transform": "#8c76f3",

@@ -7,25 +7,22 @@ from markupsafe import Markup
 from tfdata_playground import words
 from tfdata_playground.doctor.findings import Bars
 from tfdata_playground.engine.plain.runs import Rung
+from tfdata_playground.views.blocks import Table
 from tfdata_playground.views.blocks.markup import fill_rows, join
-
-Table = tuple[Sequence[str], Sequence[Sequence[str]]]
-"""Headings, and rows."""
-
 
 LONGEST_BAR = 70
 """In percent. The rest is for the amount in words."""
 
 
-def table_html(table: Table, marked: str = "") -> Markup:
-    """`marked` is the first cell of a row to stand out. A column with nothing in it is left out."""
-    headings, rows = table
-    used = [column for column in range(len(headings)) if any(row[column] for row in rows)]
-    head = join(Markup("<th>{}</th>").format(headings[column]) for column in used)
+def table_html(table: Table) -> Markup:
+    used = table.used
+    head = join(Markup("<th>{}</th>").format(table.headings[column]) for column in used)
     body = []
-    for row in rows:
+    for row in table.rows:
         cells = fill_rows(Markup("<td>{}</td>"), [(row[column],) for column in used])
-        body.append(Markup('<tr class="{}">{}</tr>').format("marked" if row[0] == marked else "", cells))
+        body.append(
+            Markup('<tr class="{}">{}</tr>').format("marked" if row[0] == table.marked else "", cells)
+        )
     return Markup('<div class="scroll"><table class="facts"><tr>{}</tr>{}</table></div>').format(
         head, join(body)
     )

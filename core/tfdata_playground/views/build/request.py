@@ -1,12 +1,23 @@
 """Build's settings, what it asks of a worker, and the answers."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from tfdata_playground.engine.plain.requests import Probe
 from tfdata_playground.engine.plain.specs import StageInfo
 from tfdata_playground.engine.plain.targets import Generated, Script
 from tfdata_playground.engine.plain.values import Value
+from tfdata_playground.subject import Subject
+from tfdata_playground.views.settings import Following, Offered, Page, Settings
+
+
+class BuildSettings(Following):
+    epoch: Annotated[
+        Literal[1, 2], Offered("Epoch", control="buttons", options={1: "Epoch 1", 2: "Epoch 2"})
+    ] = 1
+
+
+PAGE = Page("Build", 10, BuildSettings)
 
 
 @dataclass(frozen=True)
@@ -69,6 +80,11 @@ class PreviewStages(Probe[Preview]):
     """After this many seconds a few elements will do, and the check against the untouched pipeline is left out."""
     epoch: int = 1
     """1 or 2."""
+
+    @classmethod
+    def of(cls, subject: Subject, view: Settings) -> Self:
+        own = BuildSettings.of(view)
+        return cls(subject.target, own.follow, epoch=own.epoch)
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,27 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-import plotly.graph_objects as go
-
-from tfdata_playground.views.blocks.charts import plain_figure
+from tfdata_playground import words
+from tfdata_playground.views.blocks import Block, Chart, Headline, Note
 from tfdata_playground.views.blocks.palette import RULE, SIDES
-from tfdata_playground.views.doctor.costs import Curves
+from tfdata_playground.views.doctor.costs import Curves, Spread, verdict
 from tfdata_playground.views.doctor.request import Training
 
 
-def training_figure(trainings: Mapping[str, Training], height: int) -> go.Figure:
+def training_blocks(trainings: Mapping[str, Training], height: int) -> list[Block]:
+    """For trainings that have all finished."""
+    first = next(iter(trainings.values()))
+    seconds = sum(each.seconds for each in trainings.values())
+    spreads = "; ".join(f"{name} {Spread.of(each.true)}".strip() for name, each in trainings.items())
+    method = Note(
+        f"Measured on the CPU in {words.duration(seconds)}: a Keras model with one hidden layer, {first.seeds} seeds "
+        f"for its weights and for the chain. Bands run from the worst seed to the best: {spreads}. True accuracy is "
+        "on 1,000 other Fashion-MNIST images, put through the chain's image stages that are not random."
+    )
+    return [Headline.of(verdict(list(trainings.values()))), training_figure(trainings, height), method]
+
+
+def training_figure(trainings: Mapping[str, Training], height: int) -> Chart:
     """By the side's name, which is empty for a single chain."""
     traces = []
     for name, training in trainings.items():
@@ -38,7 +50,7 @@ def training_figure(trainings: Mapping[str, Training], height: int) -> go.Figure
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False},
         "hovermode": "x unified",
     }
-    return plain_figure(traces, layout)
+    return Chart(traces, layout)
 
 
 def _curve(name: str, epochs: Sequence[int], curves: Curves, colour: str, dash: str) -> list[dict[str, Any]]:

@@ -1,13 +1,15 @@
-"""The Doctor page's pictures: a finding with its evidence, and the state of every rule."""
+"""A diagnosis as blocks: each finding with its evidence, and the state of every rule."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from tfdata_playground import words
-from tfdata_playground.doctor.findings import SYMPTOMS, Bars, Cell, Diagnosis, Exhibit, Finding
+from tfdata_playground.doctor.findings import FULL_PASS, SYMPTOMS, Bars, Cell, Diagnosis, Exhibit, Finding
 from tfdata_playground.doctor.rule import Rule
 from tfdata_playground.doctor.rules import RULES
+from tfdata_playground.views.blocks import Block, Box, Code, Controls, Fold, Heading, Headline, Note, Picture
 from tfdata_playground.views.blocks.markup import NO_HTML, join
 from tfdata_playground.views.blocks.palette import CLASSES
 from tfdata_playground.views.blocks.tables import bars_html, figure_html
@@ -22,6 +24,40 @@ class _RuleState(NamedTuple):
     label: str
     reason: str = ""
     """Said before the rule's explanation."""
+
+
+def diagnosis_blocks(diagnosis: Diagnosis, place: Callable[[Finding], str] = verdict.place) -> list[Block]:
+    """Each finding has `Controls` that are named by its place among `diagnosis.findings`."""
+    blocks = [
+        Headline.of((verdict.headline(diagnosis), not diagnosis.ok or bool(diagnosis.not_checked))),
+        Note(*verdict.intake(diagnosis)),
+        *map(Note, verdict.not_checked(diagnosis)),
+        Controls("repair"),
+    ]
+    for symptom, findings in verdict.by_symptom(diagnosis).items():
+        blocks.append(Heading(symptom))
+        for finding in findings:
+            number = next(n for n, each in enumerate(diagnosis.findings) if each is finding)
+            blocks.append(Box([finding_picture(finding, place(finding), number), Controls(str(number))]))
+    unread = any(item.rule == FULL_PASS for item in diagnosis.not_checked)
+    blocks += [
+        Controls("examples"),
+        Picture("rules", rules_html(diagnosis), [Note(*verdict.left_out(diagnosis))]),
+        Note(
+            f"Measured on the CPU, in {words.duration(diagnosis.seconds)}.", "" if unread else diagnosis.read
+        ),
+    ]
+    if diagnosis.findings or diagnosis.not_checked:
+        blocks.append(Note(*diagnosis.sampling))
+    elif diagnosis.sampling:  # each rule has had a sample that could have shown its fault
+        blocks.append(Fold("What was sampled", [Note(*diagnosis.sampling)]))
+    return blocks
+
+
+def finding_picture(finding: Finding, place: str, number: int) -> Picture:
+    return Picture(
+        f"finding{number}", finding_html(finding, place), [Code(verdict.finding_text(finding), "text")]
+    )
 
 
 def finding_html(finding: Finding, place: str) -> Markup:

@@ -1,11 +1,36 @@
 """The Doctor's settings, what it asks of a worker, and the answers."""
 
 from dataclasses import dataclass
+from typing import Annotated, Self
 
-from tfdata_playground.access import Access
 from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.engine.plain.requests import Probe
-from tfdata_playground.engine.plain.targets import Generated, Live, Script, Target
+from tfdata_playground.engine.plain.targets import Target
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.limits import Limits
+from tfdata_playground.pipeline.document import straight
+from tfdata_playground.subject import DocumentSubject, Subject
+from tfdata_playground.views.examining import Examining
+from tfdata_playground.views.settings import Ignoring, Offered, Page, Settings
+
+NO_TRAINING = (
+    "Training needs the sample fashion as its source: only that has held-out images for a true accuracy."
+)
+
+
+class DoctorSettings(Ignoring):
+    shards: Annotated[
+        bool,
+        Offered(
+            "The outputs are workers' shards",
+            "--shards",
+            "The targets are workers' shares of one dataset. Otherwise the first is the training data.",
+            of_one_chain=True,
+        ),
+    ] = False
+
+
+PAGE = Page("Doctor", 60, DoctorSettings, ("Findings", "What it costs"))
 
 
 @dataclass(frozen=True)
@@ -23,25 +48,16 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Diagnose(Probe[Diagnosis]):
-    role = "background"
-    keeps_validation = True
-    looks_inside = (Generated, Script, Live)
-
-    others: tuple[Target, ...] = ()
-    """Evaluation data or, with `shards`, the other workers' data."""
+class Diagnose(Examining[Diagnosis]):
     shards: bool = False
-    ignore: frozenset[str] = frozenset()
-    time_budget: float = 6
-    """The seconds that one experiment may take."""
     pass_seconds: float = 0
     """How long after the start the reading of every element may go on. It gets at least an experiment's time."""
-    document: tuple[str, Access] | None = None
-    """The pipeline file behind all the targets, if there is one. Fixes are tried on it."""
 
-    @property
-    def targets(self) -> tuple[Target, ...]:
-        return (self.target, *self.others)
+    @classmethod
+    def of(cls, subject: Subject, view: Settings, limits: Limits, pass_seconds: float = 0) -> Self:
+        own = DoctorSettings.of(view)
+        shards = own.shards and len(subject.targets) > 1
+        return cls.about(subject, limits, own.ignore, shards=shards, pass_seconds=pass_seconds)
 
 
 @dataclass(frozen=True)
@@ -54,6 +70,19 @@ class Train(Probe[Training]):
     seeds: int = 5
     examples: int = 15_000
     """About this many are trained on for each seed, in whole epochs."""
+
+    @classmethod
+    def of(cls, subject: Subject) -> Self:
+        """The held-out images go through the image stages that are not random."""
+        if not isinstance(subject, DocumentSubject):
+            raise PlaygroundError(NO_TRAINING)
+        source, *rest = (node for node in subject.pipeline.chain() if node.enabled)
+        if source.kind != "sample" or source.params.get("name") != "fashion":
+            raise PlaygroundError(NO_TRAINING)
+        fixed = [(node.kind, node.params) for node in rest if node.definition.family == "image"]
+        unseen = straight(("sample", {"name": "fashion_held_out"}), *fixed, ("batch", {"batch_size": 500}))
+        train, *others = subject.targets
+        return cls(train, subject.of(unseen, access=subject.access).target, others[0] if others else None)
 
     @property
     def targets(self) -> tuple[Target, ...]:

@@ -1,9 +1,7 @@
-"""A diagnosis in words, and as data for `--json`."""
+"""A diagnosis in words."""
 
 import textwrap
 from collections import Counter
-from dataclasses import asdict
-from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.doctor.findings import (
@@ -108,67 +106,20 @@ def not_checked(diagnosis: Diagnosis) -> list[str]:
     return [f"Not checked ({', '.join(rules)}): {reason}." for reason, rules in reasons.items()]
 
 
+def left_out(diagnosis: Diagnosis) -> list[str]:
+    """The rules that were ignored, and those that need more than was given."""
+    sentences = [f"Ignored: {', '.join(diagnosis.ignored)}."] if diagnosis.ignored else []
+    for need, lead in WANTING.items():
+        if lacking := [item.rule for item in diagnosis.not_applicable if item.lacks == need]:
+            sentences.append(f"{lead}, these apply too: {', '.join(lacking)}.")
+    return sentences
+
+
 def proof(finding: Finding) -> str:
     return "Tried on a copy: it cures this." if finding.fix.verified else ""
 
 
-def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
-    return {
-        "taken": [asdict(each) for each in diagnosis.intake.taken],
-        "script": list(diagnosis.intake.notes),
-        "findings": [
-            {
-                "rule": finding.rule,
-                "severity": finding.severity,
-                "symptom": finding.symptom,
-                "output": finding.output,
-                "stage": finding.stage_name,
-                "file": None if (finding.file or "<").startswith("<") else finding.file,
-                "line": finding.line,
-                "cell": finding.cell,
-                "function": finding.function or None,
-                "evidence": finding.evidence,
-                "consequence": finding.consequence,
-                "fix": {
-                    "description": finding.fix.description,
-                    "diff": finding.fix.diff or None,
-                    "verified": finding.fix.verified,
-                },
-            }
-            for finding in diagnosis.findings
-        ],
-        "not_checked": [{"rule": item.rule, "reason": item.reason} for item in diagnosis.not_checked],
-        "not_applicable": [{"rule": item.rule, "reason": item.reason} for item in diagnosis.not_applicable],
-        "checked": diagnosis.checked,
-        "ignored": diagnosis.ignored,
-        "sampling": diagnosis.sampling,
-        "read": diagnosis.read or None,
-        "seconds": diagnosis.seconds,
-    }
-
-
-def as_text(diagnosis: Diagnosis) -> str:
-    opening = "\n".join(map(words.printable, intake(diagnosis)))
-    blocks = [opening] if opening else []
-    for symptom, findings in by_symptom(diagnosis).items():
-        blocks += [f"{symptom}\n{'=' * len(symptom)}", *map(_finding, findings)]
-    # With nothing to report, each rule has had a sample that could have shown its fault.
-    sampling = diagnosis.sampling if diagnosis.findings or diagnosis.not_checked else []
-    closing = not_checked(diagnosis)
-    closing += [f"Ignored: {', '.join(diagnosis.ignored)}."] if diagnosis.ignored else []
-    closing += (
-        [diagnosis.read]
-        if diagnosis.read and not any(i.rule == FULL_PASS for i in diagnosis.not_checked)
-        else []
-    )
-    for need, lead in WANTING.items():
-        if lacking := [item.rule for item in diagnosis.not_applicable if item.reason == f"needs {need}"]:
-            closing.append(f"{lead}, these apply too: {', '.join(lacking)}.")
-    blocks.append("\n".join(_wrapped(line, "") for line in [headline(diagnosis), *closing, *sampling]))
-    return "\n\n".join(blocks)
-
-
-def _finding(finding: Finding) -> str:
+def finding_text(finding: Finding) -> str:
     lines = [
         f"{finding.severity}: {finding.rule} at {place(finding)}",
         _wrapped(finding.evidence),
@@ -180,8 +131,8 @@ def _finding(finding: Finding) -> str:
     return "\n".join(lines)
 
 
-def _wrapped(text: str, indent: str = "  ") -> str:
-    return textwrap.fill(text, WIDTH, initial_indent=indent, subsequent_indent="  ", break_on_hyphens=False)
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
 
 
 def _exhibit(exhibit: Exhibit) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from tfdata_playground.codegen.layout import ValueRange
 from tfdata_playground.engine.plain.specs import StageInfo
 from tfdata_playground.engine.plain.values import TOLERANCE, Value, likely_range
-from tfdata_playground.views.images.request import Picture, Pictures
+from tfdata_playground.views.images.request import Pictures, Shot
 
 Ranges = Mapping[str, ValueRange | None]
 """For each stage, the range that its images are meant to have, where the chain says."""
@@ -24,7 +24,7 @@ def grey_levels(first: Value, second: Value, meant: ValueRange | None) -> float:
     return float(np.fmax.reduce(gaps, axis=None, initial=0)) * 255 / ((high - low) or 1)
 
 
-def look_alike(first: Picture, second: Picture, meant: ValueRange | None) -> bool:
+def look_alike(first: Shot, second: Shot, meant: ValueRange | None) -> bool:
     return grey_levels(first.value, second.value, meant) < 1 - TOLERANCE
 
 
@@ -35,15 +35,15 @@ def repeats(pictures: Pictures, example_id: int, epoch: int, ranges: Ranges | No
     return next((n for n, shot in enumerate(earlier) if now and shot and look_alike(now, shot, meant)), None)
 
 
-def at_stage(pictures: Pictures, key: str) -> list[Picture | None]:
+def at_stage(pictures: Pictures, key: str) -> list[Shot | None]:
     """In the first epoch shown, one for each id."""
     return [pictures.seen.get((key, 0, example_id)) for example_id in pictures.ids]
 
 
-def equal(first: Iterable[Picture | None], second: Iterable[Picture | None]) -> bool:
+def equal(first: Iterable[Shot | None], second: Iterable[Shot | None]) -> bool:
     """To the last digit, and with their boxes."""
 
-    def same(a: Picture | None, b: Picture | None) -> bool:
+    def same(a: Shot | None, b: Shot | None) -> bool:
         if a is None or b is None:
             return a is b
         boxes = np.array_equal(a.boxes, b.boxes)  # type: ignore[arg-type]

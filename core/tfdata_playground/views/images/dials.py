@@ -10,6 +10,7 @@ from tfdata_playground.pipeline import edits, sides
 from tfdata_playground.pipeline.document import Node
 from tfdata_playground.stages.augment import Augmentation
 from tfdata_playground.stages.strength import Scale
+from tfdata_playground.subject import Subject
 from tfdata_playground.subject.kinds import DocumentSubject, Editable
 from tfdata_playground.views.images.written import WrittenDial
 
@@ -39,7 +40,7 @@ def dials_of(subject: Editable, written: Sequence[WrittenDial]) -> list[Dial]:
     return dials
 
 
-def moving_boxes(subject: Editable) -> dict[str, bool]:
+def moving_boxes(subject: Subject) -> dict[str, bool]:
     """For each stage that moves the pixels of images with boxes: whether it moves the boxes too."""
     return {
         node.id: bool(node.params["move_boxes"])

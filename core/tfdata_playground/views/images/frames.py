@@ -12,7 +12,7 @@ from tfdata_playground.views.blocks.markup import NO_HTML, fill, fill_rows, join
 from tfdata_playground.views.blocks.palette import CLASSES, class_colours, class_name, ink_on
 from tfdata_playground.views.blocks.thumbnails import thumbnail
 from tfdata_playground.views.images.comparing import Ranges
-from tfdata_playground.views.images.request import Picture
+from tfdata_playground.views.images.request import Shot
 
 SIDE = 256
 """Of the JPEG, which is also what a click enlarges."""
@@ -33,10 +33,10 @@ class Meaning:
 
 
 class Framer:
-    def __init__(self, meaning: Meaning, shots: Iterable[tuple[str, Picture]]) -> None:
+    def __init__(self, meaning: Meaning, shots: Iterable[tuple[str, Shot]]) -> None:
         """`shots` are all that will be drawn, each with its stage: they share ranges and colours."""
         self.meaning = meaning
-        by_stage: dict[str, list[Picture]] = {}
+        by_stage: dict[str, list[Shot]] = {}
         for key, shot in shots:
             by_stage.setdefault(key, []).append(shot)
         self._likely = {key: likely_range([shot.value for shot in found]) for key, found in by_stage.items()}
@@ -47,7 +47,7 @@ class Framer:
             known = sorted(labels, key=lambda label: (isinstance(label, str), label))
         self._colours = dict(zip(known, class_colours(len(known)), strict=True))
 
-    def frame(self, key: str, shot: Picture | None, example_id: int, same_as: int | None = None) -> Markup:
+    def frame(self, key: str, shot: Shot | None, example_id: int, same_as: int | None = None) -> Markup:
         """`same_as` is the number of an earlier epoch that looks the same."""
         if shot is None:
             return MISSING
@@ -58,7 +58,7 @@ class Framer:
             marks.append(fill(Markup('<span class="mark fault">{}</span>'), fault))
         return fill(FRAME, example_id, self._caption(shot), self._source(key, shot), join(marks))
 
-    def label(self, shot: Picture | None) -> Markup:
+    def label(self, shot: Shot | None) -> Markup:
         """A bar in the colours of its classes, each as wide as its share."""
         if shot is None or not (shares := _shares(shot)):
             return NO_HTML
@@ -69,12 +69,12 @@ class Framer:
         bar = fill_rows(Markup('<i style="flex: {}; background: {}; color: {}">{}</i>'), parts)
         return fill(Markup('<span class="classes" title="{}">{}</span>'), self.label_text(shot), bar)
 
-    def label_text(self, shot: Picture) -> str:
+    def label_text(self, shot: Shot) -> str:
         if len(shot.mix) > 1:
             return ", ".join(f"{share:.0%} {self._name(label)}" for label, share in shot.mix[:4])
         return "".join(self._name(label) for label, _ in _shares(shot))
 
-    def originals(self, shots: Mapping[int, tuple[str, Picture]]) -> Markup:
+    def originals(self, shots: Mapping[int, tuple[str, Shot]]) -> Markup:
         """Hidden until a picture is enlarged."""
         rows = [(i, self._caption(shot), self._source(key, shot)) for i, (key, shot) in shots.items()]
         images = fill_rows(Markup('<img loading="lazy" alt="" data-original="{}" title="{}" src="{}">'), rows)
@@ -83,18 +83,18 @@ class Framer:
     def _name(self, label: int | str) -> str:
         return class_name(self.meaning.classes, label)
 
-    def _caption(self, shot: Picture) -> str:
+    def _caption(self, shot: Shot) -> str:
         value = shot.value
         span = f"{words.number(value.low)} to {words.number(value.high)}"
         return " · ".join(
             filter(None, [self.label_text(shot), f"{words.shape(value.shape)} {value.dtype}", span])
         )
 
-    def _source(self, key: str, shot: Picture) -> str:
+    def _source(self, key: str, shot: Shot) -> str:
         order = self.meaning.box_orders.get(key)
         boxes = as_shares(shot.boxes, order, shot.value.shape) if order and shot.boxes is not None else None
         return thumbnail(shot.value, self.meaning.ranges.get(key), SIDE, shot.mask, boxes, self._likely[key])
 
 
-def _shares(shot: Picture) -> Sequence[tuple[int | str, float]]:
+def _shares(shot: Shot) -> Sequence[tuple[int | str, float]]:
     return shot.mix or ([] if shot.label is None else [(shot.label, 1.0)])

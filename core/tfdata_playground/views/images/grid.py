@@ -11,14 +11,14 @@ from tfdata_playground.views.blocks.markup import NO_HTML, fill, join
 from tfdata_playground.views.blocks.palette import RULE, stage_colour
 from tfdata_playground.views.images.comparing import at_stage, changing_stages, equal, repeats
 from tfdata_playground.views.images.frames import Framer, Meaning
-from tfdata_playground.views.images.request import Picture, Pictures
+from tfdata_playground.views.images.request import Pictures, Shot
 
 
 @dataclass(frozen=True)
 class _Column:
     title: str
     stage: str
-    shots: list[Picture | None]
+    shots: list[Shot | None]
     colour: str = RULE
     epoch: int | None = None
     """For a column of what the model gets."""

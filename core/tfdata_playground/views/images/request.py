@@ -1,24 +1,41 @@
 """The settings of Images, what it asks of a worker, and the answers."""
 
+import hashlib
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
+from tfdata_playground.doctor.clues.boxes import BoxOrder
 from tfdata_playground.engine.plain.ids import Ints
 from tfdata_playground.engine.plain.requests import Probe
 from tfdata_playground.engine.plain.specs import StageInfo
 from tfdata_playground.engine.plain.targets import Generated, Script
 from tfdata_playground.engine.plain.values import Value
+from tfdata_playground.subject import DocumentSubject, Subject
 from tfdata_playground.views.images.written import WrittenDial
+from tfdata_playground.views.settings import Following, Offered, Page, Settings, Word
 
 REDRAWS = 5
 """After so many, Images starts again from epoch 1: a later epoch takes the running of those before it."""
 
 
+class ImagesSettings(Following):
+    redraws: Annotated[int, Offered(of_one_chain=True)] = Field(0, ge=0, lt=REDRAWS)
+    """How often it has gone on to later epochs."""
+    swept: Annotated[Word, Offered(of_one_chain=True)] = ""
+    """The augmentation whose strength is swept. Without one, the first is."""
+    box_order: Annotated[BoxOrder | None, Offered(of_one_chain=True)] = None
+    """How a script writes its boxes. Without one, the usual order for such numbers is taken."""
+
+
+PAGE = Page("Images", 40, ImagesSettings, ("By stage", "Batch", "Variations", "Strength"))
+
+
 @dataclass(frozen=True)
-class Picture:
+class Shot:
     value: Value
     label: int | str | None
     mask: Value | None = None
@@ -34,7 +51,7 @@ class Pictures:
     """The stages that can change an image, and the last stage."""
     ids: list[int]
     epochs: int
-    seen: dict[tuple[str, int, int], Picture]
+    seen: dict[tuple[str, int, int], Shot]
     """By stage, epoch and id. Epochs count from `first_epoch`, and only the last stage has later ones."""
     total: int | None
     sampled: bool
@@ -44,24 +61,24 @@ class Pictures:
     """The ids of the pictures that reach the end, in the order of the source."""
     dials: tuple[WrittenDial, ...] = ()
 
-    def final(self, example_id: int, epoch: int) -> Picture | None:
+    def final(self, example_id: int, epoch: int) -> Shot | None:
         return self.seen.get((self.stages[-1].key, epoch, example_id))
 
-    def original(self, example_id: int) -> tuple[str, Picture] | None:
+    def original(self, example_id: int) -> tuple[str, Shot] | None:
         """The picture where it is first an image, and that stage."""
         found = ((stage.key, self.seen.get((stage.key, 0, example_id))) for stage in self.stages)
         return next(((key, shot) for key, shot in found if shot), None)
 
 
 @dataclass(frozen=True)
-class Batch:
+class ShotBatch:
     """What one `next()` gives, which is a single example if the chain has no batches."""
 
     number: int
     """From 1."""
     size: int
     ids: list[int]
-    pictures: list[Picture]
+    pictures: list[Shot]
     """These two are of its first examples."""
 
 
@@ -69,8 +86,8 @@ class Batch:
 class Batches:
     stages: list[StageInfo]
     """As for `Pictures`."""
-    batches: list[Batch]
-    originals: dict[int, Picture]
+    batches: list[ShotBatch]
+    originals: dict[int, Shot]
     """By id, from the first of `stages`."""
     epoch: int | None = 0
     """An endless chain has none."""
@@ -93,6 +110,15 @@ class WatchPictures(Probe[Pictures]):
     selection: str = ""
     """The same for chains that differ only in their augmentations' settings. Empty where that is not known."""
 
+    @classmethod
+    def of(cls, subject: Subject, view: Settings, epochs: int = 0) -> Self:
+        """Each redraw goes on to the epochs after those shown before."""
+        own, epochs = ImagesSettings.of(view), epochs or cls.epochs
+        first = own.redraws * epochs
+        return cls(
+            subject.target, epochs, first_epoch=first, chosen=own.follow, selection=_selection(subject)
+        )
+
 
 @dataclass(frozen=True)
 class WatchVariations(WatchPictures):
@@ -109,3 +135,18 @@ class WatchBatches(Probe[Batches]):
     epoch: int = 0
     time_budget: float = 2.5
     """For the epochs before it."""
+
+    @classmethod
+    def of(cls, subject: Subject, view: Settings) -> Self:
+        return cls(subject.target, ImagesSettings.of(view).redraws)
+
+
+def _selection(subject: Subject) -> str:
+    if not isinstance(subject, DocumentSubject):
+        return ""
+    nodes = [
+        node.model_copy(update={"params": {}}) if node.definition.family == "augment" else node
+        for node in subject.pipeline.nodes
+    ]
+    described = repr((nodes, subject.pipeline.outputs, subject.output, subject.program.file_state))
+    return hashlib.sha256(described.encode()).hexdigest()

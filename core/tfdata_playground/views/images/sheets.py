@@ -8,7 +8,7 @@ from markupsafe import Markup
 from tfdata_playground.views.blocks.markup import NO_HTML, fill, join
 from tfdata_playground.views.images.comparing import repeats
 from tfdata_playground.views.images.frames import Framer, Meaning
-from tfdata_playground.views.images.request import Batch, Batches, Picture, Pictures
+from tfdata_playground.views.images.request import Batches, Pictures, Shot, ShotBatch
 
 UNBATCHED_COLUMNS = 8
 CELL = Markup("<div>{}{}</div>")
@@ -31,7 +31,7 @@ def batches_html(found: Batches, meaning: Meaning) -> Markup:
     shots = [(last, shot) for batch in found.batches for shot in batch.pictures]
     framer = Framer(meaning, [*shots, *((first, shot) for shot in found.originals.values())])
 
-    def cells(batch: Batch) -> Markup:
+    def cells(batch: ShotBatch) -> Markup:
         pairs = zip(batch.ids, batch.pictures, strict=True)
         return join(fill(CELL, framer.frame(last, shot, each), framer.label(shot)) for each, shot in pairs)
 
@@ -46,7 +46,7 @@ def batches_html(found: Batches, meaning: Meaning) -> Markup:
     )
 
 
-def _batch_title(batch: Batch) -> Markup:
+def _batch_title(batch: ShotBatch) -> Markup:
     rest = f": the first {len(batch.pictures)} of {batch.size:,}" if batch.size > len(batch.pictures) else ""
     return fill(Markup("<b>batch {:,}</b>{}"), batch.number, rest)
 
@@ -96,7 +96,7 @@ def sweep_html(steps: Sequence[SheetStep], name: str, meaning: Meaning) -> Marku
     )
 
 
-def _shots(pictures: Pictures) -> list[tuple[str, Picture]]:
+def _shots(pictures: Pictures) -> list[tuple[str, Shot]]:
     return [(key, shot) for (key, _, _), shot in pictures.seen.items()]
 
 

@@ -1,15 +1,19 @@
 """The headlines of the Images page."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from tfdata_playground import words
+from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.engine.plain.specs import StageInfo
 from tfdata_playground.engine.plain.values import TOLERANCE, range_fault
 from tfdata_playground.views.images.comparing import Ranges, at_stage, grey_levels, later_epochs, repeats
-from tfdata_playground.views.images.request import Batches, Picture, Pictures
+from tfdata_playground.views.images.request import Batches, Pictures, Shot
 
 Verdict = tuple[str, bool]
 """What happened, and whether it is a cause for concern."""
+DrawCheck = Diagnosis | Literal["running", "failed"] | None
+"""The Doctor's test of whether a batch shares one draw. There is none unless a stage augments batches."""
 FEWEST_FOR_CLASSES = 4
 """A smaller batch often holds one class by chance."""
 
@@ -84,8 +88,18 @@ def batches_verdict(found: Batches, ranges: Ranges, class_count: int) -> Verdict
     )
 
 
-def shared_draw(stage: StageInfo) -> str:
-    return f"A whole batch gets one draw: {_called(stage)} comes after batch, and changes its pictures alike."
+def with_draw_check(verdict: Verdict, check: DrawCheck, stages: Sequence[StageInfo]) -> Verdict:
+    """Nothing reassuring is said before the check is over."""
+    earlier = f"{verdict[0]} " if verdict[1] else ""
+    if check == "running":
+        return f"{earlier}Checking whether the pictures of a batch get their own draws…", verdict[1]
+    if check == "failed":
+        return f"{verdict[0]} Whether a batch shares one draw could not be checked.", verdict[1]
+    sharing = {finding.stage for finding in check.findings} if check else set()
+    for stage in (stage for stage in stages if stage.key in sharing):
+        shared = f"A whole batch gets one draw: {_called(stage)} comes after batch, and changes its pictures alike."
+        return earlier + shared, True
+    return verdict
 
 
 def with_boxes_left_behind(verdict: Verdict, stages: Sequence[StageInfo]) -> Verdict:
@@ -109,11 +123,11 @@ def _why_still(augmented: bool, cached_after: bool, faint: bool) -> str:
     return f"Every epoch gives the same pictures{reason}"
 
 
-def _finals(pictures: Pictures) -> list[Picture]:
+def _finals(pictures: Pictures) -> list[Shot]:
     return [shot for (key, _, _), shot in pictures.seen.items() if key == pictures.stages[-1].key]
 
 
-def _off_range(finals: Sequence[Picture], result: Pictures | Batches, ranges: Ranges) -> str:
+def _off_range(finals: Sequence[Shot], result: Pictures | Batches, ranges: Ranges) -> str:
     faults = [
         fault for shot in finals if (fault := range_fault(shot.value, ranges.get(result.stages[-1].key)))
     ]

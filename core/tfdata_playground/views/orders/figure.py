@@ -3,72 +3,64 @@
 import itertools
 
 from markupsafe import Markup
-from rich.console import Group
-from rich.text import Text
 
 from tfdata_playground import words
+from tfdata_playground.views.blocks import (
+    Block,
+    Box,
+    Columns,
+    Controls,
+    Figures,
+    Headline,
+    Note,
+    Picture,
+    Table,
+)
 from tfdata_playground.views.blocks.markup import NO_HTML, fill, join
 from tfdata_playground.views.blocks.palette import CLASSES, ink_on
-from tfdata_playground.views.blocks.terminal import Report, text_table
+from tfdata_playground.views.doctor.figure import finding_picture
 from tfdata_playground.views.orders import verdict
 from tfdata_playground.views.orders.constraints import constraints
-from tfdata_playground.views.orders.request import Judged, Keys, OrderSurvey
-from tfdata_playground.views.orders.verdict import fault, groups, headline, method, order, reason, remainder
+from tfdata_playground.views.orders.request import Examined, Judged, Keys, OrderSurvey
 
 
-def report(survey: OrderSurvey) -> Report:
-    handles = {link.key: link.handle for link in survey.chain}
-    found = constraints(survey)
-
-    def named(judged: Judged) -> list[str]:
-        return [handles[key] for key in survey.chosen_in(judged)]
-
-    data = {
-        "stages": [
-            {"id": link.handle, "name": link.name} for link in survey.chain if link.key in survey.chosen
-        ],
-        "orders": [
-            {
-                "stages": named(each),
-                "outcome": each.outcome,
-                "rules": list(each.rules),
-                "failure": each.failure or None,
-                "not_checked": [{"rule": item.rule, "reason": item.reason} for item in each.not_checked],
-                "other_data": each.differs,
-                "ran": each.ran,
-            }
-            for each in survey.judged
-        ],
-        "constraints": [
-            {
-                "first": handles[each.first],
-                "then": handles[each.then],
-                "reason": reason(survey, each),
-                "kept": named(each.kept),
-                "broken": named(each.broken),
-            }
-            for each in found
-        ],
-        "sampling": list(survey.sampling),
-        "seconds": survey.seconds,
-    }
-    given = survey.judged[0]
+def survey_blocks(
+    survey: OrderSurvey, current: Keys, picked: Judged, examined: Examined | None
+) -> list[Block]:
+    """`current` is the chain's own order. `examined` is about the `picked` one."""
     rows = [
-        (members[0].outcome, f"{len(members):,}", why, order(survey, members[0]))
-        for why, members in groups(survey)
+        (members[0].outcome, f"{len(members):,}", why, verdict.order(survey, members[0]))
+        for why, members in verdict.groups(survey)
     ]
-    rules = [f"{survey.labels[c.first]} before {survey.labels[c.then]}: {reason(survey, c)}." for c in found]
-    outcome = ": ".join(filter(None, [given.outcome, fault(survey, given)]))
-    return data, Group(
-        Text(headline(survey), style="bold"),
-        Text(words.printable(f"As written, {order(survey, given)}: {outcome}.")),
-        Text(),
-        *(Text(words.printable(line)) for line in [*rules, remainder(survey, found)] if line),
-        Text(),
-        text_table(("Outcome", "Orders", "Because", "For example"), rows),
-        Text(),
-        Text(method(survey)),
-    )
+    html = survey_html(survey, current, picked.stages if survey.complete else ())
+    blocks = [
+        Headline(verdict.headline(survey)),
+        Controls("stages"),
+        Picture("survey", html, [Table(("Outcome", "Orders", "Because", "For example"), rows)]),
+    ]
+    if not survey.complete:
+        return blocks
+    outcome = ": ".join(filter(None, [picked.outcome, verdict.fault(survey, picked)]))
+    in_words = Note(f"As written, {verdict.order(survey, picked)}: {outcome}.")
+    about: list[Block] = [Picture("picked", order_html(survey, picked, picked.stages == current), [in_words])]
+    if picked.failure:
+        about.append(Note(f"TensorFlow's reason: {picked.failure}"))
+    elif examined and not examined.failure:
+        about.append(Figures(verdict.costs(examined)))
+    findings = [
+        Box([finding_picture(finding, survey.labels.get(finding.stage, ""), number)])
+        for number, finding in enumerate(examined.findings if examined else ())
+    ]
+    columns = Columns([_constraints(survey)], [*about, Controls("picked")])
+    return [*blocks, columns, *findings, Note(verdict.method(survey))]
+
+
+def _constraints(survey: OrderSurvey) -> Picture:
+    found, labels = constraints(survey), survey.labels
+    rules = [
+        f"{labels[each.first]} before {labels[each.then]}: {verdict.reason(survey, each)}." for each in found
+    ]
+    return Picture("constraints", constraints_html(survey), [Note(*rules, verdict.remainder(survey, found))])
 
 
 STACK = Markup(

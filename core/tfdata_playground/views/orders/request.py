@@ -3,18 +3,31 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from tfdata_playground.access import Access
+from pydantic import Field
+
 from tfdata_playground.doctor.findings import Finding, NotChecked
-from tfdata_playground.engine.plain.requests import Probe, R
-from tfdata_playground.engine.plain.targets import Generated, Live, Script, Target
+from tfdata_playground.limits import MOST_REORDERED, Limits
+from tfdata_playground.subject import Subject
+from tfdata_playground.views.examining import Examining
+from tfdata_playground.views.settings import Ignoring, Offered, Page, Settings, Word
 
 Outcome = Literal["right", "wasteful", "wrong", "fails"]
 OUTCOMES: tuple[Outcome, ...] = ("right", "wasteful", "wrong", "fails")
 """The best first."""
 Keys = tuple[str, ...]
 """Stages, in an order."""
+
+
+class OrdersSettings(Ignoring):
+    reordered: Annotated[tuple[Word, ...], Offered(of_one_chain=True)] = Field((), max_length=MOST_REORDERED)
+    """The stages that are ticked. Without any, the usual ones are."""
+    picked: Annotated[tuple[Word, ...], Offered(of_one_chain=True)] = Field((), max_length=MOST_REORDERED)
+    """The order of those that is looked at."""
+
+
+PAGE = Page("Orders", 20, OrdersSettings)
 
 
 @dataclass(frozen=True)
@@ -108,24 +121,7 @@ class Repair:
 
 
 @dataclass(frozen=True)
-class Reordering(Probe[R]):
-    """It judges the training data with its stages in other orders. The fields are as for `Diagnose`."""
-
-    role = "background"
-    keeps_validation = True
-    looks_inside = (Generated, Script, Live)
-    others: tuple[Target, ...] = ()
-    ignore: frozenset[str] = frozenset()
-    time_budget: float = 6
-    document: tuple[str, Access] | None = None
-
-    @property
-    def targets(self) -> tuple[Target, ...]:
-        return (self.target, *self.others)
-
-
-@dataclass(frozen=True)
-class SurveyOrders(Reordering[OrderSurvey]):
+class SurveyOrders(Examining[OrderSurvey]):
     redraw_seconds = 0.6
     chosen: tuple[str, ...] = ()
     """Keys of stages. Unless two of them can move, the usual ones are taken."""
@@ -134,12 +130,17 @@ class SurveyOrders(Reordering[OrderSurvey]):
     infer: bool = True
     """If not, every experiment is run on every order."""
 
+    @classmethod
+    def of(cls, subject: Subject, view: Settings, limits: Limits) -> Self:
+        own = OrdersSettings.of(view)
+        return cls.about(subject, limits, own.ignore, chosen=own.reordered)
+
 
 @dataclass(frozen=True)
-class ExamineOrder(Reordering[Examined]):
+class ExamineOrder(Examining[Examined]):
     stages: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class RepairOrder(Reordering[Repair]):
+class RepairOrder(Examining[Repair]):
     pass

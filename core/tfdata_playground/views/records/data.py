@@ -1,26 +1,20 @@
-"""The `records` command's results: as data for `--json`, and as text."""
+"""The `records` command's results as data, for `--json`."""
 
 from dataclasses import asdict
 from typing import Any
 
-from rich.console import Group, RenderableType
-from rich.text import Text
-
-from tfdata_playground import words
 from tfdata_playground.tfrecord.inspection import Inspection
 from tfdata_playground.tfrecord.repair import Repaired
 from tfdata_playground.tfrecord.schema import Feature, Schema, Span
-from tfdata_playground.views.blocks.terminal import Report, text_table
-from tfdata_playground.views.records import verdict
 from tfdata_playground.views.records.request import Written
 from tfdata_playground.views.records.viewing import RecordView
 
 
-def inspection_report(found: Inspection, view: RecordView | None, repaired: Repaired | None) -> Report:
+def inspection_data(found: Inspection, view: RecordView | None, repaired: Repaired | None) -> dict[str, Any]:
     schema = found.schema
     features = [] if schema.kind == "other" else schema.features
     context = {feature.key for feature in features if not feature.is_list}
-    data = {
+    return {
         "records": found.records,
         "compression": found.compression,
         "kind": schema.kind,
@@ -45,23 +39,11 @@ def inspection_report(found: Inspection, view: RecordView | None, repaired: Repa
         and {"file": str(view.path), "index": view.position, "offset": view.offset, "values": view.values},
         "repaired": repaired and {"file": str(repaired.path), "records": repaired.kept},
     }
-    parts: list[RenderableType] = [Text(verdict.headline(found), style="bold")]
-    parts += (Text(words.printable(note)) for note in verdict.notes(found))
-    for headings, rows in (verdict.feature_table(schema), verdict.damage_table(found)):
-        parts += [Text(), text_table(headings, rows)] if rows else []
-    if view:
-        parts += [Text(f"\n{words.printable(verdict.record_place(view))}", style="bold")]
-        parts += [text_table(("Feature", "Value"), list(view.values.items()))]
-    if repaired:
-        parts.append(Text(f"\n{verdict.repair_headline(repaired)}"))
-    elif found.damaged:
-        parts.append(Text("\n--repair NEW_FILE copies one file's intact records."))
-    return data, Group(*parts)
 
 
-def written_report(written: Written) -> Report:
+def written_data(written: Written) -> dict[str, Any]:
     places = ("shards", "loose_files")
-    data = {
+    return {
         "folder": str(written.folder),
         "records": written.records,
         "features": written.keys,
@@ -69,23 +51,6 @@ def written_report(written: Written) -> Report:
         "disk_bytes_per_example": dict(zip(places, written.disk_bytes, strict=True)),
         "examples_per_second": {place: rung.rate for place, rung in zip(places, written.rates, strict=True)},
     }
-    shards = [
-        (s.name, f"{s.records:,}", words.size(s.size), f"{len(s.classes):,}" if s.classes else "")
-        for s in written.shards
-    ]
-    comparison = [
-        (rung.name, words.size(size), words.number(rung.rate))
-        for rung, size in zip(written.rates, written.disk_bytes, strict=True)
-    ]
-    return data, Group(
-        Text(verdict.written_headline(written)[0], style="bold"),
-        Text(),
-        text_table(("Feature", "Stored as"), list(written.keys.items())),
-        Text(),
-        text_table(("Shard", "Records", "Size", "Classes"), shards),
-        Text(),
-        text_table(("Measured", "On disk, for each example", "Examples read a second"), comparison),
-    )
 
 
 def _feature(schema: Schema, feature: Feature) -> dict[str, Any]:

@@ -1,154 +1,84 @@
-"""Records, parse results and shards as HTML."""
+"""Records, parse results and shards as blocks."""
 
-from collections.abc import Mapping, Sequence
-
-from markupsafe import Markup, escape
+from collections.abc import Sequence
 
 from tfdata_playground import words
-from tfdata_playground.doctor.findings import Bars
-from tfdata_playground.tfrecord.inspection import CheckedFile, Inspection
-from tfdata_playground.views.blocks.markup import NO_HTML, fill_rows, join
-from tfdata_playground.views.blocks.palette import CLASSES, MAX_CLASSES, class_colours, class_name, ink_on
-from tfdata_playground.views.blocks.tables import bars_html, figure_html, legend_html, rungs_html, table_html
-from tfdata_playground.views.blocks.thumbnails import thumbnail
+from tfdata_playground.tfrecord.inspection import Inspection
+from tfdata_playground.views.blocks import Block, Controls, Heading, Headline, Note, Picture, Table
 from tfdata_playground.views.records import verdict
-from tfdata_playground.views.records.hexview import hex_html
-from tfdata_playground.views.records.request import Parsed, ParseTrial, Written, WrittenShard
-from tfdata_playground.views.records.stored_images import SIDE, Box, Shot
+from tfdata_playground.views.records.pictures import damage_html, inside_html, parse_html, shards_html
+from tfdata_playground.views.records.request import ParseTrial, Written
 from tfdata_playground.views.records.viewing import RecordView
 
-SHARDS_SHOWN = 16
-FILES_SHOWN = 12
-DAMAGE_SHOWN = 200
-"""In the strip of one file."""
-CLASSES_SHOWN = 1_000
-"""In the bar of one shard."""
 
-
-def inside_html(found: Inspection, view: RecordView | None) -> Markup:
-    """The schema with one record's values beside it, then that record's pictures and bytes."""
-    headings, rows = verdict.feature_table(found.schema)
-    if view is None:
-        return table_html((headings, rows))
-    values = dict(view.values)
-    rows = [(*row, values.pop(row[0], "missing")) for row in rows]
-    rows += [(key, "", "", "", value) for key, value in values.items()]
-    shots = NO_HTML
-    if view.pictures:
-        shots = Markup('<div class="shots">{}</div>').format(join(map(_shot, view.pictures)))
-    return Markup(
-        '<div class="inside">{table}{shots}</div><details{open}><summary>{place}</summary>{content}</details>'
-    ).format(
-        table=table_html(((*headings, f"Record {view.number:,}"), rows)),
-        shots=shots,
-        open=" open" if view.kind == "other" else "",
-        place=verdict.record_place(view),
-        content=hex_html(view.pieces) if view.pieces else NO_HTML,
-    )
-
-
-def _shot(shot: Shot) -> Markup:
-    caption = _caption(shot)
-    if shot.value is None:
-        return Markup("<figure><figcaption>{}</figcaption></figure>").format(caption)
-    labels = sorted({box.label for box in shot.boxes})
-    boxes = join(_box(box, CLASSES[(labels.index(box.label) + 1) % len(CLASSES)]) for box in shot.boxes)
-    return Markup(
-        '<figure><div class="shot"><img alt="{caption}" src="{url}">{boxes}</div>'
-        "<figcaption>{caption}</figcaption></figure>"
-    ).format(caption=caption, url=thumbnail(shot.value, None, SIDE, shot.mask), boxes=boxes)
-
-
-def _caption(shot: Shot) -> str:
-    extras = []
-    if shot.boxes:
-        extras.append(words.count(len(shot.boxes), "box"))
-    if shot.mask:
-        extras.append("a mask")
-    caption = f"{shot.key}: {shot.caption}"
-    return f"{caption}, with {words.listing(extras)}" if extras else caption
-
-
-def _box(box: Box, colour: str) -> Markup:
-    top, left, bottom, right = box.corners
-    inset = f"{top:.2%} {1 - right:.2%} {1 - bottom:.2%} {left:.2%}"
-    label = Markup("<b>{}</b>").format(box.label) if box.label else NO_HTML
-    return Markup('<span class="box" style="inset: {}; --role: {}; color: {}">{}</span>').format(
-        inset, colour, ink_on(colour), label
-    )
-
-
-def damage_html(found: Inspection) -> Markup:
-    """Each damaged file as a strip with its damage marked, then the list."""
-    files = [file for file in found.files if file.damaged or not found.damaged]
-    strips = [(file.path.name, _damage_strip(found, file)) for file in files[:FILES_SHOWN]]
-    listed = table_html(verdict.damage_table(found)) if found.damage else NO_HTML
-    return figure_html("Each file, from its first record to its last", strips) + listed
-
-
-def _damage_strip(found: Inspection, file: CheckedFile) -> Markup:
-    places = [at.position for path, at in found.damage if path == file.path]
-    total = max(1, file.records + file.damaged)
-    shares = [((place + 0.5) / total,) for place in places[:DAMAGE_SHOWN]]
-    marks = fill_rows(Markup('<i style="left: {:.1%}"></i>'), shares)
-    return Markup('<div class="bar"><span class="strip">{}</span>{:,} intact, {:,} damaged</div>').format(
-        marks, file.records, file.damaged
-    )
-
-
-def parse_html(trial: ParseTrial) -> Markup:
-    specs = [escape(spec).replace("(", Markup("<wbr>(")) for spec in trial.specs]
-    head = join(Markup("<th><code>{}</code></th>").format(spec) for spec in specs)
-    rows = join(
-        Markup("<tr><th>{:,}</th><td>{}</td>{}</tr>").format(
-            number, words.shorten(stored, 70), join(map(_parsed, cells))
-        )
-        for number, stored, cells in trial.rows
-    )
-    return Markup(
-        '<table class="facts parsed"><tr><th>Record</th><th>Stored</th>{head}</tr>{rows}'
-        '<tr class="batched"><th colspan="2">These as one batch</th>{batch}</tr></table>'
-    ).format(head=head, rows=rows, batch=join(map(_parsed, trial.batch)))
-
-
-def _parsed(parsed: Parsed) -> Markup:
-    if parsed.ok:
-        return Markup("<td>{}</td>").format(parsed.text)
-    return Markup('<td class="fails">Fails: {}.</td>').format(parsed.text)
-
-
-def shards_html(written: Written, class_names: Sequence[str]) -> Markup:
-    classes = written.classes
-    colours = dict(zip(classes, class_colours(len(classes)), strict=True))
-    names = {name: class_name(class_names, int(name)) if name.isdecimal() else name for name in classes}
-    rows = [
-        (shard.name, _shard_bar(shard, classes, names, colours)) for shard in written.shards[:SHARDS_SHOWN]
+def inside_blocks(found: Inspection, view: RecordView | None) -> list[Block]:
+    in_words: list[Block] = [verdict.feature_table(found.schema), verdict.damage_table(found)]
+    if view:
+        in_words += [
+            Heading(verdict.record_place(view)),
+            Table(("Feature", "Value"), list(view.values.items())),
+        ]
+    return [
+        Headline.of((verdict.headline(found), found.faulty)),
+        Controls(),
+        Picture("inside", inside_html(found, view), in_words),
+        Note(*verdict.notes(found)),
     ]
-    title = "Classes, examples and size of " if classes else "Examples and size of "
-    title += "each shard" if len(written.shards) <= SHARDS_SHOWN else f"the first {SHARDS_SHOWN} shards"
-    sizes = tuple(
-        (rung.name, size, words.size(size))
+
+
+def damage_blocks(found: Inspection) -> list[Block]:
+    method = (
+        "Both checksums of every record were checked. TensorFlow stops at the first damage; this looks for the "
+        "next record and goes on. A damaged stretch counts as one record. The file itself is never changed."
+    )
+    sentence = f"{verdict.damage_headline(found)} {words.count(found.records, 'record')} intact."
+    return [
+        Headline.of((sentence, found.faulty)),
+        Controls(),
+        Picture("damage", damage_html(found)),
+        Note(method, *verdict.notes(found)),
+    ]
+
+
+def parse_blocks(key: str, trial: ParseTrial) -> list[Block]:
+    method = (
+        "Each cell is what TensorFlow gives. The rows are the first records, then the first of each other "
+        f"length or type among the first {trial.searched:,}."
+    )
+    return [
+        Headline.of(verdict.parse_headline(key, trial)),
+        Picture("parsed", parse_html(trial)),
+        Note(method),
+    ]
+
+
+def written_blocks(written: Written, class_names: Sequence[str]) -> list[Block]:
+    shards = [
+        (
+            shard.name,
+            f"{shard.records:,}",
+            words.size(shard.size),
+            f"{len(shard.classes):,}" if shard.classes else "",
+        )
+        for shard in written.shards
+    ]
+    comparison = [
+        (rung.name, words.size(size), words.number(rung.rate))
         for rung, size in zip(written.rates, written.disk_bytes, strict=True)
+    ]
+    in_words = [
+        Table(("Feature", "Stored as"), list(written.keys.items())),
+        Table(("Shard", "Records", "Size", "Classes"), shards),
+        Table(("Measured", "On disk, for each example", "Examples read a second"), comparison),
+    ]
+    method = Note(
+        f"Written to {written.folder.name}." if written.folder else "A trial: nothing is kept.",
+        "Batches are taken apart, and every record was read back through list_files and interleave. The loose "
+        "files hold the same bytes, one example each, for up to 1,000. Speeds are measured without parsing, from the "
+        "system's cache; remote storage widens the gap.",
     )
-    return Markup(
-        '<div class="shards"><div>{shards}{legend}</div><div>{sizes}{rates}{keys}</div></div>'
-    ).format(
-        shards=figure_html(title, rows),
-        legend=legend_html((names[name], colours[name]) for name in classes if len(classes) <= MAX_CLASSES),
-        sizes=bars_html(Bars("On disk, for each example", sizes, marked=())),
-        rates=rungs_html("Examples read a second", written.rates),
-        keys=table_html((("Feature", "Stored as"), list(written.keys.items()))),
-    )
-
-
-def _shard_bar(
-    shard: WrittenShard, classes: Sequence[str], names: Mapping[str, str], colours: Mapping[str, str]
-) -> Markup:
-    present = [name for name in classes[:CLASSES_SHOWN] if shard.classes[name]]
-    mix = fill_rows(
-        Markup('<i title="{0}: {1:,}" style="flex: {1}; background: {2}"></i>'),
-        [(names[name], shard.classes[name], colours[name]) for name in present],
-    )
-    return Markup('<div class="bar"><span class="mix">{}</span>{:,} in {}</div>').format(
-        mix, shard.records, words.size(shard.size)
-    )
+    return [
+        Headline.of(verdict.written_headline(written)),
+        Picture("shards", shards_html(written, class_names), in_words),
+        method,
+    ]

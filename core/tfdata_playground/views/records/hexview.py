@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from tfdata_playground.tfrecord.wire import BytesRole, Piece
+from tfdata_playground.tfrecord.wire import BytesPiece, BytesRole
 from tfdata_playground.views.blocks.markup import fill, fill_rows, join
 from tfdata_playground.views.blocks.palette import CLASSES
 from tfdata_playground.views.blocks.tables import legend_html
@@ -19,7 +19,7 @@ ROLES: dict[BytesRole, tuple[str, str]] = {
 }
 
 
-def hex_html(pieces: Sequence[Piece], framing: int = 4) -> Markup:
+def hex_html(pieces: Sequence[BytesPiece], framing: int = 4) -> Markup:
     """The steps of `framing` add the data, its length, that length's checksum and the data's checksum."""
     steps = [2, 3, *[1] * (len(pieces) - 3), 4]
     parts = join(_piece(piece, step > framing) for piece, step in zip(pieces, steps, strict=True))
@@ -29,7 +29,7 @@ def hex_html(pieces: Sequence[Piece], framing: int = 4) -> Markup:
     ).format(parts)
 
 
-def _piece(piece: Piece, later: bool) -> Markup:
+def _piece(piece: BytesPiece, later: bool) -> Markup:
     if later:
         return Markup("<i class=later>··<u></u></i>") * piece.size
     name, colour = ROLES[piece.role]
@@ -45,7 +45,7 @@ def _piece(piece: Piece, later: bool) -> Markup:
     )
 
 
-def _bytes(piece: Piece) -> Markup:
+def _bytes(piece: BytesPiece) -> Markup:
     """Each in hex, with its letter if the piece is text. Tab stops at the first."""
     readable = piece.role in ("key", "value") and piece.meaning.endswith("UTF-8.")
     cells = [(f"{byte:02x}", chr(byte) if readable and 32 < byte < 127 else "") for byte in piece.start]

@@ -1,10 +1,10 @@
 """TFRecord's settings, what it asks of a worker, and the answers."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints
 
@@ -15,12 +15,14 @@ from tfdata_playground.engine.plain.runs import Rung
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.limits import MAX_EXAMPLE_ROWS, MAX_EXPRESSION_LENGTH, MAX_FIXED_LENGTH, MAX_SHARDS
 from tfdata_playground.pipeline.document import Node, Strict
+from tfdata_playground.subject import Subject
 from tfdata_playground.tfrecord.inspection import Inspection, Mark
 from tfdata_playground.tfrecord.paths import RecordFiles
 from tfdata_playground.tfrecord.protos import ValueType
 from tfdata_playground.tfrecord.repair import Repaired
 from tfdata_playground.tfrecord.streams import Compression
 from tfdata_playground.views.records.viewing import RecordView
+from tfdata_playground.views.settings import Offered, Page, Settings
 
 Text = Annotated[str, StringConstraints(max_length=MAX_EXPRESSION_LENGTH)]
 ImageFormat = Literal["png", "jpeg", "raw"]
@@ -33,12 +35,22 @@ class Row(Strict):
     values: Text = ""
 
 
-class Sharding(Strict):
-    shards: int = Field(4, ge=1, le=MAX_SHARDS)
-    compression: Compression = "none"
-    images: ImageFormat = "png"
-    dealt: bool = False
-    """The examples go to the shards in turn. Otherwise each shard is filled before the next."""
+class Sharding(Settings):
+    shards: Annotated[int, Offered("Shards", "--shards", "With --write.")] = Field(4, ge=1, le=MAX_SHARDS)
+    compression: Annotated[
+        Compression, Offered("Compression", "--compression", "With --write.", "buttons")
+    ] = "none"
+    images: Annotated[ImageFormat, Offered("Decoded images as", "--images", "With --write.", "buttons")] = (
+        "png"
+    )
+    dealt: Annotated[
+        bool,
+        Offered(
+            "Deal in turn",
+            "--deal",
+            "Give the shards an example each in turn, and not one shard after another.",
+        ),
+    ] = False
 
 
 class RecordSettings(Strict):
@@ -61,6 +73,13 @@ class RecordSettings(Strict):
     )
     framing: int = Field(4, ge=1, le=4)
     """How many steps of framing the record are shown."""
+
+
+class TFRecordSettings(Settings):
+    records: RecordSettings = RecordSettings()
+
+
+PAGE = Page("TFRecord", 70, TFRecordSettings, ("Look inside", "Parse", "Damage", "Write", "Build an Example"))
 
 
 @dataclass(frozen=True)
@@ -184,6 +203,14 @@ class WriteShards(Probe[Written]):
     """What each tensor of an element means, where that is known."""
     destination: Destination | None = None
     """Without one this is a trial on the first examples, and nothing is kept."""
+
+    @classmethod
+    def of(cls, subject: Subject, sharding: Sharding, destination: Destination | None = None) -> Self:
+        return cls(subject.target, sharding, subject.parts, destination)
+
+    def with_way_out(self, way_to: Callable[[Path], Any]) -> Self:
+        place = self.destination
+        return replace(self, destination=place and replace(place, way=way_to(place.path)))
 
 
 def shown_path(settings: RecordSettings, chain: Sequence[Node]) -> str:

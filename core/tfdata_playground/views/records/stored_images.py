@@ -18,25 +18,25 @@ SIDE, MOST_PICTURES, MOST_MASKS, MOST_BOXES = 480, 4, 32, 100
 
 
 @dataclass(frozen=True)
-class Box:
+class LabelledBox:
     corners: tuple[float, ...]
     """Top, left, bottom and right, as shares of the picture."""
     label: str
 
 
 @dataclass(frozen=True)
-class Shot:
+class StoredImage:
     key: str
     caption: str
     value: Value | None
     """`None` if it cannot be shown, which the caption then explains."""
     mask: Value | None = None
-    boxes: tuple[Box, ...] = ()
+    boxes: tuple[LabelledBox, ...] = ()
 
 
-def pictures(record: Decoded, max_pixels: int) -> list[Shot]:
+def pictures(record: Decoded, max_pixels: int) -> list[StoredImage]:
     """Masks and boxes go on the first picture."""
-    shots, masks = list[Shot](), list[Shot]()
+    shots, masks = list[StoredImage](), list[StoredImage]()
     for key, data in _byte_strings(record):
         is_mask = bool(MASK_KEY.search(key))
         if len(masks if is_mask else shots) < (MOST_MASKS if is_mask else MOST_PICTURES):
@@ -57,17 +57,17 @@ def _byte_strings(record: Decoded) -> Iterator[tuple[str, bytes]]:
         yield from ((key, value) for value in values[:MOST_MASKS] if kind == "string")
 
 
-def _shot(key: str, data: bytes, content: Content, is_mask: bool, max_pixels: int) -> Shot | None:
+def _shot(key: str, data: bytes, content: Content, is_mask: bool, max_pixels: int) -> StoredImage | None:
     caption = f"{content}, {words.shape(content.shape)}" + (
         ", a guess from its size" if content.guessed else ""
     )
     if content.kind == "image":
         if math.prod(content.shape) > max_pixels:
-            return Shot(key, f"{caption}: more than the limit of {max_pixels:,} pixels", None)
+            return StoredImage(key, f"{caption}: more than the limit of {max_pixels:,} pixels", None)
         try:
             array, shape = _decoded(data, is_mask)
         except ValueError as error:
-            return Shot(key, f"{caption}, which cannot be decoded: {error}", None)
+            return StoredImage(key, f"{caption}, which cannot be decoded: {error}", None)
     elif content.kind == "pixels":
         array, shape = np.frombuffer(data, content.type).reshape(content.shape), content.shape
     elif (
@@ -82,7 +82,7 @@ def _shot(key: str, data: bytes, content: Content, is_mask: bool, max_pixels: in
     stride = -(-max(array.shape[:2]) // SIDE)
     with np.errstate(all="ignore"):
         small = np.nan_to_num(array[::stride, ::stride, : 1 if shape[2] < 3 else 3])
-    return Shot(
+    return StoredImage(
         key, caption, Value(shape, array.dtype.name, small, True, float(small.min()), float(small.max()))
     )
 
@@ -107,7 +107,7 @@ def _merged(layers: list[Value]) -> Value | None:
     return replace(layers[0], data=numbers)
 
 
-def _boxes(record: Decoded, shape: tuple[int, ...]) -> tuple[Box, ...]:
+def _boxes(record: Decoded, shape: tuple[int, ...]) -> tuple[LabelledBox, ...]:
     numbers = {key: values for key, (kind, values) in record.features.items() if kind in ("float32", "int64")}
     keys = corner_keys(list(numbers))
     if len(keys) == 4 and len({len(numbers[key]) for key in keys}) == 1:
@@ -125,7 +125,7 @@ def _boxes(record: Decoded, shape: tuple[int, ...]) -> tuple[Box, ...]:
     names.sort(key=lambda key: key in numbers)  # a class's name says more than its number
     labels = record.features[names[0]][1] if names else [""] * len(corners)
     return tuple(
-        Box(
+        LabelledBox(
             tuple(box),
             words.shorten(label.decode(errors="replace") if isinstance(label, bytes) else str(label), 24),
         )

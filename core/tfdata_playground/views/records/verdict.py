@@ -1,11 +1,11 @@
-"""An inspection, a repair or a set of shards in words, for the page and the command alike."""
+"""An inspection, a repair or a set of shards in words."""
 
 from tfdata_playground import words
 from tfdata_playground.limits import MAX_FEATURES, MAX_SHOWN_RECORD_BYTES
 from tfdata_playground.tfrecord.inspection import STRIDE, Inspection
 from tfdata_playground.tfrecord.repair import Repaired
 from tfdata_playground.tfrecord.schema import Feature, Schema, Span
-from tfdata_playground.views.blocks.tables import Table
+from tfdata_playground.views.blocks import Table
 from tfdata_playground.views.records.request import ParseTrial, Written
 from tfdata_playground.views.records.viewing import RecordView, number_text, quoted
 
@@ -67,7 +67,7 @@ def feature_table(schema: Schema) -> Table:
         for feature in schema.features
         if schema.kind != "other"
     ]
-    return ("Feature", "Type", "Missing in", "Values"), rows
+    return Table(("Feature", "Type", "Missing in", "Values"), rows)
 
 
 def damage_table(found: Inspection) -> Table:
@@ -81,7 +81,7 @@ def damage_table(found: Inspection) -> Table:
         )
         for path, at in found.damage
     ]
-    return ("File", "Record", "Byte offset", "What is wrong", "Bytes lost"), rows
+    return Table(("File", "Record", "Byte offset", "What is wrong", "Bytes lost"), rows)
 
 
 def record_place(view: RecordView) -> str:

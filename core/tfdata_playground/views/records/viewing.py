@@ -12,8 +12,8 @@ from tfdata_playground.limits import MAX_FEATURES
 from tfdata_playground.tfrecord.contents import is_text, recognise
 from tfdata_playground.tfrecord.inspection import Mark, intact
 from tfdata_playground.tfrecord.protos import Decoded, Values, decode_example, decode_tensor
-from tfdata_playground.tfrecord.wire import Piece, pieces
-from tfdata_playground.views.records.stored_images import Shot, pictures
+from tfdata_playground.tfrecord.wire import BytesPiece, pieces
+from tfdata_playground.views.records.stored_images import StoredImage, pictures
 
 VALUES_SHOWN, STEPS_SHOWN, LONGEST_TEXT = 10, 4, 400
 
@@ -28,8 +28,8 @@ class RecordView:
     kind: str
     """Example, SequenceExample, other, or "too large"."""
     values: dict[str, str] = field(default_factory=dict)
-    pictures: list[Shot] = field(default_factory=list)
-    pieces: list[Piece] = field(default_factory=list)
+    pictures: list[StoredImage] = field(default_factory=list)
+    pieces: list[BytesPiece] = field(default_factory=list)
 
 
 def view_record(mark: Mark, number: int, max_pixels: int) -> RecordView:

@@ -1,19 +1,77 @@
-"""The shuffle lab's HTML: the buffer's film, the quality of an order, and ways to mix a large dataset."""
+"""Shuffle's blocks: an order, its quality, the buffer's film, and ways to mix a large dataset."""
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 
 from markupsafe import Markup
 
 from tfdata_playground import words
 from tfdata_playground.doctor.findings import Bars
+from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.views.blocks import Block, Headline, Note, Picture, Table
 from tfdata_playground.views.blocks.markup import join
 from tfdata_playground.views.blocks.palette import ink_on
-from tfdata_playground.views.blocks.tables import bars_html, table_html
+from tfdata_playground.views.blocks.tables import bars_html
+from tfdata_playground.views.shuffle import sizing
 from tfdata_playground.views.shuffle.colouring import Colouring
-from tfdata_playground.views.shuffle.film import Film
-from tfdata_playground.views.shuffle.quality import Metric
+from tfdata_playground.views.shuffle.film import Film, film
+from tfdata_playground.views.shuffle.panels import order_html
+from tfdata_playground.views.shuffle.quality import Metric, measures
+from tfdata_playground.views.shuffle.request import BufferRun, Order, Stored
 from tfdata_playground.views.shuffle.sizing import Option
+from tfdata_playground.views.shuffle.verdict import verdict
+
+
+def order_blocks(order: Order, classes: Sequence[str], height: int, as_measures: bool = False) -> list[Block]:
+    if not order.epochs or not len(order.epochs[0].positions):
+        return [Headline("Nothing comes out of this chain, so there is no order to show.")]
+    if as_measures:
+        picture = Picture("quality", quality_html(measures(order)))
+    else:
+        picture = Picture("order", order_html(order, classes, height))
+    method = Note(
+        "Measured on the CPU; stages that cannot change the order were not run.",
+        f"A sample: the first {len(order.epochs[0].positions):,} examples of epoch 1."
+        if order.truncated
+        else "",
+        "The chain is endless, so it is cut into passes as long as its data." if order.endless else "",
+    )
+    return [Headline.of(verdict(order)), picture, method]
+
+
+def buffer_blocks(run: BufferRun, classes: Sequence[str]) -> list[Block]:
+    if not run.places or not len(run.places[0].positions):
+        return [Headline("Nothing goes through a shuffle here, so there is no buffer to watch.")]
+    try:
+        html = film_html(film(run), classes)
+    except PlaygroundError as error:
+        return [Headline(str(error))]
+    method = Note(
+        "Epoch 1 of the last shuffle. What goes in, what comes out and the batches are measured; the buffer holds "
+        "what is in and not yet out. Numbers are stored positions."
+    )
+    return [Picture("film", html), method]
+
+
+@lru_cache(maxsize=64)
+def sizing_blocks(data: Stored) -> list[Block]:
+    alone, *others = options = sizing.options(data)
+    sentence = (
+        f"Predicted: a buffer alone needs {words.count(alone.layout.buffer_size, 'element')}, "
+        f"{words.size(alone.memory_bytes)} and at least {words.duration(alone.fill_seconds)} to fill."
+    )
+    if sharded := next((option for option in others if option.layout.shards > 1), None):
+        sentence += f" With {sharded.layout.shards:,} shards, {words.size(sharded.memory_bytes)} will do."
+    method = Note(
+        f"For {data.elements:,} elements of {words.size(data.element_bytes)}, stored {data.order}, in {data.classes:,} "
+        f"classes of equal size. Each row is the smallest buffer with which a batch of {data.batch_size:,} holds "
+        f"{sizing.WELL:.0%} of the {sizing.full_shuffle(data):,.1f} classes that a full shuffle gives it, "
+        f"but never under {sizing.FEWEST_BATCHES} batches, so that the batches differ between epochs. "
+        "Shuffle before decoding, where elements are smallest.",
+        "Elements this small can take up to twice the memory shown." if data.element_bytes < 200 else "",
+    )
+    return [Headline(sentence), _options_table(options), method]
 
 
 def film_html(film: Film, classes: Sequence[str]) -> Markup:
@@ -46,7 +104,7 @@ def quality_html(measures: Sequence[Metric]) -> Markup:
     return Markup('<div class="quality">{}</div>').format(join(map(panel, measures)))
 
 
-def options_html(options: Sequence[Option]) -> Markup:
+def _options_table(options: Sequence[Option]) -> Table:
     rows = [
         (
             option.name,
@@ -70,4 +128,4 @@ def options_html(options: Sequence[Option]) -> Markup:
         "Classes in a batch",
         "But",
     )
-    return table_html((headings, rows))
+    return Table(headings, rows)

@@ -2,26 +2,34 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from tfdata_playground.engine.plain.ids import Ints
 from tfdata_playground.engine.plain.requests import Probe
-from tfdata_playground.pipeline.document import Strict
+from tfdata_playground.views.settings import Offered, Page, Settings
 
 
-class Stored(Strict):
+class Stored(Settings):
     """A dataset as its owner describes it, to have a buffer sized for it."""
 
-    elements: int = Field(1_000_000, ge=10, le=10**11)
+    order: Annotated[Literal["sorted by class", "in runs of one class", "at random"], Offered("Stored")] = (
+        "sorted by class"
+    )
+    elements: Annotated[int, Offered("Elements")] = Field(1_000_000, ge=10, le=10**11)
+    classes: Annotated[int, Offered("Classes")] = Field(100, ge=2, le=100_000)
+    batch_size: Annotated[int, Offered("Batch size")] = Field(32, ge=2, le=4_096)
+    read_rate: Annotated[int, Offered("Read in a second")] = Field(2_000, ge=1, le=10**8)
+    run_length: Annotated[int, Offered("Length of a run")] = Field(1_000, ge=1, le=10**11)
     element_bytes: int = Field(150_528, ge=1, le=10**10)
-    classes: int = Field(100, ge=2, le=100_000)
-    order: Literal["sorted by class", "in runs of one class", "at random"] = "sorted by class"
-    run_length: int = Field(1_000, ge=1, le=10**11)
-    batch_size: int = Field(32, ge=2, le=4_096)
-    read_rate: int = Field(2_000, ge=1, le=10**8)
-    """Elements a second."""
+
+
+class ShuffleSettings(Settings):
+    stored: Stored = Stored()
+
+
+PAGE = Page("Shuffle", 30, ShuffleSettings, ("Order", "Watch", "Quality", "Size it"))
 
 
 @dataclass(frozen=True)

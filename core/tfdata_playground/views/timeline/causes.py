@@ -13,7 +13,7 @@ from tfdata_playground.engine.plain.specs import INFINITE, StageInfo
 from tfdata_playground.views.timeline.pace import FEWEST_RECURRING, Pace, compile_seconds, pace, paces
 from tfdata_playground.views.timeline.request import Timeline
 
-Cause = Literal["slow-stage", "no-overlap", "first-epoch", "epoch-start", "recompiling"]
+CauseKind = Literal["slow-stage", "no-overlap", "first-epoch", "epoch-start", "recompiling"]
 FINE, SEVERE = 0.05, 0.20
 """Shares of the time spent waiting for input."""
 SHORTEST_WAIT = 0.001
@@ -28,7 +28,7 @@ HIDEABLE = 1.5
 
 @dataclass(frozen=True)
 class Verdict:
-    cause: Cause | None
+    cause: CauseKind | None
     lane: Lane | None = None
     """The stage at work during the waits, or the buffer that fills. It is known once the run has been traced."""
     seconds: float = 0

@@ -3,14 +3,12 @@
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 from markupsafe import Markup, escape
 
 from tfdata_playground import words
 from tfdata_playground.engine.plain.ids import Floats
 from tfdata_playground.engine.plain.runs import Recording
-from tfdata_playground.views.blocks import palette
-from tfdata_playground.views.blocks.charts import plain_figure
+from tfdata_playground.views.blocks import Chart, palette
 from tfdata_playground.views.timeline.request import Timeline
 from tfdata_playground.views.timeline.verdict import stepper
 
@@ -19,7 +17,7 @@ MAX_BARS = 1_500
 MAX_ROWS = 16
 
 
-def timeline_figure(timeline: Timeline, height: int, seconds: float | None = None) -> go.Figure:
+def timeline_figure(timeline: Timeline, height: int, seconds: float | None = None) -> Chart:
     """`seconds` fixes the axis, so that two runs can share one."""
     traces = []
     ticks = {}
@@ -95,7 +93,7 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
             for n, x in enumerate(epochs, 1)
         ],
     }
-    return plain_figure(traces, layout)
+    return Chart(traces, layout, "A second run, under the profiler. Drag to zoom; double-click to zoom out.")
 
 
 def merged(spans: Floats, most: int) -> Floats:
@@ -138,7 +136,7 @@ ROW_PIXELS = 30
 DASHES = ("solid", "dot", "dash", "dashdot")
 
 
-def series_figure(timeline: Timeline) -> go.Figure:
+def series_figure(timeline: Timeline) -> Chart:
     """A panel for each thing that was recorded, on one time axis."""
     panels: dict[str, list[tuple[str, str, Floats]]] = {"In the buffer": [], "Chosen by AUTOTUNE": []}
     for lane in timeline.lanes:
@@ -175,19 +173,25 @@ def series_figure(timeline: Timeline) -> go.Figure:
             hover = {"customdata": rows[:, 1], "hovertemplate": "%{customdata:,.0f}"}
             traces.append({**trace, **hover, "line": line, "yaxis": f"y{axis}", "legend": f"legend{axis}"})
     layout["xaxis"]["anchor"] = f"y{str(len(panels)).removeprefix('1')}"
-    return plain_figure(traces, {**layout, "showlegend": True})
-
-
-def journey_figure(timeline: Timeline) -> go.Figure:
-    run = timeline.traced
-    step = slice(timeline.followed, timeline.followed + 1)
-    rows = [(leg.name, np.array(leg.spans), palette.stage_colour(leg.name)) for leg in timeline.journey]
-    return _rows_figure(
-        [*rows, ("wait for input", run.waits[step], palette.WAIT), ("step", run.steps[step], palette.STEP)]
+    return Chart(
+        traces,
+        {**layout, "showlegend": True},
+        "Measured in the traced run, whose own records count as memory.",
     )
 
 
-def recording_figure(recording: Recording) -> go.Figure:
+def journey_figure(timeline: Timeline) -> Chart:
+    run = timeline.traced
+    step = slice(timeline.followed, timeline.followed + 1)
+    rows = [(leg.name, np.array(leg.spans), palette.stage_colour(leg.name)) for leg in timeline.journey]
+    rows += [("wait for input", run.waits[step], palette.WAIT), ("step", run.steps[step], palette.STEP)]
+    caption = f"Batch {timeline.followed + 1:,}, from read to step."
+    if timeline.followed > 0 and any(stage.name == "shuffle" for stage in timeline.stages):
+        caption += " Above a shuffle, these are the elements that took its examples' places."
+    return _rows_figure(rows, caption)
+
+
+def recording_figure(recording: Recording) -> Chart:
     rows = [(lane.name, lane.spans, palette.FAMILIES["transform"]) for lane in recording.lanes]
     if len(recording.waits):
         rows.append(("wait for input", recording.waits, palette.WAIT))
@@ -198,7 +202,7 @@ def recording_figure(recording: Recording) -> go.Figure:
     return _rows_figure([(str(escape(name)), spans, colour) for name, spans, colour in rows])
 
 
-def _rows_figure(rows: list[tuple[str, Floats, str]]) -> go.Figure:
+def _rows_figure(rows: list[tuple[str, Floats, str]], caption: str = "") -> Chart:
     traces = [bars(name, [spans], top, 1, colour) for top, (name, spans, colour) in enumerate(rows)]
     layout = _layout(ROW_PIXELS * len(rows) + 50, None)
     layout["yaxis"] = {
@@ -211,7 +215,7 @@ def _rows_figure(rows: list[tuple[str, Floats, str]]) -> go.Figure:
     }
     for trace in traces:  # a call that is too short to have a width still has a place
         trace["line"]["width"] = 0.5
-    return plain_figure(traces, layout)
+    return Chart(traces, layout, caption)
 
 
 def _layout(height: int, span: list[float] | None) -> dict[str, Any]:

@@ -1,75 +1,122 @@
-"""The parts of the Timeline page, for the app and for the report that `profile --html` writes."""
+"""Timed results as blocks."""
 
-import base64
+from functools import partial
 
-from markupsafe import Markup
-
+from tfdata_playground.engine.plain.devices import Devices
 from tfdata_playground.engine.plain.runs import Recording
-from tfdata_playground.views.blocks.file import Block
-from tfdata_playground.views.blocks.html import figures_html, headline_html, note_html, view_html
-from tfdata_playground.views.blocks.tables import table_html
-from tfdata_playground.views.timeline import tables, traces
-from tfdata_playground.views.timeline.causes import verdict
-from tfdata_playground.views.timeline.charts import (
-    journey_figure,
-    recording_figure,
-    series_figure,
-    timeline_figure,
+from tfdata_playground.engine.plain.speedup import is_faster
+from tfdata_playground.views.blocks import (
+    Block,
+    Cause,
+    Code,
+    Downloads,
+    Figures,
+    Fold,
+    Headline,
+    Note,
+    Picture,
 )
+from tfdata_playground.views.blocks.tables import rungs_html
+from tfdata_playground.views.timeline import charts, method, tables, traces, verdict
 from tfdata_playground.views.timeline.overlap import overlap_html
-from tfdata_playground.views.timeline.request import Timeline
-from tfdata_playground.views.timeline.verdict import apart, arithmetic, cause, figures, recorded
+from tfdata_playground.views.timeline.request import Ladder, Served, Timeline, Tuning
 from tfdata_playground.views.timeline.windows import axis_seconds
 
 
-def stage_tables(timeline: Timeline) -> Markup:
-    limit = verdict(timeline).lane
-    stages = table_html(tables.stage_table(timeline), limit.name if limit else "")
-    return stages + table_html(tables.phase_table(timeline))
-
-
-def overlap_parts(timeline: Timeline, simulated_input: bool) -> list[Markup]:
-    sentence, concern = cause(timeline)
+def run_blocks(
+    timeline: Timeline, simulated_input: bool, devices: Devices, detail: bool = True
+) -> list[Block]:
+    """All that there is to say of a run. The page has the parts on its tabs."""
     return [
-        headline_html(arithmetic(timeline)),
-        view_html(overlap_html(timeline, axis_seconds([timeline], None))),
-        headline_html(sentence, "concern" if concern else "plain"),
-        figures_html(figures(timeline, simulated_input)),
-        note_html(" ".join([*timeline.notes, apart(timeline)])),
+        *overlap_blocks(timeline, axis_seconds([timeline], None)),
+        *cause_blocks(timeline, simulated_input),
+        Note(verdict.apart(timeline)),
+        *(detail_blocks(timeline, 450) if detail else ()),
+        Note(method.method(timeline, devices, simulated_input)),
     ]
 
 
-def report_blocks(timeline: Timeline, simulated_input: bool, method: str) -> list[Block]:
-    parts = [
-        *overlap_parts(timeline, simulated_input),
-        Markup("<h2>Detail</h2>"),
-        timeline_figure(timeline, 450),
-        note_html(f"{method} {tables.cores_needed(timeline)}"),
-        Markup("<h2>Stages</h2>"),
-        view_html(stage_tables(timeline)),
-        Markup("<h2>Buffers and memory</h2>"),
-        series_figure(timeline),
-        Markup("<h2>Batch {:,}, from read to step</h2>").format(timeline.followed + 1),
-        journey_figure(timeline),
-        Markup("<p>The trace: {} for Perfetto, and {} for TensorBoard's profiler.</p>").format(
-            _download("trace.json", traces.for_perfetto(timeline)),
-            _download("logs.zip", traces.for_tensorboard(timeline)),
+def overlap_blocks(
+    timeline: Timeline, axis: float, before: Timeline | None = None, compact: bool = False
+) -> list[Block]:
+    return [
+        *(Headline(note, "concern") for note in timeline.notes),
+        Headline(verdict.arithmetic(timeline)),
+        Picture("overlap", overlap_html(timeline, axis, before, compact)),
+    ]
+
+
+def cause_blocks(
+    timeline: Timeline, simulated_input: bool, kind: type[Headline] = Cause
+) -> tuple[Headline, Figures]:
+    return kind.of(verdict.cause(timeline)), Figures(verdict.figures(timeline, simulated_input))
+
+
+def detail_blocks(timeline: Timeline, height: int, seconds: float | None = None) -> list[Block]:
+    """`seconds` fixes the axis, so that two runs can share one."""
+    files = [
+        ("Trace for Perfetto", "trace.json", partial(traces.for_perfetto, timeline)),
+        ("Trace for TensorBoard", "logs.zip", partial(traces.for_tensorboard, timeline)),
+    ]
+    inside = [charts.series_figure(timeline), charts.journey_figure(timeline), Downloads(files)]
+    return [
+        charts.timeline_figure(timeline, height, seconds),
+        tables.stage_table(timeline),
+        tables.phase_table(timeline),
+        Note(
+            "Stages are from the traced run, phases from the other.",
+            "Bytes are elements times the size of the first few.",
+            method.cores_needed(timeline),
         ),
+        Fold("Buffers, memory and one batch's way", inside),
     ]
-    return [("", part) for part in parts]
 
 
 def recording_blocks(recording: Recording) -> list[Block]:
-    sentence, concern = recorded(recording)
-    parts = [
-        headline_html(sentence, "concern" if concern else "plain"),
-        recording_figure(recording),
-        view_html(table_html(tables.recording_table(recording))),
-        note_html(tables.recording_source(recording)),
+    return [
+        Headline.of(verdict.recorded(recording)),
+        charts.recording_figure(recording),
+        tables.recording_table(recording),
+        Note(method.recording_source(recording)),
     ]
-    return [("", part) for part in parts]
 
 
-def _download(name: str, content: bytes) -> Markup:
-    link = Markup('<a download="{name}" href="data:application/octet-stream;base64,{data}">{name}</a>')
-    return link.format(name=name, data=base64.b64encode(content).decode())
+def tuning_blocks(tuning: Tuning, epochs: int, code: Code) -> list[Block]:
+    how = method.comparison_method(tuning.step, tuning.whole_epochs, epochs)
+    return [Headline(method.tuning_verdict(tuning)), tables.trial_table(tuning), Note(how), code]
+
+
+def ladder_blocks(found: Ladder, epochs: int) -> list[Block]:
+    bars = rungs_html("Batches a second: the median of 3 runs, and their range", found.rungs)
+    if found.in_fit:
+        bars += rungs_html(
+            f"Its first batches held in memory, in model.fit with a {found.fit_model}", found.in_fit
+        )
+    naive, *others = found.rungs
+    gains = any(is_faster(list(zip(naive.runs, rung.runs, strict=True))) for rung in others)
+    how = Note(
+        method.comparison_method(found.step, found.whole_epochs, epochs),
+        "TensorFlow's own optimizations are off.",
+        ""
+        if gains
+        else "No rung clearly beats the first: the step or the cores set the pace. Try a short simulated step.",
+        "" if found.whole_epochs else "A cache saves nothing in a run that ends in epoch 1.",
+        "" if found.in_fit else "model.fit was not timed: that needs batches of one shape.",
+    )
+    return [Picture("ladder", bars), how]
+
+
+def service_blocks(served: Served, is_local: bool) -> list[Block]:
+    unit = "Batches" if served.batched else "Elements"
+    shared = (
+        "These workers share this machine's cores, so they show the cost of a service more than its gain."
+    )
+    return [
+        Picture(
+            "service", rungs_html(f"{unit} a second, measured with no step or simulated cost", served.rates)
+        ),
+        tables.delivery_table(served)
+        if served.deliveries
+        else Note("An epoch is too long to compare for duplicates."),
+        Note(shared if is_local else ""),
+    ]

@@ -12,7 +12,7 @@ from tfdata_playground.views.blocks.markup import NO_HTML, fill, fill_rows, join
 from tfdata_playground.views.blocks.palette import CLASSES, ink_on
 from tfdata_playground.views.timeline.request import Timeline
 from tfdata_playground.views.timeline.verdict import stepper
-from tfdata_playground.views.timeline.windows import Window, windows
+from tfdata_playground.views.timeline.windows import EpochWindow, windows
 
 TICKS = 5
 SHORTEST_SHOWN = 0.004
@@ -50,7 +50,7 @@ def overlap_html(
     )
 
 
-def _panel(window: Window, before: Window | None, axis: float) -> Markup:
+def _panel(window: EpochWindow, before: EpochWindow | None, axis: float) -> Markup:
     start_up = f", from {words.duration(window.skipped)} on" if window.skipped else ""
     beyond = (
         f" (batch {len(window.steps)} ends at {words.duration(window.seconds)})"
@@ -142,7 +142,7 @@ def _ticks(axis: float) -> Markup:
     )
 
 
-def _events(window: Window, axis: float, who: str, unit: str) -> Iterator[tuple[float, str]]:
+def _events(window: EpochWindow, axis: float, who: str, unit: str) -> Iterator[tuple[float, str]]:
     """In the order of time. Each sentence says what has just happened."""
     who = {"GPU (simulated)": "the simulated GPU", "GPU": "the GPU"}.get(who, "the step")
     found = []

@@ -2,11 +2,12 @@
 
 import statistics
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
+from pydantic import Field
 
 from tfdata_playground.access import Access
 from tfdata_playground.changes import Change, Scalar
@@ -15,8 +16,13 @@ from tfdata_playground.engine.plain.requests import R, Request, Timed
 from tfdata_playground.engine.plain.runs import Lane, Recording, Run, Rung
 from tfdata_playground.engine.plain.specs import StageInfo
 from tfdata_playground.engine.plain.targets import Script
+from tfdata_playground.limits import MAX_RUN_SECONDS, MAX_STAGES, RUN_SECONDS, Limits
 from tfdata_playground.pipeline.document import Strict
-from tfdata_playground.views.links import View, Word
+from tfdata_playground.subject import Subject
+from tfdata_playground.views.settings import Offered, Page, Settings, Word
+
+MAX_STEP_MS = 10_000
+INPUT_SECONDS = 0.4
 
 
 class SwitchedOff(Strict):
@@ -25,6 +31,42 @@ class SwitchedOff(Strict):
     switch: Word
     stage: Word
     calls: Scalar = None
+
+
+class TimelineSettings(Settings):
+    step: Literal["keras", "simulated", "auto"] = "keras"
+    """"auto" is real on a GPU. Without one it is simulated, at a length that suits the chain."""
+    step_ms: float = Field(5, ge=0, le=MAX_STEP_MS)
+    model: Literal["auto", "mlp", "cnn", "text", "resnet"] = "auto"
+    backend: Annotated[
+        Literal["tensorflow", "jax", "torch"],
+        Offered(flag="--backend", help="For a built-in model. A script has its own."),
+    ] = "tensorflow"
+    epochs: Annotated[int, Offered("Epochs", "--epochs", "How many passes to time.")] = Field(
+        2, ge=1, le=10**6
+    )
+    seconds: Annotated[
+        float,
+        Offered("Seconds at most", "--run-seconds", "How long a run goes on if its epochs have not ended."),
+    ] = Field(RUN_SECONDS, ge=0.1, le=MAX_RUN_SECONDS)
+    switched_off: Annotated[tuple[SwitchedOff, ...], Offered(of_one_chain=True)] = Field(
+        (), max_length=MAX_STAGES
+    )
+
+
+PAGE = Page(
+    "Timeline",
+    50,
+    TimelineSettings,
+    ("Overlap", "Detail", "What if", "Tune"),
+    {
+        "Stages": "Detail",
+        "Look inside": "Detail",
+        "Open a profile": "Detail",
+        "Ladder": "Tune",
+        "Service": "Tune",
+    },
+)
 
 
 @dataclass(frozen=True)
@@ -152,53 +194,61 @@ class Served:
 
 
 @dataclass(frozen=True)
-class RunSettings:
-    """How a pipeline is timed. These are the fields of `requests.Timed`, which explains them."""
+class Fed(Timed[R]):
+    """It feeds a step for some epochs."""
 
-    device: str
-    step_ms: float | None
-    epochs: int
-    seconds: float
-    model: str = "auto"
-    step: Script | None = None
-    backend: str = "tensorflow"
-    device_chosen: bool = False
-
-    @classmethod
-    def of(cls, view: View, device: str, own_step: Script | None = None) -> Self:
-        without_gpu = view.step == "auto" and not device.startswith("GPU")
-        simulated = (view.step == "simulated" or without_gpu) and own_step is None
-        step_ms = view.step_ms if simulated else None
-        return cls(
-            device,
-            step_ms,
-            view.epochs,
-            view.seconds,
-            view.model,
-            own_step,
-            "tensorflow" if simulated else view.backend,
-        )
+    epochs: int = 2
+    seconds: float = RUN_SECONDS
+    """How long one run goes on, if its epochs have not ended."""
 
 
 @dataclass(frozen=True)
-class TimeRun(Timed[Timeline]):
+class TimeRun(Fed[Timeline]):
     cores: int | None = None
     follows_batches: bool = False
     """Note when each batch is made, and report the timed run before it is traced."""
     detailed: bool = True
     """If not, there is only the timed run."""
 
+    @classmethod
+    def of(cls, subject: Subject, view: Settings, device: str, own_step: Script | None = None) -> Self:
+        own = TimelineSettings.of(view)
+        without_gpu = own.step == "auto" and not device.startswith("GPU")
+        simulated = (own.step == "simulated" or without_gpu) and own_step is None
+        return cls(
+            subject.target,
+            device,
+            step_ms=own.step_ms if simulated else None,
+            model=own.model,
+            step=own_step,
+            backend="tensorflow" if simulated else own.backend,
+            epochs=own.epochs,
+            seconds=own.seconds,
+            follows_batches=True,
+        )
+
+    @classmethod
+    def of_input(cls, subject: Subject, device: str) -> Self:
+        """A short run with no step, to see how long a batch takes to make."""
+        return cls(subject.target, device, step_ms=0, seconds=INPUT_SECONDS, detailed=False)
+
     def with_overlap(self, result: Timeline, previews: int) -> Timeline:
         return replace(result, other_jobs=previews)
 
 
 @dataclass(frozen=True)
-class Comparison(Timed[R]):
+class Comparison(Fed[R]):
     """It times changed copies of the pipeline."""
 
     document: tuple[str, Access] | None = None
     time_budget: float = 6
-    """As for `Diagnose`."""
+    """As for `Examining`."""
+
+    @classmethod
+    def like(cls, timing: TimeRun, subject: Subject, limits: Limits) -> Self:
+        """With the step and the length of that run."""
+        shared = {each.name: getattr(timing, each.name) for each in fields(Fed)}
+        return cls(**shared, document=subject.document, time_budget=limits.experiment_seconds)
 
 
 @dataclass(frozen=True)
@@ -220,6 +270,11 @@ class Serve(Timed[Served]):
     """That of a running dispatcher. Without it, a service is started on this machine."""
     stage: str | None = None
     """The last stage that the service runs, if not the chain's last."""
+
+    @classmethod
+    def of(cls, subject: Subject, workers: int, address: str = "") -> Self:
+        stage = next((node.id for node in subject.nodes if node.kind == "service"), None)
+        return cls(subject.target, workers=workers, address=address, stage=stage)
 
     @property
     def spoils_worker(self) -> bool:

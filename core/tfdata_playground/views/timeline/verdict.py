@@ -8,8 +8,9 @@ from tfdata_playground import words
 from tfdata_playground.engine.plain.lanes import covered
 from tfdata_playground.engine.plain.runs import Lane, Recording
 from tfdata_playground.views.timeline.causes import Verdict, recorded_verdict, shares_cores, verdict
-from tfdata_playground.views.timeline.pace import Pace, compile_seconds, op_shares, pace, paces
+from tfdata_playground.views.timeline.pace import Pace, compile_seconds, pace, paces
 from tfdata_playground.views.timeline.request import Timeline
+from tfdata_playground.views.timeline.totals import op_shares
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ FEWEST_IN_VIEW, NARROWEST = 3, 1 / 12
 
 
 @dataclass(frozen=True)
-class Window:
+class EpochWindow:
     """Rows of start and end, in seconds from the window's own start."""
 
     epoch: int
@@ -38,7 +38,7 @@ class Window:
         return float(self.steps[-1, 1])
 
 
-def windows(timeline: Timeline) -> list[Window]:
+def windows(timeline: Timeline) -> list[EpochWindow]:
     """The epoch that the figures are from and, where a cache makes it differ, the first."""
     epoch = pace(timeline.timed).epoch
     cached = any(stage.name in ("cache", "snapshot") for stage in timeline.stages)
@@ -56,7 +56,7 @@ def axis_seconds(timelines: list[Timeline], earlier: float | None) -> float:
     return MARGIN * max(longest, in_turn)
 
 
-def _window(timeline: Timeline, epoch: int) -> Window:
+def _window(timeline: Timeline, epoch: int) -> EpochWindow:
     run = timeline.timed
     first, end = (*run.epoch_starts, len(run.steps))[epoch : epoch + 2]
     shown = slice(first, min(end, first + BATCHES))
@@ -65,7 +65,7 @@ def _window(timeline: Timeline, epoch: int) -> Window:
     usual = float(np.median(np.diff(prepared[1:]))) if len(prepared) > 1 else np.inf
     if prepared[0, 1] - start > LONG_START * max(usual, paces(run)[epoch].step):
         start = float(prepared[0, 1]) - usual
-    return Window(
+    return EpochWindow(
         epoch, np.maximum(0, prepared - start), run.steps[shown] - start, start - float(run.waits[first, 0])
     )
 

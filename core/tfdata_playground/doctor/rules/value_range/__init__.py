@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfdata_playground.doctor import masks
 from tfdata_playground.doctor.roles import VALUES
-from tfdata_playground.doctor.rule import PICTURES, Found, Rule
+from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule
 from tfdata_playground.doctor.rules.value_range import pixels
 from tfdata_playground.doctor.rules.value_range.not_finite import not_finite
 from tfdata_playground.doctor.rules.value_range.off_scale import off_scale
@@ -13,7 +13,6 @@ from tfdata_playground.doctor.rules.value_range.scaled_differently import scaled
 from tfdata_playground.doctor.rules.value_range.unconverted import unconverted
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import above
-from tfdata_playground.engine.lab.lab import Lab
 
 
 class ValueRange(Rule):

@@ -4,11 +4,10 @@ import numpy as np
 
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.places import on_path
-from tfdata_playground.doctor.rule import Found
+from tfdata_playground.doctor.rule import Found, Lab
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 
 EXAMPLES_SAMPLED = 64
 """More than for a wrong scale, because a division by zero may hit only a few examples."""

@@ -7,13 +7,12 @@ from tfdata_playground.changes import Change, Remove
 from tfdata_playground.doctor import masks, rewrites
 from tfdata_playground.doctor.findings import Bars
 from tfdata_playground.doctor.places import on_path
-from tfdata_playground.doctor.rule import Found, fix
+from tfdata_playground.doctor.rule import Found, Lab, fix
 from tfdata_playground.doctor.rules.value_range import pixels
 from tfdata_playground.doctor.rules.value_range.pixels import UINT8_MAX
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 
 SQUASHED_SPAN = 0.02
 """As a share of the largest magnitude, or of 1. A second division leaves 1/255, or 2/255 on the way to -1 to 1."""

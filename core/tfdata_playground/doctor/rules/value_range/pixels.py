@@ -5,9 +5,9 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.doctor import masks
 from tfdata_playground.doctor.findings import Bars
+from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 
 PICTURES_SAMPLED = 16
 """A wrong scale shows in every picture. Several are read so that one blank picture does not decide."""

@@ -8,11 +8,10 @@ from tfdata_playground.doctor import masks
 from tfdata_playground.doctor.augmentation import random_maps
 from tfdata_playground.doctor.findings import Bars
 from tfdata_playground.doctor.places import after
-from tfdata_playground.doctor.rule import Found, fix
+from tfdata_playground.doctor.rule import Found, Lab, fix
 from tfdata_playground.doctor.rules.value_range import pixels
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.ops import Op
-from tfdata_playground.engine.lab.lab import Lab
 
 Versions = list[list[Array]]
 """For each picture, what each random draw made of it."""

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from tfdata_playground.doctor.feeds import is_for_another_model
 from tfdata_playground.doctor.places import on_path
-from tfdata_playground.doctor.rule import Found
+from tfdata_playground.doctor.rule import Found, Lab
 from tfdata_playground.doctor.rules.value_range import pixels
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.lab.lab import Lab
 
 GAIN_RATIO = 20
 """Augmentation changes the span by a small factor. Scaling that is left out changes it by about 60 to 255."""

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from tfdata_playground.doctor.rule import Found
+from tfdata_playground.doctor.rule import Found, Lab
 from tfdata_playground.doctor.rules.value_range import pixels
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
-from tfdata_playground.engine.lab.lab import Lab
 
 UNSCALED_ABOVE = 20
 """Scaled or standardized pixels stay far below this, and even a dark picture of 0 to 255 passes it."""

@@ -9,8 +9,7 @@ function showStep(index) {
   for (const chart of step.querySelectorAll(".js-plotly-plot")) Plotly.Plots.resize(chart);
   if (step.dataset.seen) return;
   step.dataset.seen = true;
-  step.querySelectorAll(".film").forEach(playFilm);
-  step.querySelectorAll(".overlap").forEach(playOverlap);
+  play(step);
 }
 
 document.addEventListener("click", (event) => {

@@ -7,7 +7,7 @@ from dataclasses import replace
 import tensorflow as tf
 
 from tfdata_playground import words
-from tfdata_playground.engine.graph.arrays import Passing, digest
+from tfdata_playground.engine.graph.arrays import PassingElement, digest
 from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import gives_up_order, most_elements
@@ -15,7 +15,7 @@ from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.internals.iterators import passes_of
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.failures import Failure
-from tfdata_playground.engine.plain.task import Failed
+from tfdata_playground.engine.plain.task import Failed, answer
 from tfdata_playground.engine.watching.blame import blame
 from tfdata_playground.engine.watching.guards import check_buffers, check_not_stuck
 from tfdata_playground.engine.watching.taps import tapping
@@ -29,6 +29,7 @@ FOLLOW_SECONDS = 0.15
 """How long to keep reading for the followed example once the samples are full."""
 
 
+@answer.register
 def run(request: PreviewStages, session: Session) -> Preview:
     loaded = session.load()
     if loaded.chain is None:
@@ -106,7 +107,7 @@ def _watch(
     """One pass that ends at `last`."""
     next_report = session.elapsed + 0.5
 
-    def observe(watcher: Watcher, passing: Passing) -> None:
+    def observe(watcher: Watcher, passing: PassingElement) -> None:
         nonlocal next_report
         watcher.observe(passing)
         if session.elapsed > next_report:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import tensorflow as tf
 
 from tfdata_playground import words
-from tfdata_playground.engine.graph.arrays import Passing, digest
+from tfdata_playground.engine.graph.arrays import PassingElement, digest
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import above, between, endless
@@ -33,7 +33,7 @@ class _Stage:
         self.first: set[tuple[int | None, str]] = set()
         self.repeated: set[int | None] = set()
 
-    def observe(self, passing: Passing) -> None:
+    def observe(self, passing: PassingElement) -> None:
         if self.epoch == 1:
             if self.is_random:
                 self.first.update((example, digest(arrays)) for example, arrays in passing.examples())

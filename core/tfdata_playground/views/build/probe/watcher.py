@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfdata_playground.engine.graph.arrays import Passing, digest, nbytes, summarize
+from tfdata_playground.engine.graph.arrays import PassingElement, digest, nbytes, summarize
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Trait
 from tfdata_playground.engine.plain.ids import related
@@ -43,7 +43,7 @@ class Watcher:
         counted = self._ids_at is None or max(self.seen, self.sample.tokens) >= TOKENS_COUNTED
         return (len(self.sample.elements) >= self.wanted and counted) or self.sample.count is not None
 
-    def observe(self, passing: Passing) -> None:
+    def observe(self, passing: PassingElement) -> None:
         sample = self.sample
         if passing.position == 0 and self.seen and sample.count is None:
             sample.count = self.seen  # something below is reading it again
@@ -69,7 +69,7 @@ class Watcher:
                     self._example(int(passing.ids[index]), passing.example(index)),
                 )
 
-    def _element(self, passing: Passing) -> Element:
+    def _element(self, passing: PassingElement) -> Element:
         examples = tuple(self._example(*e) for e in itertools.islice(passing.examples(), EXAMPLES_SHOWN))
         real = total = 0
         for example_id, arrays in passing.examples() if self._padded or self._zero_pads else ():

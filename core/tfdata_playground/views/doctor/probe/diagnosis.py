@@ -11,13 +11,14 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.loading.variants import changed
 from tfdata_playground.engine.plain.intake import Intake, Taken
 from tfdata_playground.engine.plain.targets import Script
-from tfdata_playground.engine.plain.task import Failed
+from tfdata_playground.engine.plain.task import Failed, answer
 from tfdata_playground.views.doctor.request import Diagnose
 
 PASS_SHARE = 0.85
 """The rest of the time is for the rules that wait for the pass."""
 
 
+@answer.register
 def run(request: Diagnose, session: Session) -> Diagnosis:
     chain, started = session.chain(), session.elapsed
     runs, intake = Runs(session, chain, request.time_budget), _intake(request, session)

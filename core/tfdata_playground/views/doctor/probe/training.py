@@ -17,7 +17,7 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.ops.pairs import with_spec
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.specs import spec_text
-from tfdata_playground.engine.plain.task import Failed
+from tfdata_playground.engine.plain.task import Failed, answer
 from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.watching.guards import checked_chain
@@ -76,6 +76,7 @@ class Learner:
         return right / tf.maximum(1, total), total
 
 
+@answer.register
 def run(request: Train, session: Session) -> Training:
     chain = checked_chain(session)
     *own, held_out = chain.ends.values()

@@ -6,11 +6,12 @@ from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import above, endless
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.plain.task import answer
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.views.images.probe.dials import written_dials
 from tfdata_playground.views.images.probe.shots import picture_stages
 from tfdata_playground.views.images.probe.watching import Shutter, Viewer, watched
-from tfdata_playground.views.images.request import Batch, Batches, Picture, WatchBatches
+from tfdata_playground.views.images.request import Batches, Shot, ShotBatch, WatchBatches
 
 ROWS, COLUMNS = 4, 16
 MOST_VALUES = 600_000_000
@@ -25,6 +26,7 @@ class _TooSlow(Exception):
     pass
 
 
+@answer.register
 def run(request: WatchBatches, session: Session) -> Batches:
     chain = checked_chain(session)
     stages = picture_stages(chain)
@@ -71,8 +73,8 @@ class _Sheet(Viewer):
         self._arrived = False
         self._to_skip = self._wanted * epoch if self._endless else 0
         self._number = self._values = self._original_bytes = 0
-        self.batches: list[Batch] = []
-        self.originals: dict[int, Picture] = {}
+        self.batches: list[ShotBatch] = []
+        self.originals: dict[int, Shot] = {}
 
     def filled(self) -> "_Sheet":
         with watched(self._session, self._request.target, self._stages, self) as dataset:
@@ -87,7 +89,7 @@ class _Sheet(Viewer):
                     break
         return self
 
-    def decoded(self, original: Picture) -> None:
+    def decoded(self, original: Shot) -> None:
         self._values += math.prod(original.value.shape)
         if self._whole and not self._arrived and self._values > MOST_VALUES:
             raise _TooSlow
@@ -103,7 +105,7 @@ class _Sheet(Viewer):
                 shots = list(map(shutter, range(min(len(ids), COLUMNS))))
                 if all(shots):
                     self.batches.append(
-                        Batch(self._number, len(ids), ids[:COLUMNS], list(filter(None, shots)))
+                        ShotBatch(self._number, len(ids), ids[:COLUMNS], list(filter(None, shots)))
                     )
 
     def _keep_originals(self, ids: list[int], shutter: Shutter) -> None:

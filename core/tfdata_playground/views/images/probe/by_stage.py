@@ -11,13 +11,14 @@ from tfdata_playground.engine.graph.chain import BuiltStage
 from tfdata_playground.engine.graph.ops import endless
 from tfdata_playground.engine.internals import bookkeeping, inline_map
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.plain.task import answer
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.views.images.probe import sample
 from tfdata_playground.views.images.probe.dials import written_dials
 from tfdata_playground.views.images.probe.shots import picture_stages
 from tfdata_playground.views.images.probe.watching import Shutter, Viewer, watched
-from tfdata_playground.views.images.request import Picture, Pictures, WatchPictures, WatchVariations
+from tfdata_playground.views.images.request import Pictures, Shot, WatchPictures, WatchVariations
 
 MAX_WHOLE = 600
 """Whole epochs are run up to this many examples. Beyond that, only the pictures shown."""
@@ -29,6 +30,7 @@ class _TooSlow(Exception):
     pass
 
 
+@answer.register
 def run(request: WatchPictures, session: Session) -> Pictures:
     chain = checked_chain(session)
     stages = picture_stages(chain)
@@ -71,9 +73,9 @@ class _Album(Viewer):
         self._epoch = 0
         self._appearances: Counter[tuple[str, int]] = Counter()
         self._passed: set[tuple[str, int, int]] = set()
-        self._seen: dict[tuple[str, int, int], Picture] = {}
+        self._seen: dict[tuple[str, int, int], Shot] = {}
 
-    def filled(self) -> dict[tuple[str, int, int], Picture]:
+    def filled(self) -> dict[tuple[str, int, int], Shot]:
         session, epochs = self._session, self._request.first_epoch + self._request.epochs
         wanted = np.array(sorted(self._ids), np.int64)
         if self._sampled:
@@ -95,7 +97,7 @@ class _Album(Viewer):
             if all(self._appearances[last, each] >= appearances for each in self._ids):
                 return
 
-    def decoded(self, original: Picture) -> None:
+    def decoded(self, original: Shot) -> None:
         too_large = math.prod(original.value.shape) * self._found.per_epoch > MAX_WHOLE_VALUES
         if not self._sampled and (too_large or self._session.elapsed > self._deadline):
             raise _TooSlow

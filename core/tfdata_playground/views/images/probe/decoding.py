@@ -24,12 +24,12 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.targets import Generated, Target
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.views.images.probe.shots import camera
-from tfdata_playground.views.images.request import Picture
+from tfdata_playground.views.images.request import Shot
 
 MOST_BYTES = 256 * 2**20
 BLIND = (Kind.SHUFFLE, Kind.TAKE, Kind.SKIP, Kind.SHARD, Kind.PREFETCH, Kind.OPTIONS)
 """What these do with an element does not depend on its values."""
-Shots = tuple[Picture | None, ...]
+Shots = tuple[Shot | None, ...]
 Listener = Callable[[int, Shots], None]
 """It is told an example's id, and its picture after each of the maps."""
 

@@ -12,13 +12,13 @@ from tfdata_playground.engine.graph.labels import class_of, label_index
 from tfdata_playground.engine.graph.ops import Op, carries_data
 from tfdata_playground.engine.graph.values import spec_of
 from tfdata_playground.engine.plain.specs import leaves, looks_like_image
-from tfdata_playground.views.images.request import Picture
+from tfdata_playground.views.images.request import Shot
 
 PICTURE_SIDE = 160
 MOST_BOXES = 100
 LEAST_SHARE = 0.005
 """A class with less than this of a mixed label is not named."""
-Camera = Callable[[Sequence[Array]], Picture | None]
+Camera = Callable[[Sequence[Array]], Shot | None]
 
 
 def picture_stages(chain: Chain) -> list[BuiltStage]:
@@ -41,7 +41,7 @@ def camera(op: Op) -> Camera:
     label_at = label_index(spec, op.batch_dims)
     names = ["/".join(path).lower() for path, _ in leaves(spec_of(spec))]
 
-    def shoot(arrays: Sequence[Array]) -> Picture | None:
+    def shoot(arrays: Sequence[Array]) -> Shot | None:
         boxes_at = next((n for n, array in enumerate(arrays) if _are_boxes(array, names[n])), None)
         others = (summarize(array, PICTURE_SIDE) for n, array in enumerate(arrays) if n != boxes_at)
         images = [value for value in others if value.is_image]
@@ -50,10 +50,10 @@ def camera(op: Op) -> Camera:
         mask = next((value for value in images[1:] if value.data.shape[2] == 1), None)
         if boxes_at is not None:  # the labels are then the boxes', not the picture's
             boxes = np.array(arrays[boxes_at], np.float32).reshape(-1, 4)[:MOST_BOXES]
-            return Picture(images[0], None, mask, boxes)
+            return Shot(images[0], None, mask, boxes)
         if label_at is None:
-            return Picture(images[0], None, mask)
-        return Picture(images[0], class_of(arrays[label_at]), mask, mix=_mix(arrays[label_at]))
+            return Shot(images[0], None, mask)
+        return Shot(images[0], class_of(arrays[label_at]), mask, mix=_mix(arrays[label_at]))
 
     return shoot
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from tfdata_playground.engine.graph.arrays import Passing
+from tfdata_playground.engine.graph.arrays import PassingElement
 from tfdata_playground.engine.graph.chain import BuiltStage
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.loading.session import Session
@@ -17,9 +17,9 @@ from tfdata_playground.engine.watching.taps import Observer, tapping
 from tfdata_playground.views.images.probe import sample
 from tfdata_playground.views.images.probe.decoding import Decoding, Shots
 from tfdata_playground.views.images.probe.shots import camera
-from tfdata_playground.views.images.request import Picture
+from tfdata_playground.views.images.request import Shot
 
-Shutter = Callable[[int], Picture | None]
+Shutter = Callable[[int], Shot | None]
 """It takes the picture at a place in an element. Most are not wanted, and taking one costs a copy."""
 
 
@@ -30,7 +30,7 @@ class Viewer:
         """One element, with the ids of its examples."""
         raise NotImplementedError
 
-    def decoded(self, original: Picture) -> None:
+    def decoded(self, original: Shot) -> None:
         """A photo has been decoded, or was remembered."""
 
 
@@ -60,7 +60,7 @@ def watched(
     def observer(stage: BuiltStage) -> Observer:
         shoot = camera(stage.op)
 
-        def observe(passing: Passing) -> None:
+        def observe(passing: PassingElement) -> None:
             if (ids := passing.ids) is not None:
                 viewer.passing(
                     stage, ids.ravel().tolist(), lambda n: shoot(passing.example(_index(n, ids.shape)))

@@ -17,7 +17,9 @@ from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.loading.variants import changed
+from tfdata_playground.engine.plain.task import answer
 from tfdata_playground.errors import Unsettled
+from tfdata_playground.views.examining import Examining
 from tfdata_playground.views.orders.moves import permuted
 from tfdata_playground.views.orders.probe.judge import Judge
 from tfdata_playground.views.orders.probe.repair import repair
@@ -27,7 +29,6 @@ from tfdata_playground.views.orders.request import (
     Judged,
     Keys,
     OrderSurvey,
-    Reordering,
     Repair,
     RepairOrder,
     SurveyOrders,
@@ -39,6 +40,7 @@ REPORT_SECONDS = 0.4
 REPAIR_SECONDS = 20
 
 
+@answer.register
 def survey(request: SurveyOrders, session: Session) -> OrderSurvey:
     judge, started = _judge(request, session, request.infer), session.elapsed
     lineup = judge.lineup
@@ -61,6 +63,7 @@ def survey(request: SurveyOrders, session: Session) -> OrderSurvey:
     return so_far()
 
 
+@answer.register
 def examine(request: ExamineOrder, session: Session) -> Examined:
     judge = _judge(request, session)
     judged = judge.judge(request.stages)
@@ -74,13 +77,14 @@ def examine(request: ExamineOrder, session: Session) -> Examined:
     return Examined("", tuple(findings), _second_epoch(lab), _buffer_bytes(lab))
 
 
+@answer.register
 def mend(request: RepairOrder, session: Session) -> Repair:
     judge = _judge(request, session)
     deadline = session.elapsed + session.at_most(REPAIR_SECONDS, 0.5)
     return repair(judge, lambda: session.elapsed > deadline)
 
 
-def _judge(request: Reordering[Any], session: Session, infer: bool = True) -> Judge:
+def _judge(request: Examining[Any], session: Session, infer: bool = True) -> Judge:
     chain = session.chain()
     runs = Runs(session, chain, request.time_budget, SAMPLE_SIZE)
     change = functools.partial(changed, chain, request.targets, request.document, session.purpose)

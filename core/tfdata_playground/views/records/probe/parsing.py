@@ -8,7 +8,7 @@ from tfdata_playground import words
 from tfdata_playground.codegen.feature_specs import DEFAULTS, FeatureSpec, fixed_shape, parse_specs
 from tfdata_playground.engine.graph.explain import last_line
 from tfdata_playground.engine.plain.runs import Rung
-from tfdata_playground.engine.plain.task import Task
+from tfdata_playground.engine.plain.task import Task, answer
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.tfrecord.inspection import intact
 from tfdata_playground.tfrecord.protos import Values, decode_example
@@ -21,6 +21,7 @@ SEARCHED, SEARCHED_BYTES = 10_000, 100_000_000
 RACED, RACED_BYTES = 2_000, 8_000_000
 
 
+@answer.register
 def try_specs(request: TryParsing, task: Task) -> ParseTrial:
     key, shape = request.key, fixed_shape(request.length)
     fixed = FeatureSpec(key, request.type, shape)
@@ -48,6 +49,7 @@ def try_specs(request: TryParsing, task: Task) -> ParseTrial:
     return ParseTrial(tuple(code.removeprefix("tf.io.") for code in codes), rows, batch, searched)
 
 
+@answer.register
 def race(request: RaceParsing, task: Task) -> list[Rung]:
     spec, records, size = {each.key: _built(each.code()) for each in parse_specs(request.features)}, [], 0
     for _, record in intact(request.starts):

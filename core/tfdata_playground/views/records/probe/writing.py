@@ -13,7 +13,7 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.ops import endless
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.runs import Rung
-from tfdata_playground.engine.plain.task import Task
+from tfdata_playground.engine.plain.task import Task, answer
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.errors import PlaygroundError
@@ -30,6 +30,7 @@ LOOSE_FILES, LOOSE_BYTES, BATCH_BYTES = 1_000, 50_000_000, 8_000_000
 CYCLE, MOST_CLASSES = 4, 10_000
 
 
+@answer.register
 def write_example(request: WriteExample, task: Task) -> bytes:
     namespace: dict[str, Any] = {}
     exec(request.source, namespace)
@@ -57,6 +58,7 @@ class Spool:
             yield self.file.read(self.ends[number + 1] - self.ends[number])
 
 
+@answer.register
 def write_shards(request: WriteShards, session: Session) -> Written:
     chain = checked_chain(session)
     if endless(chain.end):

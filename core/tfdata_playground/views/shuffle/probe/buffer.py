@@ -3,11 +3,13 @@
 from tfdata_playground.engine.graph.labels import label_origin
 from tfdata_playground.engine.graph.ops import carries_data, main_path
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.plain.task import answer
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.views.shuffle.probe.order import OrderReader, as_epochs, last_shuffle
 from tfdata_playground.views.shuffle.request import BufferRun, WatchBuffer
 
 
+@answer.register
 def run(_: WatchBuffer, session: Session) -> BufferRun:
     chain = checked_chain(session)
     shuffle = last_shuffle(chain)

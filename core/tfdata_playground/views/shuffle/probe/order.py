@@ -15,7 +15,8 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.plain.identity import are_classes
 from tfdata_playground.engine.plain.ids import RECORD_BITS, RECORD_MASK, SOURCE_SHIFT, Ints
-from tfdata_playground.engine.replay.id_replay import CHUNK, IdReplay, Note
+from tfdata_playground.engine.plain.task import answer
+from tfdata_playground.engine.replay.id_replay import CHUNK, IdReplay, Tag
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.views.shuffle.request import Epoch, Order, ReadOrder
@@ -27,7 +28,7 @@ MOST_NAMES = 100
 
 
 @dataclass(frozen=True)
-class Rows:
+class IdRows:
     """One row for each example that came out: its element's number, its id and its label."""
 
     table: Ints
@@ -54,21 +55,21 @@ class OrderReader:
             chain,
             IdReplay,
             ends=[end],
-            notes=[(label[0], Note("label", label[1]))] if label else [],
+            notes=[(label[0], Tag("label", label[1]))] if label else [],
             changes={shuffle: {"buffer_size": buffer_size}} if shuffle and buffer_size else {},
         )
         replay.build(end)
         lanes = replay.lanes[end]
         return replay.rows(end, [0, lanes.index("label") if "label" in lanes else 0])
 
-    def read(self, dataset: Dataset, limit: int = MAX_EXAMPLES) -> Rows:
+    def read(self, dataset: Dataset, limit: int = MAX_EXAMPLES) -> IdRows:
         chunks, deadline = [np.zeros((0, 3), np.int64)], self.session.elapsed + self.epoch_seconds
         for number, chunk in enumerate(dataset, 1):
             self.session.check()
             chunks.append(chunk.numpy())
             if number * CHUNK > limit or (self.session.elapsed > deadline and len(chunk) == CHUNK):
-                return Rows(np.concatenate(chunks)[:limit], complete=False)
-        return Rows(np.concatenate(chunks), complete=True)
+                return IdRows(np.concatenate(chunks)[:limit], complete=False)
+        return IdRows(np.concatenate(chunks), complete=True)
 
     def class_names(self, numbers: Ints) -> dict[int, str]:
         """The texts behind these class numbers, if the labels are text."""
@@ -79,7 +80,7 @@ class OrderReader:
         op, index = found
         if tf.nest.flatten(op.dataset.element_spec)[index].dtype != tf.string:
             return {}
-        replay = self.session.replay(chain, IdReplay, ends=[op], notes=[(op, Note("text", index))])
+        replay = self.session.replay(chain, IdReplay, ends=[op], notes=[(op, Tag("text", index))])
         texts = replay.build(op).map(as_written(lambda ids, _: tf.reshape(ids[-1], [-1]))).unbatch()
         names: dict[int, str] = {}
         deadline = self.session.elapsed + self.epoch_seconds
@@ -93,7 +94,7 @@ class OrderReader:
                 break
         return names
 
-    def epochs(self, count: int, buffer_size: int | None = None) -> list[Rows]:
+    def epochs(self, count: int, buffer_size: int | None = None) -> list[IdRows]:
         """An endless chain has no epochs, so it is cut into runs as long as one pass over its data."""
         dataset = self.dataset(buffer_size)
         if self.endless:
@@ -105,13 +106,14 @@ class OrderReader:
             if not 0 < length * 2 <= len(rows.ids):
                 return [rows]
             whole = min(count, len(rows.ids) // length)
-            return [Rows(table, True) for table in np.split(rows.table[: whole * length], whole)]
+            return [IdRows(table, True) for table in np.split(rows.table[: whole * length], whole)]
         epochs = [self.read(dataset)]
         while len(epochs) < count and epochs[-1].complete:  # an unfinished pass would not fill a cache
             epochs.append(self.read(dataset))
         return epochs[:1] + [rows for rows in epochs[1:] if rows.complete]
 
 
+@answer.register
 def run(request: ReadOrder, session: Session) -> Order:
     chain, reader = checked_chain(session), OrderReader(session)
     if not carries_data(chain.end):
@@ -135,7 +137,7 @@ def run(request: ReadOrder, session: Session) -> Order:
     )
 
 
-def as_epochs(passes: Sequence[Rows], reader: OrderReader, has_label: bool) -> list[Epoch]:
+def as_epochs(passes: Sequence[IdRows], reader: OrderReader, has_label: bool) -> list[Epoch]:
     """With positions that mean the same in all of them."""
     known = np.unique(np.concatenate([rows.ids for rows in passes]))
     labelled = has_label and are_classes(passes[0].table[:, 2])

@@ -13,6 +13,7 @@ from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.requests import MODELS
 from tfdata_playground.engine.plain.runs import Rung
+from tfdata_playground.engine.plain.task import answer
 from tfdata_playground.engine.scripts.surroundings import restore_keras
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.devices import in_use
@@ -25,6 +26,7 @@ ROUNDS = 3
 FIT_BATCHES, FIT_BYTES = 60, 200_000_000
 
 
+@answer.register
 def run(request: ClimbLadder, session: Session) -> Ladder:
     laps, naive = Laps(request, session), proposals.stripped(session.chain())
     lab = laps.lab(naive)

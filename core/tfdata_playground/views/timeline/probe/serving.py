@@ -19,6 +19,7 @@ from tfdata_playground.engine.graph.ops import Op, endless, main_path, upstream
 from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.runs import Rung
+from tfdata_playground.engine.plain.task import answer
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.service import local_service, service
 from tfdata_playground.engine.timing.stopwatch import lap
@@ -38,6 +39,7 @@ class _Silent(PlaygroundError):
     pass
 
 
+@answer.register
 def run(request: Serve, session: Session) -> Served:
     chain = checked_chain(session)
     end = chain.by_key[request.stage].op if request.stage else chain.end

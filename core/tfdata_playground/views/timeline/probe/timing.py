@@ -23,8 +23,10 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.devices import usable_cores
 from tfdata_playground.engine.plain.events import Events
 from tfdata_playground.engine.plain.lanes import build_lanes, find_rewrites
-from tfdata_playground.engine.plain.runs import Lane, Run
+from tfdata_playground.engine.plain.runs import Lane, Recording, Run
+from tfdata_playground.engine.plain.task import Task, answer
 from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.engine.timing import recorded
 from tfdata_playground.engine.timing.devices import Placement, in_use
 from tfdata_playground.engine.timing.feeding import FEWEST_STEPS, feed, on_cores
 from tfdata_playground.engine.timing.stamps import Stamps, is_prefetched, place_for_stamps
@@ -35,7 +37,7 @@ from tfdata_playground.engine.timing.training_step import TrainingStep
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.errors import PlaygroundError, Unsettled
 from tfdata_playground.views.timeline.journey import follow
-from tfdata_playground.views.timeline.request import Alone, Timeline, TimeRun
+from tfdata_playground.views.timeline.request import Alone, ReadProfile, Timeline, TimeRun
 
 INPUT_SECONDS, STEP_SECONDS = 0.45, 0.15
 """What the input and the step each get alone."""
@@ -49,6 +51,7 @@ REPLAYED = (
 )
 
 
+@answer.register
 def run(request: TimeRun, session: Session) -> Timeline:
     session.switches_of = proposals.switches
     chain = checked_chain(session)
@@ -188,3 +191,8 @@ def _sized(session: Session, chain: Chain, lanes: Sequence[Lane]) -> list[Lane]:
                 size = elements.bytes_each(op)
         sized.append(replace(lane, element_bytes=size, per_batch=demand[op.key] or 1))
     return sized
+
+
+@answer.register
+def read_profile(request: ReadProfile, _: Task) -> Recording:
+    return recorded.read(request.path)

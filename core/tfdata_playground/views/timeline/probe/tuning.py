@@ -16,6 +16,7 @@ from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.devices import usable_cores
 from tfdata_playground.engine.plain.speedup import beyond_noise, is_faster
+from tfdata_playground.engine.plain.task import answer
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.views.timeline.probe.laps import Changes, Laps
 from tfdata_playground.views.timeline.request import Trial, Tune, Tuning
@@ -26,6 +27,7 @@ SEARCH_SHARE = 0.6
 EXPECTED_TRIALS = 7
 
 
+@answer.register
 def run(request: Tune, session: Session) -> Tuning:
     search = _Search(Laps(request, session))
     budget = session.elapsed + SEARCH_SHARE * session.remaining

@@ -1,0 +1,127 @@
+"""The Build page's picture: a row for each stage, with its spec and its first elements."""
+
+from collections.abc import Container, Mapping
+
+from markupsafe import Markup, escape
+
+from tfdata_playground import words
+from tfdata_playground.codegen.layout import Flow
+from tfdata_playground.engine.plain.specs import MODEL, Spec, StageInfo, TensorInfo, leaves, spec_text
+from tfdata_playground.views.blocks.markup import NO_HTML, fill, fill_rows, join
+from tfdata_playground.views.blocks.palette import stage_colour
+from tfdata_playground.views.build import verdict
+from tfdata_playground.views.build.elements import ElementPainter
+from tfdata_playground.views.build.request import Preview, StageSample
+
+VOCABULARY_SHOWN = 1_000
+
+
+def flow_html(
+    preview: Preview, flows: Mapping[str, Flow], differing: Container[str] = (), clickable: bool = True
+) -> Markup:
+    by_key = {stage.key: stage for stage in preview.stages}
+    rows = []
+    for stage in preview.stages:
+        before = by_key.get(stage.inputs[0]) if stage.inputs else None
+        flow = flows.get(stage.inputs[0] if stage.key == MODEL else stage.key)
+        rows.append(_row(stage, before, preview, flow, differs=stage.key in differing))
+    start = Markup(
+        '<div class="flow"><div class="row head"><span>After each stage</span><span>One element, followed</span>'
+        "<span>First elements{}</span></div>"
+    ).format(". Click one to follow it." if clickable else "")
+    return join([start, *rows, Markup("</div>")])
+
+
+def marked_spec(spec: Spec, before: Spec | None) -> Markup:
+    """The spec, with each tensor that is new or different marked."""
+    earlier = dict(leaves(spec if before is None else before))
+
+    def marked(part: Spec, path: tuple[str, ...]) -> Markup:
+        if isinstance(part, TensorInfo):
+            if earlier.get(path) == part:
+                return escape(part)
+            return fill(Markup("<mark>{}</mark>"), str(part))
+        if isinstance(part, dict):
+            entries = [fill(Markup("{}: {}"), key, marked(item, (*path, key))) for key, item in part.items()]
+            return "{" + join(entries, ", ") + "}"
+        items = [marked(item, (*path, str(number))) for number, item in enumerate(part)]
+        return "(" + join(items, ", ") + ")"
+
+    return marked(spec, ())
+
+
+def _row(
+    stage: StageInfo, before: StageInfo | None, preview: Preview, flow: Flow | None, differs: bool
+) -> Markup:
+    sample = preview.samples.get(stage.key)
+    cells = [_about(stage, before, sample, {each.key: each.name for each in preview.stages})]
+    if sample is None:
+        cells.append(Markup('<div></div><div class="elements"><small>no result</small></div>'))
+    else:
+        painter = ElementPainter(stage, flow, preview.follow, {s.key: s.vocabulary for s in preview.stages})
+        cells += [_followed(stage, sample, painter), _first_elements(sample, painter)]
+        if stage.vocabulary:
+            cells.append(_vocabulary(stage, sample))
+    return fill(
+        Markup('<div class="{}" data-stage="{}" style="--stage: {}">{}</div>'),
+        "row"
+        + (" differs" if differs else "")
+        + (" inside" if stage.inside else "")
+        + (" skipped" if sample and sample.skipped else ""),
+        stage.key,
+        stage_colour(stage.name),
+        join(cells),
+    )
+
+
+def _about(
+    stage: StageInfo, before: StageInfo | None, sample: StageSample | None, readers: Mapping[str, str]
+) -> Markup:
+    reader = f"inside {readers[stage.inside]}" if stage.inside else ""
+    facts = [
+        reader,
+        verdict.cardinality(stage, sample.count if sample else None),
+        verdict.bytes_each(sample) if sample else "",
+    ]
+    stamp = NO_HTML
+    if sample and sample.skipped:
+        facts = ["skipped: the cache has its results"]
+    elif sample and sample.same_order:
+        stamp = Markup('<span class="stamp">same order</span> ')
+    return Markup(
+        '<div class="about"><div title="{summary}"><b>{name}</b> {stamp}<small>{summary}</small></div>'
+        '<code title="{plain_spec}">{spec}</code></div>'
+    ).format(
+        summary=" · ".join(filter(None, facts)),
+        name=stage.name,
+        stamp=stamp,
+        plain_spec=spec_text(stage.spec),
+        spec=marked_spec(stage.spec, before.spec if before else None),
+    )
+
+
+def _first_elements(sample: StageSample, painter: ElementPainter) -> Markup:
+    elements = painter.elements(sample.elements) or Markup("<small>nothing comes out</small>")
+    more = NO_HTML if sample.count == len(sample.elements) else Markup("<small>…</small>")
+    return fill(Markup('<div class="elements">{}{}</div>'), elements, more)
+
+
+def _vocabulary(stage: StageInfo, sample: StageSample) -> Markup:
+    listed = [
+        (number, word or "(padding)") for number, word in enumerate(stage.vocabulary[:VOCABULARY_SHOWN])
+    ]
+    tokens = fill_rows(Markup('<span class="token">{}:{}</span>'), listed, separator=" ")
+    hidden = len(stage.vocabulary) - VOCABULARY_SHOWN
+    rest = f" and {hidden:,} more" if hidden > 0 else ""
+    return Markup('<details class="vocabulary"><summary>{}</summary><code>{}{}</code></details>').format(
+        verdict.vocabulary(stage, sample), tokens, rest
+    )
+
+
+def _followed(stage: StageInfo, sample: StageSample, painter: ElementPainter) -> Markup:
+    if sample.followed is None:
+        fate = "dropped here" if sample.dropped else "not seen"
+        return fill(Markup('<div class="trail lost"><small>{}</small></div>'), fate)
+    position, example = sample.followed
+    place = f"in batch {position + 1:,}" if stage.batch_dims else words.ordinal(position)
+    return fill(Markup('<div class="trail">{}<small>{}</small></div>'), painter.example(example), place)

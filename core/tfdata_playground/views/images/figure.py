@@ -1,0 +1,84 @@
+"""Pictures as blocks. The last block of each list says how they were made."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tfdata_playground import words
+from tfdata_playground.subject.base import Shown
+from tfdata_playground.views.blocks import Block, Controls, Headline, Note, Picture
+from tfdata_playground.views.images import verdict
+from tfdata_playground.views.images.dials import Dial, moving_boxes
+from tfdata_playground.views.images.grid import grid_html
+from tfdata_playground.views.images.meaning import augmentation, legend, meaning_of
+from tfdata_playground.views.images.request import Batches, Pictures
+from tfdata_playground.views.images.sheets import SheetStep, batches_html, sweep_html, variations_html
+from tfdata_playground.views.settings import Settings
+
+SAMPLED = "Only a sample went through the chain, to keep it quick."
+DRAWS = 10
+"""In a row of the sweep."""
+
+
+def stages_blocks(
+    shown: Shown[Pictures], view: Settings, other: Pictures | None, check: verdict.DrawCheck
+) -> list[Block]:
+    pictures, meaning = shown.result, meaning_of(shown, view)
+    said = verdict.stages_verdict(pictures, meaning.ranges, *augmentation(shown))
+    among = (
+        f"{len(pictures.ids)} of {words.count(pictures.total, 'picture')}"
+        if pictures.total
+        else "a few early pictures"
+    )
+    how = f"{among}. {SAMPLED if pictures.sampled else 'Whole epochs were run.'}"
+    return _blocks(shown, view, said, check, Picture("grid", grid_html(pictures, meaning, other)), how)
+
+
+def batches_blocks(shown: Shown[Batches], view: Settings, check: verdict.DrawCheck = None) -> list[Block]:
+    found, meaning = shown.result, meaning_of(shown, view)
+    said = verdict.batches_verdict(found, meaning.ranges, len(meaning.classes))
+    if found.epoch is None:
+        how = "an endless chain has no epochs, so Redraw goes on to later batches."
+    else:
+        how = f"the start of epoch {found.epoch + 1}. {found.shortcut}".strip()
+    return _blocks(shown, view, said, check, Picture("batches", batches_html(found, meaning)), how)
+
+
+def variations_blocks(shown: Shown[Pictures], view: Settings) -> list[Block]:
+    pictures, meaning = shown.result, meaning_of(shown, view)
+    said = verdict.variations_verdict(pictures, meaning.ranges, *augmentation(shown))
+    how = f"epochs {pictures.first_epoch + 1} to {pictures.first_epoch + pictures.epochs}. {SAMPLED}"
+    return _blocks(shown, view, said, None, Picture("variations", variations_html(pictures, meaning)), how)
+
+
+def sweep_blocks(
+    shown: Shown[Pictures], view: Settings, dial: Dial, steps: Sequence[SheetStep]
+) -> list[Block]:
+    if augmentation(shown)[1]:
+        headline = Headline(
+            f"Each row repeats one draw of {dial.name}, because cache comes after it.", "concern"
+        )
+    else:
+        headline = Headline(
+            f"From none to strong: {dial.name}. The chain has {dial.scale.name} {dial.value:g}."
+        )
+    method = Note(
+        f"Measured on the CPU: a row is one picture in {DRAWS} epochs, with the other augmentations as they are.",
+        f"Click a row's value to use it. {legend(shown, view)}",
+    )
+    html = sweep_html(steps, dial.scale.name, meaning_of(shown, view))
+    return [headline, Controls(), Picture(f"sweep {dial.key}", html), method]
+
+
+def _blocks(
+    shown: Shown[Any],
+    view: Settings,
+    said: verdict.Verdict,
+    check: verdict.DrawCheck,
+    picture: Picture,
+    how: str,
+) -> list[Block]:
+    left_behind = [node for node, moves in moving_boxes(shown.subject).items() if not moves]
+    if stages := [stage for stage in shown.stages if stage.key in left_behind]:
+        said = verdict.with_boxes_left_behind(said, stages)
+    said = verdict.with_draw_check(said, None if shown.stale else check, shown.stages)
+    return [Headline.of(said), picture, Note(f"Measured on the CPU: {how}", legend(shown, view))]

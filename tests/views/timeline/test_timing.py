@@ -1,0 +1,235 @@
+"""Timed runs. These assert on the order and overlap of events; speed is for the benchmarks."""
+
+import io
+import zipfile
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from tensorflow.tsl.profiler.protobuf import xplane_pb2
+
+from support import stage
+from tfdata_playground.engine.plain.requests import FindDevices
+from tfdata_playground.engine.timing.models import fit_to
+from tfdata_playground.engine.timing.tracing import ORIGIN, Trace, read_space
+from tfdata_playground.pipeline import edits
+from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.views.timeline.causes import verdict
+from tfdata_playground.views.timeline.method import device_use
+from tfdata_playground.views.timeline.request import TimeRun
+from tfdata_playground.views.timeline.traces import for_tensorboard
+
+SIX = stage("range", stop=6)
+SLOW = stage("map", cost_ms=20)
+TO_DEVICE = edits.add(edits.remove(LANDING, "s9"), "prefetch_to_device", "s8")
+PLACED = """
+    ds = tf.data.Dataset.range(8).batch(2).apply(tf.data.experimental.prefetch_to_device("{device}"))
+    assert next(iter(ds)).device.endswith("{name}")
+"""
+
+
+def calls(timeline, name):
+    """The spans and rows of a stage's simulated calls."""
+    lane = next(lane for lane in timeline.lanes if lane.name == name)
+    slept = np.diff(lane.spans).ravel() >= 0.0195
+    return lane.spans[slept], lane.rows[slept]
+
+
+def overlaps_a_step(timeline):
+    spans, steps = calls(timeline, "map")[0], timeline.traced.steps
+    shared = np.minimum(spans[:, None, 1], steps[:, 1]) - np.maximum(spans[:, None, 0], steps[:, 0])
+    return bool((shared > 0.01).any())
+
+
+@pytest.fixture
+def gpus(scheduler):
+    return scheduler.run(FindDevices()).result.gpus or pytest.skip("there is no GPU")
+
+
+def test_input_overlaps_the_step_only_with_a_prefetch(engine):
+    assert not overlaps_a_step(engine.timeline(straight(SIX, SLOW), step_ms=20))
+    assert overlaps_a_step(engine.timeline(straight(SIX, SLOW, "prefetch"), step_ms=20))
+
+
+def test_tensorflows_own_rewrites_are_reported_and_only_when_switched_on(engine):
+    stages = (SIX, stage("map", expression="x + 1"), "shuffle", "repeat")
+    assert engine.timeline(straight(*stages), step_ms=0).rewrites == []
+    rewrites = engine.timeline(straight(*stages, optimize=True), step_ms=0).rewrites
+    assert set(rewrites) == {"added a prefetch", "fused shuffle and repeat", "made map parallel"}
+
+
+def test_each_parallel_call_gets_a_row_even_beyond_the_core_count(engine):
+    timeline = engine.timeline(
+        straight(SIX, stage("map", cost_ms=100, num_parallel_calls=4)), step_ms=0, epochs=1
+    )
+    spans, rows = calls(timeline, "map")
+    assert (len(spans), set(rows)) == (6, {0, 1, 2, 3})
+
+
+def test_after_a_cache_the_second_epoch_reads_nothing(engine):
+    timeline = engine.timeline(straight(stage("range", stop=6, cost_ms=20), "cache"), step_ms=0)
+    assert timeline.traced.epoch_starts == [0, 6]
+    assert calls(timeline, "range")[0].max() < timeline.traced.waits[6, 0]
+
+
+def test_the_bottleneck_of_a_script_is_named_with_its_line_behind_a_prefetch(engine, script):
+    source = script("""
+        import time
+        ds = tf.data.Dataset.range(12).map(lambda x: x + 1)
+        ds = ds.map(lambda x: tf.numpy_function(lambda v: time.sleep(0.05) or v, [x], tf.int64), 2)
+        ds = ds.shuffle(2).batch(2).prefetch(1)
+    """)
+    timeline = engine.timeline(source, step_ms=1, epochs=1)
+    bottleneck = verdict(timeline).lane
+    assert (bottleneck.name, bottleneck.line, timeline.traced.examples) == ("map", 5, 12)
+
+
+@pytest.mark.parametrize(
+    ("chain", "model", "examples"),
+    [
+        (LANDING, "CNN", 288),
+        (straight(stage("sample", name="photos"), "decode"), "CNN", 24),
+        (straight("range", stage("batch", batch_size=5)), "MLP", 24),
+        (straight("generator", "ragged_batch"), "MLP", 12),
+        (straight("generator", "ragged_batch", "unbatch"), "MLP", 12),
+        (straight(stage("values", values='{"a": ["x", "yz"], "b": [1, 2]}')), "MLP", 4),
+    ],
+)
+def test_a_real_keras_step_fits_the_elements(engine, chain, model, examples):
+    timeline = engine.timeline(chain)
+    assert (timeline.step[-3:], timeline.traced.examples, timeline.step_simulated) == (model, examples, False)
+
+
+def test_an_endless_chain_is_sampled_and_an_empty_one_is_explained(engine):
+    assert engine.timeline(straight(SIX, stage("repeat", count=None)), step_ms=0).timed.truncated
+    assert (
+        "nothing to time" in engine.job(TimeRun, straight(stage("range", stop=0)), step_ms=0).failure.message
+    )
+
+
+def test_a_second_logical_device_takes_the_gpus_code_path(engine, script):
+    timeline = engine.timeline(TO_DEVICE, device="CPU:1")
+    assert (timeline.device, timeline.traced.examples) == ("CPU:1", 288)
+    assert "decode" in [lane.name for lane in timeline.lanes]
+    assert (
+        engine.timeline(script(PLACED.format(device="/cpu:1", name="CPU:1")), device="CPU:1").timed.examples
+        == 16
+    )
+
+
+def test_a_pipeline_with_a_file_cache_is_traced_on_a_copy(engine, script, tmp_path):
+    timeline = engine.timeline(
+        script(f"ds = tf.data.Dataset.range(6).cache(r'{tmp_path}/x').shuffle(3)"), step_ms=0
+    )
+    assert [lane.name for lane in timeline.lanes] == ["range", "cache", "shuffle"]
+    assert not list(tmp_path.glob("x*"))
+
+
+def test_a_missing_gpu_is_refused(engine):
+    assert "no GPU 64" in engine.job(TimeRun, straight(SIX), device="GPU:64").failure.message
+
+
+def test_a_preview_sees_no_gpu(engine, script):
+    assert (
+        engine.elements(script("ds = tf.data.Dataset.range(len(tf.config.list_logical_devices('GPU')))"))
+        == []
+    )
+
+
+def test_the_step_and_the_prefetch_run_on_the_gpu(engine, script, gpus):
+    assert engine.timeline(TO_DEVICE, device="GPU:0").device == "GPU:0"
+    assert (
+        engine.timeline(script(PLACED.format(device="/gpu:0", name="GPU:0")), device="GPU:0").timed.examples
+        == 16
+    )
+
+
+def test_the_gpus_worker_sees_one_gpu_with_memory_growth(engine, script, gpus):
+    source = script("""
+        (gpu,) = tf.config.get_visible_devices("GPU")
+        ds = tf.data.Dataset.range(int(tf.config.experimental.get_memory_growth(gpu)))
+    """)
+    assert engine.timeline(source, device=f"GPU:{len(gpus) - 1}", epochs=1).timed.examples == 1
+
+
+def test_a_stage_has_its_counts_its_parallelism_and_its_costliest_op(engine):
+    chain = straight(
+        stage("sample", name="photos"),
+        stage("decode", num_parallel_calls="AUTOTUNE"),
+        stage("resize", height=8, width=8, num_parallel_calls=3),
+        stage("batch", batch_size=4),
+        "prefetch",
+    )
+    timeline = engine.timeline(chain, step_ms=1)
+    _, decode, resize, batch, prefetch = timeline.lanes
+    assert (decode.calls, decode.elements, decode.per_batch, decode.ops[0][0]) == (24, 24, 4, "DecodeImage")
+    assert (resize.parallelism, resize.element_bytes, batch.element_bytes) == (3, 772, 4 * 772)
+    assert ("parallelism" in decode.series, "parallelism" in resize.series) == (True, False)
+    assert prefetch.series["fill"][:, 1].max() >= 1
+    # The four examples of one batch, found on the threads that made them.
+    legs = {leg.name: leg.spans for leg in timeline.journey}
+    assert (len(legs["decode"]), len(legs["resize"])) == (4, 4)
+    assert (
+        min(end for _, end in legs["decode"])
+        <= legs["resize"][0][0]
+        < timeline.traced.steps[timeline.followed, 0]
+    )
+    with zipfile.ZipFile(io.BytesIO(for_tensorboard(timeline))) as logs:
+        assert xplane_pb2.XSpace.FromString(logs.read(logs.namelist()[0])).planes
+
+
+def test_a_gpus_streams_become_kernel_and_copy_lanes():
+    """On a made-up profile. Only a run on a GPU shows that real ones look like it."""
+    space, trace = xplane_pb2.XSpace(), Trace()
+    for plane_name, line_name, names in [
+        ("/host:CPU", "python", [ORIGIN]),
+        ("/device:GPU:0", "Stream #14(Compute,MemcpyH2D)", ["MemcpyH2D", "sgemm", "relu"]),
+        ("/device:GPU:0", "Steps", ["0"]),
+    ]:
+        plane = space.planes.add(name=plane_name)
+        line = plane.lines.add(name=line_name, timestamp_ns=500)
+        for number, name in enumerate(names, 1):
+            plane.event_metadata[number].name = name
+            line.events.add(metadata_id=number, offset_ps=number * 10**12, duration_ps=10**12 // 2)
+    read_space(space, trace)
+    lanes = {lane.name: lane.spans.tolist() for lane in trace.device_lanes}
+    assert lanes == {"GPU 0 kernels": [[1, 1.5], [2, 2.5]], "GPU 0 copies": [[0, 0.5]]}
+
+
+def test_on_a_gpu_the_profiler_sees_kernels_or_the_method_says_why_not(engine, gpus):
+    timeline = engine.timeline(TO_DEVICE, device="GPU:0", model="resnet")
+    assert timeline.memory["GPU"][:, 1].max() > 90e6  # ResNet-50's weights
+    assert ("busy" if timeline.device_lanes else "CUPTI") in device_use(timeline)
+
+
+def test_the_resnet_takes_images_of_any_size():
+    """A training step of it takes too long to trace here."""
+    fit = fit_to(tf.TensorSpec([None, 20, 24, 1], tf.uint8), 1, "resnet")
+    images, _ = fit.prepared(tf.zeros([2, 20, 24, 1], tf.uint8))
+    assert fit.model()(images).shape == (2, 16)
+
+
+def test_a_step_can_be_a_text_model_or_a_function_of_the_users(engine, script):
+    assert "embedding classifier" in engine.timeline(straight("generator", "padded_batch"), model="text").step
+    own = script("def train(x, y):\n    assert int(y) == int(x) // 4", "train")
+    assert (
+        engine.timeline(straight(SIX, stage("map", expression="(x, x // 4)")), step=own).timed.examples == 12
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (
+            None,
+            "the small CNN needs an image with a known number of channels in each example, but the elements are int64",
+        ),
+        ("def step(x):\n    return tf.matmul(x, x)", "the step cannot take the data"),
+        ("def step(x):\n    raise tf.errors.ResourceExhaustedError(None, None, 'OOM')", "ran out of memory"),
+        ("1 / 0", "line 3: ZeroDivisionError"),
+    ],
+)
+def test_a_step_that_cannot_run_says_why_and_blames_no_stage(engine, script, body, cause):
+    failure = engine.job(TimeRun, straight(SIX), model="cnn", step=body and script(body, "step")).failure
+    assert (cause in failure.message, failure.stage) == (True, None)
