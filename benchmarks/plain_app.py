@@ -6,7 +6,7 @@ import streamlit as st
 import tensorflow as tf
 
 from tfdata_playground.access import SAMPLES
-from tfdata_playground.files.image_files import list_images
+from tfdata_playground.files.image_lists import list_images
 
 
 def square(x: Any) -> Any:

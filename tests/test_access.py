@@ -3,7 +3,7 @@ import pytest
 from support import photo_folder, stage
 from tfdata_playground.access import Access
 from tfdata_playground.files import surveys
-from tfdata_playground.files.image_files import list_images
+from tfdata_playground.files.image_lists import list_images
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.server import NO_TOKEN

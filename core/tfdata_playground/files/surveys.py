@@ -12,7 +12,7 @@ from typing import Any
 from tfdata_playground import words
 from tfdata_playground.access import SAMPLES, Access
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.files.image_files import list_images, pair_images
+from tfdata_playground.files.image_lists import list_images, pair_images
 from tfdata_playground.files.readers import find_files
 
 FRESH_SECONDS = 2

@@ -10,7 +10,7 @@ from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import text_files
-from tfdata_playground.files.image_files import list_images, pair_images
+from tfdata_playground.files.image_lists import list_images, pair_images
 from tfdata_playground.files.readers import find_files
 from tfdata_playground.files.surveys import Survey, survey_files, survey_folder, survey_pairs
 from tfdata_playground.splits import SPLITS
