@@ -22,6 +22,7 @@ from tfdata_playground.pipeline.own_data import on_new_data
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.starters import starter
+from tfdata_playground.server import TABLE_SECONDS
 from tfdata_playground.views.build.flow import flow_html
 from tfdata_playground.views.build.request import PreviewStages
 
@@ -48,7 +49,7 @@ def text_file(path: Path, size: int) -> Path:
 def first_preview(scheduler: Scheduler, chain: Pipeline, data: Path) -> float:
     """From the path to the page's HTML, as the app does it, with nothing remembered from the last time."""
     forget_surveys()
-    access, started = Access((data.parent,)), time.perf_counter()
+    access, started = Access((data.parent,), patience=TABLE_SECONDS), time.perf_counter()
     new = starter(str(data), access)
     pipeline = on_new_data(chain, new, access) or new
     program = generate(pipeline, access)

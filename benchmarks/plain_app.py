@@ -6,7 +6,7 @@ import streamlit as st
 import tensorflow as tf
 
 from tfdata_playground.access import SAMPLES
-from tfdata_playground.files.image_lists import list_images
+from tfdata_playground.files.image_lists import find_pictures, label_files
 
 
 def square(x: Any) -> Any:
@@ -40,7 +40,7 @@ if st.query_params.get("chain") == "numbers":
     for stage in stages:
         st.text(f"{stage.element_spec} {[x.tolist() for x in stage.take(20).as_numpy_iterator()]}")
 else:
-    paths, labels, _ = list_images(str(SAMPLES / "crops"))
+    paths, labels, _ = label_files(find_pictures(str(SAMPLES / "crops")))
     seeds = tf.data.Dataset.random(1, rerandomize_each_iteration=True).batch(2)
     ds = tf.data.Dataset.from_tensor_slices((paths, labels))
     st.text(f"{ds.element_spec} {list(ds.take(10).as_numpy_iterator())}")

@@ -3,7 +3,7 @@ import pytest
 from support import photo_folder, stage
 from tfdata_playground.access import Access
 from tfdata_playground.files import surveys
-from tfdata_playground.files.image_lists import list_images
+from tfdata_playground.files.image_lists import find_pictures, label_files
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.server import NO_TOKEN
@@ -46,7 +46,7 @@ def test_without_the_token_only_the_samples_can_be_read(inside):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("gone", "does not exist"), ("ant/0.png", "not a folder"), ("empty", "no images")]
+    ("name", "cause"), [("gone", "does not exist"), ("ant/0.png", "not a folder"), ("empty", "no files")]
 )
 def test_an_unusable_folder_names_its_cause(inside, name, cause):
     (inside / "empty").mkdir()
@@ -58,7 +58,7 @@ def test_listing_passes_over_clutter_and_survives_odd_names_and_loops(tmp_path):
     for clutter in (".DS_Store", "Thumbs.db", "._0.PNG"):
         (root / "a" / clutter).write_bytes(b"x")
     (root / "a" / "up").symlink_to(root)
-    assert list_images(str(root)) == (
+    assert label_files(find_pictures(str(root))) == (
         [str(root / "a" / "0.PNG"), str(root / "b*" / "0.PNG")],
         [0, 1],
         ["a", "b*"],

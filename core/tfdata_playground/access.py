@@ -22,6 +22,8 @@ class Access:
     runs_scripts: bool = False
     """They may also start a service, and have files written inside the roots."""
     why_no_scripts: str = "needs the address with the token, which the app printed when it started."
+    patience: float | None = None
+    """How many seconds to wait while a large table is read to its end. Without it, as long as that takes."""
     limits: Limits = field(default_factory=Limits)
 
     def require_scripts(self, doing: str) -> None:

@@ -24,6 +24,7 @@ NO_TOKEN = Access(
     roots=(),
     refusal="reading this machine's files needs the address with the token, which the app printed when it started.",
 )
+TABLE_SECONDS = 0.3
 LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 
@@ -86,7 +87,9 @@ class Server:
             access = replace(access, why_no_scripts="is not possible on a shared server.")
         else:
             access = Access(roots, runs_scripts=True) if self.accepts(token) else NO_TOKEN
-        return replace(access, uploads=self._uploads / uploads, limits=self.settings.limits)
+        return replace(
+            access, uploads=self._uploads / uploads, limits=self.settings.limits, patience=TABLE_SECONDS
+        )
 
     def delete_abandoned_uploads(self) -> None:
         for folder, seen in list(self._last_seen.items()):

@@ -11,6 +11,7 @@ from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.engine.plain.specs import MODEL, StageInfo, spec_text
 from tfdata_playground.pipeline import naming, samples, sides
 from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.pipeline.starters import other_readings
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.forms import form
 from tfdata_playground.stages.search_words import SEARCH_WORDS
@@ -56,6 +57,11 @@ def _card(subject: DocumentSubject, answer: Answer[Any], node: Node, findings: S
         "findings": _marks(findings, node.id),
         "error": words.capitalized(error),
         "note": subject.program.notes.get(node.id, ""),
+        "offers": [
+            [label, name, _shown(value)]
+            for label, (name, value) in subject.program.offers.get(node.id, {}).items()
+        ],
+        "readings": other_readings(node, subject.access) if node == subject.pipeline.nodes[0] else [],
         "standIn": node.stand_in,
         "samples": samples.offered(subject.pipeline, subject.program, node, subject.access),
         "fits": {

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pages.widgets import cards, chain_as_code, welcome
+from pages.widgets import cards, chain_as_code, welcome, your_data
 from pages.widgets.asking import surveys
 from pages.widgets.asking.answers import Answer
 from pages.widgets.components import chain_component, style
@@ -59,6 +59,8 @@ def command_of(visitor: Visitor, event: dict[str, Any]) -> Command | None:
             return chain_as_code.take_as_chain(visitor, event["number"], text, edited)
         case {"do": "run", "text": str(text)}:
             return chain_as_code.run_as_script(visitor, event["number"], text)
+        case {"do": "reading", "name": str(name)}:
+            return your_data.read_as(visitor, name)
         case {"do": "close"}:
             return OpenScript(None)
         case {"do": "undo"}:

@@ -35,6 +35,7 @@ from tfdata_playground import server, words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.lessons import demo
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.views.blocks.assets import asset
 from tfdata_playground.views.blocks.file import Drawn
@@ -112,6 +113,8 @@ def _show(title: str) -> None:
         with_progress = job in (asker.jobs.pending, asker.jobs.beside)
         with st.container(key="progress"):
             _poll(job, with_progress, job.result, len(job.stages), time.monotonic())
+    elif isinstance(subject := answer.side.subject, DocumentSubject) and subject.program.unfinished:
+        _await_table(subject)
     elif card_findings.wanted(asker, answer):
         _await_doctor(who, asker.glance, time.monotonic())
     if not asker.awaited:
@@ -151,6 +154,12 @@ def _is_here(path: str) -> bool:
 def _await_doctor(who: Visitor, request: Diagnose, since: float) -> None:
     """Once edits have settled, have the chain examined, and draw the findings on its cards."""
     if time.monotonic() - since > SETTLE_SECONDS and who.work.start_doctor(request).done:
+        st.rerun()
+
+
+@polling.every(1)
+def _await_table(subject: DocumentSubject) -> None:
+    if not generate(subject.pipeline, subject.access).unfinished:
         st.rerun()
 
 

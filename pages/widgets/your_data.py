@@ -33,7 +33,8 @@ def draw(screen: Screen) -> None:
         if access.roots or not server.current().settings.shared:
             controls.text("Or a path on this machine", visitor.data_path, partial(_typed_path, visitor))
         text.note(
-            "Images or texts in class folders, images with masks, CSV, JSON Lines, text, NumPy or TFRecord. "
+            "Pictures with class folders, a sheet, masks or boxes; texts in class folders; "
+            "CSV, JSON Lines, Parquet, text, NumPy or TFRecord. "
             f"Uploads may take {room} in all, unpacked, and are deleted when the app stops{away}."
         )
 
@@ -56,10 +57,17 @@ def _typed_path(visitor: Visitor, path: str) -> Open | None:
     return _open(visitor, path, visitor_access()) if path.strip() else None
 
 
-def _open(visitor: Visitor, path: str, access: Access) -> Open:
+def read_as(visitor: Visitor, reading: str) -> Open:
+    """The folder that is open, in another of its readings."""
+    return _open(
+        visitor, str(visitor.history.desk.pipeline.nodes[0].params.get("path")), visitor_access(), reading
+    )
+
+
+def _open(visitor: Visitor, path: str, access: Access, reading: str = "") -> Open:
     pipeline = visitor.history.desk.pipeline
     try:
-        new = starter(path, access)
+        new = starter(path, access, reading)
         kept = on_new_data(pipeline, new, access)
     except PlaygroundError as error:
         raise PlaygroundError(f"That data cannot be opened: {error}") from None

@@ -107,7 +107,7 @@ class Tab:
         state, view = read(query(page))
         if self.state is UNSEEN:
             self.state = state
-        assert state == self.state
+        assert state == self.state, f"It is {state}\nand not {self.state}"
         assert view == self.view
         expect(page.get_by_role("button", name="Undo", exact=True)).to_be_enabled(enabled=bool(self.past))
         expect(page.get_by_role("button", name="Redo")).to_be_enabled(enabled=bool(self.future))

@@ -9,6 +9,7 @@ from PIL import Image
 
 from support import SHARED, appended, exported, needs_shared, photo_folder, stage
 from tfdata_playground.access import ANYWHERE, SAMPLES
+from tfdata_playground.files.surveys import forget_surveys
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.own_data import on_new_data
 from tfdata_playground.pipeline.program import generate
@@ -51,8 +52,8 @@ def test_text_files_lose_their_bom_cr_and_header_and_clutter_is_passed_over(
 
 @pytest.mark.parametrize(("encoding", "end"), [("utf-16", "\r\n"), ("cp1252", "\n"), ("utf-8", "\r")])
 def test_text_that_tensorflow_cannot_read_gives_the_same_lines(engine, folder, encoding, end):
-    (folder / "a.txt").write_bytes(f"é, 1{end}b{end}".encode(encoding))
-    assert engine.elements(starter(str(folder / "a.txt"), ANYWHERE)) == ["é, 1", "b"]
+    (folder / "a.txt").write_bytes(f"Un café à la crème, 1{end}b{end}".encode(encoding))
+    assert engine.elements(starter(str(folder / "a.txt"), ANYWHERE)) == ["Un café à la crème, 1", "b"]
     assert engine.elements(straight(stage("text_lines", path=str(folder), skip_lines=1))) == ["b"]
 
 
@@ -78,7 +79,9 @@ def test_column_names_stay_text(engine, folder):
 def test_a_bad_row_is_blamed_on_the_table_with_its_line(engine, folder):
     (folder / "t.csv").write_text("n\n" + "1\n" * 1100 + "x\n")
     failure = engine.failing(
-        straight(stage("table", path=str(folder / "t.csv")), "map", stage("batch", batch_size=1500))
+        straight(
+            stage("table", path=str(folder / "t.csv"), types="n: int"), "map", stage("batch", batch_size=1500)
+        )
     ).failure
     assert (failure.stage, "t.csv, line 1102" in failure.message) == ("s1", True)
 
@@ -199,7 +202,9 @@ def test_an_image_without_its_mask_is_named_and_a_palette_mask_keeps_its_numbers
     mask.save(folder / "masks" / "0_mask.png")
     assert np.unique(engine.elements(starter(str(folder), ANYWHERE))[0][1]).tolist() == [7]
     os.link(folder / "images" / "0.png", folder / "images" / "1.png")
-    assert "1.png has no mask" in problem(stage("images_with_masks", path=f"{folder}/"))
+    forget_surveys()
+    notes = generate(straight(stage("images_with_masks", path=f"{folder}/"))).notes
+    assert "Passed over 1 file: images/1.png." in notes["s1"]
 
 
 @pytest.mark.parametrize(

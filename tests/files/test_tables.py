@@ -307,7 +307,7 @@ def test_a_path_opens_as_people_expect(run, tmp_path, name):
         ({"t.xlsx": b"PK\x03\x04\x14\0[Content_Types].xml"}, "workbook"),
         ({"a.csv": "x,y\n1,2\n", "b.csv": "y,x\n3,4\n"}, "b.csv, line 1: its header"),
         ({"a.csv": "x\né\n".encode("cp1252"), "b.csv": "x\né\n"}, "Save them all as UTF-8"),
-        ({"t.jsonl": '{"a": 1}\n' * 1_200 + '{"a": 1, "b": 2}'}, "line 1201: the key b is new"),
+        ({"t.csv": "a,b\n" + "1,2\n" * 5_000 + "five,2\n"}, "line 5002 has 'five'"),
     ],
 )
 def test_what_cannot_be_read_whole_is_refused_by_name(command, tmp_path, files, cause):

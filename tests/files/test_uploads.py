@@ -7,6 +7,7 @@ from support import photo_folder, stage
 from tfdata_playground import PlaygroundError
 from tfdata_playground.access import ANYWHERE, Access
 from tfdata_playground.files import uploads
+from tfdata_playground.files.surveys import forget_surveys
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.own_data import on_new_data
 from tfdata_playground.pipeline.presets import LANDING
@@ -96,4 +97,7 @@ def test_train_and_val_folders_are_sides_and_must_have_the_same_classes(tmp_path
     photo_folder(tmp_path / "train", classes=("ant", "bee"))
     photo_folder(tmp_path / "val", classes=("bee",))
     assert "not classes" in generate(straight(stage("folder", path=str(tmp_path)))).problems["s1"]
-    assert "the class ant" in generate(starter(str(tmp_path), ANYWHERE)).problems["val"]
+    assert generate(starter(str(tmp_path), ANYWHERE)).flows["val"].classes == ("ant", "bee")
+    photo_folder(tmp_path / "val", classes=("fly",))
+    forget_surveys()
+    assert "the class fly" in generate(starter(str(tmp_path), ANYWHERE)).problems["val"]

@@ -6,7 +6,7 @@ to find the image in `(image, label)`.
 
 import pathlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -29,6 +29,8 @@ class Part:
     vocabulary: str | None = None
     """The node whose vocabulary these ids belong to."""
     one_hot: bool = False
+    values: tuple[int | str, ...] = field(default=(), compare=False)
+    """All that a table's column holds, sorted, if they are few."""
 
 
 LABEL = Part("label", "label")
@@ -51,6 +53,7 @@ class Flow:
     """Set while each part is a window: a Dataset, not a tensor."""
     remembers: bool = False
     """Reading it once changes what the next pass gives, as with a shuffle."""
+    endless: bool = False
     image_size: tuple[int, int] | None = None
     """Height and width, where a stage has made them the same for all images."""
     float_pixels: bool = False

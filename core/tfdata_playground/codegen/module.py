@@ -67,6 +67,10 @@ class Module:
     model_layers: list[Line] = field(default_factory=list)
     notes: dict[str, str] = field(default_factory=dict)
     """By node: what its card should say, although nothing is wrong."""
+    offers: dict[str, dict[str, tuple[str, object]]] = field(default_factory=dict)
+    """By node, and then by the label of a button on its card: a setting and its value."""
+    unfinished: bool = False
+    """A table is still being read to its end, so the code may yet change."""
     options_set: set[str] = field(default_factory=set)
     """Options that a stage sets, which the file's own must not override."""
     autotuned: bool = False
@@ -102,6 +106,9 @@ class Module:
     def note(self, node: str, *sentences: str) -> None:
         if new := [each for each in sentences if each not in self.notes.get(node, "")]:
             self.notes[node] = " ".join(filter(None, [self.notes.get(node), *new]))
+
+    def offer(self, node: str, label: str, name: str, value: object) -> None:
+        self.offers.setdefault(node, {})[label] = name, value
 
     def tunable(self, value: int | str | None) -> int | Raw | None:
         """A count that may also be "AUTOTUNE"."""

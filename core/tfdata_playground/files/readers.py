@@ -7,19 +7,25 @@ import fnmatch
 import hashlib
 import inspect
 import os
+import re
 import sys
 import tempfile
 
 
 def find_files(root: str, pattern: str) -> list[str]:
     """The files under `root` that match, sorted. Unlike in a glob, `root` is never read as a pattern."""
-    found = []
-    for folder, folders, files in os.walk(root):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+    found, wanted = [], re.compile(fnmatch.translate(pattern), re.IGNORECASE)
+    for folder, folders, files in os.walk(root, followlinks=True):
+        above = os.path.realpath(folder) + os.sep  # a link back up the tree would never end
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__MACOSX"))
+            and not above.startswith(os.path.realpath(os.path.join(folder, name)) + os.sep)
+        ]
         prefix = "" if folder == root else os.path.relpath(folder, root).replace(os.sep, "/") + "/"
         for name in files:
-            clutter = name.startswith(".") or name in ("Thumbs.db", "desktop.ini")
-            if not clutter and fnmatch.fnmatchcase((prefix + name).lower(), pattern.lower()):
+            if name[0] != "." and name not in ("Thumbs.db", "desktop.ini") and wanted.match(prefix + name):
                 found.append(folder + os.sep + name)
     return sorted(found)
 

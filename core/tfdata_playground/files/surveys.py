@@ -3,8 +3,8 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ from typing import Any
 from tfdata_playground import words
 from tfdata_playground.access import SAMPLES, Access
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.files.image_lists import list_images, pair_images
 from tfdata_playground.files.readers import find_files
 
 FRESH_SECONDS = 2
@@ -22,22 +21,25 @@ STATTED_FILES = 5_000
 FILES_NAMED = 3
 
 
-class NoImages(PlaygroundError):
-    pass
-
-
 @dataclass(frozen=True)
 class Survey:
     root: Path
-    paths: list[str]
-    classes: tuple[str, ...]
+    paths: list[str] = field(compare=False)
     state: str
-    passed_over: str = ""
-    """A sentence on the files in a folder of images that are not used."""
+    """Changes when the files do."""
 
     @property
     def first(self) -> Path:
         return Path(self.paths[0])
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """The names of those that hold the files."""
+        return (
+            ()
+            if self.root == self.first
+            else tuple(sorted({path.rsplit(os.sep, 2)[-2] for path in self.paths}))
+        )
 
     @property
     def bundled(self) -> bool:
@@ -67,65 +69,38 @@ def forget_surveys() -> None:
 
 
 @_briefly_cached
-def survey_folder(path: str, access: Access) -> Survey:
-    root = _folder(path, access)
-    paths, _, classes = list_images(str(root))
-    passed_over = _passed_over(root, paths)
-    if not paths:
-        advice = passed_over or "Expected one folder of pictures for each class."
-        raise NoImages(f"{root} holds no images that can be read. {advice}")
-    return replace(_survey(root, paths, classes), passed_over=passed_over)
-
-
-@_briefly_cached
-def survey_pairs(path: str, access: Access) -> Survey:
-    root = _folder(path, access)
-    try:
-        images, masks = pair_images(str(root))
-    except ValueError as error:
-        raise PlaygroundError(f"{error}.") from None
-    return replace(_survey(root, images + masks, []), passed_over=_passed_over(root, images + masks))
-
-
-@_briefly_cached
 def survey_files(path: str, pattern: str | None, access: Access) -> Survey:
-    """One file or, given a `pattern`, a folder of them. The classes are the folders that hold the files."""
+    """One file or, given a `pattern`, a folder of them."""
     root = access.locate(path)
     if root.is_file():
-        return _survey(root, [str(root)], [])
+        return Survey(root, [str(root)], state_of([str(root)]))
     if pattern is None:
         raise PlaygroundError(f"{root} is not a file.")
-    paths = find_files(str(_folder(path, access)), pattern)
-    if not paths:
-        raise PlaygroundError(f"no file under {root} matches {pattern}.")
-    survey = _survey(root, paths, sorted({path.rsplit(os.sep, 2)[-2] for path in paths}))
-    return (
-        survey if pattern == "*" or survey.bundled else replace(survey, passed_over=_passed_over(root, paths))
-    )
-
-
-@_briefly_cached
-def survey_documents(path: str, access: Access) -> Survey:
-    """The .txt files in a folder's class folders."""
-    root = _folder(path, access)
-    paths = [path for path in find_files(str(root), "*.txt") if os.path.dirname(path) != str(root)]
-    if not paths:
-        raise PlaygroundError(f"{root} holds no folders with .txt files. Expected one for each class.")
-    classes = sorted({Path(path).relative_to(root).parts[0] for path in paths})
-    return replace(_survey(root, paths, classes), passed_over=_passed_over(root, paths))
-
-
-def _folder(path: str, access: Access) -> Path:
-    root = access.locate(path)
-    if not root.is_dir():
-        raise PlaygroundError(f"{root} is not a folder.")
     if access.roots is not None:
         _check_links(root, access)
-    return root
+    paths = find_files(str(root), pattern)
+    if not paths:
+        raise PlaygroundError(
+            f"no file under {root} matches {pattern}." if pattern != "*" else f"{root} holds no files."
+        )
+    return Survey(root, paths, state_of(paths))
 
 
-def _passed_over(root: Path, used: list[str]) -> str:
-    unused = sorted(set(find_files(str(root), "*")) - set(used))
+def survey_folder(path: str, access: Access, within: str = "") -> Survey:
+    """All the files of a folder, or of one `within` it."""
+    root = inside(path, within, access)
+    if not root.is_dir():
+        raise PlaygroundError(f"{root} is not a folder.")
+    return survey_files(str(root), "*", access)
+
+
+def inside(path: str, name: str, access: Access) -> Path:
+    return access.locate(str(access.locate(path) / name.strip()))
+
+
+def passed_over(survey: Survey, used: Iterable[str]) -> str:
+    """A sentence on the other files."""
+    root, unused = survey.root, sorted(set(survey.paths).difference(used))
     if not unused:
         return ""
     from_phone = [path for path in unused if path.lower().endswith((".heic", ".heif"))]
@@ -138,10 +113,6 @@ def _passed_over(root: Path, used: list[str]) -> str:
             f" HEIC cannot be read ({words.count(len(from_phone), 'file')}): save those photos as JPEG."
         )
     return sentence
-
-
-def _survey(root: Path, paths: list[str], classes: list[str]) -> Survey:
-    return Survey(root, paths, tuple(classes), state_of(paths))
 
 
 def state_of(paths: list[str]) -> str:

@@ -1,18 +1,20 @@
-"""Working out a table's dialect and column types from its first rows. What is ambiguous is asked, not guessed."""
+"""Working out a table's dialect and column types from some of its rows. What is ambiguous is asked, not guessed."""
 
 import contextlib
 import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.text_readers import (
     is_code,
     is_kept,
+    is_missing,
     json_objects,
     json_value,
     read_cell,
@@ -32,6 +34,7 @@ JSON_KINDS = (
     "float list",
     "float64 list",
     "text list",
+    "bytes",
     "text",
 )
 LONGEST_NAME = 4
@@ -50,6 +53,7 @@ class TableFormat:
     header: list[str]
     decimal: str
     columns: dict[str, str]
+    skip_last: int
     asked: list[str]
     """The columns whose type was set, and not inferred."""
 
@@ -63,10 +67,11 @@ class TableSettings:
     decimal: str = "auto"
     quotes: str = "auto"
     types: str = ""
+    skip_last: int = 0
 
 
 @dataclass(frozen=True)
-class _Row:
+class TableRow:
     number: int
     line: int
     cells: list[str]
@@ -87,8 +92,10 @@ def dialect(lines: Lines, settings: TableSettings) -> tuple[str, str]:
     return mark, "yes" if rows and any(map(whole_cell.search, _start(lines))) else "unsure"
 
 
-def sniff(lines: Lines, settings: TableSettings) -> tuple[TableFormat, list[str]]:
-    """With a sentence for each choice that the reader should know of."""
+def sniff(
+    lines: Lines, settings: TableSettings, later: Sequence[TableRow] = ()
+) -> tuple[TableFormat, list[str]]:
+    """With a sentence for each choice that the reader should know of. `later` are rows from beyond the start."""
     mark, quotes = dialect(lines, settings)
     if not (rows := _rows(lines, mark, quotes)):
         raise PlaygroundError("the file holds no rows.")
@@ -97,14 +104,15 @@ def sniff(lines: Lines, settings: TableSettings) -> tuple[TableFormat, list[str]
     used = [n for n in range(width) if any(row.cells[n] for row in full)] or [0]
     left, right = used[0], used[-1] + 1
     top = _top(full, used)
-    body = [_Row(r.number, r.line, r.cells[left:right]) for r in full if r.number > top.number]
+    body = [TableRow(r.number, r.line, r.cells[left:right]) for r in full if r.number > top.number]
     first = top.cells[left:right]
     named, guessed = (
         (settings.header == "yes", False) if settings.header != "auto" else _is_header(first, body)
     )
-    body = body if named else [_Row(top.number, top.line, first), *body]
+    body = body if named else [TableRow(top.number, top.line, first), *body]
     if not body:
         raise PlaygroundError("the file has a header but no rows.")
+    body += later
     names = _names([cell.rstrip(",") for cell in first] if named else [""] * len(first))
     chosen = _chosen(settings.types, names)
     numeric = [n for n, name in enumerate(names) if chosen.get(name) != "text" and _mostly_numbers(body, n)]
@@ -136,17 +144,14 @@ def sniff(lines: Lines, settings: TableSettings) -> tuple[TableFormat, list[str]
         top.cells if named else [],
         point,
         kinds | chosen,
+        settings.skip_last,
         list(chosen),
     )
     return table, notes
 
 
-def json_columns(lines: Lines, types: str) -> dict[str, str]:
-    """The narrowest kind of each key that keeps all of its first values."""
-    try:
-        rows = [row for _, row in json_objects(_start(lines))]
-    except ValueError as error:
-        raise PlaygroundError(str(error)) from None
+def json_columns(rows: Sequence[dict[str, Any]], types: str) -> dict[str, str]:
+    """The narrowest kind of each key that keeps all of these values."""
     if not any(rows):
         raise PlaygroundError("the file holds no rows.")
 
@@ -159,7 +164,12 @@ def json_columns(lines: Lines, types: str) -> dict[str, str]:
         return True
 
     names = dict.fromkeys(name for row in rows for name in row)
-    present = {name for row in rows for name, value in row.items() if value not in (None, [])}
+    present = {
+        name
+        for row in rows
+        for name, value in row.items()
+        if value not in (None, []) and not (isinstance(value, str) and is_missing(value))
+    }
     kinds = {
         name: next(kind for kind in JSON_KINDS if fits(name, kind)) if name in present else "text"
         for name in names
@@ -218,14 +228,14 @@ def _start(lines: Lines) -> list[str]:
     return found
 
 
-def _rows(lines: Lines, mark: str, quotes: str) -> list[_Row]:
+def _rows(lines: Lines, mark: str, quotes: str) -> list[TableRow]:
     """The first that are not blank."""
-    rows, length = list[_Row](), 0
+    rows, length = list[TableRow](), 0
     try:
         for number, (line, cells) in enumerate(
             itertools.islice(split_rows(lines(), mark, quotes), SAMPLE_ROWS)
         ):
-            rows += [_Row(number, line, cells)] if any(map(str.strip, cells)) else []
+            rows += [TableRow(number, line, cells)] if any(map(str.strip, cells)) else []
             if (length := length + len(cells) + sum(map(len, cells))) > SAMPLE_LENGTH and len(
                 rows
             ) >= FEWEST_ROWS:
@@ -235,7 +245,7 @@ def _rows(lines: Lines, mark: str, quotes: str) -> list[_Row]:
     return rows
 
 
-def _rows_anyhow(lines: Lines, mark: str) -> list[_Row]:
+def _rows_anyhow(lines: Lines, mark: str) -> list[TableRow]:
     try:
         return _rows(lines, mark, "yes")
     except PlaygroundError:
@@ -246,7 +256,7 @@ def _shown(cells: list[str]) -> str:
     return words.shorten(", ".join(filter(None, cells)), 60)
 
 
-def _usual_width(rows: list[_Row]) -> int:
+def _usual_width(rows: list[TableRow]) -> int:
     counts = Counter(len(row.cells) for row in rows)
     return max(counts, key=lambda width: (counts[width], width))
 
@@ -272,11 +282,11 @@ def _separator(lines: Lines) -> str:
     return SEPARATORS[best[0] if len(best) == 1 else "tab"]
 
 
-def _top(rows: list[_Row], used: list[int]) -> _Row:
+def _top(rows: list[TableRow], used: list[int]) -> TableRow:
     """The first that is no title. A title fills few of the usual columns; a header may leave its first one empty."""
     usual = [n for n in used if sum(bool(row.cells[n]) for row in rows) >= len(rows) / 2] or used
 
-    def fills(row: _Row) -> bool:
+    def fills(row: TableRow) -> bool:
         cells = [row.cells[n] for n in usual]
         data = any(map(_is_number, cells)) and sum(map(bool, cells)) > 1
         return all(cells[1:]) or sum(map(bool, cells)) > max(2, len(cells) / 2) or data
@@ -297,7 +307,7 @@ def _is_number(cell: str) -> bool:
     )
 
 
-def _mostly_numbers(body: list[_Row], column: int) -> bool:
+def _mostly_numbers(body: list[TableRow], column: int) -> bool:
     cells = [row.cells[column] for row in body]
     numbers, texts = (
         sum(map(_is_number, cells)),
@@ -306,7 +316,7 @@ def _mostly_numbers(body: list[_Row], column: int) -> bool:
     return numbers > 0 and numbers >= 4 * len(texts) and not any(text.isdigit() for text in texts)
 
 
-def _is_header(first: list[str], body: list[_Row]) -> tuple[bool, bool]:
+def _is_header(first: list[str], body: list[TableRow]) -> tuple[bool, bool]:
     """Also says whether that is a guess."""
     numeric = [n for n in range(len(first)) if _mostly_numbers(body, n)]
     if any(_number(first[n], ".") is None and not _is_number(first[n]) for n in numeric):
@@ -327,7 +337,7 @@ def _is_header(first: list[str], body: list[_Row]) -> tuple[bool, bool]:
     )
 
 
-def _counts_columns(first: list[str], body: list[_Row]) -> bool:
+def _counts_columns(first: list[str], body: list[TableRow]) -> bool:
     """As 0, 1, 2 or a run of years do, over numbers that are not like them."""
     if len(first) < 2 or not all(cell.isdecimal() and len(cell) < 6 for cell in first):
         return False
@@ -367,7 +377,7 @@ def _decimal(cells: list[tuple[int, str]], mark: str) -> str:
     return "."
 
 
-def _kind(name: str, column: int, body: list[_Row], point: str) -> str:
+def _kind(name: str, column: int, body: list[TableRow], point: str) -> str:
     for row in body:
         if _number(row.cells[column], point) is None:
             raise PlaygroundError(

@@ -5,21 +5,17 @@ import re
 import zlib
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from tfdata_playground.errors import PlaygroundError
 
 HEAD_BYTES = 256_000
-NARROW = ("utf_8", "cp1252", "cp1251", "cp932", "gb18030")
-"""In the order in which they are taken, if several give clean text."""
-WIDE = ("utf_16", "utf_32", "utf_16_le", "utf_16_be")
-CLEAN = 0.2
-"""The most of charset-normalizer's measure of mess that real text has."""
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp932", "gb18030", "cp949", "big5"),
+)
+"""With cp1250 among them, £ would be read as Ł."""
 OTHER_FORMATS = (
-    (
-        rb"PAR1",
-        "a Parquet file. Save it as CSV, as with pandas.read_parquet(path).to_csv(new_path, index=False)",
-    ),
     (
         rb"RIFF....WAVE|ID3[\x02-\x04]|fLaC|OggS|\xff[\xfb\xf3\xf2]|....ftypM4A|FORM....AIF",
         "audio. Read it in a script, as with keras.utils.audio_dataset_from_directory, and open that",
@@ -76,31 +72,11 @@ def encoding_of(name: str, start: bytes, chosen: str = "auto") -> str:
                 f"there is no encoding {chosen!r}. Use a name such as utf-8, cp1250 or shift_jis."
             ) from None
         return chosen
-    wide = start.count(0) > len(start) / 100
-    if not wide and b"\0" in start:
-        line = start.count(b"\n", 0, start.index(0)) + 1
-        raise PlaygroundError(f"{name} has a NUL character on line {line}. Remove it, if the file is text.")
-    # Only lines that are not ASCII tell encodings apart, and the last character may be cut in two.
-    whole = start.rstrip(bytes(range(128, 256))) if len(start) == HEAD_BYTES else start
-    sample = start if wide else b"".join(line for line in whole.splitlines(True) if not line.isascii())
-    names = WIDE if wide else NARROW
-    readings = charset_normalizer.from_bytes(
-        sample, cp_isolation=list(names), threshold=100, preemptive_behaviour=False
-    )
-
-    def rank(reading: charset_normalizer.CharsetMatch) -> tuple[bool, float, int]:
-        mess = reading.chaos if wide or reading.chaos >= CLEAN else 0
-        return reading.encoding != "utf_8", mess, names.index(reading.encoding)
-
-    best = min((each for each in readings if "\0" not in str(each)), key=rank, default=None)
-    if best is None or (wide and not best.bom and best.chaos >= CLEAN):
+    found = chardet.detect(start, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, compat_names=False)[
+        "encoding"
+    ]
+    if found is None:
         raise PlaygroundError(
             f"{name} is not text, or its encoding could not be told. If it is text, set encoding."
         )
-    return codecs.lookup(best.encoding).name
-
-
-def encoding_note(encoding: str, chosen: str) -> str:
-    if encoding.startswith("utf") or chosen != "auto":
-        return ""
-    return f"It is not Unicode, and was read as {encoding}. If letters look wrong, set encoding."
+    return "utf-8" if found in ("ascii", "utf-8-sig") else found

@@ -1,10 +1,13 @@
-"""Reading lines, tables and JSON Lines. Whatever cannot be read as it stands is an error, with its line.
+"""Reading lines, tables, JSON Lines and Parquet. Whatever cannot be read as it stands is an error, with its line.
 
 These functions are copied into generated code, so they use nothing else in this package.
 """
 
 import csv
+import decimal
 import gzip
+import io
+import itertools
 import json
 import os
 import re
@@ -47,6 +50,18 @@ def read_document(path: bytes, encoding: bytes) -> bytes:
     return "\n".join(read_text(path, encoding)).encode()
 
 
+def without_last(lines: Iterable[str], count: int) -> Iterator[str]:
+    """Without the last `count` lines that are not blank."""
+    held: list[str] = []
+    for line in lines:
+        if line.strip(" \t\r\n,;|") or not held:
+            held.append(line)
+            if len(held) > count:
+                yield from io.StringIO(held.pop(0), newline="")
+        else:
+            held[-1] += line
+
+
 def split_rows(lines: Iterable[str], separator: str, quotes: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's first line, and its cells. `quotes` is "yes", "no", or "unsure" where the start has shown none."""
     taken: list[str] = []
@@ -65,7 +80,8 @@ def split_rows(lines: Iterable[str], separator: str, quotes: str) -> Iterator[tu
     try:
         for cells in csv.reader(remembered(), delimiter=separator, quoting=quoting, skipinitialspace=True):
             text = "".join(taken) if quotes != "no" else ""
-            if '"' in text and not well_formed.fullmatch(text):
+            quoted = '"' in text
+            if quoted and not well_formed.fullmatch(text):
                 raise ValueError(f"line {line}: a quote is not closed at the end of its cell. {cure}")
             if (
                 quotes == "unsure"
@@ -77,14 +93,21 @@ def split_rows(lines: Iterable[str], separator: str, quotes: str) -> Iterator[tu
                     "If not, set quotes to yes."
                 )
             # Spaces around a cell are layout, unless they stand inside its quotes.
-            yield (
-                line,
-                [each if '"' + each.replace('"', '""') + '"' in text else each.strip() for each in cells],
-            )
+            if quoted:
+                yield (
+                    line,
+                    [each if '"' + each.replace('"', '""') + '"' in text else each.strip() for each in cells],
+                )
+            else:
+                yield line, list(map(str.strip, cells))
             line += len(taken)
             taken.clear()
     except csv.Error:
         raise ValueError(f"line {line}: a quote is never closed. {cure}") from None
+
+
+def is_missing(text: str) -> bool:
+    return text.lower() in ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
 
 
 def read_cell(text: str, kind: str, decimal: str) -> Any:
@@ -92,7 +115,7 @@ def read_cell(text: str, kind: str, decimal: str) -> Any:
     if kind == "text":
         return text.replace("\r\n", "\n")
     text = text.strip()
-    if kind != "int" and text.lower() in ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"):
+    if kind != "int" and is_missing(text):
         return float("nan")
     text, thousands = text.replace("\u2212", "-"), "[ '\u2019\xa0\u202f" + (",]" if decimal == "." else ".]")
     if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([{decimal}]\d*)?", text):
@@ -144,7 +167,10 @@ def read_row(cells: list[str], table: dict[str, Any]) -> dict[str, Any]:
 def read_table(paths: list[str], table: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """One dict for each row of each file."""
     for path in paths:
-        rows = split_rows(read_lines(path, table["encoding"]), table["separator"], table["quotes"])
+        lines = read_lines(path, table["encoding"])
+        if table["skip_last"]:
+            lines = without_last(lines, table["skip_last"])
+        rows = split_rows(lines, table["separator"], table["quotes"])
         try:
             for number, (line, cells) in enumerate(rows, 1):
                 try:
@@ -172,9 +198,13 @@ def json_value(value: Any, kind: str, exact: bool = True) -> Any:
             if isinstance(value, str)
             else ""
             if value is None
-            else json.dumps(value, ensure_ascii=False)
+            else json.dumps(value, ensure_ascii=False, default=str)
         )
-    if value is None and kind.startswith("float"):
+    if kind == "bytes":
+        if not isinstance(value, bytes | None):
+            raise ValueError(value)
+        return value or b""
+    if kind.startswith("float") and (value is None or (isinstance(value, str) and is_missing(value))):
         return float("nan")
     fitting = {"bool": (bool,), "int": (int,)}.get(kind, (int, float))
     if type(value) not in fitting or (exact and kind != "bool" and not is_kept(value, kind)):
@@ -194,10 +224,33 @@ def json_objects(lines: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
             raise ValueError(f"line {number}: it is not one JSON object. Correct or delete it.")
 
 
-def read_json_lines(paths: list[str], table: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def json_file(path: str, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    return json_objects(read_lines(path, encoding))
+
+
+def parquet_file(path: str, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """A picture that is stored with its path is taken as its bytes, and a date as text."""
+    import pyarrow.parquet
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict) and value.keys() == {"bytes", "path"}:
+            return value["bytes"]
+        if hasattr(value, "isoformat"):
+            return value.isoformat()
+        return float(value) if isinstance(value, decimal.Decimal) else value
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        rows = (row for batch in file.iter_batches(256, columns=names) for row in batch.to_pylist())
+        for number, row in enumerate(rows, 1):
+            yield number, {name: plain(value) for name, value in row.items()}
+
+
+def read_objects(paths: list[str], table: dict[str, Any], objects_in: Any) -> Iterator[dict[str, Any]]:
+    """`objects_in` reads one file."""
     for path in paths:
         try:
-            for line, found in json_objects(read_lines(path, table["encoding"])):
+            for line, found in objects_in(path, table["encoding"]):
                 if new := found.keys() - table["columns"].keys():
                     raise ValueError(
                         f"line {line}: the key {min(new)} is new. Set types to {min(new)}: text."
@@ -207,15 +260,16 @@ def read_json_lines(paths: list[str], table: dict[str, Any]) -> Iterator[dict[st
                     try:
                         row[name] = json_value(found.get(name), kind, name not in table["asked"])
                     except ValueError:
-                        wider = (
-                            "float64"
-                            if isinstance(found.get(name), float | None) and " " not in kind
-                            else "text"
-                        )
-                        value = json.dumps(found.get(name))[:60]
+                        value = repr(found.get(name))[:60]
                         raise ValueError(
-                            f"line {line}: {name} is {value}, which is no {kind}. Set types to {name}: {wider}."
+                            f"line {line}: {name} is {value}, which is no {kind}. Set types to {name}: text."
                         ) from None
                 yield row
         except ValueError as error:
             raise ValueError(f"{os.path.basename(path)}, {error}") from None
+
+
+def in_chunks(rows: Iterator[dict[str, Any]], size: int) -> Iterator[dict[str, list[Any]]]:
+    """A generator costs TensorFlow as much for many rows as for one."""
+    while chunk := list(itertools.islice(rows, size)):
+        yield {name: [row[name] for row in chunk] for name in chunk[0]}

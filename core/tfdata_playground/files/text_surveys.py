@@ -1,9 +1,11 @@
 """What a source's text files are like: their encoding, and the table in them. It is kept until the files change."""
 
 import functools
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import table_formats, text_files
 from tfdata_playground.files.table_formats import Lines, TableFormat, TableSettings
@@ -41,8 +43,13 @@ def text_of(paths: tuple[str, ...], state: str, chosen: str = "auto") -> Text:
     if len(found) > 1 and any(name.startswith("utf") for name in found):
         first, second, *_ = (f"{path.name} is {name}" for name, path in found.items())
         raise PlaygroundError(f"{first}, but {second}. Save them all as UTF-8.")
-    encoding = next(iter(found), "utf-8")
-    return Text(Path(paths[0]), encoding, state, text_files.encoding_note(encoding, chosen))
+    encoding, path = next(iter(found.items()), ("utf-8", Path(paths[0])))
+    note = ""
+    if chosen == "auto" and not encoding.startswith("utf"):
+        cells = re.split(r'[,;\t|"\r\n]', text_files.unpacked_head(path)[1].decode(encoding, "replace"))
+        first = next((cell.strip() for cell in cells if not cell.isascii()), "")
+        note = f"It is not Unicode, and was read as {encoding}, which gives “{words.shorten(first, 60)}”."
+    return Text(Path(paths[0]), encoding, state, note)
 
 
 @functools.lru_cache(32)

@@ -11,11 +11,15 @@ import zlib
 from pathlib import Path
 from typing import IO
 
+import chardet
+
 from tfdata_playground import words
 from tfdata_playground.access import Access
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.limits import MAX_ZIPPED_FILES, Limits
+
+NAME_ENCODINGS = ("ascii", "utf-8", "cp437", "cp850", "cp866", "cp932", "gb18030", "cp949", "big5")
 
 
 def store(folder: Path, filename: str, content: IO[bytes], limit: int = Limits.upload_bytes) -> str:
@@ -89,7 +93,8 @@ def _taken(path: Path) -> int:
 def _unpack(content: IO[bytes], folder: Path, room: int, limit: int) -> Path:
     """Returns what was zipped: the one folder or file inside, or else the folder that holds them all."""
     with zipfile.ZipFile(content) as archive:
-        members = [(member, _steps(member)) for member in archive.infolist() if not member.is_dir()]
+        files = [member for member in archive.infolist() if not member.is_dir()]
+        members = list(zip(files, map(_steps, _names(files)), strict=True))
         members = [(m, steps) for m, steps in members if steps and not any(map(_is_clutter, steps))]
         if not 0 < len(members) <= MAX_ZIPPED_FILES:
             raise PlaygroundError(f"it holds {len(members):,} files; it may hold 1 to {MAX_ZIPPED_FILES:,}.")
@@ -97,6 +102,8 @@ def _unpack(content: IO[bytes], folder: Path, room: int, limit: int) -> Path:
         _refuse_beyond(room, sum(member.file_size for member, _ in members), limit)
         for member, steps in members:
             path = folder.joinpath(*steps)
+            if path.exists():
+                raise PlaygroundError(f"two of its files are called {words.shorten('/'.join(steps), 80)}.")
             path.parent.mkdir(parents=True, exist_ok=True)
             with archive.open(member) as source, path.open("wb") as file:
                 shutil.copyfileobj(source, file)
@@ -104,10 +111,19 @@ def _unpack(content: IO[bytes], folder: Path, room: int, limit: int) -> Path:
     return inside[0] if len(inside) == 1 else folder
 
 
-def _steps(member: zipfile.ZipInfo) -> list[str]:
-    name = member.filename
-    if not member.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
-        name = name.encode("cp437").decode(errors="replace")
+def _names(members: list[zipfile.ZipInfo]) -> list[str]:
+    """Without the flag for UTF-8, macOS writes UTF-8 all the same, and Windows its own code page."""
+    unflagged = {each: each.orig_filename.encode("cp437") for each in members if not each.flag_bits & 0x800}
+    found = (
+        chardet.detect(b"\n".join(unflagged.values()), include_encodings=NAME_ENCODINGS)["encoding"]
+        or "cp437"
+    )
+    return [
+        unflagged[each].decode(found, "replace") if each in unflagged else each.filename for each in members
+    ]
+
+
+def _steps(name: str) -> list[str]:
     steps = [step for step in name.replace("\\", "/").split("/") if step not in ("", ".")]
     if ".." in steps or any(os.path.splitdrive(step)[0] for step in steps):
         raise PlaygroundError(f"{words.shorten(name, 80)} in it would be unpacked outside its folder.")

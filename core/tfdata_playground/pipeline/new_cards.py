@@ -46,7 +46,11 @@ def _place_for_split(chain: list[Node], flows: Mapping[str, Flow]) -> str:
     place = len(chain) - 1
     while place > 0 and _works_on_either_side(chain[place]):
         above = flows.get(chain[place - 1].id)
-        if above and not above.has("label") and not any(part.one_hot for part in above.parts):
+        if (
+            above
+            and not any(part.name == "label" or part.one_hot for part in above.parts)
+            and not above.has("mask", "mask path", "boxes")
+        ):
             break
         place -= 1
     return chain[place].id

@@ -11,9 +11,13 @@ from tfdata_playground.stages.branches import Split
 
 def on_new_data(pipeline: Pipeline, new: Pipeline, access: Access) -> Pipeline | None:
     """`pipeline` with the sources of `new`, a starter. `None` if its stages were made for other elements."""
+    if new.alone:
+        labelled = {name: end for name, end in new.outputs.items() if name not in new.alone}
+        kept = on_new_data(pipeline, new.model_copy(update={"outputs": labelled, "alone": ()}), access)
+        return kept and _with_unlabelled(kept, new)
     sources = {name: new.chain(name)[0] for name in new.outputs}
     first = next(iter(sources.values()))
-    if first.kind == "folder":
+    if first.kind in ("folder", "images_with_sheet"):
         pipeline = _from_class_folders(pipeline)
     old_sources = list({chain[0].id: chain[0] for chain in map(pipeline.chain, pipeline.outputs)}.values())
     before, after = (
@@ -35,6 +39,18 @@ def on_new_data(pipeline: Pipeline, new: Pipeline, access: Access) -> Pipeline |
     params = Split.starting_params(after) if after else {}
     halves = {side: Node(id=side, kind="split", params={**params, "side": side}) for side in ("train", "val")}
     return _rebuilt(pipeline, {side: [first, half] for side, half in halves.items()})
+
+
+def _with_unlabelled(pipeline: Pipeline, new: Pipeline) -> Pipeline:
+    """The sides of `new` that have no labels keep their own first chains."""
+    ids, nodes, outputs = edits.free_ids(pipeline), list(pipeline.nodes), dict(pipeline.outputs)
+    alone = tuple(name for name in new.alone if name not in outputs)
+    for name in alone:
+        nodes += edits.copies(new.chain(name), None, ids)
+        outputs[name] = nodes[-1].id
+    return edits.checked(
+        pipeline.model_copy(update={"nodes": tuple(nodes), "outputs": outputs, "alone": alone})
+    )
 
 
 def _from_class_folders(pipeline: Pipeline) -> Pipeline:

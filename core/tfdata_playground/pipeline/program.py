@@ -34,6 +34,9 @@ class Program:
     """The nodes whose layers run in the model."""
     notes: dict[str, str]
     """By node: what its card should say, although nothing is wrong."""
+    offers: dict[str, dict[str, tuple[str, object]]]
+    unfinished: bool
+    """These two are as in `Module`."""
     pieces: dict[str, StageWriter]
     """By node, what it has written into `build`."""
     definitions: list[list[Line]]
@@ -107,6 +110,8 @@ class _Generator:
             simulated=self.module.sleepers > 0,
             in_model=frozenset(line.node for line in self.module.model_layers if line.node),
             notes=self.module.notes,
+            offers=self.module.offers,
+            unfinished=self.module.unfinished,
             pieces=self.pieces,
             definitions=definitions,
         )

@@ -1,20 +1,19 @@
 """A first chain for a file or a folder, chosen by what is in it."""
 
 import contextlib
-import os
 import re
-from collections import Counter
 from pathlib import Path
 
-from tfdata_playground.access import Access, unquoted
+from tfdata_playground import words
+from tfdata_playground.access import Access
 from tfdata_playground.changes import Scalar
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import text_files
-from tfdata_playground.files.surveys import NoImages, Survey, survey_documents, survey_files, survey_folder
+from tfdata_playground.files.readings import FILES, SourceChoice, readings
+from tfdata_playground.files.surveys import Survey, survey_files, survey_folder
 from tfdata_playground.files.text_surveys import kind_of, text_of
 from tfdata_playground.pipeline.document import Node, Pipeline, straight
 from tfdata_playground.pipeline.record_chains import boxes_stage, reading_chain
-from tfdata_playground.splits import SPLITS
 from tfdata_playground.tfrecord.inspection import inspect
 from tfdata_playground.tfrecord.paths import RECORD_NAME, find_records
 from tfdata_playground.tfrecord.streams import holds_records
@@ -22,60 +21,61 @@ from tfdata_playground.tfrecord.streams import holds_records
 IMAGE_STARTS = rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF....WEBP|II\*\x00|MM\x00\*"
 
 
-def starter(path: str, access: Access) -> Pipeline:
-    """The chain that reads `path` as far as elements that can be looked at."""
-    found = access.locate(path)
-    source: dict[str, Scalar] = {"path": path}
-    if found.is_dir():
-        folders = {name.lower(): name for name in next(os.walk(found), ("", list[str]()))[1]}
-        if {"images", "masks"} <= folders.keys():
-            return straight(("images_with_masks", source), "decode")
-        if len(sides := [folders[name] for name in SPLITS if name in folders]) > 1:
-            return _sides({name.lower(): starter(f"{unquoted(path)}/{name}", access) for name in sides})
-        with contextlib.suppress(NoImages):
-            survey_folder(path, access)
-            return straight(("folder", source), "decode")
-        if (pattern := _commonest(survey_files(path, "*", access).paths)) != "*":
-            source["pattern"] = pattern
-    survey = survey_files(path, str(source.get("pattern", "*")), access)
+def starter(path: str, access: Access, reading: str = "") -> Pipeline:
+    """The chain that reads `path` as far as elements that can be looked at. A folder may have several readings."""
+    if not access.locate(path).is_dir():
+        return _of_files(path, "*", access)
+    found = {each.name: each for each in readings(survey_folder(path, access))}
+    if reading and reading not in found:
+        raise PlaygroundError(f"it has no reading {reading!r}, only {words.listing(list(found))}.")
+    sides = found[reading or next(iter(found))].sides
+    chains = {name: _chain(path, choice, access) for name, choice in sides.items()}
+    if len(chains) == 1:
+        return next(iter(chains.values()))
+    first = next(iter(sides.values()))
+    alone = [name for name, choice in sides.items() if choice.has_no_labels and not first.has_no_labels]
+    return _sides(chains).model_copy(update={"alone": tuple(alone)})
+
+
+def other_readings(node: Node, access: Access) -> list[str]:
+    """Of the folder that a source reads, if the source is one of them."""
+    path = str(node.params.get("path") or "")
+    with contextlib.suppress(PlaygroundError):
+        if path and not path.startswith("sample:") and access.locate(path).is_dir():
+            found = readings(survey_folder(path, access))
+            own = [
+                each
+                for each in found
+                for choice in each.sides.values()
+                if choice.kind in (node.kind, FILES) and choice.params.items() <= node.params.items()
+            ]
+            labelled = bool(own) and not next(iter(own[0].sides.values())).has_no_labels
+            return [
+                each.name
+                for each in found
+                if own and each is not own[0] and not (labelled and each.name == "pictures")
+            ]
+    return []
+
+
+def _chain(path: str, choice: SourceChoice, access: Access) -> Pipeline:
+    if choice.kind == FILES:
+        return _of_files(path, str(choice.params["pattern"]), access)
+    source = choice.kind, {"path": path, **choice.params}
+    return straight(source) if choice.kind == "text_folder" else straight(source, "decode")
+
+
+def _of_files(path: str, pattern: str, access: Access) -> Pipeline:
+    survey = survey_files(path, pattern, access)
+    source: dict[str, Scalar] = {"path": path} if pattern == "*" else {"path": path, "pattern": pattern}
     kind = _file_kind(survey)
     if kind == "tfrecord" and (with_boxes := _detection_chain(path, access)):
         return with_boxes
     if kind == "list_files":
         return straight((kind, {**source, "shuffle": False}), "decode")
-    if found.is_dir() and kind == "arrays":
+    if survey.root != survey.first and kind == "arrays":
         return straight(("list_files", {**source, "shuffle": False}))
-    if found.is_dir() and kind != "tfrecord" and _holds_documents(path, access, kind):
-        return straight(("text_folder", {"path": path}))
     return straight((kind, source))
-
-
-def _commonest(paths: list[str]) -> str:
-    """A pattern that leaves out a README or the like. Shards often have no ending, or each their own."""
-
-    def ending(path: str) -> str:
-        found = re.search(r"\.[a-z]\w{0,7}(\.gz)?$", os.path.basename(path).lower())
-        return found[0] if found else ""
-
-    # TensorFlow Datasets keeps JSON files beside its shards, often more of them.
-    if 0 < sum(".tfrecord" in os.path.basename(path) for path in paths) < len(paths):
-        return "*.tfrecord*"
-    notes = [path for path in paths if re.match(r"readme|licen[cs]e", os.path.basename(path).lower())]
-    counts = Counter(map(ending, set(paths) - set(notes) or paths))
-    commonest = max(sorted(counts), key=counts.__getitem__)
-    return f"*{commonest}" if commonest and len(set(map(ending, paths))) > 1 else "*"
-
-
-def _holds_documents(path: str, access: Access, kind: str) -> bool:
-    """Whether its text is mostly in class folders."""
-    with contextlib.suppress(PlaygroundError):
-        documents, everything = survey_documents(path, access), survey_files(path, "*", access)
-        return (
-            len(documents.classes) > 1
-            and len(documents.paths) >= len(everything.paths) / 2
-            and kind != "json_lines"
-        )
-    return False
 
 
 def _detection_chain(path: str, access: Access) -> Pipeline | None:
@@ -93,6 +93,8 @@ def _file_kind(survey: Survey) -> str:
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix
     if holds_records(file) or RECORD_NAME.search(file.suffix):
         return "tfrecord"
+    if start.startswith(b"PAR1"):
+        return "parquet"
     if suffix in (".npy", ".npz") or start.startswith(b"\x93NUMPY"):
         return "arrays"
     if re.match(IMAGE_STARTS, start, re.DOTALL) or suffix in (".bmp", ".avif"):

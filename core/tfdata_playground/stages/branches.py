@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import Any, Literal
 
-from tfdata_playground.codegen.layout import Flow, Layout, Part, parts, replaced
+from tfdata_playground.codegen.layout import Flow, Layout, Part, Path, parts, replaced
 from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.files.sheets import is_label_name
 from tfdata_playground.stages.base import Seed, Stage, param
 
 COUNT = '''\
@@ -14,8 +15,24 @@ def count_elements(ds):
     """The cardinality or, where TensorFlow does not know it, a count."""
     known = int(ds.cardinality())
     if known == tf.data.INFINITE_CARDINALITY:
-        raise ValueError("an endless chain cannot be split by take and skip. Split before repeat.")
+        raise ValueError("an endless chain cannot be counted. Put this stage before repeat.")
     return known if known >= 0 else int(ds.reduce(0, lambda total, _: total + 1))
+'''
+FEW_CLASSES = 20
+MOST_COUNTED = 1_000
+NUMBER_IN_CLASS = f'''\
+def number_in_class(state, label):
+    """The new state, and the element's number in its class. From -1, so that a class of one goes to train.
+
+    A quantity has no classes, and beyond {MOST_COUNTED:,} different labels the rest count as one.
+    """
+    seen, counts = state
+    whole = tf.reduce_all(label == tf.round(label)) if label.dtype.is_floating else True
+    name = tf.where(whole, tf.strings.reduce_join(tf.strings.as_string(tf.reshape(label, [-1])), separator=" "), "")
+    new = tf.cast((tf.size(seen) < {MOST_COUNTED}) & ~tf.reduce_any(seen == name), tf.int32)
+    seen, counts = tf.concat([seen, tf.fill([new], name)], 0), tf.concat([counts, tf.fill([new], -1)], 0)
+    place = tf.argmax(seen == name)
+    return (seen, tf.tensor_scatter_nd_add(counts, [[place]], [1])), tf.cast(counts[place], tf.int64)
 '''
 
 
@@ -33,14 +50,23 @@ class Split(Stage):
         "take and skip needs the count, and reads the data to get it if it must. "
         "by class gives val its share of every class.",
     )
+    label: str = param("", "For rows that are dicts: the key whose values are the classes.", rare=True)
     side: Literal["train", "val"] = param("train", "The side that this node gives.", hidden=True)
 
     @classmethod
     def starting_params(cls, flow: Flow) -> dict[str, Any]:
         """Labelled data is often sorted by class, and its first fifth is then one class."""
-        if flow.batch_dims or not flow.has("label"):
+        if flow.batch_dims:
             return {}
-        return {"method": "by class" if flow.classes else "evenly spread"}
+        if _label_path(flow, "") is not None:
+            return {"method": "by class"}
+        row = flow.layout if isinstance(flow.layout, dict) else {}
+        few = [
+            key for key, part in row.items() if isinstance(part, Part) and 1 < len(part.values) <= FEW_CLASSES
+        ]
+        if keys := [*filter(is_label_name, row), *few[::-1]]:
+            return {"method": "by class", "label": keys[0]}
+        return {"method": "evenly spread"} if flow.has("mask", "mask path", "boxes") else {}
 
     def caption(self) -> str:
         share = self.validation_share if self.side == "val" else 1 - self.validation_share
@@ -62,24 +88,50 @@ class Split(Stage):
         name, test = out.module.fresh(f"is_{self.side}"), "<" if self.side == "val" else ">="
         step = round(self.validation_share * 1000)
         out.block(f"def {name}(position, element):", f"    return position * {step} % 1000 {test} {step}")
-        numbered = _numbered_in_class(out) if self.method == "by class" else f"{out.ds}.enumerate()"
+        numbered = (
+            _numbered_in_class(out, self.label.strip())
+            if self.method == "by class"
+            else f"{out.ds}.enumerate()"
+        )
         out.assign(f"{numbered}.filter({name}).map(lambda position, element: element)")
 
 
-def _numbered_in_class(out: StageWriter) -> str:
-    paths = [path for path, part in parts(out.flow.layout) if part.role == "label"]
-    if out.flow.batch_dims or not (paths and out.flow.classes):
-        raise PlaygroundError("by class needs single examples from class folders. Pick another method.")
-    classes, key = len(out.flow.classes), ("numbered in class", out.ds)
-    if key not in out.module.learned:
-        out.module.learned[key] = out.module.fresh("number_in_class")
-        out.block(
-            f"def {out.module.learned[key]}(counts, element):",
-            '    """Number the elements of each class. From -1, so that a class of one goes to train."""',
-            f"    label = element{''.join(f'[{literal(step)}]' for step in paths[0])}",
-            f"    return counts + tf.one_hot(label, {classes}, dtype=tf.int64), (counts[label], element)",
+def _label_path(flow: Flow, key: str) -> Path | None:
+    labels = (
+        path for path, part in parts(flow.layout) if (path[-1:] == (key,) if key else part.name == "label")
+    )
+    return next(labels, None)
+
+
+def _numbered_in_class(out: StageWriter, key: str) -> str:
+    path = _label_path(out.flow, key)
+    if out.flow.batch_dims or path is None:
+        raise PlaygroundError(
+            "by class needs single examples with a label. Set label to its key, or pick another method."
         )
-    return f"{out.ds}.scan(-tf.ones([{classes}], tf.int64), {out.module.learned[key]})"
+    label, known = (
+        f"element{''.join(f'[{literal(step)}]' for step in path)}",
+        ("numbered in class", out.ds, path),
+    )
+    classes = len(out.flow.classes) if dict(parts(out.flow.layout))[path].role == "label" else 0
+    if known not in out.module.learned:
+        name = out.module.learned[known] = out.module.fresh("count_in_class")
+        if classes:
+            out.block(
+                f"def {name}(counts, element):",
+                '    """Number the elements of each class. From -1, so that a class of one goes to train."""',
+                f"    label = {label}",
+                f"    return counts + tf.one_hot(label, {classes}, dtype=tf.int64), (counts[label], element)",
+            )
+        else:
+            out.module.helper(NUMBER_IN_CLASS)
+            out.block(
+                f"def {name}(state, element):",
+                f"    state, position = number_in_class(state, {label})",
+                "    return state, (position, element)",
+            )
+    start = f"-tf.ones([{classes}], tf.int64)" if classes else '(tf.constant([""]), tf.constant([-1]))'
+    return f"{out.ds}.scan({start}, {out.module.learned[known]})"
 
 
 class Join(Stage):

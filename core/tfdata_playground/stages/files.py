@@ -1,23 +1,21 @@
-"""Sources that read a person's own files: images and records."""
+"""Sources that read a person's own files: what they share, and those for paths and records."""
 
 from pathlib import Path
 from typing import Any, ClassVar
 
-from tfdata_playground import words
 from tfdata_playground.access import unquoted
-from tfdata_playground.codegen.layout import LABEL, Part
+from tfdata_playground.codegen.layout import Part
 from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import text_files
-from tfdata_playground.files.image_lists import list_images, pair_images
 from tfdata_playground.files.readers import find_files
-from tfdata_playground.files.surveys import Survey, survey_files, survey_folder, survey_pairs
-from tfdata_playground.splits import SPLITS
+from tfdata_playground.files.surveys import Survey, passed_over, survey_files
 from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Source, cost_param, param, slow_map
 from tfdata_playground.tfrecord.streams import compression_of, tensorflow_name
 
 SLICES = "tf.data.Dataset.from_tensor_slices"
+FINDING = ("import fnmatch", "import os", "import re")
 RECORD_SAMPLES = ("examples.tfrecord", "penguins.tfrecord", "flowers.tfrecord")
 
 
@@ -54,12 +52,15 @@ class FileSource(Source):
         out.assign(f"opening.flat_map(lambda _, rest={out.ds}: rest)")
 
     def one_file(self, out: StageWriter) -> Path:
-        return noted(out, survey_files(self.path, None, out.module.access)).root
+        return surveyed(out, self.path, None).root
 
 
-def noted(out: StageWriter, survey: Survey) -> Survey:
+def surveyed(out: StageWriter, path: str, pattern: str | None) -> Survey:
+    """The card names the files that the pattern passes over."""
+    survey = survey_files(path, pattern, out.module.access)
     out.module.file_states.append(survey.state)
-    out.module.note(out.node, survey.passed_over)
+    if pattern != "*" and survey.root != survey.first and not survey.bundled:
+        out.module.note(out.node, passed_over(survey_files(path, "*", out.module.access), survey.paths))
     return survey
 
 
@@ -68,7 +69,7 @@ def listed(out: StageWriter, survey: Survey, pattern: str) -> Raw:
     data = out.module.path("DATA", survey.root)
     if survey.root == survey.first:
         return Raw(f"[{data}]")
-    out.module.helper(find_files, "import fnmatch", "import os")
+    out.module.helper(find_files, *FINDING)
     return call("find_files", data, pattern)
 
 
@@ -80,7 +81,7 @@ class FileReader(FileSource):
     )
 
     def emit(self, out: StageWriter) -> None:
-        survey = noted(out, survey_files(self.path, self.pattern, out.module.access))
+        survey = surveyed(out, self.path, self.pattern)
         out.assign(call(SLICES, listed(out, survey, self.pattern)), layout=Part("path"))
         if self.cost_ms:
             slow_map(out, self.cost_ms)
@@ -89,70 +90,6 @@ class FileReader(FileSource):
     def read_files(self, out: StageWriter, survey: Survey) -> None:
         """Turn the Dataset of paths into one of records."""
         raise NotImplementedError
-
-
-class Folder(FileSource):
-    """Your own images: a folder that holds one folder for each class."""
-
-    kind = "folder"
-    example = "pets/cat/1.jpg and pets/dog/2.jpg give (path, 0) and (path, 1)"
-    file_per_element = True
-
-    path: str = path_param("", "A folder")
-
-    def read(self, out: StageWriter) -> None:
-        survey = survey_folder(self.path, out.module.access)
-        require_same_classes(out, survey)
-        image_folder(out, survey)
-
-
-def require_same_classes(out: StageWriter, survey: Survey) -> None:
-    if len(survey.classes) > 1 and all(name.lower() in SPLITS for name in survey.classes):
-        sides = words.listing(survey.classes)
-        raise PlaygroundError(f"{sides} are sides of a split, not classes. Give one, or use Open your data.")
-    first = out.module.learned.setdefault("classes", survey.classes)
-    if first != survey.classes and set(first) & set(survey.classes):
-        odd = min(set(first) ^ set(survey.classes))
-        raise PlaygroundError(
-            f"only one of the two folders has the class {odd}, so their labels would differ."
-        )
-
-
-def image_folder(out: StageWriter, survey: Survey) -> None:
-    out.module.helper(list_images, "import os")
-    out.line(f"paths, labels, class_names = list_images({out.module.path('DATA', noted(out, survey).root)})")
-    layout = (Part("path", "path"), LABEL)
-    out.slices(
-        "paths",
-        "labels",
-        layout=layout,
-        classes=survey.classes,
-        plain_images=survey.bundled,
-    )
-
-
-class ImagesWithMasks(FileSource):
-    """Images and their segmentation masks, paired by name, from the subfolders images and masks."""
-
-    kind = "images_with_masks"
-    example = "images/7.jpg and masks/7.png give one (path, mask_path)"
-    file_per_element = True
-
-    path: str = path_param("sample:segments", "A folder", "segments")
-
-    def read(self, out: StageWriter) -> None:
-        survey = noted(out, survey_pairs(self.path, out.module.access))
-        out.module.helper(list_images, "import os")
-        out.module.helper(pair_images)
-        pairs = call("pair_images", out.module.path("DATA", survey.root))
-        layout = (Part("path", "path"), Part("mask_path", "mask path"))
-        out.line(f"paths, mask_paths = {pairs}")
-        out.slices(
-            "paths",
-            "mask_paths",
-            layout=layout,
-            plain_images=survey.bundled,
-        )
 
 
 class ListFiles(FileSource):
@@ -168,9 +105,9 @@ class ListFiles(FileSource):
     seed: Seed | None = param(0, "The same seed gives the same orders.")
 
     def read(self, out: StageWriter) -> None:
-        survey = noted(out, survey_files(self.path, self.pattern, out.module.access))
+        survey = surveyed(out, self.path, self.pattern)
         out.line(f"paths = {listed(out, survey, self.pattern)}")
-        facts = {"classes": survey.classes, "plain_images": survey.bundled, "first_file": survey.first}
+        facts = {"classes": survey.folders, "plain_images": survey.bundled, "first_file": survey.first}
         out.slices(
             "paths",
             layout=Part("path", "path"),

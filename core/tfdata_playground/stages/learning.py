@@ -6,6 +6,17 @@ from tfdata_playground.codegen.function import Function, Slot
 from tfdata_playground.codegen.literals import Raw
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.stages.base import Count, PartStage, param
+from tfdata_playground.stages.branches import COUNT
+
+EVEN_SAMPLE = '''\
+def even_sample(examples, most):
+    """All of them, or `most` that are drawn at random from the first to the last."""
+    count = count_elements(examples)
+    if count <= most:
+        return examples
+    chosen = tf.constant(np.random.default_rng(0).permutation(count) < most)
+    return examples.enumerate().filter(lambda position, _: chosen[position % count]).map(lambda _, example: example)
+'''
 
 
 class Learning(PartStage):
@@ -14,7 +25,9 @@ class Learning(PartStage):
     flattens: ClassVar[bool] = False
     """It learns from single values, so examples of different lengths will do."""
 
-    adapt_on: Count = param(10_000, "Learn from at most this many examples.", rare=True)
+    adapt_on: Count = param(
+        10_000, "Learn from at most this many examples, drawn evenly from all.", rare=True
+    )
     reuse_from_train: bool = param(
         True,
         "On another output, use what this kind of stage learned on the first, and not these settings.",
@@ -31,7 +44,7 @@ class Learning(PartStage):
         if self.reuse_from_train and twins and not out.on_first_output:
             learned = twins[0]
         else:
-            learned = self.learn(out, self._data(out) if self.adapts() else Raw(""))
+            learned = self.learn(out, slot, self._data(out) if self.adapts(slot) else Raw(""))
         earlier.append((out, learned))
         function.local = True
         self.use(function, slot, learned)
@@ -43,15 +56,33 @@ class Learning(PartStage):
         slot = self.slot(picker)
         picker.returns(slot.name, slot.part)
         single = f"{out.first_pass()}.map({out.define(picker)})" + ".unbatch()" * out.flow.batch_dims
-        out.setup(f"examples = {single}.take({self.adapt_on})")
+        if out.flow.endless:
+            out.setup(f"examples = {single}.take({self.adapt_on})")
+            advice = "Move it above repeat, to learn from all."
+            out.module.note(
+                out.node,
+                f"The chain has no end, so it learns from the first {self.adapt_on:,} examples. {advice}",
+            )
+        elif self.needs_all(slot):
+            out.setup(f"examples = {single}")
+        else:
+            out.module.helper(COUNT)
+            out.module.helper(EVEN_SAMPLE, "import numpy as np")
+            kept = (
+                "" if slot.part.role == "image" else ".cache()"
+            )  # so that counting them costs no second reading
+            out.setup(f"examples = even_sample({single}{kept}, {self.adapt_on})")
         if self.flattens:
             out.setup("examples = examples.map(lambda strings: tf.reshape(strings, [-1])).unbatch()")
         return Raw("examples.batch(256)")
 
-    def adapts(self) -> bool:
+    def adapts(self, slot: Slot) -> bool:
         return True
 
-    def learn(self, out: StageWriter, data: Raw) -> Raw:
+    def needs_all(self, slot: Slot) -> bool:
+        return False
+
+    def learn(self, out: StageWriter, slot: Slot, data: Raw) -> Raw:
         """Write the set-up lines, and return the name that holds what was learned."""
         raise NotImplementedError
 

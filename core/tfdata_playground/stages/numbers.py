@@ -1,7 +1,7 @@
 """Preparing numbers for a model."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from tfdata_playground import words
 from tfdata_playground.codegen.function import Function, Slot
@@ -11,6 +11,8 @@ from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.stages.base import Count, DType, MapStage, PartStage, comma_separated, param
 from tfdata_playground.stages.learning import Learning
+
+MOST_CLASSES = 100
 
 
 class Features(MapStage):
@@ -22,6 +24,15 @@ class Features(MapStage):
 
     columns: str = param("", "The keys to stack into one float vector, or one key. Empty: all the numbers.")
     label: str = param("", "The key of the label. Empty: there is none.")
+    number_classes: bool = param(
+        False,
+        f"Number a label from 0 if it has at most {MOST_CLASSES} whole numbers, as 1, 2, 5 become 0, 1, 2.",
+        rare=True,
+    )
+
+    @classmethod
+    def starting_params(cls, flow: Flow) -> dict[str, Any]:
+        return {"number_classes": True}
 
     @classmethod
     def fits(cls, flow: Flow) -> bool:
@@ -46,6 +57,10 @@ class Features(MapStage):
             raise PlaygroundError(
                 f"{texts[0]} is text, and cannot be stacked with numbers. Use string_lookup first."
             )
+        if not self.columns.strip() and (left := [key for key in others if key not in keys]):
+            function.module.note(
+                function.node, f"Left out, as not numbers: {words.shorten(words.listing(left), 200)}."
+            )
         layout: Layout = row[keys[0]] if len(keys) == 1 else Part("features")
         result = f"row[{literal(keys[0])}]"
         if len(keys) > 1:
@@ -58,8 +73,32 @@ class Features(MapStage):
             part = row[label] if isinstance(row[label], Part) else Part()
             assert isinstance(part, Part)
             named = replace(part, name="label", role="text" if part.role in ("text", "record") else "label")
-            result, layout = f"({result}, row[{literal(label)}])", (layout, named)
+            result, layout = f"({result}, {self._label(function, label, named)})", (layout, named)
         function.returns(result, layout)
+
+    def _label(self, function: Function, key: str, part: Part) -> str:
+        """A text label is left to string_lookup. A later source's label is numbered as the first one's."""
+        stored = f"row[{literal(key)}]"
+        if part.role != "label" or not 1 < len(part.values) <= MOST_CLASSES:
+            return stored
+        first = function.module.learned.setdefault(("label", key), part.values)
+        values = first if set(part.values) <= set(first) else part.values
+        from_zero = values == tuple(range(len(values)))
+        if not (from_zero or self.number_classes):
+            return stored
+        if values != first and self.number_classes:
+            raise PlaygroundError(
+                f"the first source has no label {min(set(values) - set(first))}, so the numbers would differ."
+            )
+        function.facts["classes"] = tuple(map(str, values))
+        if from_zero:
+            return f"tf.cast({stored}, tf.int64)" if isinstance(values[0], bool) else stored
+        listed = words.shorten(", ".join(map(str, values)), 60)
+        function.module.note(
+            function.node,
+            f"The labels {listed} are numbered from 0. For a quantity, switch number_classes off.",
+        )
+        return f"tf.argmax(tf.equal({stored}[..., None], {function.module.constant('LABELS', list(values))}), axis=-1)"
 
 
 class Standardize(Learning):
@@ -72,7 +111,7 @@ class Standardize(Learning):
 
     missing: Literal["use the mean", "keep NaN"] = param("use the mean", "What a missing value becomes.")
 
-    def learn(self, out: StageWriter, data: Raw) -> Raw:
+    def learn(self, out: StageWriter, slot: Slot, data: Raw) -> Raw:
         out.module.imports.add("import numpy as np")
         name = Raw(out.module.fresh("statistics"))
         out.setup(f"values = np.concatenate(list({data}.as_numpy_iterator()), dtype=np.float64)")
@@ -124,7 +163,7 @@ class Cast(PartStage):
 
 
 class OneHot(PartStage):
-    """Turn a class number into a vector with a single 1. A number outside the depth gives all zeros."""
+    """Turn a class number into a vector with a single 1. A label outside the depth is an error."""
 
     kind = "one_hot"
     family = "numbers"
@@ -140,4 +179,8 @@ class OneHot(PartStage):
         slot, depth = self.slot(function), self.depth or len(function.flow.classes)
         if not depth:
             raise PlaygroundError("the number of classes is not known here. Set depth.")
-        function.assign(slot, call("tf.one_hot", slot.name, depth), Part(slot.part.name, one_hot=True))
+        number: str = slot.name
+        if slot.part.role == "label":
+            function.lines.append("# Unlike one_hot, gather fails on a label outside the depth.")
+            number = f"tf.gather(tf.range({depth}), tf.cast({slot.name}, tf.int64))"
+        function.assign(slot, call("tf.one_hot", Raw(number), depth), Part(slot.part.name, one_hot=True))

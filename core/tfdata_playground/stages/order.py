@@ -1,5 +1,6 @@
 """Stages that choose which elements come, in what order and in what groups."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 from tfdata_playground.codegen.literals import call
@@ -76,6 +77,7 @@ class Repeat(Stage):
 
     def emit(self, out: StageWriter) -> None:
         out.call("repeat", *([] if self.count is None else [self.count]))
+        out.flow = replace(out.flow, endless=out.flow.endless or self.count is None)
 
 
 class Take(Stage):
@@ -93,6 +95,8 @@ class Take(Stage):
 
     def emit(self, out: StageWriter) -> None:
         out.call(self.kind, self.count)
+        if self.kind == "take" and self.count >= 0:
+            out.flow = replace(out.flow, endless=False)
 
 
 class Skip(Take):

@@ -11,10 +11,10 @@ from tfdata_playground.codegen.layout import LABEL, Part
 from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.files.surveys import survey_folder
 from tfdata_playground.limits import MAX_VALUES_LENGTH
 from tfdata_playground.stages.base import INT64_MAX, Source, comma_separated, param
-from tfdata_playground.stages.files import SLICES, image_folder
+from tfdata_playground.stages.files import SLICES
+from tfdata_playground.stages.folders import Folder
 from tfdata_playground.stages.typed_values import (
     TensorType,
     lists_in,
@@ -159,7 +159,7 @@ class Sample(Source):
 
     def read(self, out: StageWriter) -> None:
         if not self.name.startswith("fashion"):
-            image_folder(out, survey_folder(f"sample:{self.name}", out.module.access))
+            Folder(path=f"sample:{self.name}").read(out)
             return
         out.module.imports.add("import numpy as np")
         out.line(f"arrays = np.load({out.module.path('DATA', SAMPLES / (self.name + '.npz'))})")

@@ -1,30 +1,25 @@
 """Text files and tables."""
 
 import contextlib
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from tfdata_playground import words
 from tfdata_playground.codegen.function import Function
-from tfdata_playground.codegen.layout import LABEL, Flow, Layout, Part
+from tfdata_playground.codegen.layout import Flow, Layout, Part
 from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import table_formats, text_files, text_readers
-from tfdata_playground.files.readers import find_files
-from tfdata_playground.files.surveys import Survey, state_of, survey_documents, survey_files
+from tfdata_playground.files.surveys import Survey, state_of
 from tfdata_playground.files.table_formats import SEPARATORS, TableSettings, read_types
 from tfdata_playground.files.text_surveys import Text, kind_of, table_of, text_of
+from tfdata_playground.files.whole_tables import WholeTable, object_steps, scanned, table_steps
 from tfdata_playground.stages.base import INT64_MAX, MapStage, param
-from tfdata_playground.stages.files import (
-    FileReader,
-    FileSource,
-    listed,
-    noted,
-    path_param,
-    require_same_classes,
-)
+from tfdata_playground.stages.files import FileReader, FileSource, listed, path_param, surveyed
 
 DTYPES = {
     "int": "tf.int64",
@@ -32,7 +27,9 @@ DTYPES = {
     "float64": "tf.float64",
     "bool": "tf.bool",
     "text": "tf.string",
+    "bytes": "tf.string",
 }
+CHUNK_ROWS = 256
 Separator = Literal["auto", "comma", "tab", "semicolon", "bar", "space"]
 TYPES_HELP = "Types that differ from the inferred ones, as in age: float, zip: text. float is float32."
 READING = (
@@ -49,15 +46,16 @@ def encoding_param() -> Any:
     return param("auto", "The files' text encoding, such as utf-8, cp1250 or shift_jis.", rare=True)
 
 
-def _layout(columns: dict[str, str]) -> Layout:
+def _layout(columns: dict[str, str], values: Mapping[str, tuple[Any, ...]] = {}) -> Layout:
+    kinds = {"text": Part("text", "text"), "bytes": Part("record", "record")}
     return {
-        name: Part("text", "text") if kind.startswith("text") else Part() for name, kind in columns.items()
+        name: replace(kinds.get(kind.split()[0], Part()), values=values.get(name, ()))
+        for name, kind in columns.items()
     }
 
 
-def _text(out: StageWriter, survey: Survey, encoding: str) -> Text:
-    text = text_of(tuple(survey.paths), survey.state, encoding)
-    out.module.note(out.node, text.note)
+def noted_text(out: StageWriter, text: Text) -> Text:
+    out.module.note(out.node, text.note and f"{text.note} If that is wrong, set encoding.")
     return text
 
 
@@ -72,37 +70,57 @@ class RowsSource(FileSource):
     pattern: str = param(
         "*", "In a folder, the files to read, such as *.csv. Subfolders are searched too.", rare=True
     )
-    encoding: str = encoding_param()
 
     def read(self, out: StageWriter) -> None:
-        survey, module = noted(out, survey_files(self.path, self.pattern, out.module.access)), out.module
-        text = _text(out, survey, self.encoding)
-        if text_files.unpacked_head(survey.first)[0] == "ZLIB":
-            raise PlaygroundError(f"{survey.first.name} is compressed with ZLIB. Unpack it, or use gzip.")
-        module.helper(text_readers.read_lines, *READING, "from collections.abc import Iterable")
+        survey, module = surveyed(out, self.path, self.pattern), out.module
         module.helper(text_readers.is_kept, "import numpy as np")
-        reader, table = self.reader(out, text)
-        files, settings = (
-            listed(out, survey, self.pattern),
-            module.constant("TABLE", {"encoding": text.encoding, **table}),
-        )
+        for helper in (text_readers.is_missing, text_readers.in_chunks):
+            module.helper(helper, "import itertools", *READING)
+        whole, rows = self.rows(out, survey, listed(out, survey, self.pattern))
+        if not whole.done:
+            module.unfinished = True
+            module.note(out.node, "The rest is still being read, so types and labels may yet change.")
         specs = {
-            name: Raw(f"tf.TensorSpec({[None] if ' ' in kind else []}, {DTYPES[kind.split()[0]]})")
-            for name, kind in table["columns"].items()
+            name: Raw(f"tf.TensorSpec({[None, None] if ' ' in kind else [None]}, {DTYPES[kind.split()[0]]})")
+            for name, kind in whole.columns.items()
         }
-        rows = Raw(f"lambda: {call(reader, files, settings)}")
+        size = (
+            1 if any(" " in kind for kind in whole.columns.values()) else CHUNK_ROWS
+        )  # lists differ in length
+        chunks = Raw(f"lambda: {call('in_chunks', rows, size)}")
         generated = call(
-            "tf.data.Dataset.from_generator", rows, output_signature=module.constant("ROW", specs)
+            "tf.data.Dataset.from_generator", chunks, output_signature=module.constant("ROWS", specs)
         )
-        out.assign(generated, layout=_layout(table["columns"]))
+        out.assign(f"{generated}.unbatch()", layout=_layout(whole.columns, whole.values))
 
-    def reader(self, out: StageWriter, text: Text) -> tuple[str, dict[str, Any]]:
-        """Write the function that reads the rows. Returns its name and its settings."""
+    def rows(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
+        """What is in the table, and the code that gives its rows."""
         raise NotImplementedError
 
+    def objects(
+        self, out: StageWriter, survey: Survey, files: Raw, reader: Any, encoding: str = ""
+    ) -> tuple[WholeTable, Raw]:
+        steps = partial(object_steps, survey.paths, lambda path: reader(path, encoding), self.types)
+        whole = scanned((survey, reader, encoding, self.types), steps, out.module.access.patience)
+        for helper in (text_readers.json_value, reader, text_readers.read_objects):
+            out.module.helper(helper, "import json")
+        table = {"encoding": encoding, "columns": whole.columns, "asked": list(read_types(self.types))}
+        return whole, call("read_objects", files, out.module.constant("TABLE", table), Raw(reader.__name__))
 
-class TableFile(RowsSource):
-    """The rows of CSV or TSV files as dicts, from a generator. Types are inferred from the first 1,000 rows."""
+
+class TextRows(RowsSource):
+    encoding: str = encoding_param()
+
+    def text(self, out: StageWriter, survey: Survey) -> Text:
+        text = noted_text(out, text_of(tuple(survey.paths), survey.state, self.encoding))
+        if text_files.unpacked_head(survey.first)[0] == "ZLIB":
+            raise PlaygroundError(f"{survey.first.name} is compressed with ZLIB. Unpack it, or use gzip.")
+        out.module.helper(text_readers.read_lines, *READING, "from collections.abc import Iterable")
+        return text
+
+
+class TableFile(TextRows):
+    """The rows of CSV or TSV files as dicts, from a generator. Types come from all of the rows."""
 
     kind = "table"
     example = 'name,age and Ada,36 give {name: "Ada", age: 36}'
@@ -117,18 +135,34 @@ class TableFile(RowsSource):
         "auto", "Whether quotes enclose a cell, or are plain text.", rare=True
     )
 
-    def reader(self, out: StageWriter, text: Text) -> tuple[str, dict[str, Any]]:
-        table, notes = table_of(
-            text, TableSettings(self.separator, self.header, self.decimal, self.quotes, self.types)
+    skip_last: int = param(
+        0, "Lines to drop from the end of each file, such as a total.", ge=0, le=1000, rare=True
+    )
+
+    def rows(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
+        encoding, module = self.text(out, survey).encoding, out.module
+        settings = TableSettings(
+            self.separator, self.header, self.decimal, self.quotes, self.types, self.skip_last
         )
-        if not self.path.startswith("sample:"):
-            out.module.note(out.node, *notes)
-        for name in ("split_rows", "read_cell", "is_code", "read_row", "read_table"):
-            out.module.helper(getattr(text_readers, name), "import csv")
-        return "read_table", asdict(table)
+        steps = partial(table_steps, survey.paths, encoding, settings)
+        whole = scanned((survey, encoding, settings), steps, module.access.patience)
+        assert whole.format is not None
+        if not survey.bundled:
+            module.note(out.node, *whole.notes)
+        if whole.total_line:
+            advice = f"If it is, set skip_last to {self.skip_last + 1}."
+            module.note(
+                out.node, f"Line {whole.total_line:,} looks like a total, and not an example. {advice}"
+            )
+            module.offer(out.node, "Drop that line", "skip_last", self.skip_last + 1)
+        for name in ("without_last", "split_rows", "read_cell", "is_code", "read_row", "read_table"):
+            module.helper(getattr(text_readers, name), "import csv", "import io")
+        return whole, call(
+            "read_table", files, module.constant("TABLE", {"encoding": encoding, **asdict(whole.format)})
+        )
 
 
-class JsonLines(RowsSource):
+class JsonLines(TextRows):
     """A JSON object on each line, as dicts. A list becomes a vector, and anything nested stays JSON text."""
 
     kind = "json_lines"
@@ -136,54 +170,23 @@ class JsonLines(RowsSource):
 
     path: str = path_param("", "A file or a folder")
 
-    def reader(self, out: StageWriter, text: Text) -> tuple[str, dict[str, Any]]:
-        for name in ("json_value", "json_objects", "read_json_lines"):
-            out.module.helper(getattr(text_readers, name), "import json")
-        columns = table_formats.json_columns(text.lines, self.types)
-        return "read_json_lines", {"columns": columns, "asked": list(read_types(self.types))}
+    def rows(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
+        encoding = self.text(out, survey).encoding
+        out.module.helper(text_readers.json_objects)
+        return self.objects(out, survey, files, text_readers.json_file, encoding)
 
 
-class TextFolder(FileSource):
-    """Your own texts: a folder that holds one folder for each class, with one example in each .txt file."""
+class Parquet(RowsSource):
+    """The rows of Parquet files as dicts, read by pyarrow. A list becomes a vector, and a picture its bytes."""
 
-    kind = "text_folder"
-    example = "reviews/neg/1.txt and reviews/pos/2.txt give (text, 0) and (text, 1)"
-    file_per_element = True
+    kind = "parquet"
+    example = 'the columns name and age give {name: "Ada", age: 36}'
 
-    path: str = path_param("", "A folder")
-    encoding: str = encoding_param()
+    path: str = path_param("", "A file or a folder")
 
-    def read(self, out: StageWriter) -> None:
-        survey, module = noted(out, survey_documents(self.path, out.module.access)), out.module
-        require_same_classes(out, survey)
-        encoding = _text(out, survey, self.encoding).encoding
-        module.helper(find_files, "import fnmatch", "import os")
-        for helper in (text_readers.read_lines, text_readers.read_text, text_readers.read_document):
-            module.helper(helper, *READING)
-        data, names = (
-            module.path("DATA", survey.root),
-            module.constant("CLASS_NAMES", list(survey.classes)),
-        )
-        out.line(f'groups = [find_files(os.path.join({data}, name), "*.txt") for name in {names}]')
-        out.line("paths = [path for group in groups for path in group]")
-        out.line("labels = [label for label, group in enumerate(groups) for _ in group]")
-        out.slices(
-            "paths",
-            "labels",
-            layout=(Part("path", "path"), LABEL),
-            classes=survey.classes,
-        )
-        function = out.function("read_file")
-        reading = call(
-            "tf.numpy_function",
-            Raw("read_document"),
-            [Raw("path"), encoding],
-            Raw("tf.string"),
-            stateful=Raw("False"),
-        )
-        function.lines.append(f"text = {reading}")
-        function.returns("(tf.ensure_shape(text, []), label)", (Part("text", "text"), LABEL))
-        out.map(function)
+    def rows(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
+        out.module.imports.add("import decimal")
+        return self.objects(out, survey, files, text_readers.parquet_file)
 
 
 class TextLines(FileReader):
@@ -200,7 +203,7 @@ class TextLines(FileReader):
     encoding: str = encoding_param()
 
     def read_files(self, out: StageWriter, survey: Survey) -> None:
-        text = _text(out, survey, self.encoding)
+        text = noted_text(out, text_of(tuple(survey.paths), survey.state, self.encoding))
         if self.skip_lines:
             inner = StageWriter(out.module, out.node, "lines", [])
             read_lines(inner, None, text, self.skip_lines)
@@ -219,7 +222,7 @@ def read_lines(out: StageWriter, paths: Raw | None, text: Text | Path, skip: int
     """Read a Dataset of `paths` or, without one, the file in the variable `path`. All must be like the first."""
     if isinstance(text, Path):
         text = _text_in(text)
-        out.module.note(out.node, text.note.removesuffix(" If letters look wrong, set encoding."))
+        out.module.note(out.node, text.note)
     compression, start = text_files.unpacked_head(text.path)
     native = text.encoding == "utf-8" and (b"\n" in start or b"\r" not in start)
     lines: str = call("tf.data.TextLineDataset", paths or Raw("path"), compression_type=compression or None)

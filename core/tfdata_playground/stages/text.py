@@ -44,7 +44,7 @@ class TextVectorization(Learning):
     def slot(self, function: Function, prefer: str = "text") -> Slot:
         return super().slot(function, prefer)
 
-    def learn(self, out: StageWriter, data: Raw) -> Raw:
+    def learn(self, out: StageWriter, slot: Slot, data: Raw) -> Raw:
         cleaning = {"lower_and_strip_punctuation": None, "none": Raw("None")}.get(
             self.standardize, self.standardize
         )
@@ -64,7 +64,7 @@ class TextVectorization(Learning):
 
 
 class StringLookup(Learning):
-    """Number strings by a vocabulary, typed or adapted on the data above. 0 is unknown."""
+    """Number strings by a vocabulary, typed or adapted on the data above. 0 is unknown, but labels start at 0."""
 
     kind = "string_lookup"
     family = "text"
@@ -77,26 +77,46 @@ class StringLookup(Learning):
         None, "When adapting, the vocabulary's size. Empty: all.", ge=2, le=10**7, rare=True
     )
 
-    def adapts(self) -> bool:
-        return not self.vocabulary.strip()
+    def adapts(self, slot: Slot) -> bool:
+        return not self._known(slot)
+
+    def needs_all(self, slot: Slot) -> bool:
+        """A label has no number for unknown values, unless the vocabulary is cut short."""
+        return _is_label(slot) and (self.max_tokens is None or bool(self.vocabulary.strip()))
 
     def slot(self, function: Function, prefer: str = "label") -> Slot:
         return super().slot(function, prefer)
 
-    def learn(self, out: StageWriter, data: Raw) -> Raw:
-        known = comma_separated(self.vocabulary)
+    def learn(self, out: StageWriter, slot: Slot, data: Raw) -> Raw:
+        known = self._known(slot)
         if len(set(known)) < len(known):
             raise PlaygroundError(f"{max(known, key=known.count)!r} is in the vocabulary twice.")
-        return _layer(
+        if "" in known:
+            raise PlaygroundError(
+                "some rows have an empty label. Drop them with a filter above it, and type the vocabulary."
+            )
+        layer = _layer(
             out,
             "lookup",
             data,
             "StringLookup",
             vocabulary=known or None,
             max_tokens=None if known else self.max_tokens,
+            num_oov_indices=0 if self.needs_all(slot) else None,
         )
+        out.module.learned[layer] = tuple(known) if self.needs_all(slot) else ()
+        return layer
 
     def use(self, function: Function, slot: Slot, learned: Raw) -> None:
-        label = slot.part.name == "label" or slot.path[-1:] == ("label",)
-        part = LABEL if label else Part("ids", "tokens")
+        part = LABEL if _is_label(slot) else Part("ids", "tokens")
+        if classes := function.module.learned[learned]:
+            function.facts["classes"] = classes
         function.assign(slot, call(learned, slot.name), replace(part, vocabulary=function.node))
+
+    def _known(self, slot: Slot) -> list[str]:
+        in_table = list(map(str, slot.part.values)) if self.needs_all(slot) else []
+        return comma_separated(self.vocabulary) or in_table
+
+
+def _is_label(slot: Slot) -> bool:
+    return slot.part.name == "label" or slot.path[-1:] == ("label",)

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import shlex
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -19,6 +20,7 @@ from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.naming import stage_place
 from tfdata_playground.pipeline.program import Program, generate
+from tfdata_playground.pipeline.starters import other_readings
 from tfdata_playground.subject.base import Subject
 
 HOW_TO_SET = "A setting goes at the end of the command, after --, as in: -- header=no 'types=zip: text'"
@@ -96,11 +98,21 @@ class DocumentSubject(Subject):
 
     @property
     def notes(self) -> list[str]:
-        return [*dict.fromkeys(self.program.notes.values()), *self._advice(self.program.notes)]
+        notes = [*dict.fromkeys(self.program.notes.values()), *self._advice(self.program.notes)]
+        if self.from_data and (others := other_readings(self.nodes[0], self.access)):
+            flags = [shlex.quote(f"reading={name}") for name in others]
+            notes.append(
+                f"To read it in another way, end the command with -- and {words.listing(flags, 'or')}"
+            )
+        return notes
 
     def _advice(self, stages: Container[str | None]) -> list[str]:
         """What is said of a text file may ask for a setting, and a command has no card for it."""
-        readers = (node for node in self.nodes if node.id in stages and "encoding" in node.params)
+        readers = (
+            node
+            for node in self.nodes
+            if node.id in stages and node.kind in ("table", "json_lines", "text_lines")
+        )
         return [HOW_TO_SET] if self.from_data and any(readers) else []
 
     def changed(self, changes: tuple[Change, ...]) -> Self:

@@ -48,10 +48,11 @@ def open_target(
         raise PlaygroundError(f"{path} does not exist.")
     if path.suffix.lower() in (".py", ".ipynb") and path.is_file():
         return script(path, name)
-    pipeline, is_data = _pipeline(path)
+    reading = next((arg.partition("=")[2] for arg in args if arg.lstrip("-").startswith("reading=")), "")
+    pipeline, is_data = _pipeline(path, reading)
     if args and not is_data:
         raise PlaygroundError(f"{path} is not a script or a data file, so it takes no arguments after --.")
-    pipeline = _with_settings(pipeline, args)
+    pipeline = _with_settings(pipeline, [arg for arg in args if not arg.lstrip("-").startswith("reading=")])
     if name and name not in pipeline.outputs:
         raise PlaygroundError(f"{path} has no output {name!r}, only {words.listing(list(pipeline.outputs))}.")
     subject = replace(DocumentSubject.of(pipeline, name), from_data=is_data)
@@ -188,10 +189,10 @@ def _path_and_name(text: str) -> tuple[Path, str]:
     return Path(named[1]).expanduser(), named[2]
 
 
-def _pipeline(path: Path) -> tuple[Pipeline, bool]:
+def _pipeline(path: Path, reading: str) -> tuple[Pipeline, bool]:
     """Also says whether it is a first chain for data, and no pipeline file."""
     if path.is_dir() or path.suffix.lower() != ".json":
-        return starter(str(path.resolve()), ANYWHERE), True
+        return starter(str(path.resolve()), ANYWHERE, reading), True
     try:
         with path.open("rb") as file:
             content = file.read(MAX_DOCUMENT_BYTES + 1)

@@ -192,7 +192,8 @@ class Editor {
       this.part(`head ${card.id}`, shown, () => this.head(card, number, open)),
       card.error && this.part(`error ${card.id}`, card.error, () => el("p.error", {}, card.error)),
       card.standIn && this.part(`stand-in ${card.id}`, [card.standIn, card.samples], () => this.standIn(card)),
-      card.note && this.part(`note ${card.id}`, card.note, () => el("p.finding", {}, card.note)),
+      (card.note || card.readings?.length > 0) &&
+        this.part(`note ${card.id}`, [card.note, card.offers, card.readings], () => this.note(card)),
       card.difference?.concern && this.part(`difference ${card.id}`, card.difference, () => this.difference(card)),
       ...card.findings.map((finding) => this.part(`finding ${card.id} ${finding.rule}`, finding, () => findingNote(finding))),
       open && this.part(`form ${card.id}`, [card.kind, card.params], () => stageForm(card, this)),
@@ -268,6 +269,14 @@ class Editor {
       removable && iconButton("remove", `Delete ${card.kind}`, { onclick: (event) => event.detail < 2 && remove() }),
     );
     return head;
+  }
+
+  note({ id, kind, note, offers, readings }) {
+    const button = (label, event) => el("button", { onclick: () => this.send({ id, ...event }) }, label);
+    const settings = offers.map(([label, name, value]) => button(label, { do: "set", kind, name, value }));
+    const others = readings.map((name) => button(name, { do: "reading", name }));
+    const choice = others.length > 0 && ["Or read it as ", ...others];
+    return el("p.finding", {}, note, (choice || settings.length > 0) && el("span.samples", {}, ...settings, ...(choice || [])));
   }
 
   standIn({ id, standIn, samples }) {

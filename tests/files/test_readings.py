@@ -1,0 +1,364 @@
+"""A folder is read as what it is. Each picture's colour says its class, so that the labels can be held against it."""
+
+import io
+import json
+import random
+import zipfile
+
+import keras
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import tensorflow as tf
+from PIL import Image
+
+from support import exported
+from tfdata_playground import PlaygroundError
+from tfdata_playground.access import ANYWHERE
+from tfdata_playground.files import uploads
+from tfdata_playground.pipeline import edits
+from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.new_cards import add_card
+from tfdata_playground.pipeline.own_data import on_new_data
+from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.pipeline.program import generate
+from tfdata_playground.pipeline.starters import other_readings, starter
+from tfdata_playground.tfrecord.framing import frame
+
+COLOURS = {"blue": (40, 40, 220), "green": (40, 220, 40), "red": (220, 40, 40)}
+NAMES = list(COLOURS)
+BOX = (4, 8, 20, 16)
+"""Left, top, right and bottom, in a picture of 32 by 24."""
+
+
+def put(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, str):
+        path.write_text(content)
+    else:
+        content.save(path)
+
+
+def photo(name, number=0):
+    noise = np.random.default_rng(number).integers(-30, 30, (24, 32, 3))
+    picture = Image.fromarray((noise + COLOURS[name]).astype(np.uint8))
+    picture.paste((0, 0, 0), BOX)
+    return picture
+
+
+def mask():
+    picture = Image.new("L", (32, 24))
+    picture.paste(1, BOX)
+    return picture
+
+
+def examples(count=12, seed=0):
+    return [
+        (number, name)
+        for number, name in enumerate(random.Random(seed).sample(NAMES * (count // 3), count), 1)
+    ]
+
+
+def in_folders(form, count=12):
+    def write(root):
+        for side in ("train", "valid") if "{side}" in form else [""]:
+            for number, name in examples(count, len(side)):
+                put(
+                    root / form.format(side=side, name=name, n=number, year=2019 + number % 2),
+                    photo(name, number),
+                )
+
+    return write
+
+
+def with_sheet(picture, sheet, head, row, count=12):
+    def write(root):
+        for side in ("train", "valid") if "{side}" in picture else [""]:
+            rows = []
+            for number, name in examples(count, len(side)):
+                flags = ", ".join(str(int(each == name)) for each in NAMES)
+                parts = {
+                    "side": side,
+                    "name": name,
+                    "n": number,
+                    "flags": flags,
+                    "from_one": NAMES.index(name) + 1,
+                }
+                put(root / picture.format(**parts), photo(name, number))
+                rows.append(row.format(**parts, index=count + 1 - number))
+            file = root / sheet.format(side=side)
+            put(file, (file.read_text() if file.exists() else head) + "\n".join(rows[::-1]) + "\n")
+
+    return write
+
+
+LABELLED = {
+    "classes": in_folders("{name}/{n}.png"),
+    "some levels down": in_folders("data/images/{name}/{n}.png"),
+    "with a folder inside": in_folders("{name}/images/{n}.jpg"),
+    "for each year": in_folders("{year}/{name}/{n}.png", 30),
+    "sides some levels down": in_folders("archive/seg_{side}/seg_{side}/{name}/{n}.png"),
+    "sides within classes": in_folders("{name}/{side}/{n}.png"),
+    "a sheet beside them": with_sheet("{n}.png", "labels.csv", "filename,label\n", "{n}.png,{name}"),
+    "by id": with_sheet("images/{n:05}.jpg", "meta.csv", "row;id;site;class\n", "{index};{n};x;{from_one}"),
+    "in two parts": with_sheet("part_{from_one}x/IMG_{n}.png", "a.tsv", "image\tdx\n", "IMG_{n}\t{name}"),
+    "as flags": with_sheet(
+        "{side}/{n}.jpg", "{side}/_classes.csv", "filename, blue, green, red\n", "{n}.jpg, {flags}"
+    ),
+    "a list with no header": with_sheet("img/{n}.png", "list.txt", "", "img/{n}.png {from_one}"),
+    "one sheet for both sides": with_sheet(
+        "{side}/{n}.png", "all.csv", "path,label\n", "{side}/{n}.png,{name}"
+    ),
+    "a sheet for each side": with_sheet("{side}_images/{n}.png", "{side}.csv", "id,label\n", "{n},{name}"),
+}
+
+
+def opened(root, reading=""):
+    pipeline = starter(str(root), ANYWHERE, reading)
+    assert generate(pipeline).problems == {}
+    return pipeline
+
+
+def sides_of(pipeline):
+    built = exported(pipeline)
+    return built if isinstance(built, dict) else {"ds": built}
+
+
+@pytest.mark.parametrize("layout", LABELLED)
+def test_every_picture_gets_its_own_label(tmp_path, layout):
+    LABELLED[layout](tmp_path)
+    put(tmp_path / "README.txt", "About this set")
+    found = [pair for side in sides_of(opened(tmp_path)).values() for pair in side.as_numpy_iterator()]
+    assert len(found) == len([*tmp_path.rglob("*.png"), *tmp_path.rglob("*.jpg")])
+    assert [label for _, label in found] == [2 - image[0, 0].argmax() for image, _ in found]
+
+
+def test_the_card_says_what_was_taken_for_what(tmp_path):
+    LABELLED["as flags"](tmp_path)
+    notes = generate(opened(tmp_path)).notes
+    assert notes["train"] == "12 pictures; labels from the flags of _classes.csv: blue 4, green 4, red 4."
+    in_folders("one/{n}.png")(tmp_path / "flat")
+    assert "only one class" in generate(straight(("folder", {"path": str(tmp_path / "flat")}))).notes["s1"]
+
+
+@pytest.mark.parametrize("layout", ["classes", "a sheet beside them"])
+def test_no_label_is_made_up_for_a_test_folder(tmp_path, layout):
+    LABELLED[layout](tmp_path / "train")
+    if (sheet := tmp_path / "train" / "labels.csv").exists():
+        sheet.rename(tmp_path / "labels.csv")
+    in_folders("test/{n}.png")(tmp_path)
+    put(
+        tmp_path / "sample_submission.csv",
+        "filename,label\n" + "".join(f"{n}.png,red\n" for n in range(1, 13)),
+    )
+    for pipeline in (opened(tmp_path), on_new_data(LANDING, opened(tmp_path), ANYWHERE)):
+        program = generate(pipeline)
+        assert [part.role for part in program.parts("test")] == ["image"]
+        assert (program.problems, pipeline.alone) == ({}, ("test",))
+
+
+def test_another_reading_is_offered_and_named_by_the_command(command, tmp_path):
+    in_folders("{name}.{n}.png")(tmp_path)
+    assert other_readings(opened(tmp_path).nodes[0], ANYWHERE) == ["file names"]
+    assert "reading=file names" in command("run", tmp_path, "--take", 0)[1]
+    assert "blue 4, green 4, red 4" in command("run", tmp_path, "--take", 0, "--", "reading=file names")[1]
+
+
+def test_texts_outnumber_a_stray_picture_and_unlabelled_ones_are_no_class(tmp_path):
+    for folder in ("train/pos", "train/neg", "train/unsup", "test/pos", "test/neg"):
+        for number in range(3):
+            put(tmp_path / folder / f"{number}.txt", folder[-3:])
+    put(tmp_path / "wordcloud.png", photo("red"))
+    pipeline = opened(tmp_path)
+    for side in sides_of(pipeline).values():
+        assert list(side.as_numpy_iterator()) == [(b"neg", 0)] * 3 + [(b"pos", 1)] * 3
+    assert other_readings(pipeline.nodes[0], ANYWHERE) == ["all texts"]
+
+
+def test_tables_that_are_named_for_sides_stay_apart(tmp_path):
+    for name in ("train.csv", "test.csv", "sample_submission.csv"):
+        put(tmp_path / name, f"a,file\n1,{name}\n")
+    found = {
+        name: [row["file"] for row in side.as_numpy_iterator()]
+        for name, side in sides_of(opened(tmp_path)).items()
+    }
+    assert found == {"train": [b"train.csv"], "test": [b"test.csv"]}
+
+
+MASKED = [
+    ("image/{n}.jpg", "label/{n}.png"),
+    ("a/{n}.png", "b/{n}.png"),
+    ("JPEGImages/x_{n}.jpg", "annotations/trimaps/x_{n}.png"),
+    ("{n}_sat.jpg", "{n}_mask.png"),
+    ("raw/img_{n}.png", "gt/mask_{n}_manual1.png"),
+    ("{name}/images/{n}.png", "{name}/masks/{n}.png"),
+    ("images/{name}/{n}.png", "masks/{name}/{n}.png"),
+    ("images/{side}/{n}.png", "masks/{side}/{n}.png"),
+    ("{side}/{n}.png", "{side}_labels/{n}_L.png"),
+]
+
+
+def with_masks(root, pictures, masks, count=12):
+    in_folders(pictures, count)(root)
+    for side in ("train", "valid") if "{side}" in masks else [""]:
+        for number, name in examples(count, len(side)):
+            put(root / masks.format(side=side, name=name, n=number), mask())
+
+
+@pytest.mark.parametrize(("pictures", "masks"), MASKED)
+def test_each_picture_is_paired_with_its_mask(tmp_path, pictures, masks):
+    with_masks(tmp_path, pictures, masks)
+    pipeline = opened(tmp_path)
+    for node in (node for node in pipeline.nodes if node.kind == "decode"):
+        pipeline = edits.remove(pipeline, node.id)
+    sides = ("train", "valid") if "{side}" in masks else ("",)
+    expected = [
+        {
+            tuple(
+                str(tmp_path / form.format(side=side, name=name, n=n)).encode() for form in (pictures, masks)
+            )
+            for n, name in examples(12, len(side))
+        }
+        for side in sides
+    ]
+    assert [set(side.as_numpy_iterator()) for side in sides_of(pipeline).values()] == expected
+
+
+def test_classes_that_are_called_mask_are_no_masks(tmp_path):
+    for folder, name in (("with_mask", "red"), ("without_mask", "blue")):
+        for number in range(5):
+            put(tmp_path / folder / f"{number}.png", photo(name, number))
+    assert generate(opened(tmp_path)).flows["s1"].classes == ("with_mask", "without_mask")
+
+
+def with_boxes(root, form, count=12, turned=False):
+    images, annotations = [], []
+    for number, name in examples(count):
+        exif = Image.Exif()
+        exif[274] = 6 if turned else 1
+        (root / "images").mkdir(exist_ok=True)
+        photo(name, number).save(root / "images" / f"{number}.png", exif=exif)
+        images.append({"id": 100 - number, "file_name": f"{number}.png", "width": 32, "height": 24})
+        annotations.append(
+            {"image_id": 100 - number, "category_id": 3 * NAMES.index(name) + 1, "bbox": [4, 8, 16, 8]}
+        )
+        if form == "YOLO":
+            put(root / "labels" / f"{number}.txt", f"{NAMES.index(name)} 0.375 0.5 0.5 0.333333\n")
+    categories = [{"id": 3 * number + 1, "name": name} for number, name in enumerate(NAMES)]
+    if form == "COCO":
+        put(
+            root / "a.json",
+            json.dumps({"images": images, "annotations": annotations, "categories": categories[::-1]}),
+        )
+    else:
+        put(root / "data.yaml", f"nc: 3\nnames: {NAMES}\n")
+
+
+@pytest.mark.parametrize(("form", "turned"), [("COCO", False), ("COCO", True), ("YOLO", False)])
+def test_boxes_lie_on_their_objects(tmp_path, form, turned):
+    with_boxes(tmp_path, form, turned=turned)
+    pipeline = opened(tmp_path)
+    found = list(exported(pipeline).as_numpy_iterator())
+    assert (len(found), generate(pipeline).flows["s1"].classes) == (12, tuple(NAMES))
+    for image, targets in found:
+        rows, columns = np.nonzero(image.sum(axis=-1) == 0)
+        edges = np.array([rows.min(), columns.min(), rows.max() + 1, columns.max() + 1]) / np.tile(
+            image.shape[:2], 2
+        )
+        assert targets["boxes"] == pytest.approx(edges[None], abs=1e-4)
+        assert targets["labels"].tolist() == [2 - image[0, 0].argmax()]
+
+
+class WindowsName(zipfile.ZipInfo):
+    def _encodeFilenameFlags(self):
+        return self.filename.encode("cp866"), self.flag_bits
+
+
+def test_a_zip_from_windows_keeps_its_names_and_no_entry_overwrites_another(tmp_path):
+    def zipped(names):
+        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+            for name in names:
+                archive.writestr(WindowsName(name), "x")
+        return content
+
+    names = [f"photos/{animal}/{number}.jpg" for animal in ("бык", "кот", "пёс") for number in range(3)]
+    uploads.store(tmp_path, "photos.zip", zipped(names))
+    assert sorted(path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.jpg")) == names
+    with pytest.raises(PlaygroundError, match=r"two of its files are called a/b\.jpg"):
+        uploads.store(tmp_path, "twice.zip", zipped(["a/b.jpg", "a\\b.jpg"]))
+
+
+def rows_of(count=150):
+    """Sorted by class, which makes a careless split or vocabulary show."""
+    noise = random.Random(0)
+    return [
+        {"a": round(100 * n + noise.gauss(0, 10), 1), "b": round(noise.random(), 2), "label": name}
+        for n, name in enumerate(NAMES)
+        for _ in range(count // 3)
+    ]
+
+
+def as_records(root):
+    def record(row):
+        features = {key: tf.train.Feature(float_list={"value": [row[key]]}) for key in "ab"}
+        features["label"] = tf.train.Feature(int64_list={"value": [NAMES.index(row["label"])]})
+        return frame(tf.train.Example(features={"feature": features}).SerializeToString())
+
+    (root / "t.tfrecord").write_bytes(b"".join(map(record, rows_of())))
+
+
+def as_texts(root):
+    for number, name in examples(90):
+        put(root / name / f"{number}.txt", f"it was {name} on day {number % 7}")
+
+
+FEATURES = ("features", {"label": "label"})
+OF_ROWS = [FEATURES, "string_lookup", "standardize"]
+PARSED = ("parse_example", {"features": "a: float32, b: float32, label: int64"})
+SOURCES = {
+    "folder": (in_folders("{name}/{n}.png", 60), ["normalize"]),
+    "images_with_sheet": (with_sheet("{n}.png", "a.csv", "id,label\n", "{n},{name}", 60), ["normalize"]),
+    "images_with_masks": (lambda root: with_masks(root, *MASKED[0], 30), ["normalize"]),
+    "images_with_boxes": (lambda root: with_boxes(root, "COCO", 60), ["normalize"]),
+    "text_folder": (as_texts, [("text_vectorization", {"output_sequence_length": 6})]),
+    "table": (
+        lambda root: put(
+            root / "t.csv", "a,b,label\n" + "".join("{a},{b},{label}\n".format(**row) for row in rows_of())
+        ),
+        OF_ROWS,
+    ),
+    "json_lines": (lambda root: put(root / "t.jsonl", "\n".join(map(json.dumps, rows_of()))), OF_ROWS),
+    "parquet": (lambda root: pq.write_table(pa.Table.from_pylist(rows_of()), root / "t.parquet"), OF_ROWS),
+    "tfrecord": (as_records, [PARSED, FEATURES, "standardize"]),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", SOURCES)
+def test_the_downloaded_code_trains_a_model(tmp_path, kind):
+    write, cards = SOURCES[kind]
+    write(tmp_path)
+    pipeline = opened(tmp_path)
+    for card in [*cards, "shuffle", ("batch", {"batch_size": 8}), "split"]:
+        name, params = (card, {}) if isinstance(card, str) else card
+        new = next(edits.free_ids(pipeline))
+        pipeline = edits.update(add_card(pipeline, name, pipeline.chain()[-1].id, ANYWHERE), new, **params)
+    train, val = exported(pipeline).values()
+    keras.utils.set_random_seed(0)
+    layers, baseline = [], 1 / 3
+    if kind == "images_with_boxes":
+        train, val = (
+            side.map(lambda image, targets: (image, targets["labels"][:, 0])) for side in (train, val)
+        )
+    if kind == "images_with_masks":
+        baseline = 1 - np.mean(mask())
+    elif kind == "text_folder":
+        layers = [keras.layers.Embedding(1000, 8), keras.layers.GlobalAveragePooling1D()]
+    elif kind in ("folder", "images_with_sheet", "images_with_boxes"):
+        layers = [keras.layers.GlobalAveragePooling2D()]
+    model = keras.Sequential([*layers, keras.layers.Dense(3, activation="softmax")])
+    model.compile(keras.optimizers.Adam(0.2), "sparse_categorical_crossentropy", metrics=["accuracy"])
+    model.fit(train.cache().repeat(15), verbose=0)
+    assert pipeline.nodes[0].kind == kind
+    assert model.evaluate(val, verbose=0)[1] > (1 + baseline) / 2
