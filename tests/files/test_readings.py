@@ -134,6 +134,19 @@ def test_every_picture_gets_its_own_label(tmp_path, layout):
     assert [label for _, label in found] == [2 - image[0, 0].argmax() for image, _ in found]
 
 
+@pytest.mark.parametrize("layout", LABELLED)
+@pytest.mark.parametrize("clutter", ["runs/detect/train4/plot.png", "examples/deep/one.png"])
+def test_a_project_around_the_data_changes_no_label(tmp_path, layout, clutter):
+    LABELLED[layout](tmp_path / "dataset")
+    alone = [flow.classes for flow in generate(opened(tmp_path / "dataset")).flows.values()]
+    put(tmp_path / clutter, photo("red"))
+    put(tmp_path / "train.py", "")
+    put(tmp_path / "test.py", "")
+    pipeline = opened(tmp_path)
+    assert [flow.classes for flow in generate(pipeline).flows.values()] == alone
+    assert len(pipeline.outputs) == len(opened(tmp_path / "dataset").outputs)
+
+
 def test_the_card_says_what_was_taken_for_what(tmp_path):
     LABELLED["as flags"](tmp_path)
     notes = generate(opened(tmp_path)).notes
@@ -190,6 +203,7 @@ MASKED = [
     ("image/{n}.jpg", "label/{n}.png"),
     ("a/{n}.png", "b/{n}.png"),
     ("JPEGImages/x_{n}.jpg", "annotations/trimaps/x_{n}.png"),
+    ("{name}/Imgs/{n}.jpg", "{name}/Imgs/{n}.png"),
     ("{n}_sat.jpg", "{n}_mask.png"),
     ("raw/img_{n}.png", "gt/mask_{n}_manual1.png"),
     ("{name}/images/{n}.png", "{name}/masks/{n}.png"),

@@ -117,14 +117,15 @@ def label_by_sheet(
 
 
 def pair_images(root: str, paths: list[str], images: str, masks: str) -> tuple[list[str], list[str]]:
-    """Pictures and their masks. In both patterns, * stands for the same text. File endings are left out of it."""
+    """Pictures and their masks. In both patterns, * stands for the same text. A file's ending may be left out."""
     patterns = [
         re.compile("(.+)".join(map(re.escape, each.split("*"))), re.IGNORECASE) for each in (images, masks)
     ]
     found: tuple[dict[tuple[str, ...], str], ...] = {}, {}
     for path in paths:
-        name = os.path.splitext(path[len(root) + 1 :])[0].replace(os.sep, "/")
+        whole = path[len(root) + 1 :].replace(os.sep, "/")
         for side in (1, 0):  # in one folder, a mask's name also fits the pictures' pattern
+            name = whole if only_pictures([(images, masks)[side]]) else os.path.splitext(whole)[0]
             if match := patterns[side].fullmatch(name):
                 key = tuple(part.removesuffix("_mask") for part in match.groups())
                 if found[side].setdefault(key, path) != path:

@@ -1,5 +1,6 @@
 """Finding which pictures are the masks of which, whatever their folders are called."""
 
+import itertools
 import os
 import re
 from collections import defaultdict
@@ -22,7 +23,7 @@ def mask_patterns(root: str, pictures: list[str]) -> list[tuple[str, str]]:
     for path in pictures:
         by_folder[os.path.dirname(path)[len(root) + 1 :].replace(os.sep, "/")].append(path)
     found = {}
-    for patterns in dict.fromkeys([*_by_suffix(pictures), *_by_folder(by_folder)]):
+    for patterns in dict.fromkeys([*_by_suffix(pictures), *_by_ending(pictures), *_by_folder(by_folder)]):
         try:
             images, masks = pair_images(root, pictures, *patterns)
         except ValueError:
@@ -53,7 +54,8 @@ def _are_masks(paths: Sequence[str], pattern: str) -> bool:
                 is_grey = image.mode == "P" or bool((pixels == pixels[:, :1]).all())
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
             return False
-        few = len(np.unique(pixels, axis=0)) <= MOST_CLASSES
+        is_plain = np.isin(pixels, (0, 255)).mean() > 0.9  # black and white, with soft edges
+        few = bool(is_plain) or len(np.unique(pixels, axis=0)) <= MOST_CLASSES
         if few + is_grey + _is_named(pattern) < 2:
             return False
     return True
@@ -82,6 +84,17 @@ def _by_suffix(pictures: list[str]) -> Iterator[tuple[str, str]]:
     plain = groups.pop("", [])
     for suffix in list(groups)[:MOST_FOLDERS] if plain else ():
         yield f"*{_form(plain)[1]}", f"*{suffix}"
+
+
+def _by_ending(pictures: list[str]) -> Iterator[tuple[str, str]]:
+    """As with 1.jpg and 1.png."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for path in pictures:
+        name, _, ending = path.rpartition(".")
+        names[ending.lower()].add(name)
+    for images, masks in itertools.permutations(names, 2):
+        if 2 * len(names[images] & names[masks]) > len(names[images]):
+            yield f"*.{images}", f"*.{masks}"
 
 
 def _by_folder(by_folder: dict[str, list[str]]) -> Iterator[tuple[str, str]]:

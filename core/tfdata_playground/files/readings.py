@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -50,6 +50,9 @@ def readings(survey: Survey) -> list[FolderReading]:
     sides = {name: _Side(survey, paths) for name, paths in _sides(survey).items()}
     choices = {name: dict(side.choices()) for name, side in sides.items()}
     first, *others = choices
+    if not choices[first]:
+        whole = _Side(survey, survey.paths).choices()
+        return [FolderReading(name, {"ds": choice}) for name, choice in whole]
     found = []
     for name, choice in choices[first].items():
         chosen = {first: choice}
@@ -80,43 +83,38 @@ def _sides(survey: Survey) -> dict[str, list[str]]:
     by_folder: dict[str, list[str]] = defaultdict(list)
     for path in survey.paths:
         by_folder[os.path.dirname(path)[start:]].append(path)
+    places = _places_of_sides(by_folder)
     found: dict[str, list[str]] = defaultdict(list)
     for folder, paths in by_folder.items():
         side = next(filter(None, map(_side_of, folder.split(os.sep))), "")
+        if side and _above_side(folder) not in places and only_pictures(paths):
+            continue
         by_name = not side and not folder.count(os.sep) and not only_pictures(paths[:FEW] + paths[-FEW:])
         for path in paths:
             found[_side_of(os.path.basename(path)) if by_name else side].append(path)
     common = found.pop("", [])
     names = [name for name in SPLITS if name in found]
-    pictures = len(only_pictures(common))
-    is_split = len(names) > 1 and pictures <= max(FEW, min(len(found[name]) for name in names)) * 3
-    within_classes = (
-        len(
-            {
-                _above_side(folder)
-                for folder in by_folder
-                if _above_side(folder) and only_pictures(by_folder[folder][:FEW])
-            }
-        )
-        > 2
-    )
-    if (
-        not is_split
-        or within_classes
-        or (pictures > FEW and not any(_has_folders(found[name]) for name in names))
-    ):
-        return {"ds": survey.paths}
     pictured = set(only_pictures(common))
+    if len(names) < 2 or len(places) > 2:
+        return {"ds": survey.paths}
+    are_few = 3 * len(pictured) < sum(len(found[name]) for name in names)
+    if len(pictured) > FEW and not are_few:
+        return {"ds": survey.paths}
     return {name: sorted(found[name] + [path for path in common if path not in pictured]) for name in names}
+
+
+def _places_of_sides(by_folder: dict[str, list[str]]) -> set[str]:
+    """The folders that hold sides with pictures. One with few, such as the plots of a training run, is none."""
+    counts = Counter[str]()
+    for folder, paths in by_folder.items():
+        if any(map(_side_of, folder.split(os.sep))):
+            counts[_above_side(folder)] += len(only_pictures(paths))
+    return {place for place, count in counts.items() if 3 * count > max(counts.values())}
 
 
 def _above_side(folder: str) -> str:
     steps = folder.split(os.sep)
     return next((os.sep.join(steps[:n]) for n, step in enumerate(steps) if _side_of(step)), "")
-
-
-def _has_folders(paths: list[str]) -> bool:
-    return len({os.path.dirname(path) for path in paths}) > 1
 
 
 class _Side:
@@ -134,6 +132,9 @@ class _Side:
 
     def choices(self) -> Iterator[tuple[str, SourceChoice]]:
         """Pictures come first, unless they are a stray few."""
+        if self.pictures and not self._lies_apart():
+            yield from self._masks()
+            return
         annotated = [*self._boxes(), *self._sheets(), *self._masks()] if self.pictures else []
         pictures = [*annotated, *self._classes()] if self.pictures else []
         texts = list(self._texts())
@@ -168,6 +169,13 @@ class _Side:
         params = {**choice.params, "subfolder": self._folder(own), "classes": ""}
         return SourceChoice(choice.kind, params, len(own))
 
+    def _lies_apart(self) -> bool:
+        """Whether a source can read its pictures' folder whole, and get none of another side."""
+        if len(self.paths) == len(self.all):
+            return True
+        folder = os.path.join(self.root, *filter(None, self._folder(self.pictures).split("/")), "")
+        return sum(path.startswith(folder) for path in only_pictures(self.all)) == len(self.pictures)
+
     def _relative(self, path: str) -> str:
         return path[len(self.root) + 1 :].replace(os.sep, "/")
 
@@ -183,25 +191,18 @@ class _Side:
         return [path for path in self.others if path.lower().endswith(endings)]
 
     def _classes(self) -> Iterator[tuple[str, SourceChoice]]:
-        def choice(by: str, **params: Scalar) -> SourceChoice:
-            return SourceChoice(
-                "folder",
-                {"subfolder": self._within(self.pictures), "labels": by, **params},
-                len(self.pictures),
-            )
-
-        top, nearest = (label_files(self.pictures, by)[2] for by in ("top folders", "nearest folders"))
-        found = [
-            (name, choice("top folders", classes=classes)) for name, classes in _class_choices(top, "classes")
-        ]
-        if len(nearest) > 1 and nearest != top and not all(map(_side_of, nearest)):
-            folders = {os.path.dirname(path) for path in self.pictures}
-            in_each = len(folders) == len(top) * len(nearest)  # as with the same classes for each year
-            found.insert(0 if in_each else len(found), ("nearest folders", choice("nearest folders")))
+        """Beside the folder with the classes, there may be one with a few pictures for the README."""
+        paths, labels, _ = label_files(self.pictures)
+        for largest, count in Counter(labels).most_common(1):
+            own = [path for path, label in zip(paths, labels, strict=True) if label == largest]
+            if 0 < 10 * (len(paths) - count) < count:
+                folder = self._folder(own)
+                yield from ((f"{name} in {folder}", each) for name, each in _by_folders(own, folder))
+        found = list(_by_folders(self.pictures, self._within(self.pictures)))
         yield from found
-        yield "pictures", choice("none")
+        yield "pictures", _folder_source(self.pictures, self._within(self.pictures), "none")
         if not found and 1 < len(label_files(self.pictures, "file names")[2]) <= len(self.pictures) / 3:
-            yield "file names", choice("file names")
+            yield "file names", _folder_source(self.pictures, self._within(self.pictures), "file names")
 
     def _texts(self) -> Iterator[tuple[str, SourceChoice]]:
         texts = self._ending(".txt")
@@ -292,6 +293,24 @@ class _Side:
         names = [self._relative(path) for path in (own if len(self.paths) < len(self.all) and own else paths)]
         start = re.sub(r"([*?[])", r"[\1]", os.path.commonprefix(names))
         return start if len(names) == 1 else f"{start if len(self.paths) < len(self.all) else ''}*{ending}"
+
+
+def _folder_source(pictures: list[str], subfolder: str, by: str, **params: Scalar) -> SourceChoice:
+    return SourceChoice("folder", {"subfolder": subfolder, "labels": by, **params}, len(pictures))
+
+
+def _by_folders(pictures: list[str], subfolder: str) -> list[tuple[str, SourceChoice]]:
+    top, nearest = (label_files(pictures, by)[2] for by in ("top folders", "nearest folders"))
+    found = [
+        (name, _folder_source(pictures, subfolder, "top folders", classes=classes))
+        for name, classes in _class_choices(top, "classes")
+    ]
+    if len(nearest) > 1 and nearest != top and not all(map(_side_of, nearest)):
+        folders = {os.path.dirname(path) for path in pictures}
+        in_each = len(folders) == len(top) * len(nearest)  # as with the same classes for each year
+        choice = _folder_source(pictures, subfolder, "nearest folders")
+        found.insert(0 if in_each else len(found), ("nearest folders", choice))
+    return found
 
 
 def _class_choices(classes: list[str], name: str) -> Iterator[tuple[str, str]]:

@@ -40,6 +40,7 @@ PLAIN = {
     "float64": r"-?(?:[1-9]\d{0,14}|0|\d+MARK\d+)|",
 }
 """Cells that surely keep their value. The others are tried."""
+LIKE_A_NUMBER = re.compile(r"[-+]?[\d.,]*\d[.,]?([eE][-+]?\d+)?")
 TOTAL = re.compile(
     r"(grand )?(totals?|totale|totaal|sum|summe|suma|gesamt|итого|всего|合計|合计|总计)\W*", re.IGNORECASE
 )
@@ -203,7 +204,7 @@ def _misfit(name: str, cells: set[str], table: TableFormat, earlier: Counter[str
         return None
     if kind == "text":
         was_empty = earlier is not None and len(earlier) < 10 and all(map(is_missing, earlier))
-        return min(itertools.filterfalse(is_missing, cells), default=None) if was_empty else None
+        return min(filter(LIKE_A_NUMBER.fullmatch, cells), default=None) if was_empty else None
     plain = _plain(kind, table.decimal)
     one_column = {"columns": {name: kind}, "skip_columns": 0, "decimal": table.decimal, "asked": []}
     for cell in sorted(itertools.filterfalse(plain.fullmatch, cells)):

@@ -202,7 +202,7 @@ class ImagesWithMasks(FileSource):
     file_per_element = True
 
     path: str = path_param("sample:segments", "A folder", "segments")
-    images: str = param("images/*", "The pictures, without their endings.", rare=True)
+    images: str = param("images/*", "The pictures. Their ending may be left out.", rare=True)
     masks: str = param("masks/*", "The masks. Here * stands for the same text, as in *_mask.", rare=True)
 
     def read(self, out: StageWriter) -> None:
@@ -219,9 +219,8 @@ class ImagesWithMasks(FileSource):
                 f"no picture in {self.images} has a mask in {self.masks}, under {survey.root}."
             )
         if not survey.bundled:
-            account = (
-                f"{words.count(len(images), 'picture')} in {self.images}, with their masks in {self.masks}."
-            )
+            place = "" if self.images == "*" else f" in {self.images}"
+            account = f"{words.count(len(images), 'picture')}{place}, with their masks in {self.masks}."
             out.module.note(out.node, account, passed_over(survey, images + masks))
         out.module.helper(image_lists.pair_images)
         out.line(f"paths, mask_paths = {call('pair_images', data, found, self.images, self.masks)}")
