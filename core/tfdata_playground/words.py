@@ -3,6 +3,12 @@
 import re
 from collections.abc import Sequence
 
+STARTS_WITH_NAME = re.compile(
+    r"\S*(?:[./\\_]\w|-\d)"
+    r"|(?!(?:the|an?|no|its?|this|there) )(?:[\w()-]+ ){1,3}[\w()-]+\.\w+,? (?:is|has|holds|cannot|does) "
+)
+"""As in "cat.jpg", "train-00000-of-00004", "max_delta" or "my cat.jpg is"."""
+
 
 def count(number: int, noun: str) -> str:
     """`count(3, "batch")` is "3 batches"."""
@@ -53,8 +59,8 @@ def printable(text: str) -> str:
 
 
 def capitalized(text: str) -> str:
-    """Unlike `str.capitalize`, it leaves the rest as it is."""
-    return text[:1].upper() + text[1:]
+    """Unlike `str.capitalize`, it leaves the rest as it is. A file's or a setting's name keeps its spelling."""
+    return text if STARTS_WITH_NAME.match(text) else text[:1].upper() + text[1:]
 
 
 def listing(items: Sequence[str], conjunction: str = "and") -> str:
