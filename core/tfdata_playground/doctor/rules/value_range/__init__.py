@@ -6,6 +6,7 @@ from tfdata_playground.doctor import masks
 from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule
 from tfdata_playground.doctor.rules.value_range import pixels
+from tfdata_playground.doctor.rules.value_range.cut_off import cut_off
 from tfdata_playground.doctor.rules.value_range.not_finite import not_finite
 from tfdata_playground.doctor.rules.value_range.off_scale import off_scale
 from tfdata_playground.doctor.rules.value_range.pushed_out import pushed_out
@@ -52,6 +53,7 @@ class ValueRange(Rule):
                     found
                     or pushed_out(lab, name, end, final)
                     or off_scale(lab, name, end, stored, final)
+                    or cut_off(lab, name, end, final)
                     or unconverted(lab, name, end, final)
                 )
             if found:
