@@ -45,6 +45,7 @@ NEAR_LAYERS = {
 UNCHANGING_LAYERS = ("Input", "InputLayer", "Identity")
 TO_PLUS_MINUS_ONE = r"\.(mobilenet|mobilenet_v2|inception_\w+|xception|resnet_v2|nasnet)\."
 """The Keras applications whose `preprocess_input` gives -1 to 1."""
+ONE_DRAW = "The card draws for each direction. RandomFlip flips both ways or not at all."
 LEARNT = "It is adapted on the data above it."
 UNLESS_FLOATS, SUITED = "unless_floats", "suited"
 """Among a card's settings, for what depends on its input: to leave floats alone, or to start as a new card does."""
@@ -190,16 +191,16 @@ def _rescaled(value: Any, scale: Any, offset: Any) -> Term:
 
 def _random_layer(made: Call, value: Any, training: bool) -> Any:
     if made.name == "RandomFlip":
-        return _card(
-            "keras_flip", value, training=training, **made.bound(mode="horizontal_and_vertical", seed=None)
-        )
+        given = made.bound(mode="horizontal_and_vertical", seed=None)
+        note = ONE_DRAW if given["mode"] == "horizontal_and_vertical" else ""
+        return _card("keras_flip", value, note, training=training, **given)
     if made.name in FACTOR_LAYERS:
         kind, names = FACTOR_LAYERS[made.name]
         filling = {"fill_mode": "reflect"} if kind != "keras_contrast" else {"value_range": None}
         given = made.bound(names[0], **dict.fromkeys(names[1:]), **filling, seed=None)
         given.pop("value_range", None)
         factor, exact = _one_factor([given.pop(name) for name in names], made.name)
-        note = "" if exact else f"The card has one factor for all directions, and {made.name} here has not."
+        note = "" if exact else f"The card goes equally far each way, and {made.name} here does not."
         return _card(kind, value, note, factor=factor, training=training, **given)
     if not training:
         return value
@@ -223,7 +224,9 @@ def _one_factor(factors: list[Any], layer: str) -> tuple[Any, bool]:
     if not ends or not all(isinstance(end, int | float) for end in ends):
         return next(iter(ends), None), True
     reach = max(map(abs, ends))
-    either_way = all(each in (reach, (-reach, reach), [-reach, reach]) for each in given)
+    # For RandomContrast a pair is the fall and the rise, and one number is a rise only.
+    even = [(reach, reach)] if layer == "RandomContrast" else [reach, (-reach, reach)]
+    either_way = all((tuple(each) if isinstance(each, list) else each) in even for each in given)
     return reach, either_way and len(given) == (2 if layer == "RandomTranslation" else 1)
 
 

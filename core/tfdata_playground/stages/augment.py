@@ -4,12 +4,14 @@ A seed on a stateful op replays the same draws in every epoch. So a seeded stage
 form and feeds it from `Dataset.random`, which is repeatable and still differs by epoch.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
 from tfdata_playground.codegen.function import Function, Slot
-from tfdata_playground.codegen.layout import Flow
+from tfdata_playground.codegen.layout import Flow, ValueRange
 from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
@@ -22,6 +24,10 @@ CROPPED_SHARE = 0.875
 """Of each side: 224 of 256, as is usual."""
 UNKNOWN_SIDE = 256
 """The largest window that is offered where the images' size is not known."""
+RANGE_NEEDED = (
+    "it needs the image's range, which is not known here. "
+    "Move it above the stage that changes the values, or state the range with a clip before it."
+)
 LEAST_CHANGE = 0.001
 """`tf.image` refuses a range of factors that is empty."""
 
@@ -203,7 +209,7 @@ class RandomFlip(Augment):
             if self.direction == "up_down":
                 edges = "1 - bottom, left, 1 - top, right"
             function.lines.append(f"top, left, bottom, right = tf.unstack({found.name}, axis=-1)")
-            boxes.clip(function, found, f"tf.where(flip, tf.stack([{edges}], axis=-1), {found.name})")
+            boxes.move(function, found, f"tf.where(flip, tf.stack([{edges}], axis=-1), {found.name})")
 
     def change(self, function: Function, image: Slot) -> None:
         if function.flow.has("boxes"):
@@ -309,15 +315,19 @@ class RandomSaturation(RandomFactor):
     kind = "random_saturation"
     example = "0 is grey, 2 is garish"
 
+    def change(self, function: Function, image: Slot) -> None:
+        with _from_0_to_1(function, image, unless=(0, 255)):
+            super().change(function, image)
+
 
 class RandomJpegQuality(RandomFactor):
-    """Compress each image as a JPEG of random quality. Floats must be 0 to 1."""
+    """Compress each image as a JPEG of random quality."""
 
     kind = "random_jpeg_quality"
     example = "quality 10 shows blocks"
 
     lower: int = param(10, "The lowest quality.", ge=0, le=100)
-    upper: int = param(60, "The highest quality.", ge=0, le=100)
+    upper: int = param(60, "Every quality is below this.", ge=0, le=100)
 
     def strength(self, flow: Flow) -> tuple[Scale, float]:
         return Scale("lower", 99, 1, 1), self.lower
@@ -328,8 +338,27 @@ class RandomJpegQuality(RandomFactor):
     def change(self, function: Function, image: Slot) -> None:
         _one_at_a_time(function)
         function.lines.append(f"shape = {image.name}.shape")
-        super().change(function, image)
+        with _from_0_to_1(function, image):
+            super().change(function, image)
         function.lines.append(f"{image.name}.set_shape(shape)")
+
+
+@contextmanager
+def _from_0_to_1(function: Function, image: Slot, unless: ValueRange = (0, 1)) -> Iterator[None]:
+    """Scale floats to the range that an op takes them to have, and back. It is also right on `unless`."""
+    floats = function.flow.float_pixels or image.part.role != "image"
+    if floats and image.part.role == "image" and image.part.value_range is None:
+        raise PlaygroundError(RANGE_NEEDED)
+    if not floats or image.part.value_range in (None, (0, 1), unless):
+        yield
+        return
+    signed = image.part.value_range == (-1, 1)
+    function.module.note(
+        function.node, "tf.image takes floats for 0 to 1, so they are scaled there and back."
+    )
+    function.assign(image, f"({image.name} + 1) / 2" if signed else f"{image.name} / 255")
+    yield
+    function.assign(image, f"{image.name} * 2 - 1" if signed else f"{image.name} * 255")
 
 
 def _span(flow: Flow) -> float:

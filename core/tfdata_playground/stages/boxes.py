@@ -1,27 +1,32 @@
 """Bounding boxes: making them from features, and the code that moves them with their image."""
 
-from typing import Any
+from typing import Any, Literal
 
 from tfdata_playground import words
 from tfdata_playground.codegen.function import Function, Slot
-from tfdata_playground.codegen.layout import Flow, Part
+from tfdata_playground.codegen.layout import Flow, Layout, Part, parts
 from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.stages.base import MapStage, comma_separated, param
 from tfdata_playground.tfrecord.box_keys import class_keys, corner_keys
 
-CLIP_BOXES = '''\
-def clip_boxes(boxes):
-    """Cut boxes to the image. One that has left it becomes four zeros, like padding."""
-    boxes = tf.clip_by_value(boxes, 0.0, 1.0)
-    has_area = tf.reduce_all(boxes[..., 2:] > boxes[..., :2], axis=-1, keepdims=True)
-    return boxes * tf.cast(has_area, boxes.dtype)
-'''
+Format = Literal[
+    "top, left, bottom, right",
+    "left, top, right, bottom",
+    "left, top, width, height",
+    "centre x, centre y, width, height",
+    "not known",
+]
+AS_CORNERS = {
+    "left, top, right, bottom": "top, left, bottom, right",
+    "left, top, width, height": "top, left, top + height, left + width",
+    "centre x, centre y, width, height": "y - height / 2, x - width / 2, y + height / 2, x + width / 2",
+}
 CROP_BOXES = '''\
 def crop_boxes(boxes, size, corner, window):
     """Boxes as shares of a window in their image. The other three are pixels, down and across."""
     size, corner, window = (tf.cast(tf.tile(pair, [2]), tf.float32) for pair in (size, corner, window))
-    return clip_boxes((boxes * size - corner) / window)
+    return (boxes * size - corner) / window
 '''
 
 
@@ -35,16 +40,35 @@ def size_of(image: Slot) -> Raw:
     return Raw(f"tf.shape({image.name})[-3:-1]")
 
 
-def clip(function: Function, boxes: Slot, moved: str) -> None:
-    function.module.helper(CLIP_BOXES)
-    function.assign(boxes, f"clip_boxes({moved})")
+def move(function: Function, boxes: Slot, moved: str) -> None:
+    """Cut the moved boxes to the image. One that has left it goes, and so does its label.
+
+    In a batch, or beside other numbers that may count on its place, it becomes padding: zeros, with the label -1.
+    """
+    found = parts(function.flow.layout)
+    labels = [function.slot(path, part) for path, part in found if "labels" in (part.name, *path[-1:])]
+    other_numbers = function.choices("value") > sum(slot.part.role == "value" for slot in labels)
+    function.assign(boxes, f"tf.clip_by_value({moved}, 0.0, 1.0)")
+    function.lines.append(f"inside = tf.reduce_all({boxes.name}[..., 2:] > {boxes.name}[..., :2], axis=-1)")
+    for slot in (boxes, *labels):
+        if not (function.flow.batch_dims or other_numbers):
+            function.assign(slot, f"{slot.name}[inside]")
+        elif slot is boxes or slot.part.one_hot:
+            function.assign(slot, f"tf.where(inside[..., None], {slot.name}, 0.0)")
+        else:
+            padding = "" if slot.part.role == "text" else -1
+            function.assign(slot, call("tf.where", Raw("inside"), slot.name, padding))
 
 
 def crop(function: Function, boxes: Slot, window: object) -> None:
     """The function must have set the variables `size` and `corner`."""
-    function.module.helper(CLIP_BOXES)
     function.module.helper(CROP_BOXES)
-    function.assign(boxes, call("crop_boxes", boxes.name, Raw("size"), Raw("corner"), window))
+    move(function, boxes, call("crop_boxes", boxes.name, Raw("size"), Raw("corner"), window))
+
+
+def format_of(corners: list[str]) -> Format:
+    """Four keys say what they hold. One key does not, and its numbers often fit several formats."""
+    return "top, left, bottom, right" if len(corners) == 4 else "not known"
 
 
 class Boxes(MapStage):
@@ -56,10 +80,11 @@ class Boxes(MapStage):
 
     corners: str = param(
         "ymin, xmin, ymax, xmax",
-        "The keys of the top, left, bottom and right edges. Or one key that holds all four, box by box.",
+        "The keys of a box's four numbers. Or one key that holds all four, box by box.",
     )
+    format: Format = param("top, left, bottom, right", "What the four numbers are.", wide=True)
     labels: str = param("", "The key of the boxes' classes. Empty: none.")
-    pixels: bool = param(False, "The edges are in pixels, not in shares of the image.")
+    pixels: bool = param(False, "The numbers are pixels, not shares of the image.")
 
     @classmethod
     def fits(cls, flow: Flow) -> bool:
@@ -72,7 +97,11 @@ class Boxes(MapStage):
         corners = corner_keys(numbers)
         if not corners:
             return {}
-        return {"corners": ", ".join(corners), "labels": next(iter(class_keys(numbers, corners)), "")}
+        labels = next(iter(class_keys(numbers, corners)), "")
+        return {"corners": ", ".join(corners), "format": format_of(corners), "labels": labels}
+
+    def caption(self) -> str:
+        return self.format
 
     def write(self, function: Function) -> None:
         row, keys, labels = function.flow.layout, comma_separated(self.corners), self.labels.strip()
@@ -83,6 +112,11 @@ class Boxes(MapStage):
         if missing := [key for key in (*keys, labels) if key and key not in row]:
             known = words.shorten(words.listing(list(row)), 200)
             raise PlaygroundError(f"there is no key {missing[0]!r}. The keys are {known}.")
+        if self.format == "not known":
+            raise PlaygroundError(
+                "the records do not say what a box's four numbers are. Choose format: COCO has left, top, width, "
+                "height; YOLO begins with the centre; TensorFlow Datasets has top, left, bottom, right."
+            )
         image = function.need("image", otherwise="it needs the image. Put decode before it.")
         if len(keys) == 1:
             edges = f"tf.reshape(row[{literal(keys[0])}], [-1, 4])"
@@ -90,13 +124,19 @@ class Boxes(MapStage):
             function.lines.append(f"keys = {literal(keys)}")
             edges = "tf.stack([tf.reshape(row[key], [-1]) for key in keys], axis=-1)"
         function.lines.append(f"boxes = tf.cast({edges}, tf.float32)")
+        if self.format in AS_CORNERS:
+            function.lines += [
+                f"{self.format.replace('centre ', '')} = tf.unstack(boxes, axis=-1)",
+                f"boxes = tf.stack([{AS_CORNERS[self.format]}], axis=-1)",
+            ]
         if self.pixels:
             function.lines.append(f"boxes /= tf.cast(tf.tile({size_of(image)}, [2]), tf.float32)")
         targets = {"boxes": Raw("boxes")}
-        parts = {"boxes": Part("boxes", "boxes")}
+        layout: dict[str, Layout] = {"boxes": Part("boxes", "boxes")}
         if labels:
-            targets["labels"], parts["labels"] = (
-                Raw(f"tf.reshape(row[{literal(labels)}], [-1])"),
-                Part("labels"),
-            )
-        function.returns(literal((image.name, targets)), (image.part, {**parts}))
+            targets["labels"] = Raw(f"tf.reshape(row[{literal(labels)}], [-1])")
+            is_text = row[labels] == Part("content", "record")
+            layout["labels"] = Part("labels", "text" if is_text else "value")
+        if mask := function.find("mask"):
+            targets["mask"], layout["mask"] = mask.name, mask.part
+        function.returns(literal((image.name, targets)), (image.part, layout))

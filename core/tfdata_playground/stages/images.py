@@ -9,12 +9,18 @@ from tfdata_playground.codegen.function import Function, Slot
 from tfdata_playground.codegen.layout import Flow, Part, ValueRange
 from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.files.image_files import read_image
+from tfdata_playground.files.image_files import read_image, read_mask
 from tfdata_playground.files.readers import path_inside
 from tfdata_playground.stages import boxes
 from tfdata_playground.stages.base import Family, MapStage, param
 
 Pixels = Annotated[int, Field(ge=1, le=16_384)]
+PILLOW_IMPORTS = (
+    "import os",
+    "import numpy as np",
+    "from PIL import Image, ImageOps, UnidentifiedImageError",
+)
+MASK = Part("mask", "mask")
 RANGES: dict[str, ValueRange] = {"0 to 1": (0, 1), "-1 to 1": (-1, 1), "0 to 255": (0, 255)}
 
 
@@ -61,17 +67,26 @@ class Decode(MapStage):
         channels, image = 3 if self.colour == "RGB" else 1, Part("image", "image", (0, 255))
         if source.part.role not in ("path", "record"):
             self._locate(function, source)
-        in_memory = source.part.role == "record"
-        if in_memory or self.reader == "tensorflow" or (self.reader == "auto" and function.flow.plain_images):
-            content = source.name if in_memory else call("tf.io.read_file", source.name)
+        in_memory, path = source.part.role == "record", source.name
+        plain = (
+            in_memory or self.reader == "tensorflow" or (self.reader == "auto" and function.flow.plain_images)
+        )
+        if plain and function.flow.has("boxes") and not (in_memory or function.flow.plain_images):
+            raise PlaygroundError(
+                "TensorFlow's decoder would leave a turned photo on its side, away from its boxes. Set reader to auto."
+            )
+        if plain:
+            content = path if in_memory else call("tf.io.read_file", path)
             function.assign(
                 source, call("tf.io.decode_image", content, channels, expand_animations=False), image
             )
         else:
-            draft = None if function.flow.has("mask path") else self.draft_size  # the two must stay one size
-            _read_with_pillow(function, source, "RGB" if channels == 3 else "L", image, draft)
+            function.module.helper(read_image, *PILLOW_IMPORTS)
+            mode, pixels = "RGB" if channels == 3 else "L", function.module.access.limits.pixels
+            reader = call("read_image", Raw("name"), mode, pixels, draft_size=self.draft_size)
+            _in_python(function, source, f"lambda name: {reader}", [path], image, channels)
         if mask := function.find("mask path"):
-            _read_with_pillow(function, mask, "mask", Part("mask", "mask"))
+            _read_mask(function, mask, source, None if plain else path)
 
     def _locate(self, function: Function, name: Slot) -> None:
         if not self.folder.strip():
@@ -87,15 +102,46 @@ class Decode(MapStage):
         )
 
 
-def _read_with_pillow(
-    function: Function, path: Slot, mode: str, result: Part, draft_size: int | None = None
+def _in_python(
+    function: Function, slot: Slot, reader: str, arguments: list[Raw], result: Part, channels: int
 ) -> None:
-    pillow = "from PIL import Image, ImageOps, UnidentifiedImageError"
-    function.module.helper(read_image, "import os", "import numpy as np", pillow)
-    pixels = function.module.access.limits.pixels
-    reader = Raw(f"lambda name: {call('read_image', Raw('name'), mode, pixels, draft_size=draft_size)}")
-    function.assign(path, call("tf.numpy_function", reader, [path.name], Raw("tf.uint8"), False), result)
-    function.lines.append(call(f"{path.name}.set_shape", [None, None, 3 if mode == "RGB" else 1]))
+    function.assign(slot, call("tf.numpy_function", Raw(reader), arguments, Raw("tf.uint8"), False), result)
+    function.lines.append(call(f"{slot.name}.set_shape", [None, None, channels]))
+
+
+def _read_mask(function: Function, mask: Slot, image: Slot, photo: Raw | None = None) -> None:
+    """`photo` is the image's path, if the image was turned upright."""
+    function.module.helper(read_mask, "import io", *PILLOW_IMPORTS)
+    pixels, more = function.module.access.limits.pixels, ", photo" if photo else ""
+    reader = f"lambda source, size{more}: read_mask(source, size, {pixels}{more})"
+    _in_python(function, mask, reader, [mask.name, boxes.size_of(image), *filter(None, [photo])], MASK, 1)
+
+
+class Mask(MapStage):
+    """Make one part the image's segmentation mask, which later flips, crops and Keras layers move with it."""
+
+    kind = "mask"
+    family = "parse"
+    example = "a PNG's bytes become uint8[120, 147, 1], of class numbers"
+
+    part: str = param("mask", "The key of the mask: a PNG's bytes, or its pixels.")
+
+    @classmethod
+    def fits(cls, flow: Flow) -> bool | None:
+        return None if isinstance(flow.layout, dict) and flow.has("image") else False
+
+    def write(self, function: Function) -> None:
+        mask = function.pick(self.part.strip(), "record")
+        if mask.part.role != "record":
+            function.assign(mask, mask.name, MASK)
+        elif function.flow.batch_dims:
+            raise PlaygroundError(
+                "masks are decoded one at a time, but these are batches. Move it before batch."
+            )
+        else:
+            _read_mask(
+                function, mask, function.need("image", otherwise="it needs the image. Put decode before it.")
+            )
 
 
 class ImageStage(MapStage):
@@ -173,6 +219,10 @@ class Normalize(ImageStage):
         return self.to
 
     def change(self, function: Function, image: Slot) -> None:
+        if self.to in RANGES and (known := image.part.value_range) and known != (0, 255):
+            function.module.note(
+                function.node, f"It scales pixels that are {known[0]} to {known[1]} already."
+            )
         floats = call("tf.cast", image.name, Raw("tf.float32"))
         formulas = {"0 to 1": f"{floats} / 255", "-1 to 1": f"{floats} / 127.5 - 1"}
         formula = formulas.get(self.to, call("tf.image.per_image_standardization", floats))

@@ -4,17 +4,19 @@ import math
 from typing import Any, ClassVar, Literal
 
 from tfdata_playground.codegen.function import Function, Slot
-from tfdata_playground.codegen.layout import Flow, parts
+from tfdata_playground.codegen.layout import Flow, ValueRange, parts
 from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.stages import boxes
-from tfdata_playground.stages.augment import Augmentation
+from tfdata_playground.stages.augment import RANGE_NEEDED, Augmentation
 from tfdata_playground.stages.base import Seed, param
 from tfdata_playground.stages.strength import Scale
 
 KEYS = {"image": "images", "mask": "segmentation_masks", "boxes": "bounding_boxes", "value": "labels"}
 """What a layer calls each part of the dict that it takes."""
+SECOND_SEED = 1000
+"""What is added to a card's seed for its second layer. The next card has the next seed."""
 COMPANIONS = {"mask": "its mask", "boxes": "its boxes", "value": "the labels"}
 
 RAND_AUGMENT = '''\
@@ -22,16 +24,16 @@ def make_rand_augment(num_ops, factor, value_range, interpolation="bilinear", bo
     """Only the changes that are picked are run. keras.layers.RandAugment runs all, and is slow in tf.data."""
     moving = dict(interpolation=interpolation, fill_mode="constant", bounding_box_format=bounding_box_format)
     colours = dict(value_range=value_range, bounding_box_format=bounding_box_format)
+    bits = 8 - round(5 * factor)
     changes = [
         (keras.layers.RandomShear, dict(x_factor=0.3 * factor, y_factor=0.3 * factor, **moving)),
         (keras.layers.RandomTranslation, dict(height_factor=0.3 * factor, width_factor=0.3 * factor, **moving)),
         (keras.layers.RandomRotation, dict(factor=factor / 12, **moving)),
         (keras.layers.RandomBrightness, dict(factor=0.4 * factor, **colours)),
-        (keras.layers.RandomContrast, dict(factor=0.9 * factor, **colours)),
+        (keras.layers.RandomContrast, dict(factor=(0.9 * factor, 0.9 * factor), **colours)),
         (keras.layers.RandomColorDegeneration, dict(factor=factor, **colours)),
         (keras.layers.RandomSharpness, dict(factor=(0.5 - factor / 2, 0.5 + factor / 2), **colours)),
-        (keras.layers.RandomPosterization, dict(factor=8 - round(5 * factor), **colours)),
-        (keras.layers.Solarization, dict(threshold_factor=(1.0 - factor, 1.0), **colours)),
+        (keras.layers.RandomPosterization, dict(factor=(bits, bits), **colours)),
     ]
     if bounding_box_format:  # Keras shears boxes wrongly unless the image is square
         changes = changes[1:]
@@ -43,10 +45,19 @@ def make_rand_augment(num_ops, factor, value_range, interpolation="bilinear", bo
     if seed is not None:
         draws.reset_from_seed(seed)
 
+    def solarize(data, training):  # keras.layers.Solarization draws its threshold from black upwards
+        (low, high), images = value_range, tf.clip_by_value(data["images"], *value_range)
+        threshold = high - draws.uniform([]) * factor * (high - low)
+        return {**data, "images": tf.where(images > threshold, low + high - images, images)}
+
+    layers.append(solarize)
+
     def as_floats(data):
         return tf.nest.map_structure(lambda part: tf.cast(part, tf.float32), data)
 
     def apply(data, training):
+        if not isinstance(data, dict):
+            return apply({"images": data}, training)["images"]
         data = as_floats(data)
         for _ in range(num_ops if training else 0):
             branches = [lambda layer=layer: as_floats(layer(as_floats(data), training=True)) for layer in layers]
@@ -81,6 +92,11 @@ class KerasLayer(Augmentation):
     def settings(self, flow: Flow) -> dict[str, object]:
         raise NotImplementedError
 
+    def layers(self, flow: Flow, box_format: str | None) -> list[Raw]:
+        """The code of each, in the order in which they are applied."""
+        name = self.layer if self.own_code else f"keras.layers.{self.layer}"
+        return [call(name, **self.settings(flow), bounding_box_format=box_format, seed=self.seed)]
+
     def companions(self, function: Function) -> list[Slot]:
         """The parts that the layer changes together with the image."""
         return []
@@ -92,12 +108,8 @@ class KerasLayer(Augmentation):
         out.module.imports.add("import keras")
         if self.own_code:
             out.module.helper(self.own_code)
-        layer = call(
-            self.layer if self.own_code else f"keras.layers.{self.layer}",
-            **self.settings(out.flow),
-            bounding_box_format=box_format,
-            seed=self.seed,
-        )
+        layers = self.layers(out.flow, box_format)
+        layer = call("keras.layers.Pipeline", layers) if len(layers) > 1 else layers[0]
         if self.where == "model":
             if companions:
                 left = COMPANIONS[companions[0].part.role]
@@ -135,7 +147,7 @@ class KerasLayer(Augmentation):
         for slot in companions:
             result = f'both["{KEYS[slot.part.role]}"]'
             if slot.part.role == "boxes":
-                boxes.clip(function, slot, f'tf.gather({result}["boxes"], [1, 0, 3, 2], axis=-1) / size')
+                boxes.move(function, slot, f'tf.gather({result}["boxes"], [1, 0, 3, 2], axis=-1) / size')
             else:
                 function.assign(slot, f"tf.cast({result}, {slot.name}.dtype)")
 
@@ -160,11 +172,19 @@ class KerasFlip(MovingLayer):
     example = "half of the images are mirrored"
 
     mode: Literal["horizontal", "vertical", "horizontal_and_vertical"] = param(
-        "horizontal", "Which way.", wide=True
+        "horizontal", "Which way. With both, each has a draw of its own.", wide=True
     )
 
     def settings(self, flow: Flow) -> dict[str, object]:
         return {"mode": self.mode}
+
+    def layers(self, flow: Flow, box_format: str | None) -> list[Raw]:
+        """One layer would use one draw for both directions, and so only ever turn the image upside down."""
+        if self.mode != "horizontal_and_vertical":
+            return super().layers(flow, box_format)
+        second = None if self.seed is None else (self.seed + SECOND_SEED) % 2**31
+        ways = KerasFlip(mode="horizontal", seed=self.seed), KerasFlip(mode="vertical", seed=second)
+        return [layer for way in ways for layer in way.layers(flow, box_format)]
 
 
 class KerasRotation(MovingLayer):
@@ -200,7 +220,7 @@ class KerasZoom(KerasRotation):
 
     kind = "keras_zoom"
     layer = "RandomZoom"
-    example = "0.3 zooms in or out by up to 30%"
+    example = "0.3 shows from 70% to 130% of each side"
     scale = Scale("factor", 0, 0.8)
     factors = ("height_factor",)
 
@@ -224,7 +244,7 @@ class KerasTranslation(KerasRotation):
 
 
 class KerasRandAugment(MovingLayer):
-    """RandAugment: a few changes, picked at random from nine of Keras's layers. A batch shares one pick."""
+    """RandAugment: a few changes, picked at random from nine. A batch shares one pick."""
 
     kind = "keras_rand_augment"
     layer = "make_rand_augment"
@@ -243,7 +263,7 @@ class KerasRandAugment(MovingLayer):
 
 
 class KerasContrast(KerasLayer):
-    """Keras's RandomContrast. It clips to the image's range. Each image of a batch gets its own draw."""
+    """Keras's RandomContrast. It clips to the image's range, if it has one. Each image of a batch gets its own draw."""
 
     kind = "keras_contrast"
     layer = "RandomContrast"
@@ -253,7 +273,8 @@ class KerasContrast(KerasLayer):
     factor: float = param(0.4, "The largest change.", ge=0, le=1)
 
     def settings(self, flow: Flow) -> dict[str, object]:
-        return {"factor": self.factor, "value_range": flow.image_range}
+        # Keras takes one number as a rise only, and without a range it clips to 0 to 255.
+        return {"factor": (self.factor, self.factor), "value_range": _range(flow) or (-math.inf, math.inf)}
 
 
 class KerasColorJitter(KerasLayer):
@@ -261,25 +282,31 @@ class KerasColorJitter(KerasLayer):
 
     kind = "keras_color_jitter"
     layer = "RandomColorJitter"
-    example = "0.3 scales contrast and saturation by about 0.7 to 1.3, and adds up to 15% of white"
+    example = "0.3 scales contrast and saturation by 0.7 to 1.3, and adds or takes up to 15% of white"
     scale = Scale("factor", 0, 1)
 
     factor: float = param(0.3, "How far all four go.", ge=0, le=1)
 
     def settings(self, flow: Flow) -> dict[str, object]:
-        # For Keras, a saturation of 0.5 is no change.
-        saturation = round(0.5 - self.factor / 4, 4), round(0.5 + self.factor / 4, 4)
+        # Keras scales the saturation by s / (1 - s), so 0.5 is no change.
+        saturation = tuple(round(scale / (1 + scale), 4) for scale in (1 - self.factor, 1 + self.factor))
         return {
             "brightness_factor": self.factor / 2,
-            "contrast_factor": self.factor,
+            "contrast_factor": (self.factor, self.factor),
             "saturation_factor": saturation,
             "hue_factor": round(self.factor / 4, 4),
-            **_value_range(flow),
+            **({"value_range": (0, 1)} if _range(flow) == (-1, 1) else _value_range(flow)),
         }
+
+    def layers(self, flow: Flow, box_format: str | None) -> list[Raw]:
+        """Keras's saturation turns negative values grey."""
+        there, back = call("keras.layers.Rescaling", 0.5, 0.5), call("keras.layers.Rescaling", 2, -1)
+        jitter = super().layers(flow, box_format)
+        return [there, *jitter, back] if _range(flow) == (-1, 1) else jitter
 
 
 class KerasBlur(KerasLayer):
-    """Keras's RandomGaussianBlur. A batch shares one radius."""
+    """Keras's RandomGaussianBlur. A batch shares one radius, and the edges fade towards 0."""
 
     kind = "keras_blur"
     layer = "RandomGaussianBlur"
@@ -373,9 +400,13 @@ def _interpolation(flow: Flow) -> dict[str, object]:
     return {"interpolation": "nearest"} if flow.has("mask") else {}
 
 
+def _range(flow: Flow) -> ValueRange | None:
+    """After an expression the image is a plain value, whose range a clip can state."""
+    role = "image" if flow.has("image") else "value"
+    return next((part.value_range for part in flow.parts if part.role == role), None)
+
+
 def _value_range(flow: Flow) -> dict[str, object]:
-    if flow.image_range is None:
-        raise PlaygroundError(
-            "it needs the image's range, which is not known here. Move it above the stage that changes the values."
-        )
-    return {"value_range": flow.image_range}
+    if _range(flow) is None:
+        raise PlaygroundError(RANGE_NEEDED)
+    return {"value_range": _range(flow)}

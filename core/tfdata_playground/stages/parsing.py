@@ -81,7 +81,8 @@ class DecodeRaw(PartStage):
 
     def write(self, function: Function) -> None:
         slot = self.slot(function)
-        function.assign(slot, call(f"tf.io.{self.kind}", slot.name, Raw(f"tf.{self.dtype}")), Part("values"))
+        values = Part("values", value_range=(0, 255) if self.dtype == "uint8" else None)
+        function.assign(slot, call(f"tf.io.{self.kind}", slot.name, Raw(f"tf.{self.dtype}")), values)
 
 
 class ParseTensor(DecodeRaw):
