@@ -13,6 +13,8 @@ from tfdata_playground.changes import Place, insert
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.requests import Probe, R, Request
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline import sides
+from tfdata_playground.subject import DocumentSubject
 
 
 def side_failure(screen: Screen, answer: Answer[Any]) -> None:
@@ -20,9 +22,12 @@ def side_failure(screen: Screen, answer: Answer[Any]) -> None:
         sentence = answer.side.subject.locate(answer.failure, answer.stages)
         _failure(screen, sentence, answer.failure, answer.side.name)
         if answer.side is screen.current and (stage := _broken_file_stage(answer)):
+            subject = answer.side.subject
             screen.offer_changes(
                 "Skip broken files",
-                (insert("ignore_errors", Place(stage)),),
+                sides.skipping_errors(subject.pipeline, stage)
+                if isinstance(subject, DocumentSubject)
+                else (insert("ignore_errors", Place(stage)),),
                 help="Add ignore_errors after this stage. It drops each element that fails, for any reason.",
             )
 

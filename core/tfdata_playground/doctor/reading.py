@@ -91,6 +91,8 @@ def _about_shapes(failing: Failing) -> str:
         cure = f"They differ in their channels: decode with channels={usual[2]}."
     elif any(len(shape) != len(usual) for shape in shapes):
         cure = "They differ in their number of axes. For a GIF, decode with expand_animations=False."
+    elif usual[1:] in ((), (4,)):
+        cure = "Lists of boxes or tokens differ in length: use padded_batch."
     else:
         cure = "Resize or pad them before it, or use padded_batch."
     other = words.shape(next(iter(shapes)))

@@ -12,13 +12,16 @@ from tfdata_playground.files.surveys import survey_files
 from tfdata_playground.pipeline import notation
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.stages.base import DType
+from tfdata_playground.stages.boxes import format_of
 from tfdata_playground.tfrecord.box_keys import MASK_KEY, MOST_SHARE, class_keys, corner_keys
-from tfdata_playground.tfrecord.contents import shared_start
+from tfdata_playground.tfrecord.contents import Content, shared_start
 from tfdata_playground.tfrecord.inspection import Inspection
 from tfdata_playground.tfrecord.paths import split_glob
 from tfdata_playground.tfrecord.schema import Feature, Schema
 
 CYCLE = 4
+DECODED = ("JPEG", "PNG", "GIF", "BMP", "WEBP")
+"""The formats that TensorFlow reads."""
 
 
 def spec_of(schema: Schema, feature: Feature) -> FeatureSpec:
@@ -53,10 +56,34 @@ def boxes_stage(schema: Schema) -> Raw | None:
     """For records that hold an image and its bounding boxes."""
     keys = _box_keys(schema)
     corners = corner_keys(keys)
-    if not corners or not any(line.startswith("decode(") for line in _decoding(schema)):
+    if not corners or not _pictures(schema, masks=False):
         return None
     pixels = any(each.values.high > MOST_SHARE for each in parseable(schema) if each.key in corners)
-    return call("boxes", corners=", ".join(corners), labels="".join(keys[len(corners) :]), pixels=pixels)
+    labels = "".join(keys[len(corners) :])
+    return call("boxes", corners=", ".join(corners), format=format_of(corners), labels=labels, pixels=pixels)
+
+
+def target_stages(schema: Schema) -> list[Raw]:
+    """Those that pair a record's image with its mask and its boxes."""
+    masks = _pictures(schema, masks=True)[:1] if _pictures(schema, masks=False) else []
+    return [*(call("mask", part=key) for key in masks), *filter(None, [boxes_stage(schema)])]
+
+
+def _pictures(schema: Schema, masks: bool) -> list[str]:
+    """The keys of the images that a chain decodes, or of the masks."""
+    return [
+        key
+        for key, content, _ in _single_strings(schema)
+        if bool(MASK_KEY.search(key)) == masks
+        and (content.shape[2:] in ((1,), (3,), (4,)) or content.type in (("PNG",) if masks else DECODED))
+    ]
+
+
+def _single_strings(schema: Schema) -> Iterator[tuple[str, Content, Feature]]:
+    for feature in parseable(schema):
+        single = not feature.is_list and spec_of(schema, feature) == FeatureSpec(feature.key, "string")
+        if single and feature.content:
+            yield feature.key, feature.content, feature
 
 
 def _box_keys(schema: Schema) -> list[str]:
@@ -83,7 +110,7 @@ def reading_chain(text: str, found: Inspection, access: Access) -> Pipeline:
             call("interleave", [Raw("each_tfrecord")], cycle_length=min(CYCLE, len(found.files))),
         ]
     if parse := parse_stage(found.schema):
-        lines += [parse, *_decoding(found.schema), *filter(None, [boxes_stage(found.schema)])]
+        lines += [parse, *_decoding(found.schema), *target_stages(found.schema)]
     return notation.parse("\n".join(lines))
 
 
@@ -110,12 +137,9 @@ def _shared(names: list[str]) -> str:
 
 
 def _decoding(schema: Schema) -> Iterator[Raw]:
-    for feature in parseable(schema):
-        content, key = feature.content, feature.key
-        if content is None or feature.is_list or spec_of(schema, feature) != FeatureSpec(key, "string"):
-            continue
+    for key, content, feature in _single_strings(schema):
         alike = all(each.shape == content.shape for each in feature.contents)
-        if content.kind == "image" and content.type != "TIFF" and not MASK_KEY.search(key):
+        if content.type in DECODED and not MASK_KEY.search(key):
             yield call("decode", part=key)
         elif content.kind == "pixels":
             yield call("decode_raw", part=key, dtype=content.type)

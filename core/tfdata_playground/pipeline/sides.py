@@ -56,6 +56,16 @@ def following(pipeline: Pipeline, node_id: str) -> tuple[Change, ...]:
     return tuple(change for val in outputs for change in _following(pipeline, node, val))
 
 
+def skipping_errors(pipeline: Pipeline, node_id: str) -> tuple[Change, ...]:
+    """The changes that drop what fails in this stage, and in its like on the other outputs."""
+    failing = pipeline.node(node_id)
+    guarded = {node.inputs[0] for node in pipeline.nodes if node.kind == "ignore_errors" and node.enabled}
+    twins = (node for node in pipeline.nodes if node.kind == failing.kind and node.id not in guarded)
+    return tuple(
+        insert("ignore_errors", Place(each)) for each in dict.fromkeys([node_id, *(n.id for n in twins)])
+    )
+
+
 def for_validation(node: Node) -> Card | None:
     """What val needs in place of a train stage."""
     if not edits.trains_only(node):

@@ -12,7 +12,7 @@ MOST_SHARE = 2
 
 
 def corner_keys(keys: Sequence[str]) -> list[str]:
-    """Four named ymin and so on, or one named bbox, which holds them in that order as in TensorFlow Datasets."""
+    """Four named ymin and so on, or one named bbox, which does not say how it holds them."""
     plain = {key: re.sub(r"[^a-z]|s$", "", key.lower()) for key in keys}
     corners = [next((key for key in keys if plain[key].endswith(corner)), "") for corner in CORNERS]
     return corners if all(corners) else [key for key in keys if plain[key].endswith("bbox")][:1]

@@ -17,6 +17,7 @@ from tfdata_playground.engine.plain.task import Task
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.tfrecord import wire
 from tfdata_playground.views.records.example_builder import example_source
@@ -125,6 +126,12 @@ def test_a_chain_that_cannot_be_written_leaves_nothing(scheduler, tmp_path, stag
     request = WriteShards(target(straight(*stages)), Sharding(), destination=Destination(tmp_path / "out"))
     assert message in scheduler.run(request).failure.message
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_shards_of_val_are_named_after_it(scheduler):
+    subject = DocumentSubject.of(parse("range(stop=10); split"), "val")
+    written = scheduler.run(WriteShards.of(subject, Sharding(shards=1))).result
+    assert [shard.name for shard in written.shards] == ["val-00000-of-00001"]
 
 
 def test_a_typed_example_has_the_known_size_and_each_byte_a_meaning(scheduler):

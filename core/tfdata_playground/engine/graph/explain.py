@@ -9,12 +9,21 @@ CUT_OFF = r"jpeg::Uncompress failed|Invalid (?:JPEG|PNG|GIF) (?:data|header)"
 # A pattern, and what to say instead. Shapes in the groups are respelled as 120×147×3.
 CAUSES = [
     (
+        r"First element had shape \[(\d+(?:,4)?)\] and element \d+ had shape \[(\d+(?:,4)?)\]"
+        r"|Shapes are: \[tensor\]: \[(\d+(?:,4)?)\], \[batch\]: \[(\d+(?:,4)?)\]",
+        "the elements of a batch must share one shape, but these are {0} and {1}. "
+        "Lists of boxes or tokens differ in length: use padded_batch.",
+    ),
+    (
         r"First element had shape \[([\d,]*)\] and element \d+ had shape \[([\d,]*)\]"
         r"|Shapes are: \[tensor\]: \[([\d,]*)\], \[batch\]: \[([\d,]*)\]",
         "the elements of a batch must share one shape, but these are {0} and {1}. "
         "Resize or pad them before it.",
     ),
-    (r"Need value.shape >= size", "the window is larger than the image. Crop less, or resize first."),
+    (
+        r"Need value.shape >= size|must be >= target \+ offset",
+        "the window is larger than the image. Crop less, or resize first.",
+    ),
     (
         NO_PICTURE,
         "the file is not a JPEG, PNG, GIF, BMP or WebP image, or its start is damaged.",

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints
 
+from tfdata_playground import splits
 from tfdata_playground.access import unquoted
 from tfdata_playground.codegen.layout import Part
 from tfdata_playground.engine.plain.requests import Probe, Request
@@ -15,7 +16,7 @@ from tfdata_playground.engine.plain.runs import Rung
 from tfdata_playground.files.saving import Destination
 from tfdata_playground.limits import MAX_EXAMPLE_ROWS, MAX_EXPRESSION_LENGTH, MAX_FIXED_LENGTH, MAX_SHARDS
 from tfdata_playground.pipeline.document import Node, Strict
-from tfdata_playground.subject import Subject
+from tfdata_playground.subject import Editable, Subject
 from tfdata_playground.tfrecord.inspection import Inspection, Mark
 from tfdata_playground.tfrecord.paths import RecordFiles
 from tfdata_playground.tfrecord.protos import ValueType
@@ -203,10 +204,14 @@ class WriteShards(Probe[Written]):
     """What each tensor of an element means, where that is known."""
     destination: Destination | None = None
     """Without one this is a trial on the first examples, and nothing is kept."""
+    prefix: str = "train"
+    """What the shards' names begin with."""
 
     @classmethod
     def of(cls, subject: Subject, sharding: Sharding, destination: Destination | None = None) -> Self:
-        return cls(subject.target, sharding, subject.parts, destination)
+        name = subject.output if isinstance(subject, Editable) else ""
+        prefix = "_".join(splits.words_of(name)) if splits.is_for_evaluation(name) else "train"
+        return cls(subject.target, sharding, subject.parts, destination, prefix)
 
     def with_way_out(self, way_to: Callable[[Path], Any]) -> Self:
         place = self.destination

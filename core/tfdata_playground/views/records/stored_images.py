@@ -45,7 +45,11 @@ def pictures(record: Decoded, max_pixels: int) -> list[StoredImage]:
     if not (shots and (first := shots[0].value)):
         return (shots + masks)[:MOST_PICTURES]
     layers = [m.value for m in masks if m.value and m.value.shape == (*first.shape[:2], 1)]
-    shots[0] = replace(shots[0], mask=_merged(layers), boxes=_boxes(record, first.shape))
+    boxes, guessed = _boxes(record, first.shape), len(corner_keys(list(record.features))) == 1
+    caption = shots[0].caption + (
+        ", with boxes read as top, left, bottom, right" if boxes and guessed else ""
+    )
+    shots[0] = replace(shots[0], caption=caption, mask=_merged(layers), boxes=boxes)
     return (shots + [mask for mask in masks if not any(mask.value is layer for layer in layers)])[
         :MOST_PICTURES
     ]
@@ -114,6 +118,8 @@ def _boxes(record: Decoded, shape: tuple[int, ...]) -> tuple[LabelledBox, ...]:
         corners = np.array([list(numbers[key]) for key in keys], float).T
     elif len(keys) == 1 and len(numbers[keys[0]]) % 4 == 0:
         corners = np.array(list(numbers[keys[0]]), float).reshape(-1, 4)
+        if (corners > MOST_SHARE).any() or (corners[:, 2:] < corners[:, :2]).any():
+            return ()  # not as TensorFlow Datasets writes them, so the format is not known
     else:
         return ()
     corners = np.nan_to_num(corners)

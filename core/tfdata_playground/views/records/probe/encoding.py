@@ -1,5 +1,7 @@
 """A Dataset's elements as serialized Examples."""
 
+import contextlib
+import io
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,13 +9,17 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from tfdata_playground.codegen.layout import Part
 from tfdata_playground.engine.graph.labels import class_of, label_index
 from tfdata_playground.engine.graph.values import dense_parts, spec_of
 from tfdata_playground.engine.plain.specs import TensorInfo, leaves, looks_like_image
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.tfrecord.contents import ITEM_TYPES
+from tfdata_playground.files.image_files import read_image, read_mask
+from tfdata_playground.limits import Limits
+from tfdata_playground.tfrecord.box_keys import CORNERS, MASK_KEY
+from tfdata_playground.tfrecord.contents import ITEM_TYPES, opened_image
 from tfdata_playground.views.records.request import ImageFormat
 
 JPEG_QUALITY = 95
@@ -28,7 +34,8 @@ class Encoder:
     def __init__(self, spec: Any, parts: Sequence[Part], images: ImageFormat) -> None:
         found = list(leaves(spec_of(spec)))
         parts = parts if len(parts) == len(found) else [Part()] * len(found)
-        self._label = label_index(spec, 0)
+        self._roles = [part.role for part in parts]
+        self._label = None if "boxes" in self._roles else label_index(spec, 0)
         self._as_it_is = [*parts] == [Part("record", "record")] and found[0][1].shape == ()
         self._images = images
         self._puts: list[tuple[str, Put]] = []
@@ -47,6 +54,9 @@ class Encoder:
         tensors = tf.nest.flatten(element)
         if self._as_it_is:
             return tensors[0].numpy(), None
+        if "path" in self._roles and "mask path" in self._roles:
+            photo, mask = self._roles.index("path"), self._roles.index("mask path")
+            tensors[mask] = _fitted_mask(tensors[mask].numpy(), tensors[photo].numpy())
         example = tf.train.Example()
         for (key, put), tensor in zip(self._puts, tensors, strict=True):
             put(example.features.feature, key, tensor)
@@ -60,6 +70,10 @@ class Encoder:
             )
         if info.kind != "tensor":
             return ("values, with row_splits" if info.kind == "ragged" else "made dense"), _put_parts
+        if part.role == "boxes":
+            return f"four float_lists: {', '.join(CORNERS)}", _put_boxes
+        if part.role == "mask path" and "path" in self._roles:
+            return "PNG, fitted to its image", _encoding("png", None)
         if part.role in ("path", "mask path") and info == TensorInfo("string", ()):
             return "the file's own bytes", _put_file
         if looks_like_image(info.shape, info.dtype) and len(info.shape or ()) == 3:
@@ -77,10 +91,12 @@ class Encoder:
 
 
 def _key(path: tuple[str, ...], info: TensorInfo, part: Part, is_label: bool) -> str:
+    if part.role in ("mask", "mask path") and not MASK_KEY.search("/".join(path)):
+        return "mask"
     if path and not path[-1].isdecimal():
         return "/".join(step for step in path if not step.isdecimal())
     if part.name != "x":
-        return {"path": "encoded", "mask_path": "mask"}.get(part.name, part.name)
+        return "encoded" if part.name == "path" else part.name
     return "label" if is_label else "image" if looks_like_image(info.shape, info.dtype) else "x"
 
 
@@ -109,11 +125,32 @@ def _put_parts(features: Any, key: str, tensor: Any) -> None:
         _put_list(features, f"{key}/row_splits{f'_{number}' if number else ''}", each)
 
 
+def _put_boxes(features: Any, key: str, boxes: Any) -> None:
+    for name, edges in zip(CORNERS, boxes.numpy().reshape(-1, 4).T, strict=True):
+        features[f"{key}/{name}"].float_list.value.extend(edges.tolist())
+
+
 def _put_file(features: Any, key: str, path: Any) -> None:
+    """A photo with an EXIF turn is stored upright, because TensorFlow's decoder would leave it on its side."""
     try:
-        features[key].bytes_list.value.append(Path(os.fsdecode(path.numpy())).read_bytes())
+        content = Path(os.fsdecode(path.numpy())).read_bytes()
     except OSError as error:
         raise PlaygroundError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    with contextlib.suppress(ValueError), opened_image(content) as file:
+        if Image.Image.getexif(file).get(ExifTags.Base.Orientation) in range(2, 9):
+            upright = Image.fromarray(read_image(path.numpy(), "RGB", Limits().pixels))
+            kind = "JPEG" if file.format in ("JPEG", "MPO") else "PNG"
+            upright.save(stored := io.BytesIO(), kind, quality=JPEG_QUALITY)
+            content = stored.getvalue()
+    features[key].bytes_list.value.append(content)
+
+
+def _fitted_mask(path: bytes, photo: bytes) -> Any:
+    try:
+        size = np.array(read_image(photo, "L", Limits().pixels).shape[:2])
+        return tf.constant(read_mask(path, size, Limits().pixels, photo))
+    except UnidentifiedImageError as error:
+        raise PlaygroundError(f"{error}.") from None
 
 
 def _put_raw(features: Any, key: str, image: Any) -> None:

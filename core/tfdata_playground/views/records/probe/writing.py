@@ -95,7 +95,7 @@ def write_dataset(dataset: Dataset, request: WriteShards, task: Task) -> Written
         if not spool.labels:
             raise PlaygroundError("nothing comes out of the chain, so there is nothing to write.")
         folder.mkdir()
-        shards = list(_shards(spool, folder, request.sharding, task))
+        shards = list(_shards(spool, folder, request, task))
         read_back = _interleaved(folder, request.sharding)
         _verify(read_back, spool, task)
         disk_bytes, rates = _against_loose_files(read_back, spool, folder, task)
@@ -103,14 +103,15 @@ def write_dataset(dataset: Dataset, request: WriteShards, task: Task) -> Written
     return Written(kept, shards, whole, encoder.keys, disk_bytes, rates)
 
 
-def _shards(spool: Spool, folder: Path, sharding: Sharding, task: Task) -> Iterator[WrittenShard]:
+def _shards(spool: Spool, folder: Path, request: WriteShards, task: Task) -> Iterator[WrittenShard]:
+    sharding = request.sharding
     total, count = len(spool.labels), sharding.shards
     classed = None not in spool.labels and len(set(spool.labels)) <= min(MOST_CLASSES, max(20, total // 2))
     for number in range(count):
         run = range(-(-number * total // count), -(-(number + 1) * total // count))
         numbers, path = (
             range(number, total, count) if sharding.dealt else run,
-            folder / shard_name("train", number, count),
+            folder / shard_name(request.prefix, number, count),
         )
         with tf.io.TFRecordWriter(str(path), tensorflow_name(sharding.compression)) as writer:
             for record in spool.records(numbers):
@@ -122,7 +123,7 @@ def _shards(spool: Spool, folder: Path, sharding: Sharding, task: Task) -> Itera
 
 def _interleaved(folder: Path, sharding: Sharding) -> Dataset:
     literal = "".join(f"\\{letter}" if letter in "*?[]\\" else letter for letter in folder.as_posix())
-    files = tf.data.Dataset.list_files(f"{literal}/train-*", shuffle=False)
+    files = tf.data.Dataset.list_files(f"{literal}/*", shuffle=False)
     compression = tensorflow_name(sharding.compression)
     return files.interleave(lambda path: tf.data.TFRecordDataset(path, compression), cycle_length=CYCLE)
 
