@@ -147,6 +147,23 @@ def test_undo_leaves_what_was_typed_into_a_setting(app, page):
     assert (linked(page).view.stored.classes, linked(page).pipeline) == (7, parse("range(stop=48); cache"))
 
 
+def test_a_card_shows_an_undo_that_comes_before_the_answer(app, page):
+    slow_line(page)
+    page.goto(app.link(parse("range(stop=49); cache; batch(batch_size=4)")))
+    card(page, "batch").locator(".name").click()
+    settle(page)
+    delay(page, up=(600, 600), down=(0, 0))
+    size = card(page, "batch").locator('[data-focus$=" batch_size"]')
+    size.fill("9")
+    size.press("Enter")
+    card(page, "cache").get_by_role("switch").click()
+    for _ in range(2):
+        page.keyboard.press("Control+z")
+    settle(page)
+    expect(card(page, "cache").get_by_role("switch")).to_be_checked()
+    expect(size).to_have_value("4")
+
+
 def test_the_switches_stay_when_a_comparison_ends(app, page):
     page.goto(app.link(parse("range; batch; prefetch"), "timeline", step="simulated", step_ms=2, seconds=0.2))
     for label in ["Compare", "Unpin A"] * 3:

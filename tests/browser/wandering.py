@@ -113,6 +113,8 @@ class Tab:
         expect(page.get_by_role("button", name="Redo")).to_be_enabled(enabled=bool(self.future))
         if not state.script:
             expect(self.cards.locator(".title b")).to_have_text([stage.kind for stage in state.chain])
+            switches = self.cards.get_by_role("switch").evaluate_all("all => all.map(each => each.checked)")
+            assert switches == [stage.enabled for stage in state.chain[1:]]
         if self.place == "Timeline" and view["tab"] not in TABS["Timeline"][1:]:
             expect(page.get_by_role("switch", name="parallel calls")).to_be_visible()
         assert page.locator("p.headline.error, [data-testid=stException]").all_inner_texts() == []

@@ -191,6 +191,16 @@ def test_boxes_that_are_left_behind_miss_their_markers(move):
     assert outside.max() > 3 * SLACK
 
 
+def test_padding_is_no_class_and_never_stretches_a_picture_with_boxes(tmp_path):
+    for number in (1, 2):
+        Image.new("RGB", (20 * number, 20)).save(tmp_path / f"{number}.png")
+        (tmp_path / f"{number}.txt").write_text("0 0.5 0.5 0.2 0.2\n" * number)
+    source = stage("images_with_boxes", path=str(tmp_path), format="YOLO", annotations=".")
+    assert "resize" in generate(straight(source, "decode", "padded_batch")).problems["s3"]
+    ((_, targets),) = exported(straight(source, "decode", FULL_SIZE, "padded_batch")).as_numpy_iterator()
+    assert targets["labels"].tolist() == [[0, -1], [0, 0]]
+
+
 def test_a_box_that_leaves_takes_its_label_and_batch_then_names_padded_batch(engine):
     cropped = [stage("markers", masks=False), "decode", stage("central_crop", height=HEIGHT, width=24)]
     kept = [targets["labels"].tolist() for _, targets in exported(straight(*cropped)).as_numpy_iterator()]

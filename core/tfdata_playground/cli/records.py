@@ -77,7 +77,10 @@ def records(
         )
     found = run_locally(reading.check, CheckRecords(files), limits)
     if code:
-        sys.stdout.buffer.write(generate(reading_chain(paths[0], found, ANYWHERE)).source.encode())
+        program = generate(reading_chain(paths[0], found, ANYWHERE))
+        sys.stdout.buffer.write(program.source.encode())
+        for stage, problem in program.problems.items():
+            print(f"The code ends above {stage}: {problem}", file=sys.stderr)
     else:
         view = None
         if show is not None or found.records:

@@ -53,6 +53,7 @@ class Module:
             "values",
             "paths",
             "shapes",
+            "padding",
             "seeds",
             "examples",
             "arrays",

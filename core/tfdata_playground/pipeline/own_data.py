@@ -25,7 +25,7 @@ def on_new_data(pipeline: Pipeline, new: Pipeline, access: Access) -> Pipeline |
         generate(new, access).flows.get(first.id),
     )
     fitting = before.layout == after.layout if before and after else old_sources[0].kind == first.kind
-    if not fitting or any(node.kind == "boxes" for node in new.nodes):
+    if not fitting or any(node.kind in ("boxes", "mask") for node in new.nodes):
         return None
     if len(old_sources) == len(sources) == 1:
         # What was set for the earlier file, such as lines to skip, does not hold for this one.

@@ -13,7 +13,7 @@ from tfdata_playground.files.readings import FILES, SourceChoice, readings
 from tfdata_playground.files.surveys import Survey, survey_files, survey_folder
 from tfdata_playground.files.text_surveys import kind_of, text_of
 from tfdata_playground.pipeline.document import Node, Pipeline, straight
-from tfdata_playground.pipeline.record_chains import boxes_stage, reading_chain
+from tfdata_playground.pipeline.record_chains import reading_chain, target_stages
 from tfdata_playground.tfrecord.inspection import inspect
 from tfdata_playground.tfrecord.paths import RECORD_NAME, find_records
 from tfdata_playground.tfrecord.streams import holds_records
@@ -69,8 +69,8 @@ def _of_files(path: str, pattern: str, access: Access) -> Pipeline:
     survey = survey_files(path, pattern, access)
     source: dict[str, Scalar] = {"path": path} if pattern == "*" else {"path": path, "pattern": pattern}
     kind = _file_kind(survey)
-    if kind == "tfrecord" and (with_boxes := _detection_chain(path, access)):
-        return with_boxes
+    if kind == "tfrecord" and (annotated := _annotated_chain(path, access)):
+        return annotated
     if kind == "list_files":
         return straight((kind, {**source, "shuffle": False}), "decode")
     if survey.root != survey.first and kind == "arrays":
@@ -78,11 +78,11 @@ def _of_files(path: str, pattern: str, access: Access) -> Pipeline:
     return straight((kind, source))
 
 
-def _detection_chain(path: str, access: Access) -> Pipeline | None:
+def _annotated_chain(path: str, access: Access) -> Pipeline | None:
     """Records that cannot be made sense of here still open, as bytes."""
     with contextlib.suppress(PlaygroundError):
         found = inspect(find_records([path], access), peek=True)
-        if boxes_stage(found.schema):
+        if target_stages(found.schema):
             return reading_chain(path, found, access)
     return None
 

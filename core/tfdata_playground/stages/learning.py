@@ -25,9 +25,7 @@ class Learning(PartStage):
     flattens: ClassVar[bool] = False
     """It learns from single values, so examples of different lengths will do."""
 
-    adapt_on: Count = param(
-        10_000, "Learn from at most this many examples, drawn evenly from all.", rare=True
-    )
+    adapt_on: Count = param(10_000, "Learn from at most this many examples, drawn evenly from all.")
     reuse_from_train: bool = param(
         True,
         "On another output, use what this kind of stage learned on the first, and not these settings.",
@@ -68,9 +66,8 @@ class Learning(PartStage):
         else:
             out.module.helper(COUNT)
             out.module.helper(EVEN_SAMPLE, "import numpy as np")
-            kept = (
-                "" if slot.part.role == "image" else ".cache()"
-            )  # so that counting them costs no second reading
+            # With a cache, counting them costs no second reading.
+            kept = "" if slot.part.role == "image" else ".cache()"
             out.setup(f"examples = even_sample({single}{kept}, {self.adapt_on})")
         if self.flattens:
             out.setup("examples = examples.map(lambda strings: tf.reshape(strings, [-1])).unbatch()")

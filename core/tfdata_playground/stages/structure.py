@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import model_validator
 
-from tfdata_playground.codegen.layout import Flow, Part
-from tfdata_playground.codegen.literals import Raw, call
+from tfdata_playground.codegen.layout import Flow, Part, parts
+from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.stages.base import INT64_MAX, Count, Stage, param
@@ -37,7 +37,22 @@ class PaddedBatch(UnevenBatch):
         if self.pad_to:
             fixed = f"lambda spec: [size or {self.pad_to} for size in spec.shape]"
             out.line(f"shapes = tf.nest.map_structure({fixed}, {out.ds}.element_spec)")
-        return {"padded_shapes": Raw("shapes") if self.pad_to else None}
+        padding = _box_padding(out) if out.flow.has("boxes") else None
+        return {"padded_shapes": Raw("shapes") if self.pad_to else None, "padding_values": padding}
+
+
+def _box_padding(out: StageWriter) -> Raw | None:
+    if out.flow.has("image") and not out.flow.image_size:
+        raise PlaygroundError("a padded picture no longer fits its boxes. Put a resize above it.")
+    labels = [
+        path for path, part in parts(out.flow.layout) if path[-1:] == ("labels",) and part.role == "value"
+    ]
+    if not labels:
+        return None
+    out.line(f"padding = tf.nest.map_structure(lambda spec: tf.zeros([], spec.dtype), {out.ds}.element_spec)")
+    for path in labels:
+        out.line(f"padding{''.join(f'[{literal(step)}]' for step in path)} -= 1  # 0 is a class")
+    return Raw("padding")
 
 
 class RaggedBatch(UnevenBatch):

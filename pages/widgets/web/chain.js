@@ -3,6 +3,7 @@ class Editor {
   open = null; // the card whose form is showing
   adding = null; // the card after which the menu would add a stage
   drawn = new Map();
+  touched = new Set(); // the parts whose inputs hold what was entered, and not what was drawn
   code = new CodeView(this);
   fit = new Fit();
   pointed = "";
@@ -66,6 +67,7 @@ class Editor {
       this.focus = `${this.open} head`;
     }
     if (String(data.scene) !== String(this.data?.scene)) this.open = this.adding = null;
+    if (data.cards) this.forgetEntries();
     this.data = { ...data, stages: data.stages ?? this.data.stages, cards: data.cards ?? this.data?.cards ?? [] };
     this.draw();
     this.fit.update(data.fitted);
@@ -77,8 +79,16 @@ class Editor {
   }
 
   send(event) {
+    const part = { switch: `head ${event.id}`, set: `form ${event.id}`, source: `form ${event.id}`, optimize: "optimize" }[event.do];
+    if (part) this.touched.add(part);
     window.outbox.send(event, this.stamp);
     this.draw();
+  }
+
+  // After a quick Undo, the answer is the one from before the entry, so nothing else would draw these parts anew.
+  forgetEntries() {
+    for (const part of this.touched) this.drawn.delete(part);
+    this.touched.clear();
   }
 
   shortcut(event) {
