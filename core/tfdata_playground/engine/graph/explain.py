@@ -57,6 +57,11 @@ CAUSES = [
         r"(?:corrupted|truncated) record at (\d+)",
         "a record is damaged at byte {0}. The TFRecord page, or the records command, finds and repairs damage.",
     ),
+    (
+        r"indices\S* = (-?\d+) is not in \[0, (\d+)\)",
+        "{0} is no place among {1}, which count from 0. For a label, one_hot needs a depth above the largest.",
+    ),
+    (r"found OOV values \W*([^\]\"]*)", "the label {0} is not in the vocabulary."),
     (r"Cannot parse tensor from proto", "these bytes were not written by tf.io.serialize_tensor."),
     (r"need at least one array to concatenate", "no element reaches it, so there is nothing to learn from."),
     (
