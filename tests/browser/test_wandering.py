@@ -1,6 +1,6 @@
 """Random actions over every page, in two tabs, on a slow line and with workers that stall.
 
-For a longer run: WANDER_SEEDS=0:30 WANDER_ACTIONS=100 pytest tests/browser/test_wandering.py
+For a longer run: WANDER_SEEDS=0:30 WANDER_ACTIONS=100 pytest -m slow tests/browser/test_wandering.py
 """
 
 import os
@@ -15,6 +15,7 @@ SEEDS = range(*map(int, os.environ.get("WANDER_SEEDS", "0:1").split(":")))
 ACTIONS = int(os.environ.get("WANDER_ACTIONS", "40"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_look_changes_nothing_and_an_edit_only_what_it_says(app, page, data_root, seed):
     draws, done = random.Random(seed), []

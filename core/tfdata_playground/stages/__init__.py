@@ -2,10 +2,6 @@
 
 from tfdata_playground.stages import (  # noqa: F401, I001 (the menu keeps this order)
     sources,
-    folders,
-    files,
-    table_sources,
-    numpy_files,
     elements,
     order,
     speed,

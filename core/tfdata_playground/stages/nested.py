@@ -27,8 +27,8 @@ from tfdata_playground.stages.base import (
     slow_map,
     written_out,
 )
-from tfdata_playground.stages.files import SLICES, read_tfrecords
-from tfdata_playground.stages.table_sources import read_lines
+from tfdata_playground.stages.sources.files import SLICES, read_tfrecords
+from tfdata_playground.stages.sources.tables import read_lines
 from tfdata_playground.tfrecord.streams import holds_records
 
 

@@ -13,8 +13,8 @@ from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_VALUES_LENGTH
 from tfdata_playground.stages.base import INT64_MAX, Source, comma_separated, param
-from tfdata_playground.stages.files import SLICES
-from tfdata_playground.stages.folders import Folder
+from tfdata_playground.stages.sources.files import SLICES
+from tfdata_playground.stages.sources.folders import Folder
 from tfdata_playground.stages.typed_values import (
     TensorType,
     lists_in,

@@ -16,7 +16,7 @@ from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.stages.base import comma_separated, param
-from tfdata_playground.stages.files import SLICES, FileSource, path_param
+from tfdata_playground.stages.sources.files import SLICES, FileSource, path_param
 
 
 @dataclass(frozen=True)

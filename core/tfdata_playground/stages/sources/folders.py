@@ -22,8 +22,8 @@ from tfdata_playground.files.surveys import Survey, inside, passed_over, state_o
 from tfdata_playground.files.text_surveys import text_of
 from tfdata_playground.splits import SPLITS
 from tfdata_playground.stages.base import comma_separated, param
-from tfdata_playground.stages.files import FINDING, SLICES, FileSource, path_param
-from tfdata_playground.stages.table_sources import READING, encoding_param, noted_text
+from tfdata_playground.stages.sources.files import FINDING, SLICES, FileSource, path_param
+from tfdata_playground.stages.sources.tables import READING, encoding_param, noted_text
 
 PATH = Part("path", "path")
 CLASSES_NAMED = 8

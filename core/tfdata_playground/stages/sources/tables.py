@@ -19,7 +19,7 @@ from tfdata_playground.files.table_formats import SEPARATORS, TableSettings, rea
 from tfdata_playground.files.text_surveys import Text, kind_of, table_of, text_of
 from tfdata_playground.files.whole_tables import WholeTable, object_steps, scanned, table_steps
 from tfdata_playground.stages.base import INT64_MAX, MapStage, param
-from tfdata_playground.stages.files import FileReader, FileSource, listed, path_param, surveyed
+from tfdata_playground.stages.sources.files import FileReader, FileSource, listed, path_param, surveyed
 
 DTYPES = {
     "int": "tf.int64",
