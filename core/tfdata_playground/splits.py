@@ -35,3 +35,12 @@ def is_for_evaluation(name: str) -> bool:
 
 def _has(name: str, sides: tuple[str, ...]) -> bool:
     return any(JOINED.sub("", word) in sides for word in words_of(name))
+
+
+def side_of(name: str) -> str:
+    """The side that a file or a folder is named for, if any."""
+    if not (is_for_training(name) or is_for_evaluation(name)):
+        return ""
+    return next(
+        (word for word in words_of(name) if word in SPLITS), "train" if is_for_training(name) else "val"
+    )

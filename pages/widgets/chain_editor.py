@@ -15,6 +15,7 @@ from tfdata_playground.changes import Move, Place, Remove, Scalar, Set
 from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits, sides
+from tfdata_playground.pipeline.new_cards import with_followers
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.samples import SAMPLES
 from tfdata_playground.stages import STAGES
@@ -83,10 +84,9 @@ def _command_for_card(visitor: Visitor, event: dict[str, Any]) -> Command | None
             "kind": str(kind),
             "name": str(name),
             "value": bool() | str() as value,
-        }:
-            return (
-                Edit((Set(node, name, _typed(desk, STAGES[kind], name, value)),)) if kind in STAGES else None
-            )
+        } if kind in STAGES:
+            change = Set(node, name, _typed(desk, STAGES[kind], name, value))
+            return Edit((change,) if desk.script else with_followers(desk.pipeline, change, visitor_access()))
         case {"do": "add", "kind": str(kind), "after": str(after)}:
             visitor.added = event["number"], next(edits.free_ids(desk.pipeline))
             return AddStage(kind, after, visitor_access())

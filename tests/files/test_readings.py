@@ -16,10 +16,13 @@ from PIL import Image
 from support import exported
 from tfdata_playground import PlaygroundError
 from tfdata_playground.access import ANYWHERE
+from tfdata_playground.changes import Set
 from tfdata_playground.files import uploads
+from tfdata_playground.files.image_files import read_mask
+from tfdata_playground.files.image_lists import yolo_boxes
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
-from tfdata_playground.pipeline.new_cards import add_card
+from tfdata_playground.pipeline.new_cards import add_card, with_followers
 from tfdata_playground.pipeline.own_data import on_new_data
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.pipeline.program import generate
@@ -97,6 +100,7 @@ LABELLED = {
     "classes": in_folders("{name}/{n}.png"),
     "some levels down": in_folders("data/images/{name}/{n}.png"),
     "with a folder inside": in_folders("{name}/images/{n}.jpg"),
+    "with a folder for each day": in_folders("{name}/day{year}/{n}.png", 30),
     "for each year": in_folders("{year}/{name}/{n}.png", 30),
     "sides some levels down": in_folders("archive/seg_{side}/seg_{side}/{name}/{n}.png"),
     "sides within classes": in_folders("{name}/{side}/{n}.png"),
@@ -189,6 +193,58 @@ def test_texts_outnumber_a_stray_picture_and_unlabelled_ones_are_no_class(tmp_pa
     assert other_readings(pipeline.nodes[0], ANYWHERE) == ["all texts"]
 
 
+def test_a_side_may_have_its_labels_in_a_sheet_or_lack_a_class_and_the_rest_is_named(tmp_path):
+    in_folders("train/{name}/images/{n}.png")(tmp_path)
+    with_sheet("val/images/v{n}.png", "val/val.txt", "", "v{n}.png\t{name}\t0\t1")(tmp_path)
+    in_folders("predict/{n}.png")(tmp_path)
+    pipeline = opened(tmp_path)
+    assert all(
+        label == 2 - image[0, 0].argmax() for image, label in exported(pipeline)["val"].as_numpy_iterator()
+    )
+    assert generate(pipeline).notes["train"].endswith("Not read: 12 pictures in predict.")
+    LABELLED["as flags"](root := tmp_path / "flags")
+    put(
+        root / "valid" / "_classes.csv",
+        "filename,red,green\n" + "".join(f"{n}.jpg,1,0\n" for n in range(1, 13)),
+    )
+    assert {label for _, label in exported(opened(root))["valid"].as_numpy_iterator()} == {2}
+
+
+def test_a_table_with_a_test_side_is_split_by_the_label_that_every_side_follows(tmp_path):
+    put(
+        tmp_path / "train.csv",
+        "lived,sex,age\n" + "".join(f"{int(n % 5 == 0)},{'mf'[n % 2]},{n}.5\n" for n in range(50)),
+    )
+    put(tmp_path / "test.csv", "sex,age\nm,3.5\n")
+    pipeline = opened(tmp_path)
+    for kind in ("split", "features"):
+        pipeline = add_card(pipeline, kind, pipeline.chain()[-1].id, ANYWHERE)
+    label = Set(pipeline.chain()[-1].id, "label", "lived")
+    built = exported(edits.applied(pipeline, with_followers(pipeline, label, ANYWHERE)))
+    labels = {
+        side: sorted(label for _, label in built[side].as_numpy_iterator()) for side in ("train", "val")
+    }
+    assert labels == {"train": [0] * 32 + [1] * 8, "val": [0] * 8 + [1] * 2}
+    assert list(built["test"].as_numpy_iterator()) == [3.5]
+    assert list(edits.remove(pipeline, pipeline.chain()[1].id).outputs) == ["train", "test"]
+
+
+def test_a_jpeg_mask_gives_two_classes_or_is_refused(tmp_path):
+    def read(value):
+        mask().point(lambda each: each * value).save(tmp_path / "mask.jpg", quality=60)
+        return read_mask(bytes(tmp_path / "mask.jpg"), np.array([24, 32]), 10**6)
+
+    assert (read(255)[..., 0] == np.asarray(mask())).all()
+    with pytest.raises(OSError, match="JPEG blurs"):
+        read(3)
+
+
+def test_an_outline_gives_the_box_around_it(tmp_path):
+    put(tmp_path / "1.txt", "2 0.25 0.5 0.75 0.5 0.5 1\n0 0.5 0.5 0.5 0.25\n")
+    boxes = yolo_boxes([str(tmp_path / "1.png")], str(tmp_path), str(tmp_path))
+    assert boxes == [[[2, 0.5, 0.25, 1, 0.75], [0, 0.375, 0.25, 0.625, 0.75]]]
+
+
 def test_tables_that_are_named_for_sides_stay_apart(tmp_path):
     for name in ("train.csv", "test.csv", "sample_submission.csv"):
         put(tmp_path / name, f"a,file\n1,{name}\n")
@@ -204,6 +260,7 @@ MASKED = [
     ("a/{n}.png", "b/{n}.png"),
     ("JPEGImages/x_{n}.jpg", "annotations/trimaps/x_{n}.png"),
     ("{name}/Imgs/{n}.jpg", "{name}/Imgs/{n}.png"),
+    ("{name}/{name} ({n}).png", "{name}/{name} ({n})_mask.png"),
     ("{n}_sat.jpg", "{n}_mask.png"),
     ("raw/img_{n}.png", "gt/mask_{n}_manual1.png"),
     ("{name}/images/{n}.png", "{name}/masks/{n}.png"),

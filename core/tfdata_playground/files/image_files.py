@@ -66,8 +66,16 @@ def read_mask(source: bytes, size: np.ndarray, max_pixels: int, photo: bytes = b
                 raise ValueError(f"it is {mask.width}x{mask.height}, but its image is {width}x{height}")
             scaled = upright.resize((width, height), Image.Resampling.NEAREST)
             numbers = np.atleast_3d(np.asarray(scaled))[..., :3]
+            if (
+                mask.format == "JPEG" and numbers.any()
+            ):  # its values are blurred, so only black and white survive
+                if numbers.max() < 128 or (abs(numbers - 127.5) < 64).mean() > 0.05:
+                    raise ValueError("JPEG blurs class numbers, unless it is black and white. Use PNG masks")
+                numbers = numbers[..., :1] > 127
             if numbers.max() > 255 or (numbers != numbers[..., :1]).any():
-                raise ValueError("a mask must hold class numbers up to 255, not colours")
+                raise ValueError(
+                    "a mask must hold class numbers up to 255, not colours. Save it with a palette"
+                )
             return numbers[..., :1].astype(np.uint8)
     except (OSError, SyntaxError, ValueError) as error:
         raise UnidentifiedImageError(f"{name} cannot be used: {error}") from None

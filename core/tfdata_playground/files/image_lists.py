@@ -110,8 +110,10 @@ def label_by_sheet(
         numbers = {name: number for number, name in enumerate(classes)}
         kept = [path for path in names if names[path] in numbers]
         return kept, [numbers[names[path]] for path in kept], classes
+    by_name = (dict(zip(sheet["flags"], cells, strict=True)) for cells in given.values())
     flags = [
-        [float(cell.lower() in ("1", "1.0", "true", "yes")) for cell in cells] for cells in given.values()
+        [float(row.get(name, "").lower() in ("1", "1.0", "true", "yes")) for name in classes]
+        for row in by_name
     ]
     return list(given), flags if sheet["kind"] == "flags" else [row.index(1) for row in flags], list(classes)
 
@@ -181,6 +183,7 @@ def yolo_boxes(paths: list[str], pictures: str, labels: str) -> list[list[list[f
     """For each picture, its boxes as class, top, left, bottom and right. One without a text file has none.
 
     YOLO has a line for each box: its class, the x and y of its middle, and its width and height, in shares.
+    A longer line is an outline, as x and y of each corner, and gives the box around it.
     """
     found: list[list[list[float]]] = []
     for path in paths:
@@ -188,10 +191,15 @@ def yolo_boxes(paths: list[str], pictures: str, labels: str) -> list[list[list[f
         if os.path.exists(file := labels + os.path.splitext(path[len(pictures) :])[0] + ".txt"):
             with open(file, encoding="utf-8-sig", errors="replace") as lines:
                 for line in filter(str.strip, lines):
-                    if not re.fullmatch(r"\s*\d+(\.0*)?(\s+-?[01](\.\d*)?|\s+[\d.]+e-\d+){4}\s*", line):
+                    if not re.fullmatch(
+                        r"\s*\d+(\.0*)?((\s+-?[01](\.\d*)?|\s+-?[\d.]+e-\d+){2}){2,}\s*", line
+                    ):
                         raise ValueError(
                             f"{file} has a line that is not a class and four shares: {line.strip()[:60]}"
                         )
-                    label, x, y, width, height = map(float, line.split())
-                    found[-1].append([label, y - height / 2, x - width / 2, y + height / 2, x + width / 2])
+                    label, *numbers = map(float, line.split())
+                    xs, ys = numbers[::2], numbers[1::2]
+                    if len(numbers) == 4:
+                        xs, ys = ([middle - size / 2, middle + size / 2] for middle, size in (xs, ys))
+                    found[-1].append([label, min(ys), min(xs), max(ys), max(xs)])
     return found

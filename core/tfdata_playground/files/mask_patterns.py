@@ -13,7 +13,7 @@ from tfdata_playground.files.image_lists import pair_images
 from tfdata_playground.limits import Limits
 
 MASK_WORDS = r"mask|label|annot|seg|trimap|truth|manual|(?<![a-z])gt"
-SUFFIX = re.compile(rf"[\W_]+(?:{MASK_WORDS})[\w-]*$", re.IGNORECASE)
+SUFFIX = re.compile(rf"[-_. ]+(?:{MASK_WORDS})[\w-]*$", re.IGNORECASE)
 MOST_FOLDERS, MOST_CLASSES, SIDE = 40, 64, 96
 
 
@@ -84,6 +84,7 @@ def _by_suffix(pictures: list[str]) -> Iterator[tuple[str, str]]:
     plain = groups.pop("", [])
     for suffix in list(groups)[:MOST_FOLDERS] if plain else ():
         yield f"*{_form(plain)[1]}", f"*{suffix}"
+        yield "*", f"*{suffix}"
 
 
 def _by_ending(pictures: list[str]) -> Iterator[tuple[str, str]]:

@@ -14,6 +14,8 @@ import tempfile
 
 def find_files(root: str, pattern: str) -> list[str]:
     """The files under `root` that match, sorted. Unlike in a glob, `root` is never read as a pattern."""
+    if not os.path.exists(root):
+        raise FileNotFoundError(f"{root} does not exist")
     found, wanted = [], re.compile(fnmatch.translate(pattern), re.IGNORECASE)
     for folder, folders, files in os.walk(root, followlinks=True):
         above = os.path.realpath(folder) + os.sep  # a link back up the tree would never end

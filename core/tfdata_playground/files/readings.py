@@ -14,9 +14,9 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import text_files
 from tfdata_playground.files.image_lists import label_files, only_pictures
 from tfdata_playground.files.mask_patterns import mask_patterns
-from tfdata_playground.files.sheets import names_of, sheet_of
+from tfdata_playground.files.sheets import Sheet, names_of, sheet_of
 from tfdata_playground.files.surveys import Survey, state_of
-from tfdata_playground.splits import SPLITS, is_for_evaluation, is_for_training, words_of
+from tfdata_playground.splits import SPLITS, side_of
 
 FILES = "files"
 """The kind of a source that is told from what is in its files, such as tables and records."""
@@ -62,19 +62,11 @@ def readings(survey: Survey) -> list[FolderReading]:
             if own and "sheet" in own.params and own.params["sheet"] == choice.params["sheet"]:
                 own = own if sides[side].is_told_from(sides[first], str(own.params["sheet"])) else None
             if choice.kind in ("folder", "text_folder") and not choice.has_no_labels:
-                own = own or sides[side].one_class_of(sides[first], choice)
+                own = own or sides[side].with_classes_of(sides[first], choice)
             if own := own or plain:
                 chosen[side] = own
         found.append(FolderReading(name, chosen))
     return found
-
-
-def _side_of(name: str) -> str:
-    if not (is_for_training(name) or is_for_evaluation(name)):
-        return ""
-    return next(
-        (word for word in words_of(name) if word in SPLITS), "train" if is_for_training(name) else "val"
-    )
 
 
 def _sides(survey: Survey) -> dict[str, list[str]]:
@@ -86,19 +78,18 @@ def _sides(survey: Survey) -> dict[str, list[str]]:
     places = _places_of_sides(by_folder)
     found: dict[str, list[str]] = defaultdict(list)
     for folder, paths in by_folder.items():
-        side = next(filter(None, map(_side_of, folder.split(os.sep))), "")
+        side = next(filter(None, map(side_of, folder.split(os.sep))), "")
         if side and _above_side(folder) not in places and only_pictures(paths):
             continue
         by_name = not side and not folder.count(os.sep) and not only_pictures(paths[:FEW] + paths[-FEW:])
         for path in paths:
-            found[_side_of(os.path.basename(path)) if by_name else side].append(path)
+            found[side_of(os.path.basename(path)) if by_name else side].append(path)
     common = found.pop("", [])
     names = [name for name in SPLITS if name in found]
     pictured = set(only_pictures(common))
     if len(names) < 2 or len(places) > 2:
         return {"ds": survey.paths}
-    are_few = 3 * len(pictured) < sum(len(found[name]) for name in names)
-    if len(pictured) > FEW and not are_few:
+    if len(pictured) > sum(len(found[name]) for name in names):
         return {"ds": survey.paths}
     return {name: sorted(found[name] + [path for path in common if path not in pictured]) for name in names}
 
@@ -107,14 +98,14 @@ def _places_of_sides(by_folder: dict[str, list[str]]) -> set[str]:
     """The folders that hold sides with pictures. One with few, such as the plots of a training run, is none."""
     counts = Counter[str]()
     for folder, paths in by_folder.items():
-        if any(map(_side_of, folder.split(os.sep))):
+        if any(map(side_of, folder.split(os.sep))):
             counts[_above_side(folder)] += len(only_pictures(paths))
     return {place for place, count in counts.items() if 3 * count > max(counts.values())}
 
 
 def _above_side(folder: str) -> str:
     steps = folder.split(os.sep)
-    return next((os.sep.join(steps[:n]) for n, step in enumerate(steps) if _side_of(step)), "")
+    return next((os.sep.join(steps[:n]) for n, step in enumerate(steps) if side_of(step)), "")
 
 
 class _Side:
@@ -136,7 +127,10 @@ class _Side:
             yield from self._masks()
             return
         annotated = [*self._boxes(), *self._sheets(), *self._masks()] if self.pictures else []
-        pictures = [*annotated, *self._classes()] if self.pictures else []
+        plain = (
+            self._classes() if self.pictures and not any(_mixes_masks(each) for _, each in annotated) else ()
+        )
+        pictures = [*annotated, *plain]
         texts = list(self._texts())
         files = [each for each in self._files() if not texts or _is_data(str(each[1].params["pattern"]))]
         rest = [] if annotated else [*texts, *files]
@@ -158,16 +152,21 @@ class _Side:
         by_path = re.search(re.escape(folder) + rb"[/\\]", Path(self.root, sheet).read_bytes())
         return bool(by_path) or names_of(tuple(self.pictures)).isdisjoint(names_of(tuple(other.pictures)))
 
-    def one_class_of(self, other: "_Side", choice: SourceChoice) -> SourceChoice | None:
-        """A side with a single folder has labels if that folder is a class of the other side."""
+    def with_classes_of(self, other: "_Side", choice: SourceChoice) -> SourceChoice | None:
+        """Without class folders, it has labels if its one folder or a sheet names the other's classes."""
         own, theirs = (
             side.pictures if choice.kind == "folder" else side._ending(".txt") for side in (self, other)
         )
         by = str(choice.params.get("labels", "top folders"))
-        if not own or not set(label_files(own, by)[2]) <= set(label_files(theirs, by)[2]):
-            return None
-        params = {**choice.params, "subfolder": self._folder(own), "classes": ""}
-        return SourceChoice(choice.kind, params, len(own))
+        classes = set(label_files(theirs, by)[2])
+        if own and set(label_files(own, by)[2]) <= classes:
+            params = {**choice.params, "subfolder": self._folder(own), "classes": ""}
+            return SourceChoice(choice.kind, params, len(own))
+        for file, sheet in self._found_sheets() if own and choice.kind == "folder" else ():
+            for label, cells in sheet.columns.items():
+                if label != sheet.names and set(cells) <= classes and self.is_told_from(other, file):
+                    return self._with_sheet(file, label)
+        return None
 
     def _lies_apart(self) -> bool:
         """Whether a source can read its pictures' folder whole, and get none of another side."""
@@ -215,34 +214,33 @@ class _Side:
                     ),
                 )
 
+    def _found_sheets(self) -> Iterator[tuple[str, Sheet]]:
+        are_few = len(self._ending(".txt")) <= MOST_SHEETS
+        for file in self._ending(".csv", ".tsv", *[".txt"] if are_few else [])[:MOST_SHEETS]:
+            with contextlib.suppress(PlaygroundError):
+                if sheet := sheet_of(file, state_of([file]), names_of(tuple(self.pictures))):
+                    yield self._relative(file), sheet
+
+    def _with_sheet(self, file: str, label: str) -> SourceChoice:
+        params: dict[str, Scalar] = {"subfolder": self._within(self.pictures), "sheet": file, "label": label}
+        return SourceChoice("images_with_sheet", params, len(self.pictures))
+
     def _sheets(self) -> Iterator[tuple[str, SourceChoice]]:
         named = set[str]()
-        files = (
-            self._ending(".csv", ".tsv", ".txt")
-            if len(self._ending(".txt")) <= MOST_SHEETS
-            else self._ending(".csv", ".tsv")
-        )
-        for file in files[:MOST_SHEETS]:
-            with contextlib.suppress(PlaygroundError):
-                sheet = sheet_of(file, state_of([file]), names_of(tuple(self.pictures)))
-                for label in sheet.labels()[:MOST_LABELS] if sheet else ():
-                    name = "flags" if sheet and label not in sheet.columns else f"column {label}"
-                    name = f"{name} of {self._relative(file)}" if name in named else name
-                    named.add(name)
-                    params = {
-                        "subfolder": self._within(self.pictures),
-                        "sheet": self._relative(file),
-                        "label": label,
-                    }
-                    yield name, SourceChoice("images_with_sheet", {**params}, len(self.pictures))
+        for file, sheet in self._found_sheets():
+            for label in sheet.labels()[:MOST_LABELS]:
+                name = f"column {label}" if label in sheet.columns else "flags"
+                name = f"{name} of {file}" if name in named else name
+                named.add(name)
+                yield name, self._with_sheet(file, label)
 
     def _masks(self) -> Iterator[tuple[str, SourceChoice]]:
         named = set[str]()
         for images, masks in mask_patterns(self.root, self.pictures):
-            if len(self.paths) < len(self.all) and not any(map(_side_of, masks.split("/"))):
+            if len(self.paths) < len(self.all) and not any(map(side_of, masks.split("/"))):
                 continue  # it would take the other sides too
             place = next(
-                (step for step in masks.split("/")[::-1] if "*" not in step and not _side_of(step)), ""
+                (step for step in masks.split("/")[::-1] if "*" not in step and not side_of(step)), ""
             )
             if place not in named:
                 name = f"masks in {place}" if named else "masks"
@@ -289,10 +287,16 @@ class _Side:
         """One that takes these files, and none of another side."""
         if len(paths) == len(self.all):
             return "*"
-        own = [path for path in paths if any(map(_side_of, self._relative(path).split("/")))]
+        own = [path for path in paths if any(map(side_of, self._relative(path).split("/")))]
         names = [self._relative(path) for path in (own if len(self.paths) < len(self.all) and own else paths)]
         start = re.sub(r"([*?[])", r"[\1]", os.path.commonprefix(names))
         return start if len(names) == 1 else f"{start if len(self.paths) < len(self.all) else ''}*{ending}"
+
+
+def _mixes_masks(choice: SourceChoice) -> bool:
+    """Its masks lie among its pictures, so a reading by folders would take them for pictures."""
+    folders = {os.path.dirname(str(choice.params.get(name, ""))) for name in ("images", "masks")}
+    return choice.kind == "images_with_masks" and len(folders) == 1
 
 
 def _folder_source(pictures: list[str], subfolder: str, by: str, **params: Scalar) -> SourceChoice:
@@ -305,9 +309,11 @@ def _by_folders(pictures: list[str], subfolder: str) -> list[tuple[str, SourceCh
         (name, _folder_source(pictures, subfolder, "top folders", classes=classes))
         for name, classes in _class_choices(top, "classes")
     ]
-    if len(nearest) > 1 and nearest != top and not all(map(_side_of, nearest)):
+    if len(nearest) > 1 and nearest != top and not all(map(side_of, nearest)):
         folders = {os.path.dirname(path) for path in pictures}
-        in_each = len(folders) == len(top) * len(nearest)  # as with the same classes for each year
+        numbered = [all(re.search(r"\d", name) for name in names) for names in (top, nearest)]
+        # As with the same classes for each year.
+        in_each = len(folders) == len(top) * len(nearest) and numbered == [True, False]
         choice = _folder_source(pictures, subfolder, "nearest folders")
         found.insert(0 if in_each else len(found), ("nearest folders", choice))
     return found
@@ -319,7 +325,7 @@ def _class_choices(classes: list[str], name: str) -> Iterator[tuple[str, str]]:
     if 1 < len(labelled) < len(classes):
         yield name, ", ".join(labelled)
         yield f"all {name}", ""
-    elif len(classes) > 1 and not all(map(_side_of, classes)):
+    elif len(classes) > 1 and not all(map(side_of, classes)):
         yield name, ""
 
 

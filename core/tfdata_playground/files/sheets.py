@@ -54,7 +54,8 @@ class Sheet:
         named = [
             name for name in single if is_label_name(name) and (name not in flags or len(flags) < len(others))
         ]
-        together = [", ".join(flags)] if len(flags) > 1 and not any("," in name for name in flags) else []
+        are_named = bool(self.header) and not any("," in name for name in flags)
+        together = [", ".join(flags)] if len(flags) > 1 and are_named else []
         return list(
             dict.fromkeys([*named, *together, *(name for name in single if not (together and name in flags))])
         )
@@ -92,6 +93,7 @@ class Sheet:
             "name": places.index(self.names),
             "labels": [places.index(name) for name in chosen],
             "kind": kind,
+            **({"flags": chosen} if len(chosen) > 1 else {}),
         }
         return settings, chosen if len(chosen) > 1 else []
 

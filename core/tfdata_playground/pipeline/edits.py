@@ -111,13 +111,17 @@ def _twins(pipeline: Pipeline, node_id: str) -> list[Node]:
 
 def _fork(pipeline: Pipeline, split: Node, after: str, ids: Iterator[str]) -> Pipeline:
     chain = pipeline.chain()
-    if len(pipeline.outputs) > 1 or pipeline.node(after) not in chain:
+    if any(node.definition.forks for node in pipeline.nodes) or pipeline.node(after) not in chain:
         raise PlaygroundError("A chain can be split once, on its main line.")
+    _, *others = pipeline.outputs
+    if held_out := [name for name in others if not name.startswith("test")]:
+        raise PlaygroundError(f"This chain has a side to validate on already: {held_out[0]}.")
     below = chain[chain.index(pipeline.node(after)) + 1 :]
     shared = [node for node in below if not trains_only(node)]
     val = copies([split.model_copy(update={"params": {**split.params, "side": "val"}}), *shared], after, ids)
     train = _insert(pipeline, split, after)
     outputs = {"train": next(iter(train.outputs.values())), "val": val[-1].id}
+    outputs |= {name: train.outputs[name] for name in others}
     return checked(train.model_copy(update={"nodes": (*train.nodes, *val), "outputs": outputs}))
 
 

@@ -4,8 +4,10 @@ Lessons, presets and the Doctor's fixes use `edits.add`, which does only what it
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from tfdata_playground.access import Access
+from tfdata_playground.changes import Set
 from tfdata_playground.codegen.layout import Flow
 from tfdata_playground.pipeline import edits, sides
 from tfdata_playground.pipeline.document import Node, Pipeline
@@ -31,6 +33,23 @@ def add_card(pipeline: Pipeline, kind: str, after: str, access: Access) -> Pipel
     if issubclass(stage, MixingLayer) and flow.classes and flow.has("label"):
         pipeline = add_card(pipeline, "one_hot", after, access)
     return edits.applied(pipeline, sides.following(pipeline, new))
+
+
+def with_followers(pipeline: Pipeline, change: Set, access: Access) -> tuple[Set, ...]:
+    """The features and the label are the same on every side, and a split by class goes by that label."""
+    node = next((node for node in pipeline.nodes if node.id == change.stage), None)
+    if node is None or node.kind != "features":
+        return (change,)
+    followers = [twin.id for twin in sides.twins_of(pipeline, node.id)]
+    for above in pipeline.chain_to(node.id) if change.name == "label" else ():
+        flow = (
+            generate(pipeline, access).flows.get(above.id)
+            if above.params.get("method") == "by class"
+            else None
+        )
+        if flow and isinstance(flow.layout, dict) and change.value in flow.layout:
+            followers.append(above.id)
+    return (change, *(replace(change, stage=stage) for stage in followers))
 
 
 def _flow_after(pipeline: Pipeline, node_id: str, flows: Mapping[str, Flow]) -> Flow:

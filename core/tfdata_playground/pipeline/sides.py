@@ -56,6 +56,12 @@ def following(pipeline: Pipeline, node_id: str) -> tuple[Change, ...]:
     return tuple(change for val in outputs for change in _following(pipeline, node, val))
 
 
+def twins_of(pipeline: Pipeline, node_id: str) -> list[Node]:
+    """A train stage's like on each evaluation output."""
+    found = (_twins(pipeline, val).get(node_id) for val in _evaluation_outputs(pipeline))
+    return list(filter(None, found))
+
+
 def skipping_errors(pipeline: Pipeline, node_id: str) -> tuple[Change, ...]:
     """The changes that drop what fails in this stage, and in its like on the other outputs."""
     failing = pipeline.node(node_id)

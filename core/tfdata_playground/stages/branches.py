@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any, Literal
 
+from tfdata_playground import words
 from tfdata_playground.codegen.layout import Flow, Layout, Part, Path, parts, replaced
 from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.codegen.writer import StageWriter
@@ -41,13 +42,13 @@ class Split(Stage):
 
     kind = "split"
     family = "branch"
-    example = "a share of 0.2 gives val the first 20 of 100 elements, and train the other 80"
+    example = "a share of 0.2 gives val 20 of 100 elements, and train the other 80"
     forks = True
 
     validation_share: float = param(0.2, "The share that goes to val.", gt=0, lt=1)
     method: Literal["take and skip", "evenly spread", "by class"] = param(
         "take and skip",
-        "take and skip needs the count, and reads the data to get it if it must. "
+        "take and skip gives val the first ones. It needs the count, and reads the data to get it if it must. "
         "by class gives val its share of every class.",
     )
     label: str = param("", "For rows that are dicts: the key whose values are the classes.", rare=True)
@@ -69,8 +70,9 @@ class Split(Stage):
         return {"method": "evenly spread"} if flow.has("mask", "mask path", "boxes") else {}
 
     def caption(self) -> str:
+        classes = words.shorten(self.label, 20) or "class"
         share = self.validation_share if self.side == "val" else 1 - self.validation_share
-        return f"{self.side}, {share:.0%}" + (" of each class" if self.method == "by class" else "")
+        return f"{self.side}, {share:.0%}" + (f" of each {classes}" if self.method == "by class" else "")
 
     def emit(self, out: StageWriter) -> None:
         if self.method != "take and skip":

@@ -45,6 +45,11 @@ class Features(MapStage):
         row, label = function.flow.layout, self.label.strip()
         if not isinstance(row, dict):
             raise PlaygroundError("it needs elements that are dicts, such as a table's rows.")
+        if label not in row and ("label column", label) in function.module.learned:
+            function.module.note(function.node, f"This side has no column {label}, so it gives no label.")
+            label = ""
+        elif label in row:
+            function.module.learned["label column", label] = True
         others = [key for key in row if key != label]
         keys = [self.columns] if self.columns in row else comma_separated(self.columns)
         keys = keys or [key for key in others if row[key] == Part()] or others[:1]

@@ -1,3 +1,3 @@
 """The stages that a chain starts with."""
 
-from tfdata_playground.stages.sources import built_in, folders, files, tables, numpy_files  # noqa: F401, I001 (the menu's order)
+from tfdata_playground.stages.sources import built_in, folders, annotated, files, tables, numpy_files  # noqa: F401, I001 (the menu's order)

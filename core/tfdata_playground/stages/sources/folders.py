@@ -1,14 +1,10 @@
-"""Sources with a file for each example: pictures or texts, with labels, masks or boxes."""
+"""Sources with a file for each example: pictures or texts, with their labels."""
 
 import contextlib
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal
-
-import yaml
+from typing import Literal
 
 from tfdata_playground import words
 from tfdata_playground.codegen.layout import LABEL, Part
@@ -22,11 +18,11 @@ from tfdata_playground.files.surveys import Survey, inside, passed_over, state_o
 from tfdata_playground.files.text_surveys import text_of
 from tfdata_playground.splits import SPLITS
 from tfdata_playground.stages.base import comma_separated, param
-from tfdata_playground.stages.sources.files import FINDING, SLICES, FileSource, path_param
+from tfdata_playground.stages.sources.accounts import class_counts, in_no_side, on_tags
+from tfdata_playground.stages.sources.files import FINDING, FileSource, path_param
 from tfdata_playground.stages.sources.tables import READING, encoding_param, noted_text
 
 PATH = Part("path", "path")
-CLASSES_NAMED = 8
 TYPING = ("from collections.abc import Sequence", "from typing import Any")
 
 
@@ -45,6 +41,13 @@ class ExampleFiles(FileSource):
         survey = survey_folder(self.path, out.module.access, self.subfolder)
         out.module.file_states.append(survey.state)
         return survey
+
+    def left_out(self, out: StageWriter, survey: Survey, used: Iterable[str]) -> str:
+        """A sentence on the files that it does not read."""
+        whole = (
+            survey_folder(self.path, out.module.access) if self.subfolder and out.on_first_output else None
+        )
+        return f"{passed_over(survey, used)} {in_no_side(whole, survey) if whole else ''}".strip()
 
 
 class ClassFolders(ExampleFiles):
@@ -69,7 +72,9 @@ class ClassFolders(ExampleFiles):
         kept, labels, classes = image_lists.label_files(paths, by, chosen)
         if not survey.bundled:
             origin = f"labels from their {by.removeprefix('top ')}"
-            out.module.note(out.node, _account(noun, origin, labels, classes), passed_over(survey, kept))
+            out.module.note(
+                out.node, class_counts(noun, origin, labels, classes), self.left_out(out, survey, kept)
+            )
         out.module.helper(image_lists.label_files, "import re", TYPING[0])
         names = out.module.constant("CLASS_NAMES", chosen) if chosen != there else None
         listing = call("label_files", found, by=None if by == "top folders" else by, classes=names)
@@ -93,12 +98,14 @@ class Folder(ClassFolders):
 
     def read(self, out: StageWriter) -> None:
         survey = self.survey(out)
-        paths, found = _pictures(out, survey)
+        paths, found = surveyed_pictures(out, survey)
         if self.labels != "none":
             self.labelled(out, survey, paths, found, "picture", self.labels)
             return
         out.module.note(
-            out.node, f"{words.count(len(paths), 'picture')}, with no labels.", passed_over(survey, paths)
+            out.node,
+            f"{words.count(len(paths), 'picture')}, with no labels.",
+            self.left_out(out, survey, paths),
         )
         out.line(f"paths = {found}")
         out.slices("paths", layout=PATH, plain_images=survey.bundled)
@@ -148,7 +155,7 @@ class ImagesWithSheet(ClassFolders):
 
     def read(self, out: StageWriter) -> None:
         survey, module = self.survey(out), out.module
-        (paths, found), file = _pictures(out, survey), inside(self.path, self.sheet, module.access)
+        (paths, found), file = surveyed_pictures(out, survey), inside(self.path, self.sheet, module.access)
         module.file_states.append(state := state_of([str(file)]))
         sheet = sheet_of(str(file), state, names_of(tuple(paths)), self.names.strip())
         if sheet is None or not (label := self.label.strip() or next(iter(sheet.labels()), "")):
@@ -162,12 +169,10 @@ class ImagesWithSheet(ClassFolders):
                     "here a picture can have several flags or none, but in the first source it has one."
                 )
             settings["kind"] = "flags"
-        with _explained(file):
+        with explained(file):
             kept, labels, there = image_lists.label_by_sheet(paths, str(file), settings, flags)
             chosen = _classes(out, there, flags or comma_separated(self.classes)) if there else []
             if chosen != there:
-                if flags:
-                    raise PlaygroundError(f"the flags of {file.name} are not those of the first source.")
                 kept, labels, _ = image_lists.label_by_sheet(paths, str(file), settings, chosen)
         if not kept:
             raise PlaygroundError(f"no picture has a label in {file.name}.")
@@ -176,9 +181,10 @@ class ImagesWithSheet(ClassFolders):
         unused = f"{words.count(rows - len(kept), 'row')} gave no example." if rows > len(kept) else ""
         module.note(
             out.node,
-            _account("picture", origin, labels, chosen),
+            class_counts("picture", origin, labels, chosen),
             unused,
-            passed_over(survey, [*kept, str(file)]),
+            on_tags(chosen) if not flags else "",
+            self.left_out(out, survey, [*kept, str(file)]),
         )
         module.helper(text_readers.read_lines, *READING)
         module.helper(text_readers.split_rows, "import csv", "from collections.abc import Iterable")
@@ -194,112 +200,7 @@ class ImagesWithSheet(ClassFolders):
         out.slices("paths", "labels", layout=(PATH, part), classes=tuple(chosen))
 
 
-class ImagesWithMasks(FileSource):
-    """Pictures and their segmentation masks, paired by name."""
-
-    kind = "images_with_masks"
-    example = "images/7.jpg and masks/7.png give one (path, mask_path)"
-    file_per_element = True
-
-    path: str = path_param("sample:segments", "A folder", "segments")
-    images: str = param("images/*", "The pictures. Their ending may be left out.", rare=True)
-    masks: str = param("masks/*", "The masks. Here * stands for the same text, as in *_mask.", rare=True)
-
-    def read(self, out: StageWriter) -> None:
-        survey = survey_folder(self.path, out.module.access)
-        out.module.file_states.append(survey.state)
-        if not 0 < self.images.count("*") == self.masks.count("*") <= 2:
-            raise PlaygroundError("images and masks should each have one *, or each two.")
-        data = out.module.path("DATA", survey.root)
-        paths, found = _pictures(out, survey, data)
-        with _explained(survey.root):
-            images, masks = image_lists.pair_images(str(survey.root), paths, self.images, self.masks)
-        if not images:
-            raise PlaygroundError(
-                f"no picture in {self.images} has a mask in {self.masks}, under {survey.root}."
-            )
-        if not survey.bundled:
-            place = "" if self.images == "*" else f" in {self.images}"
-            account = f"{words.count(len(images), 'picture')}{place}, with their masks in {self.masks}."
-            out.module.note(out.node, account, passed_over(survey, images + masks))
-        out.module.helper(image_lists.pair_images)
-        out.line(f"paths, mask_paths = {call('pair_images', data, found, self.images, self.masks)}")
-        out.slices(
-            "paths", "mask_paths", layout=(PATH, Part("mask_path", "mask path")), plain_images=survey.bundled
-        )
-
-
-class ImagesWithBoxes(ExampleFiles):
-    """Pictures and their bounding boxes, as top, left, bottom and right in shares of the picture."""
-
-    kind = "images_with_boxes"
-    example = "a picture with 3 objects gives (path, {boxes: float32[3, 4], labels: int64[3]})"
-
-    format: Literal["COCO", "YOLO"] = param(
-        "COCO", "COCO has x, y, width and height in pixels. YOLO has the middle, width and height in shares."
-    )
-    annotations: str = param(
-        "annotations.json", "Within the folder: COCO's JSON file, or YOLO's folder of text files."
-    )
-
-    def read(self, out: StageWriter) -> None:
-        survey, module = self.survey(out), out.module
-        place = inside(self.path, self.annotations, module.access)
-        notes = survey_folder(str(place), module.access) if self.format == "YOLO" else None
-        module.file_states.append(state := notes.state if notes else state_of([str(place)]))
-        data, annotations = module.path("DATA", survey.root), module.path("ANNOTATIONS", place)
-        found = _pictures(out, survey, data)[1]
-        with _explained(place):
-            kept, counts, classes = _boxes(survey, self.format, str(place), state)
-        if self.format == "YOLO":
-            named = _yolo_names(survey_folder(self.path, module.access))
-            classes = [*named, *map(str, range(len(named), max(counts, default=-1) + 1))]
-            module.helper(image_lists.yolo_boxes)
-            out.line(f"paths = {found}")
-            out.line(f"rows = {call('yolo_boxes', Raw('paths'), data, annotations)}")
-        else:
-            if module.learned.setdefault("categories", classes) != classes:
-                raise PlaygroundError(
-                    "its categories are not those of the first source, so their labels would differ."
-                )
-            for name in ("picture_keys", "match_pictures", "coco_boxes", "upright_boxes"):
-                module.helper(getattr(image_lists, name), "import json", "from PIL import Image", *TYPING)
-            out.line(f"paths, rows, sizes, class_names = {call('coco_boxes', found, annotations)}")
-        if not kept:
-            raise PlaygroundError(f"{place.name} names none of the pictures under {survey.root}.")
-        origin = f"{words.count(counts.total(), 'box')} from {place.name}, read as {self.format}"
-        account = _account("picture", origin, list(counts.elements()), classes, len(kept))
-        module.note(
-            out.node, account, passed_over(survey, [*kept, str(place), *(notes.paths if notes else ())])
-        )
-        self._write(out, tuple(classes))
-
-    def _write(self, out: StageWriter, classes: tuple[str, ...]) -> None:
-        out.line(
-            "flat = tf.reshape(tf.constant([box for boxes in rows for box in boxes], tf.float32), [-1, 5])"
-        )
-        out.line("rows = tf.RaggedTensor.from_row_lengths(flat, [len(boxes) for boxes in rows])")
-        sized = self.format == "COCO"
-        layout = (PATH, Part("rows"), *([Part("size")] if sized else []))
-        out.assign(
-            f"{SLICES}((tf.constant(paths), rows{', tf.constant(sizes)' if sized else ''}))",
-            layout=layout,
-            classes=classes,
-        )
-        function = out.function("split_boxes")
-        function.lines.append("boxes = tf.clip_by_value(rows[:, 1:], 0.0, 1.0)")
-        if sized:
-            function.lines.append(
-                "boxes = tf.numpy_function(upright_boxes, [path, size, boxes], tf.float32, stateful=False)"
-            )
-        targets = '{"boxes": tf.ensure_shape(boxes, [None, 4]), "labels": tf.cast(rows[:, 0], tf.int64)}'
-        function.returns(
-            f"(path, {targets})", (PATH, {"boxes": Part("boxes", "boxes"), "labels": Part("labels")})
-        )
-        out.map(function)
-
-
-def _pictures(out: StageWriter, survey: Survey, data: Raw | None = None) -> tuple[list[str], Raw]:
+def surveyed_pictures(out: StageWriter, survey: Survey, data: Raw | None = None) -> tuple[list[str], Raw]:
     """The survey's pictures, and the code that finds them."""
     paths = image_lists.only_pictures(survey.paths)
     if not paths:
@@ -310,7 +211,7 @@ def _pictures(out: StageWriter, survey: Survey, data: Raw | None = None) -> tupl
 
 
 @contextlib.contextmanager
-def _explained(place: Path) -> Iterator[None]:
+def explained(place: Path) -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, ZeroDivisionError) as error:
@@ -334,57 +235,3 @@ def _classes(out: StageWriter, there: list[str], chosen: list[str]) -> list[str]
             f"the first source lacks the class {odd[0]}, so it has no label. Set classes to those of the first."
         )
     return first
-
-
-def _account(
-    noun: str, origin: str, labels: Sequence[Any], classes: Sequence[str], total: int | None = None
-) -> str:
-    """What was taken for what, with counts."""
-    start = f"{words.count(len(labels) if total is None else total, noun)}; {origin}"
-    if not classes:
-        return f"{start}, as numbers." if labels else f"{start}."
-    if labels and isinstance(labels[0], list):
-        counts, start = [round(sum(column)) for column in zip(*labels, strict=True)], f"{start}, as a vector"
-    else:
-        tally = Counter(labels)
-        counts = [tally[number] for number in range(len(classes))]
-    named = [f"{name} {count:,}" for name, count in zip(classes[:CLASSES_NAMED], counts, strict=False)]
-    if rest := counts[CLASSES_NAMED:]:
-        named.append(f"{len(rest):,} more with {min(rest):,} to {max(rest):,} each")
-    alone = (
-        " That is only one class, so there is nothing to tell apart."
-        if len(classes) == 1 and total is None
-        else ""
-    )
-    return f"{start}: {', '.join(named)}.{alone}"
-
-
-@lru_cache(8)
-def _boxes(survey: Survey, form: str, place: str, state: str) -> tuple[list[str], Counter[int], list[str]]:
-    """The pictures, the count of each class's boxes, and the classes. `state` changes with the annotations."""
-    paths, classes = image_lists.only_pictures(survey.paths), list[str]()
-    if form == "COCO":
-        paths, rows, _, classes = image_lists.coco_boxes(paths, place)
-    else:
-        rows = image_lists.yolo_boxes(paths, str(survey.root), place)
-    counts = Counter(int(box[0]) for boxes in rows for box in boxes)
-    if max(counts, default=0) > 100_000:
-        raise ValueError(f"{max(counts):,} is too large for a class")
-    return paths, counts, classes
-
-
-def _yolo_names(survey: Survey) -> list[str]:
-    for path in survey.paths:
-        name = os.path.basename(path).lower()
-        if name == "classes.txt" or name.endswith((".names", ".yaml", ".yml")):
-            text = "".join(text_of((path,), state_of([path])).lines())
-            if not name.endswith("ml"):
-                return [line.strip() for line in text.splitlines() if line.strip()]
-            with contextlib.suppress(yaml.YAMLError, TypeError, LookupError):
-                names = yaml.safe_load(text)["names"]
-                return [
-                    str(names[number])[:100]
-                    for number in range(len(names))
-                    if isinstance(names[number], str | int)
-                ]
-    return []
