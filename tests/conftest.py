@@ -75,8 +75,6 @@ def command(scheduler, monkeypatch, capsys):
 @pytest.fixture
 def here(monkeypatch, tmp_path_factory):
     """Hundreds of scripts, each in a new worker, would take minutes longer than in this warm process."""
-    import tensorflow as tf
-
     from tfdata_playground.engine import internals
     from tfdata_playground.jobs.worker.main import answer_here
 
@@ -85,5 +83,12 @@ def here(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("scratch")))
     folders.load_probes()
     internals.build_datasets_directly()
-    yield Engine(SimpleNamespace(run=answer_here, forget=lambda _: None))
-    tf.random.set_seed(None)
+    return Engine(SimpleNamespace(run=answer_here, forget=lambda _: None))
+
+
+@pytest.fixture(autouse=True)
+def no_global_seed():
+    """One that a test has set would change the draws of the tests after it."""
+    yield
+    if tf := sys.modules.get("tensorflow"):
+        tf.random.set_seed(None)

@@ -17,6 +17,8 @@ from tfdata_playground.doctor.clues.epochs import steps_run
 from tfdata_playground.doctor.findings import FULL_PASS
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.plain.targets import Script
+from tfdata_playground.views.blocks.terminal import as_text
+from tfdata_playground.views.doctor.figure import diagnosis_blocks
 from tfdata_playground.views.doctor.request import Diagnose
 
 pytestmark = pytest.mark.slow
@@ -24,6 +26,7 @@ pytestmark = pytest.mark.slow
 PREAMBLE, *SCRIPTS = (Path(__file__).parent / "faults.txt").read_text().split("\n\n", 1)[1].split("\n=== ")
 REPORTED = {script.partition(":")[0] for script in SCRIPTS} & RULES.keys()
 OTHERS = frozenset(RULES.keys() - REPORTED)
+NOTES = frozenset(rule.id for rule in RULES.values() if rule.severity == "note")
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.partition("\n")[0])
@@ -31,13 +34,13 @@ def test_a_script_gets_its_verdict(here, tmp_path, script):
     header, body = script.split("\n", 1)
     verdict, _, text = header.partition(": ")[0].partition(" ")
     (tmp_path / "train.py").write_text(PREAMBLE + body)
-    ignore = frozenset() if verdict == "sound" else OTHERS
-    job = here.job(Diagnose, Script(tmp_path / "train.py", ""), ignore=ignore)
+    job = here.job(Diagnose, Script(tmp_path / "train.py", ""), ignore=NOTES)
     if verdict == "fails":
         assert text in job.failure.message
         return
     assert job.failure is None
-    assert loud(job.result) == set(verdict.split("+")) - {"clean", "sound"}
+    unchecked = {f"?{item.rule}" for item in job.result.not_checked if item.rule in REPORTED}
+    assert loud(job.result) | unchecked == {verdict, *text.split()} - {"clean"}
     assert not [item for item in job.result.not_checked if "experiment failed" in item.reason]
 
 
@@ -123,7 +126,7 @@ def test_one_bad_value_in_thousands_is_found_and_the_report_says_what_was_read()
     rows[2_777, 1] = np.nan
     diagnosis = check(tf.data.Dataset.from_tensor_slices(rows).batch(32), **asked)
     assert re.match(r"1 of 3,000 examples .* example 2,778 ", diagnosis.findings[0].evidence)
-    assert "The loss is NaN\n===" in str(diagnosis)
+    assert "\nThe loss is NaN\n" in str(diagnosis)
 
 
 def test_a_pass_that_runs_out_of_time_is_not_clear(here, script):
@@ -188,8 +191,9 @@ def test_what_predict_reads_is_other_data_and_a_long_loop_says_what_was_left(her
     diagnosis = here.diagnose(replace(looping, name=""), ignore=only("shuffled-evaluation"))
     assert [each.role for each in diagnosis.intake.taken] == ["other"] * 5
     assert diagnosis.checked == ["shuffled-evaluation"]
-    assert "Training data: none." in str(diagnosis)
-    assert "only these 5 were checked" in str(diagnosis)
+    report = as_text(diagnosis_blocks(diagnosis))
+    assert "Training data: none." in report
+    assert "only these 5 were checked" in report
 
 
 def test_a_trial_prediction_on_the_training_data_is_not_remarked_on(here, tmp_path):

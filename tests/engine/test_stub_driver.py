@@ -85,7 +85,7 @@ def test_a_script_that_sets_the_variable_gets_that_card(command, tmp_path, monke
     monkeypatch.chdir(tmp_path)
     setup, cards = 'os.environ["CUDA_VISIBLE_DEVICES"] = "1"', 'tf.config.list_physical_devices("GPU")'
     Path("train.py").write_text(NAMING.format(setup=setup, cards=cards))
-    profile(command, "train.py:ds", "--step-ms", 1)
+    profile(command, "train.py:ds", "--step-ms", 1, "--allow-writes")
     assert Path("seen.txt").read_text() == "Stub card 1"
 
 

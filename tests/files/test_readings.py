@@ -111,6 +111,7 @@ LABELLED = {
         "{side}/{n}.jpg", "{side}/_classes.csv", "filename, blue, green, red\n", "{n}.jpg, {flags}"
     ),
     "a list with no header": with_sheet("img/{n}.png", "list.txt", "", "img/{n}.png {from_one}"),
+    "with an empty column": with_sheet("{n}.png", "a.csv", ",file,label,\n", "{index},{n}.png,{name},"),
     "one sheet for both sides": with_sheet(
         "{side}/{n}.png", "all.csv", "path,label\n", "{side}/{n}.png,{name}"
     ),

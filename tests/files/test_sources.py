@@ -226,9 +226,7 @@ def test_a_simulated_delay_comes_once_for_each_file_and_changes_no_element(engin
 @needs_shared
 def test_the_exported_code_reads_awkward_images_as_the_app_does(engine):
     pipeline = starter(str(SHARED / "files" / "images"), ANYWHERE)
-    assert engine.elements(pipeline) == [
-        [image.tolist(), 0] for image, _ in exported(pipeline).as_numpy_iterator()
-    ]
+    assert engine.elements(pipeline) == [image.tolist() for image in exported(pipeline).as_numpy_iterator()]
 
 
 @needs_shared

@@ -17,6 +17,7 @@ from tfdata_playground.files import whole_tables
 from tfdata_playground.files.table_formats import TableSettings
 from tfdata_playground.files.whole_tables import WholeTable, scanned, table_steps
 from tfdata_playground.pipeline import edits
+from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.new_cards import add_card
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.pipeline.starters import starter
@@ -144,3 +145,10 @@ def test_a_label_outside_the_depth_is_an_error(engine, tmp_path):
     (path := tmp_path / "t.csv").write_text("a,b,label\n1,2,0\n3,4,1\n5,6,2\n")
     job = engine.failing(chain(path, ("features", {"label": "label"}), ("one_hot", {"depth": 2})))
     assert job.failure.stage == "s3"
+
+
+def test_each_row_of_a_table_has_an_id_of_its_own(engine, data_root):
+    (data_root / "ids.csv").write_text("n\n" + "".join(f"{n}\n" for n in range(600)))
+    pipeline = straight(("table", {"path": str(data_root / "ids.csv")}), ("shuffle", {"buffer_size": 50}))
+    numbers = [row["n"] for row in engine.elements(pipeline)]
+    assert engine.order(pipeline).epochs[0].positions.tolist() == numbers

@@ -41,7 +41,7 @@ def test_damage_to_a_compressed_file_is_not_called_small(tmp_path):
     path.write_bytes(content)
     found = inspected(path)
     assert "one place can hold many records" in headline(found)
-    assert damage_table(found)[1][-1][-1] == "all the rest"
+    assert damage_table(found).rows[-1][-1] == "all the rest"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")

@@ -1,6 +1,7 @@
 """A view is a folder, its settings are declared once, and every outlet draws the same blocks."""
 
 import html
+import os
 import shutil
 import subprocess
 import sys
@@ -77,10 +78,9 @@ def test_a_new_view_is_one_folder_and_one_page(tmp_path):
     (folder / "request.py").write_text(REQUEST)
     (folder / "probe.py").write_text(PROBE)
     (tmp_path / "pages" / "count.py").write_text("def ask(asker): ...")
-    assert (
-        subprocess.check_output([sys.executable, "-c", USE], cwd=tmp_path, text=True)
-        == "Build Count Orders 3\n"
-    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    output = subprocess.check_output([sys.executable, "-c", USE], cwd=tmp_path, env=environment, text=True)
+    assert output == "Build Count Orders 3\n"
 
 
 def test_no_two_views_declare_one_setting():

@@ -128,7 +128,7 @@ def sheet_of(file: str, state: str, pictures: frozenset[str], names: str = "") -
         )
 
     heads = rows[0][1]
-    best = heads.index(names) if names in heads[:width] else max(range(width), key=naming)
+    best = heads.index(names) if names and names in heads[:width] else max(range(width), key=naming)
     if naming(best)[0] < 0.3 and not names:
         return None
     has_header = picture_keys(cells[best][0])[-1] not in pictures and not re.search(

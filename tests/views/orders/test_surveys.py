@@ -34,7 +34,7 @@ TIMED = ("useless-cache", "misplaced-prefetch")
 FIVE = """
     import time
     def decode(image, label):
-        late = tf.numpy_function(lambda label: time.sleep(0.004) or label, [label], tf.int64, False)
+        late = tf.numpy_function(lambda label: time.sleep(0.008) or label, [label], tf.int64, False)
         return image, tf.ensure_shape(late, label.shape)
     def augment(image, label):
         return tf.image.random_brightness(image, 0.01), label

@@ -11,7 +11,8 @@ from tfdata_playground.engine.graph.op_type import Args
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.internals import Traced, argument_of, reusable
 from tfdata_playground.engine.ops.base import DETERMINISTIC, Job, Record, parallel_arguments
-from tfdata_playground.engine.ops.pairs import as_written, has_ids, record_step, with_no_ids
+from tfdata_playground.engine.ops.pairs import as_written, has_ids, numbered, record_step, with_no_ids
+from tfdata_playground.engine.plain.ids import RECORD_MASK
 from tfdata_playground.engine.source.origins import Dataset
 
 BATCH_SIZE = Argument("batch_size", editable=True)
@@ -154,7 +155,14 @@ class Unbatch(Record):
     method = "unbatch"
 
     def rebuild(self, job: Job) -> Dataset:
-        return _with_id_for_each_row(job).unbatch()
+        rows, above = _with_id_for_each_row(job).unbatch(), job.op.inputs[0]
+        if not (has_ids(rows) and _is_one_generator(above)):
+            return rows
+
+        def as_record(number: Any, row: Any) -> Any:
+            return tuple(tf.bitwise.bitwise_and(i, ~RECORD_MASK) + number + 1 for i in row[0]), row[1]
+
+        return numbered(rows).map(reusable(as_record, "as record"))
 
     def added_to(self, dataset: Dataset, params: Args) -> Dataset:
         return dataset.unbatch()
@@ -170,6 +178,13 @@ class Rebatch(Record):
 
     def rebuild(self, job: Job) -> Dataset:
         return _with_id_for_each_row(job).rebatch(job.args["batch_sizes"], job.args["drop_remainder"])
+
+
+def _is_one_generator(op: Op) -> bool:
+    """Its elements are records already, whose pieces would all keep one id."""
+    while op.is_a(Kind.MAP, Kind.SAME):
+        op = op.inputs[0]
+    return op.is_a(Kind.FLAT_MAP) and op.traced.runs_generator and op.inputs[0].cardinality == 1
 
 
 def _with_id_for_each_row(job: Job) -> Dataset:
