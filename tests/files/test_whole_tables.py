@@ -147,8 +147,8 @@ def test_a_label_outside_the_depth_is_an_error(engine, tmp_path):
     assert job.failure.stage == "s3"
 
 
-def test_each_row_of_a_table_has_an_id_of_its_own(engine, data_root):
-    (data_root / "ids.csv").write_text("n\n" + "".join(f"{n}\n" for n in range(600)))
-    pipeline = straight(("table", {"path": str(data_root / "ids.csv")}), ("shuffle", {"buffer_size": 50}))
+def test_each_row_of_a_table_has_an_id_of_its_own(engine, tmp_path):
+    (tmp_path / "ids.csv").write_text("n\n" + "".join(f"{n}\n" for n in range(600)))
+    pipeline = straight(("table", {"path": str(tmp_path / "ids.csv")}), ("shuffle", {"buffer_size": 50}))
     numbers = [row["n"] for row in engine.elements(pipeline)]
     assert engine.order(pipeline).epochs[0].positions.tolist() == numbers
