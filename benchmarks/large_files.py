@@ -16,6 +16,7 @@ import psutil
 from tfdata_playground.access import SAMPLES, Access
 from tfdata_playground.engine.plain.targets import Generated
 from tfdata_playground.files.surveys import forget_surveys
+from tfdata_playground.files.whole_tables import forget_scans
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.own_data import on_new_data
@@ -49,6 +50,7 @@ def text_file(path: Path, size: int) -> Path:
 def first_preview(scheduler: Scheduler, chain: Pipeline, data: Path) -> float:
     """From the path to the page's HTML, as the app does it, with nothing remembered from the last time."""
     forget_surveys()
+    forget_scans()
     access, started = Access((data.parent,), patience=TABLE_SECONDS), time.perf_counter()
     new = starter(str(data), access)
     pipeline = on_new_data(chain, new, access) or new

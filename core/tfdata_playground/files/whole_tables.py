@@ -5,7 +5,9 @@ import functools
 import itertools
 import math
 import re
+import sys
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -32,6 +34,9 @@ from tfdata_playground.files.text_readers import (
 )
 
 CHUNK_ROWS = 2_000
+IDLE_SECONDS = 10
+SWITCH_SECONDS = 0.0001
+"""While a scan runs, every other thread waits this long after each system call. Python's default is 5 ms."""
 MOST_VALUES = 1_000
 """A column with more different ones is no label."""
 PLAIN = {
@@ -66,13 +71,19 @@ class _Scan:
         self._error: PlaygroundError | None = None
         self._over = threading.Event()
         self._waited = False
+        self._wanted_until = math.inf
         threading.Thread(target=self._run, args=(steps,), daemon=True).start()
 
     def _run(self, steps: Iterator[WholeTable]) -> None:
+        sys.setswitchinterval(SWITCH_SECONDS)
         try:
             for self.latest in steps:
-                if self not in _scans.values() and self._waited:
-                    break  # the table has been closed, or its settings have changed
+                while (
+                    self._waited and time.monotonic() > self._wanted_until and self in list(_scans.values())
+                ):
+                    time.sleep(0.2)  # nobody is looking at the table
+                if self._waited and self not in list(_scans.values()):
+                    break
         except PlaygroundError as error:
             self._error = error
         except (ValueError, OSError):  # the chain stops at that row, and names it
@@ -82,7 +93,9 @@ class _Scan:
             self._over.set()
 
     def result(self, patience: float | None) -> WholeTable:
+        self._wanted_until = math.inf
         self._over.wait(0 if self._waited and patience is not None else patience)
+        self._wanted_until = time.monotonic() + IDLE_SECONDS
         self._waited = True
         if self._error:
             raise PlaygroundError(str(self._error))
@@ -104,6 +117,10 @@ def scanned(key: object, steps: Callable[[], Iterator[WholeTable]], patience: fl
     for old in list(_scans)[:-MOST_SCANS]:
         _scans.pop(old, None)
     return scan.result(patience)
+
+
+def forget_scans() -> None:
+    _scans.clear()
 
 
 def table_steps(paths: Sequence[str], encoding: str, settings: TableSettings) -> Iterator[WholeTable]:
