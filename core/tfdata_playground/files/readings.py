@@ -100,7 +100,8 @@ def _places_of_sides(by_folder: dict[str, list[str]]) -> set[str]:
     for folder, paths in by_folder.items():
         if any(map(side_of, folder.split(os.sep))):
             counts[_above_side(folder)] += len(only_pictures(paths))
-    return {place for place, count in counts.items() if 3 * count > max(counts.values())}
+    most = max(counts.values(), default=0)
+    return {place for place, count in counts.items() if 3 * count > most}
 
 
 def _above_side(folder: str) -> str:
@@ -112,6 +113,7 @@ class _Side:
     def __init__(self, survey: Survey, paths: list[str]) -> None:
         self.root, self.paths, self.all = str(survey.root), paths, survey.paths
         self.pictures = only_pictures(paths)
+        self.is_part = len(paths) < len(self.all)
 
     @cached_property
     def others(self) -> list[str]:
@@ -131,9 +133,7 @@ class _Side:
             self._classes() if self.pictures and not any(_mixes_masks(each) for _, each in annotated) else ()
         )
         pictures = [*annotated, *plain]
-        texts = list(self._texts())
-        files = [each for each in self._files() if not texts or _is_data(str(each[1].params["pattern"]))]
-        rest = [] if annotated else [*texts, *files]
+        rest = [] if annotated else self._without_pictures()
         is_labelled = bool(pictures) and not pictures[0][1].has_no_labels
         stray = (
             not is_labelled
@@ -145,6 +145,11 @@ class _Side:
                 each for each in rest if each[1].kind != FILES or _is_data(str(each[1].params["pattern"]))
             ]
         yield from [*rest, *pictures] if stray or not pictures else [*pictures, *rest]
+
+    def _without_pictures(self) -> list[tuple[str, SourceChoice]]:
+        texts = list(self._texts())
+        files = [each for each in self._files() if not texts or _is_data(str(each[1].params["pattern"]))]
+        return [*texts, *files]
 
     def is_told_from(self, other: "_Side", sheet: str) -> bool:
         """Whether a sheet for both can say which side's picture it means."""
@@ -170,7 +175,7 @@ class _Side:
 
     def _lies_apart(self) -> bool:
         """Whether a source can read its pictures' folder whole, and get none of another side."""
-        if len(self.paths) == len(self.all):
+        if not self.is_part:
             return True
         folder = os.path.join(self.root, *filter(None, self._folder(self.pictures).split("/")), "")
         return sum(path.startswith(folder) for path in only_pictures(self.all)) == len(self.pictures)
@@ -184,7 +189,7 @@ class _Side:
 
     def _within(self, paths: list[str]) -> str:
         """A folder that is read whole needs no name."""
-        return self._folder(paths) if len(self.paths) < len(self.all) else ""
+        return self._folder(paths) if self.is_part else ""
 
     def _ending(self, *endings: str) -> list[str]:
         return [path for path in self.others if path.lower().endswith(endings)]
@@ -197,11 +202,12 @@ class _Side:
             if 0 < 10 * (len(paths) - count) < count:
                 folder = self._folder(own)
                 yield from ((f"{name} in {folder}", each) for name, each in _by_folders(own, folder))
-        found = list(_by_folders(self.pictures, self._within(self.pictures)))
+        within = self._within(self.pictures)
+        found = _by_folders(self.pictures, within)
         yield from found
-        yield "pictures", _folder_source(self.pictures, self._within(self.pictures), "none")
+        yield "pictures", _folder_source(self.pictures, within, "none")
         if not found and 1 < len(label_files(self.pictures, "file names")[2]) <= len(self.pictures) / 3:
-            yield "file names", _folder_source(self.pictures, self._within(self.pictures), "file names")
+            yield "file names", _folder_source(self.pictures, within, "file names")
 
     def _texts(self) -> Iterator[tuple[str, SourceChoice]]:
         texts = self._ending(".txt")
@@ -237,7 +243,7 @@ class _Side:
     def _masks(self) -> Iterator[tuple[str, SourceChoice]]:
         named = set[str]()
         for images, masks in mask_patterns(self.root, self.pictures):
-            if len(self.paths) < len(self.all) and not any(map(side_of, masks.split("/"))):
+            if self.is_part and not any(map(side_of, masks.split("/"))):
                 continue  # it would take the other sides too
             place = next(
                 (step for step in masks.split("/")[::-1] if "*" not in step and not side_of(step)), ""
@@ -288,9 +294,9 @@ class _Side:
         if len(paths) == len(self.all):
             return "*"
         own = [path for path in paths if any(map(side_of, self._relative(path).split("/")))]
-        names = [self._relative(path) for path in (own if len(self.paths) < len(self.all) and own else paths)]
+        names = [self._relative(path) for path in (own if self.is_part and own else paths)]
         start = re.sub(r"([*?[])", r"[\1]", os.path.commonprefix(names))
-        return start if len(names) == 1 else f"{start if len(self.paths) < len(self.all) else ''}*{ending}"
+        return start if len(names) == 1 else f"{start if self.is_part else ''}*{ending}"
 
 
 def _mixes_masks(choice: SourceChoice) -> bool:

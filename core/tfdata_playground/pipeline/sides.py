@@ -6,10 +6,10 @@ from tfdata_playground.changes import Change, Place, Set, insert
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits, naming
 from tfdata_playground.pipeline.document import Node, Pipeline
+from tfdata_playground.splits import TRAINING
 from tfdata_playground.stages.augment import Augmentation
 from tfdata_playground.stages.base import Card, MapStage
 
-TRAIN_NAMES = ("train", "training")
 OWN_SETTINGS = {"seed", "name", *MapStage.model_fields}
 """These change no value, or must differ."""
 HARMLESS_FAMILIES = ("order", "speed", "augment")
@@ -85,7 +85,7 @@ def for_validation(node: Node) -> Card | None:
 
 def _evaluation_outputs(pipeline: Pipeline) -> list[str]:
     first, *others = pipeline.together()
-    return others if first in TRAIN_NAMES else []
+    return others if first in TRAINING else []
 
 
 def _own(pipeline: Pipeline, output: str, other: str) -> list[Node]:

@@ -51,8 +51,7 @@ class ImagesWithMasks(FileSource):
             place = "" if self.images == "*" else f" in {self.images}"
             account = f"{words.count(len(images), 'picture')}{place}, with their masks in {self.masks}."
             lossy = "JPEG masks are read as 0 and 1." if masks[0].lower().endswith((".jpg", ".jpeg")) else ""
-            start = len(str(survey.root))
-            others = [path for path in paths if _other_side(path[start:], self.images)]
+            others = _of_other_sides(paths, str(survey.root), self.images)
             out.module.note(out.node, account, lossy, passed_over(survey, images + masks + others))
         out.module.helper(image_lists.pair_images)
         out.line(f"paths, mask_paths = {call('pair_images', data, found, self.images, self.masks)}")
@@ -133,9 +132,18 @@ class ImagesWithBoxes(ExampleFiles):
         out.map(function)
 
 
-def _other_side(path: str, pattern: str) -> bool:
-    own, theirs = ({*map(side_of, steps)} - {""} for steps in (pattern.split("/"), path.split(os.sep)[:-1]))
-    return bool(own and theirs - own)
+def _of_other_sides(paths: list[str], root: str, pattern: str) -> list[str]:
+    """The files in folders that are named for another side than the pattern is."""
+    own = _sides_in(pattern.split("/"))
+    if not own:
+        return []
+    folders = set(map(os.path.dirname, paths))
+    others = {folder for folder in folders if _sides_in(folder[len(root) :].split(os.sep)) - own}
+    return [path for path in paths if os.path.dirname(path) in others]
+
+
+def _sides_in(steps: list[str]) -> set[str]:
+    return set(map(side_of, steps)) - {""}
 
 
 @lru_cache(8)
