@@ -42,7 +42,9 @@ def _flow(screen: Screen, answer: Answer[Preview], findings: list[Finding]) -> N
         return
     differing = set() if shown.stale else screen.differing(answer.side)
     headline, flow, method = preview_blocks(shown.result, shown.subject, findings, differing)
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    with st.container(
+        key=f"verdict{answer.side.name}", horizontal=True, vertical_alignment="center", gap="xsmall"
+    ):
         if not answer.failure:
             drawing.draw([headline], stale=shown.stale)
             if answer.side is screen.current:

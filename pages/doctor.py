@@ -31,10 +31,7 @@ def ask(asker: Asker) -> Draw:
 
 def _ask_findings(asker: Asker) -> Draw:
     cancelled = asker.cancelled(asker.diagnosis)
-    answers = [
-        asker.about(side, asker.diagnosis_of(side), start=not cancelled, usable=verdict.so_far)
-        for side in asker.sides
-    ]
+    answers = [asker.about(side, asker.diagnosis_of(side), start=not cancelled) for side in asker.sides]
     shown, draw_repair = answers[-1].shown, None
     findings = shown.result.findings if shown and not shown.stale else []
     if any(RULES[finding.rule].ordering for finding in findings) and not (

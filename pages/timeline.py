@@ -14,8 +14,9 @@ from pages.widgets.timing import settings as run_settings
 from tfdata_playground import server
 from tfdata_playground.subject.base import Shown
 from tfdata_playground.views.blocks import Headline
-from tfdata_playground.views.timeline.figure import cause_blocks, detail_blocks
+from tfdata_playground.views.timeline.figure import cause_blocks, detail_blocks, stepless_blocks
 from tfdata_playground.views.timeline.request import PAGE, Timeline, TimelineSettings, TimeRun
+from tfdata_playground.views.timeline.tables import stage_table
 from tfdata_playground.views.timeline.windows import matching_step_ms
 
 
@@ -58,7 +59,11 @@ def _timing(asker: Asker, device: str) -> TimeRun:
 def _draw_detail(answers: list[Answer[Timeline]], screen: Screen) -> None:
     seconds = max((answer.shown.result.traced.seconds for answer in answers if answer.shown), default=0)
     for answer in screen.columns(answers):
-        if (shown := answer.shown) and shown.result.detailed:
+        if (shown := answer.shown) and shown.result.stepless:
+            drawing.draw(
+                [*stepless_blocks(shown.result), stage_table(shown.result)], answer.side.name, shown.stale
+            )
+        elif shown and not shown.result.pending:
             verdict = cause_blocks(shown.result, shown.subject.simulated, Headline)
             detail = detail_blocks(shown.result, screen.height(300 if screen.comparing else 380), seconds)
             drawing.draw([*verdict, *detail], answer.side.name, shown.stale)
@@ -66,7 +71,7 @@ def _draw_detail(answers: list[Answer[Timeline]], screen: Screen) -> None:
 
 def _ask_comparison(asker: Asker, tab: str, shown: Shown[Timeline] | None, timing: TimeRun) -> Draw:
     """These are about the chain being edited."""
-    if shown is None or shown.stale:
+    if shown is None or shown.stale or shown.result.stepless:
         return lambda _: text.note("This chain has to be timed first.")
     if tab == "What if":
         return what_if.ask(asker, shown.result, timing)

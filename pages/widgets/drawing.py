@@ -97,7 +97,7 @@ def _for_visitor(block: Block) -> Block:
     if server.current().settings.shared and isinstance(block, blocks.Headline):
         return replace(block, text=words.without_flags(block.text))
     if server.current().settings.shared and isinstance(block, blocks.Note):
-        return blocks.Note(*map(words.without_flags, block.sentences))
+        return type(block)(*map(words.without_flags, block.sentences))
     return block
 
 

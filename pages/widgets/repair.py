@@ -8,7 +8,6 @@ from pages.widgets import drawing, text
 from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground import words
 from tfdata_playground.views.blocks import Cause
 from tfdata_playground.views.orders import verdict
 from tfdata_playground.views.orders.moves import keys_of, moves_between
@@ -32,9 +31,4 @@ def _draw(reply: Reply[Repair], screen: Screen) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         screen.offer_changes("Repair the order", moves, type="primary")
-        left = (
-            f" That leaves {words.count(len(repair.left), 'finding')} for which no move was found."
-            if repair.left
-            else ""
-        )
-        drawing.draw([Cause(verdict.moves(repair) + left)])
+        drawing.draw([Cause(verdict.moves(repair))])

@@ -17,7 +17,7 @@ from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.workspace.commands import Open, Restore, look
 
 IDS = {node.kind: node.id for node in LANDING.nodes}
-INVITATION = "Drag a card on the left, and see what really happens."
+INVITATION = "Drag a card of the chain, and see what really happens."
 
 
 class Mistake(NamedTuple):

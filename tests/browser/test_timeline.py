@@ -21,14 +21,13 @@ def expect_agreeing_figures(page, opening):
     expect(headline).to_contain_text(opening)
     expect(headline).not_to_contain_text("earlier chain")
     expect(page.locator("p.cause")).not_to_contain_text("Finding")
-    wait, step, total, busy = numbers(headline)
+    wait, step, total, busy, *_ = numbers(headline)
     waiting, stepping, each, _, rate = numbers(page.locator(".figures"))
     assert (waiting, stepping, each) == (wait, step, total)
     assert wait + step == pytest.approx(total)
-    assert (busy, rate) == (
-        pytest.approx(100 * step / total, abs=0.51),
-        pytest.approx(1000 / total, rel=0.01),
-    )
+    first = re.search(r"([\d.]+) ms in epoch 2", page.get_by_text("The first batch took").inner_text())
+    assert busy == pytest.approx(600 * step / (float(first[1]) + step + 5 * total), abs=1)
+    assert rate == pytest.approx(1000 / total, rel=0.01)
     return wait, step
 
 
@@ -99,3 +98,10 @@ def test_a_link_to_a_tab_that_is_now_part_of_another_lands_there(app, page, form
     page.goto(app.link(SLOW, "timeline", step="simulated", step_ms=1, tab=former))
     expect(page.get_by_role("tab", name=tab)).to_have_attribute("aria-selected", "true")
     expect(page.get_by_text(former).first).to_be_visible()
+
+
+def test_advice_is_a_button_that_makes_the_change(app, page):
+    page.goto(app.link(SLOW, "timeline", step="simulated", step_ms=2))
+    page.get_by_role("button", name="Give map 4 parallel calls").click()
+    expect(card(page, "map")).to_contain_text("4 parallel calls")
+    expect(page.locator(".overlap .names")).to_contain_text("map: 4 calls")

@@ -5,10 +5,12 @@ true repair is stands here a second time, from the stages alone. Every other cha
 """
 
 import contextlib
+import random
 
 import pytest
+import tensorflow as tf
 
-from support import judged
+from support import exported, judged
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons import measures
 from tfdata_playground.lessons.course import course
@@ -16,6 +18,7 @@ from tfdata_playground.lessons.lesson_file import Scene
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.stages.forms import form
+from tfdata_playground.subject import DocumentSubject
 
 pytestmark = pytest.mark.slow
 
@@ -194,3 +197,54 @@ def test_what_passes_is_a_true_repair(scheduler, name):
 def test_a_repair_need_not_be_the_lessons_own(scheduler):
     other = "range(stop=12); filter(expression='x % 2 == 1'); shuffle(buffer_size=6, seed=1)"
     assert passes(scheduler, TASKS["sharding"], parse(other))
+
+
+ADDED = [
+    ("take", {"count": 5}),
+    ("skip", {"count": 2}),
+    ("shard", {"num_shards": 2}),
+    ("repeat", {"count": 2}),
+    ("batch", {"batch_size": 2}),
+    ("unbatch", {}),
+]
+
+
+def edited_twice(pipeline, rng):
+    """Each edit is as likely to add a stage as to be one of the single edits."""
+    for _ in range(2):
+        kind, params = rng.choice(ADDED)
+        edit = edits.add, (kind, rng.choice(pipeline.chain()).id, params), {}
+        if rng.random() < 0.5:
+            _, *edit = rng.choice([each for each in single_edits(pipeline) if "1000000" not in each[0]])
+        with contextlib.suppress(PlaygroundError):
+            pipeline = edit[0](pipeline, *edit[1], **edit[2])
+    return pipeline
+
+
+def batch_sizes(pipeline, output):
+    """By plain TensorFlow. An element that is no batch counts by its own first length."""
+    built = exported(pipeline)
+    datasets = built if isinstance(built, tuple) else [built]
+    dataset = datasets[DocumentSubject.of(pipeline).outputs.index(pipeline.output(output))]
+    return sorted(tuple(tf.nest.flatten(element)[-1].shape[:1]) for element in dataset)
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_what_passes_after_two_edits_or_with_added_stages_has_the_solutions_batches(scheduler, name):
+    scene, rng = TASKS[name], random.Random(name)
+    output, passing = scene.workspace.view.output, [scene.solved]
+    for start in [scene.solved] * 6 + [scene.workspace.pipeline] * 2:
+        edited = edited_twice(start, rng)
+        passing += [edited] if edited not in passing and passes(scheduler, scene, edited) else []
+    assert all(batch_sizes(each, output) == batch_sizes(scene.solved, output) for each in passing[1:])
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        "batch(batch_size=8); unbatch; shuffle(buffer_size=150)",
+        "shuffle(buffer_size=150); take(count=72); batch(batch_size=8)",
+    ],
+)
+def test_a_mix_that_loses_the_batches_or_half_of_the_photos_is_no_repair(scheduler, stages):
+    assert not passes(scheduler, TASKS["shuffle-and-batch"], parse(f"sample(name='crops'); {stages}"))

@@ -19,6 +19,7 @@ from tfdata_playground.views.blocks.html import plotly_figure
 from tfdata_playground.views.build.elements import float_text
 from tfdata_playground.views.build.flow import flow_html, marked_spec
 from tfdata_playground.views.build.request import Element, Example, Preview, StageSample
+from tfdata_playground.views.claims import headline
 from tfdata_playground.views.shuffle import sizing, verdict
 from tfdata_playground.views.shuffle.panels import order_html
 from tfdata_playground.views.shuffle.request import Epoch, Order, Stored
@@ -62,11 +63,11 @@ def test_the_predicted_class_mix_equals_the_mean_over_every_draw():
 
 def test_a_shuffled_order_that_repeats_is_a_concern_and_a_stored_order_is_not():
     def judged(positions):
-        return verdict.verdict(Order([epoch(positions)] * 2, False, False, False, None, None, {}))
+        return headline(verdict.verdict(Order([epoch(positions)] * 2, False, False, False, None, None, {})))
 
-    assert judged([2, 0, 1])[0].endswith("Every epoch has the same order.")
-    assert judged([2, 0, 1])[1]
-    assert not judged([0, 1, 2])[1]
+    assert judged([2, 0, 1]).text.endswith("All 2 epochs have the same order.")
+    assert judged([2, 0, 1]).tone == "concern"
+    assert judged([0, 1, 2]).tone == "plain"
 
 
 def test_a_stages_own_work_leaves_out_the_stages_that_it_calls():
@@ -126,7 +127,7 @@ def test_start_up_is_told_apart_from_waiting():
 def test_only_a_real_step_on_a_gpu_is_called_gpu_and_no_more(device, simulated, lane, subject):
     run = timeline([1.0, 1.0], device, simulated)
     assert stepper(run) == lane
-    assert arithmetic(run).endswith(f"{subject} 50% of the time.")
+    assert arithmetic(run).sentence().endswith(f"{subject} 50% of epoch 1.")
     assert timeline_figure(run, 300).layout["yaxis"]["ticktext"][-1] == f"<b>{lane}</b>"
 
 
@@ -209,7 +210,7 @@ def test_a_typed_float_is_shown_whole_and_a_computed_one_short(value, shown):
 
 def test_an_order_that_is_the_stored_one_is_not_also_called_new():
     order = Order([epoch([0, 1, 2]), epoch([1, 2, 3])], False, False, False, None, None, {})
-    assert verdict.verdict(order)[0] == "Elements come out in the order in which they are stored."
+    assert headline(verdict.verdict(order)).text == "Elements come out in the order in which they are stored."
 
 
 def test_data_that_is_stored_at_random_is_as_mixed_as_a_full_shuffle():

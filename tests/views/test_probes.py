@@ -10,6 +10,7 @@ from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.views.build.request import PreviewStages
+from tfdata_playground.views.claims import headline
 from tfdata_playground.views.images import comparing
 from tfdata_playground.views.images.request import WatchPictures
 from tfdata_playground.views.images.verdict import stages_verdict
@@ -112,11 +113,11 @@ def test_a_seeded_augmentation_is_repeatable(engine):
 def test_values_out_of_range_are_reported_until_they_are_clipped(engine):
     def verdict(chain):
         ranges = {key: flow.image_range for key, flow in generate(chain).flows.items()}
-        return stages_verdict(engine.pictures(chain), ranges, True, False)
+        return headline(stages_verdict(engine.pictures(chain), ranges, True, False))
 
     bright = PRESETS["Photos: brightness leaves the range"]
-    assert "outside 0 to 1" in verdict(bright)[0]
-    assert not verdict(edits.add(bright, "clip", "s5"))[1]
+    assert "outside 0 to 1" in verdict(bright).text
+    assert verdict(edits.add(bright, "clip", "s5")).tone == "plain"
 
 
 def test_a_large_set_is_sampled_from_what_reaches_the_end(engine):

@@ -117,10 +117,11 @@ def scheduler(allowed: Limits) -> Iterator[Scheduler]:
 def answer(workers: Scheduler, request: Request[R], subject: Subject | None = None) -> tuple[Job[R], R]:
     job = finished(workers, request)
     remark([job.thrown_away])
-    if job.failure is not None:
+    result = request.so_far(job.result, job.failure)
+    if result is None:
+        assert job.failure is not None
         raise PlaygroundError(subject.locate(job.failure, job.stages) if subject else job.failure.message)
-    assert job.result is not None
-    return job, job.result
+    return job, result
 
 
 def finished(workers: Scheduler, request: Request[R], doing: str = "") -> Job[R]:

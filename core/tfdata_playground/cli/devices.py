@@ -95,7 +95,7 @@ def _checks(scheduler: Scheduler) -> Iterator[Check]:
         plain = DocumentSubject.of(parse(CHAIN.removesuffix("_to_device"))).target
         yield timed(
             f"A model trains on {backend}",
-            TimeRun(plain, seconds=SECONDS, backend=backend, detailed=False),
+            TimeRun(plain, seconds=SECONDS, backend=backend, once=True),
             on_backend,
         )
 

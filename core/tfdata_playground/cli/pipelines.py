@@ -21,7 +21,6 @@ from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.subject.opening import open_target, open_targets
 from tfdata_playground.views.build.figure import elements_blocks, elements_data
 from tfdata_playground.views.build.request import TakeElements
-from tfdata_playground.views.doctor import verdict
 from tfdata_playground.views.doctor.data import as_data
 from tfdata_playground.views.doctor.figure import diagnosis_blocks
 from tfdata_playground.views.doctor.request import Diagnose, DoctorSettings
@@ -77,7 +76,7 @@ def check(
             subject, settings.model_copy(update={"ignore": tuple(ignored)}), limits, allowed.run_seconds
         )
         job = common.finished(scheduler, request, "Checking")
-        diagnosis = verdict.so_far(job.result, job.failure)
+        diagnosis = request.so_far(job.result, job.failure)
         if diagnosis is None:
             assert job.failure is not None
             common.remark([job.thrown_away])

@@ -74,9 +74,7 @@ def profile(
         found, blocks, sources = data.recording_data(recording), figure.recording_blocks(recording), {}
     else:
         subject = running.open(target, context)
-        request = replace(
-            step.timing(subject, settings, running.allow_writes), follows_batches=html is not None
-        )
+        request = replace(step.timing(subject, settings, running.allow_writes), reports_early=False)
         devices, timeline = step.run(request, subject, running.limits())
         found = data.timeline_data(timeline, devices, subject.simulated)
         blocks, sources = figure.run_blocks(timeline, subject.simulated, devices), {"": subject.source}

@@ -171,7 +171,7 @@ def switches(chain: "Chain") -> tuple[Switch, ...]:
     else:
         prefetch = _changes(with_prefetch(chain.end, 1))
     parallel = [op for op in workers(chain) if op.is_parallel]
-    free = [op for op in workers(chain) if not (op.function and _uses_up_seeds(op))]
+    free = [op for op in workers(chain) if not (op.function and uses_up_seeds(op))]
     caches = [stage for stage in chain.stages if stage.has(Kind.CACHE)]
     return (
         Switch("prefetch", prefetched, prefetch),
@@ -193,10 +193,10 @@ def keeps_state(lab: Lab, op: Op) -> bool:
     """Whether a call's result can depend on the calls before it, so that parallel calls could change the data."""
     if op.function is None:
         return False
-    return _uses_up_seeds(op) or (op.is_a(Kind.MAP) and op.traced.runs_python and lab.calls.is_random(op))
+    return uses_up_seeds(op) or (op.is_a(Kind.MAP) and op.traced.runs_python and lab.calls.is_random(op))
 
 
-def _uses_up_seeds(op: Op) -> bool:
+def uses_up_seeds(op: Op) -> bool:
     return op.traced.changes_variables or (op.traced.draws and not op.traced.draws_stateless)
 
 

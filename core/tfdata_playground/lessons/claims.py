@@ -34,7 +34,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Claim:
+class LessonClaim:
     sentence: str
     name: str
     of_pinned: bool
@@ -42,7 +42,7 @@ class Claim:
     value: Any
 
     @classmethod
-    def parse(cls, sentence: str, text: str) -> "Claim":
+    def parse(cls, sentence: str, text: str) -> "LessonClaim":
         try:
             tree = ast.parse(text.strip(), mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -99,4 +99,13 @@ class Claim:
             return Outcome(holds, format(found, self.measure.form))
         if holds or isinstance(found, bool):
             return Outcome(holds)
-        return Outcome(holds, words.shorten(str(found), 60))
+        return Outcome(holds, words.shorten(_in_words(found), 60))
+
+
+def _in_words(found: object) -> str:
+    """A list as Build writes it, and names with commas between them."""
+    if not isinstance(found, list):
+        return "none" if found in (None, "") else str(found)
+    if all(isinstance(item, str) for item in found):
+        return ", ".join(found) or "none"
+    return " ".join(f"[{_in_words(item)}]" if isinstance(item, list) else str(item) for item in found)

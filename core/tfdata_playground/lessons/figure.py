@@ -77,9 +77,8 @@ def _navigation(index: int, steps: int) -> list[Markup]:
 
 def _question(step: LessonStep) -> Markup:
     options = []
-    for number, option in enumerate(step.scene.options, 1):
-        label = Markup("<kbd>{}</kbd>{}").format(number, _prose(option))
-        options.append(_step(f"guess {number}", label))
+    for key, option in zip(step.scene.keys, step.scene.options, strict=True):
+        options.append(_step(f"guess {key}", Markup("<kbd>{}</kbd>{}").format(key, _prose(option))))
     return Markup(
         '<p class="ask">{ask}</p><div class="options">{options}</div>'
         "<small>Read the chain and predict. The {page} page then runs it.</small>"

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.requests import Request
 from tfdata_playground.jobs.queues import Job
@@ -12,17 +14,20 @@ from tfdata_playground.lessons.lesson_file import Scene
 from tfdata_playground.lessons.measures import Conditions, timing
 from tfdata_playground.pipeline.document import Node, Pipeline
 from tfdata_playground.subject import DocumentSubject, Subject
+from tfdata_playground.views.shuffle.request import Order, ReadOrder
 
+Runner = Callable[[Request[Any]], Job[Any] | None]
 Check = tuple[str, Outcome | None]
 """A sentence. It has no outcome while its run goes on."""
 KEPT = "The rest stays as it was"
+SAME_DATA = "No example or batch is lost"
 
 
 def checks(
     scene: Scene,
     subjects: Sequence[tuple[Subject, Failure | None]],
     given: Conditions,
-    run: Callable[[Request[Any]], Job[Any] | None],
+    run: Runner,
 ) -> Iterator[Check]:
     """`subjects` are A, if there is one, and the chain being edited, each with a failure that is known already.
 
@@ -37,10 +42,44 @@ def checks(
         if scene.keep:
             change = next(_changes(scene, edited.pipeline), "")
             yield KEPT, Outcome(not change, change)
+        yield SAME_DATA, _keeps_the_data(scene, subjects[-1][0], given, run)
     for claim in scene.checks:
         subject, failure = subjects[0 if claim.of_pinned else -1]
         without_device = claim.measure.request is timing and not given.device
         yield claim.sentence, None if without_device else claim.settle(subject, given, run, failure)
+
+
+def _keeps_the_data(scene: Scene, edited: Subject, given: Conditions, run: Runner) -> Outcome | None:
+    """A repair gives as much as the lesson's solution does, unless the task is to change that."""
+    assert scene.solved is not None
+    if edited.problem:
+        return Outcome(False, "the chain fails")
+    output = scene.workspace.view.output
+    own = [
+        DocumentSubject.of(chain, output, given.access) for chain in (scene.workspace.pipeline, scene.solved)
+    ]
+    amounts: list[dict[str, object]] = []
+    for subject in (*own, edited):
+        job = None if subject.problem else run(ReadOrder(subject.target))
+        if job is None and not subject.problem:
+            return None
+        amounts.append(_amounts(job.result) if job and job.result and not job.failure else {})
+    before, solved, now = amounts
+    if solved and not now:
+        return Outcome(False, "the chain fails")
+    for name, wanted in solved.items():
+        if before.get(name, wanted) == wanted != now[name]:
+            return Outcome(False, f"it gives other {name}")
+    return Outcome(True)
+
+
+def _amounts(order: Order) -> dict[str, object]:
+    positions = [epoch.positions for epoch in order.epochs[:1]]
+    sizes = [sorted(np.bincount(epoch.batches).tolist()) for epoch in order.epochs[:1]]
+    return {
+        "examples": (order.endless, [(len(each), len(np.unique(each))) for each in positions]),
+        "batches": order.batched and sizes,
+    }
 
 
 def _changes(scene: Scene, pipeline: Pipeline) -> Iterator[str]:

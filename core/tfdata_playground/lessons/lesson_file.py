@@ -17,7 +17,7 @@ from tfdata_playground import words
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import text_files
-from tfdata_playground.lessons.claims import Claim
+from tfdata_playground.lessons.claims import LessonClaim
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES
 from tfdata_playground.pipeline import notation
 from tfdata_playground.pipeline.document import Node, Pipeline, Strict, first_problem
@@ -89,8 +89,8 @@ class Scene(Strict):
         return self
 
     @cached_property
-    def checks(self) -> list[Claim]:
-        return [Claim.parse(*claim) for claim in self.claims.items()]
+    def checks(self) -> list[LessonClaim]:
+        return [LessonClaim.parse(*claim) for claim in self.claims.items()]
 
     @cached_property
     def workspace(self) -> links.Workspace:
@@ -128,6 +128,12 @@ class Scene(Strict):
                 (node, [name] if name else [each for each in node.params if each not in FREE_SETTINGS])
             )
         return found
+
+    @property
+    def keys(self) -> list[str]:
+        """Those that choose its options. They are letters where a digit could be taken for an answer."""
+        has_numbers = any(option[:1].isdecimal() for option in self.options)
+        return [chr(ord("a") + n) if has_numbers else str(n + 1) for n in range(len(self.options))]
 
     @property
     def length(self) -> float:

@@ -63,6 +63,8 @@ def _requests_about(shown: list[Subject], scene: Scene, given: Conditions) -> It
     wanted = [(view, subject) for subject in shown if view]
     if scene.page == "Orders":
         wanted.append((measures.preview, shown[-1]))
+    if scene.task:
+        wanted.append((measures.order, shown[-1]))
     wanted += [(claim.measure.request, shown[0 if claim.of_pinned else -1]) for claim in scene.checks]
     for request, subject in wanted:
         if subject.problem is None:

@@ -82,7 +82,10 @@ class History:
         source, destination = (self._past, self._future) if back else (self._future, self._past)
         if source:
             destination.append(self.desk)
-            self._show(source.pop().model_copy(update={"view": self.desk.view}))
+            earlier = source.pop()
+            # A solution that comes back has still been shown.
+            shown = {"solution_shown": True} if earlier.view.solution_shown and self.desk.view.lesson else {}
+            self._show(earlier.model_copy(update={"view": self.desk.view}).viewed(shown))
 
     def _show(self, desk: Desk) -> None:
         if desk != self.desk:

@@ -1,6 +1,5 @@
 """What a page asks through."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -75,18 +74,16 @@ class Asker:
         *,
         partial: bool = False,
         start: bool = True,
-        usable: Callable[[R | None, Failure | None], R | None] | None = None,
     ) -> Answer[R]:
         """It shows the request's result or, until that comes, the one before.
 
-        With `partial`, a chain that fails or is still running shows what there is of it. `usable` says
-        whether a job that was stopped has a result after all.
+        With `partial`, a chain that fails or is still running shows what there is of it.
         """
         known = self._answers[side.name]
         answer = Answer(side, known.failure, known.built, request)
         job = self.jobs.get(request, start) if can_run(known, partial) else None
         if job is not None:
-            answer = self._with_job(answer, job, partial, usable)
+            answer = self._with_job(answer, job, partial)
         slot = (type(request), side.name == "A")
         if answer.shown:
             self.work.last_shown[slot] = replace(answer.shown, stale=True)
@@ -155,14 +152,14 @@ class Asker:
         answer: Answer[R],
         job: Job[R],
         partial: bool,
-        usable: Callable[[R | None, Failure | None], R | None] | None,
     ) -> Answer[R]:
         result = job.result
         if job is self.jobs.pending:
             complete = False
             answer = replace(answer, built=job.built if job.stages else answer.built)
         else:
-            failure = None if usable and usable(result, job.failure) else job.failure
+            usable = job.request.so_far(result, job.failure)
+            failure, result = (job.failure, result) if usable is None else (None, usable)
             complete = failure is None
             answer = replace(
                 answer,

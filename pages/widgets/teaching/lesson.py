@@ -63,7 +63,7 @@ def choose(visitor: Visitor, choice: str, seen: Desk) -> Command | None:
     if lesson is None:
         return None
     step = lesson.steps[view.lesson_step]
-    action, _, number = choice.partition(" ")
+    action, _, key = choice.partition(" ")
     if action in ("solve", "keep", "reset") and seen.view.lesson_step != view.lesson_step:
         raise Outdated
     if action == "leave":
@@ -73,9 +73,9 @@ def choose(visitor: Visitor, choice: str, seen: Desk) -> Command | None:
     if action == "keep" and view.lesson == demo.NAME:
         return slides.keep_edits(visitor, step.number - 1)
     if action == "guess":
-        if not (step.asking and number in map(str, range(1, len(step.scene.options) + 1))):
+        if not (step.asking and key in step.scene.keys):
             return None
-        teaching.progress.guesses[f"{view.lesson}:{step.number}"] = int(number)
+        teaching.progress.guesses[f"{view.lesson}:{step.number}"] = step.scene.keys.index(key) + 1
     index = max(0, view.lesson_step + {"next": 1, "guess": 1, "back": -1}.get(action, 0))
     return (
         teaching.entering(desk, view.lesson, lesson, index) if index < len(lesson.steps) else _finish(visitor)

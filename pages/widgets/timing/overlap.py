@@ -1,4 +1,4 @@
-"""The tab that the Timeline opens on: three lanes, and the switches that change them."""
+"""The tab that the Timeline opens on: its lanes, and the switches that change them."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,10 +10,11 @@ from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.timing.settings import simulated_step
+from tfdata_playground import words
 from tfdata_playground.changes import Set
 from tfdata_playground.pipeline.document import Node
 from tfdata_playground.views.blocks import Note
-from tfdata_playground.views.timeline.figure import cause_blocks, overlap_blocks
+from tfdata_playground.views.timeline.figure import cause_blocks, overlap_blocks, stepless_blocks
 from tfdata_playground.views.timeline.request import Timeline, TimeRun
 from tfdata_playground.views.timeline.verdict import apart
 from tfdata_playground.views.timeline.windows import STEP_LENGTHS, axis_seconds
@@ -31,8 +32,8 @@ NO_PLACE = "This chain has no place for that change."
 
 def ask(asker: Asker, answers: list[Answer[Timeline]], timing: TimeRun) -> Draw:
     memory, current = asker.work.overlap, answers[-1]
-    known = [answer.shown.result for answer in answers if answer.shown]
-    if current.shown and not current.shown.stale and current.request:
+    known = [answer.shown.result for answer in answers if answer.shown and not answer.shown.result.stepless]
+    if current.shown and not current.shown.stale and current.request and not current.shown.result.stepless:
         if memory.latest and memory.latest[0] != current.request:
             memory.before = memory.latest[1]
         memory.latest = current.request, current.shown.result
@@ -58,7 +59,9 @@ def _draw(
         with st.container(gap="xsmall"):
             if screen.comparing:
                 text.side_heading(answer.side, screen.differing(answer.side))
-            if (shown := answer.shown) and axis:
+            if (shown := answer.shown) and shown.result.stepless:
+                drawing.draw(stepless_blocks(shown.result), answer.side.name, shown.stale)
+            elif shown and axis:
                 compact = screen.comparing or screen.lesson is not None
                 drawing.draw(
                     overlap_blocks(shown.result, axis, before, compact), answer.side.name, shown.stale
@@ -67,12 +70,14 @@ def _draw(
         _switches(screen, board)
         _sliders(screen, timing)
     with st.container(gap="xsmall"):
-        if (shown := answers[-1].shown) and not shown.stale:
+        if (shown := answers[-1].shown) and not (shown.stale or shown.result.stepless):
             cause, figures = cause_blocks(shown.result, shown.subject.simulated)
-            if screen.comparing:
-                drawing.draw([replace(cause, text=f"B: {cause.text}")])
-            else:
-                drawing.draw([cause, figures, Note(apart(shown.result))])
+            with st.container(key="verdict", horizontal=True, vertical_alignment="center", gap="xsmall"):
+                drawing.draw([replace(cause, text=f"B: {cause.text}") if screen.comparing else cause])
+                for remedy in () if screen.lesson else shown.result.remedies:
+                    screen.offer_changes(words.capitalized(remedy.label).replace("_", r"\_"), remedy.changes)
+            if not screen.comparing:
+                drawing.draw([figures, Note(apart(shown.result))])
 
 
 def _switches(screen: Screen, board: Board | None) -> None:

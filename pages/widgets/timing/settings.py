@@ -13,6 +13,7 @@ from pages.widgets.screen import Screen
 from pages.widgets.state.work import Work
 from tfdata_playground import server
 from tfdata_playground.engine.plain.requests import BACKENDS, MODELS
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.subject.opening import open_step
 from tfdata_playground.views.timeline.method import method
@@ -51,7 +52,7 @@ def _settings(screen: Screen, timing: TimeRun) -> None:
     shared = server.current().settings.shared
     steps = {step: label for step, label in STEPS.items() if step != "own" or not shared}
     with st.container(key="settings", horizontal=True, vertical_alignment="bottom"):
-        controls.choice("Step", chosen, steps, partial(_choose, work, timing.device), width=270)
+        controls.choice("Step", chosen, steps, partial(_choose, work, timing), width=270)
         if work.own_step_name is not None:
             offer = partial(_open_own, work)
             controls.text(
@@ -68,13 +69,15 @@ def simulated_step(milliseconds: float) -> Look:
     return look(step="simulated", step_ms=milliseconds)
 
 
-def _choose(work: Work, device: str, step: str) -> Look | None:
+def _choose(work: Work, timing: TimeRun, step: str) -> Look | None:
     work.own_step, work.own_step_name = None, None
     if step == "own":
         work.own_step_name = ""
         return None
     if step == "simulated":
-        return look(step="auto" if device.startswith("CPU") else step)
+        return look(
+            step="auto" if timing.device.startswith("CPU") and not isinstance(timing.target, Script) else step
+        )
     return look(step="keras", model=step)
 
 

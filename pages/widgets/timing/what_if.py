@@ -113,7 +113,7 @@ def _measurement(
         timing = replace(timing, step_ms=scenario.step_seconds * 1000)
     cores = scenario.cores if scenario.cores != timeline.cores else None
     changed = subject.changed(prediction.changes_for(timeline, scenario))
-    return replace(timing, target=changed.target, cores=cores, follows_batches=False)
+    return replace(timing, target=changed.target, cores=cores, reports_early=False)
 
 
 def _draw(

@@ -13,6 +13,8 @@ from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.program import generate
+from tfdata_playground.views.blocks import Headline
+from tfdata_playground.views.claims import headline
 from tfdata_playground.views.images.request import WatchBatches, WatchPictures, WatchVariations
 from tfdata_playground.views.images.verdict import batches_verdict, stages_verdict, variations_verdict
 
@@ -66,8 +68,8 @@ def test_the_downloaded_code_gives_the_batches_of_the_sheet(engine, name):
 
 def test_batches_of_one_class_are_a_concern(engine):
     chain = straight("sample", *PHOTOS[1:], stage("batch", batch_size=16))
-    verdict = batches_verdict(batches(engine, chain), ranges(chain), 6)
-    assert verdict == ("3 of these 4 batches hold a single class.", True)
+    verdict = headline(batches_verdict(batches(engine, chain), ranges(chain), 6))
+    assert verdict == Headline("3 of these 4 batches hold a single class.", "concern")
 
 
 @pytest.mark.parametrize("kind", ["keras_mixup", "keras_cutmix"])
@@ -91,7 +93,7 @@ def test_the_versions_that_can_be_seen_are_counted(engine, augmentation, said):
     chain = straight(*PHOTOS, *augmentation, "batch")
     found = engine.job(WatchVariations, chain, chosen=7 << RECORD_BITS).result
     assert found.final(found.ids[0], 23).label == 7
-    assert said in variations_verdict(found, ranges(chain), True, "cache" in augmentation)[0]
+    assert said in headline(variations_verdict(found, ranges(chain), True, "cache" in augmentation)).text
 
 
 def test_the_doctor_finds_a_seeded_brightness_that_cannot_be_seen(engine):
@@ -151,9 +153,8 @@ def test_the_random_layers_of_a_scripts_model_come_last(engine, script):
     """
     pictures = engine.pictures(script(fitted, name=""))
     assert pictures.stages[-1].key == MODEL
-    assert stages_verdict(pictures, {}, True, False) == (
-        "Every epoch gives a new version of each picture.",
-        False,
+    assert headline(stages_verdict(pictures, {}, True, False)) == Headline(
+        "Every epoch shown gives a new version of each picture."
     )
 
 
@@ -162,3 +163,9 @@ def test_whole_epochs_meet_a_broken_photo_that_is_not_shown(engine, tmp_path, be
     (photo_folder(tmp_path) / "ant" / "0.png").write_bytes(b"broken")
     chain = straight(stage("folder", path=str(tmp_path)), "decode", "resize", *below)
     assert "0.png is not an image" in engine.job(WatchPictures, chain, time_budget=30).failure.message
+
+
+def test_a_short_batch_is_counted_among_those_that_are_drawn(engine):
+    chain = straight("sample", stage("take", count=18), *PHOTOS[1:], stage("batch", batch_size=8))
+    said = headline(batches_verdict(batches(engine, chain), ranges(chain), 6)).text
+    assert said == "3 of these 3 batches hold a single class."

@@ -9,16 +9,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import stage
+from tfdata_playground.access import ANYWHERE
 from tfdata_playground.changes import Move, Place
 from tfdata_playground.doctor.findings import NotChecked
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.new_cards import add_card
+from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 from tfdata_playground.views.orders import verdict
-from tfdata_playground.views.orders.constraints import constraints, unexplained
+from tfdata_playground.views.orders.constraints import best, constraints, unexplained
 from tfdata_playground.views.orders.moves import keys_of, moved, moves_between
 from tfdata_playground.views.orders.request import (
     ExamineOrder,
@@ -174,7 +177,7 @@ def test_an_order_that_no_rule_faults_but_that_changes_the_data_is_said_to(sched
     source = script(f"ds = tf.data.Dataset.from_tensor_slices(np.random.rand(40, 3))\nds = {line}.batch(4)")
     survey = answer(scheduler, ScriptSubject(source), SurveyOrders)
     assert (
-        verdict.headline(survey)
+        verdict.tally(survey).sentence()
         == "2 of 2 orders are right, but 1 of those gives other data than the order given."
     )
     assert [verdict.reason(survey, each) for each in constraints(survey)] == [reason]
@@ -216,8 +219,8 @@ def test_an_order_that_was_not_fully_checked_is_not_simply_called_right():
     chain = tuple(Link(key, key, key, key, True) for key in "ab")
     unsure = Judged(("a", "b"), "right", not_checked=(NotChecked("frozen-order", "no time"),))
     survey = OrderSurvey(chain, ("a", "b"), (unsure, Judged(("b", "a"), "fails")))
-    assert verdict.headline(survey) == "1 of 2 orders is right, but 1 of those was not fully checked."
-    assert "(frozen-order): no time." in verdict.method(survey)
+    assert verdict.tally(survey).sentence() == "1 of 2 orders is right, but 1 of those was not fully checked."
+    assert "(frozen-order): no time." in " ".join(verdict.method(survey))
 
 
 def test_each_rule_has_a_short_summary():
@@ -239,3 +242,28 @@ def test_the_moves_between_two_orders_lead_there_and_are_the_fewest(wanted):
             moved(each, key, place) for each, key, place in itertools.product(nearer, now[1:], range(1, 6))
         }
     assert not moves or wanted not in nearer
+
+
+def test_an_amount_is_counted_where_tensorflow_does_not_know_it(scheduler):
+    chain = parse("range(stop=12); filter(expression='sum(x) >= 0'); batch(batch_size=4); take(count=2)")
+    survey = answer(scheduler, DocumentSubject.of(chain), SurveyOrders)
+    same = [verdict.order(survey, each) for each in survey.judged if not each.other_amount]
+    assert same == ["filter → batch → take", "batch → filter → take", "batch → take → filter"]
+
+
+def test_of_the_right_orders_the_usual_one_is_shown_first(scheduler, script):
+    source = script(
+        "ds = tf.data.Dataset.range(40)\nds = ds.prefetch(2)\nds = ds.batch(4)\nds = ds.shuffle(40)"
+    )
+    survey = answer(scheduler, ScriptSubject(source), SurveyOrders)
+    assert verdict.order(survey, best(survey)[0]) == "shuffle → batch → prefetch"
+    assert verdict.groups(survey)[0][1][0] == best(survey)[0]
+
+
+@pytest.mark.slow
+def test_the_first_chains_shuffle_goes_back_below_its_split_and_cache_in_one_move(scheduler):
+    split = add_card(LANDING, "split", "s9", ANYWHERE)
+    subject = DocumentSubject.of(split).changed((Move("s5", Place("s1")),))
+    repair = answer(scheduler, subject, RepairOrder)
+    assert (set(repair.cleared), repair.left) == ({"split-leak", "frozen-order"}, ())
+    assert len(moves_between(keys_of(repair.chain), repair.stages, repair.chain)) == 1

@@ -1,7 +1,9 @@
 """Timed runs. These assert on the order and overlap of events; speed is for the benchmarks."""
 
 import io
+import re
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,13 +14,21 @@ from support import stage
 from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.engine.timing.models import fit_to
 from tfdata_playground.engine.timing.tracing import ORIGIN, Trace, read_space
+from tfdata_playground.jobs.worker.main import answer_here
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.subject import DocumentSubject, ScriptSubject
+from tfdata_playground.views.claims import headline
 from tfdata_playground.views.timeline.causes import verdict
 from tfdata_playground.views.timeline.method import device_use
-from tfdata_playground.views.timeline.request import TimeRun
+from tfdata_playground.views.timeline.overlap import overlap_html
+from tfdata_playground.views.timeline.reasons import input_pace, reasons
+from tfdata_playground.views.timeline.request import TimelineSettings, TimeRun
 from tfdata_playground.views.timeline.traces import for_tensorboard
+from tfdata_playground.views.timeline.verdict import arithmetic
+from tfdata_playground.views.timeline.windows import axis_seconds, windows
 
 SIX = stage("range", stop=6)
 SLOW = stage("map", cost_ms=20)
@@ -168,7 +178,7 @@ def test_a_stage_has_its_counts_its_parallelism_and_its_costliest_op(engine):
     assert ("parallelism" in decode.series, "parallelism" in resize.series) == (True, False)
     assert prefetch.series["fill"][:, 1].max() >= 1
     # The four examples of one batch, found on the threads that made them.
-    legs = {leg.name: leg.spans for leg in timeline.journey}
+    legs = {leg.name: leg.spans for leg in timeline.journeys[timeline.followed]}
     assert (len(legs["decode"]), len(legs["resize"])) == (4, 4)
     assert (
         min(end for _, end in legs["decode"])
@@ -233,3 +243,84 @@ def test_a_step_can_be_a_text_model_or_a_function_of_the_users(engine, script):
 def test_a_step_that_cannot_run_says_why_and_blames_no_stage(engine, script, body, cause):
     failure = engine.job(TimeRun, straight(SIX), model="cnn", step=body and script(body, "step")).failure
     assert (cause in failure.message, failure.stage) == (True, None)
+
+
+def drawn(timeline):
+    return overlap_html(timeline, axis_seconds([timeline], None))
+
+
+def test_four_calls_are_four_rows_of_whole_loads_and_no_buffer(engine):
+    chain = parse("range(stop=24); map(cost_ms=20, num_parallel_calls=4); batch(batch_size=4)")
+    timeline = engine.timeline(chain, step_ms=40, epochs=1)
+    loads = windows(timeline)[0].work[0]
+    whole = np.diff(loads.spans).ravel() >= 0.0195
+    assert (loads.calls, np.bincount(loads.batches[whole]).tolist()) == (4, [4] * 6)
+    assert not arithmetic(timeline).take_turns
+    html = drawn(timeline)
+    assert len(set(re.findall(r'title="map, [^>]*top: ([\d.]+)%', html))) >= 4
+    assert ("buffer" in html, "map: 4 calls" in html) == (False, True)
+
+
+def test_the_wait_for_the_first_batch_is_drawn_in_a_break(engine):
+    timeline = engine.timeline(
+        parse("range(stop=20); map(cost_ms=30); cache; shuffle(buffer_size=20)"), step_ms=5
+    )
+    assert windows(timeline)[0].skipped > 0.5
+    assert 'class="break"' in drawn(timeline).partition("Epoch 2")[0]
+
+
+@pytest.mark.parametrize(
+    ("chain", "advice"),
+    [
+        ("map(cost_ms=30); shuffle(buffer_size=16)", ["shuffle above map", "give map 4 parallel calls"]),
+        ("map(cost_ms=30); prefetch", ["give map 4 parallel calls", "cache below map"]),
+        ("map(cost_ms=30); take(count=12); prefetch", ["give map 4 parallel calls"]),
+        (
+            "sample(name='photos'); decode; random_flip(cost_ms=40); prefetch",
+            ["give random_flip 4 parallel calls"],
+        ),
+        ("map(cost_ms=60, num_parallel_calls=2); prefetch", ["give map 4 parallel calls", "cache below map"]),
+    ],
+)
+@pytest.mark.slow
+def test_advice_fits_the_chain_and_gives_the_doctor_nothing_new(engine, chain, advice):
+    subject = DocumentSubject.of(parse(chain if chain.startswith("sample") else f"range(stop=16); {chain}"))
+    remedies = engine.timeline(subject.pipeline, step_ms=2).remedies
+    assert [remedy.label for remedy in remedies] == advice
+    before = {finding.rule for finding in engine.diagnose(subject.pipeline).findings}
+    for remedy in remedies:
+        changed = subject.changed(remedy.changes).pipeline
+        assert changed != subject.pipeline
+        assert {finding.rule for finding in engine.diagnose(changed).findings} <= before
+
+
+LOADING = """
+    import time
+    def load(x):
+        return tf.ensure_shape(tf.numpy_function(lambda v: time.sleep(0.03) or v, [x], tf.int64), [])
+    ds = tf.data.Dataset.range(12).map(load).batch(1).prefetch(1)
+    def step(x):
+        time.sleep(1.5)
+"""
+
+
+def test_a_script_gets_a_real_step_and_the_pace_that_holds_on_any_device(engine, script):
+    request = TimeRun.of(ScriptSubject(script(LOADING)), TimelineSettings(step="auto", epochs=1), "CPU:0")
+    timeline = engine.scheduler.run(request).result
+    assert not timeline.step_simulated
+    assert input_pace(timeline).seconds >= 0.03
+    assert re.search(
+        r"so any quicker step waits, for map\(load\).* at \w+.py:6", headline(reasons(timeline)).text
+    )
+
+
+@pytest.mark.slow
+def test_with_a_step_too_slow_for_the_limit_the_input_still_has_its_figures(here, script):
+    source = script(LOADING)
+    request = TimeRun(source, step=replace(source, name="step"))
+    update = answer_here(request, 18)
+    timeline = update.result
+    assert (timeline.stepless, input_pace(timeline).seconds >= 0.03) == (True, True)
+    assert headline(reasons(timeline)).text.startswith(
+        "Could not tell whether the step waits: the step is too slow"
+    )

@@ -1,6 +1,8 @@
 """The pace and the cause of a timed run, on runs that are made up from arithmetic."""
 
+import random
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +13,15 @@ from hypothesis import strategies as st
 from tfdata_playground.engine.plain.lanes import lane_of
 from tfdata_playground.engine.plain.runs import Run
 from tfdata_playground.engine.plain.specs import StageInfo, TensorInfo
+from tfdata_playground.views.claims import CouldNotTell, headline
 from tfdata_playground.views.timeline.causes import verdict
 from tfdata_playground.views.timeline.pace import pace
+from tfdata_playground.views.timeline.reasons import reasons
 from tfdata_playground.views.timeline.request import Alone, Timeline
+from tfdata_playground.views.timeline.tables import phase_table
 from tfdata_playground.views.timeline.totals import three_timings
-from tfdata_playground.views.timeline.verdict import arithmetic, cause, figures
+from tfdata_playground.views.timeline.verdict import arithmetic, figures
+from views.timeline import simulation
 
 BATCHES = 20
 
@@ -62,6 +68,10 @@ def even(wait, first=None):
     return [wait if first is None else first, *[wait] * (BATCHES - 1)]
 
 
+def said(timeline):
+    return headline(reasons(timeline)).text
+
+
 def judged(timeline):
     found = verdict(timeline)
     return found.cause, found.lane and found.lane.name
@@ -86,22 +96,25 @@ def test_a_cache_is_not_blamed_for_the_slow_read_that_it_spares():
     run = run_of([even(0.03), even(0.0007)], 0.001)
     timeline = timeline_of(run, ("map", "cache"), {"map": run.waits[:BATCHES], "cache": run.waits[BATCHES:]})
     assert judged(timeline) == ("first-epoch", "map")
-    assert cause(timeline) == (
-        "Only epoch 1 is slow: it waits 615 ms more, for map. After that the cache spares it.",
-        False,
+    assert (
+        said(timeline)
+        == "Only epoch 1 is slow: it waits 600 ms in all, for map. After that the cache spares it."
     )
 
 
-def test_a_stage_that_works_only_during_the_steps_is_not_blamed_for_the_waits():
+def test_a_stage_that_works_only_during_the_steps_is_blamed_only_if_a_prefetch_keeps_the_input_going():
     run = run_of([even(0.01)], 0.05)
-    timeline = timeline_of(run, ("decode", "map"), {"decode": run.steps, "map": run.waits}, prefetched=True)
-    assert judged(timeline) == ("slow-stage", "map")
+    timeline = timeline_of(run, ("decode", "map"), {"decode": run.steps, "map": run.waits})
+    assert judged(timeline) == ("no-overlap", "map")
+    assert judged(replace(timeline, prefetched=True)) == ("slow-stage", "decode")
 
 
-def test_a_stall_at_the_start_of_every_epoch_is_put_down_to_the_buffer_that_fills():
+def test_a_stall_at_the_start_of_every_epoch_is_put_down_to_the_stage_that_fills_the_buffer():
     run = run_of([even(0.0001, first=1)] * 2, 0.005)
     timeline = timeline_of(run, ("map", "shuffle"), {"map": run.waits, "shuffle": run.waits[:1] / 100})
-    assert judged(timeline) == ("epoch-start", "shuffle")
+    assert judged(timeline) == ("epoch-start", "map")
+    assert said(timeline).endswith("a stall of 1.00 s: it waits for map to fill the buffer of shuffle.")
+    assert "busy 9% of epoch 2, with 1.00 s of waiting for its first batch" in arithmetic(timeline).sentence()
 
 
 def test_one_late_batch_that_the_traced_run_does_not_repeat_is_no_stall():
@@ -138,13 +151,41 @@ SECONDS = st.floats(0.00005, 2)
 @given(SECONDS, SECONDS, SECONDS, SECONDS, st.booleans())
 def test_the_figures_that_stand_together_add_up_as_they_are_shown(start, first, wait, step, prefetched):
     timeline = timeline_of(run_of([even(first, start), even(wait, start)], step), prefetched=prefetched)
-    sentence = arithmetic(timeline).replace(",", "")
-    waited, stepped, total, busy = map(float, re.findall(r"\d[\d.]*", sentence))
+    sentence = arithmetic(timeline).sentence().replace(",", "")
+    waited, stepped, total, busy, *_ = map(float, re.findall(r"\d[\d.]*", sentence))
     *times, rate = (
         float(text.replace(",", "").removesuffix(" ms")) for text in figures(timeline, False).values()
     )
     assert times == [waited, stepped, total]
     assert waited + stepped == pytest.approx(total)
-    assert busy == pytest.approx(100 * stepped / total, abs=0.51)
+    assert busy == pytest.approx(
+        100 * BATCHES * stepped / (1000 * start + stepped + (BATCHES - 1) * total), abs=0.51
+    )
     assert rate == pytest.approx(1000 / total, rel=0.01)
     assert total / 1000 == pytest.approx(three_timings(timeline)["together"], rel=0.1)
+
+
+def test_every_claim_about_a_simulated_chain_holds():
+    models = [simulation.Model.drawn(random.Random(seed)) for seed in range(400)]
+    kinds = Counter(type(simulation.hold(model, simulation.made_up(model))).__name__ for model in models)
+    assert kinds.keys() == {"SlowStage", "Stall", "FirstEpoch", "NoOverlap", "KeepsUp"}
+
+
+@pytest.mark.parametrize("stretch", [1.5, 2.5, 4])
+def test_a_busy_machine_makes_up_no_cause(stretch):
+    """The maps compute, and other programs stretch each call. The claims must hold for the quiet chain."""
+    told = 0
+    for seed in range(150):
+        quiet = simulation.Model.drawn(random.Random(seed))
+        busy = simulation.made_up(replace(quiet, load=quiet.load * stretch, augment=quiet.augment * stretch))
+        run = replace(busy.traced, cpu_seconds=sum(lane.work for lane in busy.lanes) / stretch)
+        busy = replace(busy, timed=run, traced=run, other_cores=1.5)
+        told += not isinstance(simulation.hold(quiet, busy), CouldNotTell)
+        assert "The machine was busy" in said(busy)
+    assert told > 30
+
+
+def test_the_phases_add_up_to_the_run():
+    run = replace(run_of([even(0.02, first=1.3), [1.3]], 0.005), truncated=True)
+    times = [row[1] for row in phase_table(timeline_of(run)).rows[2:]]
+    assert times == ["1.30 s", "480 ms", "1.30 s", "5.0 ms"]

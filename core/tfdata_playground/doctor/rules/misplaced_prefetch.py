@@ -1,5 +1,6 @@
 """A prefetch with work still to do below it."""
 
+import math
 from collections.abc import Iterator
 
 from tfdata_playground.changes import Move
@@ -8,10 +9,12 @@ from tfdata_playground.doctor.roles import MAP, VALUES, Pair, StageRole
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import SHORTEST_HIDDEN, if_faster
 from tfdata_playground.engine.graph.kinds import Kind, Trait
-from tfdata_playground.engine.graph.ops import gets_a_prefetch, last_working, main_path
+from tfdata_playground.engine.graph.ops import Op, between, gets_a_prefetch, last_working, main_path
 
 BOOKKEEPING = (Kind.CACHE, Kind.SHUFFLE, Kind.REPEAT, Trait.NO_EFFECT)
 """These hand on references to tensors, which takes microseconds."""
+COPIED_A_SECOND = 10**9
+"""Bytes, by a slow machine that puts a batch together."""
 WORKING = MAP | StageRole.BATCH | StageRole.OTHER
 
 
@@ -51,10 +54,24 @@ class MisplacedPrefetch(Rule):
             lab.doubt("a prefetch inside interleave or flat_map cannot be moved to be timed")
             return
         working = [op for op in main_path(end)[1:] if not (op.is_a(*BOOKKEEPING) or is_cached(op, end))]
-        if not any(prefetches[-1] in main_path(op) for op in working):
+        below = [op for op in working if prefetches[-1] in main_path(op)]
+        if not below or _surely_quick(lab, below, end):
             return
         if not (rate := lab.rate(name, later=True)):
             lab.doubt("too few elements came in time to measure a speed")
         elif rate < 1 / SHORTEST_HIDDEN:
             moved = fix("Move the prefetch to the end.", Move(prefetches[-1].key, after(last)))
             yield from if_faster(lab, name, prefetches[-1], moved, "with prefetch last", 1 / rate, later=True)
+
+
+def _surely_quick(lab: Lab, ops: list[Op], end: Op) -> bool:
+    """By the least that each call takes, which a busy machine does not stretch as it does a whole run."""
+    if not all(op.is_a(Kind.MAP, Kind.BATCH, Kind.TAKE, Kind.SKIP, Kind.ZIP) for op in ops):
+        return False
+    seconds = lab.elements.bytes_each(end) / COPIED_A_SECOND
+    for op in (op for op in ops if op.is_a(Kind.MAP)):
+        calls = math.prod(
+            batch.args["batch_size"] for batch in between(op, end, Kind.BATCH, Kind.PADDED_BATCH)
+        )
+        seconds += calls * lab.calls.seconds(op)
+    return seconds < SHORTEST_HIDDEN

@@ -30,6 +30,8 @@ from tfdata_playground.engine.timing.stopwatch import lap
 
 EXAMPLES, DRAWS, RETRACES, MOST_CALLS = 8, 12, 40, 1_000
 TIMED_CALLS, TIMED_SECONDS = 4, 0.008
+RETIMINGS, SURELY_QUICK, SURELY_SLOW = 3, 0.0002, 0.03
+"""A busy machine can hold up each of a few calls in a row, so a time between these seconds is taken again."""
 FEWEST_DRAWS = 12
 """A flip leaves this many calls alike by chance about once in 2,000 times."""
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
@@ -145,7 +147,11 @@ class Calls:
 
         if spec not in self._call_costs:
             self._call_costs[spec] = least(op.traced.idle())
-        return max(0.0, least(self._elements.function(op)) - self._call_costs[spec])
+        took = least(self._elements.function(op))
+        for _ in range(RETIMINGS):
+            if SURELY_QUICK < took - self._call_costs[spec] < SURELY_SLOW:
+                took = min(took, least(self._elements.function(op)))
+        return max(0.0, took - self._call_costs[spec])
 
     def uses_random_layer(self, op: Op) -> bool:
         objects = self.reach(op).objects

@@ -145,15 +145,15 @@ class Session(Task):
 
         return every(LINE_SECONDS, report) if self._has_scripts else contextlib.nullcontext()
 
-    def unused(self, pick: Callable[[Chain], Op] = lambda chain: chain.end) -> tuple[Chain, Dataset]:
-        """With empty caches, for a timed run, down to an op. A document is built anew, and a script's is copied."""
+    def unused(self) -> tuple[Chain, Dataset]:
+        """With empty caches, for a timed run. A document is built anew, and a script's is copied."""
         if isinstance(self._targets[0], Generated):
             if self._iterated:
                 self._loaded, self._iterated = None, False
                 gc.collect()
-            return self.chain(), self.untouched(self.chain(), pick(self.chain()))
+            return self.chain(), self.untouched(self.chain())
         chain = self.chain()
-        return chain, (self.fresh if above(chain.end, Kind.CACHE) else self.untouched)(chain, pick(chain))
+        return chain, (self.fresh if above(chain.end, Kind.CACHE) else self.untouched)(chain)
 
     def chain(self) -> Chain:
         """The whole pipeline."""

@@ -22,6 +22,14 @@ def source_index(ids: Any) -> Any:
     return ids >> RECORD_BITS & RECORD_MASK
 
 
+def place_in_source(example: int) -> str:
+    """From 0. A record of a later file is "file.record"."""
+    index, record = source_index(example), example & RECORD_MASK
+    if not record:
+        return str(index)
+    return f"{index}.{record - 1}" if index else str(record - 1)
+
+
 def related(ids: Any, other: int) -> Any:
     """Whether each id is `other`, one of its records, or the element that it is a record of."""
     return (ids == other) | (ids & ~RECORD_MASK == other) | (ids == other & ~RECORD_MASK)

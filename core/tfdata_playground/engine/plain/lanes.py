@@ -44,7 +44,7 @@ def build_lanes(events: Events, stages: Sequence[StageInfo], whole: bool = False
 
 def lane_of(name: str, spans: Iterable[Span]) -> Lane:
     ordered = np.array(sorted(spans))
-    return Lane((), name, None, ordered, _rows(ordered), covered(ordered))
+    return Lane((), name, None, ordered, rows_of(ordered), covered(ordered))
 
 
 def _with_details(lane: Lane, events: Events, own: Sequence[Event]) -> Lane:
@@ -118,7 +118,7 @@ def covered(spans: Floats) -> float:
     return float(np.maximum(0, spans[:, 1] - np.maximum(spans[:, 0], reached)).sum())
 
 
-def _rows(spans: Floats) -> Ints:
+def rows_of(spans: Floats) -> Ints:
     """Put each span in the lowest row that is free."""
     rows = np.zeros(len(spans), np.int64)
     busy: list[tuple[float, int]] = []

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from tfdata_playground.engine.plain.devices import Devices
+from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.targets import Script, Target
 from tfdata_playground.limits import Limits
 
@@ -77,6 +78,10 @@ class Request(Generic[R]):
     def with_way_out(self, way_to: Callable[[Path], Any]) -> Self:
         """For a confined worker. `way_to` opens a place that the user has asked to have written."""
         return self
+
+    def so_far(self, result: R | None, failure: Failure | None) -> R | None:
+        """What a job that has ended has to show. One that failed has nothing, unless its request says otherwise."""
+        return None if failure else result
 
     def with_overlap(self, result: R, previews: int) -> R:
         """The result, once it is known how many previews ran at the same time."""

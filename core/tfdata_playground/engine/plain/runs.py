@@ -24,7 +24,7 @@ class Lane:
     calls: int = 0
     elements: int = 0
     ops: tuple[tuple[str, float], ...] = ()
-    """Seconds by type of op, the costliest first."""
+    """Seconds by type of op, or by kernel, the costliest first."""
     parallelism: int = 0
     buffer: int = 0
     """Both as TensorFlow last had them. They are 0 for a stage without a thread of its own."""
@@ -53,12 +53,15 @@ class Run:
     cpu_seconds: float = 0
     compiled: tuple[int, ...] = ()
     """The steps in which the model was traced or compiled for a new shape."""
-    prepared: Floats | None = None
-    """Start and end of the making of each batch, where a prefetch does that ahead of the step's asking."""
+    ended_with_epoch: bool = False
+    """It was cut short, but between two epochs."""
     waits_inferred: bool = False
     """The step reads its batches inside a graph, so a wait is the time beyond what the step takes alone."""
     steps_at_once: int = 1
     """With `steps_per_execution`, this many steps share one reading of the clock."""
+
+    started: float = 0
+    """By `time.perf_counter`."""
 
     @property
     def rate(self) -> float:

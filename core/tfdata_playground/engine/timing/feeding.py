@@ -18,7 +18,6 @@ from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.runs import Run
 from tfdata_playground.engine.plain.task import Failed
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.engine.timing.stamps import Stamps
 from tfdata_playground.engine.timing.stopwatch import Stopwatch
 from tfdata_playground.engine.timing.training_step import TrainingStep
 from tfdata_playground.errors import PlaygroundError
@@ -36,6 +35,10 @@ SLOW_FACTOR, SLOW_SECONDS = 3, 0.02
 """A step on a new shape that takes this many times a usual one, and this much more, was being compiled."""
 
 
+class NothingToTime(Failed):
+    pass
+
+
 def feed(
     session: Session,
     dataset: Dataset,
@@ -44,15 +47,14 @@ def feed(
     epochs: int,
     seconds: float,
     progress: Callable[[float], None] = lambda _: None,
-    steps: int | None = None,
-    stamps: Stamps | None = None,
+    most_examples: float = math.inf,
 ) -> Run:
-    """Until the epochs or the seconds are over or, with `steps`, for exactly that many."""
-    feeding = _Feeding(session, end, step, epochs, seconds, progress, steps)
+    """Until the epochs are over, or the seconds, which count from the first batch."""
+    feeding = _Feeding(session, end, step, epochs, seconds, progress, most_examples)
     stopped = step.train(dataset, epochs, feeding)
     watch = feeding.watch
     if not watch.ticks:
-        raise Failed(Failure("it gives no elements, so there is nothing to time.", end.key))
+        raise NothingToTime(Failure("it gives no elements, so there is nothing to time.", end.key))
     times = np.array(watch.ticks)
     return Run(
         times[:, :2],
@@ -63,9 +65,10 @@ def feed(
         stopped,
         feeding.cpu_seconds,
         tuple(feeding.compiled),
-        stamps.spans(watch.started_at, times[:, 1]) if stamps else None,
+        feeding.ended_with_epoch,
         feeding.waits_inferred,
         step.at_once,
+        watch.started,
     )
 
 
@@ -78,22 +81,18 @@ class _Feeding:
         epochs: int,
         seconds: float,
         progress: Callable[[float], None],
-        steps: int | None,
+        most_examples: float,
     ) -> None:
-        self._end, self._step, self._seconds, self._progress, self._steps = (
-            end,
-            step,
-            seconds,
-            progress,
-            steps,
-        )
+        self._end, self._step, self._progress = end, step, progress
+        self._epochs, self._seconds, self._most_examples = epochs, seconds, most_examples
         self._epoch = step.epoch_steps or (end.cardinality if end.cardinality > 0 else math.inf)
-        self._total, self._most = self._epoch * epochs, steps or int(STEPS_A_SECOND * max(1.5, seconds))
+        self._total, self._most = self._epoch * epochs, int(STEPS_A_SECOND * max(1.5, seconds))
         self._cached = epochs > 1 and bool(above(end, Kind.CACHE))
         self._latest: Any = None
         self._shapes: set[object] = set()
         self._new_epoch, self._reported, self._compiling = False, 0.0, 0.0
         self._cpu_at_start = time.process_time()
+        self.ended_with_epoch = False
         self.epoch_starts: list[int] = []
         self.compiled: list[int] = []
         self.examples, self.cpu_seconds, self.waits_inferred = 0, 0.0, False
@@ -110,23 +109,21 @@ class _Feeding:
 
     def is_over(self) -> bool:
         self._note_compiling()
-        count, elapsed = len(self.watch.ticks), self.watch.ticks[-1].done
-        self.cpu_seconds = (
-            time.process_time() - self._cpu_at_start
-        )  # before the iterator's threads are waited for
+        count, elapsed = len(self.watch.ticks), self.watch.ticks[-1].done - self.watch.ticks[0].received
+        # Before the iterator's threads are waited for.
+        self.cpu_seconds = time.process_time() - self._cpu_at_start
         if elapsed - self._reported > REPORT_SECONDS:
             self._reported = elapsed
-            self._progress(
-                min(
-                    1,
-                    max(count / min(self._most, self._total), 0 if self._steps else elapsed / self._seconds),
-                )
-            )
-        if count == self._total:
+            self._progress(min(1, max(count / min(self._most, self._total), elapsed / self._seconds)))
+        if count == self._total or count < FEWEST_STEPS:
             return False
-        return count >= self._most or (
-            not self._steps and count >= FEWEST_STEPS and self._is_late(count, elapsed)
-        )
+        return count >= self._most or self.examples >= self._most_examples or self._is_late(count, elapsed)
+
+    def ends_between_epochs(self) -> bool:
+        """Without a cache, the next epoch would start with the same long wait."""
+        if self.watch.ticks and len(self.epoch_starts) < self._epochs and not self._cached:
+            self.ended_with_epoch = self.watch.ticks[0].received > self._seconds
+        return self.ended_with_epoch
 
     def _is_late(self, count: int, elapsed: float) -> bool:
         running = elapsed - self._compiling

@@ -79,6 +79,10 @@ class FitStep(TrainingStep):
             if feeding.is_over():
                 state["stopped"] = self._model.stop_training = True
 
+        def end_epoch(*_: Any) -> None:
+            if not state["stopped"] and feeding.ends_between_epochs():
+                state["stopped"] = self._model.stop_training = True
+
         def note(element: Any) -> None:
             if not (isinstance(element, dict) and "loss" in element):  # the step's logs come the same way
                 latest.append((watch.now(), element))
@@ -86,6 +90,7 @@ class FitStep(TrainingStep):
         class Clock(self._keras.callbacks.Callback):  # type: ignore[name-defined,misc]
             on_train_begin = staticmethod(lambda *_: watch.restart())
             on_epoch_begin = staticmethod(begin_epoch)
+            on_epoch_end = staticmethod(end_epoch)
 
             def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
                 end_step()
@@ -144,6 +149,9 @@ class _Alone:
 
     def took(self, element: Any) -> None:
         pass
+
+    def ends_between_epochs(self) -> bool:
+        return False
 
     def is_over(self) -> bool:
         return len(self.watch.ticks) > self._fewest and self.watch.steady_seconds >= self._seconds

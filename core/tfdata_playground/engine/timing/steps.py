@@ -5,7 +5,7 @@ import inspect
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -30,8 +30,10 @@ from tfdata_playground.errors import PlaygroundError
 WARM_UP = 3
 
 
-def step_for(request: Timed[Any], session: Session, chain: Chain) -> TrainingStep:
-    """Traced and warmed up."""
+def step_for(
+    request: Timed[Any], session: Session, chain: Chain, samples: Iterable[Any] = ()
+) -> TrainingStep:
+    """Traced and warmed up, on one of the `samples` if there are any."""
     if request.step_ms is not None:
         return simulated_step(request.step_ms)
     placement, loaded = in_use(request.device) or Placement("/cpu:0", "CPU:0"), session.load()
@@ -56,7 +58,7 @@ def step_for(request: Timed[Any], session: Session, chain: Chain) -> TrainingSte
         step.device = device_in_use()
     if isinstance(step, FitStep):
         step.spec = chain.dataset.element_spec
-    for element in session.fresh(chain).take(1):
+    for element in samples or session.fresh(chain).take(1):
         step.seconds = step.alone(session, element, 0)[0]
     return step
 

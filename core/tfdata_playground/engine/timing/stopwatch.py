@@ -1,5 +1,6 @@
 """The one loop that reads elements against the clock."""
 
+import os
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -22,16 +23,14 @@ class Stopwatch:
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._started = time.perf_counter()
-        self.started_at = time.time()
-        """By the clock that `tf.timestamp` reads."""
+        self.started = time.perf_counter()
         self.ticks: list[Tick] = []
 
     def restart(self) -> None:
-        self._started, self.started_at = time.perf_counter(), time.time()
+        self.started = time.perf_counter()
 
     def now(self) -> float:
-        return time.perf_counter() - self._started
+        return time.perf_counter() - self.started
 
     def read(
         self, elements: Iterable[Any], until: Callable[[], bool], step: Callable[[Any], object] | None = None
@@ -76,6 +75,8 @@ def lap(
 
 
 def other_cpu_seconds() -> float:
-    """A count of the processor time that other processes have used."""
-    machine = psutil.cpu_times()
-    return machine.user + machine.system - time.process_time()
+    """A count of the time that other processes have used on the cores that this one may use."""
+    cores = psutil.cpu_times(percpu=True)
+    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(len(cores))
+    used = (core.user + core.system for number, core in enumerate(cores) if number in usable)
+    return float(sum(used)) - time.process_time()

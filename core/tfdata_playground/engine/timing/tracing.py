@@ -5,6 +5,7 @@ import re
 import tempfile
 import time
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,7 @@ import tensorflow as tf
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from tfdata_playground.engine.plain.events import STATS, Event, event_kind
-from tfdata_playground.engine.plain.ids import Floats
+from tfdata_playground.engine.plain.ids import Floats, Ints
 from tfdata_playground.engine.plain.lanes import covered
 from tfdata_playground.engine.plain.polling import every
 from tfdata_playground.engine.plain.runs import Lane
@@ -32,7 +33,9 @@ MEMORY_SECONDS = 0.03
 @dataclass
 class Trace:
     events: list[Event] = field(default_factory=list)
-    """Timed in seconds from the start of the `with` block."""
+    """Timed in seconds from `started`."""
+    started: float = 0
+    """By `time.perf_counter`. It is the start of the `with` block, unless it is set there."""
     cut_at: float | None = None
     device_lanes: list[Lane] = field(default_factory=list)
     memory: dict[str, Floats] = field(default_factory=dict)
@@ -50,29 +53,29 @@ def tracing(scratch: str, on_gpu: bool) -> Iterator[Trace]:
     profiler.start(folder, options)
     try:
         with _watching_memory(trace, on_gpu), profiler.Trace(ORIGIN):
+            marked = trace.started = time.perf_counter()
             yield trace
     finally:
         profiler.stop()
     content = next(Path(folder).rglob("*.xplane.pb")).read_bytes()
     trace.xplane = zlib.compress(content, 1)
-    read_space(xplane_pb2.XSpace.FromString(content), trace)
+    read_space(xplane_pb2.XSpace.FromString(content), trace, trace.started - marked)
 
 
 @contextlib.contextmanager
 def _watching_memory(trace: Trace, on_gpu: bool) -> Iterator[None]:
-    process, started = psutil.Process(), time.perf_counter()
+    process = psutil.Process()
     devices = {"tensors": "CPU:0", **({"GPU": "GPU:0"} if on_gpu else {})}
     rows: list[list[float]] = []
 
     def note() -> None:
-        rows.append(
-            [time.perf_counter() - started, process.memory_info().rss, *map(_in_use, devices.values())]
-        )
+        rows.append([time.perf_counter(), process.memory_info().rss, *map(_in_use, devices.values())])
 
     note()
     with every(MEMORY_SECONDS, note):
         yield
     table = np.array(rows, float)
+    table[:, 0] -= trace.started
     trace.memory = {name: table[:, [0, column]] for column, name in enumerate(["process", *devices], 1)}
 
 
@@ -83,7 +86,8 @@ def _in_use(device: str) -> int:
         return 0
 
 
-def read_space(space: Any, trace: Trace) -> None:
+def read_space(space: Any, trace: Trace, delay: float = 0) -> None:
+    """Times count from `delay` seconds after the origin's mark."""
     host = next(plane for plane in space.planes if plane.name.startswith("/host:CPU"))
     origin_id = next(number for number, metadata in host.event_metadata.items() if metadata.name == ORIGIN)
     origin = next(
@@ -92,6 +96,7 @@ def read_space(space: Any, trace: Trace) -> None:
         for event in line.events
         if event.metadata_id == origin_id
     )
+    origin += round(delay * 1e12)
     read_host(host, origin, trace)
     trace.device_lanes = device_lanes(space, origin)
 
@@ -115,14 +120,19 @@ def device_lanes(space: Any, origin: int) -> list[Lane]:
         table = np.array(sorted(rows), np.int64).reshape(-1, 3)
         spans, copying = np.cumsum(table[:, :2], axis=1) / 1e12, np.isin(table[:, 2], copies)
         name = "GPU" if len(planes) == 1 else plane.name.removeprefix("/device:").replace(":", " ")
-        for kind, own in (("kernels", spans[~copying]), ("copies", spans[copying])):
-            if len(own):
-                lanes.append(
-                    Lane(
-                        (), f"{name} {kind}", None, own, np.zeros(len(own), np.int64), covered(own), len(own)
-                    )
-                )
+        for kind, chosen in (("kernels", ~copying), ("copies", copying)):
+            if len(own := spans[chosen]):
+                row = np.zeros(len(own), np.int64)
+                ops = _seconds_by_name(plane, table[chosen])
+                lanes.append(Lane((), f"{name} {kind}", None, own, row, covered(own), len(own), ops=ops))
     return lanes
+
+
+def _seconds_by_name(plane: Any, events: Ints) -> tuple[tuple[str, float], ...]:
+    picoseconds = Counter[str]()
+    for _, duration, number in events.tolist():
+        picoseconds[plane.event_metadata[number].name] += duration
+    return tuple((name, total / 1e12) for name, total in picoseconds.most_common())
 
 
 def read_host(plane: Any, origin: int, trace: Trace) -> None:

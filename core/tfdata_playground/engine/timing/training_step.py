@@ -34,6 +34,9 @@ class Feeding(Protocol):
     def is_over(self) -> bool:
         """After each tick."""
 
+    def ends_between_epochs(self) -> bool:
+        """After each epoch that has run to its end."""
+
 
 @dataclass
 class TrainingStep:
@@ -61,7 +64,7 @@ class TrainingStep:
 
         for _ in range(epochs):
             feeding.begin_epoch()
-            if feeding.watch.read(dataset, feeding.is_over, use):
+            if feeding.watch.read(dataset, feeding.is_over, use) or feeding.ends_between_epochs():
                 return True
         return False
 

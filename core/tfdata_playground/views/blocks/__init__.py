@@ -44,6 +44,10 @@ class Note(Block):
         self.sentences = [sentence for sentence in sentences if sentence]
 
 
+class Method(Note):
+    """How a result was made. A page shows the first sentence, and the others in a fold."""
+
+
 @dataclass(frozen=True)
 class Heading(Block):
     text: str

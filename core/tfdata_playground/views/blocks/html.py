@@ -53,6 +53,9 @@ def _words(block: Block, stale: bool) -> Markup:
             mark = Markup('<span class="stale-mark">for an earlier chain</span> ') if stale else ""
             role = "alert" if tone == "error" else "status"
             return fill(Markup('<p class="headline {}" role="{}">{}{}</p>'), tone, role, mark, text)
+        case blocks.Method(sentences=[first, *others]) if others:
+            fold = Markup('<details class="method"><summary>{}</summary><p class="note">{}</p></details>')
+            return fill(fold, first, " ".join(others))
         case blocks.Note(sentences=[_, *_] as sentences):
             return fill(Markup('<p class="note">{}</p>'), " ".join(sentences))
         case blocks.Heading(text):

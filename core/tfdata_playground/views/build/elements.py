@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from tfdata_playground import words
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.doctor.clues.boxes import as_shares
-from tfdata_playground.engine.plain.ids import related
+from tfdata_playground.engine.plain.ids import place_in_source, related
 from tfdata_playground.engine.plain.specs import StageInfo, leaves
 from tfdata_playground.engine.plain.values import Value, range_fault
 from tfdata_playground.views.blocks.markup import NO_HTML, fill, fill_rows, join
@@ -22,6 +22,7 @@ VALUES_SHOWN = 12
 ROWS_SHOWN = 3
 CHIP = Markup('<button class="{0}"{1}{2} title="{3}" aria-label="{3}">{4}</button>')
 IMAGE = Markup('<img alt="" src="{}">')
+NUMBER = Markup('<i class="number">{}</i>')
 IDENTITY = Markup(' data-id="{}"')
 UNDERLINE = Markup(' style="border-bottom: 3px solid {}"')
 Vocabularies = Mapping[str, Sequence[str]]
@@ -71,6 +72,7 @@ class ElementPainter:
             content = fill_rows(
                 IMAGE, [(thumbnail(value, part.value_range, 64, mask, boxes),) for part, value in images]
             )
+            content += NO_HTML if example.id is None else fill(NUMBER, place_in_source(example.id))
         else:
             content = join([self._named_value(*piece) for piece in pieces], ", ")
         texts = [_key_prefix(path) + self._plain(part, value) for path, part, value in pieces]

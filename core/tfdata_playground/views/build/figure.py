@@ -11,7 +11,7 @@ from tfdata_playground import words
 from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.engine.plain.specs import StageInfo, spec_text
 from tfdata_playground.subject import LiveSubject, Subject
-from tfdata_playground.views.blocks import Block, Code, Headline, Note, Picture, Table
+from tfdata_playground.views.blocks import Block, Code, Headline, Method, Note, Picture, Table
 from tfdata_playground.views.build import verdict
 from tfdata_playground.views.build.flow import flow_html
 from tfdata_playground.views.build.request import Preview
@@ -26,7 +26,7 @@ def preview_blocks(
     return [
         Headline.of(verdict.headline(preview, findings)),
         Picture("flow", html, [_stage_table(preview.stages)]),
-        Note(verdict.method(preview)),
+        Method(*verdict.method(preview)),
     ]
 
 

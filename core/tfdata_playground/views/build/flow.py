@@ -59,7 +59,7 @@ def _row(
         cells.append(Markup('<div></div><div class="elements"><small>no result</small></div>'))
     else:
         painter = ElementPainter(stage, flow, preview.follow, {s.key: s.vocabulary for s in preview.stages})
-        cells += [_followed(stage, sample, painter), _first_elements(sample, painter)]
+        cells += [_followed(stage, preview, painter), _first_elements(sample, painter)]
         if stage.vocabulary:
             cells.append(_vocabulary(stage, sample))
     return fill(
@@ -118,9 +118,10 @@ def _vocabulary(stage: StageInfo, sample: StageSample) -> Markup:
     )
 
 
-def _followed(stage: StageInfo, sample: StageSample, painter: ElementPainter) -> Markup:
+def _followed(stage: StageInfo, preview: Preview, painter: ElementPainter) -> Markup:
+    sample = preview.samples[stage.key]
     if sample.followed is None:
-        fate = "dropped here" if sample.dropped else "not seen"
+        fate = verdict.fate(preview, stage.key)
         return fill(Markup('<div class="trail lost"><small>{}</small></div>'), fate)
     position, example = sample.followed
     place = f"in batch {position + 1:,}" if stage.batch_dims else words.ordinal(position)

@@ -37,6 +37,8 @@ class Element:
     nbytes: int
     padding: float | None = None
     """The share of the whole element that is padding."""
+    rows: int | None = None
+    """The length of its first tensor. A map below a batch can make that differ from `size`."""
 
 
 @dataclass
@@ -57,6 +59,15 @@ class StageSample:
     """In epoch 2, below a shuffle: the examples shown came in the order of epoch 1."""
 
 
+@dataclass(frozen=True)
+class BatchSizes:
+    """What the ops say of all batches, also of those that were not read."""
+
+    most: int
+    short: int | None
+    """The size of the one batch that has fewer. It is 0 if none has, and `None` if any may."""
+
+
 @dataclass
 class Preview:
     stages: list[StageInfo]
@@ -68,6 +79,7 @@ class Preview:
     epoch: int = 1
     no_second_epoch: str = ""
     """Why it is epoch 1, although epoch 2 was asked for."""
+    batch_sizes: BatchSizes | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 
 from tfdata_playground.doctor.findings import Diagnosis
+from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.requests import Probe
 from tfdata_playground.engine.plain.targets import Target
 from tfdata_playground.errors import PlaygroundError
@@ -52,6 +53,18 @@ class Diagnose(Examining[Diagnosis]):
     shards: bool = False
     pass_seconds: float = 0
     """How long after the start the reading of every element may go on. It gets at least an experiment's time."""
+
+    def so_far(self, diagnosis: Diagnosis | None, failure: Failure | None) -> Diagnosis | None:
+        """What a job has to report. One that was stopped has something if it found a fault or only met its limit.
+
+        A pipeline that fails has nothing: its error comes before any finding.
+        """
+        if failure is None or diagnosis is None:
+            return diagnosis
+        if failure.kind == "error":
+            return None
+        only_late = failure.kind == "limit" and failure.line is None and diagnosis.checked
+        return diagnosis if only_late or not diagnosis.ok else None
 
     @classmethod
     def of(cls, subject: Subject, view: Settings, limits: Limits, pass_seconds: float = 0) -> Self:

@@ -14,23 +14,10 @@ from tfdata_playground.doctor.findings import (
     Exhibit,
     Finding,
 )
-from tfdata_playground.engine.plain.failures import GENERATED_FILE, Failure, Spot
+from tfdata_playground.engine.plain.failures import GENERATED_FILE, Spot
 
 WIDTH, BAR = 100, 24
 WANTING = {"evaluation data": "With evaluation data", "a model": "With a Keras model and its fit"}
-
-
-def so_far(diagnosis: Diagnosis | None, failure: Failure | None) -> Diagnosis | None:
-    """What a job has to report. One that was stopped has something if it found a fault or only met its limit.
-
-    A pipeline that fails has nothing: its error comes before any finding.
-    """
-    if failure is None or diagnosis is None:
-        return diagnosis
-    if failure.kind == "error":
-        return None
-    only_late = failure.kind == "limit" and failure.line is None and diagnosis.checked
-    return diagnosis if only_late or not diagnosis.ok else None
 
 
 def headline(diagnosis: Diagnosis) -> str:

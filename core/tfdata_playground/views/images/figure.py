@@ -5,7 +5,9 @@ from typing import Any
 
 from tfdata_playground import words
 from tfdata_playground.subject.base import Shown
+from tfdata_playground.views import claims
 from tfdata_playground.views.blocks import Block, Controls, Headline, Note, Picture
+from tfdata_playground.views.claims import Claim
 from tfdata_playground.views.images import verdict
 from tfdata_playground.views.images.dials import Dial, moving_boxes
 from tfdata_playground.views.images.grid import grid_html
@@ -72,7 +74,7 @@ def sweep_blocks(
 def _blocks(
     shown: Shown[Any],
     view: Settings,
-    said: verdict.Verdict,
+    said: list[Claim],
     check: verdict.DrawCheck,
     picture: Picture,
     how: str,
@@ -81,4 +83,4 @@ def _blocks(
     if stages := [stage for stage in shown.stages if stage.key in left_behind]:
         said = verdict.with_boxes_left_behind(said, stages)
     said = verdict.with_draw_check(said, None if shown.stale else check, shown.stages)
-    return [Headline.of(said), picture, Note(f"Measured on the CPU: {how}", legend(shown, view))]
+    return [claims.headline(said), picture, Note(f"Measured on the CPU: {how}", legend(shown, view))]

@@ -21,8 +21,9 @@ def badness(judged: Judged) -> tuple[int, int, bool]:
 
 
 def best(survey: OrderSurvey) -> list[Judged]:
+    """The most usual comes first."""
     least = min(map(badness, survey.judged))
-    return [each for each in survey.judged if badness(each) == least]
+    return sorted((each for each in survey.judged if badness(each) == least), key=survey.oddness)
 
 
 def constraints(survey: OrderSurvey) -> list[Constraint]:

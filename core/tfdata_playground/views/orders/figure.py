@@ -1,6 +1,7 @@
 """A survey as blocks: every order as a small stack of stages, and the constraints that explain them."""
 
 import itertools
+import re
 
 from markupsafe import Markup
 
@@ -11,16 +12,17 @@ from tfdata_playground.views.blocks import (
     Columns,
     Controls,
     Figures,
-    Headline,
+    Method,
     Note,
     Picture,
     Table,
 )
 from tfdata_playground.views.blocks.markup import NO_HTML, fill, join
-from tfdata_playground.views.blocks.palette import CLASSES, ink_on
+from tfdata_playground.views.blocks.palette import ink_on, stage_colour
+from tfdata_playground.views.claims import headline
 from tfdata_playground.views.doctor.figure import finding_picture
 from tfdata_playground.views.orders import verdict
-from tfdata_playground.views.orders.constraints import constraints
+from tfdata_playground.views.orders.constraints import badness, constraints
 from tfdata_playground.views.orders.request import Examined, Judged, Keys, OrderSurvey
 
 
@@ -34,7 +36,7 @@ def survey_blocks(
     ]
     html = survey_html(survey, current, picked.stages if survey.complete else ())
     blocks = [
-        Headline(verdict.headline(survey)),
+        headline([verdict.tally(survey)]),
         Controls("stages"),
         Picture("survey", html, [Table(("Outcome", "Orders", "Because", "For example"), rows)]),
     ]
@@ -52,7 +54,7 @@ def survey_blocks(
         for number, finding in enumerate(examined.findings if examined else ())
     ]
     columns = Columns([_constraints(survey)], [*about, Controls("picked")])
-    return [*blocks, columns, *findings, Note(verdict.method(survey))]
+    return [*blocks, columns, *findings, Method(*verdict.method(survey))]
 
 
 def _constraints(survey: OrderSurvey) -> Picture:
@@ -63,11 +65,10 @@ def _constraints(survey: OrderSurvey) -> Picture:
     return Picture("constraints", constraints_html(survey), [Note(*rules, verdict.remainder(survey, found))])
 
 
-STACK = Markup(
-    '<button class="{0}" data-choose="pick {1}" title="{2}" aria-label="{2}" '
-    'style="background: linear-gradient({3})"></button>'
-)
-GROUP = Markup("<figure><div>{}</div><figcaption>{}</figcaption></figure>")
+STACK = Markup('<button class="{0}" data-choose="pick {1}" title="{2}" aria-label="{2}">{3}</button>')
+MOST_WRITTEN = 4
+"""Of the right orders. The others are stacks like the rest."""
+GROUP = Markup("<figure><div>{}</div><figcaption>{}</figcaption>{}</figure>")
 MEANINGS = {
     "right": "",
     "wasteful": "right data, at a cost",
@@ -78,24 +79,38 @@ MEANINGS = {
 
 def survey_html(survey: OrderSurvey, current: Keys, picked: Keys) -> Markup:
     """A click chooses "pick A,B,C", by the keys of the order's stages."""
+    initials = _initials(survey)
+    layers = {key: _chip(survey, key, initials[key], "i") for key in survey.chosen}
+    right = sorted(
+        (each for each in survey.judged if each.outcome == "right"),
+        key=lambda each: (badness(each), survey.oddness(each)),
+    )
 
     def stack(judged: Judged) -> Markup:
-        stages = survey.chosen_in(judged)
-        stops = (f"{_colour(survey, key)} 0 {100 * n / len(stages):.0f}%" for n, key in enumerate(stages, 1))
+        stages, written = survey.chosen_in(judged), judged in right[:MOST_WRITTEN]
+        classes = ["written" if written else "stack"]
+        classes += [
+            name for name, order in (("yours", current), ("picked", picked)) if order == judged.stages
+        ]
         return fill(
             STACK,
-            "stack"
-            + (" yours" if judged.stages == current else "")
-            + (" picked" if judged.stages == picked else ""),
+            " ".join(classes),
             ",".join(stages),
             ": ".join(filter(None, [verdict.order(survey, judged), verdict.fault(survey, judged)])),
-            ", ".join(stops),
+            _chips(survey, stages, "→") if written else join(layers[key] for key in stages),
         )
+
+    def group(why: str, members: list[Judged]) -> Markup:
+        """On a narrow screen, the picked order's reason stands right here."""
+        chosen = (each for each in members if each.stages == picked != current)
+        told = join(
+            fill(Markup('<div class="tapped">{}</div>'), order_html(survey, each, False)) for each in chosen
+        )
+        return fill(GROUP, join(map(stack, members)), why, told)
 
     rows = []
     for outcome, found in itertools.groupby(_groups(survey), lambda group: group[1][0].outcome):
         groups = list(found)
-        boxes = (fill(GROUP, join(map(stack, members)), why) for why, members in groups)
         rows.append(
             fill(
                 Markup('<section class="{}"><h3>{:,} {}<small>{}</small></h3><div>{}</div></section>'),
@@ -103,7 +118,7 @@ def survey_html(survey: OrderSurvey, current: Keys, picked: Keys) -> Markup:
                 sum(len(members) for _, members in groups),
                 "fail" if outcome == "fails" else outcome,
                 MEANINGS[outcome],
-                join(boxes),
+                join(itertools.starmap(group, groups)),
             )
         )
     return fill(
@@ -112,9 +127,22 @@ def survey_html(survey: OrderSurvey, current: Keys, picked: Keys) -> Markup:
             "<span>The dot marks yours. Click any.</span></p>{}</div>"
         ),
         (" many" if survey.total > 120 else ""),
-        _chips(survey, survey.chosen, ""),
+        join((_chip(survey, key, f"{initials[key]} {survey.labels[key]}") for key in survey.chosen), " "),
         join(rows),
     )
+
+
+def _initials(survey: OrderSurvey) -> dict[str, str]:
+    """Of a stage's function, or the last word of its name. Where two would be alike, they take a second letter."""
+    names = {
+        key: re.findall(r"[^\W\d_]+", survey.labels[key].partition(" (")[0])[-1] for key in survey.chosen
+    }
+    found: dict[str, str] = {}
+    for key, name in names.items():
+        shared = sum(other[0].upper() == name[0].upper() for other in names.values()) > 1
+        short = name[: 2 if shared else 1].capitalize()
+        found[key] = f"{short[0]}{len(found) + 1}" if short in found.values() else short
+    return found
 
 
 def _groups(survey: OrderSurvey) -> list[tuple[str, list[Judged]]]:
@@ -163,15 +191,12 @@ def constraints_html(survey: OrderSurvey) -> Markup:
 
 
 def _chips(survey: OrderSurvey, stages: Keys, separator: str) -> Markup:
-    chip = Markup('<code style="background: {}; color: {}">{}</code>')
-    colours = [_colour(survey, key) for key in stages]
-    chips = (
-        fill(chip, colour, ink_on(colour), survey.labels[key])
-        for key, colour in zip(stages, colours, strict=True)
+    return join((_chip(survey, key, survey.labels[key]) for key in stages), f" {separator} ")
+
+
+def _chip(survey: OrderSurvey, key: str, text: str, tag: str = "code") -> Markup:
+    """In the colour of the stage's card."""
+    colour = stage_colour(next(link.name for link in survey.chain if link.key == key))
+    return fill(
+        Markup('<{0} style="background: {1}; color: {2}">{3}</{0}>'), tag, colour, ink_on(colour), text
     )
-    return join(chips, f" {separator} ")
-
-
-def _colour(survey: OrderSurvey, key: str) -> str:
-    """By name, so that a stage keeps its colour wherever it stands."""
-    return CLASSES[sorted(survey.chosen, key=survey.labels.__getitem__).index(key)]

@@ -1,7 +1,8 @@
 """The settings of Orders, what it asks of a worker, and the answers."""
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, Self
 
@@ -41,6 +42,14 @@ class Link:
     handle: str
     """What the command line calls it: its id, or its line in a script."""
     movable: bool
+    usual_place: int = 0
+    """Stages are usually written with this number rising: plain maps first, and prefetch last."""
+
+
+def oddness(stages: Keys, chain: Sequence[Link]) -> int:
+    """How many pairs of stages stand the other way round from usual."""
+    place = {link.key: link.usual_place for link in chain}
+    return sum(place[first] > place[then] for first, then in itertools.combinations(stages, 2))
 
 
 @dataclass(frozen=True)
@@ -94,6 +103,9 @@ class OrderSurvey:
     def chosen_in(self, judged: Judged) -> Keys:
         return tuple(key for key in judged.stages if key in self.chosen)
 
+    def oddness(self, judged: Judged) -> int:
+        return oddness(judged.stages, self.chain)
+
     def find(self, stages: Keys) -> Judged | None:
         return next((each for each in self.judged if each.stages == stages), None)
 
@@ -118,6 +130,7 @@ class Repair:
     cleared: tuple[str, ...]
     left: tuple[str, ...]
     """The rules that the order given had and this has not, and those that it still has."""
+    timed_out: bool = False
 
 
 @dataclass(frozen=True)

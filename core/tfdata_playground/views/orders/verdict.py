@@ -2,38 +2,59 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from tfdata_playground import words
+from tfdata_playground.views.claims import Claim
 from tfdata_playground.views.orders.constraints import Constraint, badness, best, unexplained
 from tfdata_playground.views.orders.moves import keys_of, moves_between
 from tfdata_playground.views.orders.request import Examined, Judged, OrderSurvey, Repair
 
 
-def headline(survey: OrderSurvey) -> str:
+@dataclass(frozen=True)
+class Tally(Claim):
+    total: int
+    judged: int
+    right: int
+    wasteful: int
+    differing: int
+    unsure: int
+    """Both among the right and the wasteful."""
+
+    def sentence(self) -> str:
+        right, wasteful = self.right, self.wasteful
+        if self.judged < self.total:
+            return (
+                f"So far, {self.judged:,} of {self.total:,} orders are judged: {right:,} {_are(right)} right."
+            )
+        sentence = f"None of the {self.total:,} orders is right"
+        if right:
+            sentence = f"{right:,} of {self.total:,} orders {_are(right)} right"
+        if wasteful:
+            waste = "wastes" if wasteful == 1 else "waste"
+            sentence += f", and {wasteful:,}{' more' if right else ''} only {waste} work"
+        caveats = []
+        if self.differing:
+            give = "gives" if self.differing == 1 else "give"
+            caveats.append(f"{self.differing:,} of those {give} other data than the order given")
+        if self.unsure:
+            caveats.append(
+                f"{self.unsure:,} of those {'was' if self.unsure == 1 else 'were'} not fully checked"
+            )
+        return f"{sentence}, but {words.listing(caveats)}." if caveats else f"{sentence}."
+
+
+def tally(survey: OrderSurvey) -> Tally:
     counts = Counter(each.outcome for each in survey.judged)
-    right, wasteful, total = counts["right"], counts["wasteful"], survey.total
-    if not survey.complete:
-        return (
-            f"So far, {len(survey.judged):,} of {total:,} orders are judged: {right:,} {_are(right)} right."
-        )
-    sentence = (
-        f"{right:,} of {total:,} orders {_are(right)} right"
-        if right
-        else f"None of the {total:,} orders is right"
-    )
-    if wasteful:
-        sentence += (
-            f", and {wasteful:,}{' more' if right else ''} only {'wastes' if wasteful == 1 else 'waste'} work"
-        )
     good = [each for each in survey.judged if each.outcome in ("right", "wasteful")]
-    caveats = []
-    if differing := sum(each.differs for each in good):
-        caveats.append(
-            f"{differing:,} of those {'gives' if differing == 1 else 'give'} other data than the order given"
-        )
-    if unsure := sum(bool(each.not_checked) for each in good):
-        caveats.append(f"{unsure:,} of those {'was' if unsure == 1 else 'were'} not fully checked")
-    return f"{sentence}, but {words.listing(caveats)}." if caveats else f"{sentence}."
+    return Tally(
+        survey.total,
+        len(survey.judged),
+        counts["right"],
+        counts["wasteful"],
+        differing=sum(each.differs for each in good),
+        unsure=sum(bool(each.not_checked) for each in good),
+    )
 
 
 def _are(count: int) -> str:
@@ -57,7 +78,9 @@ def fault(survey: OrderSurvey, judged: Judged, without: Sequence[str] = ()) -> s
 def groups(survey: OrderSurvey) -> list[tuple[str, list[Judged]]]:
     """The orders that have one outcome for one reason, with that reason. The best come first."""
     found: dict[tuple[str, str], list[Judged]] = {}
-    for each in sorted(survey.judged, key=lambda each: (badness(each), each.rules, each.failing)):
+    for each in sorted(
+        survey.judged, key=lambda each: (badness(each), each.rules, each.failing, survey.oddness(each))
+    ):
         found.setdefault((each.outcome, fault(survey, each)), []).append(each)
     return [(reason, members) for (_, reason), members in found.items()]
 
@@ -84,7 +107,7 @@ def remainder(survey: OrderSurvey, found: list[Constraint]) -> str:
     return " ".join(sentences)
 
 
-def method(survey: OrderSurvey) -> str:
+def method(survey: OrderSurvey) -> list[str]:
     ran = sum(each.ran for each in survey.judged)
     sentences = [
         f"Measured on the CPU in {words.duration(survey.seconds)}: {words.count(ran, 'order')} run, and "
@@ -99,7 +122,7 @@ def method(survey: OrderSurvey) -> str:
         if each.outcome != "wrong"
         for item in each.not_checked
     )
-    return " ".join([*sentences, *(f"Not checked in some orders ({rule}): {why}." for rule, why in reasons)])
+    return [*sentences, *(f"Not checked in some orders ({rule}): {why}." for rule, why in reasons)]
 
 
 def costs(examined: Examined) -> dict[str, str]:
@@ -117,4 +140,12 @@ def moves(repair: Repair) -> str:
     labels = {link.key: link.label for link in repair.chain}
     made = moves_between(keys_of(repair.chain), repair.stages, repair.chain)
     steps = [f"{labels[move.stage]} to just below {labels[move.to.stage]}" for move in made]
-    return f"Move {words.listing(steps)}."
+    sentence = f"Move {words.listing(steps)}."
+    if not repair.left:
+        return sentence
+    why = (
+        "the search ran out of time"
+        if repair.timed_out
+        else "no move that was tried clears more, and adds none"
+    )
+    return f"{sentence} That leaves {words.count(len(repair.left), 'finding')}: {why}."

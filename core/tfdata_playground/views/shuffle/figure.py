@@ -13,6 +13,7 @@ from tfdata_playground.views.blocks import Block, Headline, Note, Picture, Table
 from tfdata_playground.views.blocks.markup import join
 from tfdata_playground.views.blocks.palette import ink_on
 from tfdata_playground.views.blocks.tables import bars_html
+from tfdata_playground.views.claims import headline
 from tfdata_playground.views.shuffle import sizing
 from tfdata_playground.views.shuffle.colouring import Colouring
 from tfdata_playground.views.shuffle.film import Film, film
@@ -37,7 +38,7 @@ def order_blocks(order: Order, classes: Sequence[str], height: int, as_measures:
         else "",
         "The chain is endless, so it is cut into passes as long as its data." if order.endless else "",
     )
-    return [Headline.of(verdict(order)), picture, method]
+    return [headline(verdict(order)), picture, method]
 
 
 def buffer_blocks(run: BufferRun, classes: Sequence[str]) -> list[Block]:

@@ -54,6 +54,8 @@ class Order:
     """The stage whose buffer size is varied."""
     buffer_size: int | None
     by_buffer_size: dict[int, Epoch]
+    buffered_share: float = 0
+    """The most of its input that a shuffle of single examples holds at once."""
 
 
 @dataclass(frozen=True)

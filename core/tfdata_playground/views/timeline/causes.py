@@ -8,9 +8,10 @@ import numpy as np
 
 from tfdata_playground.engine.plain.ids import Floats
 from tfdata_playground.engine.plain.lanes import covered
-from tfdata_playground.engine.plain.runs import Lane, Recording
+from tfdata_playground.engine.plain.runs import Lane, Recording, Run
 from tfdata_playground.engine.plain.specs import INFINITE, StageInfo
 from tfdata_playground.views.timeline.pace import FEWEST_RECURRING, Pace, compile_seconds, pace, paces
+from tfdata_playground.views.timeline.quiet import least_work
 from tfdata_playground.views.timeline.request import Timeline
 
 CauseKind = Literal["slow-stage", "no-overlap", "first-epoch", "epoch-start", "recompiling"]
@@ -30,40 +31,130 @@ HIDEABLE = 1.5
 class Verdict:
     cause: CauseKind | None
     lane: Lane | None = None
-    """The stage at work during the waits, or the buffer that fills. It is known once the run has been traced."""
+    """The stage whose own work fills the waits."""
     seconds: float = 0
     """What a cause that comes once in a run or an epoch costs each time."""
+    buffer: Lane | None = None
+    """The shuffle that has to be filled before an epoch's first batch."""
+    doubt: str = ""
+    """Why no cause is given, although there may be one."""
 
 
 def verdict(timeline: Timeline) -> Verdict:
+    if timeline.stepless:
+        return Verdict(None, limiting(timeline), doubt="the step is too slow for the time limit")
+    found = _as_measured(timeline)
+    if found.cause and timeline.is_busy and not survives_a_quiet_machine(timeline, found):
+        return Verdict(None, doubt="other programs may have caused the waits")
+    return found
+
+
+def _as_measured(timeline: Timeline) -> Verdict:
     run, now = timeline.timed, pace(timeline.timed)
-    first, last = paces(run)[0], paces(run)[-1]
     compiling = compile_seconds(run, timeline.alone.step_seconds)
     if len(run.compiled) >= FEWEST_RECURRING and compiling >= SEVERE * run.seconds:
         return Verdict("recompiling", seconds=compiling)
-    batches = timeline.epoch_steps or len(now.steps) + 1
+    batches = epoch_length(timeline, now) or now.count
     waiting = now.wait * batches if waits(timeline, now) else 0
-    ends = timeline.epoch_steps is not None or len(run.epoch_starts) > 1
-    # A busy machine can hold up any one batch, so the traced run has to stall too.
-    stall = min(last.startup, paces(timeline.traced)[-1].startup) - now.wait if ends else 0
-    if stall >= max(SHORTEST_STALL, SEVERE * (stall + batches * now.seconds), waiting):
-        filling = _slowest(timeline, timeline.traced.waits[timeline.traced.epoch_starts[-1:]], last.epoch)
-        if last.epoch == 0 and _is_cached(timeline, filling):
-            return Verdict("first-epoch", filling, stall)
-        return Verdict("epoch-start", _largest_shuffle(timeline) or filling, stall)
-    if waiting:
-        lane = _blamed(timeline, now)
-        if now.epoch == 0 and _is_cached(timeline, lane):
-            return Verdict("first-epoch", lane, waiting)
-        if not timeline.prefetched and now.wait <= HIDEABLE * now.step:
-            return Verdict("no-overlap", lane)
-        return Verdict("slow-stage", lane)
-    extra = first.startup - now.startup + (first.wait - now.wait) * batches if now.epoch else 0
-    has_cache = any(stage.name in ("cache", "snapshot") for stage in timeline.stages)
-    if has_cache and extra >= max(SHORTEST_STALL, SEVERE * (extra + batches * now.seconds)):
-        in_first = timeline.traced.waits[: (*timeline.traced.epoch_starts, None)[1]]
-        return Verdict("first-epoch", _slowest(timeline, in_first, 0), extra)
-    return Verdict(None)
+    steady = _blamed(timeline, now) if waiting else None
+    found = _stall(timeline, now, waiting, steady)
+    if not found and waiting:
+        found = Verdict("no-overlap" if _prefetch_would_do(timeline, now) else "slow-stage", steady)
+    if found and now.epoch == 0 and is_cached(timeline, found.lane):
+        return Verdict("first-epoch", found.lane)
+    return found or _slow_first_epoch(timeline, now) or Verdict(None)
+
+
+def epoch_length(timeline: Timeline, now: Pace) -> int | None:
+    return now.count if now.whole else timeline.epoch_steps
+
+
+def _stall(timeline: Timeline, now: Pace, waiting: float, steady: Lane | None) -> Verdict | None:
+    """`waiting` is what the rest of the epoch waits for `steady`."""
+    batches = epoch_length(timeline, now)
+    if batches is None and timeline.stages and timeline.stages[-1].cardinality == INFINITE:
+        return None
+    # Anything can hold up one batch, so the other run has to stall too.
+    runs = [timeline.timed, timeline.traced, timeline.untraced or timeline.timed]
+    stall = min(_same_epoch(run, now).startup for run in runs) - now.wait
+    if stall < max(SHORTEST_STALL, SEVERE * (stall + (batches or now.count) * now.seconds), waiting):
+        return None
+    first = _same_epoch(timeline.traced, now).first
+    lane = _slowest(timeline, timeline.traced.waits[first : first + 1], now.epoch)
+    if batches is None and waiting and lane is steady:
+        return None
+    return Verdict("epoch-start", lane, now.startup, _shuffle_below(timeline, lane))
+
+
+def _prefetch_would_do(timeline: Timeline, now: Pace) -> bool:
+    """Whether one would take two thirds of the wait away. Stages that work ahead already would not get quicker."""
+    if timeline.prefetched:
+        return False
+    slowest = max((seconds for seconds, _ in _seconds_by_lane(timeline)), default=0) if ahead(timeline) else 0
+    return max(now.wait, slowest) - now.step <= now.wait / 3
+
+
+def _slow_first_epoch(timeline: Timeline, now: Pace) -> Verdict | None:
+    if now.epoch == 0:
+        return None
+    first = paces(timeline.timed)[0]
+    waited = float(np.diff(timeline.timed.waits[: first.count]).sum())
+    extra = waited - now.startup - now.wait * (first.count - 1)
+    lane = _slowest(timeline, timeline.traced.waits[: paces(timeline.traced)[0].count], 0)
+    if is_cached(timeline, lane) and extra >= max(
+        SHORTEST_STALL, SEVERE * (extra + first.count * now.seconds)
+    ):
+        return Verdict("first-epoch", lane, waited)
+    return None
+
+
+def survives_a_quiet_machine(timeline: Timeline, found: Verdict) -> bool:
+    """Whether the quickest of the stage's calls would still give this cause."""
+    if found.cause == "recompiling":
+        return found.seconds / len(timeline.timed.compiled) >= SHORTEST_STALL
+    if found.lane is None:
+        return False
+    run = timeline.traced
+    epoch = paces(run)[0] if found.cause == "first-epoch" else _same_epoch(run, pace(timeline.timed))
+    began, received = run.waits[epoch.first]
+    ended, stepping = run.steps[epoch.first + epoch.count - 1, 1], epoch.step * (epoch.count - 1)
+    at_start = least_work(timeline, found.lane, began, received)
+    is_stall = at_start >= max(SHORTEST_STALL, SEVERE * (at_start + stepping) + epoch.seconds)
+    if found.cause == "epoch-start" or (found.cause == "first-epoch" and is_stall):
+        return is_stall
+    work = least_work(timeline, found.lane, received, ended)
+    if found.cause == "no-overlap":
+        in_turn = [lane for lane in timeline.lanes if not (lane.parallelism or lane.buffer)]
+        work = max(work, sum(least_work(timeline, lane, received, ended) for lane in in_turn))
+        return work >= max(FINE * stepping, SHORTEST_WAIT * (epoch.count - 1))
+    return work >= max(
+        (1 + FINE if timeline.prefetched else HIDEABLE) * stepping, SHORTEST_WAIT * (epoch.count - 1)
+    )
+
+
+def ahead(timeline: Timeline) -> list[Lane]:
+    """The stages that work on a thread of their own, in the epoch that the figures are from."""
+    later = pace(timeline.timed).epoch > 0
+    threaded = (lane for lane in timeline.lanes if lane.parallelism or lane.buffer)
+    return [lane for lane in threaded if not (later and is_cached(timeline, lane))]
+
+
+def limiting(timeline: Timeline) -> Lane | None:
+    """The stage that accounts for half or more of the input's own time."""
+    seconds, lane = max(_seconds_by_lane(timeline), key=lambda pair: pair[0], default=(0, None))
+    return lane if seconds >= timeline.alone.input_seconds / 2 else None
+
+
+def _seconds_by_lane(timeline: Timeline) -> list[tuple[float, Lane]]:
+    """What each stage needs for a batch, with its parallel calls."""
+    later = pace(timeline.timed).epoch > 0
+    running = (lane for lane in timeline.lanes if lane.elements and not (later and is_cached(timeline, lane)))
+    return [(lane.work / lane.elements * lane.per_batch / max(1, lane.parallelism), lane) for lane in running]
+
+
+def _same_epoch(run: Run, now: Pace) -> Pace:
+    """Or the last that this run has reached."""
+    return paces(run)[: now.epoch + 1][-1]
 
 
 def waits(timeline: Timeline, now: Pace) -> bool:
@@ -113,18 +204,20 @@ def at_work_during(lanes: Sequence[Lane], spans: Floats, threads: int | None) ->
 
 
 def _blamed(timeline: Timeline, now: Pace) -> Lane | None:
-    traced = paces(timeline.traced)
-    same = traced[min(now.epoch, len(traced) - 1)]
-    spans = timeline.traced.waits[same.steps]
+    spans = timeline.traced.waits[_same_epoch(timeline.traced, now).steps]
     if timeline.lanes_end is not None and spans[0, 1] > timeline.lanes_end:  # the trace was not read that far
-        spans = timeline.traced.waits[traced[0].steps]
+        spans = timeline.traced.waits[paces(timeline.traced)[0].steps]
+    if (
+        timeline.prefetched
+    ):  # the input works all the time, and the waits see only the end of each batch's making
+        spans = np.array([[spans[0, 0], spans[-1, 1]]])
     return _slowest(timeline, spans, now.epoch)
 
 
 def _slowest(timeline: Timeline, spans: Floats, epoch: int) -> Lane | None:
     """The traced run may end in an earlier epoch than `epoch`, in which the stages above a cache still work."""
     seen = len(timeline.traced.epoch_starts) > epoch and timeline.lanes_end is None
-    lanes = [lane for lane in timeline.lanes if seen or not (epoch and _is_cached(timeline, lane))]
+    lanes = [lane for lane in timeline.lanes if seen or not (epoch and is_cached(timeline, lane))]
     run = timeline.traced
     crowded = (
         run.cpu_seconds > 0.8 * timeline.cores * run.seconds
@@ -132,23 +225,26 @@ def _slowest(timeline: Timeline, spans: Floats, epoch: int) -> Lane | None:
     return at_work_during(lanes, spans, None if crowded else timeline.threads)
 
 
-def _is_cached(timeline: Timeline, lane: Lane | None) -> bool:
-    by_key = {stage.key: stage for stage in timeline.stages}
-    caches = [
-        stage
-        for stage in timeline.stages
-        if stage.name in ("cache", "snapshot") and stage.cardinality != INFINITE
-    ]
-    above = [key for cache in caches for key in cache.inputs]
+def is_cached(timeline: Timeline, lane: Lane | None) -> bool:
+    caches = (stage for stage in timeline.stages if stage.name in ("cache", "snapshot"))
+    return any(_is_above(timeline, lane, cache) for cache in caches if cache.cardinality != INFINITE)
+
+
+def _is_above(timeline: Timeline, lane: Lane | None, stage: StageInfo) -> bool:
+    by_key, above = {each.key: each for each in timeline.stages}, list(stage.inputs)
     for key in above:
         above += [source for source in by_key[key].inputs if source not in above]
     return lane is not None and lane.stages[0] in above
 
 
-def _largest_shuffle(timeline: Timeline) -> Lane | None:
+def _shuffle_below(timeline: Timeline, slow: Lane | None) -> Lane | None:
+    """Of several, the largest."""
+
     def size(stage: StageInfo) -> int:
         return int(dict(stage.settings).get("buffer_size", 0))
 
-    shuffles = sorted((stage for stage in timeline.stages if stage.name == "shuffle"), key=size, reverse=True)
-    lanes = (lane for stage in shuffles for lane in timeline.lanes if stage.key in lane.stages)
-    return next((lane for lane in lanes if not _is_cached(timeline, lane)), None)
+    shuffles = [
+        stage for stage in timeline.stages if stage.name == "shuffle" and _is_above(timeline, slow, stage)
+    ]
+    largest = max(shuffles, key=size, default=None)
+    return next((lane for lane in timeline.lanes if largest and largest.key in lane.stages), None)

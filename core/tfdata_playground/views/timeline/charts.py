@@ -93,7 +93,7 @@ def timeline_figure(timeline: Timeline, height: int, seconds: float | None = Non
             for n, x in enumerate(epochs, 1)
         ],
     }
-    return Chart(traces, layout, "A second run, under the profiler. Drag to zoom; double-click to zoom out.")
+    return Chart(traces, layout, "A run under the profiler. Drag to zoom; double-click to zoom out.")
 
 
 def merged(spans: Floats, most: int) -> Floats:
@@ -183,7 +183,10 @@ def series_figure(timeline: Timeline) -> Chart:
 def journey_figure(timeline: Timeline) -> Chart:
     run = timeline.traced
     step = slice(timeline.followed, timeline.followed + 1)
-    rows = [(leg.name, np.array(leg.spans), palette.stage_colour(leg.name)) for leg in timeline.journey]
+    rows = [
+        (leg.name, leg.spans, palette.stage_colour(leg.name))
+        for leg in timeline.journeys.get(timeline.followed, ())
+    ]
     rows += [("wait for input", run.waits[step], palette.WAIT), ("step", run.steps[step], palette.STEP)]
     caption = f"Batch {timeline.followed + 1:,}, from read to step."
     if timeline.followed > 0 and any(stage.name == "shuffle" for stage in timeline.stages):

@@ -5,12 +5,13 @@ from typing import Any
 
 from tfdata_playground.engine.plain.devices import Devices
 from tfdata_playground.engine.plain.lanes import covered
-from tfdata_playground.engine.plain.runs import Recording
+from tfdata_playground.engine.plain.runs import Lane, Recording
 from tfdata_playground.views.timeline import causes
 from tfdata_playground.views.timeline.method import device_label
 from tfdata_playground.views.timeline.pace import compile_seconds, pace
 from tfdata_playground.views.timeline.prediction import cores_to_feed
 from tfdata_playground.views.timeline.request import Timeline, Tuning
+from tfdata_playground.views.timeline.tables import longest_kernels
 from tfdata_playground.views.timeline.totals import (
     epochs,
     input_bound,
@@ -19,6 +20,7 @@ from tfdata_playground.views.timeline.totals import (
     totals,
     tracing_slowdown,
 )
+from tfdata_playground.views.timeline.verdict import arithmetic
 
 
 def timeline_data(timeline: Timeline, devices: Devices, simulated_input: bool) -> dict[str, Any]:
@@ -37,7 +39,13 @@ def timeline_data(timeline: Timeline, devices: Devices, simulated_input: bool) -
         "wait_share_with_startup": found.wait_share_with_startup,
         "startup_seconds": found.startup_seconds,
         "cause": judged.cause,
-        "bottleneck": judged.lane and {"name": judged.lane.name, "line": judged.lane.line},
+        "could_not_tell": judged.doubt or None,
+        "bottleneck": _place(_to_change(timeline, judged)),
+        "slow_stage": _place(judged.lane),
+        "advice": [remedy.label for remedy in timeline.remedies],
+        "busy_share": None if timeline.stepless else arithmetic(timeline).busy,
+        "input_seconds": timeline.alone.input_seconds,
+        "machine_busy": timeline.is_busy,
         "pace": {
             "epoch": now.epoch + 1,
             "wait_seconds": now.wait,
@@ -62,7 +70,7 @@ def timeline_data(timeline: Timeline, devices: Devices, simulated_input: bool) -
             }
             for lane in timeline.lanes
         ],
-        "verdict": "input-bound" if input_bound(timeline) else "model-bound",
+        "verdict": None if judged.doubt else _bound(timeline, judged),
         "seconds_per_batch": {name.replace(" ", "_"): seconds for name, seconds in timings.items()},
         "epochs": [asdict(epoch) for epoch in epochs(timeline.timed)],
         "cores_needed": cores_to_feed(timeline)[0],
@@ -70,6 +78,20 @@ def timeline_data(timeline: Timeline, devices: Devices, simulated_input: bool) -
         "rewrites": timeline.rewrites,
         "other_cores": timeline.other_cores,
     }
+
+
+def _bound(timeline: Timeline, judged: causes.Verdict) -> str:
+    return "input-bound" if judged.cause == "epoch-start" or input_bound(timeline) else "model-bound"
+
+
+def _place(lane: Lane | None) -> dict[str, Any] | None:
+    return None if lane is None else {"name": lane.name, "line": lane.line}
+
+
+def _to_change(timeline: Timeline, judged: causes.Verdict) -> Lane | None:
+    """A shuffle that stalls could stand above the slow stage, unless that is the source."""
+    stage = timeline.stage_of(judged.lane)
+    return judged.buffer if judged.buffer and stage and stage.inputs else judged.lane
 
 
 def tuning_data(tuning: Tuning, code: str | None) -> dict[str, Any]:
@@ -101,6 +123,7 @@ def recording_data(recording: Recording) -> dict[str, Any]:
             }
             for each in recording.device_lanes
         ],
+        "kernels": [{"name": name, "seconds": seconds} for name, seconds in longest_kernels(recording)],
         "stages": [
             {"name": each.name, "busy_seconds": each.busy, "own_seconds": each.work}
             for each in recording.lanes

@@ -17,8 +17,10 @@ from tfdata_playground.views.blocks import (
     Picture,
 )
 from tfdata_playground.views.blocks.tables import rungs_html
+from tfdata_playground.views.claims import headline
 from tfdata_playground.views.timeline import charts, method, tables, traces, verdict
 from tfdata_playground.views.timeline.overlap import overlap_html
+from tfdata_playground.views.timeline.reasons import input_pace, reasons
 from tfdata_playground.views.timeline.request import Ladder, Served, Timeline, Tuning
 from tfdata_playground.views.timeline.windows import axis_seconds
 
@@ -27,6 +29,8 @@ def run_blocks(
     timeline: Timeline, simulated_input: bool, devices: Devices, detail: bool = True
 ) -> list[Block]:
     """All that there is to say of a run. The page has the parts on its tabs."""
+    if timeline.stepless:
+        return [*stepless_blocks(timeline), tables.stage_table(timeline)]
     return [
         *overlap_blocks(timeline, axis_seconds([timeline], None)),
         *cause_blocks(timeline, simulated_input),
@@ -36,12 +40,16 @@ def run_blocks(
     ]
 
 
+def stepless_blocks(timeline: Timeline) -> list[Block]:
+    return [headline([input_pace(timeline)]), headline(reasons(timeline), Cause)]
+
+
 def overlap_blocks(
     timeline: Timeline, axis: float, before: Timeline | None = None, compact: bool = False
 ) -> list[Block]:
     return [
         *(Headline(note, "concern") for note in timeline.notes),
-        Headline(verdict.arithmetic(timeline)),
+        headline([verdict.arithmetic(timeline)]),
         Picture("overlap", overlap_html(timeline, axis, before, compact)),
     ]
 
@@ -49,7 +57,7 @@ def overlap_blocks(
 def cause_blocks(
     timeline: Timeline, simulated_input: bool, kind: type[Headline] = Cause
 ) -> tuple[Headline, Figures]:
-    return kind.of(verdict.cause(timeline)), Figures(verdict.figures(timeline, simulated_input))
+    return headline(reasons(timeline), kind), Figures(verdict.figures(timeline, simulated_input))
 
 
 def detail_blocks(timeline: Timeline, height: int, seconds: float | None = None) -> list[Block]:
@@ -64,7 +72,9 @@ def detail_blocks(timeline: Timeline, height: int, seconds: float | None = None)
         tables.stage_table(timeline),
         tables.phase_table(timeline),
         Note(
-            "Stages are from the traced run, phases from the other.",
+            ""
+            if timeline.timed is timeline.traced
+            else "Stages are from the traced run, phases from the other.",
             "Bytes are elements times the size of the first few.",
             method.cores_needed(timeline),
         ),
@@ -77,6 +87,7 @@ def recording_blocks(recording: Recording) -> list[Block]:
         Headline.of(verdict.recorded(recording)),
         charts.recording_figure(recording),
         tables.recording_table(recording),
+        *tables.kernel_tables(recording),
         Note(method.recording_source(recording)),
     ]
 

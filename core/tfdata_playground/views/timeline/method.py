@@ -30,14 +30,16 @@ def method(timeline: Timeline, devices: Devices, simulated_input: bool) -> str:
         notes.append("Stages with a simulated cost sleep for it.")
     if timeline.timed.truncated:
         notes.append("The run is a sample: it was stopped before its epochs ended.")
-    if not timeline.detailed:
+    if timeline.untraced is None:
         return " ".join(notes)
     alone = ", ".join(
         f"{name} {words.duration(each)}" for name, each in list(three_timings(timeline).items())[:-1]
     )
     notes.append(f"In short runs of their own: {alone}.")
     slower = f"{slowdown:.0%} slower" if (slowdown := tracing_slowdown(timeline)) > 0.005 else "no slower"
-    notes.append(f"The stages' times are from a second, traced run, which was {slower}.")
+    notes.append(
+        f"The stages' times are from a traced run, which was {slower} than one without the profiler."
+    )
     if len(timeline.traced.steps) < len(timeline.timed.steps):
         notes.append(f"It covers the first {words.count(len(timeline.traced.steps), 'step')}.")
     if timeline.device.startswith("GPU"):
@@ -48,7 +50,7 @@ def method(timeline: Timeline, devices: Devices, simulated_input: bool) -> str:
         notes.append(f"The stages' lanes cover only the first {words.duration(timeline.lanes_end)}.")
     if timeline.other_jobs:
         notes.append(f"{words.count(timeline.other_jobs, 'preview')} ran at the same time.")
-    if timeline.other_cores >= 0.25:
+    if timeline.other_cores >= 0.25 and not timeline.is_busy:
         notes.append(f"Other programs kept {timeline.other_cores:.1f} cores busy meanwhile.")
     return " ".join(notes)
 

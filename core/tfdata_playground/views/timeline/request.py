@@ -11,6 +11,8 @@ from pydantic import Field
 
 from tfdata_playground.access import Access
 from tfdata_playground.changes import Change, Scalar
+from tfdata_playground.engine.plain.devices import is_busy
+from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.ids import Floats
 from tfdata_playground.engine.plain.requests import R, Request, Timed
 from tfdata_playground.engine.plain.runs import Lane, Recording, Run, Rung
@@ -35,7 +37,7 @@ class SwitchedOff(Strict):
 
 class TimelineSettings(Settings):
     step: Literal["keras", "simulated", "auto"] = "keras"
-    """"auto" is real on a GPU. Without one it is simulated, at a length that suits the chain."""
+    """"auto" is real on a GPU and for a script. Otherwise it is simulated, at a length that suits the chain."""
     step_ms: float = Field(5, ge=0, le=MAX_STEP_MS)
     model: Literal["auto", "mlp", "cnn", "text", "resnet"] = "auto"
     backend: Annotated[
@@ -74,7 +76,8 @@ class Leg:
     """A stage's work on one batch."""
 
     name: str
-    spans: tuple[tuple[float, float], ...]
+    spans: Floats
+    stages: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,17 @@ class Alone:
     step_seconds: float = 0
     step_cpu_seconds: float = 0
     """Of a step on a batch that is already there."""
+    input_seconds: float = 0
+    """For each batch with no step, with its share of a long wait for the first."""
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A change to this chain that would shorten the wait."""
+
+    label: str
+    """To follow "You could"."""
+    changes: tuple[Change, ...]
 
 
 @dataclass(frozen=True)
@@ -93,9 +107,9 @@ class Timeline:
     step_simulated: bool
     batched: bool
     timed: Run
-    """Without the profiler. The totals are from this."""
+    """The figures are from this. It is the traced run, unless the profiler has slowed that or cut it short."""
     traced: Run
-    """With it. The lanes are from this."""
+    """The lanes are from this."""
     lanes: list[Lane]
     lanes_end: float | None
     """Where the lanes stop, if the trace was too long to read whole."""
@@ -112,8 +126,9 @@ class Timeline:
     step_build_seconds: float = 0
     """Both are mostly tracing, and come before the clock starts."""
     followed: int = 0
-    journey: list[Leg] = field(default_factory=list)
-    """That of the batch of step number `followed`, in the traced run."""
+    """The step whose batch Detail follows."""
+    journeys: Mapping[int, list[Leg]] = field(default_factory=dict)
+    """By the step's number in the traced run: for that one, and for the first of an epoch."""
     device_lanes: list[Lane] = field(default_factory=list)
     """A GPU's kernels and copies, if the profiler could see them."""
     memory: Mapping[str, Floats] = field(default_factory=dict)
@@ -128,8 +143,19 @@ class Timeline:
     """As the step's backend has it. It is empty for the CPU."""
     notes: tuple[str, ...] = ()
     """What was done in another way than was asked for, as sentences."""
-    detailed: bool = True
-    """If not, there has been only the timed run so far, and there are no lanes."""
+    untraced: Run | None = None
+    pending: bool = False
+    """There has been only the traced run so far."""
+    stepless: bool = False
+    """It is a run of the input alone, which comes before a step that may be slow."""
+    remedies: tuple[Remedy, ...] = ()
+
+    @property
+    def is_busy(self) -> bool:
+        return is_busy(self.other_cores, self.cores)
+
+    def stage_of(self, lane: Lane | None) -> StageInfo | None:
+        return next((stage for stage in self.stages if lane and stage.key in lane.stages), None)
 
 
 @dataclass(frozen=True)
@@ -205,15 +231,17 @@ class Fed(Timed[R]):
 @dataclass(frozen=True)
 class TimeRun(Fed[Timeline]):
     cores: int | None = None
-    follows_batches: bool = False
-    """Note when each batch is made, and report the timed run before it is traced."""
-    detailed: bool = True
-    """If not, there is only the timed run."""
+    reports_early: bool = False
+    """Report the traced run, and pause for it to be drawn."""
+    once: bool = False
+    """There is only the traced run."""
 
     @classmethod
     def of(cls, subject: Subject, view: Settings, device: str, own_step: Script | None = None) -> Self:
         own = TimelineSettings.of(view)
-        without_gpu = own.step == "auto" and not device.startswith("GPU")
+        without_gpu = own.step == "auto" and not (
+            device.startswith("GPU") or isinstance(subject.target, Script)
+        )
         simulated = (own.step == "simulated" or without_gpu) and own_step is None
         return cls(
             subject.target,
@@ -224,13 +252,19 @@ class TimeRun(Fed[Timeline]):
             backend="tensorflow" if simulated else own.backend,
             epochs=own.epochs,
             seconds=own.seconds,
-            follows_batches=True,
+            reports_early=True,
         )
 
     @classmethod
     def of_input(cls, subject: Subject, device: str) -> Self:
         """A short run with no step, to see how long a batch takes to make."""
-        return cls(subject.target, device, step_ms=0, seconds=INPUT_SECONDS, detailed=False)
+        return cls(subject.target, device, step_ms=0, seconds=INPUT_SECONDS, once=True)
+
+    def so_far(self, result: Timeline | None, failure: Failure | None) -> Timeline | None:
+        """A run that has met its limit still has what it measured by then."""
+        if result is None or failure is None:
+            return result
+        return replace(result, pending=False) if failure.kind == "limit" else None
 
     def with_overlap(self, result: Timeline, previews: int) -> Timeline:
         return replace(result, other_jobs=previews)

@@ -1,11 +1,16 @@
 """Timed results as tables."""
 
+from collections import defaultdict
+
 from tfdata_playground import words
 from tfdata_playground.engine.plain.runs import Lane, Recording
 from tfdata_playground.views.blocks import Table
 from tfdata_playground.views.timeline import causes
+from tfdata_playground.views.timeline.pace import paces
 from tfdata_playground.views.timeline.request import Served, Timeline, Tuning
-from tfdata_playground.views.timeline.totals import epochs, op_shares
+from tfdata_playground.views.timeline.totals import op_shares
+
+KERNELS_LISTED = 10
 
 
 def stage_table(timeline: Timeline) -> Table:
@@ -46,11 +51,25 @@ def phase_table(timeline: Timeline) -> Table:
         ("Building and tracing the pipeline", words.duration(timeline.build_seconds), "", ""),
         ("Tracing and warming up the step", words.duration(timeline.step_build_seconds), "", ""),
     ]
-    for number, epoch in enumerate(epochs(timeline.timed), 1):
-        rows.append((f"Epoch {number}: filling buffers", words.duration(epoch.startup_seconds), "", ""))
-        each = epoch.seconds_per_batch
-        running = words.duration(each * max(1, epoch.steps - 1))
-        rows.append((f"Epoch {number}: running", running, words.duration(each), f"{epoch.wait_share:.0%}"))
+    run = timeline.timed
+    for epoch in paces(run):
+        (asked, received), done = run.waits[epoch.first], run.steps[epoch.first + epoch.count - 1, 1]
+        each = (words.duration(epoch.seconds), f"{epoch.wait_share:.0%}") if epoch.count > 1 else ("", "")
+        rows.append(
+            (
+                f"Epoch {epoch.epoch + 1}: waiting for the first batch",
+                words.duration(received - asked),
+                "",
+                "",
+            )
+        )
+        rows.append(
+            (
+                f"Epoch {epoch.epoch + 1}: {words.count(epoch.count, 'step')}",
+                words.duration(done - received),
+                *each,
+            )
+        )
     return Table(("Phase", "Time", "Each batch", "Waiting"), rows)
 
 
@@ -82,3 +101,22 @@ def recording_table(recording: Recording) -> Table:
         for lane in [*recording.lanes, *recording.device_lanes]
     ]
     return Table(("Lane", "Events", "Busy", "Share of the time"), rows)
+
+
+def longest_kernels(recording: Recording) -> list[tuple[str, float]]:
+    """By name, with all of their seconds on all GPUs."""
+    seconds: dict[str, float] = defaultdict(float)
+    for lane in recording.device_lanes:
+        for name, own in lane.ops if lane.name.endswith("kernels") else ():
+            seconds[name] += own
+    return sorted(seconds.items(), key=lambda item: -item[1])[:KERNELS_LISTED]
+
+
+def kernel_tables(recording: Recording) -> list[Table]:
+    total = sum(lane.work for lane in recording.device_lanes if lane.name.endswith("kernels"))
+    rows = [
+        (words.shorten(name, 90), words.duration(seconds), f"{seconds / total:.1%}")
+        for name, seconds in longest_kernels(recording)
+        if total
+    ]
+    return [Table(("Longest kernels", "Time in all", "Share of the kernels' time"), rows)] if rows else []

@@ -56,9 +56,10 @@ def totals(timeline: Timeline) -> Totals:
 
 def tracing_slowdown(timeline: Timeline) -> float:
     """How much longer the same steps took with the profiler on. One pair of runs, so it holds their noise too."""
-    last = min(len(timeline.timed.steps), len(timeline.traced.steps)) - 1
+    untraced = timeline.untraced or timeline.traced
+    last = min(len(untraced.steps), len(timeline.traced.steps)) - 1
     timed, traced = (
-        run.steps[last, 1] - (run.steps[0, 1] if last else 0) for run in (timeline.timed, timeline.traced)
+        run.steps[last, 1] - (run.steps[0, 1] if last else 0) for run in (untraced, timeline.traced)
     )
     return float(traced / timed - 1)
 

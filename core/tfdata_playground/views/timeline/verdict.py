@@ -1,16 +1,22 @@
 """A timed run's verdict in words. Figures are rounded once, so that those shown add up as they stand."""
 
+import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.engine.plain.lanes import covered
-from tfdata_playground.engine.plain.runs import Lane, Recording
-from tfdata_playground.views.timeline.causes import Verdict, recorded_verdict, shares_cores, verdict
+from tfdata_playground.engine.plain.runs import Recording
+from tfdata_playground.engine.plain.specs import INFINITE
+from tfdata_playground.views.claims import Claim
+from tfdata_playground.views.timeline.causes import Verdict, ahead, epoch_length, recorded_verdict
 from tfdata_playground.views.timeline.pace import Pace, compile_seconds, pace, paces
 from tfdata_playground.views.timeline.request import Timeline
-from tfdata_playground.views.timeline.totals import op_shares
+
+NOTABLE = 0.02
+"""A first batch that changes the step's share by this much is named beside it."""
 
 
 @dataclass(frozen=True)
@@ -49,19 +55,81 @@ def stepper(timeline: Timeline) -> str:
     return "GPU" if timeline.device.startswith("GPU") else "Step on the CPU"
 
 
-def arithmetic(timeline: Timeline) -> str:
-    shown = Rounded.of(pace(timeline.timed))
-    wait, step, total = map(shown.text, (shown.wait, shown.step, shown.total))
-    who = {"GPU (simulated)": "The simulated GPU is busy", "GPU": "The GPU is busy"}.get(
-        stepper(timeline), "The step runs"
+@dataclass(frozen=True)
+class Arithmetic(Claim):
+    """What a batch takes in one epoch of one run, and how busy that leaves the step."""
+
+    shown: Rounded
+    now: Pace
+    batches: float | None
+    """In the epoch. It is infinite if that has no end, and `None` if it is not known."""
+    stepper: str
+    unit: str
+    prefetch: Literal["own", "added", "none"]
+    ahead: tuple[str, ...]
+    """The stages that work during the steps."""
+
+    @property
+    def busy(self) -> float:
+        if self.batches == math.inf:
+            return 1 - self.shown.wait_share
+        count, shown = self.batches or self.now.count, self.shown
+        return count * shown.step / (1000 * self.now.startup + shown.step + (count - 1) * shown.total)
+
+    @property
+    def take_turns(self) -> bool:
+        return self.prefetch == "none" and not self.ahead
+
+    def sentence(self) -> str:
+        shown = self.shown
+        wait, step, total = map(shown.text, (shown.wait, shown.step, shown.total))
+        return f"{self._relation()} {wait} + {step} = {total} ms for each {self.unit}. {self._share()}."
+
+    def _relation(self) -> str:
+        if self.take_turns:
+            return "Input and step take turns, so their times add:"
+        how = {
+            "own": "",
+            "added": ", since TensorFlow has added a prefetch",
+            "none": f" in part, since {words.listing(self.ahead)} can work ahead",
+        }
+        return f"Input and step overlap{how[self.prefetch]}. Waiting and step take"
+
+    def _share(self) -> str:
+        who = {"GPU (simulated)": "the simulated GPU is busy", "GPU": "the GPU is busy"}.get(
+            self.stepper, "the step runs"
+        )
+        share = f"{who} {self.busy:.0%} of"
+        if self.batches == math.inf:
+            return words.capitalized(f"{share} the time")
+        if self.batches is None:
+            sentence = f"{share} the part of epoch {self.now.epoch + 1} that was timed"
+        else:
+            sentence = f"{'' if self.now.whole else 'at this pace, '}{share} epoch {self.now.epoch + 1}"
+        if abs(self.busy - (1 - self.shown.wait_share)) >= NOTABLE:
+            sentence += f", with {words.duration(self.now.startup)} of waiting for its first {self.unit}"
+        return words.capitalized(sentence)
+
+
+def arithmetic(timeline: Timeline) -> Arithmetic:
+    now = pace(timeline.timed)
+    endless = bool(timeline.stages) and timeline.stages[-1].cardinality == INFINITE
+    prefetch: Literal["own", "added", "none"] = "own" if timeline.prefetched else "none"
+    if "added a prefetch" in timeline.rewrites:
+        prefetch = "added"
+    return Arithmetic(
+        Rounded.of(now),
+        now,
+        batches=epoch_length(timeline, now) or (math.inf if endless else None),
+        stepper=stepper(timeline),
+        unit=unit(timeline),
+        prefetch=prefetch,
+        ahead=tuple(dict.fromkeys(lane.name for lane in ahead(timeline))),
     )
-    busy = f"{who} {shown.step / shown.total:.0%} of the time."
-    each = "batch" if timeline.batched else "element"
-    if timeline.prefetched:
-        return f"Input and step overlap. Waiting and step take {wait} + {step} = {total} ms for each {each}. {busy}"
-    return (
-        f"Input and step take turns, so their times add: {wait} + {step} = {total} ms for each {each}. {busy}"
-    )
+
+
+def unit(timeline: Timeline) -> str:
+    return "batch" if timeline.batched else "element"
 
 
 def figures(timeline: Timeline, simulated_input: bool) -> dict[str, str]:
@@ -77,14 +145,10 @@ def figures(timeline: Timeline, simulated_input: bool) -> dict[str, str]:
 
 
 def apart(timeline: Timeline) -> str:
-    """What the figures leave out."""
+    """What the figures for one batch leave out."""
     run, now = timeline.timed, pace(timeline.timed)
     starts = [f"{words.duration(each.startup)} in epoch {each.epoch + 1}" for each in paces(run)[:3]]
-    sentence = f"Apart from this, the first batch took {words.listing(starts)}"
-    if timeline.epoch_steps:
-        whole = now.startup + now.step + now.seconds * (timeline.epoch_steps - 1)
-        sentence += f", which is {now.startup / whole:.0%} of {'that' if len(starts) > 1 else 'the'} epoch"
-    sentences = [f"{sentence}."]
+    sentences = [f"The first batch took {words.listing(starts)}."]
     if not timeline.step_simulated:
         took = words.duration(timeline.step_build_seconds)
         sentences.append(f"Before the clock started, tracing and warming up the step took {took}.")
@@ -96,80 +160,6 @@ def apart(timeline: Timeline) -> str:
     epochs = words.count(len(run.epoch_starts), "epoch")
     whole_run = f"{words.count(len(run.steps), 'step')} of {epochs}" if run.truncated else epochs
     return " ".join([*sentences, f"In all, {whole_run} took {words.duration(run.seconds)}."])
-
-
-def cause(timeline: Timeline) -> tuple[str, bool]:
-    """The cause with the next step, and whether it is one for concern."""
-    found, now = verdict(timeline), pace(timeline.timed)
-    if not timeline.detailed and found.cause not in (None, "no-overlap"):
-        return "Finding the cause…", False
-    stage, cost = _named(timeline, found.lane), words.duration(found.seconds)
-    match found.cause:
-        case "recompiling":
-            steps = f"{len(timeline.timed.compiled):,} of {words.count(len(timeline.timed.steps), 'step')}"
-            advice = "Pad to a few fixed lengths, or compile with jit_compile=False."
-            return (
-                f"The model was compiled again in {steps}, for batches of a new shape. That took {cost}. {advice}",
-                True,
-            )
-        case "no-overlap":
-            return (
-                "No stage is too slow, but nothing is prepared during the step. End the chain with prefetch.",
-                True,
-            )
-        case "first-epoch" if now.epoch:
-            return (
-                f"Only epoch 1 is slow: it waits {cost} more, for {stage}. After that the cache spares it.",
-                False,
-            )
-        case "first-epoch":
-            advice = "The cache below should spare it in later epochs. A longer run would show them."
-            return f"Epoch 1 waits for {stage}. {advice}", False
-        case "epoch-start":
-            if found.lane and found.lane.name.startswith("shuffle"):
-                advice = "Shuffle before the slow stages, or cache above the shuffle."
-                return (
-                    f"Every epoch starts with a stall of {cost}, while {stage} fills its buffer. {advice}",
-                    True,
-                )
-            return f"Every epoch starts with a stall of {cost}, in {stage}. Cache below it, or repeat.", True
-        case "slow-stage":
-            return (
-                f"The step waits for {stage}{_costliest(found.lane)}. {_next_step(timeline, found.lane)}",
-                True,
-            )
-    if shares_cores(timeline) and now.wait_share >= 0.05:
-        return "The input keeps up. It waits only for the cores that it shares with the step.", False
-    return "The input keeps up, so only a quicker step would speed up training.", False
-
-
-def _named(timeline: Timeline, lane: Lane | None) -> str:
-    stage = next((stage for stage in timeline.stages if lane and stage.key in lane.stages), None)
-    if lane is None or stage is None:
-        return "the input"
-    if stage.spot is None:
-        return lane.name
-    function = f"({stage.function})" if stage.function not in ("", "lambda") else ""
-    return f"{stage.name}{function}{lane.name.removeprefix(stage.name)} at {stage.spot}"
-
-
-def _costliest(lane: Lane | None) -> str:
-    shares = op_shares(lane, 1) if lane else []
-    return "".join(f", which spends {share:.0%} of its time in {op}" for op, share in shares if share >= 0.5)
-
-
-def _next_step(timeline: Timeline, lane: Lane | None) -> str:
-    stage = next((stage for stage in timeline.stages if lane and stage.key in lane.stages), None)
-    cache = (
-        ""
-        if any(each.name == "cache" for each in timeline.stages) or (stage and stage.augments)
-        else ", or cache below it"
-    )
-    if stage and lane and stage.parallelizable and lane.parallelism < 2:
-        return f"Give it parallel calls{cache}."
-    return f"Make it cheaper{cache}." + (
-        "" if timeline.prefetched else " A prefetch would hide only the step's time."
-    )
 
 
 def recorded(recording: Recording) -> tuple[str, bool]:

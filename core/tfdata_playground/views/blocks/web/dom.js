@@ -43,5 +43,5 @@ function lessonChoice(event) {
   const taken = !event.key?.startsWith("Page") && event.composedPath()[0].matches?.(typing);
   if (taken || event.altKey || event.ctrlKey || event.metaKey) return null;
   const moves = { ArrowLeft: "back", PageUp: "back", ArrowRight: "next", PageDown: "next" };
-  return moves[event.key] ?? (/^[1-9]$/.test(event.key) ? `guess ${event.key}` : null);
+  return moves[event.key] ?? (/^[1-9a-i]$/.test(event.key) ? `guess ${event.key}` : null);
 }

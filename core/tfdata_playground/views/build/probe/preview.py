@@ -1,7 +1,8 @@
 """The first elements after every stage, and one example followed through all of them."""
 
 import itertools
-import math
+import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import tensorflow as tf
@@ -19,14 +20,15 @@ from tfdata_playground.engine.plain.task import Failed, answer
 from tfdata_playground.engine.watching.blame import blame
 from tfdata_playground.engine.watching.guards import check_buffers, check_not_stuck
 from tfdata_playground.engine.watching.taps import tapping
+from tfdata_playground.views.build.probe.batch_sizes import batch_sizes
 from tfdata_playground.views.build.probe.second_epoch import second_epoch
 from tfdata_playground.views.build.probe.watcher import Lengths, Watcher
 from tfdata_playground.views.build.request import Preview, PreviewStages, StageSample
 
 FLOOD = 300
 """A stage that swallows more elements than this gets a pass of its own, free of the taps above it."""
-FOLLOW_SECONDS = 0.15
-"""How long to keep reading for the followed example once the samples are full."""
+FOLLOW_CPU_SECONDS, FOLLOW_SECONDS = 0.25, 1.0
+"""How long to keep reading for the followed example. A busy machine stretches the second, and not the first."""
 
 
 @answer.register
@@ -35,7 +37,8 @@ def run(request: PreviewStages, session: Session) -> Preview:
     if loaded.chain is None:
         raise Failed(loaded.failure or Failure("the chain has no stage that can run."))
     chain, failure = loaded.chain, loaded.failure
-    preview, time_budget = Preview(chain.infos, follow=request.follow), request.time_budget
+    preview = Preview(chain.infos, follow=request.follow, batch_sizes=batch_sizes(chain.end))
+    time_budget = request.time_budget
     pending = [stage.key for stage in chain.stages]
     digests: list[str] = []
     while pending and not (failure and failure.kind != "error"):
@@ -147,17 +150,23 @@ def _pull(
     time_budget: float,
 ) -> bool:
     """Read until the samples are full and the followed example has arrived. True if the data ended."""
-    give_up = deadline = math.inf
+    reading = searching = None
     for pulled, _ in enumerate(dataset, 1):
-        deadline = min(deadline, max(time_budget, session.elapsed + FOLLOW_SECONDS))
+        reading = reading or _allowance(session)
         if pulled > last.wanted and last.full:
-            give_up = min(give_up, session.elapsed + FOLLOW_SECONDS)
+            searching = searching or _allowance(session)
             lacking = next((w for w in watchers.values() if w.sample.followed is None), None)
-            if lacking is None or lacking.stage.has(Ids.DROP) or session.elapsed > give_up:
+            if lacking is None or lacking.stage.has(Ids.DROP) or not searching():
                 return False
-        elif session.elapsed > deadline:
+        elif session.elapsed > time_budget and not reading():
             return False
     return True
+
+
+def _allowance(session: Session) -> Callable[[], bool]:
+    """The function says whether there is still time to follow an example."""
+    cpu_end, end = time.process_time() + FOLLOW_CPU_SECONDS, session.elapsed + FOLLOW_SECONDS
+    return lambda: time.process_time() < cpu_end and session.elapsed < end
 
 
 def _waiting(watchers: dict[str, Watcher]) -> Watcher:

@@ -76,7 +76,8 @@ class Watcher:
             for array, length in zip(arrays, self._real_lengths(example_id, arrays), strict=True):
                 real, total = (real, total) if length is None else (real + length, total + len(array))
         size = 1 if passing.ids is None else passing.ids.size
-        return Element(examples, size, nbytes(passing.arrays), 1 - real / total if total else None)
+        rows = next((len(array) for array in passing.arrays[:1] if array.ndim), None)
+        return Element(examples, size, nbytes(passing.arrays), 1 - real / total if total else None, rows)
 
     def _example(self, example_id: int | None, arrays: list[Any]) -> Example:
         lengths = self._real_lengths(example_id, arrays)

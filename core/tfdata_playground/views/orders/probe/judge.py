@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import math
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 
@@ -12,12 +13,13 @@ from tfdata_playground.doctor.roles import Pair, Pairs, StageRole
 from tfdata_playground.doctor.rule import Rule
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.graph.arrays import Array, alike
-from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.ops import Op, above, endless
 from tfdata_playground.engine.lab.full_pass import full_pass
 from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.lab.runs import Broken
 from tfdata_playground.engine.plain.failures import Failure
-from tfdata_playground.engine.plain.specs import UNKNOWN, spec_text
+from tfdata_playground.engine.plain.specs import spec_text
 from tfdata_playground.engine.watching.blame import blame
 from tfdata_playground.errors import Misfit, PlaygroundError, Unsettled
 from tfdata_playground.views.orders.moves import moves_between, swapped_pairs
@@ -26,11 +28,14 @@ from tfdata_playground.views.orders.request import Judged, Keys, Outcome
 
 STARTS = "starts"
 """Stands among the rules for the reading of a sample, which shows most failures."""
+AMOUNT = "amount"
+"""Stands among them for the counting of an order's examples."""
 RUNNING: Pairs = (*roles.VALUES, Pair(StageRole.BATCH, StageRole.REPEAT))
 """What decides whether an element fails. Both readings leave the shuffles out."""
 SAMPLED = 64
 """More than a sample holds, so that its short last batch is read too."""
 COMPARED = 3
+MOST_COUNTED = 1_000_000
 MOST_KEPT = 8
 """Orders that stay built between their first experiment and their others."""
 PASS_SHARE = 0.5
@@ -43,7 +48,6 @@ class _Verdict:
     doubt: str = ""
     failure: Failure | None = None
     spec: str = ""
-    cardinality: int = UNKNOWN
     examples: list[list[Array]] = field(default_factory=list)
     """The first few that come out."""
 
@@ -67,6 +71,7 @@ class Judge:
         self._started: dict[Keys, Lab] = {}
         self._ran: set[Keys] = set()
         self._failing_starts: dict[Keys, Failure] = {}
+        self._amounts: dict[Hashable, float | None] = {}
         self.sampling: dict[str, str] = {}
 
     def build(self, stages: Keys) -> Lab:
@@ -90,13 +95,17 @@ class Judge:
             return self._failed(stages, Failure(str(misfit), misfit.stage))
         if outcome == "fails":
             return self._failed(stages, verdicts[FULL_PASS].failure)
+        other_amount = self._has_other_amount(stages)
+        doubts = {name: each.doubt for name, each in verdicts.items()}
+        if other_amount is None:
+            doubts[AMOUNT] = "there was no time to count its examples"
         return Judged(
             stages,
             outcome,
             tuple(name for name, each in verdicts.items() if each.found),
-            not_checked=tuple(NotChecked(name, each.doubt) for name, each in verdicts.items() if each.doubt),
+            not_checked=tuple(NotChecked(name, doubt) for name, doubt in doubts.items() if doubt),
             spec=self._start(stages).spec,
-            other_amount=self._has_other_amount(stages),
+            other_amount=bool(other_amount),
             other_values=self._has_other_values(stages),
             ran=stages in self._ran,
         )
@@ -105,12 +114,24 @@ class Judge:
         self.fails_at_once(stages)
         return self._verdicts.get(self._key(STARTS, stages), _Verdict())
 
-    def _has_other_amount(self, stages: Keys) -> bool:
-        """A take below a batch counts batches. Without a known count, passing such a stage is enough."""
-        counting, role = StageRole.OTHER | StageRole.BATCH | StageRole.REPEAT, self.lineup.roles
-        swapped = [role[a] | role[b] for a, b in swapped_pairs(self.lineup.keys, stages)]
-        own, given = self._start(stages).cardinality, self._start(self.lineup.keys).cardinality
-        return any(StageRole.OTHER in pair and pair in counting for pair in swapped) and not own == given >= 0
+    def _has_other_amount(self, stages: Keys) -> bool | None:
+        """`None` if that could not be counted. Only a stage that leaves examples out can make it so."""
+        batches = above(self._lab.chain.end, Kind.BATCH, Kind.PADDED_BATCH)
+        leaving_out = {op.key for op in batches if op.args["drop_remainder"]}
+        leaving_out |= {key for key, role in self.lineup.roles.items() if role is StageRole.OTHER}
+        passive = {
+            key for key, role in self.lineup.roles.items() if role in StageRole.CACHE | StageRole.PREFETCH
+        }
+        swapped = [pair for pair in swapped_pairs(self.lineup.keys, stages) if passive.isdisjoint(pair)]
+        if all(leaving_out.isdisjoint(pair) for pair in swapped) or self.fails_at_once(self.lineup.keys):
+            return False
+        amounts = []
+        for order in (stages, self.lineup.keys):
+            active = tuple(key for key in order if key not in passive)
+            if active not in self._amounts:
+                self._amounts[active] = _examples_in_an_epoch(self.build(order))
+            amounts.append(self._amounts[active])
+        return None if None in amounts else amounts[0] != amounts[1]
 
     def _has_other_values(self, stages: Keys) -> bool:
         """With a random map, only shapes and types can be compared."""
@@ -218,6 +239,15 @@ class Judge:
         ]
 
 
+def _examples_in_an_epoch(lab: Lab) -> float | None:
+    if endless(lab.chain.end):
+        return math.inf
+    try:
+        return len(lab.orders.fresh(lab.chain.end, MOST_COUNTED, whole=True))
+    except Unsettled:
+        return None
+
+
 def _by_rule(rule: Rule, lab: Lab) -> _Verdict:
     found, reason = examination.outcome(rule, lab)
     found = [fault for fault in found if not fault.may_be_meant]
@@ -238,7 +268,7 @@ def _by_sample(lab: Lab) -> _Verdict:
             [array.copy() for array in each]
             for each in lab.elements.examples(lab.chain.end, SAMPLED)[:COMPARED]
         ]
-    return _Verdict(spec=spec_text(info.spec), cardinality=info.cardinality, examples=examples)
+    return _Verdict(spec=spec_text(info.spec), examples=examples)
 
 
 def _forms(start: _Verdict) -> list[tuple[object, object]]:

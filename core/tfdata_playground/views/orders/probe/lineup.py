@@ -1,7 +1,7 @@
 """The stages of a chain that can change places, their roles, and which of them are worth reordering."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tfdata_playground import words
@@ -18,6 +18,15 @@ if TYPE_CHECKING:
     from tfdata_playground.engine.graph.chain import BuiltStage
 
 USUAL_COUNT = 5
+USUAL_ORDER = (
+    StageRole.PLAIN | StageRole.OTHER,
+    StageRole.CACHE,
+    StageRole.SHUFFLE,
+    StageRole.REPEAT,
+    StageRole.FRESH | StageRole.STATEFUL,
+    StageRole.BATCH,
+    StageRole.PREFETCH,
+)
 SINGLE_OPS = {
     Kind.CACHE: StageRole.CACHE,
     Kind.SHUFFLE: StageRole.SHUFFLE,
@@ -33,7 +42,7 @@ class Lineup:
         keys = dict.fromkeys(op.key for op in main_path(chain.closed.end))
         self._stages = {key: chain.closed.by_key[key] for key in keys}
         self.roles = {key: _role(lab, chain.by_key[key]) for key in keys}
-        self.chain = _links(list(self._stages.values()))
+        self.chain = _links(list(self._stages.values()), self.roles)
         self.keys: Keys = tuple(keys)
         self.movable: Keys = tuple(link.key for link in self.chain if link.movable)
 
@@ -109,7 +118,7 @@ def _has_state(lab: Lab, op: Op) -> bool:
         return True
 
 
-def _links(stages: Sequence["BuiltStage"]) -> tuple[Link, ...]:
+def _links(stages: Sequence["BuiltStage"], roles: Mapping[str, StageRole]) -> tuple[Link, ...]:
     def name(stage: "BuiltStage") -> str:
         info = stage.info
         return (
@@ -140,9 +149,15 @@ def _links(stages: Sequence["BuiltStage"]) -> tuple[Link, ...]:
             name(stage) if names[name(stage)] == 1 else f"{name(stage)} (stage {number})",
             handle(stage),
             _moves(stage),
+            _usual_place(stage, roles[stage.key]),
         )
         for number, stage in enumerate(stages, 1)
     )
+
+
+def _usual_place(stage: "BuiltStage", role: StageRole) -> int:
+    role = StageRole.BATCH if stage.has(Ids.BATCH) else role
+    return next(place for place, roles in enumerate(USUAL_ORDER) if role in roles)
 
 
 def _moves(stage: "BuiltStage") -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from tfdata_playground.doctor.roles import MAP, StageRole
 from tfdata_playground.views.orders.moves import moved, swapped_pairs
 from tfdata_playground.views.orders.probe.judge import Judge
-from tfdata_playground.views.orders.request import Judged, Keys, Repair
+from tfdata_playground.views.orders.request import Judged, Keys, Repair, oddness
 
 MOST_MOVES = 3
 ABOUT_AMOUNTS = {"empty-dataset", "dropped-examples", "split-leak"}
@@ -18,8 +18,9 @@ def repair(judge: Judge, is_late: Callable[[], bool]) -> Repair:
     """A finding that no order clears is left. No repair adds a finding, or changes the elements' spec."""
     lineup = judge.lineup
     given = best = judge.judge(lineup.keys, thorough=True)
+    timed_out = False
     for stages in _nearest_first(judge):
-        if (best.outcome != "fails" and not best.rules) or is_late():
+        if (best.outcome != "fails" and not best.rules) or (timed_out := is_late()):
             break
         known = judge.known_faults(stages)
         if known is None or not _improves(known, best, given):
@@ -28,7 +29,7 @@ def repair(judge: Judge, is_late: Callable[[], bool]) -> Repair:
             candidate = judge.judge(stages, thorough=True)
             best = candidate if _is_better(candidate, best, given) else best
     cleared = tuple(rule for rule in given.rules if rule not in best.rules)
-    return Repair(lineup.chain, best.stages, cleared, best.rules)
+    return Repair(lineup.chain, best.stages, cleared, best.rules, timed_out)
 
 
 def _improves(faults: set[str], best: Judged, given: Judged) -> bool:
@@ -48,15 +49,15 @@ def _is_better(candidate: Judged, best: Judged, given: Judged) -> bool:
 
 
 def _nearest_first(judge: Judge) -> Iterator[Keys]:
-    """By the number of moves; then those that leave the values as they are; then the shortest."""
+    """By the number of moves; then those that leave the values as they are; then the most usual."""
     lineup = judge.lineup
     start = lineup.keys
 
-    def distance(stages: Keys) -> tuple[int, int, Keys]:
+    def distance(stages: Keys) -> tuple[int, int, int, Keys]:
         swapped = swapped_pairs(start, stages)
         working = MAP | StageRole.BATCH | StageRole.OTHER
         changing = sum(lineup.roles[a] in working and lineup.roles[b] in working for a, b in swapped)
-        return changing, len(swapped), stages
+        return changing, oddness(stages, lineup.chain), len(swapped), stages
 
     seen, frontier = {start}, [start]
     for _ in range(MOST_MOVES):

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.chain import Chain
-from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.labels import class_number, class_of, label_origin
 from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path, most_elements
 from tfdata_playground.engine.loading.session import Session
@@ -134,6 +134,9 @@ def run(request: ReadOrder, session: Session) -> Order:
         shuffle=shuffle.key if shuffle else None,
         buffer_size=shuffle.args["buffer_size"] if shuffle else None,
         by_buffer_size=dict(zip(varied, found[len(epochs) :], strict=True)),
+        buffered_share=_buffered_share(
+            chain, len(np.unique(epochs[0].ids)) if epochs[0].complete else math.inf
+        ),
     )
 
 
@@ -150,6 +153,20 @@ def as_epochs(passes: Sequence[IdRows], reader: OrderReader, has_label: bool) ->
 
 def last_shuffle(chain: Chain) -> Op | None:
     return next((op for op in reversed(main_path(chain.end)) if op.is_a(Kind.SHUFFLE)), None)
+
+
+def _buffered_share(chain: Chain, examples: float) -> float:
+    """`examples` stands in for a shuffle's input where that has no known count."""
+    shares = [0.0]
+    for op in main_path(chain.end):
+        if op.is_a(Ids.RECORDS, Ids.WINDOW, Kind.GROUP_BY_WINDOW) or (
+            op.is_a(Kind.UNBATCH) and not op.inputs[0].batch_dims
+        ):
+            shares = [0.0]  # what was shuffled above now comes in groups
+        elif op.is_a(Kind.SHUFFLE) and not op.batch_dims:
+            given = most_elements(op.inputs[0])
+            shares.append(op.args["buffer_size"] / max(1, given if math.isfinite(given) else examples))
+    return min(1, max(shares))
 
 
 def _buffer_sizes(elements: int) -> list[int]:

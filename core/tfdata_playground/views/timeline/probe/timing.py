@@ -1,12 +1,13 @@
-"""The untouched pipeline feeding a step: against the clock, each of the two alone, and once more traced.
+"""The untouched pipeline feeding a step: traced, again without the profiler, and each of the two alone.
 
-The profiler slows a pipeline of small ops, which is why the totals do not come from its run.
+The profiler slows a pipeline of small ops, so the figures come from its run only where the other agrees.
 """
 
 import contextlib
 import gc
+import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +16,7 @@ import numpy as np
 from tfdata_playground.doctor import proposals
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.graph.ops import last_working
 from tfdata_playground.engine.graph.values import example_bytes
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.runs import Runs
@@ -24,20 +25,23 @@ from tfdata_playground.engine.plain.devices import usable_cores
 from tfdata_playground.engine.plain.events import Events
 from tfdata_playground.engine.plain.lanes import build_lanes, find_rewrites
 from tfdata_playground.engine.plain.runs import Lane, Recording, Run
+from tfdata_playground.engine.plain.targets import Generated
 from tfdata_playground.engine.plain.task import Task, answer
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing import recorded
 from tfdata_playground.engine.timing.devices import Placement, in_use
-from tfdata_playground.engine.timing.feeding import FEWEST_STEPS, feed, on_cores
-from tfdata_playground.engine.timing.stamps import Stamps, is_prefetched, place_for_stamps
+from tfdata_playground.engine.timing.feeding import FEWEST_STEPS, NothingToTime, feed, on_cores
 from tfdata_playground.engine.timing.steps import step_for
-from tfdata_playground.engine.timing.stopwatch import lap, other_cpu_seconds
+from tfdata_playground.engine.timing.stopwatch import other_cpu_seconds
 from tfdata_playground.engine.timing.tracing import tracing
 from tfdata_playground.engine.timing.training_step import TrainingStep
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.errors import PlaygroundError, Unsettled
 from tfdata_playground.views.timeline.journey import follow
+from tfdata_playground.views.timeline.pace import agree, pace, paces, seconds_alone
+from tfdata_playground.views.timeline.probe.remedies import remedies
 from tfdata_playground.views.timeline.request import Alone, ReadProfile, Timeline, TimeRun
+from tfdata_playground.views.timeline.windows import MOST_DRAWN
 
 INPUT_SECONDS, STEP_SECONDS = 0.45, 0.15
 """What the input and the step each get alone."""
@@ -45,7 +49,10 @@ SIZING_SECONDS = 0.3
 TRACED_EXAMPLES = 5_000
 """Reading the trace of more would take longer than the run."""
 DRAWING_SECONDS = 0.5
-"""The page draws the timed run now, which would disturb the next one."""
+"""The page draws the traced run now, which would disturb the next one."""
+STEPS_NEEDED = 2 * FEWEST_STEPS + 5
+SHORTEST_LOAD_SECONDS = 0.1
+"""The system counts processor time in hundredths of a second."""
 REPLAYED = (
     "Its generator runs only once. What was read again is simulated: it came at the pace first measured."
 )
@@ -55,109 +62,118 @@ REPLAYED = (
 def run(request: TimeRun, session: Session) -> Timeline:
     session.switches_of = proposals.switches
     chain = checked_chain(session)
-    build_seconds = session.elapsed
-    step = step_for(request, session, chain)
-    step_seconds = session.elapsed - build_seconds
-    stamps = Stamps() if request.follows_batches and place_for_stamps(chain.end) else None
-    chain, dataset = _stamped(session, stamps) if stamps else session.unused()
-    gc.collect()
-
-    def progress(start: float) -> Callable[[float], None]:
-        return lambda share: session.report(progress=start + 0.42 * share)
-
-    with on_cores(request.cores):
-        others = other_cpu_seconds()
-        timed = feed(
-            session, dataset, chain.end, step, request.epochs, request.seconds, progress(0), stamps=stamps
+    build_seconds, stepless, samples = session.elapsed, None, deque[Any](maxlen=1)
+    if request.step_ms is None and (request.scripts or request.model == "resnet"):
+        stepless = _input_alone(request, session, samples)
+        session.report(replace(stepless, pending=True))
+    before = session.elapsed
+    step = step_for(request, session, chain, samples)
+    step_seconds = session.elapsed - before
+    if stepless and STEPS_NEEDED * step.seconds > session.remaining:
+        return replace(
+            stepless, step=step.description, alone=replace(stepless.alone, step_seconds=step.seconds)
         )
-        other_cores = max(0.0, (other_cpu_seconds() - others) / timed.seconds)
-        timeline = _of_timed_run(request, session, chain, step, timed, other_cores)
+    del chain
+    with on_cores(request.cores):
+        timeline = _traced(request, session, step)
         timeline = replace(timeline, build_seconds=build_seconds, step_build_seconds=step_seconds)
-        if not request.detailed:
+        if request.once:
             return timeline
-        if request.follows_batches:
-            session.report(timeline)
+        if request.reports_early and timeline.traced.examples < TRACED_EXAMPLES:
+            session.report(replace(timeline, pending=True))
             session.pause(DRAWING_SECONDS)
-        alone = _alone(session, dataset, step)
-        del chain, dataset
-        chain, dataset = session.unused()
-        with tracing(session.scratch, on_gpu=timeline.device.startswith("GPU") and not step.device) as trace:
-            readable = max(FEWEST_STEPS, TRACED_EXAMPLES * len(timed.steps) // timed.examples)
-            steps = min(readable, len(timed.steps) + (not timed.truncated))
-            traced = feed(
-                session, dataset, chain.end, step, request.epochs, request.seconds, progress(0.55), steps
-            )
-    events = Events(trace.events, {tag: key for tag, key in chain.key_of_tag.items() if key in chain.by_key})
-    serial = {op.origin.tag for op in chain.ops if op.origin and op.is_a(Kind.MAP) and not op.is_parallel}
-    followed = min([*traced.epoch_starts[1:], len(traced.steps)]) // 2
-    journey = follow(events, chain.infos, tuple(traced.waits[followed]))
-    if not journey or not journey[0].name.startswith(
-        chain.infos[0].name
-    ):  # by then a buffer held all of the data
-        followed, journey = 0, follow(events, chain.infos, tuple(traced.waits[0]))
-    return replace(
-        timeline,
-        detailed=True,
-        traced=traced,
-        lanes=_sized(session, chain, build_lanes(events, chain.infos, whole=not traced.truncated)),
-        lanes_end=trace.cut_at,
-        rewrites=find_rewrites(trace.events, chain.key_of_tag, chain.infos, serial),
-        alone=alone,
-        followed=followed,
-        journey=journey,
-        device_lanes=trace.device_lanes,
-        memory=trace.memory,
-        xplane=trace.xplane,
-    )
+        timeline = _with_untraced(request, session, step, timeline)
+    return replace(timeline, remedies=remedies(session, timeline, isinstance(request.target, Generated)))
 
 
-def _stamped(session: Session, stamps: Stamps) -> tuple[Chain, Dataset]:
-    def place(chain: Chain) -> tuple[Op, int | None]:
-        return place_for_stamps(chain.end) or (chain.end, None)
+def _input_alone(request: TimeRun, session: Session, samples: deque[Any]) -> Timeline:
+    alone = replace(request, epochs=1, seconds=INPUT_SECONDS, step_ms=0)
+    found = _traced(alone, session, TrainingStep("no step", samples.append))
+    seconds = seconds_alone(found.traced, found.epoch_steps)
+    return replace(found, stepless=True, step_simulated=False, alone=Alone(input_seconds=seconds))
 
-    chain, made = session.unused(lambda chain: place(chain)[0])
-    return chain, stamps.put_in(made, chain.end, place(chain)[1])
 
-
-def _of_timed_run(
-    request: TimeRun, session: Session, chain: Chain, step: TrainingStep, timed: Run, other_cores: float
-) -> Timeline:
+def _traced(request: TimeRun, session: Session, step: TrainingStep) -> Timeline:
+    chain, dataset = session.unused()
     placement = in_use(request.device) or Placement("/cpu:0", "CPU:0")
     simulated = request.step_ms is not None
     device, name = ("CPU:0", "") if simulated else step.device or (placement.device, placement.name)
+    gc.collect()
+    with tracing(session.scratch, on_gpu=device.startswith("GPU") and not step.device) as trace:
+        run, other_cores = _fed(request, session, (chain, dataset), step, 0, TRACED_EXAMPLES)
+        trace.started = run.started
+    events = Events(trace.events, {tag: key for tag, key in chain.key_of_tag.items() if key in chain.by_key})
+    serial = {op.origin.tag for op in chain.ops if op.origin and op.is_a(Kind.MAP) and not op.is_parallel}
+    middle = paces(run)[0].count // 2
+    drawn = [
+        each.first + n for each in (paces(run)[0], pace(run)) for n in range(min(each.count, MOST_DRAWN))
+    ]
+    journeys = follow(events, chain.infos, run, sorted({middle, *drawn}))
+    # By the middle of the epoch, a buffer may have held all of the data.
+    from_source = any(leg.stages[0] == chain.infos[0].key for leg in journeys.get(middle, ()))
+    rewrites = find_rewrites(trace.events, chain.key_of_tag, chain.infos, serial)
     return Timeline(
         device=device,
         device_name=name,
         step=step.description,
         step_simulated=simulated,
         batched=chain.end.batch_dims > 0,
-        timed=timed,
-        traced=timed,
-        detailed=False,
-        lanes=[],
-        lanes_end=None,
-        rewrites=[],
+        timed=run,
+        traced=run,
+        lanes=_sized(session, chain, build_lanes(events, chain.infos, whole=not run.truncated)),
+        lanes_end=trace.cut_at,
+        rewrites=rewrites,
         other_cores=other_cores,
         stages=chain.infos,
         alone=Alone(step_seconds=step.seconds),
         cores=usable_cores(),
         threads=chain.dataset.options().threading.private_threadpool_size or usable_cores(),
-        prefetched=is_prefetched(chain.end),
+        followed=middle if from_source else 0,
+        journeys=journeys,
+        device_lanes=trace.device_lanes,
+        memory=trace.memory,
+        xplane=trace.xplane,
+        prefetched=last_working(chain.end).is_a(Kind.PREFETCH) or "added a prefetch" in rewrites,
         epoch_steps=step.epoch_steps or (chain.end.cardinality if chain.end.cardinality > 0 else None),
         notes=tuple(filter(None, [placement.note, step.note, REPLAYED if session.borrowed else ""])),
     )
 
 
-def _alone(session: Session, dataset: Dataset, step: TrainingStep) -> Alone:
-    """On the Dataset as the timed run has left it, so with the caches that that run filled."""
-    latest: deque[Any] = deque(maxlen=1)
-    reading = lap(session, dataset, INPUT_SECONDS, fewest=3, step=latest.append)
-    if not latest:
+def _with_untraced(request: TimeRun, session: Session, step: TrainingStep, timeline: Timeline) -> Timeline:
+    """The input is then timed alone, with the caches that this run has filled."""
+    (chain, dataset), latest = session.unused(), deque[Any](maxlen=1)
+    gc.collect()
+    try:
+        run, other_cores = _fed(request, session, (chain, dataset), step, 0.5)
+        alone = feed(session, dataset, chain.end, TrainingStep("no step", latest.append), 1, INPUT_SECONDS)
+    except NothingToTime:
         raise PlaygroundError(
             "a second pass over it gave nothing. Its generator may run only once: see the Doctor."
-        )
-    gaps = np.diff([tick.received for tick in reading.ticks])
-    return Alone(gaps, *step.alone(session, latest[0], STEP_SECONDS))
+        ) from None
+    gaps, seconds = np.diff(alone.waits[:, 1]), seconds_alone(alone, timeline.epoch_steps)
+    timeline = replace(
+        timeline, untraced=run, alone=Alone(gaps, *step.alone(session, latest[0], STEP_SECONDS), seconds)
+    )
+    return timeline if agree(timeline.traced, run) else replace(timeline, timed=run, other_cores=other_cores)
+
+
+def _fed(
+    request: TimeRun,
+    session: Session,
+    built: tuple[Chain, Dataset],
+    step: TrainingStep,
+    progress: float,
+    most_examples: float = math.inf,
+) -> tuple[Run, float]:
+    """With the cores that other programs kept busy meanwhile. `progress` is that at its start."""
+
+    def advance(share: float) -> None:
+        session.report(progress=progress + 0.42 * share)
+
+    (chain, dataset), others = built, other_cpu_seconds()
+    began = session.elapsed
+    run = feed(session, dataset, chain.end, step, request.epochs, request.seconds, advance, most_examples)
+    return run, max(0.0, (other_cpu_seconds() - others) / max(SHORTEST_LOAD_SECONDS, session.elapsed - began))
 
 
 def _sized(session: Session, chain: Chain, lanes: Sequence[Lane]) -> list[Lane]:
