@@ -13,7 +13,7 @@ from tfdata_playground.jobs.worker.main import answer_here
 from tfdata_playground.views import folders
 from tfdata_playground.views.claims import CouldNotTell
 
-SHARES = {"Build": 0.48, "Shuffle": 0.42, "Images": 0.06, "Orders": 0.04}
+SHARES = {"Build": 0.5, "Shuffle": 0.42, "Images": 0.04, "Orders": 0.04}
 """A survey runs up to six chains, and Images has three tabs."""
 
 

@@ -12,6 +12,10 @@ class Gestures {
   // A button that makes a command takes its place among the other gestures. Any other acts on the page as it is
   // drawn, so it waits for the page to show what was typed just before the click.
   click(event) {
+    // On a phone the chain's drawer holds the page links, and would hide the page that one of them opens.
+    if (event.target.closest("[data-testid=stSidebarNavLink]")) {
+      setTimeout(() => document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click());
+    }
     const button = event.target.closest("[data-testid=stButton] button, [data-testid=stDownloadButton] button");
     const key = button?.closest("[class*=st-key-press-]")?.className.match(/st-key-(press-\w+)/)[1];
     if (!button || (!key && !(this.drawn && this.outbox.isBehind(this.drawn)))) return;

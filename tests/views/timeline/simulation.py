@@ -16,7 +16,7 @@ from tfdata_playground.views.timeline import causes, reasons
 from tfdata_playground.views.timeline.request import Alone, Timeline
 from tfdata_playground.views.timeline.verdict import arithmetic
 
-HANDOVER = 0.0001
+HANDOVER, ITERATOR = 0.0001, 0.008
 
 
 @dataclass(frozen=True)
@@ -124,8 +124,8 @@ def simulate(model):
     work, ticks, now = {"load": [], "augment": []}, [], 0.0
     for number in range(2):
         epoch = Epoch(model, model.cache and number > 0, work)
-        for _ in range(model.batches):
-            received = epoch.next(now)
+        for batch in range(model.batches):
+            received = epoch.next(now if batch else now + ITERATOR)
             ticks.append((now, received, now := received + model.step))
     times = np.array(ticks)
     run = Run(times[:, :2], times[:, 1:], [0, model.batches], len(ticks) * model.batch_size, now, False)

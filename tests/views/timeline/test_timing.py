@@ -266,7 +266,7 @@ def test_the_wait_for_the_first_batch_is_drawn_in_a_break(engine):
         parse("range(stop=20); map(cost_ms=30); cache; shuffle(buffer_size=20)"), step_ms=5
     )
     assert windows(timeline)[0].skipped > 0.5
-    assert 'class="break"' in drawn(timeline).partition("Epoch 2")[0]
+    assert 'class="start-up"' in drawn(timeline).partition("Epoch 2")[0]
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_a_cache_is_not_blamed_for_the_slow_read_that_it_spares():
     assert judged(timeline) == ("first-epoch", "map")
     assert (
         said(timeline)
-        == "Only epoch 1 is slow: it waits 600 ms in all, for map. After that the cache spares it."
+        == "Only epoch 1 is slow: it waits 600 ms in all, for map. The cache then spares that work."
     )
 
 
@@ -179,7 +179,7 @@ def test_a_busy_machine_makes_up_no_cause(stretch):
         quiet = simulation.Model.drawn(random.Random(seed))
         busy = simulation.made_up(replace(quiet, load=quiet.load * stretch, augment=quiet.augment * stretch))
         run = replace(busy.traced, cpu_seconds=sum(lane.work for lane in busy.lanes) / stretch)
-        busy = replace(busy, timed=run, traced=run, other_cores=1.5)
+        busy = replace(busy, timed=run, traced=run, other_cores=1.8)
         told += not isinstance(simulation.hold(quiet, busy), CouldNotTell)
         assert "The machine was busy" in said(busy)
     assert told > 30

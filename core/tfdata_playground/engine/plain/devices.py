@@ -21,16 +21,10 @@ class Devices:
 
 CPU = -1
 """In place of a GPU's number."""
-BUSY_SHARE = 0.45
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def is_busy(other_cores: float, cores: int) -> bool:
-    """Whether other programs took enough of the cores to stretch a run's times."""
-    return other_cores >= BUSY_SHARE * cores
 
 
 def explain_no_gpu(

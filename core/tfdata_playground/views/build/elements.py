@@ -20,6 +20,8 @@ from tfdata_playground.views.build.request import Element, Example
 
 VALUES_SHOWN = 12
 ROWS_SHOWN = 3
+PICTURES_SHOWN = 4
+"""Of a batch, so that the next one is in sight too."""
 CHIP = Markup('<button class="{0}"{1}{2} title="{3}" aria-label="{3}">{4}</button>')
 IMAGE = Markup('<img alt="" src="{}">')
 NUMBER = Markup('<i class="number">{}</i>')
@@ -91,10 +93,12 @@ class ElementPainter:
         return style
 
     def _in_line(self, element: Element) -> Markup:
-        chips = join(map(self.example, element.examples))
+        has_pictures = any(value.is_image for example in element.examples[:1] for value in example.values)
+        shown = element.examples[:PICTURES_SHOWN] if has_pictures else element.examples
+        chips = join(map(self.example, shown))
         if not self._stage.batch_dims:
             return chips
-        return fill(Markup('<span class="batch">{}{}</span>'), chips, _rest(element, len(element.examples)))
+        return fill(Markup('<span class="batch">{}{}</span>'), chips, _rest(element, len(shown)))
 
     def _stacked(self, element: Element) -> Markup:
         """A batch of sequences as a matrix, so that its padding shows as a shape."""

@@ -66,7 +66,7 @@ def _constraints(survey: OrderSurvey) -> Picture:
 
 
 STACK = Markup('<button class="{0}" data-choose="pick {1}" title="{2}" aria-label="{2}">{3}</button>')
-MOST_WRITTEN = 4
+MOST_WRITTEN = 6
 """Of the right orders. The others are stacks like the rest."""
 GROUP = Markup("<figure><div>{}</div><figcaption>{}</figcaption>{}</figure>")
 MEANINGS = {

@@ -23,6 +23,8 @@ LONGEST_HANDOVER = 0.003
 """On a slow or busy machine, taking a batch from a full buffer can take this long."""
 SHORTEST_STALL = 0.1
 """Starting any iterator takes a few hundredths of a second."""
+SHORTEST_FILLING = 0.02
+"""What a cache must spare epoch 2. That epoch has an iterator to start too."""
 HIDEABLE = 1.5
 """An input of up to this many steps loses two thirds of its wait to a prefetch, or all of it."""
 
@@ -91,7 +93,7 @@ def _prefetch_would_do(timeline: Timeline, now: Pace) -> bool:
     if timeline.prefetched:
         return False
     slowest = max((seconds for seconds, _ in _seconds_by_lane(timeline)), default=0) if ahead(timeline) else 0
-    return max(now.wait, slowest) - now.step <= now.wait / 3
+    return max(now.wait, (1 + SEVERE) * slowest) - now.step <= now.wait / 3
 
 
 def _slow_first_epoch(timeline: Timeline, now: Pace) -> Verdict | None:
@@ -102,7 +104,7 @@ def _slow_first_epoch(timeline: Timeline, now: Pace) -> Verdict | None:
     extra = waited - now.startup - now.wait * (first.count - 1)
     lane = _slowest(timeline, timeline.traced.waits[: paces(timeline.traced)[0].count], 0)
     if is_cached(timeline, lane) and extra >= max(
-        SHORTEST_STALL, SEVERE * (extra + first.count * now.seconds)
+        SHORTEST_FILLING, SEVERE * (extra + first.count * now.seconds)
     ):
         return Verdict("first-epoch", lane, waited)
     return None

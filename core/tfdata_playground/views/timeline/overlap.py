@@ -95,18 +95,19 @@ def _panel(
         lanes.append(("before", _in_rows([("Step", _numbered(before.steps))], axis)))
     return fill(
         Markup(
-            '<div class="panel"><h3>Epoch {}<small>{}</small></h3>{}'
-            '<div class="run">{}<div class="axis">{}</div><i class="veil"></i></div></div>'
+            '<div class="panel" style="--break: {:.0f}%"><h3>Epoch {}<small>{}</small></h3>{}'
+            '<div class="under-way">{}<div class="axis">{}</div><i class="veil"></i></div></div>'
         ),
+        window.skipped and NARROWEST_BREAK + (WIDEST_BREAK - NARROWEST_BREAK) * window.skipped / longest,
         window.epoch + 1,
         part,
-        _break(window, [name for name, _ in lanes], longest),
+        _break(window, [name for name, _ in lanes]),
         fill_rows(LANE, lanes),
         _ticks(window.skipped, axis),
     )
 
 
-def _break(window: EpochWindow, lanes: list[str], longest: float) -> Markup:
+def _break(window: EpochWindow, lanes: list[str]) -> Markup:
     """The wait for the first batch, squeezed to leave room for the others."""
     if not window.skipped:
         return NO_HTML
@@ -116,8 +117,7 @@ def _break(window: EpochWindow, lanes: list[str], longest: float) -> Markup:
         "step": _idle(0, 1, 1, f"idle {waited}"),
     }
     return fill(
-        Markup('<div class="break" style="width: {:.0f}%">{}<div class="axis"><span>0</span></div></div>'),
-        NARROWEST_BREAK + (WIDEST_BREAK - NARROWEST_BREAK) * window.skipped / longest,
+        Markup('<div class="start-up">{}<div class="axis"><span>0</span></div></div>'),
         fill_rows(LANE, [(name, filled.get(name, NO_HTML)) for name in lanes]),
     )
 

@@ -42,10 +42,10 @@ class FirstEpoch(Claim):
 
     def sentence(self) -> str:
         if not self.seconds:
-            later = "The cache below should spare it in later epochs, which a longer run would show."
+            later = "The cache below should spare that work in later epochs, which a longer run would show."
             return f"Epoch 1 waits for {self.stage}. {later}"
         waited = words.duration(self.seconds)
-        return f"Only epoch 1 is slow: it waits {waited} in all, for {self.stage}. After that the cache spares it."
+        return f"Only epoch 1 is slow: it waits {waited} in all, for {self.stage}. The cache then spares that work."
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _cause(timeline: Timeline) -> Claim:
         case "no-overlap":
             return NoOverlap(in_part=bool(causes.ahead(timeline)))
         case "first-epoch":
-            return FirstEpoch(stage, found.seconds)
+            return FirstEpoch(_filling(timeline) or stage, found.seconds)
         case "epoch-start":
             return Stall(stage, found.seconds, named(timeline, found.buffer) if found.buffer else "")
         case "slow-stage":
@@ -165,6 +165,13 @@ def _cause(timeline: Timeline) -> Claim:
             return SlowStage(stage, next((each for each in shares if each[1] >= 0.5), None))
     epoch_seconds = now.startup + now.seconds * (causes.epoch_length(timeline, now) or now.count)
     return KeepsUp(now.wait_share, now.startup / epoch_seconds, causes.shares_cores(timeline))
+
+
+def _filling(timeline: Timeline) -> str:
+    """The stages that do the work which the cache keeps."""
+    cached = [lane for lane in timeline.lanes if causes.is_cached(timeline, lane)]
+    least = causes.SEVERE / 2 * sum(lane.work for lane in cached)
+    return words.listing([named(timeline, lane) for lane in cached if lane.work >= least])
 
 
 def named(timeline: Timeline, lane: Lane | None) -> str:

@@ -11,7 +11,6 @@ from pydantic import Field
 
 from tfdata_playground.access import Access
 from tfdata_playground.changes import Change, Scalar
-from tfdata_playground.engine.plain.devices import is_busy
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.ids import Floats
 from tfdata_playground.engine.plain.requests import R, Request, Timed
@@ -25,6 +24,7 @@ from tfdata_playground.views.settings import Offered, Page, Settings, Word
 
 MAX_STEP_MS = 10_000
 INPUT_SECONDS = 0.4
+BUSY_SHARE, FULL_SHARE = 0.45, 0.85
 
 
 class SwitchedOff(Strict):
@@ -152,7 +152,9 @@ class Timeline:
 
     @property
     def is_busy(self) -> bool:
-        return is_busy(self.other_cores, self.cores)
+        """Other programs took much of the cores, and left none idle."""
+        in_use = self.other_cores + self.timed.cpu_seconds / self.timed.seconds
+        return self.other_cores >= BUSY_SHARE * self.cores and in_use >= FULL_SHARE * self.cores
 
     def stage_of(self, lane: Lane | None) -> StageInfo | None:
         return next((stage for stage in self.stages if lane and stage.key in lane.stages), None)

@@ -12,7 +12,7 @@ from tfdata_playground.views.timeline.request import Timeline
 
 BATCHES, MOST_DRAWN = 8, 40
 """The axis is made for the first. Where it has room for more, they are drawn too."""
-LONG_START = 3
+LONG_START = 6
 """A first batch that takes this many times a usual one gets a break in the axis."""
 OWN_ROWS = 0.1
 """A stage with parallel calls gets rows of its own if it does this share of the work."""

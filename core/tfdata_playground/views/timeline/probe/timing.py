@@ -154,7 +154,9 @@ def _with_untraced(request: TimeRun, session: Session, step: TrainingStep, timel
     timeline = replace(
         timeline, untraced=run, alone=Alone(gaps, *step.alone(session, latest[0], STEP_SECONDS), seconds)
     )
-    return timeline if agree(timeline.traced, run) else replace(timeline, timed=run, other_cores=other_cores)
+    if agree(timeline.traced, run):  # then a load during that run has made no difference
+        return replace(timeline, other_cores=min(other_cores, timeline.other_cores))
+    return replace(timeline, timed=run, other_cores=other_cores)
 
 
 def _fed(
