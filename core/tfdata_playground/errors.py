@@ -9,6 +9,10 @@ class Unsettled(PlaygroundError):
     """An experiment gave no answer. The message says why, to follow the words "not checked:"."""
 
 
+class Unfinished(str):
+    """A reason for "not checked" that is no limit of the design: time ran out, or an experiment failed."""
+
+
 class Misfit(PlaygroundError):
     """A changed pipeline cannot be built."""
 

@@ -69,7 +69,7 @@ def test_unusable_input_exits_2_with_one_message(command, saved, script, tmp_pat
             ["run", f"{uneven}:ds"],
             f"{uneven.name}, line 4, batch: the elements of a batch must share one shape",
         ),
-        (["run", uneven], "add :name to the path. Its Datasets are ds."),
+        (["run", uneven], "Add :name to the path. Its Datasets are ds."),
         (["export", f"{uneven}:ds"], "already code"),
         (["profile", f"{uneven}:ds", "--gpu", 64], "no GPU 64"),
         (["run", f"{uneven}:ds", "--memory", "lots"], "such as 500MB"),
@@ -133,7 +133,7 @@ def test_check_refuses_what_it_cannot_use(command, saved, script):
     for arguments, cause in [
         ([f"{failing}:ds"], "line 4, map: StringToNumberOp could not correctly convert string: x"),
         ([saved(CHAIN), f"{arrays}"], f"{arrays.name}, line 4: Model.fit was given a value of type ndarray"),
-        ([failing], "or makes a training step, so add :name to the path. Its Datasets are ds."),
+        ([failing], "or makes a training step. Add :name to the path. Its Datasets are ds."),
         ([saved(CHAIN), "--ignore", "leak"], "There is no rule 'leak'"),
         ([saved(CHAIN), "--shards"], "two targets or more"),
         ([saved(CHAIN), "--", "x"], "takes no arguments"),

@@ -120,9 +120,8 @@ def test_every_damaged_shard_is_listed(tmp_path):
 def test_one_bad_value_in_thousands_is_found_and_the_report_says_what_was_read():
     rows = np.random.default_rng(0).random((3_000, 4))
     asked = {"ignore": only("not-finite") - {FULL_PASS}}
-    assert "All 3,000 elements were read." in str(
-        check(tf.data.Dataset.from_tensor_slices(rows).batch(32), **asked)
-    )
+    clean = check(tf.data.Dataset.from_tensor_slices(rows).batch(32), **asked)
+    assert clean.read == "All 3,000 elements were read."
     rows[2_777, 1] = np.nan
     diagnosis = check(tf.data.Dataset.from_tensor_slices(rows).batch(32), **asked)
     assert re.match(r"1 of 3,000 examples .* example 2,778 ", diagnosis.findings[0].evidence)

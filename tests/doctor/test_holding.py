@@ -64,7 +64,7 @@ model.evaluate(rows.batch(mark("argument")))
     assert [path.name for path in folder.iterdir()] == ["train.py"]
 
 
-def test_the_verdict_is_followed_by_what_was_taken_and_what_was_not_saved(command, folder):
+def test_a_clean_verdict_is_followed_by_what_was_taken_and_what_was_not_saved(command, folder):
     (folder / "train.py").write_text(
         START + "model.save('first.keras')\ntrain, test = rows.take(90).batch(8), rows.skip(90).batch(8)\n"
         "model.fit(train)\nmodel.evaluate(test)"
@@ -75,7 +75,6 @@ def test_the_verdict_is_followed_by_what_was_taken_and_what_was_not_saved(comman
         [
             "Training data: train, which fit reads at train.py:8.",
             "Evaluation data: test, which evaluate would read at train.py:9.",
-            "The script was held at train.py:8: nothing was trained.",
             "The script wrote first.keras; that was thrown away.",
         ],
     )

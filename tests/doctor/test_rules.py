@@ -19,6 +19,8 @@ ONLY_ADVISED = {
     "adapt-leak",
     "lists-misaligned",
     "boxes-not-moved",
+    "constant-label",
+    "id-range",
 }
 
 

@@ -1,4 +1,4 @@
-"""The scripts in `shared/scripts/loading` and `faults`, each run in a folder of its own."""
+"""The scripts in `shared/scripts`, each run in a folder of its own."""
 
 import json
 import shutil
@@ -10,7 +10,11 @@ from tfdata_playground.doctor.rules import RULES
 
 pytestmark = pytest.mark.slow
 
-FOLDERS = [SHARED / "scripts/loading", SHARED / "scripts/faults"] if SHARED.is_dir() else []
+FOLDERS = (
+    [SHARED / "scripts" / name for name in ("loading", "faults", "programs", "reported")]
+    if SHARED.is_dir()
+    else []
+)
 CASES = {
     name: case | {"folder": folder}
     for folder in FOLDERS
@@ -35,10 +39,18 @@ def test_a_script_gets_its_verdict_and_leaves_its_folder_as_it_was(command, tmp_
     if "fails" in case:
         assert (code, [text for text in case["fails"] if text not in error]) == (2, [])
         return
+    if "line" in case:
+        assert json.loads(out)["bottleneck"]["line"] == case["line"]
+        return
     assert code == bool(case["rule"] and RULES[case["rule"]].severity != "note"), out + error
     findings = {finding["rule"]: finding for finding in json.loads(out)["findings"]}
     assert case.get("without") not in findings
     if case["rule"]:
         diff = findings[case["rule"]]["fix"]["diff"] or ""
         assert case.get("in_diff", "") in diff
-        assert not diff or applies(diff, tmp_path)
+        assert findings[case["rule"]]["cell"] == case.get("cell", findings[case["rule"]]["cell"])
+        if case.get("patch_cures"):
+            assert applies(json.loads(out)["patch"], tmp_path)
+            assert command(*case["command"].replace("{}", name).split())[0] == 0
+        else:
+            assert not diff or applies(diff, tmp_path)

@@ -19,7 +19,7 @@ def test_nothing_above_an_unknown_op_is_called_clear(command, script):
     assert (code, json.loads(out)["checked"]) == (0, [])
     code, out, _ = command("check", f"{path}:ds", "--strict")
     headline = (
-        f"Nothing found, but 38 of 38 rules were not checked: the stages above sparse_batch ({path.name}:3)"
+        f"Nothing found, but 40 of 40 rules were not checked: the stages above sparse_batch ({path.name}:3)"
     )
     assert (code, headline in " ".join(out.split())) == (1, True)
 

@@ -128,6 +128,9 @@ def epoch_orders(claim, epochs, _):
 
 
 SHUFFLE = {
+    CouldNotTell: lambda _, epochs, chain: (
+        sum(stage.name in ("flat_map", "interleave") for stage in chain.stages) > 1
+    ),
     shuffle.ClassMix: class_mix,
     shuffle.StoredOrder: stored_order,
     shuffle.WholeBatches: whole_batches,

@@ -18,6 +18,10 @@ from views import oracle
         ("Shuffle", range(12)),
         ("Images", range(2)),
         ("Orders", range(2)),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [("Shuffle", (1341, 1529)), ("Images", (1016, 1051))]
+        ),
         *(pytest.param(view, range(100, 140), marks=pytest.mark.slow) for view in ("Build", "Shuffle")),
         *(pytest.param(view, range(100, 108), marks=pytest.mark.slow) for view in ("Images", "Orders")),
     ],

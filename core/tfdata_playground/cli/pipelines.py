@@ -3,6 +3,7 @@
 import math
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,16 +14,20 @@ from tfdata_playground.chain_code.reading import read
 from tfdata_playground.chain_code.values import Unreadable
 from tfdata_playground.cli import common
 from tfdata_playground.cli.common import Running, Target
+from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.doctor.rules import known_ids
+from tfdata_playground.engine.source.patches import write_all
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
+from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.pipeline.notebook import notebook
-from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.subject import DocumentSubject, Subject
 from tfdata_playground.subject.opening import open_target, open_targets
 from tfdata_playground.views.build.figure import elements_blocks, elements_data
 from tfdata_playground.views.build.request import TakeElements
 from tfdata_playground.views.doctor.data import as_data
 from tfdata_playground.views.doctor.figure import diagnosis_blocks
+from tfdata_playground.views.doctor.patching import verified_patch
 from tfdata_playground.views.doctor.request import Diagnose, DoctorSettings
 from tfdata_playground.views.orders.data import survey_data
 from tfdata_playground.views.orders.figure import survey_blocks
@@ -62,30 +67,52 @@ def check(
     thorough: Annotated[
         bool, typer.Option("--thorough", help="Read every element, however long that takes.")
     ] = False,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Apply the patch to the script, and check it again.")
+    ] = False,
 ) -> None:
-    """Find what is wrong with a pipeline, by running it. Exits with 1 on an error or a warning."""
+    """Find what is wrong with a pipeline, by running it. Exits with 1 on a fault, and 3 if it did not finish."""
     subject = open_targets(targets, context.obj, running.module, running.allow_writes)
     if settings.shards and len(subject.targets) < 2:
         raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
-    limits = running.limits()
-    ignored = _ignored(ignore)
-    common.remark(subject.notes)
+    limits, chosen = running.limits(), settings.model_copy(update={"ignore": tuple(_ignored(ignore))})
     allowed = replace(limits, run_seconds=math.inf) if thorough else limits
-    with common.scheduler(allowed) as scheduler:
-        request = Diagnose.of(
-            subject, settings.model_copy(update={"ignore": tuple(ignored)}), limits, allowed.run_seconds
+    request = Diagnose.of(subject, chosen, limits, allowed.run_seconds)
+    if fix and not request.scripts:
+        raise PlaygroundError(
+            "--fix edits a script or a notebook. For a pipeline file, apply its fixes in the app."
         )
-        job = common.finished(scheduler, request, "Checking")
-        diagnosis = request.so_far(job.result, job.failure)
-        if diagnosis is None:
-            assert job.failure is not None
-            common.remark([job.thrown_away])
-            raise PlaygroundError(subject.locate(job.failure, job.stages))
-    if job.thrown_away:
-        intake = replace(diagnosis.intake, notes=(*diagnosis.intake.notes, job.thrown_away))
-        diagnosis = replace(diagnosis, intake=intake)
-    running.show(as_data(diagnosis), diagnosis_blocks(diagnosis))
+    common.remark(subject.notes)
+    with common.scheduler(allowed) as scheduler:
+        diagnosis = _diagnosis(scheduler, request, subject)
+        patch = verified_patch(request, diagnosis, partial(_trial, scheduler))
+        if fix and patch:
+            write_all(patch.edits)
+            files = words.listing([Path(file).name for file in patch.edits])
+            common.remark([f"Fixed {words.listing(patch.cured)}, in {files}."])
+            scheduler.forget(request)  # it stays the same if only a module was changed
+            subject = open_targets(targets, context.obj, running.module, running.allow_writes)
+            request = Diagnose.of(subject, chosen, limits, allowed.run_seconds)
+            diagnosis = _diagnosis(scheduler, request, subject)
+    running.show(as_data(diagnosis, patch), diagnosis_blocks(diagnosis, patch=None if fix else patch))
+    if diagnosis.incomplete:
+        raise typer.Exit(3)
     raise typer.Exit(0 if diagnosis.ok and not (strict and diagnosis.not_checked) else 1)
+
+
+def _diagnosis(scheduler: Scheduler, request: Diagnose, subject: Subject) -> Diagnosis:
+    job = common.finished(scheduler, request, "Checking")
+    diagnosis = request.so_far(job.result, job.failure)
+    if diagnosis is None:
+        assert job.failure is not None
+        common.remark([job.thrown_away])
+        raise PlaygroundError(subject.locate(job.failure, job.stages))
+    return replace(diagnosis, thrown_away=job.thrown_away)
+
+
+def _trial(scheduler: Scheduler, request: Diagnose) -> Diagnosis | None:
+    job = common.finished(scheduler, request, "Checking the patch")
+    return None if job.failure else job.result
 
 
 def orders(

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tfdata_playground.changes import FunctionText, Insert, insert
-from tfdata_playground.doctor.places import after, before
+from tfdata_playground.doctor.places import at_the_end
 from tfdata_playground.doctor.rule import Lab
-from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import Op, last_working
+from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.plain.specs import Keys, Spec, TensorInfo, keyed_leaves
 
 INPUTS, LABELS, WEIGHTS = range(3)
@@ -63,9 +62,7 @@ def mapped(lab: Lab, end: Op, templates: Mapping[int, str]) -> Insert:
     }
     parts = [_rebuilt(each, _parameter(number), new) for number, each in enumerate(_parts(lab, end))]
     result = parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
-    last = last_working(end)
-    place = before(last) if last.is_a(Kind.PREFETCH) and not last.utility else after(end)
-    return insert("map", place, map_func=function(lab, end, result))
+    return insert("map", at_the_end(end), map_func=function(lab, end, result))
 
 
 def function(lab: Lab, op: Op, body: str) -> FunctionText:

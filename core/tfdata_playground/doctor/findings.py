@@ -82,6 +82,8 @@ class Finding:
     summary: str = ""
     """The fault in a few words."""
     symptom: Symptom = "poor"
+    suspected: bool = False
+    """Its experiment did not finish, and the stages stand as in a known fault."""
 
 
 FULL_PASS = "full-pass"
@@ -94,6 +96,8 @@ class NotChecked:
     reason: str
     lacks: str = ""
     """For a rule that does not apply, what it needs."""
+    unfinished: bool = False
+    """It could have given an error or a warning, but time ran out or its experiment failed."""
 
 
 @dataclass
@@ -112,7 +116,22 @@ class Diagnosis:
     read: str = ""
     """How far the reading of every element came, as a sentence."""
 
+    thrown_away: str = ""
+    """A sentence on what a script has written."""
+    edits: tuple[tuple[str, str], ...] = ()
+    """A script's files, each with its text after those of the fixes that can be made together."""
+
+    @property
+    def faults(self) -> list[Finding]:
+        """The errors and warnings."""
+        return [finding for finding in self.findings if finding.severity != "note"]
+
+    @property
+    def incomplete(self) -> bool:
+        """No fault was found, but a rule that could have found one did not finish."""
+        return not self.faults and any(item.unfinished for item in self.not_checked)
+
     @property
     def ok(self) -> bool:
-        """No error or warning was found. Rules in `not_checked` may still hide one."""
-        return all(finding.severity == "note" for finding in self.findings)
+        """It finished, with no error or warning. What cannot be checked by design may still hide one."""
+        return not (self.faults or self.incomplete)

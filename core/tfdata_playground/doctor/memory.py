@@ -11,7 +11,7 @@ from tfdata_playground.doctor.places import before
 from tfdata_playground.doctor.rule import Lab, fix
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, between, carries_data, endless, main_path, most_elements
-from tfdata_playground.errors import Unsettled
+from tfdata_playground.errors import Unfinished, Unsettled
 
 
 def held(lab: Lab, op: Op, room: float, decisive: float) -> int:
@@ -25,7 +25,9 @@ def held(lab: Lab, op: Op, room: float, decisive: float) -> int:
         return int(min(room, most_elements(op)))
     count, all_counted = lab.orders.count(op)
     if not all_counted and count < min(room, decisive):
-        raise Unsettled(f"there was no time to count the elements that reach the buffer: at least {count:,}")
+        raise Unsettled(
+            Unfinished(f"there was no time to count the elements that reach the buffer: at least {count:,}")
+        )
     return int(min(room, count))
 
 

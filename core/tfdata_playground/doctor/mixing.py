@@ -13,7 +13,7 @@ from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.plain.ids import Ints
-from tfdata_playground.errors import Unsettled
+from tfdata_playground.errors import Unfinished, Unsettled
 
 GROUP, SIMULATED = 32, 400
 
@@ -40,7 +40,7 @@ def poorly_mixed(lab: Lab, name: str, end: Op) -> Poor | None:
     sizes = np.bincount(batches) if len(batches) else np.zeros(1, int)
     size, full = int(sizes.max()), sizes[batches] == sizes.max()
     if not lab.orders.real.complete and full.sum() < 4 * size:
-        raise Unsettled("too few batches came in time")
+        raise Unsettled(Unfinished("too few batches came in time"))
     if size < 4 or full.sum() < 3 * size:
         size, full = min(GROUP, len(epoch) // 6), np.ones(len(epoch), bool)
     labels = epoch.labels[full][: full.sum() // max(1, size) * size].reshape(-1, max(1, size))

@@ -5,7 +5,16 @@ import math
 from tfdata_playground.changes import Change, Insert, Place, Scalar, Set, insert
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Kind, Selector, Trait
-from tfdata_playground.engine.graph.ops import Op, above, between, main_path, most_elements, upstream
+from tfdata_playground.engine.graph.ops import (
+    Op,
+    above,
+    between,
+    last_working,
+    main_path,
+    most_elements,
+    upstream,
+)
+from tfdata_playground.errors import Unsettled
 
 UNKNOWN_BUFFER = 10_000
 
@@ -16,6 +25,12 @@ def after(op: Op) -> Place:
 
 def before(op: Op) -> Place:
     return Place(op.key, before=True)
+
+
+def at_the_end(end: Op) -> Place:
+    """For a new stage. A prefetch stays last."""
+    last = last_working(end)
+    return before(last) if last.is_a(Kind.PREFETCH) and not last.utility else after(end)
 
 
 def on_path(end: Op, *selectors: Selector) -> list[Op]:
@@ -51,7 +66,11 @@ def buffer_for(lab: Lab, op: Op) -> int:
     """All of an op's elements, or as many as fit in a tenth of the machine's memory."""
     count = most_elements(op)
     count = count if math.isfinite(count) else UNKNOWN_BUFFER
-    return max(2, int(min(count, lab.memory_bytes / 10 / (lab.elements.bytes_each(op) + 200))))
+    try:
+        room = lab.memory_bytes / 10 / (lab.elements.bytes_each(op) + 200)
+    except Unsettled:  # none came in time, and that must not cost the finding
+        room = UNKNOWN_BUFFER
+    return max(2, int(min(count, room)))
 
 
 def shuffle_after(lab: Lab, op: Op) -> Insert:

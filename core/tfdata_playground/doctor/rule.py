@@ -109,6 +109,8 @@ class Rule:
     """Whether, of Datasets that are joined one after another or mixed, it reasons about the first alone."""
     ordering: ClassVar[Pairs] = ()
     """The pairs of stages whose order its verdict depends on. With none, it is not asked about orders."""
+    by_ids: ClassVar[bool] = False
+    """Whether ids and the graph settle it, so that it is quick however slow the data is. These rules go first."""
     reads_all: ClassVar[bool] = False
     """Whether it waits for the pass over every element."""
     wastes: ClassVar[bool] = False
@@ -128,6 +130,14 @@ class Rule:
     def examine(self, lab: Lab) -> Iterator[Found]:
         """Where it could not have seen the fault, it raises `Unsettled`, or tells `lab.doubt` and goes on."""
         raise NotImplementedError
+
+    def suspect(self, lab: Lab) -> Iterator[tuple[str, Op, str]]:
+        """For when `examine` did not finish: an output, an op, and how the stages stand as in its fault."""
+        return iter(())
+
+    def is_cured(self, lab: Lab) -> bool:
+        """For a fix after which `examine` finds nothing: whether the harm has gone too."""
+        return True
 
 
 def code(text: str) -> str:

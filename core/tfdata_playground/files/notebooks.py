@@ -12,6 +12,9 @@ _HEADING = re.compile(r"^# In cell (\d+) of the notebook:\n", re.MULTILINE)
 SKIPPED = "  # skipped: "
 PYTHON_CELLS = ("%%time", "%%capture")
 """The cell magics whose body is Python that runs once."""
+LAYOUTS: list[dict[str, Any]] = [
+    {"indent": indent, "ensure_ascii": escaped} for escaped in (False, True) for indent in (1, 2, 4, None)
+]
 _NOT_PYTHON = re.compile(
     r"(?:[\w, ]+= *)?[%!].*|\?.+|[\w.]+\?\??|(?:pip|ls|cd|pwd|cat|mkdir) .*|from __future__ .*"
 )
@@ -41,12 +44,10 @@ def cell_and_line(script: str, line: int) -> tuple[int, int]:
     return 1, line
 
 
-def with_script(saved: str, script: str) -> str | None:
-    """The notebook's file with an edited `as_script` text in its cells. `None` if its layout cannot be kept."""
+def with_script(saved: str, script: str) -> str:
+    """The notebook's file with an edited `as_script` text in its cells. An unusual layout becomes Jupyter's."""
     notebook = json.loads(saved)
-    indent = next((n for n in (1, 2, 4) if _dumped(notebook, n) == saved.rstrip()), None)
-    if indent is None:
-        return None
+    layout = next((each for each in LAYOUTS if json.dumps(notebook, **each) == saved.rstrip()), LAYOUTS[0])
     _, *parts = _HEADING.split(script)
     cells = _code_cells(notebook)
     for number, text in zip(map(int, parts[::2]), parts[1::2], strict=True):
@@ -57,11 +58,7 @@ def with_script(saved: str, script: str) -> str | None:
             cell = notebook["cells"][number - 1]
             edited = edited if "".join(cell["source"]).endswith("\n") else edited.removesuffix("\n")
             cell["source"] = _lines(edited) if isinstance(cell["source"], list) else edited
-    return _dumped(notebook, indent) + saved[len(saved.rstrip()) :]
-
-
-def _dumped(notebook: Any, indent: int) -> str:
-    return json.dumps(notebook, indent=indent, ensure_ascii=False)
+    return json.dumps(notebook, **layout) + saved[len(saved.rstrip()) :]
 
 
 def _lines(text: str) -> list[str]:

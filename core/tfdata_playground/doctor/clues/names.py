@@ -59,3 +59,26 @@ def numbering(names: Sequence[str], numbers: Sequence[int]) -> dict[str, int] | 
     pairs = set(zip(names, numbers, strict=True))
     one_to_one = len(pairs) == len(set(names)) == len(set(numbers))
     return dict(sorted(pairs)) if one_to_one and len(pairs) < len(names) else None
+
+
+def labels_meant(
+    files: Sequence[str], labels: list[int], listings: Sequence[Sequence[str]]
+) -> list[int] | None:
+    """Each file's label, if the labels follow one of these listings of the files, and none is in the files' order."""
+    found = []
+    for listing in (each for each in listings if len(each) == len(files)):
+        for key in (_in_folder, _stems, _numbers):
+            own, theirs = key(files), key(listing)
+            if sorted(own) == sorted(theirs) and len(set(own)) == len(own):
+                by_key = dict(zip(theirs, labels, strict=True))
+                found.append([by_key[each] for each in own])
+                break
+    # If the names tell the classes, that settles which listing the labels were made from.
+    for candidate in (labels, *found):
+        if any(numbering(reading, candidate) for reading in class_readings(files)):
+            return candidate
+    return None if labels in found else next(iter(found), None)
+
+
+def _in_folder(paths: Sequence[str]) -> list[str]:
+    return ["/".join(PurePosixPath(path.replace("\\", "/")).parts[-2:]) for path in paths]

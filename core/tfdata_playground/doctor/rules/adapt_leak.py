@@ -12,7 +12,7 @@ from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, main_path
 from tfdata_playground.engine.graph.usage import Adapted
-from tfdata_playground.errors import Unsettled
+from tfdata_playground.errors import Unfinished, Unsettled
 
 MOST_ADAPTED, MOST_TRAINED, MOST_SCORED = 200_000, 50_000, 1_000
 LEAKING_SHARE, FEWEST = 0.5, 5
@@ -78,7 +78,7 @@ class AdaptLeak(Rule):
                         "what adapt was given could not be found in the pipeline, in the form that it had then"
                     )
                 elif not complete:
-                    lab.doubt("only the start of what adapt was given was read in time")
+                    lab.doubt(Unfinished("only the start of what adapt was given was read in time"))
 
 
 def _found(lab: Lab, name: str, call: Adapted, leaked: int, total: int) -> Found:

@@ -11,14 +11,18 @@ from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, own_start
 from tfdata_playground.doctor.roles import RANDOM, VALUES, Pair, StageRole
 from tfdata_playground.doctor.rule import SHADED, Found, Lab, Rule, fix
+from tfdata_playground.engine.graph.arrays import identical
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, upstream
+from tfdata_playground.splits import words_of
+
+NOISY = {"noisy", "noise", "noised", "corrupt", "corrupted", "perturbed", "adversarial", "tta"}
 
 
 class AugmentedValidation(Rule):
     """A random map lies on the way to the evaluation data, usually because it stands above the split or in a
     function that builds both sides. Two passes are compared. Noise that is fixed by a cache or a stateless op
-    is left alone.
+    is left alone. It is a note for a denoiser's inputs, and for data that is only predicted or glanced at.
     """
 
     id = "augmented-validation"
@@ -70,8 +74,22 @@ class AugmentedValidation(Rule):
                     evidence,
                     found.exhibit,
                     list(_fixes(lab, op)),
-                    may_be_meant=is_only_predicted(lab, name),
+                    may_be_meant=is_only_predicted(lab, name) or _is_noise_by_design(lab, name, op),
                 )
+
+
+def _is_noise_by_design(lab: Lab, name: str, op: Op) -> bool:
+    """The data is named for it, or the map keeps the clean input beside the changed one, as for a denoiser."""
+    if not NOISY.isdisjoint(words_of(name)):
+        return True
+    draw = lab.calls.draws(op)[0]
+    clean, results = draw.before[0], draw.after[0]
+    alike = [each for each in results if each.shape == clean.shape and clean.size > 1]
+    return (
+        len(alike) > 1
+        and not identical([results[0]], [clean])
+        and any(identical([each], [clean]) for each in alike)
+    )
 
 
 def _fixes(lab: Lab, op: Op) -> Iterator[Fix]:

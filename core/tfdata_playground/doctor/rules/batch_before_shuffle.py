@@ -5,15 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.changes import Change, Move, Set
+from tfdata_playground.changes import Change, Move, Set, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Cell
-from tfdata_playground.doctor.places import batched_later, before, buffer_for, on_path, reshuffles, shuffles
+from tfdata_playground.doctor.places import (
+    after,
+    batched_later,
+    before,
+    buffer_for,
+    on_path,
+    reshuffles,
+    shuffles,
+)
 from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, between
 from tfdata_playground.engine.plain.identity import Examples
+from tfdata_playground.errors import Unfinished
 
 
 class BatchBeforeShuffle(Rule):
@@ -31,6 +40,7 @@ class BatchBeforeShuffle(Rule):
         Kind.PADDED_BATCH,
     )
     follows_first_input = True
+    by_ids = True
     consequence = "Each example is always learned together with the same others."
     advice = (
         "Shuffle the examples, then batch. With a Keras utility, pass batch_size=None and batch at the end."
@@ -39,29 +49,34 @@ class BatchBeforeShuffle(Rule):
     corrected = "ds = data.shuffle(120).batch(10)"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        for name, end in lab.training.items():
-            late = [op for op in shuffles(end) if op.batch_dims and _stays_a_batch(op, end)]
-            if not late or any(reshuffles(op, end) and not op.batch_dims for op in shuffles(end)):
-                continue
-            first, second = map(_members, lab.orders.whole.two(name))
+        for name, shuffle, _ in self.suspect(lab):
+            first, second = map(_members, lab.ids.whole.two(name))
             earlier = set(first)
             same = [batch for batch in second if batch in earlier and len(batch) > 1]
             if len(second) < 2:
-                if lab.orders.whole.sample:
-                    lab.doubt("a sample that there is time for holds only one batch")
+                if lab.ids.whole.sample:
+                    lab.doubt(Unfinished("a sample that there is time for holds only one batch"))
                 continue
             if len(same) < 0.8 * len(second):
                 continue
-            shuffle, batch = late[0], on_path(late[0], Ids.BATCH)[-1]
+            batch = on_path(shuffle, Ids.BATCH)[-1]
             changes: list[Change] = (
                 batched_later(lab, batch, shuffle) if batch.utility else [Move(shuffle.key, before(batch))]
             )
             movable = bool(changes) and not between(batch, shuffle, Trait.SPLITS)
             if shuffle.args["buffer_size"] < (size := buffer_for(lab, batch.inputs[0])):
                 changes.append(Set(shuffle.key, "buffer_size", size))
-            if (caches := between(batch, shuffle, Kind.CACHE)) and not batch.utility:
+            if (caches := between(batch, lab.outputs[name], Kind.CACHE)) and not batch.utility:
                 changes.insert(0, Move(caches[0].key, before(batch)))
-            example = lab.orders.whole.two(name)[1]
+            description = "Shuffle first, then batch."
+            if caches and not batch.utility:
+                description = "Cache first, then shuffle, then batch."
+                if between(batch, caches[0], Kind.MAP):  # above the batch, the cache would lose that work
+                    description = "Cache single examples, then shuffle and batch them again."
+                    changes = _batched_again(lab, batch, shuffle, caches[0])
+            if not shuffle.args["reshuffle_each_iteration"]:
+                changes.append(Set(shuffle.key, "reshuffle_each_iteration", True))
+            example = lab.ids.whole.two(name)[1]
             members = exhibits.positions(example.part(np.isin(example.names, list(same[0]))))
             yield Found(
                 name,
@@ -76,8 +91,26 @@ class BatchBeforeShuffle(Rule):
                         [Cell(c.content, True) for c in members],
                     ),
                 ),
-                [fix("Shuffle first, then batch.", *changes)] if movable else [],
+                [fix(description, *changes)] if movable else [],
             )
+
+    def suspect(self, lab: Lab) -> Iterator[tuple[str, Op, str]]:
+        for name, end in lab.training.items():
+            late = [op for op in shuffles(end) if op.batch_dims and _stays_a_batch(op, end)]
+            if late and not any(reshuffles(op, end) and not op.batch_dims for op in shuffles(end)):
+                yield name, late[0], "the shuffle stands below batch, so it moves whole batches"
+
+    def is_cured(self, lab: Lab) -> bool:
+        """A cache below the shuffle, or one order for all epochs, would still keep the batches as they are."""
+        return all(
+            any(reshuffles(op, end) for op in shuffles(end)) for end in lab.training.values() if shuffles(end)
+        )
+
+
+def _batched_again(lab: Lab, batch: Op, shuffle: Op, cache: Op) -> list[Change]:
+    again = insert("batch", after(cache), batch_size=batch.args.get("batch_size", 1))
+    larger = Set(shuffle.key, "buffer_size", buffer_for(lab, batch.inputs[0]))
+    return [again, Move(shuffle.key, after(cache)), larger, insert("unbatch", before(cache))]
 
 
 def _stays_a_batch(shuffle: Op, end: Op) -> bool:

@@ -23,6 +23,7 @@ class DiscardedResult(Rule):
     severity = "error"
     symptom = "poor"
     summary = "a stage's result is thrown away"
+    by_ids = True
     consequence = "The stage never runs, although the code reads as if it did."
     advice = "Assign the result, and go on from it."
     faulty = """

@@ -9,7 +9,7 @@ from tfdata_playground.doctor.roles import Pair, StageRole
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, above, endless, main_path
-from tfdata_playground.errors import Unsettled
+from tfdata_playground.errors import Unfinished, Unsettled
 
 ENOUGH_TRIES = 5_000
 
@@ -24,6 +24,7 @@ class EmptyDataset(Rule):
     symptom = "crashes"
     summary = "nothing comes out"
     ordering = (Pair(StageRole.BATCH, StageRole.BATCH | StageRole.REPEAT),)
+    by_ids = True
     consequence = "There is nothing to train or evaluate on."
     advice = "Check this stage's condition, count or list of files against the data that reaches it."
     faulty = "ds = data.shuffle(120).batch(256, drop_remainder=True)"
@@ -31,11 +32,9 @@ class EmptyDataset(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.outputs.items():
-            if len(lab.orders.real.everything[name]) or (
-                end.cardinality > 0 and not lab.orders.real.complete
-            ):
+            if len(lab.ids.real.everything[name]) or (end.cardinality > 0 and not lab.ids.real.complete):
                 continue
-            gave_any = any(map(len, lab.orders.real.everything.values()))
+            gave_any = any(map(len, lab.ids.real.everything.values()))
             if gave_any and any(
                 op.traced.runs_generator and not lab.orders.count(op, 1)[0]
                 for op in above(end, Kind.FLAT_MAP)
@@ -49,8 +48,8 @@ class EmptyDataset(Rule):
                     break
             given = rows[-2][1] if len(rows) > 1 else 0
             if count or not (all_counted or (endless(op) and given >= ENOUGH_TRIES)):
-                if lab.orders.real.complete or not len(lab.orders.whole.everything[name]):
-                    raise Unsettled(f"no element of {name} came in time")
+                if lab.ids.real.complete or not len(lab.ids.whole.everything[name]):
+                    raise Unsettled(Unfinished(f"no element of {name} came in time"))
                 continue
             taken = (
                 f" of the {'first ' if not all_counted else ''}{words.count(given, 'element')} that reach it"

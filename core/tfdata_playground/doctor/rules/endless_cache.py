@@ -10,7 +10,7 @@ from tfdata_playground.doctor.roles import Pair, StageRole
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between, endless, main_path
-from tfdata_playground.errors import Unsettled
+from tfdata_playground.errors import Unfinished, Unsettled
 
 
 class EndlessCache(Rule):
@@ -27,6 +27,7 @@ class EndlessCache(Rule):
         Kind.CACHE,
         Kind.REPEAT,
     )
+    by_ids = True
     consequence = "Nothing is saved, and the cache grows until memory or the disk runs out."
     advice = "Cache one pass over the data, then shuffle and repeat."
     faulty = "ds = data.shuffle(120).repeat().cache().batch(10)"
@@ -36,10 +37,10 @@ class EndlessCache(Rule):
         for name, cache in lab.each(Kind.CACHE):
             if not _is_endless(lab, cache.inputs[0]):
                 continue
-            reading = lab.orders.real
+            reading = lab.ids.real
             stored, examples = reading.cache_reads[cache][0], len(reading.everything[name].distinct())
             if not stored:
-                raise Unsettled("no element came to the cache in time")
+                raise Unsettled(Unfinished("no element came to the cache in time"))
             # It must end up above whatever has to run again in each pass.
             path = main_path(cache)[1:-1]
             again = [

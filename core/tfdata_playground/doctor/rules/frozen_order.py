@@ -39,6 +39,7 @@ class FrozenOrder(Rule):
     ordering = SEQUENCE
     concerns = (Kind.CACHE,)
     follows_first_input = True
+    by_ids = True
     consequence = "Every epoch has the same batches in the same order, which tends to slow learning."
     advice = "Shuffle below the cache and above batch, with reshuffle_each_iteration left on."
     faulty = "ds = data.shuffle(120).cache().batch(10)"
@@ -51,7 +52,7 @@ class FrozenOrder(Rule):
             inner = [op for op in on_path(end, Ids.RECORDS) if Kind.SHUFFLE in op.hidden and not op.inside]
             if not (shuffles(end) or inner):
                 continue
-            first, second = lab.orders.whole.two(name)
+            first, second = lab.ids.whole.two(name)
             if not np.array_equal(first.names, second.names):
                 if inner and any(op.traced.draws for op in inner):
                     lab.doubt(
@@ -83,6 +84,13 @@ class FrozenOrder(Rule):
                 ),
                 list(_fixes(lab, shuffle, cache, end)),
             )
+
+    def suspect(self, lab: Lab) -> Iterator[tuple[str, Op, str]]:
+        for name, end in lab.training.items():
+            if shuffles(end) and not any(reshuffles(op, end) for op in shuffles(end)):
+                caches = between(shuffles(end)[-1], end, Kind.CACHE)
+                how = "a cache stands below the last shuffle" if caches else "reshuffle_each_iteration is off"
+                yield name, (caches or shuffles(end))[-1], how
 
 
 def _fixes(lab: Lab, shuffle: Op, cache: Op | None, end: Op) -> Iterator[Fix]:

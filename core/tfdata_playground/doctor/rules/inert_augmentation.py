@@ -15,7 +15,7 @@ from tfdata_playground.engine.graph.arrays import digest
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above, carries_data
 from tfdata_playground.engine.plain.specs import looks_like_image
-from tfdata_playground.errors import Unsettled
+from tfdata_playground.errors import Unfinished, Unsettled
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.lab.calls import Draws, FunctionCall
@@ -111,7 +111,7 @@ def _no_change(lab: Lab, output: str, op: Op) -> Iterator[Found]:
     else:
         calls, result = lab.calls.calls_without_change(op), "gave each example the same result every time"
         if calls is not None and calls < FEWEST_CALLS:
-            raise Unsettled("a map was too slow to call often enough")
+            raise Unsettled(Unfinished("a map was too slow to call often enough"))
     if calls is not None:
         exhibit = exhibits.strips(
             "One example, in several calls", ("results", exhibits.cells(draws[0].after, True))

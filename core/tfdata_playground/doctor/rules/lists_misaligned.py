@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.clues import names
 from tfdata_playground.doctor.findings import Cell
-from tfdata_playground.doctor.places import shuffles
+from tfdata_playground.doctor.places import shuffles, utility_behind
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path, zip_sides
@@ -20,7 +22,8 @@ class ListsMisaligned(Rule):
     """Images and their masks or annotations are listed apart and paired by position. Sorting puts `tile1_mask`
     after `tile10_mask` but `tile1` before `tile10`, and one missing file shifts all the rest. The names are compared
     without their folders, extensions and common ends. Lists whose names do not match at all, and pairs that are
-    drawn from one set of files, are left alone.
+    drawn from one set of files, are left alone. A list of labels for a Keras directory utility is held against the
+    order of the script's own list or column of the files' names.
     """
 
     id = "lists-misaligned"
@@ -28,7 +31,9 @@ class ListsMisaligned(Rule):
     symptom = "poor"
     summary = "files are paired with the wrong partners"
     concerns = (Kind.ZIP,)
-    consequence = "The model is shown each picture with another's mask, and can learn only their average."
+    consequence = (
+        "The model is shown each example with another's mask or label, and can learn only their average."
+    )
     advice = "List one side, and make each partner's path from its name."
     setup = """
     images = sorted(f"images/tile{number}.png" for number in range(1, 31))
@@ -43,6 +48,9 @@ class ListsMisaligned(Rule):
     """
 
     def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, end in lab.outputs.items():
+            if op := utility_behind(end):
+                yield from _labels_apart(lab, name, op)
         for name, op in lab.each(Ids.START, Ids.ZIP, Ids.RECORDS):
             if op.is_a(Ids.RECORDS) and not op.traced.runs_generator:
                 continue
@@ -59,6 +67,32 @@ class ListsMisaligned(Rule):
                 filter(None, (_misaligned(name, op, lists[0], other) for other in lists[1:])), None
             ):
                 yield found
+
+
+def _labels_apart(lab: Lab, name: str, op: Op) -> Iterator[Found]:
+    """Keras pairs a list of labels with its files in their sorted order, whatever order the list was made in."""
+    assert op.utility is not None
+    labels = op.utility.arguments.get("labels")
+    if not isinstance(labels, list | tuple) or len(labels) < FEWEST or np.ndim(labels) != 1:
+        return
+    files = lab.elements.files_of(op.utility)
+    right = names.labels_meant(files, list(labels), op.utility.listings) if files else None
+    wrong = [number for number, label in enumerate(labels) if right and label != right[number]]
+    if right and wrong:
+        shown = range(max(0, wrong[0] - 1), min(wrong[0] + 2, len(files)))
+        yield Found(
+            name,
+            op,
+            f"{len(wrong):,} of {len(files):,} files get another file's label: the list is in another order than "
+            f"Keras reads them in. {os.path.basename(files[wrong[0]])} gets {labels[wrong[0]]}, "
+            f"and not {right[wrong[0]]}.",
+            exhibits.strips(
+                "In Keras's order",
+                ("file", [Cell(os.path.basename(files[n])) for n in shown]),
+                ("its label", [Cell(str(labels[n]), n in wrong) for n in shown]),
+            ),
+            advice="Sort the labels by their files' paths as text, in which 10 comes before 2, and then pass them.",
+        )
 
 
 def _text_places(lab: Lab, op: Op) -> list[int]:

@@ -5,20 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground.changes import Remove, insert
+from tfdata_playground.doctor import elements
 from tfdata_playground.doctor.findings import Bars
-from tfdata_playground.doctor.places import before
+from tfdata_playground.doctor.places import before, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, above
 
 WASTEFUL = 0.5
+SHORTEST = 16
+UNPADDED = (
+    "Leave the examples unpadded, and batch them with bucket_by_sequence_length. Or pad to a shorter length."
+)
 BOUNDARIES = (0.25, 0.5, 0.75, 0.85, 0.95)
 """As quantiles of the lengths."""
 
 
 class PaddingWaste(Rule):
     """`padded_batch` pads every example to the longest in its batch. If over half of a batch is padding,
-    batching by length is tried, and reported if it at least halves the padding.
+    batching by length is tried, and reported if it at least halves the padding. Rows of ids that were padded
+    to one length beforehand get the note too.
     """
 
     id = "padding-waste"
@@ -36,10 +42,16 @@ class PaddingWaste(Rule):
     corrected = "ds = data.bucket_by_sequence_length(lambda row: tf.shape(row)[0], [10], [16, 16])"
 
     def examine(self, lab: Lab) -> Iterator[Found]:
+        for name, end in lab.training.items():
+            if end.batch_dims == 1 and not above(end, Trait.PADS):
+                yield from _padded_beforehand(lab, name, end)
         for name, batch in lab.each(Kind.PADDED_BATCH, among=lab.training):
             uneven = [
-                n for n, t in enumerate(lab.elements.tensors(batch)) if t.shape and t.shape[1:2] == (None,)
+                n
+                for n, t in enumerate(lab.elements.tensors(batch.inputs[0]))
+                if t.shape is None or t.shape[:1] == (None,)
             ]
+            uneven = [n for n in uneven if lab.elements.first(batch.inputs[0])[0].arrays[n].ndim]
             if not uneven or batch.batch_dims != 1:
                 continue
             place = uneven[0]
@@ -66,6 +78,35 @@ class PaddingWaste(Rule):
                 bars = (("as it is", waste, f"{waste:.0%}"), ("batched by length", less, f"{less:.0%}"))
                 evidence = f"{waste:.0%} of the values in its batches are padding. Batched by length, {less:.0%} are."
                 yield Found(name, batch, evidence, Bars("Padding", bars), [change])
+
+
+def _padded_beforehand(lab: Lab, name: str, end: Op) -> Iterator[Found]:
+    """Rows of ids that begin or end in zeros, as `pad_sequences` and a fixed `output_sequence_length` leave them."""
+    for leaf in elements.leaves(lab, end, elements.INPUTS):
+        shape = leaf.info.shape or ()
+        if not (
+            leaf.is_numbers
+            and "int" in leaf.info.dtype
+            and len(shape) == 2
+            and (shape[1] or SHORTEST) >= SHORTEST
+        ):
+            continue
+        rows = [row for item in lab.elements.first(end, 256) for row in item.arrays[leaf.place]]
+        lengths = np.array([len(np.trim_zeros(row)) for row in rows])
+        waste = 1 - lengths.sum() / sum(map(len, rows))
+        is_ids = sum(map(np.count_nonzero, rows)) >= 0.9 * lengths.sum() and all(
+            row[0] or row[-1] or not row.any() for row in rows
+        )
+        if waste >= WASTEFUL and is_ids and max(map(np.max, rows)) > 1 and np.ptp(lengths):
+            needed = (
+                f"Rows hold {len(rows[0]):,} ids, and half of them need {np.median(lengths):,.0f} or fewer."
+            )
+            evidence = f"{waste:.0%} of its {leaf.name} are padding. {needed}"
+            bars = Bars(
+                "Its values", (("padding", waste, f"{waste:.0%}"), ("ids", 1 - waste, f"{1 - waste:.0%}"))
+            )
+            yield Found(name, on_path(end, Ids.BATCH)[-1], evidence, bars, advice=UNPADDED)
+            return
 
 
 def _waste(lab: Lab, batch: Op, place: int, lengths: dict[int, int]) -> float:

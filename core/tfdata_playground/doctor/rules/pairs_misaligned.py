@@ -188,6 +188,20 @@ def _places(*sides: Ints) -> list[Ints]:
     return [record - 1 if record.any() else index for index, record in zip(indices, records, strict=True)]
 
 
+def _are_two_views(lab: Lab, end: Op) -> bool:
+    """Both come from the same pictures, and no loss of Keras takes one for the other's label."""
+    entered: dict[Op, set[str]] = {}
+    for op, array in lab.pixels.entering(end):
+        entered.setdefault(op, set()).add(digest([array]))
+    if len(entered) < 2 or not set.intersection(*entered.values()):
+        return False
+    labelled = any(
+        masks.is_picture(lab.elements.examples(end, 1)[0][leaf.place])
+        for leaf in elements.leaves(lab, end, elements.LABELS)
+    )
+    return lab.usage.model is None or lab.model.has_own_step or not (labelled and lab.model.needs_labels)
+
+
 def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
     paired = len(lab.pixels.places(end)) > 1
     causes = [op for _, op in random_maps(lab, {output: end})] if paired else []
@@ -202,6 +216,8 @@ def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
         inpainting = mask not in labels and any(masks.is_picture(examples[0][place]) for place in labels)
         if inpainting or not with_masks:
             return
+    if not with_masks and _are_two_views(lab, end):
+        return
     if not with_masks and not any(masks.agreement(e[image], e[mask]) > 0.7 for e in examples):
         return
     parallel = [op for op in causes if op.args.get("num_parallel_calls") not in (None, 1)]

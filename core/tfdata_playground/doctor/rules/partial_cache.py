@@ -26,6 +26,7 @@ class PartialCache(Rule):
     ordering = SEQUENCE
     wastes = True
     concerns = (Kind.CACHE,)
+    by_ids = True
     consequence = "The stages above the cache run again in every epoch."
     advice = "Take first, then cache."
     faulty = "ds = data.cache().take(90).shuffle(90).batch(10)"
@@ -36,7 +37,7 @@ class PartialCache(Rule):
             cuts = between(cache, lab.outputs[name], Kind.TAKE, Kind.TAKE_WHILE)
             if not cuts or endless(cache.inputs[0]) or lab.elements.written(cache):
                 continue
-            reading = lab.orders.whole
+            reading = lab.ids.whole
             if reading.sample and not reading.sample.scaled:
                 raise Unsettled("an epoch is too long, and a sample cannot be cut as the whole is")
             first, second = reading.cache_reads[cache]

@@ -23,6 +23,7 @@ class RepeatBeforeShuffle(Rule):
     ordering = SEQUENCE
     concerns = (Kind.REPEAT,)
     follows_first_input = True
+    by_ids = True
     consequence = "Some examples come twice before others have come once."
     advice = "Shuffle first, then repeat."
     faulty = "ds = data.repeat().shuffle(120).batch(10)"
@@ -36,7 +37,7 @@ class RepeatBeforeShuffle(Rule):
                     continue
                 if _mixes_file_names(lab, later[-1], end):
                     continue
-                stream = lab.orders.whole.everything[name]
+                stream = lab.ids.whole.everything[name]
                 size = len(stream.distinct())
                 start = stream.part(slice(size))
                 if size > 1 and (missing := size - len(start.distinct())):

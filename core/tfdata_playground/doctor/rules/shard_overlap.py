@@ -29,6 +29,7 @@ class ShardOverlap(Rule):
         Kind.BATCH,
         Kind.PADDED_BATCH,
     )
+    by_ids = True
     consequence = "Some examples are trained on twice in an epoch, and others perhaps not at all."
     advice = (
         "Give each worker shard(workers, its own index), above any shuffle. Pass shuffle=False to list_files."
@@ -45,9 +46,9 @@ class ShardOverlap(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for first, second in itertools.combinations(lab.outputs, 2):
-            epochs = list(_overlaps(lab.orders.real.epochs[first], lab.orders.real.epochs[second]))
+            epochs = list(_overlaps(lab.ids.real.epochs[first], lab.ids.real.epochs[second]))
             if not any(shared.any() for _, shared in epochs):
-                epochs = list(_overlaps(lab.orders.whole.two(first), lab.orders.whole.two(second)))
+                epochs = list(_overlaps(lab.ids.whole.two(first), lab.ids.whole.two(second)))
             if not any(shared.any() for _, shared in epochs):
                 yield from _at_full_size(lab, first, second)
                 continue
@@ -70,7 +71,7 @@ class ShardOverlap(Rule):
 
 def _at_full_size(lab: Lab, first: str, second: str) -> Iterator[Found]:
     ends = lab.outputs[first], lab.outputs[second]
-    if lab.orders.real.complete and not any(op.hidden or op.inside for op in upstream(*ends)):
+    if lab.ids.real.complete and not any(op.hidden or op.inside for op in upstream(*ends)):
         return
     if any(
         op.args["reshuffle_each_iteration"]
@@ -79,7 +80,7 @@ def _at_full_size(lab: Lab, first: str, second: str) -> Iterator[Found]:
         for op in shuffles(cut)
     ):
         return  # each epoch deals them out anew, and the sample's epochs have been compared one by one
-    overlap = lab.census.overlap(*ends, lab.orders.real.complete, same_code=True)
+    overlap = lab.census.overlap(*ends, lab.ids.real.complete, same_code=True)
     if overlap.shared.any():
         cause, fixes = _cause(lab, ends[1])
         shared, total = int(overlap.shared.sum()), len(overlap.shared)

@@ -7,7 +7,7 @@ from tfdata_playground import words
 from tfdata_playground.changes import insert
 from tfdata_playground.doctor import elements, exhibits, feeds, losses
 from tfdata_playground.doctor.findings import Cell, Fix
-from tfdata_playground.doctor.places import after
+from tfdata_playground.doctor.places import at_the_end
 from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, last_working
@@ -55,12 +55,16 @@ class SpecMismatch(Rule):
 
 
 def _against_model(lab: Lab, name: str, end: Op) -> Found | None:
+    if any(info.kind == "dataset" for info in lab.elements.tensors(end)):
+        return None  # unflattened-window says why
     inputs, trial = elements.leaves(lab, end, elements.INPUTS), lab.model.trial(end)
     arrays = lab.elements.first(end)[0].arrays
     shapes = {leaf.name: elements.shape_text(arrays[leaf.place].shape) for leaf in inputs[:SHOWN]}
     given = [Cell(shape if len(inputs) == 1 else f"{label} {shape}", True) for label, shape in shapes.items()]
     wanted = [Cell(elements.shape_text(shape)) for shape in lab.model.input_shapes[:SHOWN]]
     exhibit = exhibits.strips("Shapes", (name, given), *([("the model takes", wanted)] if wanted else []))
+    if trial.error and any(each.is_exceeded for each in trial.lookups):
+        return None  # and here id-range does
     if trial.error:
         evidence = f"The model failed on the first element of {name}: {trial.error}."
         return Found(name, last_working(end), evidence, exhibit, _fixes(lab, end))
@@ -167,7 +171,7 @@ def _fixes(lab: Lab, end: Op) -> list[Fix]:
         return []
     if not end.batch_dims:
         sizes = [op.args["batch_size"] for _, op in lab.each(Kind.BATCH)]
-        return [fix("Batch it.", insert("batch", after(end), batch_size=next(iter(sizes), USUAL_BATCH)))]
+        return [fix("Batch it.", insert("batch", at_the_end(end), batch_size=next(iter(sizes), USUAL_BATCH)))]
     declared = lab.model.input_shapes
     return _sized_like(lab, end, TensorInfo("float32", declared[0][1:])) if len(declared) == 1 else []
 
@@ -189,5 +193,5 @@ def _sized_like(lab: Lab, end: Op, wanted: TensorInfo) -> list[Fix]:
     in_code = elements.mapped(lab, end, {inputs[0].place: f"tf.image.resize({{}}, [{height}, {width}])"})
     return [
         fix(description, in_code),
-        fix(description, insert("resize", after(end), height=height, width=width)),
+        fix(description, insert("resize", at_the_end(end), height=height, width=width)),
     ]

@@ -1,5 +1,6 @@
 """Validation examples that are trained on."""
 
+import contextlib
 import itertools
 import os
 from collections.abc import Iterator
@@ -55,6 +56,7 @@ class SplitLeak(Rule):
         Kind.BATCH,
         Kind.PADDED_BATCH,
     )
+    by_ids = True
     consequence = "The model is tested on examples that it has learned, so its validation score is too good."
     advice = (
         "Split the examples once, above any shuffle or repeat, and shuffle only the training side. With a Keras "
@@ -77,7 +79,7 @@ class SplitLeak(Rule):
         for (train, train_end), (val, val_end) in itertools.product(
             lab.training.items(), lab.evaluation.items()
         ):
-            if not lab.orders.real.complete and (found := _shared_files(lab, train, val)):
+            if not lab.ids.real.complete and (found := _shared_files(lab, train, val)):
                 yield found
                 continue
             examples, leaked, span = _leaked(lab, train, val)
@@ -85,11 +87,10 @@ class SplitLeak(Rule):
                 continue
             shown = next(op for op in reversed(main_path(val_end)) if not op.batch_dims)
             ids = set(examples.ids[leaked].tolist())
-            values = [
-                item.arrays
-                for item in lab.elements.first(shown, 64)
-                if item.ids is not None and int(item.ids) in ids
-            ]
+            values = []
+            with contextlib.suppress(Unsettled):  # the ids have settled it, and values only illustrate it
+                items = lab.elements.first(shown, 64)
+                values = [item.arrays for item in items if item.ids is not None and int(item.ids) in ids]
             start = slice(max(0, int(leaked.argmax()) - 4), None)
             rows = [("by place in the source", exhibits.positions(examples.part(start), leaked[start]))]
             rows += [("for example", exhibits.cells(values, marked=True))] if values else []
@@ -101,6 +102,14 @@ class SplitLeak(Rule):
                 exhibits.strips(f"Examples in {val}. The marked ones were trained on", *rows),
                 fixes,
             )
+
+    def suspect(self, lab: Lab) -> Iterator[tuple[str, Op, str]]:
+        for train, (name, val) in itertools.product(lab.training.values(), lab.evaluation.items()):
+            cuts = [own_start(lab, end) for end in (train, val)]
+            if all(cut and cut.is_a(Kind.TAKE, Kind.SKIP) for cut in cuts) and cuts[1]:
+                for op in shuffles(cuts[1]):
+                    if op in upstream(train) and op.args["reshuffle_each_iteration"]:
+                        yield name, op, "take and skip each get another order from the shuffle above them"
 
 
 def _shared_files(lab: Lab, train: str, val: str) -> Found | None:
@@ -121,7 +130,7 @@ def _shared_files(lab: Lab, train: str, val: str) -> Found | None:
 
 def _leaked(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray, str]:
     """One pass of `val`, which of its examples were trained on, and within what span."""
-    reading = lab.orders.real
+    reading = lab.ids.real
     for name in (train, val) if reading.complete else ():
         if not len(reading.everything[name]):
             raise Unsettled(f"{name} gives no examples")
@@ -141,7 +150,7 @@ def _leaked(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray, str]:
 def _in_a_sample(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray] | None:
     """A gross leak shows there in a fraction of the time. Finding none there says nothing."""
     try:
-        whole = lab.orders.whole
+        whole = lab.ids.whole
     except Unsettled:
         return None
     examples, leaked = _worst_pass(whole, train, val)

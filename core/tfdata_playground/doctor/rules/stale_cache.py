@@ -10,7 +10,7 @@ from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, alike, digest
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
-from tfdata_playground.errors import Unsettled
+from tfdata_playground.errors import Unfinished, Unsettled
 
 COMPARED = 2_000
 
@@ -83,7 +83,7 @@ def _difference(
     if not stored and all_stored and fresh:
         return "nothing that fits the types and shapes which the stages above it give"
     if not stored or not fresh:
-        raise Unsettled("the cache's data could not be read in time")
+        raise Unsettled(Unfinished("the cache's data could not be read in time"))
     expected = len(fresh) if all_fresh else cache.inputs[0].cardinality
     if all_stored and expected >= 0 and len(stored) != expected:
         return f"{words.count(len(stored), 'element')}, but the stages above it give {expected:,}"

@@ -16,6 +16,7 @@ from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above, last_working, main_path, upstream
+from tfdata_playground.errors import Unfinished
 
 SAMPLED, FEWEST = 400, 16
 LARGEST_TARGET, LARGEST_INPUT = 64, 20_000
@@ -60,7 +61,7 @@ class TargetInInput(Rule):
             places = [leaf.place for leaf in (*inputs, *labels)]
             table = lab.rows.table(end, places, SAMPLED, as_split=False, batched=batched)
             if len(table) < FEWEST and not table.complete:
-                lab.doubt(f"only {words.count(len(table), 'example')} of {name} came in time")
+                lab.doubt(Unfinished(f"only {words.count(len(table), 'example')} of {name} came in time"))
             for label, given in itertools.product(labels, inputs):
                 if found := _copied(lab, name, end, table.columns, label, given):
                     yield found

@@ -42,7 +42,7 @@ CAUSES = [
     ),
     (
         r"Attempted to pad to a smaller size",
-        "an element is longer than pad_to. Raise it, or cut the elements first.",
+        "an element is longer than the length that it is padded to. Raise that, or cut the elements first.",
     ),
     (
         r"Feature: (.+?) \(data type: (\w+)\) is required but could not be found",

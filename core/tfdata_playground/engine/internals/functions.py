@@ -106,6 +106,14 @@ class Traced:
         return [node.op for node in self._nodes(self._definition.node) if "Dataset" in node.op]
 
     @property
+    def batches_only_windows(self) -> bool:
+        """Whether it cuts windows, and its only batches are those that make a tensor of each."""
+        own = [node.op for node in self._definition.node]
+        return "WindowDataset" in self._op_types and not any(
+            "BatchDataset" in op or op == "ZipDataset" for op in own
+        )
+
+    @property
     def gives_up_order(self) -> bool:
         """Whether a Dataset that it makes has `deterministic=False`."""
         nodes = self._nodes(self._definition.node)
@@ -287,6 +295,16 @@ class Traced:
             value = node.attr["value"].SerializeToString() if node.op == "Const" and not text else b""
             hasher.update(node.op.encode() + value)
         return hasher.hexdigest()
+
+    def compares_text_for(self, output: int) -> bool:
+        """Whether an output is worked out from text that the element holds, such as a path."""
+        pending, seen = [self._made(output)], set[str]()
+        while pending:
+            tensor = pending.pop()
+            if tensor.name not in seen and not tensor.op.type.startswith(("ReadFile", "Parse", *PYTHON_OPS)):
+                seen.add(tensor.name)
+                pending += tensor.op.inputs
+        return any(each.dtype == tf.string and each.name in seen for each in self._arguments)
 
     def passed_input(self, output: int) -> int | None:
         """The number of the input tensor that an output is an unchanged copy of."""

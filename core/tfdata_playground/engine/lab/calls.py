@@ -27,6 +27,7 @@ from tfdata_playground.engine.source.frames import stack, user_sites
 from tfdata_playground.engine.source.generators import yields_for_ever
 from tfdata_playground.engine.source.reach import Reach, reach
 from tfdata_playground.engine.timing.stopwatch import lap
+from tfdata_playground.errors import Unfinished
 
 EXAMPLES, DRAWS, RETRACES, MOST_CALLS = 8, 12, 40, 1_000
 TIMED_CALLS, TIMED_SECONDS = 4, 0.008
@@ -116,7 +117,9 @@ class Calls:
         varies = any(draw.distinct > 1 for draw in self.draws(op))
         if not varies and sum(len(draw.after) for draw in self.draws(op)) < FEWEST_DRAWS:
             self._runs.doubts.append(
-                f"the Python in {op.name} was too slow to call often enough to see if it is random"
+                Unfinished(
+                    f"the Python in {op.name} was too slow to call often enough to see if it is random"
+                )
             )
         return varies
 
@@ -198,7 +201,9 @@ class Calls:
         count, different = self._traces[op]
         if different == 1 and 1 < count < RETRACES:
             self._runs.doubts.append(
-                f"the function of {op.name} draws in Python, and was too slow to trace often enough"
+                Unfinished(
+                    f"the function of {op.name} draws in Python, and was too slow to trace often enough"
+                )
             )
         return count, different
 

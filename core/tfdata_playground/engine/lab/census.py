@@ -22,6 +22,7 @@ from tfdata_playground.engine.lab.runs import Runs, TooSlow, one_pass
 from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.plain.identity import Examples, Flags, also_in, why_twins_say_nothing
 from tfdata_playground.engine.plain.ids import RECORD_BITS, SOURCE_SHIFT, Ints
+from tfdata_playground.errors import Unfinished
 
 LAST_SOURCE = 127
 SHARE = 2
@@ -131,7 +132,7 @@ class Census:
             found.append(examples)
         theirs, own = found
         if not (len(theirs) and len(own)):
-            return replace(_NONE, doubt="one of the two gave no examples in time")
+            return replace(_NONE, doubt=Unfinished("one of the two gave no examples in time"))
         doubt = why_twins_say_nothing(own, theirs) if complete else _too_many(len(theirs), len(own))
         return Overlap(own, also_in(own, theirs, theirs, same_code), doubt)
 
@@ -227,7 +228,9 @@ _NONE = Overlap(_examples(np.zeros(0, np.int64), None), np.zeros(0, bool))
 
 
 def _too_many(theirs: int, own: int) -> str:
-    return f"only {own:,} and {theirs:,} examples of the two were compared in time. --seconds gives it longer"
+    return Unfinished(
+        f"only {own:,} and {theirs:,} examples of the two were compared in time. --seconds gives it longer"
+    )
 
 
 def _file_lists(end: Op) -> list[Op]:

@@ -15,6 +15,7 @@ from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import Array, PassingElement, digest, nbytes
 from tfdata_playground.engine.graph.explain import explain
 from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.labels import label_index, label_origin
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.graph.values import arrays_of, spec_of
 from tfdata_playground.engine.internals import Traced
@@ -23,8 +24,9 @@ from tfdata_playground.engine.ops.buffers import cache_written
 from tfdata_playground.engine.ops.pairs import not_rewritten
 from tfdata_playground.engine.plain.specs import Spec, TensorInfo, leaves
 from tfdata_playground.engine.replay.replay import Hook
-from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.errors import Unsettled
+from tfdata_playground.engine.scripts.utilities import called_again
+from tfdata_playground.engine.source.origins import Dataset, UtilityCall
+from tfdata_playground.errors import Unfinished, Unsettled
 
 SMALL_SAMPLE = 16
 MOST_BYTES = 60_000_000
@@ -95,15 +97,29 @@ class Elements:
                 if examples >= count or size > MOST_BYTES:
                     break
         except TooSlow:
-            self._runs.doubts.append(f"only {words.count(examples, 'example')} came out of {op.name} in time")
+            if not items:
+                raise Unsettled(Unfinished(f"no element came out of {op.name} in time")) from None
+            self._runs.doubts.append(
+                Unfinished(f"only {words.count(examples, 'example')} came out of {op.name} in time")
+            )
         if not items:
             raise Unsettled(f"no element came out of {op.name}")
         return items
+
+    def label(self, op: Op) -> tuple[tuple[Op, int] | None, int | None]:
+        """Where its label is made, and the label's place among its tensors."""
+        return label_origin(op), label_index(op.dataset.element_spec, op.batch_dims)
 
     def examples(self, op: Op, count: int = 8) -> list[list[Array]]:
         return [arrays for item in self.first(op, count) for _, arrays in item.examples()][:count]
 
     def bytes_each(self, op: Op) -> int:
+        """From the spec if that says it, which spares a slow map."""
+        specs = tf.nest.flatten(op.dataset.element_spec)
+        if all(
+            isinstance(s, tf.TensorSpec) and s.shape.is_fully_defined() and s.dtype.is_numeric for s in specs
+        ):
+            return int(sum(spec.shape.num_elements() * spec.dtype.size for spec in specs))
         items = self.first(op)
         return sum(nbytes(item.arrays) for item in items) // len(items)
 
@@ -139,6 +155,11 @@ class Elements:
         if not passed + len(errors):
             raise Unsettled(f"no element came to {op.name}")
         return Losses(passed, errors, damaged, complete)
+
+    def files_of(self, utility: UtilityCall) -> list[str]:
+        """In the order in which a Keras directory utility pairs them with a list of labels."""
+        (dataset,) = called_again(utility, {"shuffle": False, "validation_split": None, "subset": None})
+        return list(getattr(dataset, "file_paths", ()))
 
     def written(self, cache: Op) -> bool:
         return cache_written(cache.args["filename"])

@@ -17,7 +17,7 @@ from tfdata_playground.engine.lab.census import Census
 from tfdata_playground.engine.lab.checksums import Checksums, checksums
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.model import Model
-from tfdata_playground.engine.lab.orders import Orders
+from tfdata_playground.engine.lab.orders import Orders, labels_are_slow
 from tfdata_playground.engine.lab.pixels import Pixels
 from tfdata_playground.engine.lab.rows import Rows
 from tfdata_playground.engine.lab.runs import Runs
@@ -51,6 +51,8 @@ class Lab:
         }
         self.memory_bytes = psutil.virtual_memory().total
         self.orders, self.elements = Orders(runs), Elements(runs)
+        self.ids = Orders(runs, labels=False) if labels_are_slow(self.chain) else self.orders
+        """As `orders`, for a question that needs no labels."""
         self.census = Census(runs, self.orders, self.elements)
         self.calls, self.pixels = Calls(runs, self.elements), Pixels(runs, self.elements)
         self.usage = usage or Usage()
@@ -94,6 +96,11 @@ class Lab:
             runs.measured, runs.in_any_order = {}, False
         usage = self.usage.changed(changes)
         return Lab(runs, self.shards, lambda more: self._change(changes + more), self._roles, usage)
+
+    def with_more_time(self, times: float) -> "Lab":
+        """The same pipeline, with nothing measured yet."""
+        runs = replace(self.runs, time_budget=times * self.runs.time_budget, measured={})
+        return Lab(runs, self.shards, self._change, self._roles, self.usage)
 
     def race(self, other: "Lab", output: str, step_seconds: float = 0, later: bool = False) -> races.Race:
         """Whether `other` is faster. `later` is as in an epoch after the first."""

@@ -28,6 +28,21 @@ TRIED = 4
 """This many examples of a batch are enough, and quick on a large model."""
 
 
+@dataclass(frozen=True)
+class Lookup:
+    """One call of an Embedding."""
+
+    name: str
+    rows: int
+    ids: Array
+    vocabulary: int
+    """The size of that of the layer which made the ids, if one did."""
+
+    @property
+    def is_exceeded(self) -> bool:
+        return bool(((self.ids < 0) | (self.ids >= self.rows)).any())
+
+
 @dataclass
 class ModelTrial:
     given: list[Array]
@@ -39,6 +54,7 @@ class ModelTrial:
     """What that one was given."""
     activations: dict[int, str] = field(default_factory=dict)
     """By the identity of an output."""
+    lookups: list[Lookup] = field(default_factory=list)
 
     @property
     def gives_finite(self) -> bool:
@@ -87,6 +103,12 @@ class Model:
         return self.has_loss and self._inherits("compute_loss") and not self._usage.model.losses
 
     @property
+    def has_embedding(self) -> bool:
+        return any(
+            isinstance(layer, self.keras.layers.Embedding) for layer in self._usage.model._flatten_layers()
+        )
+
+    @property
     def has_own_step(self) -> bool:
         return not self._inherits("train_step")
 
@@ -120,7 +142,10 @@ class Model:
         with self._left_as_it_is(model):
             try:
                 if not model.built:  # Keras makes the weights by a call on tensors that have no values
-                    call(self._for_backend(inputs))
+                    with contextlib.suppress(
+                        tf.errors.InvalidArgumentError
+                    ):  # it comes again, and is watched
+                        call(self._for_backend(inputs))
                 with patch.object(self.keras.layers.Layer, "__call__", self._spy(trial)):
                     trial.outputs = call(self._for_backend(inputs))
             except Exception as error:  # whatever the model's own code raises is the result
@@ -255,9 +280,17 @@ class Model:
     def _spy(self, trial: ModelTrial) -> Any:
         original, learning = self.keras.layers.Layer.__call__, list[Any]()
 
+        looked_up: list[tuple[Any, int]] = []
+
         def call(layer: Any, *args: Any, **kwargs: Any) -> Any:
-            result = original(layer, *args, **kwargs)
             given = next(iter(tf.nest.flatten(args)), None)
+            if isinstance(layer, self.keras.layers.Embedding) and not kwargs.get("reverse"):
+                vocabulary = next((size for ids, size in looked_up if ids is given), 0)
+                with contextlib.suppress(Exception):  # a ragged or traced tensor has no plain values
+                    trial.lookups.append(Lookup(layer.name, layer.input_dim, _array(given), vocabulary))
+            result = original(layer, *args, **kwargs)
+            if hasattr(layer, "get_vocabulary") and hasattr(layer, "vocabulary_size"):
+                looked_up.append((result, int(layer.vocabulary_size())))
             if hasattr(layer, "layers") or "KerasTensor" in type(given).__name__:
                 return result
             if activation := getattr(getattr(layer, "activation", None), "__name__", None):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.labels import label_origin
 from tfdata_playground.engine.graph.ops import (
@@ -32,7 +33,7 @@ from tfdata_playground.engine.plain.ids import LAST_PASS, PASS_SHIFT, SOURCE_SHI
 from tfdata_playground.engine.plain.specs import UNKNOWN
 from tfdata_playground.engine.replay.id_replay import IdReplay, Tag
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.errors import Unsettled
+from tfdata_playground.errors import Unfinished, Unsettled
 
 MOST_EXAMPLES = 60_000
 SAMPLE, SMALLEST_SAMPLE = 2_000, 25
@@ -67,8 +68,8 @@ class OrderReading:
 
 
 class Orders:
-    def __init__(self, runs: Runs) -> None:
-        self._runs, self._ends = runs, runs.chain.ends
+    def __init__(self, runs: Runs, labels: bool = True) -> None:
+        self._runs, self._ends, self._labels = runs, runs.chain.ends, labels
 
     @cached_property
     def real(self) -> OrderReading:
@@ -92,13 +93,13 @@ class Orders:
         rows = replay.rows(zipped, starts)
         read = [self._table(rows, len(sides), MOST_EXAMPLES // 6, 1 / 3) for _ in range(3)]
         if not len(table := np.concatenate([rows for rows, _ in read])):
-            raise Unsettled("no pair came out of the zip in time")
+            raise Unsettled(Unfinished("no pair came out of the zip in time"))
         if not all(complete for _, complete in read):
             self._runs.sampling["pairs"] = (
                 f"Pairs were compared at the start of each epoch: {len(table):,} in all."
             )
             if len(table) < FEWEST_PAIRS:
-                self._runs.doubts.append(f"only {len(table):,} pairs came out of the zip in time")
+                self._runs.doubts.append(Unfinished(f"only {len(table):,} pairs came out of the zip in time"))
         return dict(zip(sides, table.T[1:], strict=True))
 
     def fresh(self, end: Op, most: int, whole: bool = False) -> Ints:
@@ -108,7 +109,7 @@ class Orders:
         )
         table, complete = self._table(replay.rows(end, [0]), 1, most, 1 / 4)
         if whole and not complete:
-            raise Unsettled(f"{end.name} did not come to an end in time")
+            raise Unsettled(Unfinished(f"{end.name} did not come to an end in time"))
         return table[:, 1]
 
     def members(self, end: Op, share: float) -> tuple[Ints, bool]:
@@ -136,7 +137,7 @@ class Orders:
 
     def sampled(self) -> OrderReading:
         if self._sampled is None:
-            raise Unsettled("not even a small sample got through two epochs in time")
+            raise Unsettled(Unfinished("not even a small sample got through two epochs in time"))
         return self._sampled
 
     @cached_property
@@ -169,9 +170,9 @@ class Orders:
         replay = self._runs.replay(
             sample.changes if sample else {},
             kind=IdReplay,
-            after=lambda op, ds: _counted(ds, feeding[op]) if op in feeding else ds,
+            after=lambda op, ds: counted(ds, feeding[op]) if op in feeding else ds,
             ends=ends,
-            notes=_notes(ends),
+            notes=[note for note in _notes(ends) if self._labels or note[1].lane != "label"],
             mark_passes=True,
         )
         lanes, datasets = {}, {}
@@ -235,7 +236,7 @@ def _epochs(rounds: Sequence[Examples], end: Op) -> list[Examples]:
     return list(rounds)
 
 
-def _counted(ds: Dataset, counter: Any) -> Dataset:
+def counted(ds: Dataset, counter: Any) -> Dataset:
     def count(ids: Any, x: Any) -> Any:
         counter.assign_add(1, use_locking=True)
         return ids, x
@@ -250,6 +251,15 @@ def _notes(ends: Sequence[Op]) -> list[tuple[Op, Tag]]:
     if len({frozenset(path[0] for path in own) for own in paths}) > 1 or not all(map(in_stored_order, ends)):
         notes += [(op, Tag("digest")) for own in paths for path in own if (op := content_of(path))]
     return notes
+
+
+def labels_are_slow(chain: Chain) -> bool:
+    """Whether a label comes out of Python, or out of a map below one that reads files."""
+    for maker, _ in filter(None, map(label_origin, chain.ends.values())):
+        for op in above(maker, Kind.MAP):
+            if op.traced.runs_python or (op is not maker and op.traced.uses("ReadFile")):
+                return True
+    return False
 
 
 def in_stored_order(end: Op) -> bool:

@@ -50,7 +50,8 @@ class Pixels:
             seen: list[tuple[int, Array]] = []
 
             def keep(op: Op, array: Array) -> Array:
-                seen.extend([(entries.index(op), array.copy())] if len(seen) < 32 else [])
+                if sum(number == entries.index(op) for number, _ in seen) < 32 // len(entries) + 1:
+                    seen.append((entries.index(op), array.copy()))
                 return array
 
             self._through(last, keep, 8)

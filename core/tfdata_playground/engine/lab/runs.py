@@ -26,7 +26,7 @@ from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.ops.buffers import cache_written
 from tfdata_playground.engine.replay.replay import Hook, Replay
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.errors import Unsettled
+from tfdata_playground.errors import Unfinished, Unsettled
 
 LARGEST_BUFFER = 4_000_000
 """A shuffle reserves its whole buffer at once, whether or not there is data to fill it."""
@@ -44,7 +44,7 @@ class Broken(Unsettled):
     """The replay raised an error."""
 
     def __init__(self, error: tf.errors.OpError) -> None:
-        super().__init__(f"the pipeline fails: {explain(error.message).rstrip('.')}")
+        super().__init__(Unfinished(f"the pipeline fails: {explain(error.message).rstrip('.')}"))
         self.error = error
 
 
@@ -149,8 +149,10 @@ class Runs:
                     yield element
         self.session.check()
         raise TooSlow(
-            f"its experiment needs more than {self.time_budget * share:g} s or too much memory. "
-            "--seconds gives it longer"
+            Unfinished(
+                f"its experiment needs more than {self.time_budget * share:g} s or too much memory. "
+                "--seconds gives it longer"
+            )
         )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path, upstream
+from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path, upstream, zip_sides
 from tfdata_playground.engine.source.origins import Dataset
 
 HEADER_LINES = 10
@@ -43,7 +43,7 @@ class Sampler:
         series = upstream(*(window.inputs[0] for window in windows))  # a window needs all of its neighbours
         for op in (op for op in chain.ops if carries_data(op) and op not in series):
             root, *path = main_path(op)
-            stride = _stride(root, size, math.inf if scale else MOST_SKIPPED)
+            stride = _stride(_shortest_beside(root, chain), size, math.inf if scale else MOST_SKIPPED)
             records = any(other.is_a(Ids.RECORDS) for other in path)
             if window := next((other for other in path if other in windows), None):
                 stride, records = windows[window], False
@@ -71,6 +71,13 @@ class Sampler:
             most = size if op.cardinality > MOST_SKIPPED else -1
             self._parts[key] = op.dataset.shard(stride, 0).take(most).cache()
         return self._parts[key]
+
+
+def _shortest_beside(source: Op, chain: Chain) -> Op:
+    """Sources that are zipped get one stride, or the pairs would be others, and fewer than a skip counts on."""
+    zipped = ([main_path(side)[0] for side in zip_sides(op)] for op in chain.ops if op.is_a(Kind.ZIP))
+    beside = [root for roots in zipped if source in roots for root in roots if root.cardinality > 0]
+    return min(beside, key=lambda root: root.cardinality) if source in beside else source
 
 
 def _stride(source: Op, size: int, most: float) -> int:

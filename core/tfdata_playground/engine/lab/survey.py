@@ -72,6 +72,30 @@ class ValueSurvey:
             return True
         return endless(end) and not any("count" in change for change in one_pass(end).values())
 
+    def extremes(self, end: Op, place: int, column: int | None) -> tuple[float, float]:
+        """The lowest and the highest number in one tensor of an output, or in one place of its last axis."""
+
+        def both(_: Any, element: Any) -> Any:
+            values = tf.cast(tf.nest.flatten(element)[place], tf.float64)
+            values = values if column is None else values[..., column]
+            return tf.stack([tf.reduce_min(values), tf.reduce_max(values)])
+
+        replay = self._runs.replay(in_parallel(end), one_pass(end), ids=False)
+        pairs, low, high = (
+            replay.finish(replay.build(end).map(as_written(both)).batch(8), end),
+            math.inf,
+            -math.inf,
+        )
+        try:
+            for chunk in self._runs.read(pairs, ENDLESS_SHARE if self.is_endless(end) else 2):
+                low, high = min(low, chunk.numpy()[:, 0].min()), max(high, chunk.numpy()[:, 1].max())
+        except TooSlow:
+            if low > high:
+                raise
+            if not self.is_endless(end):
+                self._runs.doubts.append("only the ids at the start of the data were read in time")
+        return (low, high) if low <= high else (0, 0)
+
     def first_not_finite(self, op: Op) -> Item | None:
         """The first element there that holds NaN or infinity, if one comes in an experiment's time."""
         places = [n for n, spec in enumerate(tf.nest.flatten(op.dataset.element_spec)) if holds_floats(spec)]

@@ -27,7 +27,7 @@ from tfdata_playground.engine.plain.requests import Probe
 from tfdata_playground.engine.plain.specs import Built, Switch
 from tfdata_playground.engine.plain.targets import Generated, Live, Script
 from tfdata_playground.engine.plain.task import Failed, Task
-from tfdata_playground.engine.replay.diffs import diff
+from tfdata_playground.engine.replay.diffs import diff, edited
 from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.scripts import downloading
 from tfdata_playground.engine.source.frames import running_in
@@ -169,6 +169,13 @@ class Session(Task):
             return ""
         as_written = self.load().as_written or self.chain().closed
         return diff(as_written, script.changes + changes, script.working_folder)
+
+    def as_edits(self, changes: tuple[Change, ...]) -> dict[str, str]:
+        """As `as_diff`, with the new text of each file."""
+        script = self._targets[0]
+        if not isinstance(script, Script):
+            return {}
+        return edited(self.load().as_written or self.chain().closed, script.changes + changes)
 
     def replay(self, chain: Chain, kind: Callable[..., Any] = Replay, **options: Any) -> Any:
         self._start_pass(chain)

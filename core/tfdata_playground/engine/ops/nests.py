@@ -140,7 +140,7 @@ def _hidden(reader: Op, maps_seen: int) -> frozenset[Kind]:
     maps = kinds.count(Kind.MAP) - kinds.count(Kind.SOURCE)
     if function.draws_itself or (maps > maps_seen and (_is_users(function) or function.draws)):
         hidden.add(Kind.MAP)
-    if of_windows:  # that is how a window becomes a tensor
+    if of_windows or function.batches_only_windows:  # that is how a window becomes a tensor
         hidden -= {Kind.BATCH, Kind.PADDED_BATCH, Kind.ZIP}
     if "TensorDataset" in function.dataset_ops and "TensorSliceDataset" not in function.dataset_ops:
         hidden -= {Kind.REPEAT}  # copies of one element

@@ -39,6 +39,7 @@ class Reader(Record):
 class FlatMap(Reader):
     kind = Kind.FLAT_MAP
     classes = ("_FlatMapDataset",)
+    method = "flat_map"
 
     def flattened(self, job: Job, records: Any) -> Dataset:
         return job.input.flat_map(records)

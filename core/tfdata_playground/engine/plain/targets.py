@@ -67,6 +67,12 @@ class Script:
     """It has no file. `tf`, `np` and `keras` are defined for it, and what it prints is kept to be shown."""
     allow_writes: bool = False
     """It works on the real files, and what it writes stays."""
+    edits: tuple[tuple[str, str], ...] = ()
+    """Its own file or its modules' files, each with a text that is run in place of what is on disk."""
+
+    @property
+    def how_to_name(self) -> str:
+        return "Name one under Its Datasets, in Your script." if self.opened else "Add :name to the path."
 
     @property
     def how_to_allow(self) -> str:

@@ -4,6 +4,7 @@ import ast
 import inspect
 import itertools
 import json
+import linecache
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -80,13 +81,19 @@ class _Method:
 
 def diff(chain: Chain, changes: Sequence[Change], folder: str) -> str:
     """With paths from `folder`. Empty if one of the changes cannot be made by splicing text."""
+    texts = edited(chain, changes).items()
+    return "".join(patch_for(file, "".join(linecache.getlines(file)), text, folder) for file, text in texts)
+
+
+def edited(chain: Chain, changes: Sequence[Change]) -> dict[str, str]:
+    """The new text of each file that changes. Empty as for `diff`."""
     draft = _Draft({op.key: op for op in upstream(*chain.ends.values(), *chain.unread)})
     try:
         for change in changes:
             draft.apply(change)
-        return "".join(_unified(file, splices, folder) for file, splices in draft.splices().items())
+        return {file: _spliced(file, splices) for file, splices in draft.splices().items()}
     except (_NotMechanical, SyntaxError):
-        return ""
+        return {}
 
 
 class _Draft:
@@ -257,7 +264,7 @@ def _is_method(kind: str, params: Iterable[str]) -> bool:
     return bool(known) and set(params) <= set(known)
 
 
-def _unified(file: str, splices: list[Splice], folder: str) -> str:
+def _spliced(file: str, splices: list[Splice]) -> str:
     source = source_of(file)
     ordered = sorted(splices, key=lambda splice: splice[:2])
     # Two new arguments for one call may share a place. Two new calls there have no known order.
@@ -267,7 +274,7 @@ def _unified(file: str, splices: list[Splice], folder: str) -> str:
     if source is None or any(clash):
         raise _NotMechanical
     ast.parse(changed := source.spliced(splices))
-    return patch_for(file, source.text, changed, folder)
+    return changed
 
 
 def _written(value: object) -> str:

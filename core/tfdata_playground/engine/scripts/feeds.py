@@ -48,6 +48,14 @@ def _earlier_feeds(run: ScriptRun, outputs: Mapping[str, Dataset]) -> Iterator[F
 
 def _later_feeds(later: Later, outputs: Mapping[str, Dataset], model: Any) -> Iterator[Feed]:
     loops = [(use, _loop_feed(use, outputs)) for use in later.uses if use.how == "loop"]
+    for use, feed in loops:
+        whole = [
+            other
+            for other, own in loops
+            if own and feed and own.output == feed.output and "take" not in other.added
+        ]
+        if feed and not whole:  # only a few of its elements are looked at, as for a demonstration
+            yield replace(feed, added=(*feed.added, *use.added), same_model=None)
     for use in later.uses:
         if use.how == "loop" and use.part == "predictions":
             feed = _loop_feed(use, outputs)

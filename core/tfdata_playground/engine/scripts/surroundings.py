@@ -9,6 +9,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -87,6 +88,17 @@ def as_in_its_own_process(run: ScriptRun) -> Iterator[None]:
         patch.object(sys, "dont_write_bytecode", True),
     ):
         yield
+
+
+def with_edited_modules(texts: dict[str, str]) -> contextlib.AbstractContextManager[object]:
+    original = SourceFileLoader.get_code
+
+    def get_code(loader: SourceFileLoader, name: str) -> Any:
+        if loader.path in texts:
+            return compile(texts[loader.path], loader.path, "exec", dont_inherit=True)
+        return original(loader, name)
+
+    return patch.object(SourceFileLoader, "get_code", get_code) if texts else contextlib.nullcontext()
 
 
 def _choose_keras(run: ScriptRun, variable: str, value: str) -> None:

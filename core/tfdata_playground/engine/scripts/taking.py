@@ -59,7 +59,7 @@ def take(script: Script, names: Sequence[str], guess: bool, scratch: str) -> Scr
         if len(variables) < len(names):
             if guess and not (run.step and run.step.datasets) and _datasets(run):
                 return ScriptData(run, _final_datasets(run), Intake(notes=tuple(run.notes)))
-            data = _trained_on(run)
+            data = _trained_on(run, script)
         picked: dict[str, Dataset] = {}
         for name in names:
             found = {output: dataset for output, dataset in data.datasets.items() if name in ("", output)}
@@ -75,7 +75,9 @@ def running(script: Script, names: Sequence[str], wants_training: bool, scratch:
     """Run it to its end, or to the first training step by which it has `names` and, if wanted, a Dataset there."""
     filename = str(script.path)
     text = read_script(script.path) if script.source is None else script.source
-    remember(filename, text)
+    text = dict(script.edits).get(filename, text)
+    for file, content in (*script.edits, (filename, text)):
+        remember(file, content)
     tree = _parsed(text, filename, script.changes)
     outside, anywhere = _names_bound(tree)
     awaited = anywhere.intersection(names)  # a mistyped name is not waited for
@@ -92,6 +94,7 @@ def running(script: Script, names: Sequence[str], wants_training: bool, scratch:
     training.watch_reads()
     with (
         surroundings.as_in_its_own_process(run),
+        surroundings.with_edited_modules(dict(script.edits)),
         internals.gpu_setup_allowed(),
         internals.caches_kept_in(scratch),
     ):
@@ -153,20 +156,20 @@ def variable(run: ScriptRun, name: str) -> Any:
     return found
 
 
-def _trained_on(run: ScriptRun) -> ScriptData:
+def _trained_on(run: ScriptRun, script: Script) -> ScriptData:
     step = run.step
     if step is None and not run.passed_over:
         if (found := evaluation.without_training(run)).datasets:
             return ScriptData(run, found.datasets, Intake(tuple(found.taken), tuple(found.notes)))
         raise NothingToTake(
-            f"the script never calls Model.fit or makes a training step, so add :name to the path. {_hint(run)}"
+            f"the script never calls Model.fit or makes a training step. {script.how_to_name} {_hint(run)}"
         )
     if step is None or not step.datasets:
         problem, site = (
             (step.problem, step.site) if step else (run.passed_over[0][0].problem, run.passed_over[0][1])
         )
         raise NothingToTake(
-            f"{problem} Add :name to the path. {_hint(run)}" if _datasets(run) else problem, site
+            f"{problem} {script.how_to_name} {_hint(run)}" if _datasets(run) else problem, site
         )
     datasets, taken = {}, []
     reader = "fit" if step.how == "fit" else "the training step"

@@ -94,6 +94,7 @@ class Later:
         self.uses: list[Use] = []
         self.scopes: list[Scope] = []
         self._recompiled: list[Any] = []
+        self._held = {frame.f_code for frame in frames}
         for frame in frames:
             code = frame.f_code
             source = source_of(code.co_filename) if is_users(code.co_filename) else None
@@ -164,7 +165,7 @@ class Later:
             if isinstance(call.func, ast.Attribute) and name in (*EVALUATING, *PREDICTING, "fit"):
                 self._visit_keras_call(call, data, scope, scope.lazy(call.func.value)())
             elif name == "next":
-                self._read("loop", data, scope)
+                self._read("loop", data, scope, added=("take",) if _is_call_of(data, "iter") else ())
 
     def _visit_keras_call(self, call: ast.Call, data: ast.expr, scope: Scope, model: Any) -> None:
         name, given = called_name(call), functools.partial(_argument, call, scope)
@@ -216,8 +217,11 @@ class Later:
         given = [*([lambda: owner] if owner is not None else []), *map(scope.lazy, call.args)]
         inner.assigned.update(zip(parameters, given, strict=False))
         inner.assigned.update((each.arg, scope.lazy(each.value)) for each in call.keywords if each.arg)
+        known = len(self.uses)
         for statement in definition.body:
             self._visit(statement, inner, depth + 1)
+        if function.__code__ in self._held:  # it trains once more, and scores that model as it does this one
+            self.uses[known:] = [use for use in self.uses[known:] if use.how == "fit"]
         return True
 
 
@@ -299,6 +303,10 @@ def _blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
 
 def _calls(node: ast.AST) -> Iterator[ast.Call]:
     return (inner for inner in ast.walk(node) if isinstance(inner, ast.Call))
+
+
+def _is_call_of(node: ast.expr, name: str) -> bool:
+    return isinstance(node, ast.Call) and called_name(node) == name
 
 
 def _plain(value: Any) -> Any:

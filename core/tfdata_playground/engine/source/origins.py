@@ -16,6 +16,8 @@ class UtilityCall:
     function: Callable[..., Any]
     arguments: Mapping[str, Any]
     """By name, with the defaults."""
+    listings: tuple[tuple[str, ...], ...] = ()
+    """If it was given a list of labels: the script's lists and columns of as many names."""
 
 
 @dataclass(frozen=True)

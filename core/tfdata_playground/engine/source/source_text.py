@@ -6,16 +6,28 @@ import itertools
 import linecache
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import Any
 
 from tfdata_playground.engine.plain.failures import Site, Spot
 
 Splice = tuple[int, int, str]
 """Replace the characters from the first offset to the second."""
+_remembered: dict[str, tuple[int, None, list[str], str]] = {}
+_updatecache = linecache.updatecache
 
 
 def remember(filename: str, text: str) -> None:
     """From now on this is the file's text for tracebacks, AutoGraph and `SourceText`, whatever is on disk."""
-    linecache.cache[filename] = (len(text), None, list(io.StringIO(text)), filename)
+    linecache.cache[filename] = _remembered[filename] = (len(text), None, list(io.StringIO(text)), filename)
+    linecache.updatecache = _read_again
+
+
+def _read_again(filename: str, module_globals: Any = None) -> list[str]:
+    """AutoGraph has each file read again, which would give it a notebook's JSON."""
+    if filename not in _remembered:
+        return _updatecache(filename, module_globals)
+    linecache.cache[filename] = _remembered[filename]
+    return _remembered[filename][2]
 
 
 def source_of(filename: str) -> "SourceText | None":

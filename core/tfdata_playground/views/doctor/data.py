@@ -4,16 +4,21 @@ from dataclasses import asdict
 from typing import Any
 
 from tfdata_playground.doctor.findings import Diagnosis
+from tfdata_playground.views.doctor.patching import Patch
 
 
-def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
+def as_data(diagnosis: Diagnosis, patch: Patch | None = None) -> dict[str, Any]:
     return {
+        "verdict": "faulty" if diagnosis.faults else "incomplete" if diagnosis.incomplete else "clean",
+        "ok": diagnosis.ok,
+        "patch": patch and patch.diff,
         "taken": [asdict(each) for each in diagnosis.intake.taken],
-        "script": list(diagnosis.intake.notes),
+        "script": list(filter(None, [*diagnosis.intake.notes, diagnosis.thrown_away])),
         "findings": [
             {
                 "rule": finding.rule,
                 "severity": finding.severity,
+                "suspected": finding.suspected,
                 "symptom": finding.symptom,
                 "output": finding.output,
                 "stage": finding.stage_name,
@@ -31,7 +36,10 @@ def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
             }
             for finding in diagnosis.findings
         ],
-        "not_checked": [{"rule": item.rule, "reason": item.reason} for item in diagnosis.not_checked],
+        "not_checked": [
+            {"rule": item.rule, "reason": item.reason, "unfinished": item.unfinished}
+            for item in diagnosis.not_checked
+        ],
         "not_applicable": [{"rule": item.rule, "reason": item.reason} for item in diagnosis.not_applicable],
         "checked": diagnosis.checked,
         "ignored": diagnosis.ignored,

@@ -1,6 +1,7 @@
 """A diagnosis as blocks: each finding with its evidence, and the state of every rule."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -15,6 +16,7 @@ from tfdata_playground.views.blocks.palette import CLASSES
 from tfdata_playground.views.blocks.tables import bars_html, figure_html
 from tfdata_playground.views.blocks.thumbnails import thumbnail
 from tfdata_playground.views.doctor import verdict
+from tfdata_playground.views.doctor.patching import Patch
 
 DIFF_LINES = {"+": "added", "-": "removed", "@": "place"}
 
@@ -26,32 +28,51 @@ class _RuleState(NamedTuple):
     """Said before the rule's explanation."""
 
 
-def diagnosis_blocks(diagnosis: Diagnosis, place: Callable[[Finding], str] = verdict.place) -> list[Block]:
+def diagnosis_blocks(
+    diagnosis: Diagnosis, place: Callable[[Finding], str] = verdict.place, patch: Patch | None = None
+) -> list[Block]:
     """Each finding has `Controls` that are named by its place among `diagnosis.findings`."""
     blocks = [
         Headline.of((verdict.headline(diagnosis), not diagnosis.ok or bool(diagnosis.not_checked))),
-        Note(*verdict.intake(diagnosis)),
-        *map(Note, verdict.not_checked(diagnosis)),
         Controls("repair"),
     ]
     for symptom, findings in verdict.by_symptom(diagnosis).items():
         blocks.append(Heading(symptom))
         for finding in findings:
             number = next(n for n, each in enumerate(diagnosis.findings) if each is finding)
-            blocks.append(Box([finding_picture(finding, place(finding), number), Controls(str(number))]))
+            shown = (
+                replace(finding, fix=replace(finding.fix, diff=""))
+                if patch and finding.rule in patch.cured
+                else finding
+            )
+            blocks.append(Box([finding_picture(shown, place(finding), number), Controls(str(number))]))
+    if patch:
+        blocks += [Heading(verdict.about_patch(patch)), Code(patch.diff, "diff")]
     unread = any(item.rule == FULL_PASS for item in diagnosis.not_checked)
-    blocks += [
+    measured = f"Measured on the CPU, in {words.duration(diagnosis.seconds)}."
+    taken, notes = Note(*verdict.intake(diagnosis), diagnosis.thrown_away), Note(*diagnosis.intake.notes)
+    rules = Picture("rules", rules_html(diagnosis), [Note(*verdict.left_out(diagnosis))])
+    method = Note(measured, "" if unread else diagnosis.read, *diagnosis.sampling)
+    is_unsure = any(each.role == "other" for each in diagnosis.intake.taken)
+    if diagnosis.findings or diagnosis.not_checked or is_unsure:
+        return [
+            *blocks,
+            *map(Note, verdict.not_checked(diagnosis)),
+            taken,
+            notes,
+            Controls("examples"),
+            rules,
+            method,
+        ]
+    # Each rule has had a sample that could have shown its fault.
+    ignored = Note(*verdict.left_out(diagnosis)[: bool(diagnosis.ignored)])
+    return [
+        *blocks,
+        taken,
         Controls("examples"),
-        Picture("rules", rules_html(diagnosis), [Note(*verdict.left_out(diagnosis))]),
-        Note(
-            f"Measured on the CPU, in {words.duration(diagnosis.seconds)}.", "" if unread else diagnosis.read
-        ),
+        replace(rules, in_words=[ignored]),
+        Fold("How it was checked", [notes, method]),
     ]
-    if diagnosis.findings or diagnosis.not_checked:
-        blocks.append(Note(*diagnosis.sampling))
-    elif diagnosis.sampling:  # each rule has had a sample that could have shown its fault
-        blocks.append(Fold("What was sampled", [Note(*diagnosis.sampling)]))
-    return blocks
 
 
 def finding_picture(finding: Finding, place: str, number: int) -> Picture:

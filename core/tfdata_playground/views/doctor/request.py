@@ -63,8 +63,8 @@ class Diagnose(Examining[Diagnosis]):
             return diagnosis
         if failure.kind == "error":
             return None
-        only_late = failure.kind == "limit" and failure.line is None and diagnosis.checked
-        return diagnosis if only_late or not diagnosis.ok else None
+        only_late = failure.kind == "limit" and failure.line is None
+        return diagnosis if only_late or diagnosis.faults else None
 
     @classmethod
     def of(cls, subject: Subject, view: Settings, limits: Limits, pass_seconds: float = 0) -> Self:

@@ -15,6 +15,7 @@ from tfdata_playground.doctor.findings import (
     Finding,
 )
 from tfdata_playground.engine.plain.failures import GENERATED_FILE, Spot
+from tfdata_playground.views.doctor.patching import Patch
 
 WIDTH, BAR = 100, 24
 WANTING = {"evaluation data": "With evaluation data", "a model": "With a Keras model and its fit"}
@@ -26,11 +27,17 @@ def headline(diagnosis: Diagnosis) -> str:
         [words.count(counts[severity], severity) for severity in SEVERITIES if counts[severity]]
     )
     rules = [item for item in diagnosis.not_checked if item.rule != FULL_PASS]
+    if diagnosis.incomplete:
+        reasons = Counter(item.reason for item in rules if item.unfinished)
+        unfinished = f"{words.count(reasons.total(), 'rule')} that could find a fault did not finish"
+        chiefly = ", chiefly because" if len(reasons) > 1 else ", because"
+        return f"Incomplete: {unfinished}{chiefly} {reasons.most_common(1)[0][0]}."
     if not diagnosis.not_checked:
+        applying = "applies" if len(diagnosis.checked) == 1 else "apply"
         return (
             f"Found {found}."
             if found
-            else f"Nothing found by the {words.count(len(diagnosis.checked), 'rule')} that apply."
+            else f"Nothing found by the {words.count(len(diagnosis.checked), 'rule')} that {applying}."
         )
     gap = "not every element was read"
     if rules:
@@ -54,7 +61,7 @@ def by_symptom(diagnosis: Diagnosis) -> dict[str, list[Finding]]:
 
 
 def intake(diagnosis: Diagnosis) -> list[str]:
-    """What was taken as what from a script, and what the script was kept from doing."""
+    """What was taken as what from a script."""
     labels = {
         "training": "Training data",
         "evaluation": "Evaluation data",
@@ -70,7 +77,7 @@ def intake(diagnosis: Diagnosis) -> list[str]:
             lines.append(f"{label}: none.")
         elif role == "evaluation" and "training" in roles:
             lines.append(f"{label}: {'not looked at' if diagnosis.intake.unseen else 'none'}.")
-    return [*lines, *diagnosis.intake.notes]
+    return lines
 
 
 def place(finding: Finding) -> str:
@@ -91,6 +98,12 @@ def not_checked(diagnosis: Diagnosis) -> list[str]:
     if len(reasons) == 1 and not diagnosis.findings and ". " not in (reason := next(iter(reasons))):
         return [f"Not checked: {', '.join(reasons[reason])}."]  # the headline has the reason
     return [f"Not checked ({', '.join(rules)}): {reason}." for reason, rules in reasons.items()]
+
+
+def about_patch(patch: Patch) -> str:
+    left = f" It leaves {words.listing(patch.left)}." if patch.left else ""
+    cured = words.listing(patch.cured)
+    return f"This patch cures {cured}: the patched script was run and checked again.{left} --fix applies it."
 
 
 def left_out(diagnosis: Diagnosis) -> list[str]:

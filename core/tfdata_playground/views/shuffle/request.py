@@ -56,6 +56,8 @@ class Order:
     by_buffer_size: dict[int, Epoch]
     buffered_share: float = 0
     """The most of its input that a shuffle of single examples holds at once."""
+    shared_places: bool = False
+    """Elements were split twice, and the pieces of a piece all have its position."""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """How well an order is mixed."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.engine.plain.ids import Floats, Ints
-from tfdata_playground.views.claims import Claim, Concern
+from tfdata_playground.views.claims import Claim, Concern, CouldNotTell
 from tfdata_playground.views.shuffle.request import Epoch, Order
 
 GROUP = 8
@@ -165,7 +164,7 @@ def verdict(order: Order) -> list[Claim]:
     found, passes = mix(first, order.batched), _stored_passes(first.positions)
     unmoved = all(_stored_passes(epoch.positions) for epoch in order.epochs)
     claims: list[Claim] = [ClassMix(found, order.batched)] if found.classes > 1 else []
-    if order.batched and not unmoved and all(map(_keeps_neighbours, order.epochs)):
+    if order.shuffle and order.batched and not unmoved and all(map(_keeps_neighbours, order.epochs)):
         claims.append(WholeBatches())
     elif not claims:
         claims.append(StoredOrder(passes) if passes else _spread(order, found.correlation))
@@ -180,12 +179,14 @@ def _ranks(positions: Ints) -> Ints:
 
 
 def _stored_passes(positions: Ints) -> int:
-    """How often they go through the stored order from its start, or 0 if they do anything else."""
+    """How often they go through the stored order, or 0 if they do anything else."""
     ranks = _ranks(positions)
     if np.all(np.diff(ranks) >= 0):
         return 1
     count = int(ranks.max()) + 1
-    return math.ceil(len(ranks) / count) if np.array_equal(ranks, np.arange(len(ranks)) % count) else 0
+    places = ranks[0] + np.arange(len(ranks))
+    goes_round = len(ranks) > count and np.array_equal(ranks, places % count)
+    return int(places[-1]) // count + 1 if goes_round else 0
 
 
 def _keeps_neighbours(epoch: Epoch) -> bool:
@@ -196,7 +197,10 @@ def _keeps_neighbours(epoch: Epoch) -> bool:
     return bool(np.all(np.diff(ranks)[together] % (ranks.max() + 1) == 1))
 
 
-def _spread(order: Order, correlation: float) -> Spread:
+def _spread(order: Order, correlation: float) -> Claim:
+    if order.shared_places:
+        reason = "they are split twice, and the pieces of a piece are not told apart"
+        return CouldNotTell("how far elements move", reason)
     ranks = _ranks(order.epochs[0].positions)
     count, gap = int(ranks.max()) + 1, float(np.abs(np.diff(ranks)).mean())
     ideal = (count + 1) / 3

@@ -3,8 +3,10 @@
 import functools
 from dataclasses import replace
 
+from tfdata_playground.changes import Change, Insert, Keep, Move, Remove, Subset
 from tfdata_playground.doctor.examination import examine
 from tfdata_playground.doctor.findings import FULL_PASS, Diagnosis
+from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.loading.session import Session
@@ -38,7 +40,23 @@ def run(request: Diagnose, session: Session) -> Diagnosis:
             raise
     finally:
         chain.reset()
-    return replace(diagnosis, sampling=list(runs.sampling.values()), seconds=session.elapsed - started)
+    sampling, edits = list(runs.sampling.values()), _edits(diagnosis, session)
+    return replace(
+        diagnosis, sampling=sampling, seconds=session.elapsed - started, edits=tuple(edits.items())
+    )
+
+
+def _edits(diagnosis: Diagnosis, session: Session) -> dict[str, str]:
+    """Each fix was tried alone, so only one that moves or adds stages is made at a time. The gravest go first."""
+    made, edits, rearranged = tuple[Change, ...](), dict[str, str](), False
+    for finding in diagnosis.findings:
+        changes, may_be_meant = finding.fix.changes, finding.severity != RULES[finding.rule].severity
+        rearranges = any(isinstance(change, Move | Insert | Remove | Keep | Subset) for change in changes)
+        if not finding.fix.diff or may_be_meant or (rearranged and rearranges):
+            continue
+        if together := session.as_edits(made + changes):
+            made, edits, rearranged = made + changes, together, rearranged or rearranges
+    return edits
 
 
 def _intake(request: Diagnose, session: Session) -> Intake:

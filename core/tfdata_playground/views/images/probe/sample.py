@@ -9,10 +9,13 @@ import tensorflow as tf
 
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import Op, above, carries_data, endless, main_path, zip_sides
+from tfdata_playground.engine.graph.ops import Op, above, between, carries_data, endless, main_path, zip_sides
 from tfdata_playground.engine.internals import bookkeeping
+from tfdata_playground.engine.lab.orders import counted
 from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.plain.ids import RECORD_MASK, SOURCE_SHIFT, Ints
+from tfdata_playground.engine.replay.id_replay import IdReplay
 from tfdata_playground.engine.replay.replay import SOURCES, Hook
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.views.shuffle.probe.order import OrderReader
@@ -96,15 +99,33 @@ def only(chain: Chain, wanted: Ints) -> Hook:
         for other in others:
             if other in kept and main in kept and other.cardinality == main.cardinality:
                 kept[other] = (kept[main] & PLACE_MASK) | (numbers[other] << SOURCE_SHIFT)
+    counted_on = [  # a map that was traced for full batches may fail on a short one
+        op
+        for op in above(chain.end, Kind.BATCH, Kind.PADDED_BATCH)
+        if op.args["drop_remainder"] and op.batch_dims == 1 and between(op, chain.end, Kind.MAP)
+    ]
 
     def hook(op: Op, ds: Dataset) -> Dataset:
         if op in kept and len(kept[op]):
             return _among(ds, kept[op]).take(len(kept[op])).cache()
         if op.is_a(Ids.RECORDS) and (wanted & RECORD_MASK).any() and carries_data(op):
             return _among(ds, wanted).take(len(wanted))
+        if op in counted_on:
+            return _filled(ds, op.args["batch_size"])
         return ds
 
     return hook
+
+
+def _filled(batches: Dataset, size: int) -> Dataset:
+    """A short batch gets copies of its rows, under an id that no example has."""
+
+    def fill(ids: tuple[Any, ...], batch: Any) -> Any:
+        places, count = tf.range(size), tf.shape(ids[0])[0]
+        ids, batch = tf.nest.map_structure(lambda part: tf.gather(part, places % count), (ids, batch))
+        return tuple(tf.where(places < count, each, -1) for each in ids), batch
+
+    return batches.map(as_written(fill))
 
 
 def at_the_end(chain: Chain, wanted: Ints, decoded_after: Op | None) -> Hook:
@@ -135,15 +156,36 @@ def _among(ds: Dataset, ids: Ints) -> Dataset:
     return ds.filter(bookkeeping(lambda found, _: tf.reduce_any(found[0] == ids), ids.tobytes()))
 
 
-def keeping_all(chain: Chain) -> dict[Op, Mapping[str, Any]]:
+def keeping_all(session: Session, chain: Chain) -> dict[Op, Mapping[str, Any]]:
     """The sample is drawn from what reaches the end, so the stages that chose it must not choose again."""
-    changes: dict[Op, Mapping[str, Any]] = {}
+    changes: dict[Op, Mapping[str, Any]] = {op: {"left_out": True} for op in _never_filled(session, chain)}
     for op in filter(carries_data, chain.ops):
         if op.is_a(Kind.FILTER) and not _after_draws(op):
             changes[op] = {"left_out": True}
         elif op.type.keep_all and not (op.is_a(Kind.TAKE) and endless(op.inputs[0])):
             changes[op] = op.type.keep_all
     return changes
+
+
+def _never_filled(session: Session, chain: Chain) -> list[Op]:
+    """The caches that a take leaves unfinished, so that they keep nothing. The sample alone would fill them."""
+    cut = [op for op in above(chain.end, Kind.CACHE) if between(op, chain.end, Kind.TAKE)]
+    if not cut or endless(chain.end):
+        return []
+    counters = {op.inputs[0]: tf.Variable(0, dtype=tf.int64) for op in cut}
+    replay = session.replay(
+        chain,
+        IdReplay,
+        after=lambda op, ds: counted(ds, counters[op]) if op in counters else ds,
+        ends=[chain.end],
+    )
+    replay.build(chain.end)
+    rows, reader = replay.rows(chain.end, [0, 0]), OrderReader(session)
+    if not reader.read(rows, CANDIDATES).complete:
+        return []
+    first = {op: int(counter) for op, counter in counters.items()}
+    reader.read(rows, CANDIDATES)
+    return [op for op in cut if int(counters[op.inputs[0]]) > first[op.inputs[0]]]
 
 
 def _after_draws(op: Op) -> bool:

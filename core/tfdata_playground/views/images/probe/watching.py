@@ -75,7 +75,7 @@ def watched(
     narrow = None
     if wanted is not None:
         narrow = sample.only(chain, wanted) if sampled else sample.at_the_end(chain, wanted, decoding.place)
-    changes = sample.keeping_all(chain) if sampled else {}
+    changes = sample.keeping_all(session, chain) if sampled else {}
     observers = {stage.key: observer(stage) for stage in stages if stage not in remembered}
     with decoding.telling(listen, session), tapping(session, chain, observers, before) as hook:
         replay = session.replay(chain, after=hook, changes={**changes, **decoding.changes}, serial=lazy)

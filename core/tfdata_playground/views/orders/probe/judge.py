@@ -251,7 +251,7 @@ def _examples_in_an_epoch(lab: Lab) -> float | None:
 def _by_rule(rule: Rule, lab: Lab) -> _Verdict:
     found, reason = examination.outcome(rule, lab)
     found = [fault for fault in found if not fault.may_be_meant]
-    return _Verdict(bool(found), "" if found else reason)
+    return _Verdict(bool(found), "" if found else reason.rstrip("."))
 
 
 def _by_sample(lab: Lab) -> _Verdict:

@@ -137,6 +137,8 @@ def run(request: ReadOrder, session: Session) -> Order:
         buffered_share=_buffered_share(
             chain, len(np.unique(epochs[0].ids)) if epochs[0].complete else math.inf
         ),
+        shared_places=sum(map(_splits, main_path(chain.end))) > 1
+        and len(np.unique(epochs[0].ids)) < len(epochs[0].ids),
     )
 
 
@@ -155,13 +157,15 @@ def last_shuffle(chain: Chain) -> Op | None:
     return next((op for op in reversed(main_path(chain.end)) if op.is_a(Kind.SHUFFLE)), None)
 
 
+def _splits(op: Op) -> bool:
+    return op.is_a(Ids.RECORDS) or (op.is_a(Kind.UNBATCH) and not op.inputs[0].batch_dims)
+
+
 def _buffered_share(chain: Chain, examples: float) -> float:
     """`examples` stands in for a shuffle's input where that has no known count."""
     shares = [0.0]
     for op in main_path(chain.end):
-        if op.is_a(Ids.RECORDS, Ids.WINDOW, Kind.GROUP_BY_WINDOW) or (
-            op.is_a(Kind.UNBATCH) and not op.inputs[0].batch_dims
-        ):
+        if _splits(op) or op.is_a(Ids.WINDOW, Kind.GROUP_BY_WINDOW):
             shares = [0.0]  # what was shuffled above now comes in groups
         elif op.is_a(Kind.SHUFFLE) and not op.batch_dims:
             given = most_elements(op.inputs[0])

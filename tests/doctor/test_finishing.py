@@ -1,0 +1,112 @@
+"""A check says when it did not finish, and gives one patch that it has run."""
+
+import json
+
+import pytest
+
+from support import applies
+from tfdata_playground.doctor.rules import RULES
+from tfdata_playground.engine.plain.targets import Script
+from tfdata_playground.errors import Unfinished, Unsettled
+from tfdata_playground.views.doctor.request import Diagnose
+from tfdata_playground.views.doctor.verdict import headline
+
+DATA = """import numpy as np
+import tensorflow as tf
+rows = tf.data.Dataset.from_tensor_slices((np.random.rand(200, 4).astype("float32"), np.arange(200) % 4))
+"""
+NOISY = "noisy = lambda x, y: (x + tf.random.normal([4]), y)\n"
+TWO_FAULTS = "ds = rows.map(noisy).shuffle(200).cache().batch(8).prefetch(1)  # été\n"
+
+
+def checked(here, tmp_path, text, *names):
+    (tmp_path / "train.py").write_text(DATA + text)
+    first, *others = (Script(tmp_path / "train.py", name) for name in names or ["ds"])
+    return here.job(Diagnose, first, others=tuple(others)).result
+
+
+def failing(error):
+    def examine(*_):
+        raise error
+
+    return examine
+
+
+@pytest.mark.parametrize(
+    ("rule", "error", "incomplete"),
+    [
+        ("frozen-order", Unsettled(Unfinished("it ran out of time")), True),
+        ("frozen-order", RuntimeError("broken"), True),
+        ("frozen-order", Unsettled("it cannot be seen"), False),
+        ("no-prefetch", RuntimeError("broken"), False),
+    ],
+)
+def test_a_rule_for_faults_that_did_not_finish_leaves_the_check_incomplete(
+    here, tmp_path, monkeypatch, rule, error, incomplete
+):
+    monkeypatch.setattr(type(RULES[rule]), "examine", failing(error))
+    diagnosis = checked(here, tmp_path, "ds = rows.shuffle(200).batch(8)")
+    assert (diagnosis.incomplete, diagnosis.ok) == (incomplete, not incomplete)
+    assert headline(diagnosis).startswith("Incomplete") == incomplete
+
+
+def test_the_structure_of_a_known_fault_is_a_suspicion_if_its_experiment_fails(here, tmp_path, monkeypatch):
+    monkeypatch.setattr(type(RULES["frozen-order"]), "examine", failing(RuntimeError("broken")))
+    (finding,) = checked(here, tmp_path, "ds = rows.shuffle(200).cache().batch(8)").faults
+    assert (finding.rule, finding.suspected) == ("frozen-order", True)
+
+
+@pytest.mark.slow
+def test_order_leaks_and_frozen_draws_are_settled_without_running_a_slow_map_through(command, tmp_path):
+    (tmp_path / "train.py").write_text(
+        DATA
+        + NOISY
+        + """import time
+def load(x, y):
+    return tf.ensure_shape(tf.numpy_function(lambda x: time.sleep(1) or x, [x], tf.float32), [4]), y
+rows = rows.shuffle(200)
+train = rows.skip(50).map(load).map(noisy).cache().batch(8)
+val = rows.take(50).map(load).batch(8)
+"""
+    )
+    _, out, _ = command(
+        "check", f"{tmp_path}/train.py:train", f"{tmp_path}/train.py:val", "--json", "--seconds", 20
+    )
+    found = {each["rule"] for each in json.loads(out)["findings"] if not each["suspected"]}
+    assert found >= {"split-leak", "frozen-order", "frozen-augmentation"}
+
+
+def as_notebook(*cells):
+    listed = [{"cell_type": "code", "metadata": {}, "source": each.splitlines(True)} for each in cells]
+    return json.dumps({"cells": listed, "metadata": {}, "nbformat": 4}, indent=1, ensure_ascii=False) + "\n"
+
+
+LAYOUTS = {
+    "a script": {"train.py": DATA + NOISY + TWO_FAULTS},
+    "Windows line ends": {"train.py": (DATA + NOISY + TWO_FAULTS).replace("\n", "\r\n")},
+    "a notebook": {"train.ipynb": as_notebook(DATA, "%matplotlib inline\n" + NOISY, TWO_FAULTS)},
+    "a module": {"train.py": "from feeding import ds\n", "feeding.py": DATA + NOISY + TWO_FAULTS},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_one_patch_cures_all_and_fix_applies_it(command, tmp_path, monkeypatch, layout):
+    monkeypatch.chdir(tmp_path)
+    files = {name: text.encode() for name, text in LAYOUTS[layout].items()}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    target, faulty = f"{next(iter(files))}:ds", list(files)[-1]
+
+    code, out, _ = command("check", target, "--json")
+    assert code == 1
+    assert applies(json.loads(out)["patch"], tmp_path)
+    (tmp_path / faulty).write_bytes(files[faulty])
+
+    code, out, said = command("check", target, "--json", "--fix")
+    assert (code, json.loads(out)["verdict"]) == (0, "clean"), said
+    fixed = (tmp_path / faulty).read_bytes()
+    assert b"rows.cache()" in fixed
+    assert "# été".encode() in fixed
+    assert fixed.count(b"\r\n") == files[faulty].count(b"\r\n")
+    assert command("check", target)[0] == 0
