@@ -6,7 +6,6 @@ import streamlit as st
 
 from pages.widgets import controls, drawing, runs, text
 from pages.widgets.asking import card_findings
-from pages.widgets.asking.answers import Answer, Side
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.doctor.findings import Finding
@@ -14,6 +13,7 @@ from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 from tfdata_playground.views.build.figure import preview_blocks
 from tfdata_playground.views.build.request import BuildSettings, Preview, PreviewStages
+from tfdata_playground.workspace.answers import Answer, Side
 
 
 def ask(asker: Asker) -> Draw:

@@ -5,20 +5,19 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import controls, costs, drawing, repair, runs, text
-from pages.widgets.asking.answers import Answer, Side
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor
 from tfdata_playground.doctor.findings import Diagnosis, Finding
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
-from tfdata_playground.subject import DocumentSubject, Subject
+from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.subject.base import Shown
 from tfdata_playground.views.doctor import verdict
 from tfdata_playground.views.doctor.figure import diagnosis_blocks
 from tfdata_playground.views.doctor.request import PAGE, DoctorSettings
 from tfdata_playground.views.settings import Ignoring
+from tfdata_playground.workspace.answers import Answer, Side
 from tfdata_playground.workspace.commands import Look, Open, look
 
 MISTAKES = ("Photos: augment, then cache", "Photos: a split that leaks", "Photos: shuffle, then cache")
@@ -52,7 +51,7 @@ def _draw_findings(
     for answer in screen.columns(answers):
         runs.side_failure(screen, answer)
         if shown := answer.shown:
-            blocks = diagnosis_blocks(shown.result, partial(_place, shown.subject))
+            blocks = diagnosis_blocks(shown.result, partial(verdict.place_in, shown.subject))
             among = partial(_among_findings, screen, answer.side, shown, draw_repair)
             drawing.draw(blocks, answer.side.name, shown.stale, controls=among)
         elif not answer.failure:
@@ -83,12 +82,6 @@ def _among_findings(
                 controls.button(mistake.removeprefix("Photos: ").capitalize(), Open(PRESETS[mistake]))
     elif name.isdecimal() and not shown.stale:
         _actions(screen, shown.result.findings[int(name)], int(name))
-
-
-def _place(subject: Subject, finding: Finding) -> str:
-    if isinstance(subject, DocumentSubject):
-        return naming.stage_place(finding.stage, subject.pipeline, subject.output)
-    return verdict.place(finding)
 
 
 def _actions(screen: Screen, finding: Finding, number: int) -> None:

@@ -4,34 +4,30 @@ from functools import partial
 from typing import Any
 
 from pages.widgets import controls, drawing, runs, text
-from pages.widgets.asking.answers import Answer, Reply, Side
 from pages.widgets.asking.asker import Asker
 from pages.widgets.drawing import following
 from pages.widgets.images import dials, strength
 from pages.widgets.screen import Draw, Screen
-from tfdata_playground.doctor.findings import FULL_PASS
-from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.plain.requests import Probe
-from tfdata_playground.engine.plain.specs import MODEL
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.subject.base import Shown
 from tfdata_playground.views.blocks import Block, Note
-from tfdata_playground.views.doctor.request import Diagnose
 from tfdata_playground.views.images import figure
 from tfdata_playground.views.images.request import (
     PAGE,
     WatchBatches,
     WatchPictures,
     WatchVariations,
+    draw_check,
 )
 from tfdata_playground.views.images.verdict import (
     DrawCheck,
 )
 from tfdata_playground.views.links import View
+from tfdata_playground.workspace.answers import Answer, Reply, Side
 from tfdata_playground.workspace.commands import Command, Open
 
 BY_STAGE, BATCH, VARIATIONS, STRENGTH = PAGE.tabs
-SHARED_DRAW = "batch-shared-random"
 Checks = dict[str, DrawCheck]
 """By side."""
 
@@ -44,8 +40,7 @@ def ask(asker: Asker) -> Draw:
     sweep = strength.ask(asker, shown) if tab == STRENGTH and shown and not answers[-1].failure else None
     checks: Checks = {}
     for answer in answers if tab in (BY_STAGE, BATCH) else ():
-        if any(stage.augments and stage.batch_dims and stage.key != MODEL for stage in answer.stages):
-            request = Diagnose.about(answer.side.subject, asker.limits, {*RULES, FULL_PASS} - {SHARED_DRAW})
+        if request := draw_check(answer.side.subject, answer.stages, asker.limits):
             reply = Reply(request, running=True) if "running" in checks.values() else asker.aside(request)
             checks[answer.side.name] = "running" if reply.running else reply.result or "failed"
     return partial(_draw, tab, answers, checks, sweep)

@@ -8,8 +8,7 @@ import streamlit as st
 
 from pages.widgets import controls, drawing, repair, runs, text
 from pages.widgets.asking import surveys
-from pages.widgets.asking.answers import Answer, Reply
-from pages.widgets.asking.asker import Asker, can_run
+from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.changes import Move
 from tfdata_playground.errors import PlaygroundError
@@ -25,6 +24,8 @@ from tfdata_playground.views.orders.request import (
     OrderSurvey,
     SurveyOrders,
 )
+from tfdata_playground.workspace import differences
+from tfdata_playground.workspace.answers import Answer, Reply, can_run
 from tfdata_playground.workspace.commands import Apply, Command, CompareChanges, look
 
 
@@ -101,7 +102,7 @@ def _draw(
 
     runs.reply_failure(screen, reply)
     if screen.comparing:
-        text.side_heading(screen.current, screen.differing(screen.current))
+        drawing.draw([differences.heading(screen.current, screen.differing(screen.current))])
     blocks = survey_blocks(shown.survey, shown.current, shown.picked, examined.result if examined else None)
     drawing.draw(blocks, offer=partial(_choose, screen, shown), controls=draw_controls)
 

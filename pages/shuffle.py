@@ -8,7 +8,6 @@ import streamlit as st
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from pages.widgets import controls, drawing, runs
-from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.changes import Place, Set, insert
@@ -18,15 +17,16 @@ from tfdata_playground.pipeline.presets import PRESETS, SORTED_SHARDS
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.views.shuffle import figure
 from tfdata_playground.views.shuffle.request import (
+    BUFFER_STOPS,
     PAGE,
     ReadOrder,
     ShuffleSettings,
     Stored,
     WatchBuffer,
 )
+from tfdata_playground.workspace.answers import Answer
 from tfdata_playground.workspace.commands import Edit, Look, Open
 
-SIZES = (1, 2, 4, 8, 16, 32, 64, 150, 300, 1000, 3000, 10_000)
 CYCLES = (1, 2, 4, 8, 16, 32)
 
 
@@ -96,7 +96,9 @@ def _controls(screen: Screen, subject: DocumentSubject) -> None:
             "cycle_length", stops=CYCLES, width="stretch", **parameter("interleave", "cycle_length")
         )
     if "shuffle" in last:
-        controls.slider("buffer_size", stops=SIZES, width="stretch", **parameter("shuffle", "buffer_size"))
+        controls.slider(
+            "buffer_size", stops=BUFFER_STOPS, width="stretch", **parameter("shuffle", "buffer_size")
+        )
         if not sharded:
             controls.number(
                 "seed", low=0, high=2**31 - 1, optional=True, width=150, **parameter("shuffle", "seed")

@@ -6,8 +6,7 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import drawing, runs, text
-from pages.widgets.asking.answers import Answer
-from pages.widgets.asking.asker import Asker, can_run
+from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.timing import comparisons, overlap, recorded, service, what_if
 from pages.widgets.timing import settings as run_settings
@@ -18,6 +17,7 @@ from tfdata_playground.views.timeline.figure import cause_blocks, detail_blocks,
 from tfdata_playground.views.timeline.request import PAGE, Timeline, TimelineSettings, TimeRun
 from tfdata_playground.views.timeline.tables import stage_table
 from tfdata_playground.views.timeline.windows import matching_step_ms
+from tfdata_playground.workspace.answers import Answer, can_run
 
 
 def ask(asker: Asker) -> Draw:

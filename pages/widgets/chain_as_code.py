@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from pages.widgets import cards
-from pages.widgets.asking.answers import Answer
 from pages.widgets.hosting import visitor_access
 from pages.widgets.state.visitor import Typed, Visitor
 from tfdata_playground import words
@@ -16,6 +14,8 @@ from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 from tfdata_playground.subject.opening import own_script
+from tfdata_playground.workspace import cards
+from tfdata_playground.workspace.answers import Answer
 from tfdata_playground.workspace.commands import Command, Open, OpenScript, Retype, look
 from tfdata_playground.workspace.desk import Chain
 

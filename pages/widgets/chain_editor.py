@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pages.widgets import cards, chain_as_code, welcome, your_data
+from pages.widgets import chain_as_code, welcome, your_data
 from pages.widgets.asking import surveys
-from pages.widgets.asking.answers import Answer
 from pages.widgets.components import chain_component, style
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
@@ -16,13 +15,15 @@ from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits, sides
 from tfdata_playground.pipeline.new_cards import with_followers
-from tfdata_playground.pipeline.presets import PRESETS
+from tfdata_playground.pipeline.presets import PRESETS, example_groups
 from tfdata_playground.pipeline.samples import SAMPLES
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import INT64_MAX, Stage
 from tfdata_playground.stages.forms import typed_value
 from tfdata_playground.subject import ScriptSubject
 from tfdata_playground.views.orders.moves import moved
+from tfdata_playground.workspace import cards
+from tfdata_playground.workspace.answers import Answer
 from tfdata_playground.workspace.commands import (
     AddStage,
     Command,
@@ -128,7 +129,7 @@ def draw(screen: Screen, answer: Answer[Any], findings: Sequence[Finding]) -> No
         "output": subject.output,
         "stages": None if visitor.inbox.has_stages else cards.catalogue(),
         "fitted": len(screen.answers) if screen.view.presenter and screen.lesson else 0,
-        "presets": list(PRESETS),
+        "presets": example_groups(),
         "differing": sorted(screen.differing(answer.side) | welcome.changed_stages(screen)),
         "outcomes": _outcomes(screen, answer),
         "scene": [screen.view.lesson, screen.view.lesson_step],

@@ -29,16 +29,18 @@ def control_component() -> Callable[..., Any]:
 
 @cache
 def picture_component() -> Callable[..., Any]:
-    script = asset(*PICTURE_SCRIPTS) + asset("ready.js", "enlarge.js", "picture.js", folder=WEB)
+    script = asset(*PICTURE_SCRIPTS, "enlarge.js") + asset("ready.js", "picture.js", folder=WEB)
     return st.components.v2.component("picture", css=asset(*PICTURE_STYLES), js=script)
 
 
 @cache
 def chain_component() -> Callable[..., Any]:
-    script = asset("dom.js") + asset(
-        "ready.js", "form.js", "menu.js", "drag.js", "code.js", "fit.js", "chain.js", folder=WEB
+    script = asset("dom.js", "drag.js", "cards.js") + asset(
+        "ready.js", "form.js", "menu.js", "code.js", "fit.js", "chain.js", folder=WEB
     )
-    return st.components.v2.component("chain", css=asset("chain.css", "code.css", folder=WEB), js=script)
+    return st.components.v2.component(
+        "chain", css=asset("chain.css") + asset("code.css", folder=WEB), js=script
+    )
 
 
 def style(css: str) -> None:

@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import controls, drawing, runs, text
-from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.errors import PlaygroundError
@@ -14,6 +13,7 @@ from tfdata_playground.views.blocks import Block, Headline, Note
 from tfdata_playground.views.doctor import costs
 from tfdata_playground.views.doctor.curves import training_blocks, training_figure
 from tfdata_playground.views.doctor.request import Train, Training
+from tfdata_playground.workspace.answers import Answer
 from tfdata_playground.workspace.commands import Open
 
 

@@ -30,7 +30,7 @@ from pages.widgets.asking import card_findings
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor, visitor
-from pages.widgets.teaching import exporting, lesson, presenter
+from pages.widgets.teaching import lesson, presenter
 from tfdata_playground import server, words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job
@@ -82,7 +82,6 @@ def _show(title: str) -> None:
             text.headline(notice, "error")
         if who.remark:
             text.note(who.remark)
-        exporting.note(who)
         welcome.draw(screen)
         script_bar.draw(screen)
     panel = st.container(key="panel")
@@ -117,8 +116,6 @@ def _show(title: str) -> None:
         _await_table(subject)
     elif card_findings.wanted(asker, answer):
         _await_doctor(who, asker.glance, time.monotonic())
-    if not asker.awaited:
-        exporting.go_on(screen, title, drawn)
 
 
 def _check_edit(asker: Asker) -> None:

@@ -119,13 +119,9 @@ def _command_of(who: Visitor, event: Event, page: str) -> Command | None:
             memory.merge(who, name, base, stored)
             return None
         case {"do": "return", "address": str(query)}:
-            who.teaching.export = who.page = who.sent_to = None
+            who.page = who.sent_to = None
             desk = address.read(who, dict(parse_qsl(query.removeprefix("?"))), page)
             return Restore(desk) if desk else None
-        case _ if who.teaching.exporting:  # it was made on a slide, and not on the workspace
-            who.teaching.export, who.page = None, "Lessons"
-            who.remark = "The export was stopped."
-            return None
         case {"do": "lesson", "choice": str(choice)}:
             return lesson.choose(who, choice, who.history.at(event["revision"]))
         case {"do": "control", "control": str(key), "value": value}:

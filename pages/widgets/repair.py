@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import drawing, text
-from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.views.blocks import Cause
@@ -13,6 +12,7 @@ from tfdata_playground.views.orders import verdict
 from tfdata_playground.views.orders.moves import keys_of, moves_between
 from tfdata_playground.views.orders.request import Repair, RepairOrder
 from tfdata_playground.views.settings import Ignoring
+from tfdata_playground.workspace.answers import Reply
 
 
 def ask(asker: Asker, start: bool) -> Draw:

@@ -6,7 +6,6 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import text
-from pages.widgets.asking.answers import Answer, Reply
 from pages.widgets.screen import Screen
 from tfdata_playground import words
 from tfdata_playground.changes import Place, insert
@@ -15,6 +14,7 @@ from tfdata_playground.engine.plain.requests import Probe, R, Request
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import sides
 from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.workspace.answers import Answer, Reply
 
 
 def side_failure(screen: Screen, answer: Answer[Any]) -> None:

@@ -7,8 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import controls, differences, drawing, text
-from pages.widgets.asking.answers import Answer, DeviceAnswer, Side
+from pages.widgets import controls, drawing
 from pages.widgets.state.visitor import Visitor
 from pages.widgets.state.work import Work
 from tfdata_playground.changes import Change
@@ -16,6 +15,8 @@ from tfdata_playground.engine.plain.requests import R
 from tfdata_playground.lessons.lesson_file import Lesson
 from tfdata_playground.views.links import View
 from tfdata_playground.views.settings import Page
+from tfdata_playground.workspace import differences
+from tfdata_playground.workspace.answers import Answer, DeviceAnswer, Side
 from tfdata_playground.workspace.commands import Apply, Look, look
 from tfdata_playground.workspace.desk import Desk
 
@@ -56,7 +57,7 @@ class Screen:
         for answer, column in zip(answers, st.columns(len(answers), gap="medium"), strict=True):
             with column, drawing.column(answer.side.name):
                 if self.comparing:
-                    text.side_heading(answer.side, self.differing(answer.side))
+                    drawing.draw([differences.heading(answer.side, self.differing(answer.side))])
                 with st.container(gap="xsmall"):
                     yield answer
 

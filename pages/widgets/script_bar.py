@@ -7,13 +7,13 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import controls, polling, text
-from pages.widgets.asking.answers import Answer
 from pages.widgets.screen import Screen
 from pages.widgets.state.visitor import ScriptFiles, Visitor
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.subject import ScriptSubject
 from tfdata_playground.subject.opening import read_again
+from tfdata_playground.workspace.answers import Answer
 from tfdata_playground.workspace.commands import DiscardChanges, ReadAgain
 
 WATCH_SECONDS = 1

@@ -1,11 +1,12 @@
 """Taking the screen away: as a link, as a report, or as a notebook."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.widgets import controls
+from pages.widgets import controls, exporting
 from pages.widgets.screen import Screen
 from pages.widgets.teaching import presenter, slides
 from tfdata_playground import words
@@ -13,6 +14,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.notebook import notebook
+from tfdata_playground.playable.chains import chain_page
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.views import links
 from tfdata_playground.views.blocks.file import Drawn, report_html
@@ -57,8 +59,21 @@ def draw(screen: Screen, page: str, drawn: Sequence[Drawn]) -> None:
                 st.download_button(
                     "Save JSON", subject.pipeline.to_json(), "pipeline.json", on_click="ignore"
                 )
+        _playable(screen)
         controls.uploader("Open a chain that was saved as JSON", "saved", _open, max_upload_size=1)
         presenter.draw(screen)
+
+
+def _playable(screen: Screen) -> None:
+    subject = screen.current.subject
+    own = not isinstance(subject, DocumentSubject) or subject.pipeline.own_files()
+    st.text(
+        "A playable page lets anyone reorder this chain, with nothing installed. It takes a few minutes to make."
+        + (" It will hold pictures and values of your data, but no paths." if own else "")
+    )
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        make = partial(chain_page, subject)
+        exporting.offer(screen, "Make a playable page", "playable.html", subject.target, make)
 
 
 def _open(upload: UploadedFile) -> Open:

@@ -72,7 +72,8 @@ def test_a_demo_of_five_slides_is_made_reloaded_exported_and_played_offline(app,
         (other := context.new_page()).goto(page.url)
         expect(other.locator("p.headline")).to_contain_text("no slides yet")
     page.get_by_role("button", name="Export").click()
-    exported = downloaded(page, "Download the HTML", tmp_path)
+    expect(page.get_by_role("button", name="Download demo.html")).to_be_visible(timeout=180_000)
+    exported = downloaded(page, "Download demo.html", tmp_path)
     expect(page.locator("li.card")).to_have_count(1)
 
     with browser.new_context(offline=True) as context:
@@ -145,7 +146,7 @@ def test_progress_and_the_own_chain_survive_a_reload_and_a_shown_solution_earns_
     card(page, "batch").get_by_label("drop_remainder").check()
     stored(page, "progress", '"repaired":["batch"]')
     page.goto(f"{app.url}/lessons")
-    expect(page.locator(".course b", has_text="✓")).to_have_text(["4. Batch and remainder ✓"])
+    expect(page.locator(".course b", has_text="✓")).to_have_text(["Batch and remainder ✓"])
     page.get_by_role("button", name="Continue").click()
     expect(panel).to_contain_text("3 of 3")
 
@@ -249,7 +250,7 @@ def test_two_tabs_keep_each_others_ticks_and_slides(app, page):
     stored(other, "progress", "map-and-filter:1")
     add_slide(page, "From the first", 2)
     other.goto(app.link(SMALL, "lessons"))
-    expect(other.locator(".course b", has_text="✓")).to_have_text(["4. Batch and remainder ✓"])
+    expect(other.locator(".course b", has_text="✓")).to_have_text(["Batch and remainder ✓"])
     other.get_by_role("tab", name="My demo").click()
     expect(other.locator(".deck .said")).to_have_text(["From the second", "From the first"])
 

@@ -63,7 +63,7 @@ def test_compare_shows_both_chains_on_every_page_and_the_share_link_restores_the
     card(page, "cache").drag_to(card(page, "random_crop"))
     for name, texts in [
         ("Timeline", ["The simulated GPU is busy"] * 2),
-        ("Shuffle", ["Each epoch has a new order", "Every epoch has the same order"]),
+        ("Shuffle", ["epochs has a new order", "epochs have the same order"]),
         ("Images", ["new version", "frozen"]),
     ]:
         go(page, name)

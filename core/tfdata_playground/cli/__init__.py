@@ -9,7 +9,7 @@ import threading
 
 import typer
 
-from tfdata_playground.cli import common, devices, pipelines, records, serve, timing
+from tfdata_playground.cli import common, devices, exporting, pipelines, records, serve, timing
 from tfdata_playground.cli.flags import with_flags
 from tfdata_playground.errors import PlaygroundError
 
@@ -22,7 +22,8 @@ for command in (
     timing.profile,
     timing.tune,
     records.records,
-    pipelines.export,
+    exporting.export,
+    exporting.site,
     devices.devices,
 ):
     app.command()(with_flags(command))

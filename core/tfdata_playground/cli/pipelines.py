@@ -20,9 +20,8 @@ from tfdata_playground.engine.source.patches import write_all
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
 from tfdata_playground.jobs.scheduler import Scheduler
-from tfdata_playground.pipeline.notebook import notebook
-from tfdata_playground.subject import DocumentSubject, Subject
-from tfdata_playground.subject.opening import open_target, open_targets
+from tfdata_playground.subject import Subject
+from tfdata_playground.subject.opening import open_targets
 from tfdata_playground.views.build.figure import elements_blocks, elements_data
 from tfdata_playground.views.build.request import TakeElements
 from tfdata_playground.views.doctor.data import as_data
@@ -156,17 +155,3 @@ def import_code(
     for remark in reading.account():
         print(words.printable(f"Line {remark.line}: {remark.text}"), file=sys.stderr)
     sys.stdout.buffer.write(reading.pipeline.to_json().encode())
-
-
-def export(
-    context: typer.Context,
-    target: Target,
-    as_notebook: Annotated[bool, typer.Option("--notebook", help="Print it as a Jupyter notebook.")] = False,
-) -> None:
-    """Print the Python source of a pipeline."""
-    subject = open_target(target, context.obj)
-    if not isinstance(subject, DocumentSubject):
-        raise PlaygroundError("A script is already code. Give a pipeline .json, or a data file or folder.")
-    common.remark(subject.notes)
-    text = notebook(subject.pipeline, subject.program) if as_notebook else subject.source
-    sys.stdout.buffer.write(text.encode())

@@ -8,6 +8,8 @@ Two orders that agree on every pair that a rule names get one verdict from it. T
 - Nothing is assumed of any other stage: its place matters to every rule.
 """
 
+import itertools
+from collections.abc import Mapping
 from enum import Flag, auto
 from typing import NamedTuple
 
@@ -52,3 +54,15 @@ SEQUENCE: Pairs = (Pair(ORDER, ORDER),)
 EVERYTHING: Pairs = (Pair(ANY, ANY),)
 ALWAYS: Pairs = (Pair(StageRole.OTHER, ANY), Pair(MAP, MAP | StageRole.BATCH, given=StageRole.OTHER))
 """Another stage may go by the values, as a filter does."""
+
+
+def deciding(roles: Mapping[str, StageRole], pairs: Pairs) -> list[tuple[str, str]]:
+    """The pairs of these stages that `pairs` name. Leave the source out: it is above all others."""
+    active = [pair for pair in (*pairs, *ALWAYS) if any(each in pair.given for each in roles.values())]
+    return [
+        (a, b)
+        for a, b in itertools.combinations(roles, 2)
+        if any(
+            roles[x] in pair.these and roles[y] in pair.those for pair in active for x, y in ((a, b), (b, a))
+        )
+    ]

@@ -1,6 +1,8 @@
 """All the lessons, the app's and a teacher's, and the guide that points into them."""
 
+import itertools
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
@@ -10,6 +12,14 @@ from tfdata_playground.lessons.lesson_file import FOLDER, Lesson, read_lesson, r
 from tfdata_playground.pipeline.document import Strict
 
 TOUR, SHORT_TOUR = TOURS = "tour", "short-tour"
+TRACKS = {
+    "First steps": ("specs", "map-and-filter", "batch", "padding"),
+    "Order matters": ("shuffle-buffer", "shuffle-and-batch", "shuffle-and-repeat", "cache", "orders"),
+    "Right data": ("splitting", "sharding", "determinism", "text", "masks-and-boxes"),
+    "Speed": ("throughput", "speed", "stalls"),
+    "Files, and common advice": ("interleave", "tfrecord", "shards", "advice"),
+}
+OTHERS = "Your own lessons"
 
 
 @dataclass
@@ -42,6 +52,14 @@ class Guide(Strict):
 @cache
 def guide() -> Guide:
     return Guide.model_validate(read_toml(FOLDER / "guide.toml"))
+
+
+def tracks(lessons: Collection[str]) -> dict[str, list[str]]:
+    """The names of these lessons, by track. A newcomer starts with the first."""
+    listed = {*TOURS, *itertools.chain(*TRACKS.values())}
+    found = {track: [name for name in names if name in lessons] for track, names in TRACKS.items()}
+    found[OTHERS] = [name for name in lessons if name not in listed]
+    return {track: names for track, names in found.items() if names}
 
 
 def course(own: Path | None = None) -> Course:

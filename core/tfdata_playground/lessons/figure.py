@@ -6,7 +6,7 @@ from collections.abc import Container, Mapping, Sequence
 from markupsafe import Markup
 
 from tfdata_playground.lessons.claims import Outcome
-from tfdata_playground.lessons.course import TOURS, Guide
+from tfdata_playground.lessons.course import Guide, tracks
 from tfdata_playground.lessons.judging import Check
 from tfdata_playground.lessons.lesson_file import Lesson, LessonStep, Scene
 from tfdata_playground.pipeline import naming
@@ -124,17 +124,23 @@ def _check(sentence: str, outcome: Outcome | None) -> Markup:
 
 
 def list_html(lessons: Mapping[str, Lesson], repaired: Container[str]) -> Markup:
-    names = [name for name in lessons if name not in TOURS]
-    cards = []
-    for number, name in enumerate(names, 1):
-        label = Markup("<b>{number}. {title}{tick}</b><span>{summary}</span>").format(
-            number=number,
-            title=_prose(lessons[name].title),
-            tick=" ✓" if name in repaired else "",
-            summary=_prose(lessons[name].summary),
+    sections: list[Markup] = []
+    for track, names in tracks(lessons).items():
+        cards = []
+        for name in names:
+            label = Markup("<b>{title}{tick}</b><span>{summary}</span>").format(
+                title=_prose(lessons[name].title),
+                tick=" ✓" if name in repaired else "",
+                summary=_prose(lessons[name].summary),
+            )
+            cards.append(_button(f"{name}:1", label))
+        start = Markup(" <mark>Start here</mark>") if not sections else ""
+        sections.append(
+            Markup("<section><h3>{} <small>{:g} minutes</small>{}</h3>{}</section>").format(
+                track, sum(lessons[name].minutes for name in names), start, join(cards)
+            )
         )
-        cards.append(_button(f"{name}:1", label))
-    return Markup('<div class="course">{}</div>').format(join(cards))
+    return Markup('<div class="course">{}</div>').format(join(sections))
 
 
 def strip_html(demo: Lesson, edited: int | None) -> Markup:

@@ -149,3 +149,33 @@ object/ymax: float32[], object/xmax: float32[]")
     """),
     "Tables: a TFRecord file": straight("tfrecord", "batch", "parse_example"),
 }
+
+
+MISTAKE_EXAMPLES = (
+    "Photos: augment after batch",
+    "Photos: shuffle paths, then cache",
+    "Photos: shuffle, then cache",
+    "Photos: augment, then cache",
+    "Photos: a split that leaks",
+    "Photos: val is augmented too",
+    "Photos: brightness leaves the range",
+    "Photos: Fashion-MNIST, weakly shuffled",
+    "Numbers: a small shuffle buffer",
+    SORTED_SHARDS,
+)
+GROUP_TITLES = {
+    "Start": "Start here",
+    "Numbers": "First steps, with numbers",
+    "Mistakes": "Mistakes to find",
+    "Photos": "Photos",
+    "Text": "Text",
+    "Tables": "Tables",
+}
+
+
+def example_groups() -> list[tuple[str, list[str]]]:
+    """The names of the examples, as the menu groups them."""
+    topics = {name: "Mistakes" if name in MISTAKE_EXAMPLES else name.partition(":")[0] for name in PRESETS}
+    return [
+        (title, [name for name in PRESETS if topics[name] == topic]) for topic, title in GROUP_TITLES.items()
+    ]

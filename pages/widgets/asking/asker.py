@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from pages.widgets.asking.answers import Answer, DeviceAnswer, Reply, Side
 from pages.widgets.asking.jobs import PageJobs
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
@@ -24,6 +23,7 @@ from tfdata_playground.subject.base import Shown
 from tfdata_playground.views.build.request import PreviewStages
 from tfdata_playground.views.doctor.request import Diagnose
 from tfdata_playground.views.settings import Following, Page
+from tfdata_playground.workspace.answers import Answer, DeviceAnswer, Reply, Side, can_run
 
 
 class Asker:
@@ -147,28 +147,11 @@ class Asker:
         busy = self.jobs.pending is not None
         return Screen(self.visitor, self.desk, self.lesson, self.devices, self.answers, busy)
 
-    def _with_job(
-        self,
-        answer: Answer[R],
-        job: Job[R],
-        partial: bool,
-    ) -> Answer[R]:
-        result = job.result
-        if job is self.jobs.pending:
-            complete = False
-            answer = replace(answer, built=job.built if job.stages else answer.built)
-        else:
-            usable = job.request.so_far(result, job.failure)
-            failure, result = (job.failure, result) if usable is None else (None, usable)
-            complete = failure is None
-            answer = replace(
-                answer,
-                built=job.built,
-                failure=failure or answer.failure,
-                overlapped=job.overlapped,
-                thrown_away=job.thrown_away,
-            )
-        if result is None or not (complete or partial):
+    def _with_job(self, answer: Answer[R], job: Job[R], partial: bool) -> Answer[R]:
+        if job is not self.jobs.pending:
+            return answer.with_finished(job, partial)
+        result, answer = job.result, replace(answer, built=job.built if job.stages else answer.built)
+        if result is None or not partial:
             return answer
         return replace(answer, shown=Shown(result, answer.side.subject, answer.stages))
 
@@ -194,14 +177,6 @@ class Asker:
                 return Answer(Side(name, subject), job.failure, job.built)
             self.work.outputs[as_opened] = job.result
         return Answer(Side(name, subject.with_outputs(self.work.outputs[as_opened])))
-
-
-def can_run(known: Answer[Any], partial: bool = False) -> bool:
-    """With `partial`, it is enough that the stages above a document's problem can."""
-    subject = known.side.subject
-    if isinstance(subject, ScriptSubject):
-        return known.failure is None and bool(subject.script.names)
-    return known.failure is None or (partial and subject.has_code)
 
 
 def _reply(request: Request[R], job: Job[R] | None, running: bool) -> Reply[R]:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pages.widgets.asking.answers import Answer
-from pages.widgets.asking.asker import Asker, can_run
+from pages.widgets.asking.asker import Asker
 from tfdata_playground import server
 from tfdata_playground.doctor.findings import Diagnosis, Finding
 from tfdata_playground.jobs.queues import Job
+from tfdata_playground.workspace.answers import Answer, can_run
 
 
 def known(asker: Asker, answer: Answer[Any]) -> list[Finding]:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pages.widgets.asking.answers import Answer
 from pages.widgets.state.visitor import Visitor
 from tfdata_playground import server
 from tfdata_playground.subject import DocumentSubject, Editable
 from tfdata_playground.views.orders.moves import keys_of, moves_between
 from tfdata_playground.views.orders.request import Keys, OrderSurvey, SurveyOrders
+from tfdata_playground.workspace.answers import Answer
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import Any, get_args
 import streamlit as st
 
 from pages.widgets import controls, drawing, runs, text
-from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.errors import PlaygroundError
@@ -18,6 +17,7 @@ from tfdata_playground.views.blocks import Code, Picture, Table
 from tfdata_playground.views.records.example_builder import example_source
 from tfdata_playground.views.records.hexview import hex_html
 from tfdata_playground.views.records.request import Row, TFRecordSettings, WriteExample
+from tfdata_playground.workspace.answers import Reply
 from tfdata_playground.workspace.commands import SetRow
 
 COLUMNS = (4, 5)

@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import controls, drawing, runs
-from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.hosting import visitor_access
 from pages.widgets.records.opening import Opened
@@ -19,6 +18,7 @@ from tfdata_playground.views.blocks import Code, Note
 from tfdata_playground.views.records.figure import inside_blocks
 from tfdata_playground.views.records.request import TFRecordSettings, ViewRecord
 from tfdata_playground.views.records.viewing import RecordView
+from tfdata_playground.workspace.answers import Reply
 from tfdata_playground.workspace.commands import Open, look
 
 

@@ -6,7 +6,6 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import controls, runs, text
-from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground import words
@@ -14,6 +13,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.tfrecord.inspection import Inspection
 from tfdata_playground.tfrecord.paths import RecordFiles, find_records
 from tfdata_playground.views.records.request import CheckRecords, PeekRecords, TFRecordSettings, shown_path
+from tfdata_playground.workspace.answers import Reply
 from tfdata_playground.workspace.commands import Look
 
 SAMPLES = {

@@ -6,7 +6,6 @@ from typing import get_args
 import streamlit as st
 
 from pages.widgets import controls, drawing, runs, text
-from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.records.opening import Opened
 from pages.widgets.screen import Draw, Screen
@@ -19,6 +18,7 @@ from tfdata_playground.views.blocks import Picture
 from tfdata_playground.views.blocks.tables import rungs_html
 from tfdata_playground.views.records.figure import parse_blocks
 from tfdata_playground.views.records.request import ParseTrial, RaceParsing, TFRecordSettings, TryParsing
+from tfdata_playground.workspace.answers import Reply
 from tfdata_playground.workspace.commands import Look
 
 

@@ -8,7 +8,6 @@ from typing import Any, Generic
 import streamlit as st
 
 from pages.widgets import controls, runs, text
-from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.hosting import visitor_access
 from pages.widgets.records.opening import opening
@@ -19,6 +18,7 @@ from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files import uploads
 from tfdata_playground.files.saving import Destination
+from tfdata_playground.workspace.answers import Reply
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import controls, drawing, runs, text
-from pages.widgets.asking.answers import Answer
 from pages.widgets.asking.asker import Asker
 from pages.widgets.records import saved
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.views.blocks import Block, Note
 from tfdata_playground.views.records.figure import written_blocks
 from tfdata_playground.views.records.request import TFRecordSettings, WriteShards, Written
+from tfdata_playground.workspace.answers import Answer
 
 
 def ask(asker: Asker) -> Draw:

@@ -12,23 +12,10 @@ from tfdata_playground.lessons.progress import Progress
 from tfdata_playground.lessons.rehearsal import Rehearsal
 from tfdata_playground.limits import MAX_ADDRESS_LENGTH
 from tfdata_playground.views import links
-from tfdata_playground.views.blocks.file import Slide
 from tfdata_playground.views.links import View, Workspace
 from tfdata_playground.workspace.commands import Restore
 from tfdata_playground.workspace.desk import Desk
 from tfdata_playground.workspace.history import UNDO_STEPS
-
-
-@dataclass
-class Export:
-    """A demo's steps as they are drawn, one after another. The workspace stays as it is meanwhile."""
-
-    demo: Lesson
-    slides: list[Slide] = field(default_factory=list)
-
-    @property
-    def done(self) -> bool:
-        return len(self.slides) == len(self.demo.steps)
 
 
 @dataclass
@@ -43,11 +30,6 @@ class Teaching:
     added_slides: int = 0
     edited_slide: int | None = None
     rehearsal: Rehearsal | None = None
-    export: Export | None = None
-
-    @property
-    def exporting(self) -> Export | None:
-        return self.export if self.export and not self.export.done else None
 
     def lesson_of(self, workspace: Workspace) -> Lesson | None:
         """`None` also if a link names a lesson, a step or a slide that is not here."""
@@ -84,7 +66,7 @@ class Teaching:
     def set_demo(self, lesson: Lesson | None) -> None:
         self.earlier_demos = [*self.earlier_demos[-UNDO_STEPS:], self.demo]
         self.demo, self.demo_file = lesson, demo.as_file(lesson)
-        self.edited_slide = self.export = None
+        self.edited_slide = None
 
 
 def desk_of(name: str, lesson: Lesson, index: int, now: View) -> Desk:

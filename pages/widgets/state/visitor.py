@@ -8,13 +8,13 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.state.inbox import Inbox
-from pages.widgets.state.teaching import Teaching, desk_of
+from pages.widgets.state.teaching import Teaching
 from pages.widgets.state.work import Lanes, Work
 from tfdata_playground.chain_code.reading import Reading
 from tfdata_playground.chain_code.values import Unreadable
 from tfdata_playground.engine.plain.targets import Script
-from tfdata_playground.lessons import demo
 from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.playable.export import Export
 from tfdata_playground.workspace.desk import Desk
 from tfdata_playground.workspace.history import History
 
@@ -75,6 +75,8 @@ class Visitor:
     """The gesture that last added a card, and that card."""
     typed: Typed | None = None
     """The code that was last given to be read."""
+    exports: dict[str, Export] = field(default_factory=dict)
+    """The latest of each kind, by the name of its file."""
 
     @cached_property
     def work(self) -> Work:
@@ -82,11 +84,7 @@ class Visitor:
 
     @property
     def desk(self) -> Desk:
-        """What the page shows: the workspace, or the slide that is being exported."""
-        own = self.history.desk
-        if export := self.teaching.exporting:
-            return desk_of(demo.NAME, export.demo, len(export.slides), own.view)
-        return own
+        return self.history.desk
 
     @property
     def stamp(self) -> dict[str, Any]:

@@ -6,15 +6,16 @@ from functools import partial
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.widgets import controls, drawing, text
+from pages.widgets import controls, drawing, exporting, text
 from pages.widgets.screen import Screen
 from pages.widgets.state.visitor import Visitor
-from pages.widgets.teaching import ahead, exporting, slides
+from pages.widgets.teaching import ahead, slides
 from tfdata_playground import words
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons import demo
 from tfdata_playground.lessons.figure import strip_html
 from tfdata_playground.lessons.lesson_file import Lesson
+from tfdata_playground.playable.lessons import lesson_page
 from tfdata_playground.views.blocks import Picture
 from tfdata_playground.workspace.commands import Command, Outdated
 
@@ -32,7 +33,7 @@ def draw(screen: Screen, lessons: Mapping[str, Lesson]) -> None:
             if own:
                 controls.button("Present", partial(_present, visitor, 0), type="primary")
                 ahead.offer(screen, own, own=True)
-                exporting.offer(visitor)
+                exporting.offer(screen, "Export", "demo.html", own, partial(lesson_page, demo.NAME, own))
         _borrowing(visitor, lessons)
         _file(visitor, lessons)
         if visitor.teaching.earlier_demos:
@@ -43,6 +44,9 @@ def draw(screen: Screen, lessons: Mapping[str, Lesson]) -> None:
         if edited is not None:
             _form(visitor, own, edited)
         slides.note_files(own.scenes)
+        text.note(
+            "Export gives one HTML file that plays offline. It holds the pictures and values that the slides show."
+        )
         text.note(
             "Click a slide to show it, and to change its chain. This browser keeps the demo; Save or open has its file."
         )

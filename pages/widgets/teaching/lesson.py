@@ -50,8 +50,6 @@ def _draw(lesson: Lesson, checks: list[judging.Check], edited: bool, screen: Scr
     guess = screen.visitor.teaching.progress.guesses.get(
         f"{view.lesson}:{lesson.steps[view.lesson_step].number}"
     )
-    if own and screen.visitor.teaching.exporting:
-        guess = None
     html = panel_html(lesson, view.lesson_step, guess, checks, edited, shown=view.solution_shown, own=own)
     drawing.draw([Picture("lesson", html)])
 

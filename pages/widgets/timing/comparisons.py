@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import drawing, runs, text
-from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.views.blocks import Code
 from tfdata_playground.views.timeline.figure import ladder_blocks, tuning_blocks
 from tfdata_playground.views.timeline.request import ClimbLadder, Ladder, TimeRun, Tune, Tuning
+from tfdata_playground.workspace.answers import Reply
 
 
 def ask_tuning(asker: Asker, timing: TimeRun) -> Draw:

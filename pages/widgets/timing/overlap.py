@@ -5,8 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import controls, drawing, text
-from pages.widgets.asking.answers import Answer
+from pages.widgets import controls, drawing
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.timing.settings import simulated_step
@@ -18,6 +17,8 @@ from tfdata_playground.views.timeline.figure import cause_blocks, overlap_blocks
 from tfdata_playground.views.timeline.request import Timeline, TimeRun
 from tfdata_playground.views.timeline.verdict import apart
 from tfdata_playground.views.timeline.windows import STEP_LENGTHS, axis_seconds
+from tfdata_playground.workspace import differences
+from tfdata_playground.workspace.answers import Answer
 from tfdata_playground.workspace.commands import Edit, Outdated
 from tfdata_playground.workspace.switches import Board, Turn, position_of
 
@@ -58,7 +59,7 @@ def _draw(
     for answer in answers:
         with st.container(gap="xsmall"):
             if screen.comparing:
-                text.side_heading(answer.side, screen.differing(answer.side))
+                drawing.draw([differences.heading(answer.side, screen.differing(answer.side))])
             if (shown := answer.shown) and shown.result.stepless:
                 drawing.draw(stepless_blocks(shown.result), answer.side.name, shown.stale)
             elif shown and axis:

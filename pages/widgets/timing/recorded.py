@@ -6,7 +6,6 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.widgets import controls, drawing, runs
-from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Draw, Screen
@@ -17,6 +16,7 @@ from tfdata_playground.files import uploads
 from tfdata_playground.limits import MAX_PROFILE_BYTES
 from tfdata_playground.views.timeline.figure import recording_blocks
 from tfdata_playground.views.timeline.request import ReadProfile
+from tfdata_playground.workspace.answers import Reply
 
 
 def ask(asker: Asker) -> Draw:

@@ -5,12 +5,12 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import drawing, runs, text
-from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.limits import MAX_SERVICE_WORKERS
 from tfdata_playground.views.timeline.figure import service_blocks
 from tfdata_playground.views.timeline.request import Serve, Served
+from tfdata_playground.workspace.answers import Reply
 
 TITLE = "Service", "The chain on workers of its own."
 WORKERS = 2

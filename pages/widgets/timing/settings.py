@@ -7,7 +7,6 @@ from importlib.util import find_spec
 import streamlit as st
 
 from pages.widgets import controls, runs, text
-from pages.widgets.asking.answers import Answer
 from pages.widgets.hosting import visitor_access
 from pages.widgets.screen import Screen
 from pages.widgets.state.work import Work
@@ -18,6 +17,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.subject.opening import open_step
 from tfdata_playground.views.timeline.method import method
 from tfdata_playground.views.timeline.request import MAX_STEP_MS, Timeline, TimelineSettings, TimeRun
+from tfdata_playground.workspace.answers import Answer
 from tfdata_playground.workspace.commands import Look, look
 
 STEPS = {

@@ -8,7 +8,6 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import controls, drawing, runs, text
-from pages.widgets.asking.answers import Reply
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.changes import Change
@@ -23,6 +22,7 @@ from tfdata_playground.views.timeline.method import cores_needed
 from tfdata_playground.views.timeline.pace import pace
 from tfdata_playground.views.timeline.request import Timeline, TimeRun
 from tfdata_playground.views.timeline.verdict import Rounded
+from tfdata_playground.workspace.answers import Reply
 from tfdata_playground.workspace.commands import Apply
 
 MAX_PREFETCH = 1000

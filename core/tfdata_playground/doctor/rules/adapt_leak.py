@@ -66,14 +66,15 @@ class AdaptLeak(Rule):
             if type(call.layer).__name__ == "Normalization" and len(pieces) == 1:
                 given = np.concatenate([given, _keys(np.asarray(call.layer(pieces[0])), width)])
             trained = np.concatenate([np.zeros(0, np.uint64), *_columns(lab, train_end, width, MOST_TRAINED)])
+            given, trained = np.sort(given), np.sort(trained)
             for name, end in lab.evaluation.items():
-                own = [np.setdiff1d(keys, trained) for keys in _columns(lab, end, width, MOST_SCORED)]
-                seen = [(int(np.isin(keys, given).sum()), len(keys)) for keys in own]
+                own = [keys[~_among(keys, trained)] for keys in _columns(lab, end, width, MOST_SCORED)]
+                seen = [(int(_among(keys, given).sum()), len(keys)) for keys in own]
                 leaked, total = max(seen, default=(0, 0))
                 if leaked >= max(FEWEST, LEAKING_SHARE * total):
                     yield _found(lab, name, call, leaked, total)
                     break
-                if not np.isin(trained, given).any():
+                if not _among(trained, given).any():
                     lab.doubt(
                         "what adapt was given could not be found in the pipeline, in the form that it had then"
                     )
@@ -96,6 +97,11 @@ def _found(lab: Lab, name: str, call: Adapted, leaked: int, total: int) -> Found
         call="adapt" if in_script else "",
         may_be_meant=kind.endswith("Lookup"),
     )
+
+
+def _among(keys: Array, in_order: Array) -> Array:
+    """As `np.isin`, which takes many seconds for the millions of single numbers in a few spectrograms."""
+    return np.searchsorted(in_order, keys, "right") > np.searchsorted(in_order, keys, "left")
 
 
 def _width(array: Array) -> int:
@@ -123,4 +129,4 @@ def _columns(lab: Lab, end: Op, width: int, most: int) -> Iterator[Array]:
         places = [n for n, info in enumerate(infos) if (info.dtype == "string") == (width == 0)]
         for column in lab.rows.table(op, places, most).columns.values() if places else ():
             if width < 2 or (column.ndim > 1 and column.shape[-1] == width):
-                yield np.unique(_keys(column, width))
+                yield np.unique(_keys(column, width), return_counts=True)[0]  # which sorts, and does not hash

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.changes import Change, Move, Set, insert
+from tfdata_playground.changes import Change, Move, Remove, Set, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Cell
 from tfdata_playground.doctor.places import (
@@ -20,7 +20,7 @@ from tfdata_playground.doctor.places import (
 from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import Op, between
+from tfdata_playground.engine.graph.ops import Op, above, between
 from tfdata_playground.engine.plain.identity import Examples
 from tfdata_playground.errors import Unfinished
 
@@ -50,11 +50,13 @@ class BatchBeforeShuffle(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, shuffle, _ in self.suspect(lab):
-            first, second = map(_members, lab.ids.whole.two(name))
+            # Below a repeat it mixes the passes, and changes no batch. So they are compared without it.
+            reading = (lab.changed((Remove(shuffle.key),)) if above(shuffle, Kind.REPEAT) else lab).ids.whole
+            first, second = map(_members, reading.two(name))
             earlier = set(first)
             same = [batch for batch in second if batch in earlier and len(batch) > 1]
             if len(second) < 2:
-                if lab.ids.whole.sample:
+                if reading.sample:
                     lab.doubt(Unfinished("a sample that there is time for holds only one batch"))
                 continue
             if len(same) < 0.8 * len(second):
@@ -76,7 +78,7 @@ class BatchBeforeShuffle(Rule):
                     changes = _batched_again(lab, batch, shuffle, caches[0])
             if not shuffle.args["reshuffle_each_iteration"]:
                 changes.append(Set(shuffle.key, "reshuffle_each_iteration", True))
-            example = lab.ids.whole.two(name)[1]
+            example = reading.two(name)[1]
             members = exhibits.positions(example.part(np.isin(example.names, list(same[0]))))
             yield Found(
                 name,

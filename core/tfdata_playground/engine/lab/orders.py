@@ -86,9 +86,16 @@ class Orders:
 
     def sources(self, zipped: Op) -> dict[Op, Ints]:
         """For each side of a zip, the ids that it paired up, over three epochs."""
-        replay = self._runs.replay(kind=IdReplay, ends=[zipped])
-        replay.build(zipped)
         sides = [side for side in zip_sides(zipped) if carries_data(side)]
+        # Where whole batches change places, a short one meets a full one. The first id then stands for its batch.
+        by_batch = any(op.batch_dims for op in above(zipped, Kind.SHUFFLE))
+        first_ids = as_written(lambda ids, x: (tuple(each[:1] for each in ids), x))
+        replay = self._runs.replay(
+            kind=IdReplay,
+            ends=[zipped],
+            after=lambda op, ds: ds.map(first_ids) if by_batch and op in sides and op.batch_dims else ds,
+        )
+        replay.build(zipped)
         starts = np.cumsum([0, *(len(replay.lanes[side]) for side in sides[:-1])]).tolist()
         rows = replay.rows(zipped, starts)
         read = [self._table(rows, len(sides), MOST_EXAMPLES // 6, 1 / 3) for _ in range(3)]

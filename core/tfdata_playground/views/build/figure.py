@@ -20,9 +20,13 @@ MOST_VALUES = 64
 
 
 def preview_blocks(
-    preview: Preview, subject: Subject, findings: Sequence[Finding] = (), differing: Container[str] = ()
+    preview: Preview,
+    subject: Subject,
+    findings: Sequence[Finding] = (),
+    differing: Container[str] = (),
+    clickable: bool = True,
 ) -> list[Block]:
-    html = flow_html(preview, subject.flows, differing, clickable=not isinstance(subject, LiveSubject))
+    html = flow_html(preview, subject.flows, differing, clickable and not isinstance(subject, LiveSubject))
     return [
         Headline.of(verdict.headline(preview, findings)),
         Picture("flow", html, [_stage_table(preview.stages)]),

@@ -15,6 +15,8 @@ from tfdata_playground.doctor.findings import (
     Finding,
 )
 from tfdata_playground.engine.plain.failures import GENERATED_FILE, Spot
+from tfdata_playground.pipeline import naming
+from tfdata_playground.subject import DocumentSubject, Subject
 from tfdata_playground.views.doctor.patching import Patch
 
 WIDTH, BAR = 100, 24
@@ -152,3 +154,9 @@ def _exhibit(exhibit: Exhibit) -> list[str]:
 
 def _cell(cell: Cell) -> str:
     return "" if not isinstance(cell.content, str) else f"*{cell.content}" if cell.marked else cell.content
+
+
+def place_in(subject: Subject, finding: Finding) -> str:
+    if isinstance(subject, DocumentSubject):
+        return naming.stage_place(finding.stage, subject.pipeline, subject.output)
+    return place(finding)

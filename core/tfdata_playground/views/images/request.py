@@ -1,6 +1,7 @@
 """The settings of Images, what it asks of a worker, and the answers."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
@@ -9,12 +10,16 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from tfdata_playground.doctor.clues.boxes import BoxOrder
+from tfdata_playground.doctor.findings import FULL_PASS
+from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.plain.ids import Ints
 from tfdata_playground.engine.plain.requests import Probe
-from tfdata_playground.engine.plain.specs import StageInfo
+from tfdata_playground.engine.plain.specs import MODEL, StageInfo
 from tfdata_playground.engine.plain.targets import Generated, Script
 from tfdata_playground.engine.plain.values import Value
+from tfdata_playground.limits import Limits
 from tfdata_playground.subject import DocumentSubject, Subject
+from tfdata_playground.views.doctor.request import Diagnose
 from tfdata_playground.views.images.written import WrittenDial
 from tfdata_playground.views.settings import Following, Offered, Page, Settings, Word
 
@@ -150,3 +155,10 @@ def _selection(subject: Subject) -> str:
     ]
     described = repr((nodes, subject.pipeline.outputs, subject.output, subject.program.file_state))
     return hashlib.sha256(described.encode()).hexdigest()
+
+
+def draw_check(subject: Subject, stages: Sequence[StageInfo], limits: Limits) -> Diagnose | None:
+    """For a chain that augments whole batches: the Doctor's test of whether their pictures share one draw."""
+    if not any(stage.augments and stage.batch_dims and stage.key != MODEL for stage in stages):
+        return None
+    return Diagnose.about(subject, limits, {*RULES, FULL_PASS} - {"batch-shared-random"})

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from tfdata_playground.doctor.findings import Finding, NotChecked
+from tfdata_playground.doctor.roles import StageRole
 from tfdata_playground.limits import MOST_REORDERED, Limits
 from tfdata_playground.subject import Subject
 from tfdata_playground.views.examining import Examining
@@ -44,6 +45,7 @@ class Link:
     movable: bool
     usual_place: int = 0
     """Stages are usually written with this number rising: plain maps first, and prefetch last."""
+    role: StageRole = StageRole.OTHER
 
 
 def oddness(stages: Keys, chain: Sequence[Link]) -> int:

@@ -29,6 +29,7 @@ class ShuffleSettings(Settings):
     stored: Stored = Stored()
 
 
+BUFFER_STOPS = (1, 2, 4, 8, 16, 32, 64, 150, 300, 1000, 3000, 10_000)
 PAGE = Page("Shuffle", 30, ShuffleSettings, ("Order", "Watch", "Quality", "Size it"))
 
 

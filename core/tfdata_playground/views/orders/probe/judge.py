@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 import math
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
@@ -58,15 +57,15 @@ class Judge:
         self._lab, self._infer = lab, infer
         self.lineup = Lineup(lab)
         # With no filter, take or join, a stage's values follow from the maps and batches above it alone.
-        roles_below = [self.lineup.roles[key] for key in self.lineup.keys[1:]]
-        self._is_plain = lab.runs.in_any_order = infer and StageRole.OTHER not in roles_below
+        below_source = {key: self.lineup.roles[key] for key in self.lineup.keys[1:]}
+        self._is_plain = lab.runs.in_any_order = infer and StageRole.OTHER not in below_source.values()
         self.rules = [
             rule
             for rule in RULES.values()
             if rule.ordering and examination.applies(rule, lab) and rule.id not in ignore
         ]
-        self._pairs = {rule.id: self._pairs_in(rule.ordering) for rule in self.rules}
-        self._pairs |= dict.fromkeys((STARTS, FULL_PASS), self._pairs_in(RUNNING))
+        self._pairs = {rule.id: roles.deciding(below_source, rule.ordering) for rule in self.rules}
+        self._pairs |= dict.fromkeys((STARTS, FULL_PASS), roles.deciding(below_source, RUNNING))
         self._verdicts: dict[Hashable, _Verdict] = {}
         self._started: dict[Keys, Lab] = {}
         self._ran: set[Keys] = set()
@@ -221,22 +220,6 @@ class Judge:
         if not self._infer:
             return name, stages
         return name, tuple(stages.index(first) < stages.index(second) for first, second in self._pairs[name])
-
-    def _pairs_in(self, pairs: Pairs) -> list[tuple[str, str]]:
-        """The pairs of this chain's stages that they name. A source is above all others, and decides nothing."""
-        role = {key: self.lineup.roles[key] for key in self.lineup.keys[1:]}
-        active = [
-            pair for pair in (*pairs, *roles.ALWAYS) if any(each in pair.given for each in role.values())
-        ]
-        return [
-            (a, b)
-            for a, b in itertools.combinations(role, 2)
-            if any(
-                role[x] in pair.these and role[y] in pair.those
-                for pair in active
-                for x, y in ((a, b), (b, a))
-            )
-        ]
 
 
 def _examples_in_an_epoch(lab: Lab) -> float | None:

@@ -150,6 +150,7 @@ def _links(stages: Sequence["BuiltStage"], roles: Mapping[str, StageRole]) -> tu
             handle(stage),
             _moves(stage),
             _usual_place(stage, roles[stage.key]),
+            roles[stage.key],
         )
         for number, stage in enumerate(stages, 1)
     )

@@ -1,11 +1,17 @@
 """Which stages of A and B differ."""
 
 import difflib
+from collections.abc import Container
 from typing import Any, NamedTuple
 
-from pages.widgets.asking.answers import Answer
+from markupsafe import Markup
+
+from tfdata_playground.pipeline import naming
 from tfdata_playground.pipeline.document import Node, Pipeline
-from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.subject import DocumentSubject, ScriptSubject
+from tfdata_playground.views.blocks import HtmlLine
+from tfdata_playground.views.blocks.palette import SIDES
+from tfdata_playground.workspace.answers import Answer, Side
 
 
 class _Stage(NamedTuple):
@@ -46,3 +52,21 @@ def _settings(node: Node, pipeline: Pipeline) -> str:
     """With those of the stages inside it, and of the chains that it joins."""
     joined = [other for end in node.inputs[1:] for other in pipeline.chain_to(end)]
     return repr([(each.kind, each.params) for each in (*node.walk(), *joined) if each.enabled])
+
+
+def heading(side: Side, differing: Container[str]) -> HtmlLine:
+    if isinstance(side.subject, ScriptSubject):
+        names = [side.subject.script.path.name]
+    else:
+        mark = Markup("<mark>{}</mark>")
+        names = [
+            mark.format(f"{node.kind} {naming.caption(node)}".strip()) if node.id in differing else node.kind
+            for node in side.subject.nodes
+        ]
+        if len(side.subject.outputs) > 1:
+            names.insert(0, Markup("<i>{}</i>").format(side.subject.output))
+    state = "Pinned" if side.name == "A" else "Being edited"
+    badge = Markup('<b title="{}" style="background: {}">{}</b>').format(
+        state, SIDES[side.name == "B"], side.name
+    )
+    return HtmlLine(Markup('<p class="side">{} {}</p>').format(badge, Markup(" · ").join(names)))

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any
 
-from pages.widgets.asking.answers import Answer
 from tfdata_playground import words
 from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.engine.plain.specs import MODEL, StageInfo, spec_text
@@ -18,6 +17,7 @@ from tfdata_playground.stages.search_words import SEARCH_WORDS
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 from tfdata_playground.views.blocks.palette import stage_colour
 from tfdata_playground.views.build import verdict
+from tfdata_playground.workspace.answers import Answer
 
 Card = dict[str, Any]
 

@@ -1,13 +1,14 @@
 """What asking returns. Jobs go on changing in the scheduler's threads; these values do not."""
 
-from dataclasses import dataclass, field
-from typing import Generic
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Self
 
 from tfdata_playground.engine.plain.devices import Devices
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.engine.plain.specs import Built, StageInfo
-from tfdata_playground.subject import Editable
+from tfdata_playground.jobs.queues import Job
+from tfdata_playground.subject import Editable, ScriptSubject
 from tfdata_playground.subject.base import Shown
 
 
@@ -38,6 +39,20 @@ class Answer(Generic[R]):
     def stages(self) -> list[StageInfo]:
         return self.built.stages
 
+    def with_finished(self, job: Job[R], partial: bool = False) -> Self:
+        """With `partial`, a chain that fails shows what there is of it."""
+        usable = job.request.so_far(job.result, job.failure)
+        failure, result = (job.failure, job.result) if usable is None else (None, usable)
+        is_shown = result is not None and (partial or failure is None)
+        return replace(
+            self,
+            built=job.built,
+            failure=failure or self.failure,
+            shown=Shown(result, self.side.subject, job.stages) if is_shown else None,  # type: ignore[arg-type]
+            overlapped=job.overlapped,
+            thrown_away=job.thrown_away,
+        )
+
 
 @dataclass(frozen=True)
 class Reply(Generic[R]):
@@ -60,3 +75,11 @@ class DeviceAnswer:
     failure: Failure | None
     problem: str = ""
     """Why that is not the one that was asked for."""
+
+
+def can_run(known: Answer[Any], partial: bool = False) -> bool:
+    """With `partial`, it is enough that the stages above a document's problem can."""
+    subject = known.side.subject
+    if isinstance(subject, ScriptSubject):
+        return known.failure is None and bool(subject.script.names)
+    return known.failure is None or (partial and subject.has_code)
