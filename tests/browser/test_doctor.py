@@ -61,7 +61,7 @@ def test_a_script_gets_the_pages_and_is_changed_without_touching_its_file(app, p
     expect(page.get_by_role("alert")).to_contain_text("map cannot take its new input")
     expect(kinds(page).last).to_have_text("map")
     go(page, "Shuffle")
-    expect(headline(page)).to_contain_text("Each epoch has a new order")
+    expect(headline(page)).to_contain_text("epochs has a new order")
     assert path.read_text() == SCRIPT
 
     page.reload()

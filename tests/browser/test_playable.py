@@ -82,6 +82,7 @@ def test_a_chain_is_played(offline, numbers):
     page.get_by_role("slider").press("Home")
     expect(page.locator("p.headline")).to_contain_text("in the order in which they are stored")
     page.get_by_role("tab", name="Overlap").click()
+    expect(page.locator("#unused")).to_contain_text("without your change to the order and buffer_size")
     page.get_by_role("switch", name="prefetch").click()
     expect(card(page, "prefetch")).to_be_visible()
     page.get_by_role("button", name="Play").click()

@@ -110,3 +110,15 @@ def test_one_patch_cures_all_and_fix_applies_it(command, tmp_path, monkeypatch, 
     assert "# été".encode() in fixed
     assert fixed.count(b"\r\n") == files[faulty].count(b"\r\n")
     assert command("check", target)[0] == 0
+
+
+@pytest.mark.slow
+def test_fix_says_so_when_it_changes_nothing(command, tmp_path):
+    text = DATA + "ds = rows.batch(8)\nif len(ds):\n    ds = ds.shuffle(25)\n"
+    (tmp_path / "train.py").write_text(text)
+    code, _, said = command("check", f"{tmp_path}/train.py:ds", "--fix")
+    assert (code, said.startswith("Nothing was changed."), (tmp_path / "train.py").read_text()) == (
+        1,
+        True,
+        text,
+    )

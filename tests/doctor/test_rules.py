@@ -83,5 +83,6 @@ def test_other_styles(here, tmp_path, style):
     # Its filter never passes anything, so it takes as long as it is given.
     rules |= {"time_budget": 2} if "endless input" in header else {}
     diagnosis = here.diagnose(saved(tmp_path, PREAMBLE + body), *outputs, shards="worker" in header, **rules)
-    assert loud(diagnosis) == {rule} - {"clean"}
+    notes = {each.rule for each in diagnosis.findings if RULES[each.rule].severity == "note"} & {rule}
+    assert loud(diagnosis) | notes == {rule} - {"clean"}
     assert not [item for item in diagnosis.not_checked if "experiment failed" in item.reason]

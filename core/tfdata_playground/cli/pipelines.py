@@ -35,6 +35,12 @@ from tfdata_playground.views.orders.request import SurveyOrders
 Ignore = Annotated[list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")]
 
 
+NOT_FIXED = (
+    "Nothing was changed. These fixes cannot be written as an edit that cures a fault, as when a call would have "
+    "to move across an if, or stands in a library. Make them by hand."
+)
+
+
 def run(
     context: typer.Context,
     target: Target,
@@ -93,6 +99,8 @@ def check(
             subject = open_targets(targets, context.obj, running.module, running.allow_writes)
             request = Diagnose.of(subject, chosen, limits, allowed.run_seconds)
             diagnosis = _diagnosis(scheduler, request, subject)
+        elif fix and diagnosis.faults:
+            common.remark([NOT_FIXED])
     running.show(as_data(diagnosis, patch), diagnosis_blocks(diagnosis, patch=None if fix else patch))
     if diagnosis.incomplete:
         raise typer.Exit(3)

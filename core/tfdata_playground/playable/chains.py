@@ -41,6 +41,7 @@ EPOCHS: ControlSpec = {
     "key": "epoch",
     "kind": "buttons",
     "label": "Epoch",
+    "keepsChain": True,
     "options": [[1, "Epoch 1"], [2, "Epoch 2"]],
 }
 FIRST_BATCHES: Pairs = (
@@ -62,7 +63,10 @@ def chain_stand(subject: Editable, runs: Runs, named: Sequence[str] = ()) -> Sta
     orders = _Orders(runs, subject, named)
     views = (orders.build, orders.images, orders.shuffle, orders.overlap)
     panes = [view() for view in runs.each(views, (6, 1, 1, 2))]
-    return Stand([pane for pane in panes if pane], orders.movable)
+    draws = "A shuffle here has no seed, so each view shows a draw of its own." if orders.is_unseeded else ""
+    return Stand(
+        [replace(pane, note=f"{pane.note} {draws}".strip()) for pane in panes if pane], orders.movable
+    )
 
 
 class _Orders:
@@ -79,6 +83,14 @@ class _Orders:
         self._previews: dict[Keys, Answer[Any]] = {}
         self._failing: dict[Keys, Answer[Any]] = {}
         self._shared: dict[Hashable, Markup] = {}
+
+    @property
+    def is_unseeded(self) -> bool:
+        if isinstance(self._subject, DocumentSubject):
+            return any(node.kind == "shuffle" and node.params["seed"] is None for node in self._subject.nodes)
+        return any(
+            stage.name == "shuffle" and dict(stage.settings).get("seed") is None for stage in self._own.stages
+        )
 
     def _surveyed(self, named: Sequence[str]) -> OrderSurvey:
         """A chain with one order has no survey. One that meets its limit has some of the verdicts."""
@@ -241,10 +253,11 @@ class _Orders:
             "key": "step_ms",
             "kind": "slider",
             "label": "Simulated step, ms",
+            "keepsChain": True,
             "labelled": True,
             "stops": sorted(lengths),
         }
-        note = f"Each state is one run of about {TIMED_SECONDS:g} s. Here the cards keep their first order."
+        note = f"Each state is one run of about {TIMED_SECONDS:g} s."
         return Pane("Overlap", states, [*overlap.switch_controls(alone), slider], note)
 
 

@@ -79,7 +79,7 @@ class BatchBeforeShuffle(Rule):
             if not shuffle.args["reshuffle_each_iteration"]:
                 changes.append(Set(shuffle.key, "reshuffle_each_iteration", True))
             example = reading.two(name)[1]
-            members = exhibits.positions(example.part(np.isin(example.names, list(same[0]))))
+            members = exhibits.positions(example.part(np.isin(example.names, list(same[0]))).distinct())
             yield Found(
                 name,
                 shuffle,

@@ -15,7 +15,14 @@ from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import digest
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op, carries_data, gives_up_order, is_constant, main_path
+from tfdata_playground.engine.graph.ops import (
+    Op,
+    between,
+    carries_data,
+    gives_up_order,
+    is_constant,
+    main_path,
+)
 from tfdata_playground.engine.plain.ids import RECORD_MASK, Ints, source_index
 
 FILE_NAMES = 5_000
@@ -83,7 +90,8 @@ def _zipped_apart(lab: Lab, output: str, zipped: Op, first: Op, second: Op) -> I
         lab.doubt(
             f"a side of {zipped.name} is reordered inside {inner[0].name}, where its records cannot be followed"
         )
-    if not (causes or names) or not (names or _meant_as_pair(lab, first, second)):
+    views = bool(causes) and _are_views_of_one_source(lab, zipped, sides, lab.outputs[output])
+    if not (causes or names) or not (names or views or _meant_as_pair(lab, first, second)):
         return
     if batches[0] != batches[1]:
         lab.doubt(f"the sides of {zipped.name} are batched in different ways")
@@ -110,8 +118,25 @@ def _zipped_apart(lab: Lab, output: str, zipped: Op, first: Op, second: Op) -> I
                 lab, zipped, list(dict.fromkeys(op for side in sides for op in shuffles(side)))
             ),
             "" if causes else "Sort both lists of files, or make each mask's path from its image's.",
-            may_be_meant=not names and _unrelated_pictures(lab, first, second),
+            may_be_meant=not _has_a_seed(causes)
+            if views
+            else not names and _unrelated_pictures(lab, first, second),
         )
+
+
+def _are_views_of_one_source(lab: Lab, zipped: Op, sides: tuple[Op, Op], end: Op) -> bool:
+    """Each side augments the same unlabelled data, and no map mixes them: contrastive training."""
+    if between(zipped, end, Kind.MAP) or any(len(lab.elements.tensors(side)) > 1 for side in sides):
+        return False
+    if not all(any(op.traced.draws for op in on_path(side, Kind.MAP)) for side in sides):
+        return False
+    first, second = (list(map(digest, lab.elements.examples(_stored(side)))) for side in sides)
+    return first == second
+
+
+def _has_a_seed(causes: list[Op]) -> bool:
+    """That shows that the sides were to stay in step."""
+    return any(op.is_a(Kind.SHUFFLE) and (op.args["seed"] or op.args["seed2"]) for op in causes)
 
 
 def _unrelated_pictures(lab: Lab, first: Op, second: Op) -> bool:

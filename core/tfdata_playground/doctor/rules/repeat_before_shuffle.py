@@ -8,7 +8,7 @@ from tfdata_playground.doctor.places import after, on_path, shuffles
 from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import Op, between, main_path
+from tfdata_playground.engine.graph.ops import Op, between, endless, main_path
 
 
 class RepeatBeforeShuffle(Rule):
@@ -31,10 +31,13 @@ class RepeatBeforeShuffle(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.training.items():
-            for repeat in on_path(end, Kind.REPEAT)[-1:]:
+            repeats = [op for op in on_path(end, Kind.REPEAT) if not endless(op.inputs[0])]
+            for repeat in repeats[-1:]:
                 later = [op for op in shuffles(end) if repeat in main_path(op)]
-                if not later or between(repeat, later[0], Trait.SPLITS, Kind.CHOOSE, Kind.CACHE):
+                if not later or between(repeat, later[0], Trait.SPLITS, Kind.CHOOSE):
                     continue
+                if endless(repeat) and between(repeat, later[0], Kind.CACHE):
+                    continue  # a cache that never fills is the greater fault
                 if _mixes_file_names(lab, later[-1], end):
                     continue
                 stream = lab.ids.whole.everything[name]

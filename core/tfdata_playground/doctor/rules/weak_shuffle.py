@@ -6,7 +6,7 @@ from tfdata_playground.changes import Set
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.memory import maps_just_above, shuffle_above
 from tfdata_playground.doctor.mixing import poorly_mixed
-from tfdata_playground.doctor.places import buffer_for, shuffle_after, shuffles
+from tfdata_playground.doctor.places import buffer_for, on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import SORTED_ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
@@ -46,10 +46,17 @@ class WeakShuffle(Rule):
                     lab.doubt(f"the shuffle inside {inner.name} cannot be looked at by itself")
                 continue
             readers = between(mixing[-1], end, Ids.RECORDS, Kind.CONCATENATE)
-            if not readers and mixing[-1].args["buffer_size"] >= most_elements(mixing[-1].inputs[0]):
+            if not readers and mixing[-1].args["buffer_size"] >= _in_one_pass(mixing[-1]):
                 continue
             if poor := poorly_mixed(lab, name, end):
                 yield Found(name, mixing[-1], poor.evidence, poor.exhibit, _fixes(lab, mixing[-1], readers))
+
+
+def _in_one_pass(shuffle: Op) -> float:
+    """How many elements it must hold to have all of the data, however often that is repeated."""
+    first = next(iter(on_path(shuffle, Kind.REPEAT)), shuffle)
+    is_split_later = between(first, shuffle, Ids.RECORDS, Ids.WINDOW, Kind.UNBATCH, Kind.CONCATENATE)
+    return most_elements((shuffle if is_split_later else first).inputs[0])
 
 
 def _fixes(lab: Lab, shuffle: Op, readers: list[Op]) -> list[Fix]:

@@ -18,6 +18,7 @@ from tfdata_playground.engine.graph.labels import class_number
 from tfdata_playground.engine.graph.ops import (
     Op,
     carries_data,
+    endless,
     gives_up_order,
     main_input,
     upstream,
@@ -95,7 +96,7 @@ class IdReplay(Replay):
             pairs = zip(op.inputs, inputs, strict=True)
             inputs = [without_values(ds) if carries_data(source) else ds for source, ds in pairs]
         job = self._job(op, inputs)
-        if op.is_a(Kind.REPEAT) and self._mark_passes:
+        if op.is_a(Kind.REPEAT) and self._mark_passes and not endless(op.inputs[0]):
             return _repeated_with_marks(job.input, job.args["count"])
         if job.args.get("left_out"):
             return job.input

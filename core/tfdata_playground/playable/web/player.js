@@ -21,7 +21,7 @@ class Player {
 
   layOut() {
     const { home, course, madeWith } = this.table;
-    const names = ["cards", "hint", "panel", "verdict", "tabs", "controls", "figure", "remark"];
+    const names = ["cards", "hint", "panel", "verdict", "tabs", "controls", "figure", "remark", "unused"];
     const parts = (this.parts = Object.fromEntries(names.map((name) => [name, el("div", { id: name })])));
     parts.code = el("pre.source");
     parts.link = el("p");
@@ -45,7 +45,7 @@ class Player {
     document.body.append(
       el("header.top", {}, el("h1", {}, "tf.data Playground"), parts.undo, parts.redo),
       el("aside", { "aria-label": "The chain" }, parts.cards, parts.hint),
-      el("div.right", {}, el("div.intro", {}, welcome, parts.panel), el("main", {}, toolbar, parts.verdict, parts.figure, parts.remark), code),
+      el("div.right", {}, el("div.intro", {}, welcome, parts.panel), el("main", {}, toolbar, parts.unused, parts.verdict, parts.figure, parts.remark), code),
       el("footer", {}, app),
     );
   }
@@ -108,7 +108,7 @@ class Player {
     const orders = new Map(this.beside(pane, state, "order").map(({ at, outcome }) => [at.order, outcome]));
     const cards = state.cards.map((number) => this.value(number));
     this.chain.show(step.question ? cards.map(unjudged) : cards, state.at.order, orders, movable);
-    parts.hint.textContent = movable.length ? "Drag a card that has a grip, or press Alt with Up or Down." : "";
+    parts.hint.textContent = movable.length ? (matchMedia("(pointer: coarse)").matches ? "Drag a card by its grip." : "Drag a card that has a grip, or press Alt with Up or Down.") : "";
     parts.code.textContent = this.value(state.code);
     this.drawLink(this.value(state.link));
     this.drawPanel(step, state);
@@ -117,12 +117,25 @@ class Player {
     this.fill(parts.figure, listing ? this.listHtml() : hidden ? "" : this.value(state.figure));
     this.fill(parts.verdict, hidden ? "" : this.value(state.verdict));
     parts.code.parentElement.hidden = listing;
+    parts.unused.textContent = hidden ? "" : this.leftOut(pane);
     parts.remark.textContent = hidden ? "" : pane.note;
     parts.undo.disabled = !this.earlier.length;
     parts.redo.disabled = !this.later.length;
     try {
       history.replaceState(null, "", `#${new URLSearchParams(this.at)}`);
     } catch {} // a sandboxed frame has no address
+  }
+
+  // A sentence on the changes to the chain that were made on other views, and that this one does not have.
+  leftOut(pane) {
+    const names = new Set();
+    for (const { controls, states } of this.stand.panes) {
+      for (const { key, label, keepsChain } of [{ key: "order", label: "the order" }, ...controls]) {
+        const isChanged = key in this.at && key in states[0].at && this.at[key] !== String(states[0].at[key]);
+        if (isChanged && !keepsChain && !(key in pane.states[0].at)) names.add(label);
+      }
+    }
+    return names.size ? `${pane.name} shows the chain without your change to ${new Intl.ListFormat("en").format(names)}: that was not computed for it.` : "";
   }
 
   drawLink(link) {

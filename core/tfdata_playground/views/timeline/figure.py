@@ -1,5 +1,6 @@
 """Timed results as blocks."""
 
+from dataclasses import replace
 from functools import partial
 
 from tfdata_playground.engine.plain.devices import Devices
@@ -20,7 +21,7 @@ from tfdata_playground.views.blocks.tables import rungs_html
 from tfdata_playground.views.claims import headline
 from tfdata_playground.views.timeline import charts, method, tables, traces, verdict
 from tfdata_playground.views.timeline.overlap import overlap_html
-from tfdata_playground.views.timeline.reasons import input_pace, reasons
+from tfdata_playground.views.timeline.reasons import SlowStage, input_pace, reasons
 from tfdata_playground.views.timeline.request import Ladder, Served, Timeline, Tuning
 from tfdata_playground.views.timeline.windows import axis_seconds
 
@@ -57,7 +58,10 @@ def overlap_blocks(
 def cause_blocks(
     timeline: Timeline, simulated_input: bool, kind: type[Headline] = Cause
 ) -> tuple[Headline, Figures]:
-    return headline(reasons(timeline), kind), Figures(verdict.figures(timeline, simulated_input))
+    said = reasons(timeline)
+    if simulated_input:  # its costliest op would be the Python that sleeps, and not the stage's own
+        said = [replace(claim, costliest=None) if isinstance(claim, SlowStage) else claim for claim in said]
+    return headline(said, kind), Figures(verdict.figures(timeline, simulated_input))
 
 
 def detail_blocks(timeline: Timeline, height: int, seconds: float | None = None) -> list[Block]:
