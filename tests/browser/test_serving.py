@@ -18,7 +18,7 @@ def test_plain_streamlit_run_is_private_opens_a_page_link_first_and_leaves_nothi
     with serving("streamlit", "run", "app.py", port_flag="--server.port") as app:
         page.goto(app.link(straight("range", "shuffle"), "shuffle"))
         expect(card(page, "shuffle")).to_be_visible()
-        expect(page.locator("p.headline")).to_contain_text("rank correlation")
+        expect(page.locator("p.headline")).to_contain_text("well mixed")
 
         server = psutil.Process(app.process.pid)
         listening = [c.laddr for c in server.net_connections() if c.status == psutil.CONN_LISTEN]

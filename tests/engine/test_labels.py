@@ -28,8 +28,8 @@ def test_a_weak_shuffle_is_seen_by_both(engine, script, element, names):
         "weak-shuffle"
     ]
     order = engine.order(source)
-    sentence, concern = verdict(order)
-    assert ("of 3 classes" in sentence, concern) == (True, True)
+    mix = verdict(order)[0]
+    assert (mix.found.classes, mix.is_concern()) == (3, True)
     assert sorted(Colouring(order.epochs, ()).names) == names
     assert sorted({str(picture.label) for picture in engine.pictures(source).seen.values()}) == names
     assert engine.timeline(source, epochs=1).timed.examples == 120

@@ -22,7 +22,7 @@ from tfdata_playground.views.blocks import Block, Note, Table
 from tfdata_playground.views.timeline.pace import pace
 from tfdata_playground.views.timeline.request import Timeline, TimeRun
 
-CHAIN = 'sample(name="crops")\ndecode\nresize(height=64, width=64)\ncache\nbatch(batch_size=16)\nprefetch_to_device'
+CHAIN = 'sample(name="crops")\ndecode\nresize(height=64, width=64)\ncache\nbatch(batch_size=20)\nprefetch_to_device'
 SCRIPT = """\
 import keras
 import tensorflow as tf
@@ -79,7 +79,7 @@ def _checks(scheduler: Scheduler) -> Iterator[Check]:
 
     def on_backend(timeline: Timeline) -> tuple[bool, str]:
         return (
-            True,
+            timeline.device.startswith("GPU") or not found.gpus,
             f"{words.duration(pace(timeline.timed).step)} a step on {timeline.device_name or 'the CPU'}",
         )
 

@@ -10,6 +10,7 @@ import pytest
 from support import ROOT, needing, stage
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.views.build.request import TakeElements
 from tfdata_playground.views.timeline.causes import verdict
 from tfdata_playground.views.timeline.request import Tune
 
@@ -120,15 +121,20 @@ def test_a_built_in_model_steps_on_another_backend(command, tmp_path, backend):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_the_backends_half_runs_where_tensorflow_is_not_installed(backend):
-    program = (
-        "import runpy, sys; sys.modules['tensorflow'] = None; sys.argv[1:] = ['cnn']; "
-        "runpy.run_module('tfdata_playground.engine.timing.backends', run_name='__main__')"
-    )
+def test_the_gpu_benchmark_runs_where_tensorflow_is_not_installed(backend):
     paths = os.pathsep.join([str(ROOT / "core"), os.environ.get("PYTHONPATH", "")])
-    environment = {**os.environ, "KERAS_BACKEND": backend, "PYTHONPATH": paths}
-    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
-    assert done.stdout.endswith("ms for a batch of 32\n"), done.stderr
+    command = [sys.executable, "-m", "benchmarks.gpu", backend]
+    done = subprocess.run(
+        command, cwd=ROOT, env={**os.environ, "PYTHONPATH": paths}, capture_output=True, text=True
+    )
+    assert f"| {backend} | " in done.stdout, done.stderr
+    assert "a new shape" in done.stdout.splitlines()[-1], done.stderr
+
+
+@pytest.mark.parametrize("backend", BACKENDS[:1])
+def test_a_preview_keeps_jax_on_the_cpu(engine, script, backend):
+    source = script("import jax\nds = tf.data.Dataset.from_tensors(jax.config.jax_platforms)")
+    assert engine.job(TakeElements, source).result == ["cpu"]
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

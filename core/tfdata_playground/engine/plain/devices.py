@@ -21,6 +21,9 @@ class Devices:
 
 CPU = -1
 """In place of a GPU's number."""
+BY_TORCH = (
+    "The Timeline's step can use one through PyTorch: install the torch extra, and choose that backend."
+)
 
 
 def usable_cores() -> int:
@@ -32,9 +35,9 @@ def explain_no_gpu(
 ) -> tuple[str, str]:
     """The reason, and the next step."""
     if system == "Windows":
-        return "TensorFlow has no GPU support on native Windows.", "Run the app inside WSL2."
+        return "TensorFlow has no GPU support on native Windows.", f"{BY_TORCH} Or run the app inside WSL2."
     if system != "Linux":
-        return "TensorFlow has no CUDA support on this system.", "Run the app on Linux with an NVIDIA GPU."
+        return "TensorFlow has no CUDA support on this system.", BY_TORCH
     if hidden:
         return "CUDA_VISIBLE_DEVICES hides every GPU.", "Unset it, then start again."
     if driver_gpus is None:

@@ -1,12 +1,8 @@
-"""The built-in models, and their step on any of Keras's backends. It imports neither TensorFlow nor the engine.
-
-`python -m tfdata_playground.engine.timing.backends cnn` times a step on made-up data, with KERAS_BACKEND's backend.
-"""
+"""The built-in models, and their step on any of Keras's backends. It imports neither TensorFlow nor the engine."""
 
 import importlib
-import statistics
+import os
 import sys
-import time
 from typing import Any
 
 import numpy as np
@@ -63,18 +59,8 @@ def device_in_use() -> tuple[str, str]:
     return ("CPU:0", "") if placed.type == "cpu" else ("GPU:0", placed.type.upper())
 
 
-def main(kind: str) -> None:
-    shape = {"mlp": (FEATURES,), "text": (100,)}.get(kind, (96, 96, 3))
-    batch = np.ones((32, *shape), "int32" if kind == "text" else "float32"), np.zeros(32, "int32")
-    step, times = BackendStep(kind, 3), []
-    for _ in range(13):
-        started = time.perf_counter()
-        step(*batch)
-        times.append(time.perf_counter() - started)
-    print(
-        f"{' '.join(device_in_use()).strip()}: {statistics.median(times[3:]) * 1000:.1f} ms for a batch of 32"
-    )
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+def keep_on_cpu() -> None:
+    """For JAX and PyTorch. TensorFlow has imported JAX if it is installed, and that has read its variables already."""
+    os.environ |= {"JAX_PLATFORMS": "cpu", "KERAS_TORCH_DEVICE": "cpu"}
+    if jax := sys.modules.get("jax"):
+        jax.config.update("jax_platforms", "cpu")

@@ -12,6 +12,7 @@ import tensorflow as tf
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.explain import last_line
 from tfdata_playground.engine.plain.devices import Devices, explain_no_gpu, usable_cores
+from tfdata_playground.engine.timing.backends import keep_on_cpu
 from tfdata_playground.errors import PlaygroundError
 
 _CARDS_AT_START = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
@@ -38,6 +39,8 @@ def prepare(device: str | None, for_script: bool) -> None:
         # The profiler's small records split glibc's freed blocks, so that each large tensor needs new pages. That
         # made traced image pipelines half as fast and grew by 700 MB a second. TensorFlow's own pool is not split.
         os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    else:
+        keep_on_cpu()  # JAX would claim three quarters of a card in each worker
     if for_script:
         os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
         return
@@ -62,7 +65,7 @@ def choose_at_start(device: str, insist: bool) -> None:
 
 
 def in_use(device: str | None) -> Placement | None:
-    """Once the runtime has started. "CPU:1" is a second logical CPU: the same code path as a GPU."""
+    """Once the runtime has started. "CPU:1" is a second logical CPU, which has placement and copies but no CUDA."""
     if device is None:
         return None
     if gpus := tf.config.get_visible_devices("GPU"):

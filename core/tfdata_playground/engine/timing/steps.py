@@ -20,7 +20,7 @@ from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.engine.scripts.loop_step import loop_step
 from tfdata_playground.engine.scripts.surroundings import restore_keras, switch_keras
 from tfdata_playground.engine.scripts.taking import running, variable
-from tfdata_playground.engine.timing.backends import BackendStep, device_in_use
+from tfdata_playground.engine.timing.backends import BackendStep, device_in_use, keep_on_cpu
 from tfdata_playground.engine.timing.devices import Placement, in_use
 from tfdata_playground.engine.timing.fitting import FitStep
 from tfdata_playground.engine.timing.models import Fit, fit_to_chain
@@ -81,11 +81,10 @@ def _built_in_step(request: Timed[Any], session: Session, chain: Chain, placemen
     prepared = tf.function(prepare, autograph=False).get_concrete_function(*fit.specs)
     if request.device_chosen:
         kind, _, number = request.device.partition(":")
-        os.environ |= (
-            {"CUDA_VISIBLE_DEVICES": number}
-            if kind == "GPU"
-            else {"JAX_PLATFORMS": "cpu", "KERAS_TORCH_DEVICE": "cpu"}
-        )
+        if kind == "GPU":
+            os.environ["CUDA_VISIBLE_DEVICES"] = number
+        else:
+            keep_on_cpu()
     switch_keras(request.backend)
     with blaming_the_step():
         train = BackendStep(fit.kind, fit.channels)

@@ -2,6 +2,7 @@
 
 from tfdata_playground import words
 from tfdata_playground.engine.plain.devices import Devices, label
+from tfdata_playground.engine.plain.requests import BACKENDS
 from tfdata_playground.engine.plain.runs import Recording
 from tfdata_playground.views.timeline.prediction import cores_to_feed
 from tfdata_playground.views.timeline.request import Timeline, Tuning
@@ -69,6 +70,8 @@ def device_use(timeline: Timeline) -> str:
     kernels = next((lane for lane in timeline.device_lanes if "kernels" in lane.name), None)
     memory = timeline.memory.get("GPU")
     peak = f" Its memory peaked at {words.size(memory[:, 1].max())}." if memory is not None else ""
+    if kernels is None and any(f" on {backend}" in timeline.step for backend in BACKENDS[1:]):
+        return "Only TensorFlow's kernels are traced, so the step is timed from the host."
     if kernels is None:
         return (
             f"The profiler saw no GPU kernels, which needs CUPTI, so the step is timed from the host.{peak}"

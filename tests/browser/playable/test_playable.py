@@ -9,8 +9,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browser import firefox
 from browser.driver import card, downloaded
+from browser.playable import firefox
 from support import photo_folder
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.lessons.course import course
