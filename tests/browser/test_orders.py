@@ -23,7 +23,7 @@ def kinds(page):
 def test_an_order_is_picked_used_tinted_repaired_and_compared(app, page):
     page.goto(app.link(NUMBERS, "orders"))
     expect(headline(page)).to_have_text("1 of 6 orders is right.")
-    expect(page.locator(".right .stack.yours")).to_have_count(1)
+    expect(page.locator(".right .written.yours")).to_have_count(1)
     expect(page.locator(".orders li span")).to_have_text(
         [
             "cache before shuffle: otherwise every epoch has the same order.",
@@ -38,7 +38,7 @@ def test_an_order_is_picked_used_tinted_repaired_and_compared(app, page):
     expect(kinds(page)).to_have_text(["range", "shuffle", "cache", "batch"])
     expect(page.locator(".wrong .stack.yours")).to_have_count(1)
     page.get_by_role("button", name="Repair the order").click()
-    expect(page.locator(".right .stack.yours")).to_have_count(1)
+    expect(page.locator(".right .written.yours")).to_have_count(1)
 
     go(page, "Shuffle")
     expect(headline(page)).to_contain_text("new order")

@@ -24,7 +24,7 @@ def test_a_lesson_asks_explains_and_checks_a_repair_and_its_link_restores_the_st
     expect(panel.locator(".holds")).to_have_count(2)
     expect(page.locator("p.headline")).to_contain_text("3 batches")
     page.keyboard.press("PageDown")
-    expect(panel.locator(".fails")).to_contain_text("int64[None]")
+    expect(panel.locator(".fails").first).to_contain_text("int64[None]")
     page.reload()
     card(page, "batch").locator(".name").click()
     card(page, "batch").get_by_label("drop_remainder").check()

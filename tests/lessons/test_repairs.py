@@ -18,7 +18,6 @@ from tfdata_playground.lessons.lesson_file import Scene
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.stages.forms import form
-from tfdata_playground.subject import DocumentSubject
 
 pytestmark = pytest.mark.slow
 
@@ -224,8 +223,7 @@ def edited_twice(pipeline, rng):
 def batch_sizes(pipeline, output):
     """By plain TensorFlow. An element that is no batch counts by its own first length."""
     built = exported(pipeline)
-    datasets = built if isinstance(built, tuple) else [built]
-    dataset = datasets[DocumentSubject.of(pipeline).outputs.index(pipeline.output(output))]
+    dataset = built[pipeline.output(output)] if isinstance(built, dict) else built
     return sorted(tuple(tf.nest.flatten(element)[-1].shape[:1]) for element in dataset)
 
 
