@@ -148,3 +148,8 @@ def finished(workers: Scheduler, request: Request[R], doing: str = "") -> Job[R]
 def remark(notes: Iterable[str]) -> None:
     for note in filter(None, notes):
         print(words.printable(note), file=sys.stderr)
+
+
+def stage_names(listed: str) -> tuple[str, ...]:
+    """The names given to `--stages`."""
+    return tuple(name.strip() for name in listed.split(",") if name.strip())

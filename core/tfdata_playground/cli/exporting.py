@@ -44,8 +44,7 @@ def export(
     if playable:
         if not isinstance(subject, DocumentSubject) or subject.pipeline.own_files():
             common.remark(["The page will hold pictures and values of your data, but no paths."])
-        named = [name.strip() for name in stages.split(",") if name.strip()]
-        text = _made(partial(chain_page, subject, named=named), caps)
+        text = _made(partial(chain_page, subject, named=common.stage_names(stages)), caps)
     elif isinstance(subject, DocumentSubject):
         text = notebook(subject.pipeline, subject.program) if as_notebook else subject.source
     else:

@@ -138,8 +138,7 @@ def orders(
     """Judge every order of some stages, and say which are right and why."""
     subject = open_targets([target], context.obj, running.module, running.allow_writes)
     limits = running.limits()
-    named = tuple(name.strip() for name in stages.split(",") if name.strip())
-    request = SurveyOrders.about(subject, limits, _ignored(ignore), named=named)
+    request = SurveyOrders.about(subject, limits, _ignored(ignore), named=common.stage_names(stages))
     with common.scheduler(limits) as scheduler:
         _, survey = common.answer(scheduler, request, subject)
     given = survey.judged[0]

@@ -30,6 +30,7 @@ from tfdata_playground.views.links import PAGES, View
 from tfdata_playground.views.records import figure as records
 from tfdata_playground.views.records.example_builder import example_source
 from tfdata_playground.views.records.hexview import hex_html
+from tfdata_playground.views.records.verdict import example_size
 from tfdata_playground.views.shuffle import figure as shuffle
 from tfdata_playground.views.shuffle.request import ShuffleSettings
 from tfdata_playground.views.timeline import figure as timeline
@@ -100,10 +101,9 @@ def _for_the_whole_page(
     given, subject = runs.conditions(view), answers[-1].side.subject
     try:
         if tab == "Build an Example":
-            data = runs.result(measures.typed_example(subject, given))[HEADER:-FOOTER]
-            size = f"The Example is {len(data):,} bytes, and {HEADER + len(data) + FOOTER:,} as a record in a file."
-            bytes_ = Picture("hex", hex_html(pieces(data), given.records.framing))
-            return [Headline(size), bytes_, Code(example_source(given.records.rows))]
+            framed = runs.result(measures.typed_example(subject, given))
+            bytes_ = Picture("hex", hex_html(pieces(framed[HEADER:-FOOTER]), given.records.framing))
+            return [Headline(example_size(framed)), bytes_, Code(example_source(given.records.rows))]
         found = runs.result(measures.checked_files(subject, given))
     except PlaygroundError as error:
         return [Headline(str(error), "error")]

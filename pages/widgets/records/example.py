@@ -17,6 +17,7 @@ from tfdata_playground.views.blocks import Code, Picture, Table
 from tfdata_playground.views.records.example_builder import example_source
 from tfdata_playground.views.records.hexview import hex_html
 from tfdata_playground.views.records.request import Row, TFRecordSettings, WriteExample
+from tfdata_playground.views.records.verdict import example_size
 from tfdata_playground.workspace.answers import Reply
 from tfdata_playground.workspace.commands import SetRow
 
@@ -51,8 +52,7 @@ def _draw(source: str, reply: Reply[bytes], screen: Screen) -> None:
     with st.container():
         runs.reply_failure(screen, reply)
         if framed:
-            data = framed[HEADER:-FOOTER]
-            text.headline(f"The Example is {len(data):,} bytes, and {len(framed):,} as a record in a file.")
+            text.headline(example_size(framed))
     table, view = st.columns(COLUMNS, gap="medium")
     with table:
         _table(screen)

@@ -128,6 +128,11 @@ def carries_data(op: Op) -> bool:
     return any(map(carries_data, op.inputs)) if op.inputs else not op.is_a(Ids.NONE)
 
 
+def splits_elements(op: Op) -> bool:
+    """Whether an op makes several examples of one element, as a reader does of a file name."""
+    return op.is_a(Ids.RECORDS) or (op.is_a(Kind.UNBATCH) and not op.inputs[0].batch_dims)
+
+
 def main_input(op: Op) -> Op | None:
     """The input whose ids an op's elements go by."""
     if len(op.inputs) < 2:

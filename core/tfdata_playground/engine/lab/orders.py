@@ -21,6 +21,7 @@ from tfdata_playground.engine.graph.ops import (
     id_paths,
     main_path,
     most_elements,
+    splits_elements,
     zip_sides,
 )
 from tfdata_playground.engine.internals import inline_map
@@ -279,11 +280,7 @@ def in_stored_order(end: Op) -> bool:
 
 def content_of(path: Sequence[Op]) -> Op | None:
     """The first op whose elements are the examples themselves, and not files of them or indices."""
-    making = [
-        op
-        for op in path[1:]
-        if op.is_a(Ids.RECORDS) or (op.is_a(Kind.UNBATCH) and not op.inputs[0].batch_dims)
-    ]
+    making = [op for op in path[1:] if splits_elements(op)]
     start = making[-1] if making else path[0]
     single = [op for op in path[path.index(start) :] if op is start or op.is_a(Kind.MAP)]
     candidates = [op for op in single if not op.batch_dims and not _holds_datasets(op)]

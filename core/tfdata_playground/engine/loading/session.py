@@ -187,11 +187,11 @@ class Session(Task):
         end = end or chain.end
         return replay.finish(with_spec(replay.build(end), end.dataset.element_spec))
 
-    def untouched(self, chain: Chain, end: Op | None = None) -> Dataset:
+    def untouched(self, chain: Chain) -> Dataset:
         """The Dataset just as it was built, unless reading it would change the caller's own, or write a file cache."""
         self._iterated = True
         self._start_pass(chain)
         writes = any(op.is_a(Kind.CACHE) and op.args["filename"] for op in chain.ops)
         if not (writes or isinstance(self._targets[0], Live)):
-            return (end or chain.end).dataset
-        return self.fresh(chain, end)
+            return chain.end.dataset
+        return self.fresh(chain)

@@ -2,6 +2,7 @@
 
 from tfdata_playground import words
 from tfdata_playground.limits import MAX_FEATURES, MAX_SHOWN_RECORD_BYTES
+from tfdata_playground.tfrecord.framing import FOOTER, HEADER
 from tfdata_playground.tfrecord.inspection import STRIDE, Inspection
 from tfdata_playground.tfrecord.repair import Repaired
 from tfdata_playground.tfrecord.schema import Feature, Schema, Span
@@ -161,3 +162,10 @@ def _values(feature: Feature) -> str:
     shapes = {each.shape for each in feature.contents}
     shape = f", {words.shape(content.shape)}" if content and len(shapes) == 1 and content.shape else ""
     return f"{content or 'text'}{shape}, {sizes}"
+
+
+def example_size(framed: bytes) -> str:
+    """The headline for one record, given with its length and checksums."""
+    return (
+        f"The Example is {len(framed) - HEADER - FOOTER:,} bytes, and {len(framed):,} as a record in a file."
+    )

@@ -10,7 +10,14 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.labels import class_number, class_of, label_origin
-from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path, most_elements
+from tfdata_playground.engine.graph.ops import (
+    Op,
+    carries_data,
+    endless,
+    main_path,
+    most_elements,
+    splits_elements,
+)
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.plain.identity import are_classes
@@ -137,7 +144,7 @@ def run(request: ReadOrder, session: Session) -> Order:
         buffered_share=_buffered_share(
             chain, len(np.unique(epochs[0].ids)) if epochs[0].complete else math.inf
         ),
-        shared_places=sum(map(_splits, main_path(chain.end))) > 1
+        shared_places=sum(map(splits_elements, main_path(chain.end))) > 1
         and len(np.unique(epochs[0].ids)) < len(epochs[0].ids),
     )
 
@@ -157,15 +164,11 @@ def last_shuffle(chain: Chain) -> Op | None:
     return next((op for op in reversed(main_path(chain.end)) if op.is_a(Kind.SHUFFLE)), None)
 
 
-def _splits(op: Op) -> bool:
-    return op.is_a(Ids.RECORDS) or (op.is_a(Kind.UNBATCH) and not op.inputs[0].batch_dims)
-
-
 def _buffered_share(chain: Chain, examples: float) -> float:
     """`examples` stands in for a shuffle's input where that has no known count."""
     shares = [0.0]
     for op in main_path(chain.end):
-        if _splits(op) or op.is_a(Ids.WINDOW, Kind.GROUP_BY_WINDOW):
+        if splits_elements(op) or op.is_a(Ids.WINDOW, Kind.GROUP_BY_WINDOW):
             shares = [0.0]  # what was shuffled above now comes in groups
         elif op.is_a(Kind.SHUFFLE) and not op.batch_dims:
             given = most_elements(op.inputs[0])
