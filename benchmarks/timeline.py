@@ -36,9 +36,7 @@ def stopwatch(source: str, step_ms: float | None) -> float:
     exec(source, namespace)
     dataset = namespace["build"]()
     step = (
-        simulated_step(step_ms)
-        if step_ms
-        else keras_step(fit_to(dataset.element_spec, 1, "auto"), 16, "/cpu:0")
+        simulated_step(step_ms) if step_ms else keras_step(fit_to(dataset.element_spec, 1, "auto"), "/cpu:0")
     )
     started = time.perf_counter()
     for _ in range(2):

@@ -111,4 +111,7 @@ def _controls(screen: Screen, work: object) -> None:
             controls.button(rule, check, icon=":material/close:", help="Check this rule again.")
         if ignored:
             controls.button("Clear all", look(ignore=()), type="tertiary")
+        if view.workers and view.workers > 1:
+            label, alone = f"On {view.workers} workers", look(workers=None)
+            controls.button(label, alone, icon=":material/close:", help="As set on Replicas. Check for one.")
         controls.settings(view, but=() if len(screen.current.subject.outputs) > 1 else ("shards",))

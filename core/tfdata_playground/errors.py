@@ -19,3 +19,7 @@ class Misfit(PlaygroundError):
     def __init__(self, message: str, stage: str | None = None) -> None:
         super().__init__(message)
         self.stage = stage
+
+
+class TooFewFiles(PlaygroundError):
+    """For the workers of a cluster to have one each."""

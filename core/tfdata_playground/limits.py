@@ -80,3 +80,8 @@ SHARED = Limits(
     upload_idle_seconds=2 * 3_600,
     pixels=50_000_000,
 )
+
+
+MAX_DEALT = 2_000_000
+"""The examples of one epoch that Replicas follows."""
+MAX_WORKERS = MAX_REPLICAS = 8

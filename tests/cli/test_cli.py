@@ -3,11 +3,15 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from support import ROOT, photo_folder, stage
 from tfdata_playground import cli
+from tfdata_playground.cli import devices
+from tfdata_playground.engine.plain.devices import Devices
+from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.program import generate
@@ -202,3 +206,22 @@ def test_run_prints_a_picture_as_its_shape_and_range(command, script):
         "ds = tf.data.Dataset.from_tensors((np.arange(192).reshape(8, 8, 3), 7)).repeat(2).batch(2)"
     ).path
     assert command("run", f"{path}:ds")[1].splitlines()[-1].strip() == "[<2×8×8×3, 0 to 191>, [7, 7]]"
+
+
+def test_the_device_test_passes_where_only_another_backend_has_a_gpu(monkeypatch):
+    """As on a Mac."""
+
+    def run(request):
+        if isinstance(request, FindDevices):
+            return SimpleNamespace(result=Devices([], 8, "No CUDA.", "Use PyTorch."), failure=None)
+        device, name = ("GPU:0", "MPS") if request.backend == "torch" else (request.device, "")
+        timeline = SimpleNamespace(
+            device=device, device_name=name, timed=None, notes=(), lanes=[SimpleNamespace(name="map")]
+        )
+        return SimpleNamespace(result=timeline, failure=None)
+
+    monkeypatch.setattr(devices.importlib.util, "find_spec", lambda name: name == "torch")
+    monkeypatch.setattr(devices, "pace", lambda _: SimpleNamespace(step=0.01))
+    checks = {check.name: check for check in devices._checks(SimpleNamespace(run=run))}
+    assert all(check.passed for check in checks.values())
+    assert checks["A GPU is listed"].detail == "MPS, for torch alone"

@@ -21,7 +21,12 @@ ONLY_ADVISED = {
     "boxes-not-moved",
     "constant-label",
     "id-range",
+    "unsavable-iterator",
 }
+
+
+def needed_by(rule):
+    return {"shards": {"shards": True}, "several replicas": {"workers": 2}}.get(rule.needs, {})
 
 
 def saved(folder, text):
@@ -50,16 +55,14 @@ def test_the_reference_page_is_that_of_the_rules():
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def test_a_rule_fires_on_its_faulty_example_and_not_after_its_diff(here, tmp_path, rule):
     path = saved(tmp_path, rule.example(corrected=False))
-    (finding,) = here.diagnose(
-        path, *rule.outputs, shards=rule.needs == "shards", ignore=only(rule.id)
-    ).findings
+    (finding,) = here.diagnose(path, *rule.outputs, **needed_by(rule), ignore=only(rule.id)).findings
     assert re.search(r"\d", finding.evidence)
     assert finding.exhibit.rows
     assert finding.stage_name in path.read_text().splitlines()[finding.line - 1]
     assert finding.fix.verified == (rule.id not in ONLY_ADVISED)
     if finding.fix.diff:
         subprocess.run(["git", "apply", "-"], input=finding.fix.diff, text=True, cwd=tmp_path, check=True)
-        again = here.diagnose(path, *rule.outputs, shards=rule.needs == "shards", ignore=only(rule.id))
+        again = here.diagnose(path, *rule.outputs, **needed_by(rule), ignore=only(rule.id))
         assert (again.findings, again.checked) == ([], [rule.id])
 
 
@@ -68,9 +71,7 @@ def test_a_rule_fires_on_its_faulty_example_and_not_after_its_diff(here, tmp_pat
 def test_a_corrected_example_is_clean(here, tmp_path, rule):
     notes = {other.id for other in RULES.values() if other.severity == "note"} - {rule.id}
     path = saved(tmp_path, rule.example(corrected=True))
-    diagnosis = here.diagnose(
-        path, *rule.outputs, shards=rule.needs == "shards", ignore=frozenset([*notes, FULL_PASS])
-    )
+    diagnosis = here.diagnose(path, *rule.outputs, **needed_by(rule), ignore=frozenset([*notes, FULL_PASS]))
     assert (diagnosis.findings, diagnosis.not_checked) == ([], [])
 
 

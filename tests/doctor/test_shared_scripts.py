@@ -11,7 +11,7 @@ from tfdata_playground.doctor.rules import RULES
 pytestmark = pytest.mark.slow
 
 FOLDERS = (
-    [SHARED / "scripts" / name for name in ("loading", "faults", "programs", "reported")]
+    [SHARED / "scripts" / name for name in ("loading", "faults", "programs", "reported", "replicas")]
     if SHARED.is_dir()
     else []
 )

@@ -2,26 +2,38 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { OK = 0, NO_DEVICE = 100, INVALID_DEVICE = 101, UNAVAILABLE = 46 };
+enum { OK = 0, NOT_INITIALIZED = 3, NO_DEVICE = 100, INVALID_DEVICE = 101, UNAVAILABLE = 46 };
 enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76 };
 
-/* As the real driver does, it numbers the visible cards from 0. */
-static int visible(int *cards) {
-    const char *chosen = getenv("CUDA_VISIBLE_DEVICES");
-    int count = 0;
-    for (const char *c = chosen ? chosen : "0,1"; *c == '0' || *c == '1' || *c == ','; c++)
-        if (*c != ',' && count < 2) cards[count++] = *c - '0';
-    return count;
+static int cards[2], visible;
+static pid_t started_in;
+
+/* As the real driver does, it reads the variable once, numbers those cards from 0, and is of no use after a fork. */
+int cuInit(unsigned flags) {
+    if (!started_in) {
+        const char *chosen = getenv("CUDA_VISIBLE_DEVICES");
+        for (const char *c = chosen ? chosen : "0,1"; *c == '0' || *c == '1' || *c == ','; c++)
+            if (*c != ',' && visible < 2) cards[visible++] = *c - '0';
+        started_in = getpid();
+    }
+    return started_in != getpid() ? NOT_INITIALIZED : visible ? OK : NO_DEVICE;
 }
 
-int cuInit(unsigned flags) { int cards[2]; return visible(cards) ? OK : NO_DEVICE; }
+static int ready(void) { return started_in == getpid() && visible; }
+
 int cuDriverGetVersion(int *version) { *version = 13000; return OK; }
-int cuDeviceGetCount(int *count) { int cards[2]; *count = visible(cards); return OK; }
+
+int cuDeviceGetCount(int *count) {
+    if (!ready()) return NOT_INITIALIZED;
+    *count = visible;
+    return OK;
+}
 
 int cuDeviceGet(int *device, int number) {
-    int cards[2];
-    if (number >= visible(cards)) return INVALID_DEVICE;
+    if (!ready()) return NOT_INITIALIZED;
+    if (number < 0 || number >= visible) return INVALID_DEVICE;
     *device = cards[number];
     return OK;
 }

@@ -107,3 +107,18 @@ def test_a_driver_without_its_management_library_is_not_blamed_on_the_gpu_extra(
     with contextlib.closing(Scheduler(warm=False)) as own:
         found = own.run(FindDevices()).result
     assert (found.gpus, found.why_no_gpu) == ([], "The driver's libnvidia-ml.so.1 is missing.")
+
+
+def test_the_variable_is_read_once_as_by_a_real_driver(driver):
+    program = """
+import ctypes, os
+cuda, count = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
+early = cuda.cuDeviceGetCount(ctypes.byref(count))
+cuda.cuInit(0)
+os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+print(early, cuda.cuInit(0), cuda.cuDeviceGetCount(ctypes.byref(count)), count.value)
+"""
+    output = subprocess.check_output(
+        [sys.executable, "-c", program], env={"LD_LIBRARY_PATH": str(driver)}, text=True
+    )
+    assert output == "3 0 0 2\n"

@@ -157,6 +157,14 @@ TRUE_REPAIR = {
         and c.get("keras_translation.training")
     ),
     "advice": photos,
+    "replicas": lambda c: (
+        c.same("range shuffle.buffer_size shuffle.reshuffle_each_iteration batch.batch_size")
+        and c.ordered("shuffle batch")
+        and next(node.params["seed"] for node in c.nodes if node.kind == "shuffle") is not None
+    ),
+    "resuming": lambda c: (
+        c.same("sample decode resize shuffle batch.batch_size") and c.ordered("shuffle decode resize batch")
+    ),
     "stalls": lambda c: (
         c.same("range map shuffle batch.batch_size")
         and (

@@ -19,6 +19,7 @@ for command in (
     pipelines.run,
     pipelines.check,
     pipelines.orders,
+    pipelines.replicas,
     timing.profile,
     timing.tune,
     records.records,

@@ -54,11 +54,6 @@ def _checks(scheduler: Scheduler) -> Iterator[Check]:
         return
     found = job.result
     yield Check("TensorFlow starts", True, found.versions)
-    yield Check(
-        "A GPU is listed",
-        bool(found.gpus),
-        ", ".join(found.gpus) or f"{found.why_no_gpu} {found.how_to_get_one}",
-    )
     device = "GPU:0" if found.gpus else "CPU:1"
     where = label(found, device) if found.gpus else "a second logical CPU, standing in for a GPU"
     target = DocumentSubject.of(parse(CHAIN)).target
@@ -83,6 +78,15 @@ def _checks(scheduler: Scheduler) -> Iterator[Check]:
             f"{words.duration(pace(timeline.timed).step)} a step on {timeline.device_name or 'the CPU'}",
         )
 
+    plain = DocumentSubject.of(parse(CHAIN.removesuffix("_to_device"))).target
+    others = {
+        backend: TimeRun(plain, seconds=SECONDS, backend=backend, once=True)
+        for backend in filter(importlib.util.find_spec, BACKENDS[1:])
+    }
+    gpus = found.gpus or _gpus_of(scheduler, others)
+    yield Check(
+        "A GPU is listed", bool(gpus), ", ".join(gpus) or f"{found.why_no_gpu} {found.how_to_get_one}"
+    )
     built_in = TimeRun(target, device, seconds=SECONDS)
     yield timed("A model trains on prefetched batches", built_in, stepped)
     yield timed("The profiler sees the work", built_in, traced)
@@ -91,13 +95,18 @@ def _checks(scheduler: Scheduler) -> Iterator[Check]:
         script = Script(Path(folder, "check.py"), "", source=source)
         request = TimeRun(script, device, seconds=SECONDS, device_chosen=True)
         yield timed("A script fits with XLA, and a seed on the device", request, stepped)
-    for backend in filter(importlib.util.find_spec, BACKENDS[1:]):
-        plain = DocumentSubject.of(parse(CHAIN.removesuffix("_to_device"))).target
-        yield timed(
-            f"A model trains on {backend}",
-            TimeRun(plain, seconds=SECONDS, backend=backend, once=True),
-            on_backend,
-        )
+    for backend, request in others.items():
+        yield timed(f"A model trains on {backend}", request, on_backend)
+
+
+def _gpus_of(scheduler: Scheduler, runs: dict[str, TimeRun]) -> list[str]:
+    """On a Mac and on Windows, another backend can have a GPU where TensorFlow has none."""
+    timelines = {backend: scheduler.run(request).result for backend, request in runs.items()}
+    return [
+        f"{timeline.device_name}, for {backend} alone"
+        for backend, timeline in timelines.items()
+        if timeline and timeline.device.startswith("GPU")
+    ]
 
 
 def _listed(devices: Devices) -> tuple[dict[str, Any], list[Block]]:

@@ -31,6 +31,9 @@ from tfdata_playground.views.doctor.request import Diagnose, DoctorSettings
 from tfdata_playground.views.orders.data import survey_data
 from tfdata_playground.views.orders.figure import survey_blocks
 from tfdata_playground.views.orders.request import SurveyOrders
+from tfdata_playground.views.replicas.data import deal_data
+from tfdata_playground.views.replicas.figure import deal_blocks
+from tfdata_playground.views.replicas.request import DealOut, ReplicasSettings
 
 Ignore = Annotated[list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")]
 
@@ -80,6 +83,10 @@ def check(
     subject = open_targets(targets, context.obj, running.module, running.allow_writes)
     if settings.shards and len(subject.targets) < 2:
         raise PlaygroundError("--shards compares workers, so it needs two targets or more.")
+    if settings.shards and settings.workers:
+        raise PlaygroundError(
+            "Give --shards for shares that you have made, or --workers for TensorFlow's, not both."
+        )
     limits, chosen = running.limits(), settings.model_copy(update={"ignore": tuple(_ignored(ignore))})
     allowed = replace(limits, run_seconds=math.inf) if thorough else limits
     request = Diagnose.of(subject, chosen, limits, allowed.run_seconds)
@@ -143,6 +150,14 @@ def orders(
         _, survey = common.answer(scheduler, request, subject)
     given = survey.judged[0]
     running.show(survey_data(survey), survey_blocks(survey, given.stages, given, None))
+
+
+def replicas(context: typer.Context, target: Target, settings: ReplicasSettings, running: Running) -> None:
+    """Say what each GPU of a cluster gets in one epoch. It needs no GPU and no cluster."""
+    subject, limits = running.open(target, context), running.limits()
+    with common.scheduler(replace(limits, preview_seconds=limits.run_seconds)) as scheduler:
+        _, dealt = common.answer(scheduler, DealOut.of(subject, settings), subject)
+    running.show(deal_data(dealt), deal_blocks(dealt, subject.classes, 0))
 
 
 def _ignored(given: list[str] | None) -> frozenset[str]:

@@ -88,7 +88,9 @@ def applies(rule: Rule, lab: Lab) -> bool:
     given: dict[Need, object] = {
         "": True,
         "evaluation data": compared,
-        "shards": lab.shards,
+        "shards": lab.shards or lab.usage.strategy.cluster.workers > 1,
+        "several replicas": not lab.shards and lab.usage.strategy.cluster.size > 1,
+        "a checkpoint of an iterator": lab.usage.checkpointed,
         "a model": lab.usage.model is not None,
         "a model or evaluation data": lab.usage.model is not None or compared,
         "a call of fit or evaluate": lab.usage.feeds,

@@ -26,6 +26,8 @@ Need = Literal[
     "a model or evaluation data",
     "a call of fit or evaluate",
     "a call of predict",
+    "several replicas",
+    "a checkpoint of an iterator",
 ]
 RULES: dict[str, "Rule"] = {}
 IMPORTS = "import keras\nimport numpy as np\nimport tensorflow as tf\n\n"

@@ -32,6 +32,7 @@ from tfdata_playground.views.records.request import (
     WriteShards,
     shown_path,
 )
+from tfdata_playground.views.replicas.request import DealOut, Resume
 from tfdata_playground.views.shuffle import quality, verdict
 from tfdata_playground.views.shuffle.request import Order, ReadOrder
 from tfdata_playground.views.timeline import causes
@@ -86,6 +87,14 @@ def images(subject: Subject, given: Conditions) -> Request[Any]:
 
 def batches(subject: Subject, given: Conditions) -> Request[Any]:
     return WatchBatches.of(subject, given.view)
+
+
+def deal(subject: Subject, given: Conditions) -> Request[Any]:
+    return DealOut.of(subject, given.view)
+
+
+def resumption(subject: Subject, given: Conditions) -> Request[Any]:
+    return Resume.of(subject, given.view)
 
 
 def timing(subject: Subject, given: Conditions) -> Request[Any]:
@@ -205,6 +214,13 @@ MEASURES = {
     "wait_share": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).wait_share, ".0%"),
     "batches_per_second": Measure(timing, lambda found, _: Rounded.of(pace(found.timed)).rate, ".3g"),
     "cause": Measure(timing, lambda found, _: causes.verdict(found).cause or ""),
+    "empty_batches": Measure(deal, lambda found, _: int((found.sizes == 0).sum()), ","),
+    "seen_twice": Measure(deal, lambda found, _: found.seen_twice, ","),
+    "never_seen": Measure(deal, lambda found, _: found.never_seen.count, ","),
+    "twice_after_restart": Measure(resumption, lambda found, _: found.restarts["plain"].seen_twice, ","),
+    "twice_after_skip": Measure(resumption, lambda found, _: found.restarts["skip"].seen_twice, ","),
+    "twice_after_restore": Measure(resumption, lambda found, _: found.restarts["checkpoint"].seen_twice, ","),
+    "checkpoint_bytes": Measure(resumption, lambda found, _: found.checkpoint[0], ","),
     "findings": Measure(
         diagnosis, lambda found, _: sorted({each.rule for each in found.findings if each.severity != "note"})
     ),

@@ -29,6 +29,8 @@ VIEWS: dict[tuple[str, str], MakeRequest] = {
     ("Images", "Batch"): measures.batches,
     ("Images", "Variations"): lambda subject, given: WatchVariations.of(subject, given.view),
     ("Timeline", ""): measures.timing,
+    ("Replicas", ""): measures.deal,
+    ("Replicas", "Stop and resume"): measures.resumption,
     ("Doctor", ""): measures.diagnosis,
     ("Doctor", "What it costs"): measures.training,
     ("TFRecord", "Write"): measures.shards,

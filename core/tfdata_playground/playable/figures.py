@@ -31,6 +31,7 @@ from tfdata_playground.views.records import figure as records
 from tfdata_playground.views.records.example_builder import example_source
 from tfdata_playground.views.records.hexview import hex_html
 from tfdata_playground.views.records.verdict import example_size
+from tfdata_playground.views.replicas import figure as replicas
 from tfdata_playground.views.shuffle import figure as shuffle
 from tfdata_playground.views.shuffle.request import ShuffleSettings
 from tfdata_playground.views.timeline import figure as timeline
@@ -131,6 +132,10 @@ def _for_one_side(
             return shuffle.order_blocks(result, subject.classes, HEIGHT, as_measures=tab == "Quality")
         case "Images", _:
             return _images(runs, tab, answer.shown, other, view)
+        case "Replicas", "Each GPU":
+            return replicas.deal_blocks(result, subject.classes, HEIGHT)
+        case "Replicas", _:
+            return replicas.resume_blocks(result, subject.classes)
         case "Doctor", "Findings":
             return diagnosis_blocks(result, partial(doctor.place_in, subject))
         case "TFRecord", _:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints
 
+from tfdata_playground.limits import MAX_WORKERS
 from tfdata_playground.pipeline.document import Strict
 
 Word = Annotated[str, StringConstraints(max_length=40)]
@@ -57,6 +58,16 @@ class Following(Settings):
 class Ignoring(Settings):
     ignore: tuple[Word, ...] = Field((), max_length=100)
     """Ids of the Doctor's rules. One that a release does not have is passed over."""
+
+
+class Distributing(Settings):
+    workers: Annotated[
+        int | None,
+        Offered(
+            flag="--workers",
+            help="The machines that tf.distribute shards the data among. Default: the script's, or 1.",
+        ),
+    ] = Field(None, ge=1, le=MAX_WORKERS)
 
 
 @dataclass(frozen=True)

@@ -127,8 +127,8 @@ def test_the_gpu_benchmark_runs_where_tensorflow_is_not_installed(backend):
     done = subprocess.run(
         command, cwd=ROOT, env={**os.environ, "PYTHONPATH": paths}, capture_output=True, text=True
     )
-    assert f"| {backend} | " in done.stdout, done.stderr
-    assert "a new shape" in done.stdout.splitlines()[-1], done.stderr
+    heading, _, row = (line.split(" | ") for line in done.stdout.splitlines())
+    assert (row[0], len(row), done.returncode) == (f"| {backend}", len(heading), 0), done.stderr
 
 
 @pytest.mark.parametrize("backend", BACKENDS[:1])

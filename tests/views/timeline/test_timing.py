@@ -1,9 +1,12 @@
 """Timed runs. These assert on the order and overlap of events; speed is for the benchmarks."""
 
+import contextlib
 import io
 import re
+import time
 import zipfile
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,8 +15,10 @@ from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from support import stage
 from tfdata_playground.engine.plain.requests import FindDevices
+from tfdata_playground.engine.timing import steps, stopwatch, tracing
+from tfdata_playground.engine.timing.kernels import ORIGIN, Kernel
 from tfdata_playground.engine.timing.models import fit_to
-from tfdata_playground.engine.timing.tracing import ORIGIN, Trace, read_space
+from tfdata_playground.engine.timing.tracing import Trace, read_space
 from tfdata_playground.jobs.worker.main import answer_here
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
@@ -22,10 +27,11 @@ from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
 from tfdata_playground.views.claims import headline
 from tfdata_playground.views.timeline.causes import verdict
-from tfdata_playground.views.timeline.method import device_use
+from tfdata_playground.views.timeline.method import device_use, gpus_fed
 from tfdata_playground.views.timeline.overlap import overlap_html
+from tfdata_playground.views.timeline.pace import paces
 from tfdata_playground.views.timeline.reasons import input_pace, reasons
-from tfdata_playground.views.timeline.request import TimelineSettings, TimeRun
+from tfdata_playground.views.timeline.request import Alone, TimelineSettings, TimeRun
 from tfdata_playground.views.timeline.traces import for_tensorboard
 from tfdata_playground.views.timeline.verdict import arithmetic
 from tfdata_playground.views.timeline.windows import axis_seconds, windows
@@ -204,7 +210,7 @@ def test_a_gpus_streams_become_kernel_and_copy_lanes():
             line.events.add(metadata_id=number, offset_ps=number * 10**12, duration_ps=10**12 // 2)
     read_space(space, trace)
     lanes = {lane.name: lane.spans.tolist() for lane in trace.device_lanes}
-    assert lanes == {"GPU 0 kernels": [[1, 1.5], [2, 2.5]], "GPU 0 copies": [[0, 0.5]]}
+    assert lanes == {"GPU kernels": [[1, 1.5], [2, 2.5]], "GPU copies": [[0, 0.5]]}
 
 
 def test_on_a_gpu_the_profiler_sees_kernels_or_the_method_says_why_not(engine, gpus):
@@ -324,3 +330,47 @@ def test_with_a_step_too_slow_for_the_limit_the_input_still_has_its_figures(here
     assert headline(reasons(timeline)).text.startswith(
         "Could not tell whether the step waits: the step is too slow"
     )
+
+
+def test_a_step_that_is_slow_on_each_new_shape_is_not_taken_for_a_slow_step(here, monkeypatch):
+    """As a GPU's is, while cuDNN tunes itself. The clock is the test's own."""
+    clock, shapes = [0.0], set()
+
+    def step(_, images, *labels):
+        clock[0] += 0.009 if images.shape in shapes else 2
+        shapes.add(images.shape)
+
+    monkeypatch.setattr(
+        stopwatch, "time", SimpleNamespace(perf_counter=lambda: clock[0], process_time=time.process_time)
+    )
+    monkeypatch.setattr(steps, "_guarded", step)
+    run = here.timeline(straight(stage("range", stop=30), stage("batch", batch_size=4)), once=True).timed
+    assert (run.compiled, paces(run)[0].step) == ((7,), pytest.approx(0.009))
+
+
+def test_another_backends_kernels_join_the_trace(monkeypatch, tmp_path):
+    @contextlib.contextmanager
+    def recording(backend, folder):
+        kernels = []
+        yield kernels
+        kernels += [
+            Kernel(trace.started + 1, trace.started + 3, "0", name) for name in (backend, "Memcpy HtoD")
+        ]
+
+    monkeypatch.setattr(tracing, "recording", recording)
+    monkeypatch.setattr(tracing, "memory_in_use", lambda _: 7)
+    with tracing.tracing(str(tmp_path), "torch") as trace:
+        pass
+    assert {lane.name: lane.spans.round(6).tolist() for lane in trace.device_lanes} == {
+        "GPU kernels": [[1, 3]],
+        "GPU copies": [[1, 3]],
+    }
+    assert trace.memory["GPU"][0, 1] == 7
+
+
+@pytest.mark.parametrize(
+    ("input_seconds", "fed"), [(0.01, "feed 4 GPUs"), (0.09, "feed only 50% of one GPU")]
+)
+def test_the_gpus_that_an_input_could_feed_are_predicted(input_seconds, fed):
+    alone = Alone(step_seconds=0.045, input_seconds=input_seconds)
+    assert fed in gpus_fed(SimpleNamespace(alone=alone))

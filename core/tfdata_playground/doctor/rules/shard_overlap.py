@@ -6,19 +6,22 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tfdata_playground import words
-from tfdata_playground.changes import Move, insert
+from tfdata_playground.changes import Change, Move, Set, insert
 from tfdata_playground.doctor import exhibits
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, before, on_path, shuffled_once, shuffles
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind, Trait
-from tfdata_playground.engine.graph.ops import Op, main_path, upstream
+from tfdata_playground.engine.graph.ops import Op, above, main_path, upstream
 from tfdata_playground.engine.plain.identity import Examples, also_in
+from tfdata_playground.engine.plain.ids import positions_among
+from tfdata_playground.errors import Unfinished
 
 
 class ShardOverlap(Rule):
     """Two workers get the same example in one epoch. `shard` keeps every n-th element, which divides the data
-    only if every worker sees it in the same order. It is checked with `check --shards`.
+    only if every worker sees it in the same order. Automatic sharding by data is the same, so each
+    shuffle needs a seed. It is checked with `check --shards` or `check --workers`.
     """
 
     id = "shard-overlap"
@@ -45,6 +48,9 @@ class ShardOverlap(Rule):
     corrected = faulty.replace(".shuffle(120).shard(2, index)", ".shard(2, index).shuffle(120)")
 
     def examine(self, lab: Lab) -> Iterator[Found]:
+        if not lab.shards:
+            yield from _when_distributed(lab)
+            return
         for first, second in itertools.combinations(lab.outputs, 2):
             epochs = list(_overlaps(lab.ids.real.epochs[first], lab.ids.real.epochs[second]))
             if not any(shared.any() for _, shared in epochs):
@@ -67,6 +73,57 @@ class ShardOverlap(Rule):
                 fixes,
             )
             return
+
+
+def _when_distributed(lab: Lab) -> Iterator[Found]:
+    deal, (output, end) = lab.deal, next(iter(lab.outputs.items()))
+    marks = [deal.shared(worker) for worker in range(deal.cluster.workers)]
+    shared = np.unique(
+        np.concatenate([share.names[marked] for share, marked in zip(deal.shares, marks, strict=True)])
+    )
+    if not len(shared):
+        if not deal.complete:
+            lab.doubt(Unfinished("the epoch was too long to follow to its end on every worker"))
+        return
+    cause, fixes = (
+        _cause(lab, end) if deal.used == "function" and on_path(end, Kind.SHARD) else _unseeded(end)
+    )
+    counts = f"{len(shared):,} examples or more went to several workers"
+    if deal.complete:
+        total, never = len(np.unique(deal.everything.names)), len(deal.tally.never)
+        counts = f"{len(shared):,} of {total:,} examples went to several workers, and {never:,} to none"
+    how = (
+        "each with its own Dataset"
+        if deal.used == "function"
+        else f"sharded by the policy {deal.used.upper()}"
+    )
+    rows = [
+        (
+            f"worker {worker}",
+            exhibits.chips(positions_among(share.ids, np.unique(deal.everything.ids)), marks[worker]),
+        )
+        for worker, share in enumerate(deal.shares[:4])
+    ]
+    yield Found(
+        output,
+        cause,
+        f"On {deal.cluster.workers} workers, {how}, {counts}.",
+        exhibits.strips(
+            "Each worker's examples, by place in the source. Another got the marked ones too", *rows
+        ),
+        fixes,
+        may_be_meant=deal.used == "off",  # the script may take its own share by its task's number
+    )
+
+
+def _unseeded(end: Op) -> tuple[Op, list[Fix]]:
+    loose = [op for op in above(end, Kind.SHUFFLE) if op.args["seed"] == op.args["seed2"] == 0]
+    if not loose:
+        return main_path(end)[0], []
+    seeds: list[Change] = []
+    for op in loose:
+        seeds += shuffled_once(op, seed=True) if op.name == "list_files" else [Set(op.key, "seed", 0)]
+    return loose[0], [fix("Give every shuffle a seed, so that all workers have one order.", *seeds)]
 
 
 def _at_full_size(lab: Lab, first: str, second: str) -> Iterator[Found]:

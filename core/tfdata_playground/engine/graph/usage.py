@@ -1,10 +1,12 @@
 """What a program does with its Datasets: the model, and the calls of Keras that read them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from tfdata_playground.changes import Change, Give
+from tfdata_playground.engine.graph.chain import Chain
+from tfdata_playground.engine.plain.dealing import Cluster
 from tfdata_playground.engine.plain.failures import Site
 
 How = Literal["fit", "validation", "evaluate", "predict"]
@@ -58,6 +60,17 @@ class Adapted:
     site: Site | None
 
 
+@dataclass(frozen=True)
+class Strategy:
+    """How the first output is distributed."""
+
+    cluster: Cluster = field(default_factory=Cluster)
+    build: Callable[[Cluster, int, tuple[Change, ...]], Chain] | None = None
+    """For `distribute_datasets_from_function`: what that worker's call makes, with these changes."""
+    changes: tuple[Change, ...] = ()
+    """Those that have been made to the pipeline."""
+
+
 @dataclass(frozen=True, eq=False)
 class Usage:
     model: Any = None
@@ -71,15 +84,19 @@ class Usage:
     """The other arguments of `fit`."""
     adapted: tuple[Adapted, ...] | None = None
     """`None` where the program was not watched."""
+    strategy: Strategy = Strategy()
+    checkpointed: tuple[str, ...] = ()
+    """The outputs whose iterators are in a `tf.train.Checkpoint`."""
 
     def of(self, *hows: How) -> list[Feed]:
         return [feed for feed in self.feeds if feed.how in hows]
 
-    def changed(self, changes: Iterable[Change]) -> Self:
+    def changed(self, changes: tuple[Change, ...]) -> Self:
         feeds = self.feeds
         for change in (each for each in changes if isinstance(each, Give)):
             feeds = tuple(
                 replace(feed, steps=change.value) if feed.with_steps(change.value) == [change] else feed
                 for feed in feeds
             )
-        return replace(self, feeds=feeds)
+        strategy = replace(self.strategy, changes=self.strategy.changes + changes)
+        return replace(self, feeds=feeds, strategy=strategy)

@@ -83,6 +83,17 @@ class Traced:
             wrapper = structured_function.StructuredFunctionWrapper(self.python, "map", input_structure=spec)
         return Traced(wrapper, self.patched)
 
+    def in_empty_dataset(self) -> Dataset:
+        """A map over nothing that has this very function. A call of it would count as a state of its own."""
+        variant = tf.raw_ops.MapDataset(
+            input_dataset=tf.data.experimental.to_variant(tf.data.Dataset.range(0)),
+            other_arguments=self._captured,
+            f=self._wrapper.function,
+            output_types=[tf.int64],
+            output_shapes=[[]],
+        )
+        return tf.data.experimental.from_variant(variant, tf.TensorSpec([], tf.int64))
+
     @property
     def runs_generator(self) -> bool:
         return "GeneratorDataset" in self._op_types

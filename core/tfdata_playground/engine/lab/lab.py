@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import psutil
 import tensorflow as tf
@@ -11,10 +12,11 @@ from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Selector
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.graph.usage import Usage
-from tfdata_playground.engine.lab import races
+from tfdata_playground.engine.lab import races, saving
 from tfdata_playground.engine.lab.calls import Calls
 from tfdata_playground.engine.lab.census import Census
 from tfdata_playground.engine.lab.checksums import Checksums, checksums
+from tfdata_playground.engine.lab.dealing import Dealer
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.model import Model
 from tfdata_playground.engine.lab.orders import Orders, labels_are_slow
@@ -22,6 +24,7 @@ from tfdata_playground.engine.lab.pixels import Pixels
 from tfdata_playground.engine.lab.rows import Rows
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.lab.survey import ValueSurvey
+from tfdata_playground.engine.plain.dealing import Deal
 from tfdata_playground.engine.plain.intake import DataRole
 
 Changer = Callable[[tuple[Change, ...]], Chain]
@@ -105,6 +108,15 @@ class Lab:
     def race(self, other: "Lab", output: str, step_seconds: float = 0, later: bool = False) -> races.Race:
         """Whether `other` is faster. `later` is as in an epoch after the first."""
         return races.race(self.runs, other.runs, output, step_seconds, later)
+
+    @cached_property
+    def deal(self) -> Deal:
+        """One epoch of the first output, as its strategy divides it."""
+        strategy = self.usage.strategy
+        return Dealer(self.runs, self.chain.end, strategy).deal(strategy.cluster)
+
+    def obstacle_to_saving(self, output: str) -> tuple[Op, str] | None:
+        return saving.obstacle(self.chain.closed.ends[output], self.runs.session.scratch)
 
     def checksums(self) -> Checksums:
         """Of the first output."""

@@ -225,6 +225,35 @@ class Model:
                 model.test_function = model.predict_function = None  # they were traced for this spec
         return ""
 
+    def spoiled_by_empty_batch(self, end: Op) -> str:
+        """What is not finite after a training call on no examples, as a clause. Empty if the model copes."""
+        self._require_plain("train_step")
+        if self.keras.backend.backend() != "tensorflow" or self.trial(end).error:
+            raise Unsettled("the model could not be run on TensorFlow")
+        model, element = self._model(), self._elements.first(end)[0].tensors
+        parts = tf.nest.map_structure(lambda each: each[:0], self._parts(end, element))
+        inputs, labels, weights = self.keras.utils.unpack_x_y_sample_weight(parts)
+        with values_kept(model, list(model.non_trainable_variables)):
+            try:
+                with tf.GradientTape() as tape:
+                    loss = model.compute_loss(inputs, labels, model(inputs, training=True), weights)
+                gradients = tape.gradient(loss, model.trainable_variables)
+            except Exception as error:  # the model's own code runs here
+                return f"the model fails: {_cause(error)}"
+            results = {
+                "the loss is": [loss],
+                "a gradient is": gradients,
+                "a layer's statistics are": model.non_trainable_variables,
+            }
+            for name, values in results.items():
+                if not all(
+                    np.isfinite(_array(getattr(each, "values", each))).all()
+                    for each in values
+                    if each is not None
+                ):
+                    return f"{name} NaN"
+        return ""
+
     def augmented(self, pictures: Array) -> Array:
         """After the random layers that the model starts with."""
         batch: Any = pictures

@@ -12,14 +12,17 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfdata_playground.changes import Change
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.explain import explain
-from tfdata_playground.engine.graph.usage import Feed, Usage
+from tfdata_playground.engine.graph.ops import upstream
+from tfdata_playground.engine.graph.usage import Feed, Strategy, Usage
 from tfdata_playground.engine.internals.iterators import dataset_behind
 from tfdata_playground.engine.loading.script_failures import lines_in, script_failure
 from tfdata_playground.engine.ops.describing import Describer, unread
 from tfdata_playground.engine.ops.nests import opened
+from tfdata_playground.engine.plain.dealing import Cluster
 from tfdata_playground.engine.plain.failures import GENERATED_FILE, Failure
 from tfdata_playground.engine.plain.intake import Intake, Taken
 from tfdata_playground.engine.plain.specs import MODEL
@@ -29,6 +32,7 @@ from tfdata_playground.engine.replay.rearrange import rearranged
 from tfdata_playground.engine.scripts import adapting
 from tfdata_playground.engine.scripts.model_start import leading_layers
 from tfdata_playground.engine.scripts.run import ScriptRun
+from tfdata_playground.engine.scripts.strategies import distribution_of
 from tfdata_playground.engine.scripts.taking import ScriptData, take, usage
 from tfdata_playground.engine.scripts.training import is_pydataset
 from tfdata_playground.engine.source.discarding import discarded_at
@@ -55,6 +59,7 @@ class Loaded:
     intake: Intake = field(default_factory=Intake)
     runs: Mapping[Path, ScriptRun] = field(default_factory=dict)
     """Those of the scripts, so that none has to be run again for its model."""
+    strategy: Strategy = field(default_factory=Strategy)
     usage: Callable[[], Usage] = Usage
     """Only the Doctor asks for it, and finding it may build more of a script's Datasets."""
 
@@ -253,8 +258,38 @@ def _load_script(targets: Sequence[Script], prefix: str, purpose: Purpose) -> Lo
         intake=data.intake,
         runs={script.path: data.run},
         as_written=as_written,
+        strategy=_strategy(data, as_written, next(iter(chain.ends)), script, purpose.scratch),
         usage=functools.partial(usage, data),
     )
+
+
+def _strategy(data: ScriptData, as_written: Chain, output: str, script: Script, scratch: str) -> Strategy:
+    cluster, function = distribution_of(data.run, data.datasets[output])
+    if function is None:
+        return Strategy(cluster)
+
+    @functools.cache
+    def called(workers: int, worker: int, size: int) -> Chain:
+        with internals.recording(str(script.path)):
+            try:
+                dataset = function(tf.distribute.InputContext(workers, worker, size))
+            except Exception as error:
+                message = script_failure(error, script).message
+                raise PlaygroundError(
+                    f"its function fails for worker {worker} of {workers}: {message}"
+                ) from None
+        end = Describer(lambda origin: (str(origin.call), origin.method))(dataset)
+        own, first = upstream(end), upstream(as_written.ends[output])
+        is_alike = [op.kind for op in own] == [op.kind for op in first]
+        for number, op in enumerate(own):  # changes name the stages of the script's own call
+            op.key = first[number].key if is_alike else f"worker {op.key}"
+        return Chain({output: end})
+
+    def build(cluster: Cluster, worker: int, changes: tuple[Change, ...]) -> Chain:
+        chain = called(cluster.workers, worker, cluster.size)
+        return rearranged(chain, changes, scratch) if changes else chain
+
+    return Strategy(cluster, build, script.changes)
 
 
 def _with_model(chain: Chain, data: ScriptData) -> Chain:

@@ -177,9 +177,12 @@ class Session(Task):
             return {}
         return edited(self.load().as_written or self.chain().closed, script.changes + changes)
 
-    def replay(self, chain: Chain, kind: Callable[..., Any] = Replay, **options: Any) -> Any:
+    def replay(
+        self, chain: Chain, kind: Callable[..., Any] = Replay, process: int = 0, **options: Any
+    ) -> Any:
+        """Another `process` draws other seeds where the pipeline has none."""
         self._start_pass(chain)
-        return kind(chain, self.scratch, self.salt, **options)
+        return kind(chain, self.scratch, self.salt + process, **options)
 
     def fresh(self, chain: Chain, end: Op | None = None) -> Dataset:
         """A copy with empty caches and no ids, which gives the elements as the pipeline does."""

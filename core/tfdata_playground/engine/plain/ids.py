@@ -33,3 +33,12 @@ def place_in_source(example: int) -> str:
 def related(ids: Any, other: int) -> Any:
     """Whether each id is `other`, one of its records, or the element that it is a record of."""
     return (ids == other) | (ids & ~RECORD_MASK == other) | (ids == other & ~RECORD_MASK)
+
+
+def positions_among(ids: Ints, known: Ints) -> Ints:
+    """Positions in the source. With several sources or files, an id's rank among the `known`, which are sorted."""
+    if not (known & RECORD_MASK).any() and not (known >> SOURCE_SHIFT).any():
+        return ids >> RECORD_BITS
+    if not (known >> RECORD_BITS).any():
+        return ids - 1
+    return np.searchsorted(known, ids).astype(np.int64)

@@ -11,12 +11,13 @@ from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.plain.targets import FIT_VAL
 from tfdata_playground.engine.scripts.reads import dataset_of
 from tfdata_playground.engine.scripts.run import ScriptRun
+from tfdata_playground.engine.scripts.strategies import checkpointed
 from tfdata_playground.engine.source.later import TRAINED, UNKNOWN, Later, Use
 from tfdata_playground.engine.source.origins import Dataset
 
 
 def usage_of(run: ScriptRun, later: Later | None, outputs: Mapping[str, Dataset]) -> Usage:
-    usage, step = Usage(adapted=tuple(run.adapted)), run.step
+    usage, step = Usage(adapted=tuple(run.adapted), checkpointed=checkpointed(run, outputs)), run.step
     feeds = list(_earlier_feeds(run, outputs))
     if step is None or later is None:
         return replace(usage, feeds=tuple(feeds))

@@ -59,6 +59,14 @@ class Scoring:
     steps: Any
 
 
+@dataclass(frozen=True)
+class Distributed:
+    dataset: Dataset | None
+    strategy: Any
+    function: Callable[[Any], Dataset] | None = None
+    """The one that made it, for `distribute_datasets_from_function`."""
+
+
 @dataclass
 class ScriptRun:
     variables: dict[str, Any]
@@ -71,6 +79,10 @@ class ScriptRun:
     scorings: list[Scoring] = field(default_factory=list)
     """Those before the training, or all if there is none."""
     adapted: list[Adapted] = field(default_factory=list)
+    distributed: list[Distributed] = field(default_factory=list)
+    workers: int = 1
+    """In the cluster that it was to join."""
+    checkpoints: list[Any] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was done in another way than plain Python would, as sentences."""
     _owner: threading.Thread = field(default_factory=threading.current_thread)

@@ -59,8 +59,31 @@ def device_in_use() -> tuple[str, str]:
     return ("CPU:0", "") if placed.type == "cpu" else ("GPU:0", placed.type.upper())
 
 
-def keep_on_cpu() -> None:
-    """For JAX and PyTorch. TensorFlow has imported JAX if it is installed, and that has read its variables already."""
-    os.environ |= {"JAX_PLATFORMS": "cpu", "KERAS_TORCH_DEVICE": "cpu"}
-    if jax := sys.modules.get("jax"):
-        jax.config.update("jax_platforms", "cpu")
+def choose_device(device: str) -> None:
+    """For JAX and PyTorch, before either has started. `device` is as "GPU:1" or "CPU:0".
+
+    CUDA_VISIBLE_DEVICES would come too late, because the driver read it when TensorFlow listed the cards.
+    """
+    kind, _, number = device.partition(":")
+    option, value = ("jax_cuda_visible_devices", number) if kind == "GPU" else ("jax_platforms", "cpu")
+    os.environ |= {option.upper(): value, "KERAS_TORCH_DEVICE": f"cuda:{number}" if kind == "GPU" else "cpu"}
+    if jax := sys.modules.get("jax"):  # TensorFlow has imported it, and it has read its variables
+        jax.config.update(option, value)
+
+
+def claim_memory_as_needed() -> None:
+    """Otherwise JAX takes three quarters of a card, and TensorFlow nearly all."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+
+
+def memory_in_use(backend: str) -> int:
+    """Bytes of the GPU that JAX or PyTorch has given to tensors."""
+    if backend == "jax":
+        return int(
+            (importlib.import_module("jax").local_devices()[0].memory_stats() or {}).get("bytes_in_use", 0)
+        )
+    torch = importlib.import_module("torch")
+    if torch.cuda.is_available():
+        return int(torch.cuda.memory_allocated(os.environ.get("KERAS_TORCH_DEVICE")))
+    return int(torch.mps.current_allocated_memory())

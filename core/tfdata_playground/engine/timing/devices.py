@@ -12,7 +12,7 @@ import tensorflow as tf
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.explain import last_line
 from tfdata_playground.engine.plain.devices import Devices, explain_no_gpu, usable_cores
-from tfdata_playground.engine.timing.backends import keep_on_cpu
+from tfdata_playground.engine.timing.backends import choose_device, claim_memory_as_needed
 from tfdata_playground.errors import PlaygroundError
 
 _CARDS_AT_START = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
@@ -40,9 +40,9 @@ def prepare(device: str | None, for_script: bool) -> None:
         # made traced image pipelines half as fast and grew by 700 MB a second. TensorFlow's own pool is not split.
         os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     else:
-        keep_on_cpu()  # JAX would claim three quarters of a card in each worker
+        choose_device("CPU:0")
+    claim_memory_as_needed()
     if for_script:
-        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
         return
     if device is None:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"

@@ -135,16 +135,16 @@ class _Feeding:
         return running / count * self._total > OVERTIME * self._seconds
 
     def _note_compiling(self) -> None:
-        if len(self.compiled) >= self._step.compilations:
+        """Only the first step on a shape can be slow for that reason."""
+        if not self._step.is_real or self.waits_inferred:
             return
         tick = self.watch.ticks[-1]
         took = tick.done - tick.received
-        if took > SLOW_FACTOR * self._step.seconds + SLOW_SECONDS and not self.waits_inferred:
-            shapes = tuple(tuple(getattr(leaf, "shape", ())) for leaf in _leaves(self._latest))
-            if shapes not in self._shapes:
-                self._shapes.add(shapes)
-                self.compiled.append(len(self.watch.ticks) - 1)
-                self._compiling += took - self._step.seconds
+        shapes = tuple(tuple(getattr(leaf, "shape", ())) for leaf in _leaves(self._latest))
+        if shapes not in self._shapes and took > SLOW_FACTOR * self._step.seconds + SLOW_SECONDS:
+            self.compiled.append(len(self.watch.ticks) - 1)
+            self._compiling += took - self._step.seconds
+        self._shapes.add(shapes)
 
 
 def _leaves(element: Any) -> list[Any]:

@@ -19,8 +19,6 @@ from tfdata_playground.engine.timing.stopwatch import Stopwatch
 from tfdata_playground.engine.timing.training_step import Feeding, TrainingStep, blaming_the_step
 from tfdata_playground.errors import PlaygroundError
 
-MOST_RETRACES = 2
-"""Without XLA, a second shape is traced once more, for any size."""
 ENDLESS_STEPS = 10**7
 
 
@@ -34,15 +32,14 @@ class FitStep(TrainingStep):
         self._model, self._fit, self._scope = model, fit, scope
         self._keras = sys.modules["tf_keras" if hasattr(model, "_steps_per_execution") else "keras"]
         backend = self._keras.backend.backend()
-        compiles = backend == "jax" or (bool(model.jit_compile) and not model.run_eagerly)
         super().__init__(
             f"training step of {whose} model, {name}"
             + (f", on {backend}" if backend != "tensorflow" else ""),
             lambda _: None,
-            math.inf if compiles else MOST_RETRACES,
+            is_real=True,
+            backend=backend,
             epoch_steps=getattr(fit, "keywords", {}).get("steps_per_epoch"),
         )
-        self.backend = backend
         asked = tf.DeviceSpec.from_string(scope)
         if asked.device_type == "CPU":
             self.device = f"CPU:{asked.device_index or 0}", ""

@@ -2,8 +2,6 @@
 
 import importlib.util
 import inspect
-import math
-import os
 import time
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -20,14 +18,12 @@ from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.engine.scripts.loop_step import loop_step
 from tfdata_playground.engine.scripts.surroundings import restore_keras, switch_keras
 from tfdata_playground.engine.scripts.taking import running, variable
-from tfdata_playground.engine.timing.backends import BackendStep, device_in_use, keep_on_cpu
+from tfdata_playground.engine.timing.backends import BackendStep, choose_device, device_in_use
 from tfdata_playground.engine.timing.devices import Placement, in_use
 from tfdata_playground.engine.timing.fitting import FitStep
 from tfdata_playground.engine.timing.models import Fit, fit_to_chain
 from tfdata_playground.engine.timing.training_step import TrainingStep, blaming_the_step
 from tfdata_playground.errors import PlaygroundError
-
-WARM_UP = 3
 
 
 def step_for(
@@ -52,9 +48,7 @@ def step_for(
         note = "The script's own step cannot be called by itself, so a built-in model stands in for it."
         step = _built_in_step(request, session, chain, placement.scope)
         step.note = note if run and run.step and loaded.intake.taken else ""
-        if request.backend == "tensorflow":
-            return step
-    if getattr(step, "backend", request.backend) != "tensorflow":
+    if step.backend != "tensorflow":
         step.device = device_in_use()
     if isinstance(step, FitStep):
         step.spec = chain.dataset.element_spec
@@ -67,8 +61,7 @@ def _built_in_step(request: Timed[Any], session: Session, chain: Chain, placemen
     fit, layers = fit_to_chain(chain, request.model), session.load().model_layers
     if request.backend == "tensorflow":
         restore_keras()
-        sizes = [op.args["batch_size"] for op in chain.ops if "batch_size" in op.args]
-        return keras_step(fit, min(sizes[-1] if sizes else 1, 256), placement, layers)
+        return keras_step(fit, placement, layers)
     if not importlib.util.find_spec(request.backend):
         raise PlaygroundError(
             f'{request.backend} is not installed. pip install "tfdata-playground[{request.backend}]" adds it.'
@@ -80,11 +73,7 @@ def _built_in_step(request: Timed[Any], session: Session, chain: Chain, placemen
 
     prepared = tf.function(prepare, autograph=False).get_concrete_function(*fit.specs)
     if request.device_chosen:
-        kind, _, number = request.device.partition(":")
-        if kind == "GPU":
-            os.environ["CUDA_VISIBLE_DEVICES"] = number
-        else:
-            keep_on_cpu()
+        choose_device(request.device)
     switch_keras(request.backend)
     with blaming_the_step():
         train = BackendStep(fit.kind, fit.channels)
@@ -94,7 +83,7 @@ def _built_in_step(request: Timed[Any], session: Session, chain: Chain, placemen
             train(*(tensor.numpy() for tensor in prepared(*fit.tensors(element))))
 
     description = f"Keras training step on {request.backend}, {MODELS[fit.kind]}"
-    return TrainingStep(description, step, math.inf if request.backend == "jax" else 0)
+    return TrainingStep(description, step, is_real=True, backend=request.backend)
 
 
 def _take_step(script: Script, session: Session) -> Any:
@@ -118,13 +107,11 @@ def simulated_step(milliseconds: float) -> TrainingStep:
     return TrainingStep(f"simulated {milliseconds:g} ms step", lambda _: time.sleep(milliseconds / 1000))
 
 
-def keras_step(fit: Fit, batch_size: int, placement: str, layers: Any = None) -> TrainingStep:
-    """A real step on a built-in model, warmed up on made-up data. `layers` are applied to the images first."""
+def keras_step(fit: Fit, placement: str, layers: Any = None) -> TrainingStep:
+    """A real step on a built-in model. `layers` are applied to the images first."""
     train = _trainer(fit, placement, layers)
-    for _ in range(WARM_UP):
-        _guarded(train, *(_zeros(spec, fit.batch_dims, batch_size) for spec in fit.specs))
     description = f"Keras training step, {MODELS[fit.kind]}{' with augmentation' if layers else ''}"
-    return TrainingStep(description, lambda element: _guarded(train, *fit.tensors(element)))
+    return TrainingStep(description, lambda element: _guarded(train, *fit.tensors(element)), is_real=True)
 
 
 def _own_step(own: Any, name: str, placement: str) -> TrainingStep:
@@ -144,7 +131,7 @@ def _function_step(description: str, function: Callable[[Any], Any], placement: 
         with tf.device(placement):
             _guarded(function, element)
 
-    return TrainingStep(description, run, math.inf)
+    return TrainingStep(description, run, is_real=True)
 
 
 def _guarded(function: Callable[..., Any], *args: Any) -> None:
@@ -170,11 +157,3 @@ def _trainer(fit: Fit, placement: str, layers: Any) -> Any:
             return loss
 
     return tf.function(train, autograph=False).get_concrete_function(*fit.specs)
-
-
-def _zeros(spec: Any, batch_dims: int, batch_size: int) -> Any:
-    dims = [None] * batch_dims if spec.shape.rank is None else spec.shape.as_list()
-    guesses = [batch_size if axis == batch_dims - 1 else 8 for axis in range(len(dims))]
-    return tf.zeros(
-        [guess if size is None else size for size, guess in zip(dims, guesses, strict=True)], spec.dtype
-    )

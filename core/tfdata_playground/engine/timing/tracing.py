@@ -1,12 +1,10 @@
 """Recording tf.data's events with TensorFlow's profiler, and reading them back."""
 
 import contextlib
-import re
 import tempfile
 import time
 import zlib
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,16 +15,14 @@ import tensorflow as tf
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from tfdata_playground.engine.plain.events import STATS, Event, event_kind
-from tfdata_playground.engine.plain.ids import Floats, Ints
-from tfdata_playground.engine.plain.lanes import covered
+from tfdata_playground.engine.plain.ids import Floats
 from tfdata_playground.engine.plain.polling import every
 from tfdata_playground.engine.plain.runs import Lane
+from tfdata_playground.engine.timing.backends import memory_in_use
+from tfdata_playground.engine.timing.kernels import GPU_PLANE, ORIGIN, STREAM, Kernel, kernel_lanes, recording
 
 MAX_EVENTS = 40_000
 """For each thread of the host. Reading more would take longer than the run."""
-COPY = re.compile(r"^mem(cpy|set)|(copy|fill)Buffer", re.IGNORECASE)
-"""On AMD's cards a copy is named like a kernel."""
-ORIGIN = "playground_origin"
 MEMORY_SECONDS = 0.03
 
 
@@ -43,40 +39,46 @@ class Trace:
 
 
 @contextlib.contextmanager
-def tracing(scratch: str, on_gpu: bool) -> Iterator[Trace]:
-    """The trace is filled when the block ends."""
-    trace, folder = Trace(), tempfile.mkdtemp(dir=scratch)
-    profiler = tf.profiler.experimental
+def tracing(scratch: str, gpu_backend: str | None) -> Iterator[Trace]:
+    """The trace is filled when the block ends. `gpu_backend` runs the step, if that is on a GPU."""
+    trace, folder = Trace(), Path(tempfile.mkdtemp(dir=scratch))
+    profiler, kernels = tf.profiler.experimental, list[Kernel]()
     options = profiler.ProfilerOptions(
-        host_tracer_level=2, python_tracer_level=0, device_tracer_level=int(on_gpu)
+        host_tracer_level=2, python_tracer_level=0, device_tracer_level=int(gpu_backend == "tensorflow")
     )
-    profiler.start(folder, options)
-    try:
-        with _watching_memory(trace, on_gpu), profiler.Trace(ORIGIN):
+    with contextlib.ExitStack() as running:
+        if gpu_backend and gpu_backend != "tensorflow":
+            kernels = running.enter_context(recording(gpu_backend, Path(tempfile.mkdtemp(dir=scratch))))
+        profiler.start(str(folder), options)
+        running.callback(profiler.stop)
+        with _watching_memory(trace, gpu_backend), profiler.Trace(ORIGIN):
             marked = trace.started = time.perf_counter()
             yield trace
-    finally:
-        profiler.stop()
-    content = next(Path(folder).rglob("*.xplane.pb")).read_bytes()
+    content = next(folder.rglob("*.xplane.pb")).read_bytes()
     trace.xplane = zlib.compress(content, 1)
     read_space(xplane_pb2.XSpace.FromString(content), trace, trace.started - marked)
+    trace.device_lanes += kernel_lanes(kernels, trace.started)
 
 
 @contextlib.contextmanager
-def _watching_memory(trace: Trace, on_gpu: bool) -> Iterator[None]:
+def _watching_memory(trace: Trace, gpu_backend: str | None) -> Iterator[None]:
     process = psutil.Process()
-    devices = {"tensors": "CPU:0", **({"GPU": "GPU:0"} if on_gpu else {})}
+    gauges: dict[str, Callable[[], int]] = {"tensors": lambda: _in_use("CPU:0")}
+    if gpu_backend == "tensorflow":
+        gauges["GPU"] = lambda: _in_use("GPU:0")
+    elif gpu_backend:
+        gauges["GPU"] = lambda: memory_in_use(gpu_backend)
     rows: list[list[float]] = []
 
     def note() -> None:
-        rows.append([time.perf_counter(), process.memory_info().rss, *map(_in_use, devices.values())])
+        rows.append([time.perf_counter(), process.memory_info().rss, *(read() for read in gauges.values())])
 
     note()
     with every(MEMORY_SECONDS, note):
         yield
     table = np.array(rows, float)
     table[:, 0] -= trace.started
-    trace.memory = {name: table[:, [0, column]] for column, name in enumerate(["process", *devices], 1)}
+    trace.memory = {name: table[:, [0, column]] for column, name in enumerate(["process", *gauges], 1)}
 
 
 def _in_use(device: str) -> int:
@@ -103,36 +105,17 @@ def read_space(space: Any, trace: Trace, delay: float = 0) -> None:
 
 def device_lanes(space: Any, origin: int) -> list[Lane]:
     """Kernels and copies of each GPU that has any. `origin` is in picoseconds."""
-    planes = [
-        plane
-        for plane in space.planes
-        if plane.name.startswith("/device:GPU") and any(line.events for line in plane.lines)
-    ]
-    lanes = []
-    for plane in planes:
-        copies = [number for number, metadata in plane.event_metadata.items() if COPY.search(metadata.name)]
-        rows = [
-            (line.timestamp_ns * 1000 - origin + event.offset_ps, event.duration_ps, event.metadata_id)
-            for line in plane.lines
-            if line.name.startswith("Stream")  # the others are derived from these
-            for event in line.events
-        ]
-        table = np.array(sorted(rows), np.int64).reshape(-1, 3)
-        spans, copying = np.cumsum(table[:, :2], axis=1) / 1e12, np.isin(table[:, 2], copies)
-        name = "GPU" if len(planes) == 1 else plane.name.removeprefix("/device:").replace(":", " ")
-        for kind, chosen in (("kernels", ~copying), ("copies", copying)):
-            if len(own := spans[chosen]):
-                row = np.zeros(len(own), np.int64)
-                ops = _seconds_by_name(plane, table[chosen])
-                lanes.append(Lane((), f"{name} {kind}", None, own, row, covered(own), len(own), ops=ops))
-    return lanes
-
-
-def _seconds_by_name(plane: Any, events: Ints) -> tuple[tuple[str, float], ...]:
-    picoseconds = Counter[str]()
-    for _, duration, number in events.tolist():
-        picoseconds[plane.event_metadata[number].name] += duration
-    return tuple((name, total / 1e12) for name, total in picoseconds.most_common())
+    kernels = []
+    for plane in (plane for plane in space.planes if plane.name.startswith(GPU_PLANE)):
+        card = plane.name.removeprefix(GPU_PLANE)
+        names = {number: metadata.name for number, metadata in plane.event_metadata.items()}
+        for line in (line for line in plane.lines if line.name.startswith(STREAM)):
+            for event in line.events:
+                start = line.timestamp_ns * 1000 - origin + event.offset_ps
+                kernels.append(
+                    Kernel(start / 1e12, (start + event.duration_ps) / 1e12, card, names[event.metadata_id])
+                )
+    return kernel_lanes(kernels)
 
 
 def read_host(plane: Any, origin: int, trace: Trace) -> None:

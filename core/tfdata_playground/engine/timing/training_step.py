@@ -43,8 +43,9 @@ class TrainingStep:
     description: str
     run: Callable[[Any], object]
     """Returns only when the device has finished."""
-    compilations: float = 0
-    """How many times it may be traced or compiled again, for batches of new shapes."""
+    is_real: bool = False
+    """A model's step can be traced, compiled or tuned again for each new shape. A sleep cannot."""
+    backend: str = "tensorflow"
     seconds: float = 0
     """The least that it took while it was warmed up."""
     epoch_steps: int | None = None

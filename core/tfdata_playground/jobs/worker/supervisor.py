@@ -6,6 +6,7 @@ It runs no op and opens no device, which is what makes forking it safe. Where th
 
 import contextlib
 import gc
+import importlib
 import os
 import select
 import subprocess
@@ -29,6 +30,7 @@ def main(mode: str, address: str, folder: Path, load: Callable[[], Request[Any]]
     """`load` imports the probes, and gives a request for preview workers to warm up on."""
     supported = support.try_out(folder) if mode == "fork" else support.Support
     gc.disable()  # collections would take a quarter of the import's time, and free next to nothing
+    _import_tensorflow()
     from tfdata_playground.jobs.pool import socket_in
     from tfdata_playground.jobs.worker import main
 
@@ -53,6 +55,14 @@ def main(mode: str, address: str, folder: Path, load: Callable[[], Request[Any]]
     processes.kill_children(psutil.Process())
     tidying.clear_pool(folder)
     os._exit(0)
+
+
+def _import_tensorflow() -> None:
+    """With one module, 2.20 and 2.21 would make their LLVM global, and Triton crashes on that when PyTorch loads it."""
+    sharing = "tensorflow.python.pywrap_dlopen_global_flags"
+    sys.modules[sharing] = None  # type: ignore[assignment]
+    importlib.import_module("tensorflow")
+    del sys.modules[sharing]
 
 
 def _fork_workers(connect: Callable[[bytes], Connection], serve: Callable[[Connection], NoReturn]) -> None:

@@ -12,14 +12,14 @@ from tfdata_playground.limits import Limits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.subject import DocumentSubject, Subject
 from tfdata_playground.views.examining import Examining
-from tfdata_playground.views.settings import Ignoring, Offered, Page, Settings
+from tfdata_playground.views.settings import Distributing, Ignoring, Offered, Page, Settings
 
 NO_TRAINING = (
     "Training needs the sample fashion as its source: only that has held-out images for a true accuracy."
 )
 
 
-class DoctorSettings(Ignoring):
+class DoctorSettings(Ignoring, Distributing):
     shards: Annotated[
         bool,
         Offered(
@@ -51,6 +51,7 @@ class Training:
 @dataclass(frozen=True)
 class Diagnose(Examining[Diagnosis]):
     shards: bool = False
+    workers: int | None = None
     pass_seconds: float = 0
     """How long after the start the reading of every element may go on. It gets at least an experiment's time."""
 
@@ -70,7 +71,9 @@ class Diagnose(Examining[Diagnosis]):
     def of(cls, subject: Subject, view: Settings, limits: Limits, pass_seconds: float = 0) -> Self:
         own = DoctorSettings.of(view)
         shards = own.shards and len(subject.targets) > 1
-        return cls.about(subject, limits, own.ignore, shards=shards, pass_seconds=pass_seconds)
+        return cls.about(
+            subject, limits, own.ignore, shards=shards, workers=own.workers, pass_seconds=pass_seconds
+        )
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from tfdata_playground import words
 from tfdata_playground.engine.plain.devices import Devices, label
-from tfdata_playground.engine.plain.requests import BACKENDS
 from tfdata_playground.engine.plain.runs import Recording
 from tfdata_playground.views.timeline.prediction import cores_to_feed
 from tfdata_playground.views.timeline.request import Timeline, Tuning
@@ -36,7 +35,7 @@ def method(timeline: Timeline, devices: Devices, simulated_input: bool) -> str:
     alone = ", ".join(
         f"{name} {words.duration(each)}" for name, each in list(three_timings(timeline).items())[:-1]
     )
-    notes.append(f"In short runs of their own: {alone}.")
+    notes += filter(None, [f"In short runs of their own: {alone}.", gpus_fed(timeline)])
     slower = f"{slowdown:.0%} slower" if (slowdown := tracing_slowdown(timeline)) > 0.005 else "no slower"
     notes.append(
         f"The stages' times are from a traced run, which was {slower} than one without the profiler."
@@ -65,13 +64,23 @@ def cores_needed(timeline: Timeline) -> str:
     return f"Predicted: to keep a step of {step} fed, the input needs {words.count(cores, 'core')} to itself."
 
 
+def gpus_fed(timeline: Timeline) -> str:
+    """Empty until the input and the step have each been timed alone."""
+    batch, step = timeline.alone.input_seconds, timeline.alone.step_seconds
+    if not (batch and step):
+        return ""
+    fed = step / batch
+    amount = words.count(int(fed), "GPU") if fed >= 1 else f"only {fed:.0%} of one GPU"
+    return f"Predicted: on this machine the input could feed {amount}, each taking a batch in {words.duration(step)}."
+
+
 def device_use(timeline: Timeline) -> str:
     """For a run on a GPU."""
     kernels = next((lane for lane in timeline.device_lanes if "kernels" in lane.name), None)
     memory = timeline.memory.get("GPU")
     peak = f" Its memory peaked at {words.size(memory[:, 1].max())}." if memory is not None else ""
-    if kernels is None and any(f" on {backend}" in timeline.step for backend in BACKENDS[1:]):
-        return "Only TensorFlow's kernels are traced, so the step is timed from the host."
+    if kernels is None and timeline.device_name == "MPS":
+        return f"PyTorch's profiler does not see MPS, so the step is timed from the host.{peak}"
     if kernels is None:
         return (
             f"The profiler saw no GPU kernels, which needs CUPTI, so the step is timed from the host.{peak}"

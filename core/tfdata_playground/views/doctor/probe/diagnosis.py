@@ -27,7 +27,10 @@ def run(request: Diagnose, session: Session) -> Diagnosis:
     if FULL_PASS not in request.ignore:
         runs.pass_deadline = PASS_SHARE * request.pass_seconds
     change = functools.partial(changed, chain, request.targets, request.document, session.purpose)
-    lab = Lab(runs, request.shards, change, [each.role for each in intake.taken], session.load().usage())
+    strategy = session.load().strategy
+    cluster = replace(strategy.cluster, workers=request.workers or strategy.cluster.workers)
+    usage = replace(session.load().usage(), strategy=replace(strategy, cluster=cluster))
+    lab = Lab(runs, request.shards, change, [each.role for each in intake.taken], usage)
     diagnosis = Diagnosis()
     try:
         with session.reporting_lines():

@@ -21,7 +21,7 @@ from tfdata_playground.engine.graph.ops import (
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.ops.pairs import as_written
 from tfdata_playground.engine.plain.identity import are_classes
-from tfdata_playground.engine.plain.ids import RECORD_BITS, RECORD_MASK, SOURCE_SHIFT, Ints
+from tfdata_playground.engine.plain.ids import Ints, positions_among
 from tfdata_playground.engine.plain.task import answer
 from tfdata_playground.engine.replay.id_replay import CHUNK, IdReplay, Tag
 from tfdata_playground.engine.source.origins import Dataset
@@ -155,7 +155,9 @@ def as_epochs(passes: Sequence[IdRows], reader: OrderReader, has_label: bool) ->
     labelled = has_label and are_classes(passes[0].table[:, 2])
     names = reader.class_names(np.unique(passes[0].table[:, 2])) if labelled else {}
     return [
-        Epoch(_positions(rows.ids, known), rows.table[:, 0], rows.table[:, 2] if labelled else None, names)
+        Epoch(
+            positions_among(rows.ids, known), rows.table[:, 0], rows.table[:, 2] if labelled else None, names
+        )
         for rows in passes
     ]
 
@@ -178,12 +180,3 @@ def _buffered_share(chain: Chain, examples: float) -> float:
 
 def _buffer_sizes(elements: int) -> list[int]:
     return sorted({max(2, round(elements / share)) for share in (30, 8, 3, 1)})
-
-
-def _positions(ids: Ints, known: Ints) -> Ints:
-    """Positions in the source. With several sources or files, an id's rank among the ids seen."""
-    if not (known & RECORD_MASK).any() and not (known >> SOURCE_SHIFT).any():
-        return ids >> RECORD_BITS
-    if not (known >> RECORD_BITS).any():
-        return ids - 1
-    return np.searchsorted(known, ids).astype(np.int64)

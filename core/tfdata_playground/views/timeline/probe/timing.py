@@ -99,7 +99,7 @@ def _traced(request: TimeRun, session: Session, step: TrainingStep) -> Timeline:
     simulated = request.step_ms is not None
     device, name = ("CPU:0", "") if simulated else step.device or (placement.device, placement.name)
     gc.collect()
-    with tracing(session.scratch, on_gpu=device.startswith("GPU") and not step.device) as trace:
+    with tracing(session.scratch, step.backend if device.startswith("GPU") else None) as trace:
         run, other_cores = _fed(request, session, (chain, dataset), step, 0, TRACED_EXAMPLES)
         trace.started = run.started
     events = Events(trace.events, {tag: key for tag, key in chain.key_of_tag.items() if key in chain.by_key})

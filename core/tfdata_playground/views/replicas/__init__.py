@@ -1,0 +1,1 @@
+"""What each GPU of a cluster gets, and what a restart repeats."""
