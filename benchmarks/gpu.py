@@ -64,7 +64,7 @@ def ticks_of(train: BackendStep, batches: Iterator[Batch] | list[Batch]) -> Floa
     task = Task(Assignment(FindDevices(), seconds=600, memory_bytes=0), threading.Event(), lambda _: None)
     watch = Stopwatch(task)
     watch.read(batches, lambda: False, lambda batch: train(*batch))
-    return np.array(watch.ticks, float) + np.float64(watch.started)
+    return np.array([[watch.started + moment for moment in tick] for tick in watch.ticks])
 
 
 def milliseconds(seconds: Floats | list[float]) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from tfdata_playground.changes import Change, Give
-from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.plain.dealing import Cluster
 from tfdata_playground.engine.plain.failures import Site
+
+if TYPE_CHECKING:  # it needs TensorFlow
+    from tfdata_playground.engine.graph.chain import Chain
 
 How = Literal["fit", "validation", "evaluate", "predict"]
 STEPS: dict[How, str] = {
@@ -65,7 +67,7 @@ class Strategy:
     """How the first output is distributed."""
 
     cluster: Cluster = field(default_factory=Cluster)
-    build: Callable[[Cluster, int, tuple[Change, ...]], Chain] | None = None
+    build: Callable[[Cluster, int, tuple[Change, ...]], "Chain"] | None = None
     """For `distribute_datasets_from_function`: what that worker's call makes, with these changes."""
     changes: tuple[Change, ...] = ()
     """Those that have been made to the pipeline."""

@@ -41,7 +41,8 @@ class EmptyBatches(Concern):
         if self.steps == (self.of_steps - 1,):
             return f"In the {'last' if self.of_steps > 1 else 'only'} step, {gpus}."
         often = f"{len(self.steps):,} of {words.count(self.of_steps, 'step')}"
-        return f"In {'every step' if len(self.steps) == self.of_steps else often}, {'up to ' if self.most > 1 else ''}{gpus}."
+        often = "every step" if len(self.steps) == self.of_steps else often
+        return f"In {often}, {'up to ' if self.most > 1 else ''}{gpus}."
 
 
 @dataclass(frozen=True)
