@@ -1,32 +1,56 @@
 """Build: what comes out of every stage, and the code."""
 
 from functools import partial
+from typing import get_args
 
 import streamlit as st
 
-from pages.widgets import controls, drawing, runs, text
+from pages.widgets import controls, drawing, runs, text, whole_epoch
 from pages.widgets.asking import card_findings
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.doctor.findings import Finding
+from tfdata_playground.engine.plain.specs import Form
 from tfdata_playground.lessons.lesson_file import is_bundled
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
+from tfdata_playground.views.build.epoch import FindWindows, Series
+from tfdata_playground.views.build.epoch_figure import series_blocks
 from tfdata_playground.views.build.figure import preview_blocks
-from tfdata_playground.views.build.request import BuildSettings, Preview, PreviewStages
+from tfdata_playground.views.build.request import PAGE, BuildSettings, Preview, PreviewStages
 from tfdata_playground.workspace.answers import Answer, Side
+from tfdata_playground.workspace.commands import Command, look
 
 
 def ask(asker: Asker) -> Draw:
+    draw_tab = whole_epoch.ask(asker) if asker.tab(PAGE) == "Whole epoch" else _ask_elements(asker)
+    return partial(_in_tab, draw_tab)
+
+
+def _in_tab(draw_tab: Draw, screen: Screen) -> None:
+    with screen.tabs(PAGE):
+        draw_tab(screen)
+
+
+def _ask_elements(asker: Asker) -> Draw:
     answers = [
         asker.about(side, PreviewStages.of(side.subject, asker.view), partial=True) for side in asker.sides
     ]
-    return partial(_draw, answers, card_findings.known(asker, answers[-1]))
+    series = {
+        answer.side.name: asker.reply(FindWindows.of(answer.side.subject)).result
+        for answer in answers
+        if answer.shown and not (answer.shown.stale or answer.failure) and FindWindows.applies(answer.stages)
+    }
+    return partial(_draw, answers, series, card_findings.known(asker, answers[-1]))
 
 
-def _draw(answers: list[Answer[Preview]], findings: list[Finding], screen: Screen) -> None:
+def _draw(
+    answers: list[Answer[Preview]], series: dict[str, Series | None], findings: list[Finding], screen: Screen
+) -> None:
     for answer in screen.columns(answers):
         runs.side_failure(screen, answer)
         _flow(screen, answer, findings if answer.side is screen.current else [])
+        if found := series.get(answer.side.name):
+            drawing.draw(series_blocks(found), answer.side.name)
         subject = answer.side.subject
         if isinstance(subject, DocumentSubject):
             _code(answer.side, subject)
@@ -49,7 +73,18 @@ def _flow(screen: Screen, answer: Answer[Preview], findings: list[Finding]) -> N
             drawing.draw([headline], stale=shown.stale)
             if answer.side is screen.current:
                 controls.settings(BuildSettings.of(screen.view))
-    drawing.draw([flow] if answer.failure else [flow, method], answer.side.name, shown.stale)
+    drawing.draw(
+        [flow] if answer.failure else [flow, method], answer.side.name, shown.stale, partial(_chosen, screen)
+    )
+
+
+def _chosen(screen: Screen, chosen: str) -> Command | None:
+    """An element to follow, or a form and the stage that is to be drawn in it."""
+    form, _, key = chosen.partition(" ")
+    if form not in get_args(Form) or not key:
+        return drawing.following(chosen)
+    forms = dict(BuildSettings.of(screen.visitor.history.desk.view).forms) | {key: form}
+    return look(forms=list(forms.items()))
 
 
 def _script(answer: Answer[Preview], subject: ScriptSubject) -> None:

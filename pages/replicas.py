@@ -8,6 +8,7 @@ import streamlit as st
 from pages.widgets import controls, drawing, runs
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
+from tfdata_playground.changes import Place, insert
 from tfdata_playground.engine.plain.dealing import Cluster
 from tfdata_playground.engine.plain.requests import Probe
 from tfdata_playground.limits import MAX_REPLICAS, MAX_WORKERS
@@ -53,6 +54,15 @@ def _draw(resuming: bool, answers: list[Answer[Any]], screen: Screen) -> None:
                 _stop(own, shown.result)
         for answer in screen.columns(answers):
             runs.side_failure(screen, answer)
+            if (
+                answer.failure
+                and answer.stages
+                and not answer.stages[-1].batch_dims
+                and answer.side is screen.current
+            ):
+                screen.offer_changes(
+                    "Add a batch", (insert("batch", Place(answer.stages[-1].key), batch_size=8),)
+                )
             if shown := answer.shown:
                 result, classes = shown.result, shown.subject.classes
                 if resuming:

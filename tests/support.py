@@ -21,6 +21,7 @@ from tfdata_playground.lessons.measures import Conditions
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.program import generate
+from tfdata_playground.stages.sound import SoundAugment
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.views.build.request import PreviewStages, TakeElements
 from tfdata_playground.views.doctor.request import Diagnose
@@ -199,3 +200,7 @@ def judged(scheduler, scene, pipeline):
         return scheduler.run(request)
 
     return judging.checks(scene, subjects, given, run)
+
+
+def is_for_images(definition):
+    return definition.family in ("image", "augment") and not issubclass(definition, SoundAugment)

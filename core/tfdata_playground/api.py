@@ -15,6 +15,7 @@ from tfdata_playground.subject import Group, LiveSubject, Subject
 from tfdata_playground.subject.base import Shown
 from tfdata_playground.views import folders
 from tfdata_playground.views.blocks.notebook import Drawing
+from tfdata_playground.views.build.epoch import FindWindows
 from tfdata_playground.views.build.request import PreviewStages
 from tfdata_playground.views.doctor.request import Diagnose
 from tfdata_playground.views.images.request import ImagesSettings, WatchBatches
@@ -76,6 +77,7 @@ def check(
 
 def show(ds: Any) -> Drawing:
     """Each stage's spec and first elements, and a batch of images if there are any. It reads a copy of `ds`."""
+    from tfdata_playground.views.build.epoch_figure import series_blocks
     from tfdata_playground.views.build.figure import preview_blocks
     from tfdata_playground.views.images.figure import batches_blocks
 
@@ -89,7 +91,9 @@ def show(ds: Any) -> Drawing:
         for value in each.values
     )
     blocks = preview_blocks(preview, subject)
-    if any(value.is_image for value in values):
+    if FindWindows.applies(preview.stages):
+        blocks += series_blocks(_answer(subject, FindWindows.of(subject), seconds))
+    elif any(value.is_image for value in values):
         found = _answer(subject, WatchBatches(subject.target), seconds)
         if found.batches:
             blocks += batches_blocks(Shown(found, subject, preview.stages), ImagesSettings())

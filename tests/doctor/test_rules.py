@@ -21,6 +21,7 @@ ONLY_ADVISED = {
     "boxes-not-moved",
     "constant-label",
     "id-range",
+    "class-runs-out",
     "unsavable-iterator",
 }
 

@@ -157,6 +157,17 @@ TRUE_REPAIR = {
         and c.get("keras_translation.training")
     ),
     "advice": photos,
+    "series": lambda c: c.same("table features filter split windows") and c.ordered("split windows"),
+    "balance": lambda c: c.same("range map split batch.batch_size") and c.ordered("split balance batch"),
+    "sound": lambda c: (
+        c.same("sound_folder decode_wav pad_or_trim spectrogram random_mask")
+        and c.ordered("spectrogram cache random_mask")
+    ),
+    "memory": lambda c: (
+        c.same("sample normalize batch.batch_size")
+        and c.ordered("cache normalize")
+        and c.ordered("cache batch")
+    ),
     "replicas": lambda c: (
         c.same("range shuffle.buffer_size shuffle.reshuffle_each_iteration batch.batch_size")
         and c.ordered("shuffle batch")

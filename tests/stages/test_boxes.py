@@ -9,7 +9,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from support import SHARED, exported, needs_shared, photo_folder, stage
+from support import SHARED, exported, is_for_images, needs_shared, photo_folder, stage
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.codegen.layout import Part
 from tfdata_playground.files.image_files import read_image, read_mask
@@ -30,7 +30,7 @@ HEIGHT, WIDTH, EXAMPLES = 60, 84, 8
 SLACK = 2.5
 """In pixels: interpolation smears the marker's edge."""
 FULL_SIZE = stage("resize", height=HEIGHT, width=WIDTH)
-KINDS = [kind for kind, each in STAGES.items() if each.family in ("image", "augment") and kind != "decode"]
+KINDS = [kind for kind, each in STAGES.items() if is_for_images(each) and kind != "decode"]
 MOVING = [kind for kind in KINDS if STAGES[kind].moves_pixels]
 OTHER_SETTINGS = [
     stage("random_flip", direction="up_down", seed=None),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support import exported, stage
+from support import exported, is_for_images, stage
 from tfdata_playground.codegen.layout import Flow
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.program import generate
@@ -17,9 +17,7 @@ from tfdata_playground.stages.keras_layers import MixingLayer
 
 CONVERTING = ("decode", "normalize")
 """These are meant to give another range than they get."""
-KINDS = [
-    kind for kind, each in STAGES.items() if each.family in ("image", "augment") and kind not in CONVERTING
-]
+KINDS = [kind for kind, each in STAGES.items() if is_for_images(each) and kind not in CONVERTING]
 SIDE, DRAWS, STEP = 48, 96, 2
 """`STEP` is the grey levels from one pixel to the next."""
 SWATCHES = [(0,) * 3, (255,) * 3, (102,) * 3, (152,) * 3, (150, 115, 104), (104, 139, 150)]

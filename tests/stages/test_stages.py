@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support import SHARED, first_values, needs_shared, stage
+from support import SHARED, first_values, is_for_images, needs_shared, stage
 from tfdata_playground.engine.plain.specs import INFINITE, UNKNOWN, spec_text
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.presets import PRESETS
@@ -102,7 +102,7 @@ def test_an_expression_computes_what_it_says(engine, values, expression, expecte
     )
 
 
-IMAGE_STAGES = [kind for kind, s in STAGES.items() if s.family in ("image", "augment") and kind != "decode"]
+IMAGE_STAGES = [kind for kind, s in STAGES.items() if is_for_images(s) and kind != "decode"]
 SMALL_PHOTOS = (
     stage("sample", name="photos"),
     stage("take", count=3),

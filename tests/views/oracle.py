@@ -21,7 +21,7 @@ from tfdata_playground.views.orders import verdict as orders
 from tfdata_playground.views.orders.request import SurveyOrders
 from tfdata_playground.views.shuffle import verdict as shuffle
 from tfdata_playground.views.shuffle.request import ReadOrder
-from views import random_chains
+from views import epoch_oracle, random_chains
 from views.random_chains import MOST_READ, first_part, values
 
 
@@ -215,5 +215,8 @@ VIEWS = {
     "Build": (lambda rng: random_chains.numbers(rng, labels=True, endless=True), of_build),
     "Shuffle": (lambda rng: random_chains.numbers(rng, labels=True), of_shuffle),
     "Images": (random_chains.pictures, of_images),
+    "Classes": (epoch_oracle.labelled, epoch_oracle.of_classes),
+    "Lengths": (epoch_oracle.uneven, epoch_oracle.of_lengths),
+    "Windows": (epoch_oracle.windowed, epoch_oracle.of_windows),
     "Orders": (lambda rng: random_chains.numbers(rng, 2, 3), of_orders),
 }

@@ -18,6 +18,11 @@ from views import oracle
         ("Shuffle", range(12)),
         ("Images", range(2)),
         ("Orders", range(2)),
+        *((view, range(3)) for view in ("Classes", "Lengths", "Windows")),
+        *(
+            pytest.param(view, range(100, 130), marks=pytest.mark.slow)
+            for view in ("Classes", "Lengths", "Windows")
+        ),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
             for case in [("Shuffle", (1341, 1529)), ("Images", (1016, 1051))]

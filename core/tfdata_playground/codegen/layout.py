@@ -58,6 +58,8 @@ class Flow:
     """Height and width, where a stage has made them the same for all images."""
     float_pixels: bool = False
     """The images are known to be floats."""
+    sample_rate: int | None = None
+    """Of its sounds."""
 
     @cached_property
     def parts(self) -> tuple[Part, ...]:

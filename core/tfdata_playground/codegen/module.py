@@ -58,6 +58,7 @@ class Module:
             "examples",
             "arrays",
             "served",
+            "by_class",
         }
     )
     paths: list[Raw] = field(default_factory=list)

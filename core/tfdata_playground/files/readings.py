@@ -20,6 +20,8 @@ from tfdata_playground.splits import SPLITS, side_of
 
 FILES = "files"
 """The kind of a source that is told from what is in its files, such as tables and records."""
+ENDINGS = {"sound_folder": ".wav", "text_folder": ".txt"}
+"""The sources of class folders that hold no pictures, with the ending of their files."""
 UNLABELLED = re.compile(r"unsup\w*|unlabell?ed|no.?labels?", re.IGNORECASE)
 NOTES = re.compile(r"readme|licen[cs]e|submission", re.IGNORECASE)
 MOST_SHEETS, MOST_LABELS, FEW = 12, 4, 5
@@ -57,11 +59,11 @@ def readings(survey: Survey) -> list[FolderReading]:
     for name, choice in choices[first].items():
         chosen = {first: choice}
         for side in others:
-            plain = choices[side].get("pictures") if choice.kind not in (FILES, "text_folder") else None
+            plain = choices[side].get("pictures") if choice.kind not in (FILES, *ENDINGS) else None
             own = choices[side].get(name)
             if own and "sheet" in own.params and own.params["sheet"] == choice.params["sheet"]:
                 own = own if sides[side].is_told_from(sides[first], str(own.params["sheet"])) else None
-            if choice.kind in ("folder", "text_folder") and not choice.has_no_labels:
+            if choice.kind in ("folder", *ENDINGS) and not choice.has_no_labels:
                 own = own or sides[side].with_classes_of(sides[first], choice)
             if own := own or plain:
                 chosen[side] = own
@@ -147,7 +149,7 @@ class _Side:
         yield from [*rest, *pictures] if stray or not pictures else [*pictures, *rest]
 
     def _without_pictures(self) -> list[tuple[str, SourceChoice]]:
-        texts = list(self._texts())
+        texts = [*self._by_class("sound_folder", "sounds"), *self._by_class("text_folder", "texts")]
         files = [each for each in self._files() if not texts or _is_data(str(each[1].params["pattern"]))]
         return [*texts, *files]
 
@@ -160,7 +162,8 @@ class _Side:
     def with_classes_of(self, other: "_Side", choice: SourceChoice) -> SourceChoice | None:
         """Without class folders, it has labels if its one folder or a sheet names the other's classes."""
         own, theirs = (
-            side.pictures if choice.kind == "folder" else side._ending(".txt") for side in (self, other)
+            side.pictures if choice.kind == "folder" else side._ending(ENDINGS[choice.kind])
+            for side in (self, other)
         )
         by = str(choice.params.get("labels", "top folders"))
         classes = set(label_files(theirs, by)[2])
@@ -209,15 +212,14 @@ class _Side:
         if not found and 1 < len(label_files(self.pictures, "file names")[2]) <= len(self.pictures) / 3:
             yield "file names", _folder_source(self.pictures, within, "file names")
 
-    def _texts(self) -> Iterator[tuple[str, SourceChoice]]:
-        texts = self._ending(".txt")
-        if texts and 2 * len(texts) >= len(self.others):
-            for name, classes in _class_choices(label_files(texts)[2], "texts"):
+    def _by_class(self, kind: str, noun: str) -> Iterator[tuple[str, SourceChoice]]:
+        """A sound often has a transcript beside it, or a copy in another format."""
+        files = self._ending(ENDINGS[kind])
+        if files and (2 if kind == "text_folder" else 4) * len(files) >= len(self.others):
+            for name, classes in _class_choices(label_files(files)[2], noun):
                 yield (
                     name,
-                    SourceChoice(
-                        "text_folder", {"subfolder": self._within(texts), "classes": classes}, len(texts)
-                    ),
+                    SourceChoice(kind, {"subfolder": self._within(files), "classes": classes}, len(files)),
                 )
 
     def _found_sheets(self) -> Iterator[tuple[str, Sheet]]:

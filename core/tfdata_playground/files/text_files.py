@@ -18,7 +18,7 @@ ENCODINGS = (
 OTHER_FORMATS = (
     (
         rb"RIFF....WAVE|ID3[\x02-\x04]|fLaC|OggS|\xff[\xfb\xf3\xf2]|....ftypM4A|FORM....AIF",
-        "audio. Read it in a script, as with keras.utils.audio_dataset_from_directory, and open that",
+        "audio. Open a folder that has a folder of WAV files for each class",
     ),
     (rb"....ftyp(?:hei|hev|mif1)", "a HEIC photo. Save it as JPEG"),
     (

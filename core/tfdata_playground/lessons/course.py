@@ -17,6 +17,7 @@ TRACKS = {
     "Order matters": ("shuffle-buffer", "shuffle-and-batch", "shuffle-and-repeat", "cache", "orders"),
     "Right data": ("splitting", "sharding", "determinism", "text", "masks-and-boxes"),
     "Speed": ("throughput", "speed", "stalls"),
+    "Beyond photos": ("series", "balance", "sound", "memory"),
     "Several GPUs": ("replicas", "resuming"),
     "Files, and common advice": ("interleave", "tfrecord", "shards", "advice"),
 }

@@ -16,6 +16,8 @@ from tfdata_playground.stages.order import Shuffle
 from tfdata_playground.subject import Subject
 from tfdata_playground.tfrecord.framing import OVERHEAD
 from tfdata_playground.tfrecord.paths import find_records
+from tfdata_playground.views.build import epoch_verdict
+from tfdata_playground.views.build.epoch import FindWindows, Series, SurveyEpoch, WholeEpoch
 from tfdata_playground.views.build.request import Preview, PreviewStages, TakeElements
 from tfdata_playground.views.doctor import costs
 from tfdata_playground.views.doctor.request import Diagnose, Train
@@ -75,6 +77,14 @@ def preview(subject: Subject, given: Conditions) -> Request[Any]:
 
 def elements(subject: Subject, _: Conditions) -> Request[Any]:
     return TakeElements(subject.target, ELEMENTS)
+
+
+def whole_epoch(subject: Subject, _: Conditions) -> Request[Any]:
+    return SurveyEpoch(subject.target)
+
+
+def windows(subject: Subject, _: Conditions) -> Request[Any]:
+    return FindWindows.of(subject)
 
 
 def order(subject: Subject, _: Conditions) -> Request[Any]:
@@ -166,6 +176,23 @@ def _cached(_: Preview, subject: Subject) -> list[str]:
     return kinds[: max((place for place, kind in enumerate(kinds) if kind == "cache"), default=0)]
 
 
+def _rarest_share(found: WholeEpoch, _: Subject) -> float | None:
+    if found.classes is None:
+        return None
+    counts = found.classes.through.sum(axis=1)
+    return float(counts.min() / counts.sum())
+
+
+def _cached_bytes(found: WholeEpoch, _: Subject) -> int:
+    buffers = found.memory.buffers if found.memory else ()
+    return max(buffer.element_bytes for buffer in buffers if buffer.name == "cache")
+
+
+def _overlapping(found: Series, _: Subject) -> int:
+    train, val = found.sides
+    return int(epoch_verdict.sharing(val, train, len(found.values)).sum())
+
+
 def _first_pass_whole(found: Order, _: Subject) -> bool:
     positions = found.epochs[0].positions
     distinct = len(np.unique(positions))
@@ -197,6 +224,9 @@ MEASURES = {
     "deterministic": Measure(
         preview, lambda _, subject: all(node.params.get("deterministic", True) for node in subject.nodes)
     ),
+    "rarest_share": Measure(whole_epoch, _rarest_share, ".0%"),
+    "cached_bytes": Measure(whole_epoch, _cached_bytes, ","),
+    "overlapping_windows": Measure(windows, _overlapping, ","),
     "examples": Measure(order, lambda found, _: len(found.epochs[0].positions), ","),
     "buffer_size": Measure(order, lambda found, _: found.buffer_size, ","),
     "classes_per_batch": Measure(order, lambda found, _: _mix(found).classes_per_batch, ".1f"),

@@ -22,6 +22,7 @@ from tfdata_playground.views.shuffle.request import WatchBuffer
 
 VIEWS: dict[tuple[str, str], MakeRequest] = {
     ("Build", ""): measures.preview,
+    ("Build", "Whole epoch"): measures.whole_epoch,
     ("Orders", ""): measures.survey,
     ("Shuffle", ""): measures.order,
     ("Shuffle", "Watch"): lambda subject, _: WatchBuffer(subject.target),

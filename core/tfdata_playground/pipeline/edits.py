@@ -15,7 +15,7 @@ from tfdata_playground.stages import STAGES
 
 def trains_only(node: Node) -> bool:
     """Whether it is left off the val side of a new split."""
-    return node.kind in ("shuffle", "repeat") or node.definition.family == "augment"
+    return node.kind in ("shuffle", "repeat", "balance") or node.definition.family == "augment"
 
 
 def add(

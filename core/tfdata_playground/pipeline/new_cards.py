@@ -23,6 +23,10 @@ def add_card(pipeline: Pipeline, kind: str, after: str, access: Access) -> Pipel
     flows, stage = generate(pipeline, access).flows, STAGES.get(kind)
     if stage and stage.forks and after == pipeline.chain()[-1].id:
         after = _place_for_split(pipeline.chain(), flows)
+    is_series = any(node.kind == "windows" for node in pipeline.chain())
+    if stage and stage.forks and is_series:  # its windows would overlap, wherever they were divided
+        after = next(node for node in pipeline.chain() if node.kind == "windows").inputs[0]
+        return edits.add(pipeline, kind, after, {"method": "by time"})
     flow, new = _flow_after(pipeline, after, flows), next(edits.free_ids(pipeline))
     pipeline = edits.add(pipeline, kind, after, stage.starting_params(flow) if stage else None, flow)
     assert stage is not None
@@ -78,5 +82,5 @@ def _place_for_split(chain: list[Node], flows: Mapping[str, Flow]) -> str:
 def _works_on_either_side(node: Node) -> bool:
     if node.kind == "shuffle":
         return bool(node.params["reshuffle_each_iteration"])
-    plain = node.kind in ("cache", "prefetch", "repeat", "ignore_errors")
+    plain = node.kind in ("cache", "prefetch", "repeat", "ignore_errors", "balance")
     return plain or not node.enabled or issubclass(node.definition, MapStage | Batch)

@@ -147,6 +147,43 @@ object/ymax: float32[], object/xmax: float32[]")
         shuffle(buffer_size=150, seed=1)
         batch(batch_size=32)
     """),
+    "Tables: a rare class, balanced": parse("""
+        range(stop=400)
+        map(expression="(x, int(x % 20 == 3))")
+        shuffle(buffer_size=400, reshuffle_each_iteration=False)
+        split
+        shuffle(buffer_size=400, seed=1)
+        balance(classes=2)
+        batch(batch_size=16)
+    """),
+    "Series: weekly CO2, in windows": parse("""
+        table(path="sample:co2.csv")
+        features(columns="co2")
+        filter(expression="x == x")
+        split(method="by time")
+        windows(length=104, ahead=26, shift=13)
+        shuffle(buffer_size=200)
+        batch(batch_size=8)
+    """),
+    "Sounds: spectrograms, masked": parse("""
+        sound_folder
+        decode_wav(rate=8000)
+        pad_or_trim(length=6000)
+        cache
+        shuffle(buffer_size=36)
+        random_noise(deviation=0.02)
+        spectrogram
+        random_mask(seed=2)
+        batch(batch_size=6)
+    """),
+    "Photos: cached as floats": straight(
+        ("sample", {"name": "fashion"}),
+        "normalize",
+        "cache",
+        ("shuffle", {"buffer_size": 3000}),
+        ("batch", {"batch_size": 32}),
+        PREFETCH,
+    ),
     "Tables: a TFRecord file": straight("tfrecord", "batch", "parse_example"),
 }
 
@@ -168,6 +205,8 @@ GROUP_TITLES = {
     "Numbers": "First steps, with numbers",
     "Mistakes": "Mistakes to find",
     "Photos": "Photos",
+    "Sounds": "Sounds",
+    "Series": "Series",
     "Text": "Text",
     "Tables": "Tables",
 }

@@ -62,7 +62,9 @@ def _chain(path: str, choice: SourceChoice, access: Access) -> Pipeline:
     if choice.kind == FILES:
         return _of_files(path, str(choice.params["pattern"]), access)
     source = choice.kind, {"path": path, **choice.params}
-    return straight(source) if choice.kind == "text_folder" else straight(source, "decode")
+    if choice.kind == "text_folder":
+        return straight(source)
+    return straight(source, "decode_wav" if choice.kind == "sound_folder" else "decode")
 
 
 def _of_files(path: str, pattern: str, access: Access) -> Pipeline:

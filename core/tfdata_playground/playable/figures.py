@@ -19,7 +19,10 @@ from tfdata_playground.tfrecord.wire import pieces
 from tfdata_playground.views.blocks import Block, Code, Headline, Note, Picture
 from tfdata_playground.views.blocks.html import as_html, columns_html
 from tfdata_playground.views.blocks.markup import join
+from tfdata_playground.views.build.epoch import FindWindows
+from tfdata_playground.views.build.epoch_figure import epoch_blocks, series_blocks
 from tfdata_playground.views.build.figure import preview_blocks
+from tfdata_playground.views.build.request import BuildSettings, PreviewStages
 from tfdata_playground.views.doctor import verdict as doctor
 from tfdata_playground.views.doctor.curves import training_blocks
 from tfdata_playground.views.doctor.figure import diagnosis_blocks
@@ -51,7 +54,9 @@ def ask(runs: Runs, page: str, sides: Sequence[Side], view: View) -> list[Answer
     for side in sides:
         request = (measures.preview if side.subject.problem else make)(side.subject, runs.conditions(view))
         assert isinstance(request, Probe)
-        answers.append(runs.answer(side, request, partial=page == "Build"))
+        answers.append(
+            runs.answer(side, request, partial=isinstance(request, PreviewStages) and page == "Build")
+        )
     return answers
 
 
@@ -123,8 +128,12 @@ def _for_one_side(
     assert answer.shown is not None
     result, subject = answer.shown.result, answer.side.subject
     match page, tab:
+        case "Build", "Whole epoch":
+            return epoch_blocks(answer.shown, BuildSettings.of(view).data_size)
         case "Build", _:
             blocks = preview_blocks(result, subject, (), marked, clickable=False)
+            if FindWindows.applies(answer.stages) and not answer.failure:
+                blocks += series_blocks(runs.result(FindWindows.of(subject)))
             return blocks[1:2] if answer.failure else blocks
         case "Shuffle", "Watch":
             return shuffle.buffer_blocks(result, subject.classes)

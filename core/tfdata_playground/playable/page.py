@@ -18,7 +18,10 @@ from tfdata_playground.views.blocks.file import chart_library
 
 WEB = Path(__file__).parent / "web"
 PICTURE = re.compile(r"""(?<=src=")data:image/\w+;base64,[\w+/=]+""")
-POLICY = "default-src 'none'; img-src data: blob:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
+POLICY = (
+    "default-src 'none'; img-src data: blob:; media-src data:; "
+    "style-src 'unsafe-inline'; script-src 'unsafe-inline'"
+)
 """So the browser itself sees to it that the page makes no request."""
 FILE = Markup(
     """<!doctype html>

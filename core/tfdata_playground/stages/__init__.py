@@ -15,6 +15,8 @@ from tfdata_playground.stages import (  # noqa: F401, I001 (the menu keeps this 
     boxes,
     numbers,
     text,
+    sound,
+    sampling,
 )
 from tfdata_playground.stages.base import STAGES
 

@@ -25,6 +25,7 @@ Family = Literal[
     "numbers",
     "text",
     "image",
+    "sound",
     "augment",
     "speed",
 ]

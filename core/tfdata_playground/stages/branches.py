@@ -46,10 +46,10 @@ class Split(Stage):
     forks = True
 
     validation_share: float = param(0.2, "The share that goes to val.", gt=0, lt=1)
-    method: Literal["take and skip", "evenly spread", "by class"] = param(
+    method: Literal["take and skip", "evenly spread", "by class", "by time"] = param(
         "take and skip",
         "take and skip gives val the first ones. It needs the count, and reads the data to get it if it must. "
-        "by class gives val its share of every class.",
+        "by class gives val its share of every class, and by time the last ones.",
     )
     label: str = param("", "For rows that are dicts: the key whose values are the classes.", rare=True)
     side: Literal["train", "val"] = param("train", "The side that this node gives.", hidden=True)
@@ -75,16 +75,18 @@ class Split(Stage):
         return f"{self.side}, {share:.0%}" + (f" of each {classes}" if self.method == "by class" else "")
 
     def emit(self, out: StageWriter) -> None:
-        if self.method != "take and skip":
+        if self.method not in ("take and skip", "by time"):
             self._by_position(out)
             return
-        key = ("split", out.ds, self.validation_share)
+        first = "train" if self.method == "by time" else "val"
+        key = ("split", out.ds, self.validation_share, first)
         if key not in out.module.learned:
             out.module.helper(COUNT)
-            data, size = out.first_pass(), out.module.fresh("val_size")
-            out.setup(f"{size} = round({self.validation_share} * count_elements({data}))")
+            data, size = out.first_pass(), out.module.fresh(f"{first}_size")
+            share = self.validation_share if first == "val" else round(1 - self.validation_share, 12)
+            out.setup(f"{size} = round({share} * count_elements({data}))")
             out.module.learned[key] = Raw(size)
-        out.call("take" if self.side == "val" else "skip", out.module.learned[key])
+        out.call("take" if self.side == first else "skip", out.module.learned[key])
 
     def _by_position(self, out: StageWriter) -> None:
         name, test = out.module.fresh(f"is_{self.side}"), "<" if self.side == "val" else ">="

@@ -30,6 +30,10 @@ SEARCH_WORDS = {
     "unique": "duplicates deduplicate",
     "shard": "workers distributed",
     "window": "sliding time series",
-    "sample_from_datasets": "balance oversample resample",
+    "windows": "sliding time series forecast target",
+    "balance": "oversample undersample resample imbalanced rare",
+    "decode_wav": "audio sound load",
+    "spectrogram": "audio stft fft",
+    "random_mask": "audio specaugment",
     "cast": "dtype convert astype",
 }

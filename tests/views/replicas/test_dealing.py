@@ -286,3 +286,62 @@ def test_two_real_workers_get_the_same_under_each_policy(here, script, files, tm
     policies = ["auto", "file", "data", "off", "function"] * 6
     cases = [random_case(random.Random(seed), files, [policy]) for seed, policy in enumerate(policies)]
     held_against("cluster", cases, here, script, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("before", "seed", "overlaps"), [("", None, True), ("", 1, False), ("np.random.seed(1)", None, False)]
+)
+def test_a_keras_utility_draws_its_own_seed_in_each_process(here, script, before, seed, overlaps):
+    call = f"timeseries_dataset_from_array(np.arange(99), None, 2, shuffle=True, seed={seed})"
+    source = script(f"from keras.utils import timeseries_dataset_from_array\n{before}\nds = {call}")
+    dealt = answer(here, DealOut, source, workers=2)
+    assert (dealt.seen_twice > 0) == overlaps
+
+
+@pytest.mark.parametrize(
+    ("source", "said_of_it"),
+    [
+        ("ds = tf.data.Dataset.from_tensor_slices(np.random.permutation(64)).batch(8)", "Could not tell"),
+        (
+            "ds = tf.data.Dataset.from_generator(lambda: np.random.default_rng().permutation(64), 'int64').batch(8)",
+            "twice",
+        ),
+    ],
+)
+def test_a_shuffle_in_python_is_never_called_clear(here, script, source, said_of_it):
+    assert said_of_it in said(answer(here, DealOut, script(source), workers=2))
+
+
+def test_a_generator_cannot_be_saved_under_any_policy(here, script):
+    source = """
+        options = tf.data.Options()
+        options.experimental_external_state_policy = tf.data.experimental.ExternalStatePolicy.IGNORE
+        ds = tf.data.Dataset.from_generator(lambda: range(9), tf.int64, []).with_options(options)
+    """
+    assert "generator" in answer(here, Resume, script(source)).obstacle
+
+
+@pytest.mark.parametrize(("reduce", "severity"), [("reduce_mean", "error"), ("reduce_sum", "note")])
+def test_a_loops_step_is_tried_on_an_empty_batch(engine, script, reduce, severity):
+    source = f"""
+        cpu = tf.config.list_physical_devices("CPU")[0]
+        tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+        strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+        with strategy.scope():
+            weight = tf.Variable(1.0)
+
+        def on_replica(x):
+            with tf.GradientTape() as tape:
+                loss = tf.{reduce}(x * weight)
+            tape.gradient(loss, [weight])
+            return loss
+
+        @tf.function
+        def step(batch):
+            return strategy.reduce("sum", strategy.run(on_replica, (batch,)), None)
+
+        for batch in strategy.experimental_distribute_dataset(tf.data.Dataset.from_tensor_slices(tf.ones(9)).batch(4)):
+            step(batch)
+    """
+    (finding,) = engine.diagnose(script(source, ""), ignore=only("empty-replica")).findings
+    assert (finding.severity, "not tried" in finding.evidence) == (severity, False), finding.evidence

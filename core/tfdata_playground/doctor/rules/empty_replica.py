@@ -29,7 +29,7 @@ class EmptyReplica(Rule):
     summary = "a replica gets an empty batch"
     by_ids = True
     needs = "several replicas"
-    consequence = "One NaN on one replica spreads to the weights of all."
+    consequence = "That replica idles. Any mean over its batch is NaN, which spreads to the others."
     advice = (
         "Give every replica examples in every step: drop the remainder, and give each worker as much data."
     )
@@ -82,19 +82,17 @@ class EmptyReplica(Rule):
 
 def _on_empty_batch(lab: Lab, end: Op) -> tuple[str, bool]:
     """A sentence, and whether it spoils the model."""
-    if lab.usage.model is None:
-        return (
-            "The loss was not tried on one, since no model is fitted. It must not take a mean over the batch.",
-            False,
-        )
+    trial = (
+        lab.model.loop_spoiled_by_empty_batch if lab.usage.model is None else lab.model.spoiled_by_empty_batch
+    )
     try:
-        spoiled = lab.model.spoiled_by_empty_batch(end)
+        spoiled = trial(end)
     except Unsettled as reason:
         return f"The loss was not tried on one: {reason}.", False
     return (
         (f"On an empty batch, {spoiled}.", True)
         if spoiled
-        else ("The model copes with an empty batch.", False)
+        else ("The loss copes with an empty batch.", False)
     )
 
 

@@ -13,9 +13,15 @@ from tfdata_playground.doctor.places import after, before, on_path, shuffled_onc
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, above, main_path, upstream
+from tfdata_playground.engine.plain.dealing import Deal
 from tfdata_playground.engine.plain.identity import Examples, also_in
 from tfdata_playground.engine.plain.ids import positions_among
-from tfdata_playground.errors import Unfinished
+from tfdata_playground.errors import Unfinished, Unsettled
+
+ADVICE = {
+    "data": "Give every worker one order: seed each shuffle, those in generators too.",
+    "off": "With the policy OFF, each worker gets everything. Choose AUTO, or give each its own shard.",
+}
 
 
 class ShardOverlap(Rule):
@@ -81,12 +87,16 @@ def _when_distributed(lab: Lab) -> Iterator[Found]:
     shared = np.unique(
         np.concatenate([share.names[marked] for share, marked in zip(deal.shares, marks, strict=True)])
     )
+    if deal.caveat and (deal.used == "off" or not len(shared)):
+        raise Unsettled(deal.caveat)
     if not len(shared):
-        if not deal.complete:
+        if deal.used == "file" and deal.endless and len(deal.tally.twice):
+            yield _uneven_files(output, end, deal)
+        elif not deal.complete:
             lab.doubt(Unfinished("the epoch was too long to follow to its end on every worker"))
         return
     cause, fixes = (
-        _cause(lab, end) if deal.used == "function" and on_path(end, Kind.SHARD) else _unseeded(end)
+        _cause(lab, end) if deal.used == "function" and on_path(end, Kind.SHARD) else _unseeded(end, deal)
     )
     counts = f"{len(shared):,} examples or more went to several workers"
     if deal.complete:
@@ -112,12 +122,26 @@ def _when_distributed(lab: Lab) -> Iterator[Found]:
             "Each worker's examples, by place in the source. Another got the marked ones too", *rows
         ),
         fixes,
+        ADVICE.get(deal.used, ""),
         may_be_meant=deal.used == "off",  # the script may take its own share by its task's number
     )
 
 
-def _unseeded(end: Op) -> tuple[Op, list[Fix]]:
-    loose = [op for op in above(end, Kind.SHUFFLE) if op.args["seed"] == op.args["seed2"] == 0]
+def _uneven_files(output: str, end: Op, deal: Deal) -> Found:
+    twice, never = len(deal.tally.twice), len(deal.tally.never)
+    return Found(
+        output,
+        main_path(end)[0],
+        f"The files of its {deal.cluster.workers} workers hold different amounts, so in one epoch's steps {twice:,} "
+        f"examples came twice and {never:,} never.",
+        exhibits.counts("Examples", ("twice", twice), ("never", never), marked=(0, 1)),
+        advice="Write files of equal size, as many as a multiple of the workers.",
+        may_be_meant=True,
+    )
+
+
+def _unseeded(end: Op, deal: Deal) -> tuple[Op, list[Fix]]:
+    loose = [op for op in above(end, Kind.SHUFFLE) if op.key in deal.unseeded and deal.used != "off"]
     if not loose:
         return main_path(end)[0], []
     seeds: list[Change] = []

@@ -21,8 +21,8 @@ class UnsavableIterator(Rule):
     needs = "a checkpoint of an iterator"
     consequence = "Training stops at its first checkpoint, and nothing is saved."
     advice = (
-        "Use stateless random ops, with seeds from enumerate or Dataset.random. If the state may be lost, set "
-        "experimental_external_state_policy to IGNORE in the options."
+        "Use stateless random ops, with seeds from enumerate or Dataset.random, and map over indices in place of a "
+        "generator. If only a function's state would be lost, experimental_external_state_policy can be IGNORE."
     )
     setup = SHADED
     faulty = """

@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from tfdata_playground.engine.plain.specs import looks_like_image
+from tfdata_playground.engine.plain.specs import Form, has_form, looks_like_image
 from tfdata_playground.engine.plain.values import Value
 
 FIRST_COMPARED = 64
 FIRST_VALUES = 64
 LONGEST_TEXT = 300
+QUIETEST = 1e-4
+"""Of a spectrogram's loudest value: 80 dB below it."""
 Array = np.ndarray
 
 
@@ -111,11 +113,13 @@ def readable(content: bytes) -> str:
     return re.sub(r"\r?\n|[\r\v\f]", "↵", text)
 
 
-def summarize(array: Any, longest_side: int) -> Value:
+def summarize(array: Any, longest_side: int, form: Form = "") -> Value:
     """Keep enough of one example's tensor to draw it."""
     array = assemble([array])
     dtype = "string" if array.dtype == object else array.dtype.name
-    if looks_like_image(array.shape, dtype):
+    if has_form(array.shape, dtype, form) and array.size:
+        return _as_signal(array, longest_side, form)
+    if looks_like_image(array.shape, dtype) and form != "numbers":
         stride = max(1, max(array.shape[:2]) // longest_side)
         small = np.atleast_3d(array[::stride, ::stride]).copy()
         return Value(array.shape, dtype, small, True, float(array.min()), float(array.max()))
@@ -126,6 +130,24 @@ def summarize(array: Any, longest_side: int) -> Value:
         ]
         first = np.array([readable(text) for text in texts], dtype=object)
     return Value(array.shape, dtype, first)
+
+
+def _as_signal(array: Array, side: int, form: Form) -> Value:
+    """Of several channels or columns, it takes the first."""
+    values = array.astype(np.float32).reshape(len(array), -1)
+    low, high = float(values.min()), float(values.max())
+
+    def pooled(table: Array, reduce: np.ufunc, most: int) -> Array:
+        return reduce.reduceat(table, np.unique(np.arange(most) * len(table) // most))
+
+    if form != "spectrogram":
+        data = np.stack([pooled(values[:, 0], reduce, 2 * side) for reduce in (np.fmin, np.fmax)])
+    else:
+        if low >= 0 and high > 0:  # negative values are logarithms already
+            values = np.log(np.maximum(values, high * QUIETEST))
+        data = pooled(pooled(values, np.fmax, 2 * side).T, np.fmax, 2 * side)[::-1]
+        data = low + (data - values.min()) / (np.ptp(values) or 1) * (high - low)
+    return Value(array.shape, array.dtype.name, data[..., None], True, low, high, form=form)
 
 
 def identical(first: Sequence[Array], second: Sequence[Array]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from tfdata_playground.engine.graph.forms import mark_forms
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Selector
 from tfdata_playground.engine.graph.ops import Op, carries_data, upstream
 from tfdata_playground.engine.graph.values import spec_of
@@ -47,6 +48,7 @@ class Chain:
         self.closed = self
         """The same without the stages inside readers' functions."""
         self.ops = upstream(*ends.values())
+        mark_forms(self.ops)
         groups: dict[str, list[Op]] = {}
         for op in self.ops:
             groups[op.key] = [*groups.pop(op.key, []), op]  # a stage is placed by its last op
@@ -105,6 +107,7 @@ def _stage(ops: list[Op]) -> BuiltStage:
         line=spot.line if spot else next((op.origin.line for op in ops if op.origin), None),
         spot=spot,
         inside=last.inside,
+        form=last.form,
         methods=tuple(
             op.origin.method for op in ops if op.origin and carries_data(op) and not op.is_a(Kind.OPTIONS)
         ),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Selector, Trait
 from tfdata_playground.engine.graph.op_type import OpType
 from tfdata_playground.engine.plain.failures import Site
-from tfdata_playground.engine.plain.specs import INFINITE
+from tfdata_playground.engine.plain.specs import INFINITE, Form
 from tfdata_playground.engine.source.origins import Dataset, Origin, UtilityCall
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class Op:
     """What is done inside it where no experiment can look. `OPAQUE` stands for anything."""
     inside: str = ""
     """The key of the `interleave` or `flat_map` whose function made it."""
+    form: Form = ""
     as_reader: "Op | None" = None
     """For such an op, and for that reader: the reader of the outer elements, with its function ending here."""
 
@@ -118,7 +119,7 @@ def id_paths(end: Op) -> list[list[Op]]:
     if join is None:
         return [path]
     below = path[path.index(join) :]
-    return [[*branch, *below] for side in filter(carries_data, join.inputs) for branch in id_paths(side)]
+    return [[*branch, *below] for side in filter(carries_data, joined(join)) for branch in id_paths(side)]
 
 
 def carries_data(op: Op) -> bool:
@@ -137,7 +138,15 @@ def main_input(op: Op) -> Op | None:
     """The input whose ids an op's elements go by."""
     if len(op.inputs) < 2:
         return next(iter(op.inputs), None)
-    return min(op.inputs, key=lambda source: (not carries_data(source), is_constant(source)))
+    sides = (
+        joined(op)[::-1] if op.name == "rejection_resample" else joined(op)
+    )  # it zips its estimates on first
+    return min(sides, key=lambda source: (not carries_data(source), is_constant(source)))
+
+
+def joined(op: Op) -> list[Op]:
+    """Its inputs, without one that only chooses among them."""
+    return op.inputs[1:] if op.is_a(Kind.CHOOSE) else op.inputs
 
 
 def zip_sides(op: Op) -> list[Op]:

@@ -71,6 +71,11 @@ class Strategy:
     """For `distribute_datasets_from_function`: what that worker's call makes, with these changes."""
     changes: tuple[Change, ...] = ()
     """Those that have been made to the pipeline."""
+    seeds_python: bool = False
+    python_shuffle: str = ""
+    """As in `ScriptRun`."""
+    step_on_empty_batch: Callable[[Any], Any] | None = None
+    """For a loop: given a batch, it runs the script's step so that a replica gets none of it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -103,9 +103,23 @@ class Dealer:
             ) from None
         if by_hand and cluster.workers == 1 and distributing.has_static_shapes(end.dataset):
             shares = [shares[0].part(0, len(shares[0].sizes) // cluster.replicas * cluster.replicas)]
+        shuffles = above(end, Kind.SHUFFLE)
+        loose = [
+            op.key
+            for op in shuffles
+            if op.args["seed"] == op.args["seed2"] == 0 or self._unseeded_by_keras(op)
+        ]
         finite = [op for op in above(end, Kind.REPEAT) if op.args["count"] > 1]
         return Deal(
-            cluster, used, shares, alone, everything, endless(end), bool(finite or above(end, Ids.MERGE))
+            cluster,
+            used,
+            shares,
+            alone,
+            everything,
+            endless(end),
+            bool(finite or above(end, Ids.MERGE)),
+            tuple(loose),
+            self._caveat(cluster, used),
         )
 
     def epoch(self, by_hand: Cluster | None = None, share: float = 1) -> tuple[Stream, Stream]:
@@ -140,6 +154,7 @@ class Dealer:
         """Its elements are dicts with an id for each example, and perhaps a digest and a label."""
         end, runs = chain.end, replace(self._runs, chain=chain)
         replay = runs.replay(
+            {op: self._unseeded_by_keras(op) for op in above(end, Kind.SHUFFLE)},
             *changes,
             kind=_WorkerReplay,
             process=process,
@@ -188,6 +203,20 @@ class Dealer:
             names = names + (found["id"] & RECORD_MASK)
         return Stream(found["size"], found["id"], names, found.get("label"), complete)
 
+    def _unseeded_by_keras(self, shuffle: Op) -> dict[str, int]:
+        """Without a seed, a utility draws one from NumPy in each process, and shuffles its whole list with it."""
+        if (
+            not shuffle.utility
+            or shuffle.utility.arguments.get("seed", 0) is not None
+            or self._strategy.seeds_python
+        ):
+            return {}
+        return {
+            "seed": 0,
+            "seed2": 0,
+            "buffer_size": max(shuffle.args["buffer_size"], shuffle.inputs[0].cardinality),
+        }
+
     def _notes(self, end: Op) -> list[tuple[Op, Tag]]:
         """An id is a place in a source, which says nothing if that reorders itself or each worker has its own."""
         label = label_origin(end) if self._labels else None
@@ -195,6 +224,18 @@ class Dealer:
         if not in_stored_order(end):
             return notes + [(op, Tag("digest")) for path in id_paths(end) if (op := content_of(path))]
         return notes + [(path[0], Tag("digest")) for path in id_paths(end) if self._strategy.build]
+
+    def _caveat(self, cluster: Cluster, used: Policy) -> str:
+        if cluster.workers == 1:
+            return ""
+        if used == "off" and above(self._chain.end, Kind.SHARD):
+            return (
+                "every worker has the same index in shard, so choose the policy function to give each its own"
+            )
+        if self._strategy.python_shuffle and not self._strategy.build:
+            place = self._strategy.python_shuffle
+            return f"the script ran once, but each real worker would shuffle in its own way at {place}"
+        return ""
 
     def _own_policy(self) -> Policy:
         if self._strategy.build:

@@ -254,6 +254,17 @@ class Model:
                     return f"{name} NaN"
         return ""
 
+    def loop_spoiled_by_empty_batch(self, end: Op) -> str:
+        """As `spoiled_by_empty_batch`, by what a loop's step returns."""
+        step, batch = self._usage.strategy.step_on_empty_batch, self._elements.first(end)[0].tensors
+        try:
+            results = [each for each in tf.nest.flatten(step and step(batch)) if tf.is_tensor(each)]
+        except Exception as error:  # the script's own code runs here
+            raise Unsettled(f"the step could not be called by itself: {_cause(error)}") from None
+        if not results:
+            raise Unsettled("no model is fitted, and no step returns its loss")
+        return "" if all(np.isfinite(_array(each)).all() for each in results) else "the step's loss is NaN"
+
     def augmented(self, pictures: Array) -> Array:
         """After the random layers that the model starts with."""
         batch: Any = pictures

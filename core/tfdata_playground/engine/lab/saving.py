@@ -36,6 +36,8 @@ def obstacle(end: Op, scratch: str) -> tuple[Op, str] | None:
     """The first op with a function that TensorFlow refuses to save, and its reason. No element is read."""
     for op in upstream(end):
         for function in (each for each in (op.function, *op.args.values()) if isinstance(each, Traced)):
+            if function.runs_generator:  # it fails only once it has begun, and with any policy
+                return op, "a generator's place cannot be saved"
             try:
                 save(
                     iter(

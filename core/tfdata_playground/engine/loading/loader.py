@@ -32,7 +32,7 @@ from tfdata_playground.engine.replay.rearrange import rearranged
 from tfdata_playground.engine.scripts import adapting
 from tfdata_playground.engine.scripts.model_start import leading_layers
 from tfdata_playground.engine.scripts.run import ScriptRun
-from tfdata_playground.engine.scripts.strategies import distribution_of
+from tfdata_playground.engine.scripts.strategies import distribution_of, step_on_empty_batch
 from tfdata_playground.engine.scripts.taking import ScriptData, take, usage
 from tfdata_playground.engine.scripts.training import is_pydataset
 from tfdata_playground.engine.source.discarding import discarded_at
@@ -265,8 +265,17 @@ def _load_script(targets: Sequence[Script], prefix: str, purpose: Purpose) -> Lo
 
 def _strategy(data: ScriptData, as_written: Chain, output: str, script: Script, scratch: str) -> Strategy:
     cluster, function = distribution_of(data.run, data.datasets[output])
+    run = data.run
+    strategy = Strategy(
+        cluster,
+        None,
+        script.changes,
+        run.seeds_python,
+        run.python_shuffle,
+        functools.partial(step_on_empty_batch, run),
+    )
     if function is None:
-        return Strategy(cluster)
+        return strategy
 
     @functools.cache
     def called(workers: int, worker: int, size: int) -> Chain:
@@ -289,7 +298,7 @@ def _strategy(data: ScriptData, as_written: Chain, output: str, script: Script, 
         chain = called(cluster.workers, worker, cluster.size)
         return rearranged(chain, changes, scratch) if changes else chain
 
-    return Strategy(cluster, build, script.changes)
+    return replace(strategy, build=build)
 
 
 def _with_model(chain: Chain, data: ScriptData) -> Chain:

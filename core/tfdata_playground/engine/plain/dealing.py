@@ -81,6 +81,10 @@ class Deal:
     endless: bool = False
     repeats: bool = False
     """Whether an example may be meant to come again, later in the epoch."""
+    unseeded: tuple[str, ...] = ()
+    """The keys of the stages that shuffle in another way in each process."""
+    caveat: str = ""
+    """Why real workers may get other examples."""
 
     @property
     def complete(self) -> bool:

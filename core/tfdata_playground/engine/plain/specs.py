@@ -16,6 +16,10 @@ SLOT_BYTES = 24
 """A shuffle reserves this for each place in the buffer, whether or not it fills."""
 
 
+Form = Literal["", "numbers", "picture", "line", "sound", "spectrogram"]
+"""What a tensor is drawn as. Without one, its shape decides between the first two."""
+
+
 @dataclass(frozen=True)
 class TensorInfo:
     dtype: str
@@ -71,6 +75,17 @@ def looks_like_image(shape: tuple[int | None, ...] | None, dtype: str) -> bool:
     return len(shape) == 2 and all(side is not None and side >= 16 for side in shape)
 
 
+def has_form(shape: tuple[int | None, ...] | None, dtype: str, form: Form) -> bool:
+    """Whether one example's tensor can be drawn in this form."""
+    if not shape or not dtype.startswith(("float", "int", "uint")) or (shape[0] is not None and shape[0] < 2):
+        return False
+    if form == "spectrogram":
+        return shape[2:] in ((), (1,), (None,)) and len(shape) > 1 and (shape[1] is None or shape[1] > 3)
+    if form == "sound":
+        return shape[1:] in ((), (1,), (2,), (None,))
+    return form == "line" and len(shape) < 3 and 0 not in shape
+
+
 @dataclass(frozen=True)
 class StageInfo:
     key: str
@@ -94,6 +109,7 @@ class StageInfo:
     """Those of tf.data that make it."""
     inside: str = ""
     """The key of the `interleave` or `flat_map` in whose function it stands."""
+    form: Form = ""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from tfdata_playground.codegen.layout import ValueRange
+from tfdata_playground.engine.plain.specs import Form
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Value:
     """`low` and `high` are of the whole image, not of `data`."""
     length: int | None = None
     """How much of its first axis is not padding, where that is known."""
+    form: Form = ""
+    """For a line or a sound, `data` has two rows: the least and the greatest value in each stretch. For a
+    spectrogram, it is the logarithm, scaled to run from `low` to `high`. All three count as images."""
+    samples: NDArray[Any] | None = None
+    """The start of a sound, to be played."""
 
 
 TOLERANCE = 1e-3

@@ -32,12 +32,14 @@ from tfdata_playground.engine.replay.replay import Replay
 from tfdata_playground.engine.source.origins import Dataset
 
 CHUNK = 256
+LABELS = ("label", "text")
 
 
 @dataclass(frozen=True)
 class Tag:
-    lane: Literal["label", "text", "digest"]
-    """A "label" travels as its class number, and a "text" is a label as it is."""
+    lane: Literal["label", "text", "digest", "length", "filled", "width"]
+    """A "label" travels as its class number, and a "text" is a label as it is. A "length" or a "width" is the size of
+    an example's first axis, and "filled" is that size without the zeros at its end."""
     index: int = 0
     """The label's place among the element's tensors. A digest is of all of them, and not of batches."""
 
@@ -56,9 +58,9 @@ class IdReplay(Replay):
         super().__init__(chain, *args, **options)
         self._notes, self._mark_passes = list(dict.fromkeys(notes)), mark_passes
         self.lanes: dict[Op, tuple[str, ...]] = {}
-        labelling = {op for op, note in notes if op.is_a(Kind.MAP) and note.lane != "digest"}
+        labelling = {op for op, note in notes if op.is_a(Kind.MAP) and note.lane in LABELS}
         self.with_values = {op.inputs[0] for op in labelling}
-        self.with_values |= {op for op, note in notes if op not in labelling or note.lane == "digest"}
+        self.with_values |= {op for op, note in notes if op not in labelling or note.lane not in LABELS}
         """The ops that really run on their values. A map that is needed only for its label is not one."""
         for op in reversed(upstream(*ends, stop_at=(Kind.OPAQUE,))):
             if op in self.with_values or _needs_values(op, ends):
@@ -116,6 +118,8 @@ def _needs_values(op: Op, ends: Sequence[Op]) -> bool:
         return True
     if op.is_a(Kind.SOURCE):
         return op.cardinality < 0
+    if op.is_a(Kind.CHOOSE) and carries_data(op.inputs[0]):  # as in `rejection_resample`
+        return True
     return any(gives_up_order(op, end) for end in ends)
 
 
@@ -137,7 +141,7 @@ def _noted(ds: Dataset, note: Tag, batch_dims: int, function: Traced | None) -> 
         if note.lane == "digest":
             return (*ids, _digest(x)), x
         label = function.only(note.index, x) if function else tf.nest.flatten(x)[note.index]
-        lane = label if note.lane == "text" else class_number(label, batch_dims)
+        lane = _lane(note, label, batch_dims)
         if batch_dims:  # a map may have changed the number of rows
             size = tf.size(ids[0], tf.int64)
             rows = tf.range(size) * tf.size(lane, tf.int64) // size
@@ -147,6 +151,16 @@ def _noted(ds: Dataset, note: Tag, batch_dims: int, function: Traced | None) -> 
     if function and not function.can_run_inline:
         return ds.map(reusable(add, note, batch_dims, function))
     return inline_map(ds, bookkeeping(add, note, batch_dims, function))
+
+
+def _lane(note: Tag, tensor: Any, batch_dims: int) -> Any:
+    if note.lane in ("length", "width"):
+        shape = tf.shape(tensor, tf.int64)
+        return tf.fill(shape[:batch_dims], shape[batch_dims])
+    if note.lane == "filled":
+        places = tf.range(1, tf.shape(tensor, tf.int64)[-1] + 1)
+        return tf.reduce_max(places * tf.cast(tensor != 0, tf.int64), -1)
+    return tensor if note.lane == "text" else class_number(tensor, batch_dims)
 
 
 def _digest(element: Any) -> Any:

@@ -46,7 +46,8 @@ def _call_with(call: StepCall, places: dict[int, int], _: Any, element: Any) -> 
 
 
 def _if_plain(value: Any) -> Any:
-    return value if tf.is_tensor(value) or type(value) in (tuple, list, dict) else None
+    is_batch = tf.is_tensor(value) or isinstance(value, tf.distribute.DistributedValues)
+    return value if is_batch or type(value) in (tuple, list, dict) else None
 
 
 def _calls(frames: Sequence[FrameType]) -> Iterator[StepCall]:

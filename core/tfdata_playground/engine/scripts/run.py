@@ -82,6 +82,9 @@ class ScriptRun:
     distributed: list[Distributed] = field(default_factory=list)
     workers: int = 1
     """In the cluster that it was to join."""
+    seeds_python: bool = False
+    python_shuffle: str = ""
+    """Where it has shuffled in Python with no seed, as each worker would in its own way."""
     checkpoints: list[Any] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was done in another way than plain Python would, as sentences."""

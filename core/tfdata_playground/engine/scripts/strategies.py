@@ -1,6 +1,7 @@
 """What a script does with `tf.distribute`, and with checkpoints of its iterators."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 from unittest.mock import patch
@@ -10,8 +11,10 @@ import tensorflow as tf
 from tfdata_playground.engine.internals import iterators
 from tfdata_playground.engine.plain.dealing import Cluster
 from tfdata_playground.engine.scripts import hooks
+from tfdata_playground.engine.scripts.loop_step import loop_step
 from tfdata_playground.engine.scripts.reads import dataset_of
-from tfdata_playground.engine.scripts.run import Distributed, ScriptRun
+from tfdata_playground.engine.scripts.run import Distributed, ScriptRun, place_of
+from tfdata_playground.engine.source.frames import is_users, user_sites
 from tfdata_playground.engine.source.origins import Dataset
 
 Original = Callable[..., Any]
@@ -50,6 +53,19 @@ def _from_function(
     return distributed
 
 
+@hooks.before("numpy:random.seed", "random:seed")
+def _seed(run: ScriptRun, original: Original, *args: Any, **kwargs: Any) -> None:
+    original(*args, **kwargs)
+    run.seeds_python = True
+
+
+@hooks.before("numpy:random.shuffle", "numpy:random.permutation", "random:shuffle")
+def _shuffle(run: ScriptRun, original: Original, *args: Any, **kwargs: Any) -> Any:
+    if not (run.seeds_python or run.python_shuffle) and is_users(sys._getframe(2).f_code.co_filename):
+        run.python_shuffle = place_of(user_sites(run.frames())[0])
+    return original(*args, **kwargs)
+
+
 @hooks.before("tensorflow:train.Checkpoint.__init__")
 def _checkpoint(run: ScriptRun, original: Original, checkpoint: Any, *args: Any, **kwargs: Any) -> None:
     original(checkpoint, *args, **kwargs)
@@ -71,3 +87,18 @@ def checkpointed(run: ScriptRun, outputs: Mapping[str, Dataset]) -> tuple[str, .
     ]
     saved = [dataset_of(part) for part in held if isinstance(part, iterators.ITERATORS)]
     return tuple(name for name, dataset in outputs.items() if any(dataset is each for each in saved))
+
+
+def step_on_empty_batch(run: ScriptRun, batch: Any) -> Any:
+    """What a loop's step returns. `None` if it cannot be called by itself."""
+    if not (run.step and run.step.how == "loop" and (found := loop_step(run))):
+        return None
+    strategy = next((each.strategy for each in run.distributed if each.dataset is run.step.datasets[0]), None)
+    if strategy is None or strategy.num_replicas_in_sync == 1:
+        return found[1](tf.nest.map_structure(lambda part: part[:0], batch))
+
+    def share(context: Any) -> Any:
+        return tf.nest.map_structure(lambda part: part[: 0 if context.replica_id_in_sync_group else 1], batch)
+
+    result = found[1](strategy.experimental_distribute_values_from_function(share))
+    return strategy.experimental_local_results(result)

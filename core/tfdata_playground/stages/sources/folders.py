@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -23,6 +24,7 @@ from tfdata_playground.stages.sources.files import FINDING, FileSource, path_par
 from tfdata_playground.stages.sources.tables import READING, encoding_param, noted_text
 
 PATH = Part("path", "path")
+CLIP = Part("clip", "path")
 TYPING = ("from collections.abc import Sequence", "from typing import Any")
 
 
@@ -139,6 +141,25 @@ class TextFolder(ClassFolders):
         function.lines.append(f"text = {call('tf.numpy_function', *arguments, stateful=Raw('False'))}")
         function.returns("(tf.ensure_shape(text, []), label)", (Part("text", "text"), LABEL))
         out.map(function)
+
+
+class SoundFolder(ClassFolders):
+    """WAV files, with a folder for each class."""
+
+    kind = "sound_folder"
+    example = "words/no/1.wav and words/yes/2.wav give (clip, 0) and (clip, 1)"
+
+    path: str = path_param("sample:sounds", "A folder")
+
+    def read(self, out: StageWriter) -> None:
+        survey = self.survey(out)
+        if not (paths := [path for path in survey.paths if path.lower().endswith(".wav")]):
+            raise PlaygroundError(f"{survey.root} holds no WAV files. {passed_over(survey, ())}")
+        out.module.helper(find_files, *FINDING)
+        self.labelled(
+            out, survey, paths, call("find_files", out.module.path("DATA", survey.root), "*.wav"), "clip"
+        )
+        out.flow = replace(out.flow, layout=(CLIP, LABEL), first_file=Path(paths[0]), plain_images=False)
 
 
 class ImagesWithSheet(ClassFolders):

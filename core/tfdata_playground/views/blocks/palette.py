@@ -18,6 +18,7 @@ FAMILIES = {
     "numbers": "#8c76f3",
     "text": "#8c76f3",
     "image": "#009e73",
+    "sound": "#009e73",
     "augment": "#cc79a7",
     "speed": "#e69f00",
 }

@@ -12,6 +12,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageOps
 from tfdata_playground.codegen.layout import ValueRange
 from tfdata_playground.engine.plain.values import TOLERANCE, Value, likely_range
 from tfdata_playground.views.blocks.palette import CLASSES
+from tfdata_playground.views.blocks.signals import signal_picture
 
 WARNING = (255, 0, 255)
 BOX = "#f0e442"
@@ -30,6 +31,8 @@ def thumbnail(
 
     Without `meant`, it is drawn in the `likely` range and nothing is marked but NaN. `boxes` are from `as_shares`.
     """
+    if value.form:
+        return signal_picture(value, side)
     data = value.data[..., :3]
     overlay = None if mask is None else (mask.data[..., 0].astype(np.float32).tobytes(), mask.data.shape[:2])
     corners = () if boxes is None else tuple(map(tuple, boxes.tolist()))

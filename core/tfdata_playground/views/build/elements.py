@@ -15,16 +15,19 @@ from tfdata_playground.engine.plain.specs import StageInfo, leaves
 from tfdata_playground.engine.plain.values import Value, range_fault
 from tfdata_playground.views.blocks.markup import NO_HTML, fill, fill_rows, join
 from tfdata_playground.views.blocks.palette import class_colours
+from tfdata_playground.views.blocks.signals import sound_url
 from tfdata_playground.views.blocks.thumbnails import thumbnail
 from tfdata_playground.views.build.request import Element, Example
 
 VALUES_SHOWN = 12
 ROWS_SHOWN = 3
+USUAL_RATE = 16_000
 PICTURES_SHOWN = 4
 """Of a batch, so that the next one is in sight too."""
 CHIP = Markup('<button class="{0}"{1}{2} title="{3}" aria-label="{3}">{4}</button>')
 IMAGE = Markup('<img alt="" src="{}">')
 NUMBER = Markup('<i class="number">{}</i>')
+TARGET = Markup('<i class="target">{}</i>')
 IDENTITY = Markup(' data-id="{}"')
 UNDERLINE = Markup(' style="border-bottom: 3px solid {}"')
 Vocabularies = Mapping[str, Sequence[str]]
@@ -42,6 +45,7 @@ class ElementPainter:
         self._paths = [path for path, _ in leaves(stage.spec)]
         known = list(flow.parts) if flow else []
         self._parts = known if len(known) == len(self._paths) else [Part()] * len(self._paths)
+        self._rate = flow.sample_rate if flow else None
         self._colours = class_colours(len(flow.classes) if flow else 0)
 
     def elements(self, elements: Sequence[Element]) -> Markup:
@@ -74,12 +78,31 @@ class ElementPainter:
             content = fill_rows(
                 IMAGE, [(thumbnail(value, part.value_range, 64, mask, boxes),) for part, value in images]
             )
+            if any(value.form == "line" for _, value in images):
+                content += join(
+                    fill(TARGET, self._plain(part, value)) for _, part, value in pieces if not value.is_image
+                )
             content += NO_HTML if example.id is None else fill(NUMBER, place_in_source(example.id))
         else:
             content = join([self._named_value(*piece) for piece in pieces], ", ")
         texts = [_key_prefix(path) + self._plain(part, value) for path, part, value in pieces]
         title = words.shorten(", ".join(texts), 600)
         return fill(CHIP, classes, _identity(example), self._underline(example), title, content)
+
+    def player(self, example: Example) -> Markup:
+        """For a sound. A script does not say its rate."""
+        samples = next((value.samples for value in example.values if value.samples is not None), None)
+        if samples is None:
+            return NO_HTML
+        title = (
+            f"Play it, at {self._rate:,} Hz"
+            if self._rate
+            else f"Play it, at {USUAL_RATE:,} Hz, which is a guess"
+        )
+        template = Markup(
+            '<button class="listen" title="{0}" aria-label="{0}"></button><audio preload="none" src="{1}"></audio>'
+        )
+        return fill(template, title, sound_url(samples, self._rate or USUAL_RATE))
 
     def _is_followed(self, example: Example) -> bool:
         return example.id is not None and self._follow is not None and related(example.id, self._follow)

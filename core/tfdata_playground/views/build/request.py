@@ -3,21 +3,30 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self
 
+from pydantic import Field
+
 from tfdata_playground.engine.plain.requests import Probe
-from tfdata_playground.engine.plain.specs import StageInfo
+from tfdata_playground.engine.plain.specs import Form, StageInfo
 from tfdata_playground.engine.plain.targets import Generated, Script
 from tfdata_playground.engine.plain.values import Value
+from tfdata_playground.limits import MAX_STAGES
 from tfdata_playground.subject import Subject
-from tfdata_playground.views.settings import Following, Offered, Page, Settings
+from tfdata_playground.views.settings import Following, Offered, Page, Settings, Word
 
 
 class BuildSettings(Following):
     epoch: Annotated[
         Literal[1, 2], Offered("Epoch", control="buttons", options={1: "Epoch 1", 2: "Epoch 2"})
     ] = 1
+    forms: Annotated[tuple[tuple[Word, Form], ...], Offered(of_one_chain=True)] = Field(
+        (), max_length=MAX_STAGES
+    )
+    """By stage, where a click has changed how its row is drawn."""
+    data_size: Annotated[int | None, Offered(of_one_chain=True)] = Field(None, ge=1, le=10**12)
+    """The examples for which memory is predicted."""
 
 
-PAGE = Page("Build", 10, BuildSettings)
+PAGE = Page("Build", 10, BuildSettings, ("Elements", "Whole epoch"))
 
 
 @dataclass(frozen=True)
@@ -80,6 +89,7 @@ class Preview:
     no_second_epoch: str = ""
     """Why it is epoch 1, although epoch 2 was asked for."""
     batch_sizes: BatchSizes | None = None
+    forms: dict[str, Form] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -92,11 +102,12 @@ class PreviewStages(Probe[Preview]):
     """After this many seconds a few elements will do, and the check against the untouched pipeline is left out."""
     epoch: int = 1
     """1 or 2."""
+    forms: tuple[tuple[str, Form], ...] = ()
 
     @classmethod
     def of(cls, subject: Subject, view: Settings) -> Self:
         own = BuildSettings.of(view)
-        return cls(subject.target, own.follow, epoch=own.epoch)
+        return cls(subject.target, own.follow, epoch=own.epoch, forms=own.forms)
 
 
 @dataclass(frozen=True)

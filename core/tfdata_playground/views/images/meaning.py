@@ -49,7 +49,11 @@ def legend(shown: Shown[Any], view: Settings) -> str:
             "pixels" if any(shot.boxes is not None and in_pixels(shot.boxes) for shot in shots) else "shares"
         )
         said.append(f"Rows of four numbers are drawn as boxes, read as {ORDERS[order]}, in {unit}.")
-    if not isinstance(shown.subject, DocumentSubject):
+    if any(shot.value.form for shot in shots):
+        said.append(
+            "Time runs to the right. A spectrogram is on a log scale, with its high notes at the top."
+        )
+    elif not isinstance(shown.subject, DocumentSubject):
         said.append("Black and white are guessed from the values.")
     else:
         said.append("Magenta marks values out of range.")

@@ -24,4 +24,5 @@ def deal_data(dealt: Dealt) -> dict[str, Any]:
         "seen_twice": dealt.seen_twice if complete else None,
         "never_seen": dealt.never_seen.count if complete else None,
         "complete": complete,
+        "caveat": dealt.caveat or None,
     }

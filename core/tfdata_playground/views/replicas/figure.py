@@ -89,9 +89,7 @@ def deal_blocks(dealt: Dealt, classes: Sequence[str], height: int) -> list[Block
     )
     method = Note(
         f"{chosen}: {WAYS[dealt.used]}.",
-        "A shuffle has no seed, so each worker has drawn its own order."
-        if dealt.unseeded and dealt.cluster.workers > 1
-        else "",
+        _cause(dealt),
         "Measured on the CPU, with TensorFlow's own splitting and sharding. No GPU or cluster is used.",
         ENDLESS if dealt.epoch.endless else "",
         "" if dealt.epoch.complete else f"A sample: the first {words.count(dealt.sizes.shape[1], 'step')}.",
@@ -106,6 +104,18 @@ def deal_blocks(dealt: Dealt, classes: Sequence[str], height: int) -> list[Block
         Figures({name: f"{count:,}" for name, count in counts.items() if count is not None}),
         method,
     ]
+
+
+def _cause(dealt: Dealt) -> str:
+    if not dealt.seen_twice or dealt.used == "off":
+        return ""
+    if dealt.used == "file":
+        return (
+            "A worker with less in its files starts again before the others have ended."
+            if dealt.epoch.endless
+            else ""
+        )
+    return "A shuffle has no seed, so each worker has drawn its own order." if dealt.unseeded else ""
 
 
 def _deal_html(dealt: Dealt, painter: _Painter, height: int) -> Markup:

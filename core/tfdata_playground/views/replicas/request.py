@@ -9,7 +9,7 @@ from pydantic import Field
 from tfdata_playground.engine.plain.dealing import Cluster, Policy
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.ids import Ints
-from tfdata_playground.engine.plain.requests import Probe
+from tfdata_playground.engine.plain.requests import Probe, R
 from tfdata_playground.engine.plain.values import Value
 from tfdata_playground.limits import MAX_REPLICAS
 from tfdata_playground.subject import Subject
@@ -82,6 +82,7 @@ class Dealt:
     """How many examples one device would not get either."""
     unseeded: bool
     """Whether a shuffle has no seed."""
+    caveat: str
     shown: Mapping[int, list[Cells]]
     """For some steps, each replica's batch."""
     pictures: Mapping[int, Value] = field(default_factory=dict)
@@ -109,7 +110,15 @@ class Resumed:
 
 
 @dataclass(frozen=True)
-class DealOut(Probe[Dealt]):
+class InProcesses(Probe[R]):
+    @property
+    def rewinds_generators(self) -> bool:
+        """Each process would run the generator anew."""
+        return False
+
+
+@dataclass(frozen=True)
+class DealOut(InProcesses[Dealt]):
     workers: int | None = None
     replicas: int | None = None
     policy: Policy | None = None
@@ -121,7 +130,7 @@ class DealOut(Probe[Dealt]):
 
 
 @dataclass(frozen=True)
-class Resume(Probe[Resumed]):
+class Resume(InProcesses[Resumed]):
     stop_after: int | None = None
     """Without it, two fifths of the way."""
 

@@ -68,7 +68,7 @@ class Coverage(Claim):
             return f"No example of the {self.examples:,} is repeated or left out."
         if not self.is_concern():
             left = f"{self.never:,} {'is' if self.never == 1 else 'are'} left out"
-            return f"Of {words.count(self.examples, 'example')}, {left} for not filling a batch."
+            return f"Of {words.count(self.examples, 'example')}, {left}, as on one GPU."
         return f"Of {words.count(self.examples, 'example')}, {_missed(self.twice, self.never)}."
 
     def is_concern(self) -> bool:
@@ -137,6 +137,8 @@ def deal_verdict(dealt: Dealt) -> list[Claim]:
         claims.append(EndsEarly(dealt.worker_steps.index(shortest), shortest, steps))
     elif empty.any():
         claims.append(EmptyBatches(int(empty.max()), tuple(np.flatnonzero(empty).tolist()), steps))
+    if dealt.caveat and (dealt.used == "off" or not dealt.seen_twice):
+        return [*claims, CouldNotTell("whether examples are repeated or left out", dealt.caveat)]
     if epoch.complete:
         return [*claims, Coverage(dealt.seen_twice, dealt.never_seen.count, epoch.examples, dealt.cut_off)]
     if dealt.seen_twice:

@@ -25,7 +25,7 @@ from tfdata_playground.views.build.probe.second_epoch import second_epoch
 from tfdata_playground.views.build.probe.watcher import Lengths, Watcher
 from tfdata_playground.views.build.request import Preview, PreviewStages, StageSample
 
-FLOOD = 300
+FLOOD, WINDOWS_READ = 300, 32
 """A stage that swallows more elements than this gets a pass of its own, free of the taps above it."""
 FOLLOW_CPU_SECONDS, FOLLOW_SECONDS = 0.25, 1.0
 """How long to keep reading for the followed example. A busy machine stretches the second, and not the first."""
@@ -37,7 +37,9 @@ def run(request: PreviewStages, session: Session) -> Preview:
     if loaded.chain is None:
         raise Failed(loaded.failure or Failure("the chain has no stage that can run."))
     chain, failure = loaded.chain, loaded.failure
-    preview = Preview(chain.infos, follow=request.follow, batch_sizes=batch_sizes(chain.end))
+    preview = Preview(
+        chain.infos, follow=request.follow, batch_sizes=batch_sizes(chain.end), forms=dict(request.forms)
+    )
     time_budget = request.time_budget
     pending = [stage.key for stage in chain.stages]
     digests: list[str] = []
@@ -89,6 +91,8 @@ def _next_end(chain: Chain, pending: list[str]) -> BuiltStage:
 
 def _floods(stage: BuiltStage) -> bool:
     for op in stage.ops:
+        if op.is_a(Kind.WINDOW) and op.args["size"] + WINDOWS_READ * op.args["shift"] > FLOOD:
+            return True
         argument = op.type.lookahead or op.type.buffer
         if not argument or most_elements(op.inputs[0]) <= FLOOD:
             continue

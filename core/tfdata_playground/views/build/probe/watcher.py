@@ -10,12 +10,13 @@ from tfdata_playground.engine.graph.arrays import PassingElement, digest, nbytes
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Trait
 from tfdata_playground.engine.plain.ids import related
-from tfdata_playground.engine.plain.specs import leaves, looks_like_image
+from tfdata_playground.engine.plain.specs import Form, has_form, leaves, looks_like_image
 from tfdata_playground.views.build.request import Element, Example, Preview, StageSample
 
 EXAMPLES_SHOWN = 16
 THUMBNAIL_SIDE = 64
 TOKENS_COUNTED = 2_000
+FEW_NUMBERS, SHORTEST_LINE, SHORTEST_SOUND, LONGEST_SOUND = 12, 24, 4_000, 80_000
 Lengths = dict[int | None, list[int | None]]
 """By id, the length of each of an example's tensors just before it was padded."""
 
@@ -27,8 +28,11 @@ class Watcher:
         self.digests: list[str] = []
         self.seen = 0
         info = self.stage.info
+        self._chosen = preview.forms.get(key, "")
         tensors = [(t.shape and t.shape[info.batch_dims :], t.dtype) for _, t in leaves(info.spec)]
-        images = any(looks_like_image(*tensor) for tensor in tensors)
+        images = any(
+            looks_like_image(*tensor) or has_form(*tensor, self._form(*tensor)) for tensor in tensors
+        )
         self.wanted = (2 if images else 8) if info.batch_dims else (10 if images else 20)
         above = [chain.by_key[other] for other in chain.paths_to(self.stage)]
         self._padded = any(stage.has(Trait.PADS) for stage in above)
@@ -66,7 +70,7 @@ class Watcher:
                 index = tuple(map(int, np.unravel_index(matches.argmax(), passing.ids.shape)))
                 sample.followed = (
                     passing.position,
-                    self._example(int(passing.ids[index]), passing.example(index)),
+                    self._example(int(passing.ids[index]), passing.example(index), playable=True),
                 )
 
     def _element(self, passing: PassingElement) -> Element:
@@ -79,12 +83,23 @@ class Watcher:
         rows = next((len(array) for array in passing.arrays[:1] if array.ndim), None)
         return Element(examples, size, nbytes(passing.arrays), 1 - real / total if total else None, rows)
 
-    def _example(self, example_id: int | None, arrays: list[Any]) -> Example:
-        lengths = self._real_lengths(example_id, arrays)
-        values = (
-            replace(summarize(a, THUMBNAIL_SIDE), length=n) for a, n in zip(arrays, lengths, strict=True)
-        )
+    def _example(self, example_id: int | None, arrays: list[Any], playable: bool = False) -> Example:
+        values = []
+        for array, length in zip(arrays, self._real_lengths(example_id, arrays), strict=True):
+            form = self._form(np.shape(array), np.asarray(array).dtype.name) or _by_values(np.asarray(array))
+            value = replace(summarize(array, THUMBNAIL_SIDE, form), length=length)
+            if playable and value.form == "sound":
+                value = replace(
+                    value,
+                    samples=array[:LONGEST_SOUND].reshape(min(len(array), LONGEST_SOUND), -1).mean(axis=1),
+                )
+            values.append(value)
         return Example(example_id, tuple(values))
+
+    def _form(self, shape: tuple[int | None, ...] | None, dtype: str) -> Form:
+        """Unless a form was chosen, a few numbers are easier to read as they are, and so are whole ones."""
+        is_long = bool(shape) and shape is not None and (shape[0] is None or shape[0] > FEW_NUMBERS)
+        return self._chosen or (self.stage.info.form if is_long and "float" in dtype else "")
 
     def _real_lengths(self, example_id: int | None, arrays: list[Any]) -> list[int | None]:
         """A zero is padding among token ids. Elsewhere it may be a value, so the earlier length decides."""
@@ -103,6 +118,16 @@ class Watcher:
         self.sample.unknown_tokens += int(
             np.isin(flat, [n for n in (0, 1) if vocabulary[n : n + 1] == ("[UNK]",)]).sum()
         )
+
+
+def _by_values(array: np.ndarray) -> Form:
+    """A long vector that swings about 0 is a sound, and one whose neighbours are alike is a line."""
+    if array.dtype.kind != "f" or array.shape[1:] not in ((), (1,)) or array.size < SHORTEST_LINE:
+        return ""
+    values = np.nan_to_num(array.ravel().astype(float), posinf=0, neginf=0)
+    if array.size >= SHORTEST_SOUND and abs(values.mean()) < 0.1 * values.std():
+        return "sound"
+    return "line" if np.diff(values).var() < 0.5 * values.var() else ""
 
 
 def _looked_up(chain: Chain, key: str) -> int | None:

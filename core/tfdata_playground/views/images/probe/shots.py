@@ -11,7 +11,7 @@ from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.labels import class_of, label_index
 from tfdata_playground.engine.graph.ops import Op, carries_data
 from tfdata_playground.engine.graph.values import spec_of
-from tfdata_playground.engine.plain.specs import leaves, looks_like_image
+from tfdata_playground.engine.plain.specs import Form, has_form, leaves, looks_like_image
 from tfdata_playground.views.images.request import Shot
 
 PICTURE_SIDE = 160
@@ -27,7 +27,10 @@ def picture_stages(chain: Chain) -> list[BuiltStage]:
     def holds_image(stage: BuiltStage) -> bool:
         dims = stage.info.batch_dims
         return any(
-            t.shape is None or looks_like_image(t.shape[dims:], t.dtype) for _, t in leaves(stage.info.spec)
+            t.shape is None
+            or looks_like_image(t.shape[dims:], t.dtype)
+            or has_form(t.shape[dims:], t.dtype, _heard(stage.op))
+            for _, t in leaves(stage.info.spec)
         )
 
     holding = [stage for stage in chain.stages if holds_image(stage) and carries_data(stage.op)]
@@ -43,11 +46,13 @@ def camera(op: Op) -> Camera:
 
     def shoot(arrays: Sequence[Array]) -> Shot | None:
         boxes_at = next((n for n, array in enumerate(arrays) if _are_boxes(array, names[n])), None)
-        others = (summarize(array, PICTURE_SIDE) for n, array in enumerate(arrays) if n != boxes_at)
+        others = (
+            summarize(array, PICTURE_SIDE, _heard(op)) for n, array in enumerate(arrays) if n != boxes_at
+        )
         images = [value for value in others if value.is_image]
         if not images:
             return None
-        mask = next((value for value in images[1:] if value.data.shape[2] == 1), None)
+        mask = next((value for value in images[1:] if value.data.shape[2] == 1 and not value.form), None)
         if boxes_at is not None:  # the labels are then the boxes', not the picture's
             boxes = np.array(arrays[boxes_at], np.float32).reshape(-1, 4)[:MOST_BOXES]
             return Shot(images[0], None, mask, boxes)
@@ -56,6 +61,11 @@ def camera(op: Op) -> Camera:
         return Shot(images[0], class_of(arrays[label_at]), mask, mix=_mix(arrays[label_at]))
 
     return shoot
+
+
+def _heard(op: Op) -> Form:
+    """Windows of a series are Build's to draw."""
+    return "" if op.form == "line" else op.form
 
 
 def _are_boxes(array: Any, name: str) -> bool:

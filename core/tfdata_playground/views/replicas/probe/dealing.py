@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import above
 from tfdata_playground.engine.lab.dealing import Dealer
 from tfdata_playground.engine.lab.runs import Broken, Runs
 from tfdata_playground.engine.loading.session import Session
@@ -17,7 +15,7 @@ from tfdata_playground.views.replicas.request import DealOut, Dealt, cluster_for
 
 READING_SHARE = 0.8
 """Of the time that is left once the pipeline is built."""
-IN_A_ROW, IN_A_BATCH, MOST_PICTURES = 28, 8, 240
+IN_A_ROW, IN_A_BATCH, MOST_PICTURES = 26, 8, 240
 
 
 @answer.register
@@ -46,7 +44,8 @@ def run(request: DealOut, session: Session) -> Dealt:
         len(twice),
         register.cells(register.in_stored_order(deal.tally.never), IN_A_ROW),
         deal.cut_off if deal.complete else 0,
-        any(op.args["seed"] == op.args["seed2"] == 0 for op in above(chain.end, Kind.SHUFFLE)),
+        bool(deal.unseeded),
+        deal.caveat,
         shown,
     )
     batches = [dealt.never_seen, *(batch for step in shown.values() for batch in step)]

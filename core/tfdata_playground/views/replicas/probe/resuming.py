@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import tensorflow as tf
 
+from tfdata_playground.engine.graph.explain import last_line
 from tfdata_playground.engine.graph.ops import endless
 from tfdata_playground.engine.graph.usage import Strategy
 from tfdata_playground.engine.lab import saving
@@ -42,7 +43,13 @@ def run(request: Resume, session: Session) -> Resumed:
         session.check()
         next(iterator, None)
         step += 1
-    return replace(resumed, checkpoint=(saving.size_of(saving.save(iterator, session.scratch)), step))
+    try:
+        return replace(resumed, checkpoint=(saving.size_of(saving.save(iterator, session.scratch)), step))
+    except tf.errors.UnimplementedError as error:
+        others = {way: each for way, each in resumed.restarts.items() if way != "checkpoint"}
+        return replace(
+            resumed, restarts=others, obstacle=f"its source: {last_line(error.message).rstrip('.')}"
+        )
 
 
 def _by_ids(request: Resume, session: Session) -> Resumed:

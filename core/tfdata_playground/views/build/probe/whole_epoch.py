@@ -1,0 +1,262 @@
+"""Counting one epoch's classes and lengths, and measuring what its buffers hold."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import psutil
+
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
+from tfdata_playground.engine.graph.labels import label_index, label_origin
+from tfdata_playground.engine.graph.ops import (
+    Op,
+    above,
+    endless,
+    id_paths,
+    is_constant,
+    main_path,
+    splits_elements,
+    upstream,
+)
+from tfdata_playground.engine.graph.values import spec_of
+from tfdata_playground.engine.lab.elements import Elements
+from tfdata_playground.engine.lab.orders import Orders
+from tfdata_playground.engine.lab.runs import Broken, Runs, TooSlow, one_pass, unshuffled
+from tfdata_playground.engine.loading.session import Session
+from tfdata_playground.engine.plain.balance import first_to_run_out
+from tfdata_playground.engine.plain.identity import are_classes
+from tfdata_playground.engine.plain.ids import Ints
+from tfdata_playground.engine.plain.specs import TensorInfo, leaves
+from tfdata_playground.engine.plain.task import answer
+from tfdata_playground.engine.replay.id_replay import IdReplay, Tag
+from tfdata_playground.engine.watching.guards import checked_chain
+from tfdata_playground.errors import Unsettled
+from tfdata_playground.views.build.epoch import (
+    MOST_COUNTED,
+    PARTS,
+    Buffer,
+    Classes,
+    Lengths,
+    Memory,
+    SurveyEpoch,
+    WholeEpoch,
+)
+from tfdata_playground.views.shuffle.probe.order import OrderReader
+
+SECONDS = 3
+"""For each reading."""
+SHORTEST_PADDED, MOST_CLASSES = 8, 1_000
+
+
+@answer.register
+def run(_: SurveyEpoch, session: Session) -> WholeEpoch:
+    chain, unsettled = checked_chain(session), list[str]()
+    runs = Runs(session, chain, session.at_most(SECONDS, 1 / 6))
+
+    def measured(what: str, measure: Callable[[Runs], Any]) -> Any:
+        try:
+            return measure(runs)
+        except Broken as broken:
+            raise broken.error from None
+        except Unsettled as reason:
+            unsettled.append(f"Could not measure {what}: {reason}.")
+            return None
+
+    parts = (
+        measured("the classes", _classes),
+        measured("the lengths", _lengths),
+        measured("the buffers", _memory),
+    )
+    return WholeEpoch(*parts, tuple(unsettled))
+
+
+def _table(
+    runs: Runs, end: Op, notes: Sequence[tuple[Op, Tag]], *changes: Any, most: float = MOST_COUNTED
+) -> tuple[Ints, bool]:
+    """A row for each example: its element's number, its id and these notes. Also whether the end was reached."""
+    options = {"kind": IdReplay, "ends": [end], "notes": notes}
+    if changes or not all(op.traced.is_plain for op in upstream(end) if op.function):
+        replay = runs.replay(*changes, quick=True, **options)
+    else:  # a brake would cost more than the functions do
+        replay = runs.session.replay(runs.chain, **options)
+    replay.build(end)
+    if any(note.lane not in replay.lanes[end] for _, note in notes):
+        raise Unsettled("not every example can be followed to the end")
+    rows = replay.rows(end, [0, *(replay.lanes[end].index(note.lane) for _, note in notes)])
+    chunks, count = [np.zeros((0, 2 + len(notes)), np.int64)], 0
+    with contextlib.suppress(TooSlow), contextlib.closing(runs.read(rows)) as reading:
+        for chunk in reading:
+            chunks.append(chunk.numpy())
+            if (count := count + len(chunk)) > most:
+                return np.concatenate(chunks)[: int(most)], False
+        return np.concatenate(chunks), True
+    if not count:
+        raise Unsettled(f"no example came within {runs.time_budget:g} s")
+    return np.concatenate(chunks), False
+
+
+def _classes(runs: Runs) -> Classes | None:
+    """An endless epoch is as long as the source."""
+    end = runs.chain.end
+    if (found := label_origin(end)) is None:
+        return None
+    note, stored = [(found[0], Tag("label", found[1]))], None
+    firsts = dict.fromkeys(
+        next((op for op in path if _label_place(op) is not None), found[0]) for path in id_paths(found[0])
+    )
+    makers = [found[0]] if not found[0].is_a(Ids.MERGE) else list(firsts)
+    changing = above(end, Ids.DROP, Ids.MERGE, Kind.REPEAT) or any(
+        op.args.get("drop_remainder") for op in above(end, Ids.BATCH)
+    )
+    if changing:
+        read = [
+            _table(runs, op, [(op, Tag("label", _label_place(op) or 0))], one_pass(op), unshuffled(op))
+            for op in makers
+        ]
+        stored = (
+            np.concatenate([table[:, 2] for table, _ in read]) if all(whole for _, whole in read) else None
+        )
+    cut = len(stored) if endless(end) and stored is not None and 0 < len(stored) < MOST_COUNTED else 0
+    table, complete = _table(runs, end, note, most=cut or MOST_COUNTED)
+    ids, labels, complete = table[:, 1], table[:, 2], complete or bool(cut and len(table) == cut)
+    stored = labels if complete and not changing else stored
+    if not len(labels) or not are_classes(labels):
+        return None
+    known = np.unique(labels if stored is None else np.concatenate([labels, stored]))
+    if len(known) > MOST_CLASSES:
+        return None
+    rows, parts = np.searchsorted(known, labels), min(PARTS, len(labels))
+    through = np.zeros((len(known), parts), np.int64)
+    np.add.at(through, (rows, np.arange(len(labels)) * parts // len(labels)), 1)
+    _, first, repeats = np.unique(ids, return_index=True, return_counts=True)
+    most_repeats = np.zeros(len(known), np.int64)
+    np.maximum.at(most_repeats, rows[first], repeats)
+    ended = first_to_run_out(labels) if above(end, Kind.CHOOSE) else None
+    return Classes(
+        known,
+        OrderReader(runs.session).class_names(known),
+        None if stored is None else np.bincount(np.searchsorted(known, stored), minlength=len(known)),
+        through,
+        np.bincount(rows[first], minlength=len(known)),
+        most_repeats,
+        ended and (ended[0], ended[1] / len(labels)),
+        complete,
+    )
+
+
+def _label_place(op: Op) -> int | None:
+    return label_index(op.dataset.element_spec, op.batch_dims)
+
+
+def _examples(op: Op) -> list[TensorInfo]:
+    """Its tensors, without the axes of a batch."""
+    infos = [info for _, info in leaves(spec_of(op.dataset.element_spec))]
+    return [TensorInfo(info.dtype, info.shape and info.shape[op.batch_dims :], info.kind) for info in infos]
+
+
+def _lengths(runs: Runs) -> Lengths | None:
+    """The stage that pads is the first that makes batches of uneven sequences, or gives them one length."""
+    path = main_path(runs.chain.end)
+    for before, op in reversed(list(itertools.pairwise(path))):
+        pairs = (
+            []
+            if before.batch_dims or not op.is_a(Kind.MAP, Trait.PADS)
+            else list(zip(_examples(before), _examples(op), strict=False))
+        )
+        for place, (given, made) in enumerate(pairs):
+            is_sequence = (
+                given.kind == made.kind == "tensor"
+                and given.shape
+                and given.shape[0] is None
+                and None not in given.shape[1:]
+            )
+            if (
+                is_sequence
+                and made.shape
+                and len(made.shape) == len(given.shape or ())
+                and (op.is_a(Trait.PADS) or made.shape[0])
+            ):
+                end = path[-1]
+                table, complete = _table(
+                    runs, end, [(before, Tag("length", place)), (op, Tag("width", place))], _once(end)
+                )
+                return (
+                    Lengths(table[:, 2], table[:, 3], table[:, 0], op.key, False, complete)
+                    if len(table)
+                    else None
+                )
+    return _padded_beforehand(runs, path)
+
+
+def _padded_beforehand(runs: Runs, path: list[Op]) -> Lengths | None:
+    """Rows of ids that end in zeros, as a fixed `output_sequence_length` leaves them."""
+
+    def holds_rows(op: Op) -> bool:
+        first = _examples(op)[:1]
+        return any(
+            t.kind == "tensor" and t.dtype in ("int32", "int64") and len(t.shape or ()) == 1 for t in first
+        )
+
+    if (op := next(filter(holds_rows, path), None)) is None or not op.cardinality:
+        return None
+    rows = [arrays[0] for arrays in Elements(runs).examples(op, 32)]
+    filled = sum(len(np.trim_zeros(row, "b")) for row in rows)
+    if (
+        min(map(len, rows)) < SHORTEST_PADDED
+        or max(map(np.max, rows)) < 2
+        or sum(map(np.count_nonzero, rows)) < 0.9 * filled
+    ):
+        return None
+    table, complete = _table(runs, path[-1], [(op, Tag("filled")), (op, Tag("width"))], _once(path[-1]))
+    is_padded = (table[:, 2] < table[:, 3]).any()
+    return Lengths(table[:, 2], table[:, 3], table[:, 0], op.key, True, complete) if is_padded else None
+
+
+def _once(end: Op) -> dict[Op, dict[str, int]]:
+    return {
+        op: {"count": 1} for op in above(end, Kind.REPEAT) if op.args["count"] < 0 and not is_constant(op)
+    }
+
+
+def _memory(runs: Runs) -> Memory | None:
+    end, orders, elements = runs.chain.end, Orders(runs), Elements(runs)
+    holding = [
+        op for op in above(end, Kind.CACHE, Kind.SHUFFLE, Kind.PREFETCH) if not op.args.get("filename")
+    ]
+    if not holding:
+        return None
+    source = next(op for op in reversed(main_path(end)) if op.is_a(Ids.START) or splits_elements(op))
+    examples, counted = (0, False) if endless(source) else orders.count(source, MOST_COUNTED)
+    buffers, paths = [], runs.chain.paths_to(runs.chain.by_key[end.key])
+    for op in holding:
+        given = op.inputs[0]
+        count, whole = (math.inf, True) if endless(given) else orders.count(given, MOST_COUNTED)
+        batched = (
+            math.prod(each.args.get("batch_size", 1) for each in main_path(given) if each.is_a(Ids.BATCH))
+            if given.batch_dims
+            else 1
+        )
+        share = (
+            count / examples
+            if whole and counted and examples
+            else count
+            if count == math.inf
+            else 1 / batched
+        )
+        room = math.inf if op.is_a(Kind.CACHE) else max(1, op.args["buffer_size"])
+        size = elements.bytes_each(given) if count else 0
+        readers = 1 if op.is_a(Kind.CACHE) else paths.get(op.key, 1)  # each has a buffer of its own
+        buffers.append(
+            Buffer(op.key, op.name, room * readers, share * readers, size, 0 if _is_cached(given) else size)
+        )
+    return Memory(buffers, examples, counted, psutil.virtual_memory().total)
+
+
+def _is_cached(op: Op) -> bool:
+    """Whether its tensors are the very ones that a cache in memory holds."""
+    while op.is_a(Trait.KEEPS_VALUES) and not op.is_a(Kind.CACHE, Ids.BATCH):
+        op = op.inputs[0]
+    return op.is_a(Kind.CACHE) and not op.args["filename"]
