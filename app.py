@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages.widgets import frame, hosting
+from pages.widgets import frame, gate, hosting
 
 
 def main() -> None:
@@ -11,5 +11,5 @@ def main() -> None:
 
 
 app = st.App(
-    main, lifespan=hosting.lifespan, middleware=[Middleware(hosting.SameOrigin), Middleware(hosting.Cookies)]
+    main, lifespan=hosting.lifespan, middleware=[Middleware(gate.KnownNames), Middleware(gate.Cookies)]
 )

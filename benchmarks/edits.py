@@ -3,13 +3,15 @@
 import contextlib
 import re
 import statistics
+import tempfile
 import time
 
 import psutil
 from playwright.sync_api import Locator, Page
 
-from tests.browser.driver import App, chromium, field, serving
+from tests.browser.driver import App, card, chromium, field, serving
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING
 
 EDITS = 15
@@ -21,6 +23,8 @@ NUMBERS = straight(
     "batch",
     ("prefetch", {"buffer_size": 2}),
 )
+SOUNDS = "sound_folder; decode_wav; pad_or_trim; spectrogram; mel; cache; shuffle; random_mask; batch"
+SERIES = "table(path='sample:co2.csv'); features(columns='co2'); filter(expression='x == x'); windows; shuffle; batch"
 PICTURE = """() => {
     const hosts = [...document.querySelectorAll('[data-testid=stMain] [data-testid^=stBidiComponent]')];
     const roots = hosts.flatMap(host => [host, ...host.children]).map(host => host.shadowRoot);
@@ -83,17 +87,38 @@ def first_paint(page: Page, url: str, selector: str) -> float:
     return time.perf_counter() - started
 
 
+def time_start(page: Page, app: App) -> str:
+    painted = first_paint(page, app.url, "header")
+    started = time.perf_counter()
+    page.locator(".flow img").first.wait_for()
+    return f"first paint {painted:.1f} s, first result {time.perf_counter() - started:.1f} s later"
+
+
+def time_swaps(page: Page) -> str:
+    """Each moves a stage one place down, after 5 idle seconds. The chain then goes back to what it was."""
+    times = []
+    for kind in ("resize", "cache", "shuffle", "random_crop", "normalize"):
+        page.wait_for_timeout(5_000)
+        head = card(page, kind).locator(".name").first
+        head.evaluate(ARM, f"({PICTURE})")
+        head.press("Alt+ArrowDown")
+        times.append(page.evaluate("window.measured"))
+        head.press("Alt+ArrowUp")
+    return ", ".join(f"{each:.0f}" for each in times) + " ms"
+
+
 def measure_app(page: Page) -> None:
-    with serving("tfdata_playground", "serve") as app:
-        painted = first_paint(page, app.url, "li.card")
-        started = time.perf_counter()
-        page.locator(".flow img").first.wait_for()
-        print(
-            f"app, cold: first paint {painted:.1f} s, first result {painted + time.perf_counter() - started:.1f} s"
-        )
+    cache = tempfile.TemporaryDirectory()
+    with serving("tfdata_playground", "serve", XDG_CACHE_HOME=cache.name) as app:
+        print(f"app, first start: {time_start(page, app)}")
+        page.wait_for_timeout(2_000)
+    with cache, serving("tfdata_playground", "serve", XDG_CACHE_HOME=cache.name) as app:
+        print(f"app, second start: {time_start(page, app)}")
         page.get_by_text("Device: looking").wait_for(state="detached")
+        print(f"app, a swap of neighbours: {time_swaps(page)}")
         runs = [("numbers", NUMBERS, ""), ("numbers", NUMBERS, "shuffle")]
         runs += [("photos", LANDING, name) for name in ("", "shuffle", "images")]
+        runs += [("sounds", parse(SOUNDS), ""), ("series", parse(SERIES), "")]
         for number, (label, pipeline, name) in enumerate(runs):
             page.goto(app.link(pipeline, name))
             page.wait_for_function(PICTURE)
@@ -109,7 +134,7 @@ def measure_app(page: Page) -> None:
 
 def measure_plain(page: Page) -> None:
     with serving(
-        "streamlit", "run", "benchmarks/plain_app.py", port_flag="--server.port", banner=False
+        "streamlit", "run", "benchmarks/apps/plain.py", port_flag="--server.port", banner=False
     ) as app:
         print(f"plain, cold: first paint {first_paint(page, f'{app.url}/?chain=numbers', 'input'):.1f} s")
         for label in ("numbers", "photos"):

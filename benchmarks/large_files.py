@@ -1,16 +1,21 @@
 """The first preview of large data, and the memory that it takes: `python -m benchmarks.large_files`.
 
-It writes about 2 GB to a temporary folder.
+It writes about 2 GB to a temporary folder. With `--tables` it times a whole table instead, and needs pandas.
 """
 
 import contextlib
 import os
 import shutil
 import statistics
+import sys
 import tempfile
 import time
+import timeit
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import psutil
 
 from tfdata_playground.access import SAMPLES, Access
@@ -72,7 +77,40 @@ def measure(scheduler: Scheduler, chain: Pipeline, data: Path) -> str:
     return f"median {median:.2f} s, slowest {max(times):.2f} s; worker {worker:.0f} MB, app {app:.0f} MB"
 
 
-if __name__ == "__main__":
+def table_speeds(folder: Path) -> None:
+    """Exported code against pandas, each reading a table to its end in batches of 256."""
+    import pandas  # type: ignore[import-untyped]
+    import tensorflow as tf
+
+    def seconds(build: Callable[[], tf.data.Dataset]) -> float:
+        return min(timeit.repeat(lambda: sum(1 for _ in build()), number=1, repeat=3))
+
+    random, path = np.random.default_rng(0), folder / "table.csv"
+    makers = [
+        lambda rows: random.integers(1000, size=rows),
+        lambda rows: random.normal(size=rows).round(3),
+        lambda rows: random.normal(size=rows),
+        lambda rows: random.choice(["red", "green", "blue"], rows),
+    ]
+    for rows, columns in ((100_000, 12), (2_000, 500)):
+        frame = pandas.DataFrame({f"c{n}": makers[n % len(makers)](rows) for n in range(columns)})
+        frame.to_csv(path, index=False)
+        exported: dict[str, Any] = {}
+        exec(
+            generate(straight(("table", {"path": str(path)}), ("batch", {"batch_size": 256}))).source,
+            exported,
+        )
+        own = seconds(exported["build"])
+        plain = seconds(lambda: tf.data.Dataset.from_tensor_slices(dict(pandas.read_csv(path))).batch(256))
+        print(
+            f"{rows:,} rows of {columns}: {own:.2f} s, {own / rows / columns * 1e6:.1f} µs a cell; pandas {plain:.2f} s"
+        )
+
+
+if __name__ == "__main__" and "--tables" in sys.argv:
+    with tempfile.TemporaryDirectory() as name:
+        table_speeds(Path(name).resolve())
+elif __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name, contextlib.closing(Scheduler()) as running:
         folder = Path(name).resolve()
         cases = [

@@ -96,10 +96,17 @@ def _script(answer: Answer[Preview], subject: ScriptSubject) -> None:
 
 
 def _code(side: Side, subject: DocumentSubject) -> None:
+    is_partial = subject.problem is not None
     with st.container(key=f"settings{side.name}", horizontal=True, vertical_alignment="center", gap="xsmall"):
         showing = st.toggle("Show code", key=f"code{side.name}", persist_state="session")
         st.download_button(
-            "Download code", subject.source, "pipeline.py", key=f"pipeline.py{side.name}", on_click="ignore"
+            "Download code",
+            subject.source,
+            "pipeline.py",
+            key=f"pipeline.py{side.name}",
+            on_click="ignore",
+            disabled=is_partial,
+            help="The code ends at the stage that has a problem. Mend that first." if is_partial else None,
         )
     if showing:
         st.code(subject.source, line_numbers=True)

@@ -82,7 +82,8 @@ def test_visitors_ask_for_the_same_results_on_the_samples(server):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        (ServerSettings(address="0.0.0.0"), "need --shared"),
+        (ServerSettings(address="0.0.0.0"), "needs --shared"),
+        (ServerSettings(host_names=("https://lab.example.org",)), "a host name alone"),
         (ServerSettings((), shared=True, address="0.0.0.0"), "needs --name"),
         (ServerSettings((Path(tempfile.gettempdir()).resolve(),), shared=True), "everyone's uploads"),
     ],
@@ -111,3 +112,21 @@ def test_the_cache_keeps_what_is_asked_for_and_stays_within_its_bytes():
         cache.put(job)
         cache.get(requests[0])
     assert [number for number, request in enumerate(requests) if cache.get(request)] == [0, 5, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("address", "variable", "shared"),
+    [
+        ("localhost", "", False),
+        ("::1", "0", False),
+        ("localhost", "1", True),
+        ("0.0.0.0", "", True),
+        (None, "0", True),
+    ],
+)
+def test_under_streamlit_run_any_address_but_localhost_is_shared(monkeypatch, address, variable, shared):
+    monkeypatch.setenv("TFDATA_PLAYGROUND_SHARED", variable)
+    monkeypatch.setenv("TFDATA_PLAYGROUND_NAMES", "a.example.org, b.example.org")
+    settings = ServerSettings.for_streamlit(address)
+    assert (settings.shared, settings.limits == SHARED, settings.data_roots == ()) == (shared,) * 3
+    assert settings.host_names == ("a.example.org", "b.example.org")

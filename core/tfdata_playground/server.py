@@ -11,6 +11,9 @@ import time
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+import platformdirs
 
 from tfdata_playground.access import Access
 from tfdata_playground.engine.plain.devices import Devices
@@ -18,14 +21,21 @@ from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job, JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
-from tfdata_playground.limits import Limits
+from tfdata_playground.jobs.store import Store
+from tfdata_playground.limits import SHARED, Limits
+from tfdata_playground.pipeline.presets import LANDING
+from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views.build.request import PreviewStages
 
 NO_TOKEN = Access(
     roots=(),
     refusal="reading this machine's files needs the address with the token, which the app printed when it started.",
 )
 TABLE_SECONDS = 0.3
-LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
+LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+SHARED_VARIABLE, NAMES_VARIABLE = "TFDATA_PLAYGROUND_SHARED", "TFDATA_PLAYGROUND_NAMES"
+TOKEN_VARIABLE, TOKEN_HEADER = "TFDATA_PLAYGROUND_TOKEN", "X-Playground-Token"
+"""How Jupyter, which has checked who its user is, gives the app a token and then shows it in each request."""
 
 
 def default_roots() -> tuple[Path, ...]:
@@ -42,11 +52,24 @@ class ServerSettings:
     """Everyone may read the data roots, and nobody may run Python."""
     address: str = "localhost"
     host_names: tuple[str, ...] = ()
-    """What browsers may call the server, besides localhost."""
+    """What browsers may call the server, besides localhost. Each may have a port."""
+    how_to_name: str = "--name {}"
+
+    @classmethod
+    def for_streamlit(cls, address: str | None) -> "ServerSettings":
+        """Under a plain `streamlit run app.py`."""
+        names = tuple(os.environ.get(NAMES_VARIABLE, "").replace(",", " ").split())
+        private = cls(host_names=names, how_to_name=f"the environment variable {NAMES_VARIABLE}={{}}")
+        is_asked = os.environ.get(SHARED_VARIABLE, "").lower() not in ("", "0", "false", "no")
+        if address in LOCAL_NAMES and not is_asked:
+            return private
+        return replace(private, data_roots=(), limits=SHARED, shared=True, address=address or "0.0.0.0")
 
     def check(self) -> None:
-        if not self.shared and (self.address != "localhost" or self.host_names):
-            raise PlaygroundError("--address and --name open the app to others, so they need --shared.")
+        if not self.shared and self.address not in LOCAL_NAMES:
+            raise PlaygroundError("--address opens the app to others, so it needs --shared.")
+        if odd := next((name for name in self.host_names if "/" in name), None):
+            raise PlaygroundError(f"--name takes a host name alone, such as lab.example.org, and not {odd}.")
         if self.address in ("0.0.0.0", "::") and not self.host_names:
             raise PlaygroundError(
                 f"--address {self.address} needs --name, with the host name that people will type."
@@ -64,7 +87,8 @@ class Server:
     def __init__(self, settings: ServerSettings, scheduler: Scheduler) -> None:
         self.settings = settings
         self.scheduler = scheduler
-        self.token = secrets.token_urlsafe(24)
+        self.is_in_jupyter = TOKEN_VARIABLE in os.environ
+        self.token = os.environ.get(TOKEN_VARIABLE) or secrets.token_urlsafe(24)
         self._uploads = scheduler.folder.resolve() / "uploads"
         self._last_seen: dict[Path, float] = {}
         self._lane = JobLane("server")
@@ -101,11 +125,30 @@ class Server:
 _launched_with: list[ServerSettings] = []
 
 
+def listening_on(address: str | None) -> None:
+    """Streamlit's address decides the settings, unless `launch` has given them."""
+    _launched_with.append(ServerSettings.for_streamlit(address))
+
+
 @cache
 def current() -> Server:
-    """Under a plain `streamlit run app.py`, the settings are the defaults."""
     settings = _launched_with[0] if _launched_with else ServerSettings()
-    return Server(settings, Scheduler(settings.limits, previews=2 if settings.shared else 1))
+    store = Store(platformdirs.user_cache_path("tfdata-playground", appauthor=False) / "results")
+    scheduler = Scheduler(settings.limits, previews=2 if settings.shared else 1, store=store)
+    scheduler.keep(PreviewStages(DocumentSubject.of(LANDING, None, NO_TOKEN).target))
+    return Server(settings, scheduler)
+
+
+def for_jupyter() -> dict[str, Any]:
+    """The entry that jupyter-server-proxy adds to JupyterLab's launcher."""
+    token = secrets.token_urlsafe(24)
+    return {
+        "command": [sys.executable, "-P", "-m", "tfdata_playground", "serve", "--port", "{port}"],
+        "environment": {TOKEN_VARIABLE: token},
+        "request_headers_override": {TOKEN_HEADER: token},
+        "launcher_entry": {"title": "tf.data Playground"},
+        "timeout": 60,
+    }
 
 
 def launch(settings: ServerSettings, port: int | None) -> None:
@@ -116,9 +159,7 @@ def launch(settings: ServerSettings, port: int | None) -> None:
     script = next(
         folder / "app.py" for folder in (package, package.parent.parent) if (folder / "app.py").exists()
     )
-    names = dict.fromkeys([*LOCAL_NAMES, *(settings.host_names or [settings.address])])
     options = [("address", settings.address), ("maxUploadSize", settings.limits.upload_bytes // 1_000_000)]
-    options += [("allowedHosts", name) for name in names]
     if port is not None:
         options.append(("port", port))
     sys.argv = [

@@ -26,7 +26,7 @@ from pages.widgets import (
     your_data,
     your_script,
 )
-from pages.widgets.asking import card_findings
+from pages.widgets.asking import card_findings, neighbours
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor, visitor
@@ -116,6 +116,8 @@ def _show(title: str) -> None:
         _await_table(subject)
     elif card_findings.wanted(asker, answer):
         _await_doctor(who, asker.glance, time.monotonic())
+    if not asker.awaited:
+        neighbours.anticipate(asker)
 
 
 def _check_edit(asker: Asker) -> None:

@@ -33,9 +33,9 @@ def side_failure(screen: Screen, answer: Answer[Any]) -> None:
 
 
 def _broken_file_stage(answer: Answer[Any]) -> str | None:
-    """The stage that has failed on one photo, if that is the failure."""
+    """The stage that has failed on one file, if that is the failure."""
     failure = answer.failure
-    if failure is None or not failure.broken_picture:
+    if failure is None or not failure.broken_file:
         return None
     return next(
         (stage.key for stage in answer.stages if stage.key == failure.stage and not stage.inside), None

@@ -33,7 +33,7 @@ def draw(screen: Screen) -> None:
         if access.roots or not server.current().settings.shared:
             controls.text("Or a path on this machine", visitor.data_path, partial(_typed_path, visitor))
         text.note(
-            "Pictures with class folders, a sheet, masks or boxes; texts in class folders; "
+            "Pictures with class folders, a sheet, masks or boxes; texts or WAV sounds in class folders; "
             "CSV, JSON Lines, Parquet, text, NumPy or TFRecord. "
             f"Uploads may take {room} in all, unpacked, and are deleted when the app stops{away}."
         )

@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.parse
 import urllib.request
@@ -35,18 +36,30 @@ class App:
         return f"{self.url}/{page}?chain={links.encode(workspace)}"
 
 
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
 @contextlib.contextmanager
 def serving(
     *arguments: str, port_flag: str = "--port", banner: bool = True, **variables: str
 ) -> Iterator[App]:
     """Run `python -m ARGUMENTS` on a free port until the block ends."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "core"), "SSH_CONNECTION": "so no browser opens"}
-    environment |= variables
     command = [sys.executable, "-m", *arguments, port_flag, str(port)]
-    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as process:
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        subprocess.Popen(
+            command,
+            cwd=ROOT,
+            env={**environment, "XDG_CACHE_HOME": cache, **variables},
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as process,
+    ):
         try:
             app = App(process, f"http://localhost:{port}")
             assert process.stdout is not None

@@ -15,12 +15,12 @@ def reasons(diagnosis):
 
 def test_nothing_above_an_unknown_op_is_called_clear(command, script):
     path = script("ds = tf.data.Dataset.range(40).map(tf.range).sparse_batch(4, [40])").path
-    code, out, _ = command("check", f"{path}:ds", "--json")
-    assert (code, json.loads(out)["checked"]) == (0, [])
+    code, listed, _ = command("check", f"{path}:ds", "--json")
+    assert (code, json.loads(listed)["checked"]) == (0, [])
     code, out, _ = command("check", f"{path}:ds", "--strict")
-    headline = (
-        f"Nothing found, but 40 of 40 rules were not checked: the stages above sparse_batch ({path.name}:3)"
-    )
+    count = len(json.loads(listed)["not_checked"])
+    headline = f"Nothing found, but {count} of {count} rules were not checked: the stages above "
+    headline += f"sparse_batch ({path.name}:3)"
     assert (code, headline in " ".join(out.split())) == (1, True)
 
 

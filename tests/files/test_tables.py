@@ -16,7 +16,7 @@ from support import SHARED, needs_shared
 from tfdata_playground import PlaygroundError
 from tfdata_playground.files.surveys import forget_surveys, state_of
 from tfdata_playground.files.table_formats import TableSettings
-from tfdata_playground.files.text_readers import read_table
+from tfdata_playground.files.text_readers import read_column, read_kept, read_table
 from tfdata_playground.files.text_surveys import table_of, text_of
 from tfdata_playground.subject.kinds import HOW_TO_SET
 from tfdata_playground.tfrecord.framing import frame
@@ -36,7 +36,10 @@ def separated(mark):
 def rows_in(path, encoding="auto", **chosen):
     text = text_of((str(path),), state_of([str(path)]) + str(hash(path.read_bytes())), encoding)
     table, _ = table_of(text, TableSettings(**chosen))
-    return list(read_table([str(path)], {"encoding": text.encoding, **asdict(table)}))
+    chunks = read_table([str(path)], {"encoding": text.encoding, **asdict(table)}, 2)
+    return [
+        dict(zip(chunk, row, strict=True)) for chunk in chunks for row in zip(*chunk.values(), strict=True)
+    ]
 
 
 @pytest.fixture
@@ -333,3 +336,26 @@ def test_the_shared_tables(run, name, count, row, expected):
     rows, _ = run(SHARED / "scripts/tables" / name)
     assert len(rows) == count
     assert rows[row].items() >= expected.items()
+
+
+@settings(max_examples=1000)
+@given(
+    st.lists(
+        st.from_regex(r"-?[0-9]{0,19}([.,][0-9]{0,9})?", fullmatch=True) | st.text("-019.,e\n ", max_size=9),
+        min_size=1,
+        max_size=3,
+    ),
+    st.sampled_from(["int", "float", "float64"]),
+    st.sampled_from(".,"),
+)
+def test_a_column_at_once_is_read_as_its_cells_are_one_by_one(cells, kind, decimal):
+    def outcome(read):
+        try:
+            return repr(read())
+        except ValueError as error:
+            return str(error)
+
+    table = {"columns": {"x": kind}, "decimal": decimal, "asked": []}
+    assert outcome(lambda: read_column(tuple(cells), "x", table)) == outcome(
+        lambda: [read_kept(cell, "x", table) for cell in cells]
+    )

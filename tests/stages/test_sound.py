@@ -9,6 +9,7 @@ import pytest
 from support import appended, exported, stage
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.files.sound_files import read_wav
+from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.new_cards import add_card
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import PRESETS
@@ -71,10 +72,11 @@ def test_any_rate_depth_and_channels_give_the_same_wave(tmp_path, saved):
         (b"", "not a WAV file"),
         (b"ID3" + bytes(99), "not a WAV file"),
         (wav()[:30], "cut off"),
-        (wav()[:44], "no sound"),
+        (wav()[:40] + bytes(4), "no sound"),
+        (wav()[:-100], "cut off"),
         (wav(coding=7, width=1), "compressed"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_clip_that_cannot_be_read_is_refused_by_name(engine, tmp_path, content, cause):
     for name, own in (("no", content), ("yes", wav())):
@@ -156,3 +158,27 @@ def test_the_code_for_a_folder_of_sounds_trains(tmp_path):
 def test_the_code_for_a_series_trains():
     losses = loss_after_training(exported(PRESETS["Series: weekly CO2, in windows"])["train"], 1, "mse")
     assert losses[-1] < losses[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_balanced_epoch_holds_every_example_and_as_many_of_each_class(seed):
+    size, rare = (int(n) for n in np.random.default_rng(seed).integers([30, 2], [200, 9]))
+    chain = parse(
+        f"range(stop={size}); map(expression='(x, min(x % {rare + 3}, 2))'); balance(classes=3, seed={seed})"
+    )
+    examples, labels = zip(*exported(chain).as_numpy_iterator(), strict=True)
+    assert (set(examples), len(set(np.bincount(labels)))) == (set(range(size)), 1)
+
+
+def test_balance_refuses_a_label_beyond_its_classes():
+    with pytest.raises(ValueError, match="label 2 is not among 2 classes"):
+        exported(parse("range(stop=9); map(expression='(x, x % 3)'); balance(classes=2)"))
+
+
+def test_a_stage_that_is_moved_above_the_split_replaces_its_copy_on_val():
+    chain = parse("range(stop=20); split(method='by time'); windows(length=2)")
+    windows = next(node.id for node in chain.chain("train") if node.kind == "windows")
+    moved = edits.move(chain, windows, chain.nodes[0].id)
+    assert [[node.kind for node in moved.chain(side)] for side in moved.outputs] == [
+        ["range", "windows", "split"]
+    ] * 2

@@ -30,7 +30,7 @@ def serve(
     ] = False,
     address: Annotated[str, typer.Option(help="With --shared: the address to listen on.")] = "localhost",
     name: Annotated[
-        list[str] | None, typer.Option(help="With --shared: a host name by which browsers reach the server.")
+        list[str] | None, typer.Option(help="A host name by which browsers reach the app, or its proxy.")
     ] = None,
 ) -> None:
     """Open the app."""

@@ -142,44 +142,84 @@ def is_code(text: str) -> bool:
     return text.isdigit() and ((len(text) > 1 and text[0] == "0") or len(text) > 18)
 
 
-def read_row(cells: list[str], table: dict[str, Any]) -> dict[str, Any]:
-    """A type that was inferred may not change a value. One that was asked for may round it."""
-    columns, left = table["columns"], table["skip_columns"]
-    used = cells[left : left + len(columns)]
-    if len(used) < len(columns) or any(cells[:left]) or any(cells[left + len(columns) :]):
-        raise ValueError(
-            f"it has {len(cells)} cells, which do not fit the table's {len(columns)} columns. Correct or delete it."
-        )
-    row = {}
-    for (name, kind), cell in zip(columns.items(), used, strict=True):
-        try:
-            row[name] = read_cell(cell, kind, table["decimal"])
-            whole = int(cell) if kind != "text" and cell.isdecimal() else row[name]
-            if kind == "text" or name in table["asked"] or (is_kept(whole, kind) and not is_code(cell)):
-                continue
-            wider = "float64" if is_kept(whole, "float64") and not is_code(cell) else "text"
-        except ValueError:
-            wider = "float64" if kind == "int" and re.fullmatch(r"[-+]?[\d.,]*|NA|NaN", cell) else "text"
-        raise ValueError(f"{name} is {cell[:60]!r}, which is no {kind}. Set types to {name}: {wider}.")
-    return row
+def read_kept(cell: str, name: str, table: dict[str, Any]) -> Any:
+    """A number. A type that was inferred may not change it. One that was asked for may round it."""
+    kind = table["columns"][name]
+    try:
+        value = read_cell(cell, kind, table["decimal"])
+        whole = int(cell) if cell.isdecimal() else value
+        if name in table["asked"] or (is_kept(whole, kind) and not is_code(cell)):
+            return value
+        wider = "float64" if is_kept(whole, "float64") and not is_code(cell) else "text"
+    except ValueError:
+        wider = "float64" if kind == "int" and re.fullmatch(r"[-+]?[\d.,]*|NA|NaN", cell) else "text"
+    raise ValueError(f"{name} is {cell[:60]!r}, which is no {kind}. Set types to {name}: {wider}.")
 
 
-def read_table(paths: list[str], table: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """One dict for each row of each file."""
+def plain_number(kind: str, decimal: str) -> str:
+    """A pattern for the cells that Python reads as they stand, and that a tensor of this kind surely keeps."""
+    return {
+        "int": r"-?[1-9]\d{0,17}+|0",
+        "float": rf"-?(?:(?=[\d{decimal}]{{3,7}}+(?!\d))\d++[{decimal}]\d++|[1-9]\d{{0,5}}+|0)",
+        "float64": rf"-?(?:\d++[{decimal}]\d++|[1-9]\d{{0,14}}+|0)",
+    }[kind]
+
+
+def read_column(cells: tuple[str, ...], name: str, table: dict[str, Any]) -> list[Any]:
+    kind, decimal = table["columns"][name], table["decimal"]
+    if kind == "text":
+        return [cell.replace("\r\n", "\n") for cell in cells]
+    plain, number = plain_number(kind, decimal), int if kind == "int" else float
+    lines = "\n".join(cells) + "\n"
+    if lines.count("\n") == len(cells) and re.fullmatch(rf"(?:(?:{plain})\n)*+", lines):
+        return list(map(number, lines.replace(decimal, ".").split()))
+    is_plain = re.compile(plain).fullmatch
+    return [
+        number(cell.replace(decimal, ".")) if is_plain(cell) else read_kept(cell, name, table)
+        for cell in cells
+    ]
+
+
+def read_columns(rows: list[list[str]], table: dict[str, Any]) -> dict[str, list[Any]]:
+    left, width = table["skip_columns"], len(table["columns"])
+    for cells in rows:
+        if len(cells) < left + width or any(cells[:left]) or any(cells[left + width :]):
+            raise ValueError(
+                f"it has {len(cells)} cells, which do not fit the table's {width} columns. Correct or delete it."
+            )
+    columns = itertools.islice(zip(*rows, strict=False), left, left + width)
+    return {
+        name: read_column(cells, name, table) for name, cells in zip(table["columns"], columns, strict=True)
+    }
+
+
+def table_rows(path: str, table: dict[str, Any]) -> Iterator[tuple[int, list[str]]]:
+    """Those below the header that are not blank, each with its line."""
+    lines = read_lines(path, table["encoding"])
+    if table["skip_last"]:
+        lines = without_last(lines, table["skip_last"])
+    rows = split_rows(lines, table["separator"], table["quotes"])
+    for number, (line, cells) in enumerate(itertools.islice(rows, table["skip_rows"]), 1):
+        if number == table["skip_rows"] and table["header"] and cells != table["header"]:
+            raise ValueError(f"line {line}: its header is not that of the first file. Open it by itself.")
+    return (row for row in rows if any(map(str.strip, row[1])))
+
+
+def read_table(paths: list[str], table: dict[str, Any], size: int) -> Iterator[dict[str, list[Any]]]:
+    """The columns of `size` rows at a time. A generator costs TensorFlow as much for many rows as for one."""
     for path in paths:
-        lines = read_lines(path, table["encoding"])
-        if table["skip_last"]:
-            lines = without_last(lines, table["skip_last"])
-        rows = split_rows(lines, table["separator"], table["quotes"])
         try:
-            for number, (line, cells) in enumerate(rows, 1):
+            rows = table_rows(path, table)
+            while chunk := list(itertools.islice(rows, size)):
                 try:
-                    if number == table["skip_rows"] and table["header"] and cells != table["header"]:
-                        raise ValueError("its header is not that of the first file. Open it by itself.")
-                    if number > table["skip_rows"] and any(map(str.strip, cells)):
-                        yield read_row(cells, table)
-                except ValueError as error:
-                    raise ValueError(f"line {line}: {error}") from None
+                    yield read_columns([cells for _, cells in chunk], table)
+                except ValueError:
+                    for line, cells in chunk:
+                        try:
+                            read_columns([cells], table)
+                        except ValueError as error:
+                            raise ValueError(f"line {line}: {error}") from None
+                    raise
         except ValueError as error:
             raise ValueError(f"{os.path.basename(path)}, {error}") from None
 

@@ -1,7 +1,6 @@
 """Reading a table to its end, for its types and its columns' values. A large one is read in the background."""
 
 import contextlib
-import functools
 import itertools
 import math
 import re
@@ -26,9 +25,10 @@ from tfdata_playground.files.table_formats import (
 from tfdata_playground.files.text_readers import (
     is_missing,
     json_value,
+    plain_number,
     read_cell,
+    read_kept,
     read_lines,
-    read_row,
     split_rows,
     without_last,
 )
@@ -39,12 +39,6 @@ SWITCH_SECONDS = 0.0001
 """While a scan runs, every other thread waits this long after each system call. Python's default is 5 ms."""
 MOST_VALUES = 1_000
 """A column with more different ones is no label."""
-PLAIN = {
-    "int": r"-?[1-9]\d{0,17}|0",
-    "float": r"-?(?:[1-9]\d{0,5}|0|(?=.{,7}$)\d+MARK\d+)|",
-    "float64": r"-?(?:[1-9]\d{0,14}|0|\d+MARK\d+)|",
-}
-"""Cells that surely keep their value. The others are tried."""
 LIKE_A_NUMBER = re.compile(r"[-+]?[\d.,]*\d[.,]?([eE][-+]?\d+)?")
 TOTAL = re.compile(
     r"(grand )?(totals?|totale|totaal|sum|summe|suma|gesamt|итого|всего|合計|合计|总计)\W*", re.IGNORECASE
@@ -222,19 +216,14 @@ def _misfit(name: str, cells: set[str], table: TableFormat, earlier: Counter[str
     if kind == "text":
         was_empty = earlier is not None and len(earlier) < 10 and all(map(is_missing, earlier))
         return min(filter(LIKE_A_NUMBER.fullmatch, cells), default=None) if was_empty else None
-    plain = _plain(kind, table.decimal)
-    one_column = {"columns": {name: kind}, "skip_columns": 0, "decimal": table.decimal, "asked": []}
+    plain = re.compile(plain_number(kind, table.decimal))
+    one_column = {"columns": {name: kind}, "decimal": table.decimal, "asked": []}
     for cell in sorted(itertools.filterfalse(plain.fullmatch, cells)):
         try:
-            read_row([cell], one_column)
+            read_kept(cell, name, one_column)
         except ValueError:
             return cell
     return None
-
-
-@functools.cache
-def _plain(kind: str, decimal: str) -> re.Pattern[str]:
-    return re.compile(PLAIN[kind].replace("MARK", re.escape(decimal)), re.ASCII)
 
 
 def _is_total(last: TableRow, table: TableFormat, seen: dict[str, Counter[str]]) -> bool:

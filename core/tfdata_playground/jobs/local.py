@@ -12,8 +12,8 @@ from tfdata_playground.engine.plain.messages import Assignment, out_of_memory
 from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.engine.plain.task import Failed, Task
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.pool import uses_more_than
 from tfdata_playground.limits import Limits
+from tfdata_playground.platforms import uses_more_than
 
 AnyRequest = TypeVar("AnyRequest", bound=Request[Any])
 

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import psutil
 
+from tfdata_playground import platforms
 from tfdata_playground.confinement import processes, tidying
 from tfdata_playground.confinement.journal import Journal
 from tfdata_playground.confinement.support import Support
@@ -30,24 +31,6 @@ FULL_BYTES = 1_000_000
 """A disk with less room than this counts as full."""
 
 
-def uses_more_than(process: psutil.Process, nbytes: int) -> bool:
-    try:  # private memory is slow to read, and is never more than resident memory
-        if (resident := process.memory_info().rss) <= nbytes:
-            return False
-        with contextlib.suppress(psutil.AccessDenied):  # as on macOS, for any other process
-            return process.memory_full_info().uss > nbytes
-        return resident > nbytes
-    except psutil.Error:
-        return False
-
-
-def socket_in(folder: Path) -> str:
-    """A socket's path holds only about 100 bytes, which a temporary folder's may use up."""
-    if sys.platform == "linux":
-        return f"/proc/self/fd/{os.open(folder, os.O_PATH)}/socket"
-    return str(folder / "socket")
-
-
 class Worker:
     def __init__(self, connection: Connection, pid: int, start: Start, given: Support) -> None:
         self.connection = connection
@@ -56,6 +39,11 @@ class Worker:
         """`None` for a preview worker, which cannot see a GPU."""
         self.given = given
         self._folder = start.folder
+        self._bytes_at_start = platforms.memory_of(self.process)
+
+    def grew_by_more_than(self, nbytes: int) -> bool:
+        """TensorFlow's own memory does not count. It is 700 MB where it is not shared with a supervisor."""
+        return platforms.uses_more_than(self.process, self._bytes_at_start + nbytes)
 
     @property
     def has_gpu(self) -> bool:
@@ -89,7 +77,7 @@ class Pool:
                 """Private, and removed when the pool closes or its process is killed."""
                 undoing.callback(tidying.clear_pool, self.folder)
                 (self.folder / "downloads").mkdir()
-                address = None if sys.platform == "win32" else socket_in(self.folder)
+                address = platforms.socket_in(self.folder) if platforms.HAS_SOCKET_FILES else None
                 self._listener = Listener(address, authkey=self._key)
             except OSError as error:
                 raise PlaygroundError(
@@ -175,7 +163,7 @@ class Pool:
         }
         # -P keeps the working directory off the path: a user's own random.py must not be imported.
         command = [sys.executable, "-P", "-u", "-m", "tfdata_playground.views.worker"]
-        pipe = self._listener.address if sys.platform == "win32" else ""
+        pipe = "" if platforms.HAS_SOCKET_FILES else self._listener.address
         return subprocess.Popen(
             [*command, "fork" if self._fork else "single", str(pipe), str(self.folder)],
             stdin=subprocess.PIPE,

@@ -51,6 +51,8 @@ class Job(Generic[R]):
     finished: threading.Event = field(default_factory=threading.Event)
     asked_at: float = field(default_factory=time.monotonic)
     finished_at: float = 0
+    seconds: float = 0
+    """How long it ran."""
 
     @property
     def stages(self) -> list[StageInfo]:
@@ -71,7 +73,7 @@ class Job(Generic[R]):
 
 
 class FairQueue:
-    """First come, first served, but a job counts as later by the time that its visitor has lately used."""
+    """First come, first served, but a job counts as later by the time that its visitor has lately been charged."""
 
     def __init__(self) -> None:
         self.waiting: list[Job[Any]] = []

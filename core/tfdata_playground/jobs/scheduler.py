@@ -2,10 +2,9 @@
 
 import contextlib
 import pickle
-import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -21,16 +20,18 @@ from tfdata_playground.engine.plain.messages import (
 )
 from tfdata_playground.engine.plain.requests import Queue, R, Request, WorkerRole
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.jobs.pool import Pool, Worker, uses_more_than
+from tfdata_playground.jobs.pool import Pool, Worker
 from tfdata_playground.jobs.queues import FairQueue, Job, JobCache, JobLane
+from tfdata_playground.jobs.store import Store
 from tfdata_playground.limits import Limits
+from tfdata_playground.platforms import FORKS
 
 GRACE_SECONDS = 0.4
 """How long an outdated run has to stop by itself before it is killed."""
 IDLE_SECONDS = 60
 """After this, a long job's worker exits to give its memory, and the device's, back."""
 RETIRE_BYTES = 400_000_000
-"""A worker that holds this much after a job is replaced, unless it is the device's."""
+"""A worker that has grown by this much after a job is replaced, unless it is the device's."""
 GPU_BYTES = 3_000_000_000
 """Allowed to a worker on a GPU beyond the limit, for CUDA's own libraries. It is an estimate."""
 POLL_SECONDS = 0.05
@@ -71,9 +72,10 @@ class Scheduler:
         limits: Limits | None = None,
         *,
         warm: bool = True,
-        fork: bool = sys.platform == "linux",
+        fork: bool = FORKS,
         previews: int = 1,
         printed: Callable[[str], object] | None = None,
+        store: Store | None = None,
     ) -> None:
         """`warm` starts a preview worker now and keeps a spare. A single command does without.
 
@@ -86,6 +88,10 @@ class Scheduler:
         self._real_files = threading.Lock()
         """Held for a script that has no private view, so that no other finds the files that it makes."""
         self._cache = JobCache()
+        self._store = store
+        self._likely: list[Request[Any]] = []
+        self._guessing = JobLane("idle")
+        self._guessed: Job[Any] | None = None
         self._queues = {queue: FairQueue() for queue in Queue}
         self._light = [_Slot("preview") for _ in range(previews)]
         self._heavy = _Slot("heavy")
@@ -109,11 +115,12 @@ class Scheduler:
     def submit(self, lane: JobLane, request: Request[R]) -> Job[R]:
         """Return the request's job: cached, under way or new. It replaces the lane's unfinished one."""
         with self._changed:
-            if (job := self._cache.get(request)) is None:
+            if (job := self._known(request)) is None:
                 self._cache.put(job := Job(request))
                 self._queue(job).waiting.append(job)
             if not job.done:
                 self.cancel(lane)
+                self.cancel(self._guessing)
                 job.lanes.add(lane)
                 self._changed.notify_all()
             return job
@@ -121,8 +128,14 @@ class Scheduler:
     def finished(self, request: Request[R]) -> Job[R] | None:
         """The request's cached job, if it has one. This starts nothing."""
         with self._changed:
-            job = self._cache.get(request)
+            job = self._known(request)
             return job if job and job.done else None
+
+    def anticipate(self, requests: Iterable[Request[Any]]) -> None:
+        """Previews to run while nothing else does, in place of those named before. Any other job stops one."""
+        with self._changed:
+            self._likely = list(requests)
+            self._changed.notify_all()
 
     def position(self, job: Job[Any]) -> int | None:
         """Its place in its queue, from 1, while it waits there."""
@@ -135,9 +148,11 @@ class Scheduler:
         return job
 
     def keep(self, request: Request[Any]) -> None:
-        """Never drop its result to make room."""
+        """Never drop its result to make room, and store it for the next start."""
         with self._changed:
             self._cache.kept.add(request)
+            if (job := self._cache.get(request)) and job.done:
+                self._save(job)
 
     def cancel(self, lane: JobLane) -> None:
         """A job stops when nobody wants it any more."""
@@ -149,6 +164,8 @@ class Scheduler:
         """Drop a finished result, so that the request runs again."""
         with self._changed:
             self._cache.drop(request)
+            if self._store:
+                self._store.delete(request)
 
     def worker_pids(self) -> list[int]:
         """The workers that hold a slot, the preview's first."""
@@ -165,6 +182,24 @@ class Scheduler:
                 spare.result().kill()
         for slot in self._slots:
             self._retire(slot)
+
+    def _known(self, request: Request[R]) -> Job[R] | None:
+        job = self._cache.get(request)
+        if job is None and self._store and (job := self._store.load(request)):
+            self._cache.put(job)
+        return job
+
+    def _save(self, job: Job[Any]) -> None:
+        if self._store and job.failure is None and job.request in self._cache.kept:
+            self._store.save(job)
+
+    def _guess(self) -> None:
+        """Queue the next likely preview, if no job is waiting or running."""
+        while self._likely and all(job.done for job in self._cache):
+            if self._known(request := self._likely.pop(0)) is None:
+                self._cache.put(job := Job(request, lanes={self._guessing}))
+                self._queue(job).waiting.append(job)
+                self._guessed = job
 
     def _queue(self, job: Job[Any]) -> FairQueue:
         return self._queues[job.request.queue]
@@ -183,8 +218,13 @@ class Scheduler:
         queue = self._queues[kind]
         while not self._closed:
             with self._changed:
-                self._changed.wait_for(lambda: queue.waiting or self._closed, IDLE_SECONDS / 4)
+                if kind is Queue.SHORT:
+                    self._guess()
+                if not (queue.waiting or self._closed):
+                    self._changed.wait(IDLE_SECONDS / 4)
                 job = queue.take() if queue.waiting else None
+            if job and kind is Queue.LONG and (guessed := self._guessed) and not guessed.lanes:
+                guessed.finished.wait()  # it has been told to stop, and must not slow a timed run
             if job:
                 self._do(queue, slots[job.request.role], job)
             for slot in slots.values():
@@ -202,10 +242,16 @@ class Scheduler:
         slot.busy = False
         slot.idle_since = time.monotonic()
         job.finished_at = slot.idle_since
+        job.seconds = job.finished_at - started
         with self._changed:
-            queue.charge(lanes, job.finished_at - started)
-        job.finished.set()
-        if slot is not self._heavy and slot.worker and uses_more_than(slot.worker.process, RETIRE_BYTES):
+            if (
+                job.request.queue is Queue.SHORT
+            ):  # the wait for a long job is watched, so nobody is passed there
+                queue.charge(lanes, job.seconds)
+            self._save(job)
+            job.finished.set()
+            self._changed.notify_all()
+        if slot is not self._heavy and slot.worker and slot.worker.grew_by_more_than(RETIRE_BYTES):
             self._retire(slot)
 
     def _run(self, slot: _Slot, job: Job[Any]) -> Failure | None:
@@ -273,9 +319,7 @@ class Scheduler:
                         end_turn()
                     if update.done:
                         return (CANCELLED if cancelled and update.failure else update.failure), True
-                if uses_more_than(
-                    worker.process, self.limits.memory_bytes + (GPU_BYTES if worker.has_gpu else 0)
-                ):
+                if worker.grew_by_more_than(self.limits.memory_bytes + (GPU_BYTES if worker.has_gpu else 0)):
                     message = (
                         f"{out_of_memory(self.limits.memory_bytes)} Use a smaller buffer, or raise --memory."
                     )

@@ -62,9 +62,23 @@ def remove(pipeline: Pipeline, node_id: str) -> Pipeline:
 def move(pipeline: Pipeline, node_id: str, after: str) -> Pipeline:
     if pipeline.node(node_id).definition.forks:
         raise PlaygroundError("A split stays in place. Move the other stages across it instead.")
-    return (
-        pipeline if node_id == after else _insert(_without(pipeline, node_id), pipeline.node(node_id), after)
-    )
+    if node_id == after:
+        return pipeline
+    node = pipeline.node(node_id)
+    moved = _insert(_without(pipeline, node_id), node, after)
+    for output in pipeline.outputs:
+        before = {other.id: other for other in pipeline.chain(output)}
+        if node_id not in before and node_id in (other.id for other in moved.chain(output)):
+            # It has crossed a split, and now does the work of the other side's copy.
+            shared = pipeline.ancestors(node_id)
+            own = (
+                other for other in before.values() if other.id not in shared and not other.definition.forks
+            )
+            copy = next(
+                (other for other in own if (other.kind, other.params) == (node.kind, node.params)), None
+            )
+            moved = _without(moved, copy.id) if copy else moved
+    return moved
 
 
 def update(pipeline: Pipeline, node_id: str, **params: Scalar) -> Pipeline:

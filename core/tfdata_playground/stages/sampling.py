@@ -1,6 +1,6 @@
 """Stages that decide what the examples are: windows of a series, and classes in equal shares."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from tfdata_playground.codegen.function import Function
 from tfdata_playground.codegen.layout import Flow, Part, parts
@@ -8,9 +8,16 @@ from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.codegen.writer import StageWriter
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.stages.base import Count, Seed, Stage, param
-from tfdata_playground.stages.branches import COUNT
 
 MOST_BALANCED = 100
+COUNT_COMMONEST = '''\
+def count_commonest(labels, classes):
+    """How many examples the commonest class has."""
+    counts = collections.Counter(label for chunk in labels.batch(1024) for label in chunk.numpy().tolist())
+    if others := counts.keys() - set(range(classes)):
+        raise ValueError(f"the label {max(others)} is not among {classes} classes that count from 0. Set classes.")
+    return max(counts.values(), default=0)
+'''
 
 
 class Windows(Stage):
@@ -58,15 +65,16 @@ class Balance(Stage):
 
     kind = "balance"
     family = "order"
-    example = "90 of one class and 10 of another give about 50 of each"
+    example = "90 of one class and 10 of another give 90 of each"
 
     method: Literal["sample_from_datasets", "rejection_resample"] = param(
         "sample_from_datasets",
-        "The first draws from a stream for each class, and so reads the data for each. The second drops examples.",
+        "The first draws from a stream for each class, and so reads the data many times: put a cache above. "
+        "The second drops examples.",
         wide=True,
     )
     repeat: bool = param(
-        True, "For sample_from_datasets: start a class again when it runs out. An epoch keeps its length."
+        True, "For sample_from_datasets: repeat each class until it has given as many as the commonest."
     )
     classes: int | None = param(
         None, "The number of classes. Empty: as many as the source has.", ge=2, le=MOST_BALANCED
@@ -76,10 +84,6 @@ class Balance(Stage):
     @classmethod
     def fits(cls, flow: Flow) -> bool | None:
         return None if flow.has("label") and not flow.batch_dims else False
-
-    @classmethod
-    def starting_params(cls, flow: Flow) -> dict[str, Any]:
-        return {} if flow.classes else {"classes": 2}
 
     def caption(self) -> str:
         return (
@@ -91,30 +95,29 @@ class Balance(Stage):
         )
 
     def emit(self, out: StageWriter) -> None:
+        if out.flow.batch_dims:
+            raise PlaygroundError("it needs single examples. Put it above batch.")
+        class_of = out.define(_class_function(out.function("class_of")))
         count = self.classes or len(out.flow.classes)
-        if out.flow.batch_dims or not 2 <= count <= MOST_BALANCED:
-            raise PlaygroundError(
-                f"it needs single examples in 2 to {MOST_BALANCED} classes. Put it above batch, and set classes."
-            )
+        if not 2 <= count <= MOST_BALANCED:
+            raise PlaygroundError(f"set classes to the number of classes, from 2 to {MOST_BALANCED}.")
         if count < len(out.flow.classes):
             raise PlaygroundError(
-                f"the source has {len(out.flow.classes)} classes, and all but {count} would be lost."
+                f"the source has {len(out.flow.classes)} classes, and not {count}. Leave classes empty."
             )
-        class_of = out.define(_class_function(out.function("class_of")))
         if self.method == "rejection_resample":
             resampled = call(
                 f"{out.ds}.rejection_resample", class_of, Raw(f"[1 / {count}] * {count}"), seed=self.seed
             )
             out.assign(f"{resampled}.map(lambda label, element: element)", remembers=True)
             return
-        size = out.module.fresh("epoch_size") if self.repeat and not out.flow.endless else ""
+        size = out.module.fresh("per_class") if self.repeat and not out.flow.endless else ""
         if size:
-            out.module.helper(COUNT)
+            out.module.helper(COUNT_COMMONEST, "import collections")
             data = out.first_pass()
-            out.setup(f"{size} = count_elements({data})")
-        each = (
-            f"{out.ds}.filter(lambda *element, n=n: {class_of}(*element) == n){'.repeat()' if size else ''}"
-        )
+            out.setup(f"{size} = count_commonest({data}.map({class_of}), {count})")
+        each = f"{out.ds}.filter(lambda *element, n=n: {class_of}(*element) == n)"
+        each += f".repeat().take({size})" if size else ""
         out.line(f"by_class = [{each} for n in range({count})]")
         sampled = call(
             "tf.data.Dataset.sample_from_datasets",
@@ -122,7 +125,7 @@ class Balance(Stage):
             seed=self.seed,
             rerandomize_each_iteration=True,
         )
-        out.assign(f"{sampled}.take({size})" if size else sampled, remembers=True)
+        out.assign(sampled, remembers=True)
 
 
 def _class_function(function: Function) -> Function:

@@ -6,7 +6,7 @@ from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.rule import SLOW_READ, Found, Lab, Rule, fix
 from tfdata_playground.doctor.speed_notes import if_faster, recurring_maps
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.plain.devices import usable_cores
+from tfdata_playground.platforms import usable_cores
 
 SHORTEST_SECONDS = 0.0007
 """A quicker call gains little from a thread of its own."""

@@ -87,12 +87,17 @@ def explain(message: str) -> str:
     for pattern, plain in CAUSES:
         if match := re.search(pattern, message):
             return plain.format(*(g.replace(",", "×") or "a scalar" for g in match.groups() if g is not None))
-    return last_line(message).removeprefix("ValueError: ").removeprefix("UnidentifiedImageError: ")
+    return (
+        last_line(message)
+        .removeprefix("ValueError: ")
+        .removeprefix("UnidentifiedImageError: ")
+        .removeprefix("UnreadableSound: ")
+    )
 
 
-def is_broken_picture(message: str) -> bool:
+def is_broken_file(message: str) -> bool:
     """TensorFlow gives the type of an error in Python only as a part of its message."""
-    return bool(re.search(f"{NO_PICTURE}|{CUT_OFF}|UnidentifiedImageError", message))
+    return bool(re.search(f"{NO_PICTURE}|{CUT_OFF}|UnidentifiedImageError|UnreadableSound", message))
 
 
 def last_line(message: str) -> str:

@@ -190,7 +190,7 @@ class Orders:
             datasets[name] = replay.rows(end, list(map(replay.lanes[end].index, lanes[name])))
         rounds: dict[str, list[Examples]] = {name: [] for name in self._ends}
         reads: dict[Op, list[int]] = {cache: [] for cache in counters}
-        started, complete = time.monotonic(), True
+        started, complete = time.perf_counter(), True
         for _ in range(2):
             for name, dataset in datasets.items() if complete else ():
                 # A sample is of no use once one part of it is too slow.
@@ -210,7 +210,7 @@ class Orders:
             rounds=sizes,
             cache_reads=reads,
             complete=complete,
-            rate=sum(map(sum, sizes.values())) / (time.monotonic() - started),
+            rate=sum(map(sum, sizes.values())) / (time.perf_counter() - started),
             sample=sample,
         )
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above
 from tfdata_playground.engine.lab.runs import Runs, unshuffled
-from tfdata_playground.engine.plain.devices import usable_cores
 from tfdata_playground.engine.plain.speedup import Pair, is_faster
 from tfdata_playground.engine.source.origins import Dataset
 from tfdata_playground.engine.timing.stopwatch import Stopwatch, other_cpu_seconds
+from tfdata_playground.platforms import usable_cores
 
 PAIRS = 3
 LAP_SECONDS, LONGEST_LAP_SECONDS = 0.15, 1.5
@@ -34,12 +34,12 @@ def race(original: Runs, changed: Runs, output: str, step_seconds: float = 0, la
     """Alternating runs, each feeding a simulated step of this length. `later` is as in an epoch after the first."""
     datasets = [_as_it_runs(runs, runs.chain.ends[output], later) for runs in (original, changed)]
     pairs: list[Pair] = []
-    started, others = time.monotonic(), other_cpu_seconds()
+    started, others = time.perf_counter(), other_cpu_seconds()
     while not pairs or (len(pairs) < PAIRS and is_faster(pairs)):
         before, after = (_rate(original, dataset, step_seconds) for dataset in datasets)
         pairs.append((before, after))
     before, after = (statistics.median(rates) for rates in zip(*pairs, strict=True))
-    busy_cores = (other_cpu_seconds() - others) / (time.monotonic() - started)
+    busy_cores = (other_cpu_seconds() - others) / (time.perf_counter() - started)
     doubt = ""
     if not (before and after):
         doubt = "too few elements came in time to compare two speeds"

@@ -1,6 +1,5 @@
 """Choosing and naming the device, and saying why there is no GPU."""
 
-import os
 from dataclasses import dataclass
 
 from tfdata_playground import words
@@ -24,10 +23,6 @@ CPU = -1
 BY_TORCH = (
     "The Timeline's step can use one through PyTorch: install the torch extra, and choose that backend."
 )
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def explain_no_gpu(

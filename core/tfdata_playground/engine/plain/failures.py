@@ -19,8 +19,8 @@ class Failure:
     line: int | None = None
     target: int = 0
     """Which of several targets it is in."""
-    broken_picture: bool = False
-    """One file that should hold a picture does not."""
+    broken_file: bool = False
+    """One file that should hold a picture or a sound does not."""
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class IdReplay(Replay):
             if op in self.with_values or _needs_values(op, ends):
                 self.with_values.update([op] if op.is_a(Kind.OPAQUE) else [op, *op.inputs])
 
-    def rows(self, end: Op, lanes: Sequence[int]) -> Dataset:
+    def rows(self, end: Op, lanes: Sequence[int], chunk: int = CHUNK) -> Dataset:
         """Tables with a row for each example: the number of its element, then these lanes."""
         chosen = tuple(lanes)
 
@@ -76,10 +76,10 @@ class IdReplay(Replay):
 
         ds, function = numbered(without_values(self.build(end))), bookkeeping(table, chosen)
         if not end.batch_dims:
-            return self.finish(inline_map(ds.batch(CHUNK), function), end)
+            return self.finish(inline_map(ds.batch(chunk), function), end)
         tables, row = to_variant(inline_map(ds, function)), tf.TensorSpec([1 + len(chosen)], tf.int64)
         return self.finish(
-            raw_dataset(tf.raw_ops.UnbatchDataset, row, input_dataset=tables).batch(CHUNK), end
+            raw_dataset(tf.raw_ops.UnbatchDataset, row, input_dataset=tables).batch(chunk), end
         )
 
     def apply(self, op: Op, inputs: Sequence[Dataset]) -> Dataset:

@@ -11,9 +11,10 @@ import tensorflow as tf
 
 from tfdata_playground.engine import internals
 from tfdata_playground.engine.graph.explain import last_line
-from tfdata_playground.engine.plain.devices import Devices, explain_no_gpu, usable_cores
+from tfdata_playground.engine.plain.devices import Devices, explain_no_gpu
 from tfdata_playground.engine.timing.backends import choose_device, claim_memory_as_needed
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.platforms import usable_cores
 
 _CARDS_AT_START = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
 _fallback: list[str] = []

@@ -14,6 +14,7 @@ import numpy as np
 
 from tfdata_playground.engine.plain.lanes import covered
 from tfdata_playground.engine.plain.runs import Lane
+from tfdata_playground.platforms import wall_clock_offset
 
 COPY = re.compile(r"^mem(cpy|set)|(copy|fill)Buffer", re.IGNORECASE)
 """On AMD's cards a copy is named like a kernel."""
@@ -83,7 +84,7 @@ def _on_torch(folder: Path) -> Iterator[list[Kernel]]:
         yield kernels
         return
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        offset = time.perf_counter() - time.time()
+        offset = wall_clock_offset()
         yield kernels
     profile.export_chrome_trace(str(folder / "trace.json"))
     trace = json.loads((folder / "trace.json").read_bytes())

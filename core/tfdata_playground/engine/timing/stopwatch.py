@@ -1,6 +1,5 @@
 """The one loop that reads elements against the clock."""
 
-import os
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from tfdata_playground.engine.plain.task import Task
+from tfdata_playground.platforms import allowed_cores
 
 
 class Tick(NamedTuple):
@@ -77,6 +77,6 @@ def lap(
 def other_cpu_seconds() -> float:
     """A count of the time that other processes have used on the cores that this one may use."""
     cores = psutil.cpu_times(percpu=True)
-    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(len(cores))
+    usable = allowed_cores()
     used = (core.user + core.system for number, core in enumerate(cores) if number in usable)
     return float(sum(used)) - time.process_time()

@@ -8,7 +8,7 @@ import tensorflow as tf
 from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import Array, PassingElement, readable
 from tfdata_playground.engine.graph.chain import BuiltStage, Chain
-from tfdata_playground.engine.graph.explain import explain, is_broken_picture
+from tfdata_playground.engine.graph.explain import explain, is_broken_file
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.failures import Failure
@@ -26,7 +26,7 @@ def blame(
 
     `chain` is a changed copy of the session's.
     """
-    failure = Failure(explain(error.message), broken_picture=is_broken_picture(error.message))
+    failure = Failure(explain(error.message), broken_file=is_broken_file(error.message))
     chain = chain or session.load().chain
     if chain is None:
         return failure
@@ -55,7 +55,7 @@ def blame(
     except tf.errors.OpError as again:
         key, name = latest[0] if latest else (None, "")
         stage = _culprit(chain, [chain.by_key[k] for k in counts], key, again.message)
-        failure = Failure(explain(again.message), stage.key, broken_picture=is_broken_picture(again.message))
+        failure = Failure(explain(again.message), stage.key, broken_file=is_broken_file(again.message))
         element = ""
         if key in stage.info.inputs and not stage.has(Ids.BATCH):
             by_number = not name or re.search(r"(Feature|Key): |parse example", again.message)

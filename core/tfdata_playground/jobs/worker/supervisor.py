@@ -21,6 +21,7 @@ import psutil
 
 from tfdata_playground.confinement import linux, processes, support, tidying
 from tfdata_playground.engine.plain.requests import Request
+from tfdata_playground.platforms import socket_in
 
 KEY_BYTES = 65
 REAP_SECONDS = 0.1
@@ -31,7 +32,6 @@ def main(mode: str, address: str, folder: Path, load: Callable[[], Request[Any]]
     supported = support.try_out(folder) if mode == "fork" else support.Support
     gc.disable()  # collections would take a quarter of the import's time, and free next to nothing
     _import_tensorflow()
-    from tfdata_playground.jobs.pool import socket_in
     from tfdata_playground.jobs.worker import main
 
     warm_up = load()

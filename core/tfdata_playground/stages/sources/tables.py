@@ -30,6 +30,18 @@ DTYPES = {
     "bytes": "tf.string",
 }
 CHUNK_ROWS = 256
+TABLE_HELPERS = (
+    "without_last",
+    "split_rows",
+    "read_cell",
+    "is_code",
+    "read_kept",
+    "plain_number",
+    "read_column",
+    "read_columns",
+    "table_rows",
+    "read_table",
+)
 Separator = Literal["auto", "comma", "tab", "semicolon", "bar", "space"]
 TYPES_HELP = "Types that differ from the inferred ones, as in age: float, zip: text. float is float32."
 READING = (
@@ -74,9 +86,8 @@ class RowsSource(FileSource):
     def read(self, out: StageWriter) -> None:
         survey, module = surveyed(out, self.path, self.pattern), out.module
         module.helper(text_readers.is_kept, "import numpy as np")
-        for helper in (text_readers.is_missing, text_readers.in_chunks):
-            module.helper(helper, "import itertools", *READING)
-        whole, rows = self.rows(out, survey, listed(out, survey, self.pattern))
+        module.helper(text_readers.is_missing, "import itertools", *READING)
+        whole, chunks = self.chunks(out, survey, listed(out, survey, self.pattern))
         if not whole.done:
             module.unfinished = True
             module.note(out.node, "The rest is still being read, so types and labels may yet change.")
@@ -84,17 +95,15 @@ class RowsSource(FileSource):
             name: Raw(f"tf.TensorSpec({[None, None] if ' ' in kind else [None]}, {DTYPES[kind.split()[0]]})")
             for name, kind in whole.columns.items()
         }
-        size = (
-            1 if any(" " in kind for kind in whole.columns.values()) else CHUNK_ROWS
-        )  # lists differ in length
-        chunks = Raw(f"lambda: {call('in_chunks', rows, size)}")
         generated = call(
-            "tf.data.Dataset.from_generator", chunks, output_signature=module.constant("ROWS", specs)
+            "tf.data.Dataset.from_generator",
+            Raw(f"lambda: {chunks}"),
+            output_signature=module.constant("ROWS", specs),
         )
         out.assign(f"{generated}.unbatch()", layout=_layout(whole.columns, whole.values))
 
-    def rows(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
-        """What is in the table, and the code that gives its rows."""
+    def chunks(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
+        """What is in the table, and the code that gives its columns for many rows at a time."""
         raise NotImplementedError
 
     def objects(
@@ -102,10 +111,12 @@ class RowsSource(FileSource):
     ) -> tuple[WholeTable, Raw]:
         steps = partial(object_steps, survey.paths, lambda path: reader(path, encoding), self.types)
         whole = scanned((survey, reader, encoding, self.types), steps, out.module.access.patience)
-        for helper in (text_readers.json_value, reader, text_readers.read_objects):
+        for helper in (text_readers.json_value, reader, text_readers.read_objects, text_readers.in_chunks):
             out.module.helper(helper, "import json")
         table = {"encoding": encoding, "columns": whole.columns, "asked": list(read_types(self.types))}
-        return whole, call("read_objects", files, out.module.constant("TABLE", table), Raw(reader.__name__))
+        rows = call("read_objects", files, out.module.constant("TABLE", table), Raw(reader.__name__))
+        has_lists = any(" " in kind for kind in whole.columns.values())  # which differ in length
+        return whole, call("in_chunks", rows, 1 if has_lists else CHUNK_ROWS)
 
 
 class TextRows(RowsSource):
@@ -139,7 +150,7 @@ class TableFile(TextRows):
         0, "Lines to drop from the end of each file, such as a total.", ge=0, le=1000, rare=True
     )
 
-    def rows(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
+    def chunks(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
         encoding, module = self.text(out, survey).encoding, out.module
         settings = TableSettings(
             self.separator, self.header, self.decimal, self.quotes, self.types, self.skip_last
@@ -155,10 +166,13 @@ class TableFile(TextRows):
                 out.node, f"Line {whole.total_line:,} looks like a total, and not an example. {advice}"
             )
             module.offer(out.node, "Drop that line", "skip_last", self.skip_last + 1)
-        for name in ("without_last", "split_rows", "read_cell", "is_code", "read_row", "read_table"):
+        for name in TABLE_HELPERS:
             module.helper(getattr(text_readers, name), "import csv", "import io")
         return whole, call(
-            "read_table", files, module.constant("TABLE", {"encoding": encoding, **asdict(whole.format)})
+            "read_table",
+            files,
+            module.constant("TABLE", {"encoding": encoding, **asdict(whole.format)}),
+            CHUNK_ROWS,
         )
 
 
@@ -170,7 +184,7 @@ class JsonLines(TextRows):
 
     path: str = path_param("", "A file or a folder")
 
-    def rows(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
+    def chunks(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
         encoding = self.text(out, survey).encoding
         out.module.helper(text_readers.json_objects)
         return self.objects(out, survey, files, text_readers.json_file, encoding)
@@ -184,7 +198,7 @@ class Parquet(RowsSource):
 
     path: str = path_param("", "A file or a folder")
 
-    def rows(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
+    def chunks(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
         out.module.imports.add("import decimal")
         return self.objects(out, survey, files, text_readers.parquet_file)
 

@@ -20,6 +20,7 @@ from tfdata_playground.views.build.epoch import Classes, Lengths, Memory, Series
 from tfdata_playground.views.claims import headline
 
 NOTHING = "This chain has no classes, no padding and no buffer, so a whole epoch has nothing more to show."
+MEMORY_METHOD = "Memory is an element's measured size and about 200 B of bookkeeping, times their number."
 BUCKETING = "bucket_by_sequence_length"
 BINS, LISTED, DRAWN_WINDOWS, POINTS = 60, 3, 14, 900
 RECT = Markup('<rect x="{:.4f}" y="{:.4f}" width="{:.4f}" height="{:.4f}" fill="{}"/>')
@@ -42,7 +43,7 @@ def epoch_blocks(shown: Shown[WholeEpoch], examples: int | None) -> list[Block]:
     method = Note(
         "Measured on the CPU, in epoch 1." if found.classes or found.lengths else "",
         f"A sample: the first {min(counts):,} examples." if counts else "",
-        "Memory is the measured size of an element, times their number at that size." if found.memory else "",
+        MEMORY_METHOD if found.memory else "",
         *found.unsettled,
     )
     if not blocks:
@@ -149,7 +150,7 @@ def _memory(found: Memory, examples: int | None) -> Iterator[Block]:
     claim, rows = verdict.memory_verdict(found, examples), []
     for buffer in found.buffers:
         count, size = verdict.held(buffer, claim.examples)
-        each = f"of {words.size(buffer.element_bytes)}"
+        each = f"× {words.size(buffer.element_bytes)}"
         each += ", which the cache holds already" if buffer.own_bytes < buffer.element_bytes else ""
         text = "endless" if size == math.inf else f"{words.size(size)}: {count:,.0f} {each}"
         rows.append((buffer.name, found.machine_bytes if size == math.inf else size, text))

@@ -66,7 +66,7 @@ class Padding(Claim):
             return f"{start}. {words.count(self.trimmed, 'example')} without any may have been cut off."
         if self.cut:
             trimmed = words.count(self.trimmed, "example")
-            return f"{start}, and {_percent(self.cut)} of the data is cut off, from {trimmed}."
+            return f"{start}. Trimming {trimmed} cuts off {_percent(self.cut)} of the data."
         return f"{start}."
 
     def is_concern(self) -> bool:

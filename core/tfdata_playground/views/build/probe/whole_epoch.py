@@ -31,7 +31,7 @@ from tfdata_playground.engine.plain.identity import are_classes
 from tfdata_playground.engine.plain.ids import Ints
 from tfdata_playground.engine.plain.specs import TensorInfo, leaves
 from tfdata_playground.engine.plain.task import answer
-from tfdata_playground.engine.replay.id_replay import IdReplay, Tag
+from tfdata_playground.engine.replay.id_replay import CHUNK, IdReplay, Tag
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.errors import Unsettled
 from tfdata_playground.views.build.epoch import (
@@ -48,6 +48,8 @@ from tfdata_playground.views.shuffle.probe.order import OrderReader
 
 SECONDS = 3
 """For each reading."""
+SLOW_CHUNK = 32
+"""Of examples that may come slowly, so that some have come when the time is over."""
 SHORTEST_PADDED, MOST_CLASSES = 8, 1_000
 
 
@@ -77,15 +79,20 @@ def _table(
     runs: Runs, end: Op, notes: Sequence[tuple[Op, Tag]], *changes: Any, most: float = MOST_COUNTED
 ) -> tuple[Ints, bool]:
     """A row for each example: its element's number, its id and these notes. Also whether the end was reached."""
-    options = {"kind": IdReplay, "ends": [end], "notes": notes}
-    if changes or not all(op.traced.is_plain for op in upstream(end) if op.function):
+    options: dict[str, Any] = {"kind": IdReplay, "ends": [end], "notes": notes}
+    is_plain = all(op.traced.is_plain for op in upstream(end) if op.function)
+    if changes or not is_plain:
         replay = runs.replay(*changes, quick=True, **options)
     else:  # a brake would cost more than the functions do
         replay = runs.session.replay(runs.chain, **options)
     replay.build(end)
     if any(note.lane not in replay.lanes[end] for _, note in notes):
         raise Unsettled("not every example can be followed to the end")
-    rows = replay.rows(end, [0, *(replay.lanes[end].index(note.lane) for _, note in notes)])
+    rows = replay.rows(
+        end,
+        [0, *(replay.lanes[end].index(note.lane) for _, note in notes)],
+        CHUNK if is_plain else SLOW_CHUNK,
+    )
     chunks, count = [np.zeros((0, 2 + len(notes)), np.int64)], 0
     with contextlib.suppress(TooSlow), contextlib.closing(runs.read(rows)) as reading:
         for chunk in reading:
@@ -216,9 +223,8 @@ def _padded_beforehand(runs: Runs, path: list[Op]) -> Lengths | None:
 
 
 def _once(end: Op) -> dict[Op, dict[str, int]]:
-    return {
-        op: {"count": 1} for op in above(end, Kind.REPEAT) if op.args["count"] < 0 and not is_constant(op)
-    }
+    repeats = above(end, Kind.REPEAT) if endless(end) else []
+    return {op: {"count": 1} for op in repeats if op.args["count"] < 0 and not is_constant(op)}
 
 
 def _memory(runs: Runs) -> Memory | None:

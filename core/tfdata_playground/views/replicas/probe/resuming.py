@@ -46,7 +46,9 @@ def run(request: Resume, session: Session) -> Resumed:
     try:
         return replace(resumed, checkpoint=(saving.size_of(saving.save(iterator, session.scratch)), step))
     except tf.errors.UnimplementedError as error:
-        others = {way: each for way, each in resumed.restarts.items() if way != "checkpoint"}
+        others: dict[Restart, Restarted] = {
+            way: each for way, each in resumed.restarts.items() if way != "checkpoint"
+        }
         return replace(
             resumed, restarts=others, obstacle=f"its source: {last_line(error.message).rstrip('.')}"
         )

@@ -21,7 +21,6 @@ from tfdata_playground.engine.graph.values import example_bytes
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.loading.session import Session
-from tfdata_playground.engine.plain.devices import usable_cores
 from tfdata_playground.engine.plain.events import Events
 from tfdata_playground.engine.plain.lanes import build_lanes, find_rewrites
 from tfdata_playground.engine.plain.runs import Lane, Recording, Run
@@ -37,6 +36,7 @@ from tfdata_playground.engine.timing.tracing import tracing
 from tfdata_playground.engine.timing.training_step import TrainingStep
 from tfdata_playground.engine.watching.guards import checked_chain
 from tfdata_playground.errors import PlaygroundError, Unsettled
+from tfdata_playground.platforms import usable_cores
 from tfdata_playground.views.timeline.journey import follow
 from tfdata_playground.views.timeline.pace import agree, pace, paces, seconds_alone
 from tfdata_playground.views.timeline.probe.remedies import remedies

@@ -14,10 +14,10 @@ from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.lab.checksums import Checksums, same_values
 from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.loading.session import Session
-from tfdata_playground.engine.plain.devices import usable_cores
 from tfdata_playground.engine.plain.speedup import beyond_noise, is_faster
 from tfdata_playground.engine.plain.task import answer
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.platforms import usable_cores
 from tfdata_playground.views.timeline.probe.laps import Changes, Laps
 from tfdata_playground.views.timeline.request import Trial, Tune, Tuning
 

@@ -1,10 +1,12 @@
+import re
+import urllib.request
 from types import SimpleNamespace
 
 import psutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from browser.driver import serving
+from browser.driver import ROOT, serving
 from browser.protocol import visiting
 from support import dying
 from tfdata_playground import server
@@ -72,3 +74,17 @@ def test_a_shared_server_with_sign_in_shows_only_its_button(monkeypatch):
     closed.secrets["auth"] = {"client_id": "class"}
     assert [text.value for text in open_to_all.run(timeout=60).text] == ["the app"]
     assert ([button.label for button in closed.run(timeout=60).button], len(closed.text)) == (["Sign in"], 0)
+
+
+def test_streamlit_run_takes_shared_mode_from_a_hosts_secrets(tmp_path):
+    recipe = re.search(r"```toml\n(TFDATA.*?)```", (ROOT / "docs/hosting.md").read_text(), re.DOTALL)[1]
+    (secrets := tmp_path / "secrets.toml").write_text(recipe)
+    arguments = ("streamlit", "run", "app.py", "--secrets.files", str(secrets))
+    with serving(*arguments, port_flag="--server.port") as app, visiting(app.url) as ada:
+        ada.open(parse(f"folder(path={str(ROOT)!r})"))
+        assert (app.token, "this shared server reads only" in ada.settled().errors[-1]) == ("", True)
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(
+            urllib.request.Request(app.url, headers={"Host": "your-app.streamlit.app"})
+        ) as answer:
+            assert answer.status == 200

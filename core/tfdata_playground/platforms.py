@@ -1,0 +1,58 @@
+"""What Linux, macOS and Windows each offer. `confinement` holds the system calls that only one of them has."""
+
+import contextlib
+import os
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+FORKS = sys.platform == "linux" and hasattr(os, "fork")
+"""Whether a process that has imported TensorFlow can be copied. Private files and networks need that too."""
+HAS_SOCKET_FILES = sys.platform != "win32"
+
+
+def socket_in(folder: Path) -> str:
+    """A socket's path holds only about 100 bytes, which a temporary folder's may use up."""
+    if sys.platform == "linux":
+        return f"/proc/self/fd/{os.open(folder, os.O_PATH)}/socket"
+    return str(folder / "socket")
+
+
+def allowed_cores() -> set[int]:
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+
+
+def usable_cores() -> int:
+    return len(allowed_cores())
+
+
+def memory_of(process: psutil.Process) -> int:
+    """Its private memory. macOS tells only the resident memory of another process."""
+    try:
+        return process.memory_full_info().uss
+    except psutil.AccessDenied:
+        return process.memory_info().rss
+
+
+def uses_more_than(process: psutil.Process, nbytes: int) -> bool:
+    with contextlib.suppress(
+        psutil.Error
+    ):  # private memory is slow to read, and never more than resident memory
+        return process.memory_info().rss > nbytes and memory_of(process) > nbytes
+    return False
+
+
+def wall_clock_offset() -> float:
+    """`perf_counter` less `time`. It is read as `time` ticks, which on Windows it does every 15.6 ms."""
+    before = time.time()
+    while (now := time.time()) == before:
+        pass
+    return time.perf_counter() - now
+
+
+def has_screen() -> bool:
+    """Whether a browser that is opened here would be seen."""
+    has_desktop = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return bool(has_desktop) and not os.environ.get("SSH_CONNECTION")

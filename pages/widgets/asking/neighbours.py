@@ -1,0 +1,32 @@
+"""Running, while the app is idle, what the page would ask after the likeliest drags."""
+
+import itertools
+from dataclasses import replace
+
+from pages.widgets.asking.asker import Asker
+from tfdata_playground import server
+from tfdata_playground.changes import Move, Place
+from tfdata_playground.engine.plain.requests import Probe, Queue
+from tfdata_playground.subject import DocumentSubject
+
+MOST_STAGES = 12
+QUICK_SECONDS = 1.5
+
+
+def anticipate(asker: Asker) -> None:
+    """For each swap of two stages that are next to each other, in a chain that is short and quick."""
+    subject, running = asker.current.subject, server.current()
+    if (
+        running.settings.shared
+        or not isinstance(subject, DocumentSubject)
+        or len(subject.nodes) > MOST_STAGES
+    ):
+        return
+    asked = (each for each in asker.work.requests if isinstance(each, Probe) and each.queue is Queue.SHORT)
+    request = next((each for each in asked if each.target == subject.target), None)
+    job = request and running.scheduler.finished(request)
+    if request is None or not job or job.seconds > QUICK_SECONDS:
+        return
+    pairs = itertools.pairwise(node.id for node in subject.nodes[1:])
+    swapped = (subject.changed((Move(upper, Place(lower)),)) for upper, lower in pairs)
+    running.scheduler.anticipate([replace(request, target=each.target) for each in swapped if each.has_code])
