@@ -88,7 +88,7 @@ def first_paint(page: Page, url: str, selector: str) -> float:
 
 
 def time_start(page: Page, app: App) -> str:
-    painted = first_paint(page, app.url, "header")
+    painted = first_paint(page, app.url, "li.card")
     started = time.perf_counter()
     page.locator(".flow img").first.wait_for()
     return f"first paint {painted:.1f} s, first result {time.perf_counter() - started:.1f} s later"

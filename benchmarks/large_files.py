@@ -86,9 +86,9 @@ def table_speeds(folder: Path) -> None:
         return min(timeit.repeat(lambda: sum(1 for _ in build()), number=1, repeat=3))
 
     random, path = np.random.default_rng(0), folder / "table.csv"
-    makers = [
+    makers: list[Callable[[int], Any]] = [
         lambda rows: random.integers(1000, size=rows),
-        lambda rows: random.normal(size=rows).round(3),
+        lambda rows: np.round(random.normal(size=rows), 3),
         lambda rows: random.normal(size=rows),
         lambda rows: random.choice(["red", "green", "blue"], rows),
     ]

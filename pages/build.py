@@ -35,11 +35,11 @@ def _ask_elements(asker: Asker) -> Draw:
     answers = [
         asker.about(side, PreviewStages.of(side.subject, asker.view), partial=True) for side in asker.sides
     ]
-    series = {
-        answer.side.name: asker.reply(FindWindows.of(answer.side.subject)).result
-        for answer in answers
-        if answer.shown and not (answer.shown.stale or answer.failure) and FindWindows.applies(answer.stages)
-    }
+    series = {}
+    for answer in answers:
+        if answer.shown and not (answer.shown.stale or answer.failure) and FindWindows.applies(answer.stages):
+            asker.jobs.stop_waiting()  # it reads every window
+            series[answer.side.name] = asker.reply(FindWindows.of(answer.side.subject)).result
     return partial(_draw, answers, series, card_findings.known(asker, answers[-1]))
 
 

@@ -158,6 +158,7 @@ def one_shots(folder):
 
 
 @pytest.mark.parametrize("kind", range(6))
+@pytest.mark.slow
 def test_a_generator_that_runs_once_still_gives_everything_after_any_looks(tmp_path, kind):
     spec = tf.TensorSpec((), tf.int64)
     ds = tf.data.Dataset.from_generator(one_shots(tmp_path)[kind], output_signature=spec).batch(4).prefetch(2)

@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from browser.driver import linked
 from tfdata_playground.pipeline.presets import PRESETS
 
 
+@pytest.mark.slow
 def test_a_sound_can_be_played_and_drawn_in_another_form(app, page):
     page.goto(app.link(PRESETS["Sounds: spectrograms, masked"]))
     row = page.locator('.flow .row[data-stage="s3"]')

@@ -56,6 +56,7 @@ def test_a_failing_stage_shows_its_cause_on_its_card_and_keeps_the_text(app, pag
     expect_last_row(page, 0, -1, -2, -3)
 
 
+@pytest.mark.slow
 def test_compare_shows_both_chains_on_every_page_and_the_share_link_restores_them(app, page):
     page.goto(f"{app.link(LANDING, step='simulated')}&token={app.token}")
     page.get_by_role("button", name="Compare").click()

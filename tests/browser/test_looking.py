@@ -44,6 +44,7 @@ def test_opening_the_timeline_before_its_result_leaves_the_chain(app, page):
     expect(page.get_by_role("button", name="Undo")).to_be_disabled()
 
 
+@pytest.mark.slow
 def test_going_through_the_tabs_leaves_a_switch_as_it_was_put(app, page):
     slow_line(page)
     page.goto(app.link(tuned(42), "timeline", **SIMULATED))

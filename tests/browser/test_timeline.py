@@ -70,6 +70,7 @@ def test_tfrecords_tab_of_that_name_does_not(app, page):
     expect(page.get_by_role("tab", name="Overlap")).to_have_attribute("aria-selected", "true")
 
 
+@pytest.mark.slow
 def test_the_tabs_predict_measure_and_tune(app, page):
     page.goto(app.link(SLOW, "timeline", step="simulated", step_ms=5))
     expect(page.locator("p.cause")).to_contain_text("The step waits for map")

@@ -248,6 +248,7 @@ def fuzz(seed, rounds):
     return count
 
 
+@pytest.mark.slow
 def test_mutated_code_is_read_or_refused_and_none_of_it_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     fuzz(0, 100)  # what Python imports on first use is run, too

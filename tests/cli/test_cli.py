@@ -147,6 +147,7 @@ def test_check_refuses_what_it_cannot_use(command, saved, script):
         assert cause in err
 
 
+@pytest.mark.slow
 def test_a_script_that_hangs_gives_its_line_and_a_capped_check_gives_what_it_has(
     command, script, scheduler, monkeypatch
 ):
@@ -180,6 +181,7 @@ def test_profile_writes_a_page_that_needs_no_network_and_keeps_text_as_text(comm
     assert "script.py:name" in command("profile", path, "--step", "vgg")[2]
 
 
+@pytest.mark.slow
 def test_tune_prints_the_gain_the_changes_and_the_code(command, saved):
     path = saved(straight(stage("range", stop=3), stage("map", cost_ms=80)))
     result = json.loads(command("tune", path, "--step-ms", 1, "--json")[1])

@@ -277,6 +277,7 @@ def test_a_keras_utility_is_one_stage_and_gets_a_diff_that_repairs_it(
     assert command("check", "train.py")[0] == 0
 
 
+@pytest.mark.slow
 def test_a_scripts_output_is_folded_unless_it_fails(folder):
     (folder / "train.py").write_text(
         "import tensorflow as tf\nfor n in range(50):\n    print(n)\nds = tf.data.Dataset.range(2)"

@@ -47,6 +47,10 @@ class PageJobs:
             self.pending = job
         return job
 
+    def stop_waiting(self) -> None:
+        """What has come is drawn now. The page's further jobs are polled for."""
+        self._deadline = time.monotonic()
+
     def aside(self, request: Request[R]) -> Job[R]:
         """The job, which is over unless it is `beside`."""
         self._work.requests.append(request)
