@@ -9,6 +9,7 @@ from collections import Counter
 from tfdata_playground.jobs.queues import JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.limits import Limits
+from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.views.orders.request import SurveyOrders
@@ -45,5 +46,13 @@ if __name__ == "__main__":
             measure(workers, SurveyOrders.about(landing, Limits(), named=SIX), 1),
             flush=True,
         )
+        for stages in (10, 100):
+            maps = "".join(f"map(expression='x + {number}'); " for number in range(stages - 5))
+            chain = DocumentSubject.of(parse(f"range(stop=200); {maps}cache; shuffle; batch; prefetch"))
+            print(
+                f"five of {stages} stages:",
+                measure(workers, SurveyOrders.about(chain, Limits()), 1),
+                flush=True,
+            )
         if "--plain" in sys.argv:
             print("plain loop:", measure(workers, SurveyOrders.about(landing, Limits(), infer=False), 1))

@@ -52,6 +52,12 @@ def wall_clock_offset() -> float:
     return time.perf_counter() - now
 
 
+def is_private(folder: Path) -> bool:
+    """Whether only this user can get into it. On Windows the folders of a user's profile are."""
+    status = folder.stat()
+    return sys.platform == "win32" or (status.st_uid == os.getuid() and not status.st_mode & 0o077)
+
+
 def has_screen() -> bool:
     """Whether a browser that is opened here would be seen."""
     has_desktop = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")

@@ -29,11 +29,16 @@ class KnownNames:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = Headers(scope=scope) if scope["type"] != "lifespan" else Headers()
+        if scope["type"] == "lifespan" or scope["path"].endswith(
+            "/_stcore/health"
+        ):  # a host asks by any name
+            await self._app(scope, receive, send)
+            return
+        headers = Headers(scope=scope)
         host = headers.get("host", "")
         # A proxy may put its own name for the app in Host. A page's scripts and its socket show the browser's.
         page = headers.get("origin", host).rpartition("//")[2]
-        if scope["type"] == "lifespan" or (unknown := _unknown_name(host, page, headers)) is None:
+        if (unknown := _unknown_name(host, page, headers)) is None:
             if (
                 page != host
             ):  # or Streamlit would ask the internet for this machine's address, and then refuse

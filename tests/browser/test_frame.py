@@ -43,9 +43,11 @@ def test_every_page_link_and_header_button_can_be_clicked_also_after_scrolling(a
         scroll(page, 40)
         if phone:
             show_sidebar(page, True)
-        elif not page.get_by_role("link", name=name).is_visible():
+        if phone or page.get_by_role("link", name=name).is_visible():
+            go(page, name)
+        else:
             page.get_by_test_id("stTopNavSection").click()
-        go(page, name)
+            page.get_by_role("menuitem", name=name).click()
         page.wait_for_url(f"**/{'' if name == 'Build' else name.lower()}?*")
         expect(header.get_by_role("button", name="Swap")).to_be_attached()
         if phone:

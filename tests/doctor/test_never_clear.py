@@ -49,7 +49,7 @@ NOT_INSIDE = (
 
 def wrapped(rule, wrappers, inside):
     """`inside` builds the whole example in the function of a flat_map."""
-    arrays, rest = code(rule.setup), code(rule.faulty)
+    arrays, (rest, *checkpoint) = code(rule.setup), code(rule.faulty).partition("checkpoint = ")
     # The arrays are made once, and the Datasets wherever the example is built.
     lines = arrays.splitlines(keepends=True)
     first = next((n for n, line in enumerate(lines) if "tf.data.Dataset" in line), len(lines))
@@ -64,7 +64,7 @@ def wrapped(rule, wrappers, inside):
         )
     for name in rule.outputs:
         body += "".join(f"{name} = {WRAPPERS[wrapper].format(name)}\n" for wrapper in wrappers)
-    return IMPORTS + HELPERS + arrays + body
+    return IMPORTS + HELPERS + arrays + body + "".join(checkpoint)
 
 
 def verdict(engine, folder, rule, wrappers, inside):

@@ -10,18 +10,20 @@ enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76 };
 static int cards[2], visible;
 static pid_t started_in;
 
-/* As the real driver does, it reads the variable once, numbers those cards from 0, and is of no use after a fork. */
+/* As the real driver does, it reads the variable until that gives a card, numbers those cards from 0,
+   and is of no use after a fork. */
 int cuInit(unsigned flags) {
     if (!started_in) {
         const char *chosen = getenv("CUDA_VISIBLE_DEVICES");
         for (const char *c = chosen ? chosen : "0,1"; *c == '0' || *c == '1' || *c == ','; c++)
             if (*c != ',' && visible < 2) cards[visible++] = *c - '0';
+        if (!visible) return NO_DEVICE;
         started_in = getpid();
     }
-    return started_in != getpid() ? NOT_INITIALIZED : visible ? OK : NO_DEVICE;
+    return started_in != getpid() ? NOT_INITIALIZED : OK;
 }
 
-static int ready(void) { return started_in == getpid() && visible; }
+static int ready(void) { return started_in == getpid(); }
 
 int cuDriverGetVersion(int *version) { *version = 13000; return OK; }
 

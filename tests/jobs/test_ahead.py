@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from pages.widgets.asking import neighbours
 from support import ROOT, photo_folder, until
 from tfdata_playground.files.surveys import forget_surveys
 from tfdata_playground.jobs import store
@@ -15,8 +16,10 @@ from tfdata_playground.jobs.queues import Job, JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.jobs.store import Store
 from tfdata_playground.pipeline.notation import parse
+from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.views.build.request import PreviewStages
+from tfdata_playground.views.orders.moves import swapped_pairs
 from tfdata_playground.views.timeline.request import TimeRun
 
 STUCK = "range(stop=1); repeat(count=None); skip(count=2000000000)"
@@ -91,13 +94,21 @@ def test_a_stored_result_is_not_used_for_changed_files_when_damaged_or_when_old(
     assert not file.exists()
 
 
+def test_a_folder_that_others_can_write_is_not_read(tmp_path):
+    Store(folder := tmp_path / "results").save(Job(preview("range"), "a result"))
+    assert Store(folder).load(preview("range")).result == "a result"
+    folder.chmod(0o777)
+    assert Store(folder).load(preview("range")) is None
+
+
 def test_a_store_that_cannot_be_written_keeps_nothing(tmp_path):
     (tmp_path / "file").touch()
     (kept := Store(tmp_path / "file/results")).save(Job(preview("range"), "a result"))
     assert kept.load(preview("range")) is None
 
 
-def test_a_guess_gives_way_to_a_timed_run_and_the_next_one_follows_it(scheduler):
+def test_a_guess_gives_way_to_a_timed_run_and_the_next_one_follows_it(scheduler, monkeypatch):
+    monkeypatch.setattr("tfdata_playground.jobs.scheduler.GUESS_SECONDS", 600)
     stuck, likely = preview(STUCK), preview("range(stop=74)")
     scheduler.anticipate([stuck, likely])
     until(lambda: scheduler._guessed and scheduler._guessed.request == stuck and scheduler._guessed.started)
@@ -106,6 +117,12 @@ def test_a_guess_gives_way_to_a_timed_run_and_the_next_one_follows_it(scheduler)
     assert (guess.failure.kind, timed.failure, timed.overlapped) == ("cancelled", None, 0)
     until(lambda: scheduler.finished(likely))
     assert scheduler.finished(likely).asked_at >= timed.finished_at
+
+
+def test_a_slow_guess_is_given_up(scheduler):
+    scheduler.anticipate([stuck := preview(STUCK.replace("stop=1", "stop=2"))])
+    until(lambda: scheduler._guessed and scheduler._guessed.request == stuck and scheduler._guessed.done)
+    assert scheduler._guessed.failure.kind == "cancelled"
 
 
 def test_nobody_moves_back_in_the_queue_for_long_jobs(scheduler):
@@ -117,3 +134,11 @@ def test_nobody_moves_back_in_the_queue_for_long_jobs(scheduler):
     jobs = [ask(visitor, 81 + number) for number, visitor in enumerate(["bo", "ada", "cy"])]
     until(lambda: all(job.done for job in jobs))
     assert jobs == sorted(jobs, key=lambda job: job.finished_at)
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_an_examples_neighbours_differ_from_it_by_one_swap(name):
+    subject = DocumentSubject.of(PRESETS[name])
+    order = tuple(node.id for node in subject.nodes)
+    for other in neighbours.swapped(subject):
+        assert len(swapped_pairs(order, tuple(node.id for node in other.nodes))) == 1

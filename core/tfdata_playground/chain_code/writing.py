@@ -76,6 +76,9 @@ class _Writer:
             named = {name: Raw(self.variables[end]) for name, end in self.pipeline.outputs.items()}
             written += [("", ""), (f"outputs = {literal(named)}", "")]
         kept = [block for block in self.program.definitions if block[0].node not in self.inlined]
+        inlined = [line for block in self.program.definitions if block not in kept for line in block]
+        if _names(inlined, defined=True) & _names(map(Line, self.blocks), defined=False):
+            kept = self.program.definitions  # a helper builds the stages above it again
         blocks = [*("\n".join(line.text.rstrip() for line in block) for block in kept), *self.blocks]
         return ChainCode(
             "\n".join(text for text, _ in written), "\n\n".join(blocks) + "\n", [id for _, id in written]

@@ -35,6 +35,8 @@ RETIRE_BYTES = 400_000_000
 GPU_BYTES = 3_000_000_000
 """Allowed to a worker on a GPU beyond the limit, for CUDA's own libraries. It is an estimate."""
 POLL_SECONDS = 0.05
+GUESS_SECONDS = 2
+"""For a preview that nobody has asked for yet. A swap can make a quick chain fill the memory."""
 OFFERS = 3
 """How many workers are offered a job that none takes up: the slot's own and the spare may both be dying."""
 
@@ -209,6 +211,8 @@ class Scheduler:
 
     def _unwanted(self, job: Job[Any]) -> bool:
         with self._changed:
+            if time.monotonic() - job.asked_at > GUESS_SECONDS:
+                job.lanes.discard(self._guessing)
             return not job.lanes
 
     def _start_serving(self, kind: Queue, slots: dict[WorkerRole, _Slot]) -> None:

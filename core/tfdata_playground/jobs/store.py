@@ -16,6 +16,7 @@ from typing import Any
 from tfdata_playground.access import Access
 from tfdata_playground.engine.plain.requests import R, Request
 from tfdata_playground.jobs.queues import Job
+from tfdata_playground.platforms import is_private
 
 KEPT_SECONDS = 7 * 24 * 3_600
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -26,13 +27,17 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._is_usable = False
         with contextlib.suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            for file in folder.iterdir():
+            self._is_usable = is_private(folder)  # loading another user's pickle would run their code
+            for file in folder.iterdir() if self._is_usable else ():
                 if time.time() - file.stat().st_mtime > KEPT_SECONDS:
                     file.unlink()
 
     def load(self, request: Request[R]) -> Job[R] | None:
+        if not self._is_usable:
+            return None
         try:
             content = self._file(request).read_bytes()
             result, built = pickle.loads(content)
@@ -43,6 +48,8 @@ class Store:
         return job
 
     def save(self, job: Job[Any]) -> None:
+        if not self._is_usable:
+            return
         file = self._file(job.request)
         partial = file.with_suffix(f".{os.getpid()}")
         with contextlib.suppress(OSError):

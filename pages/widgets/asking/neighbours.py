@@ -1,12 +1,15 @@
 """Running, while the app is idle, what the page would ask after the likeliest drags."""
 
+import contextlib
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 
 from pages.widgets.asking.asker import Asker
 from tfdata_playground import server
 from tfdata_playground.changes import Move, Place
 from tfdata_playground.engine.plain.requests import Probe, Queue
+from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.subject import DocumentSubject
 
 MOST_STAGES = 12
@@ -27,6 +30,16 @@ def anticipate(asker: Asker) -> None:
     job = request and running.scheduler.finished(request)
     if request is None or not job or job.seconds > QUICK_SECONDS:
         return
-    pairs = itertools.pairwise(node.id for node in subject.nodes[1:])
-    swapped = (subject.changed((Move(upper, Place(lower)),)) for upper, lower in pairs)
-    running.scheduler.anticipate([replace(request, target=each.target) for each in swapped if each.has_code])
+    running.scheduler.anticipate([replace(request, target=each.target) for each in swapped(subject)])
+
+
+def swapped(subject: DocumentSubject) -> Iterator[DocumentSubject]:
+    for upper, lower in itertools.pairwise(subject.nodes[1:]):
+        move = (
+            Move(lower.id, Place(upper.id, before=True))
+            if upper.definition.forks
+            else Move(upper.id, Place(lower.id))
+        )
+        with contextlib.suppress(PlaygroundError):  # the editor would refuse that drag too
+            if (other := subject.changed((move,))).has_code:
+                yield other

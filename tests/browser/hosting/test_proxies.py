@@ -104,6 +104,10 @@ def test_an_unknown_host_name_gets_a_page_that_says_what_to_pass(app):
     with refusal.value as answer:
         assert answer.read().decode().endswith("start it with --name lab.example.org")
         assert "set-cookie" not in answer.headers
+    with direct.open(
+        urllib.request.Request(f"{app.url}/_stcore/health", headers={"Host": "lab.example.org"})
+    ) as health:
+        assert health.read() == b"ok"
 
 
 @pytest.mark.other_packages

@@ -33,7 +33,10 @@ class UnflattenedWindow(Rule):
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.outputs.items():
             nested = [leaf for leaf in elements.leaves(lab, end) if leaf.info.kind == "dataset"]
-            for window in on_path(end, Kind.WINDOW)[-1:] if nested else ():
+            windows = on_path(end, Kind.WINDOW)
+            if nested and not windows:
+                lab.doubt(f"the elements of {name} are Datasets, and it could not be seen what makes them")
+            for window in windows[-1:] if nested else ():
                 is_read = end.batch_dims > 0 or any(
                     feed.output == name and feed.same_model for feed in lab.usage.feeds
                 )

@@ -39,4 +39,5 @@ def moves_between(now: Keys, wanted: Keys, chain: Sequence[Link]) -> tuple[Move,
 
 
 def swapped_pairs(first: Keys, second: Keys) -> list[tuple[str, str]]:
-    return [(a, b) for a, b in itertools.combinations(first, 2) if second.index(a) > second.index(b)]
+    place = {key: number for number, key in enumerate(second)}
+    return [(a, b) for a, b in itertools.combinations(first, 2) if place[a] > place[b]]

@@ -64,8 +64,9 @@ class Judge:
             for rule in RULES.values()
             if rule.ordering and examination.applies(rule, lab) and rule.id not in ignore
         ]
-        self._pairs = {rule.id: roles.deciding(below_source, rule.ordering) for rule in self.rules}
-        self._pairs |= dict.fromkeys((STARTS, FULL_PASS), roles.deciding(below_source, RUNNING))
+        self._pairs = {rule.id: frozenset(roles.deciding(below_source, rule.ordering)) for rule in self.rules}
+        self._pairs |= dict.fromkeys((STARTS, FULL_PASS), frozenset(roles.deciding(below_source, RUNNING)))
+        self._swapped = functools.lru_cache(1_000)(functools.partial(swapped_pairs, self.lineup.keys))
         self._verdicts: dict[Hashable, _Verdict] = {}
         self._started: dict[Keys, Lab] = {}
         self._ran: set[Keys] = set()
@@ -121,7 +122,7 @@ class Judge:
         passive = {
             key for key, role in self.lineup.roles.items() if role in StageRole.CACHE | StageRole.PREFETCH
         }
-        swapped = [pair for pair in swapped_pairs(self.lineup.keys, stages) if passive.isdisjoint(pair)]
+        swapped = [pair for pair in self._swapped(stages) if passive.isdisjoint(pair)]
         if all(leaving_out.isdisjoint(pair) for pair in swapped) or self.fails_at_once(self.lineup.keys):
             return False
         amounts = []
@@ -212,14 +213,13 @@ class Judge:
         )
 
     def _working(self, stages: Keys) -> Keys:
-        return tuple(
-            key for key in stages if self.lineup.roles[key] in roles.MAP | StageRole.BATCH | StageRole.REPEAT
-        )
+        working = roles.MAP | StageRole.BATCH | StageRole.REPEAT
+        return tuple(key for key in stages if self.lineup.roles[key] in working)
 
     def _key(self, name: str, stages: Keys) -> Hashable:
         if not self._infer:
             return name, stages
-        return name, tuple(stages.index(first) < stages.index(second) for first, second in self._pairs[name])
+        return name, self._pairs[name].intersection(self._swapped(stages))
 
 
 def _examples_in_an_epoch(lab: Lab) -> float | None:
