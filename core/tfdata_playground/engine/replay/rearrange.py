@@ -150,7 +150,10 @@ class _Graph:
             self._build(op)
         key = next(key for number in itertools.count() if (key := f"+{number}") not in self._tags.values())
         arguments = {name: _argument(value) for name, value in params.items()}
-        dataset = BY_METHOD[kind].added_to(source.dataset, arguments)
+        try:
+            dataset = BY_METHOD[kind].added_to(source.dataset, arguments)
+        except (TypeError, ValueError) as error:
+            raise PlaygroundError(f"{kind} cannot be added there: {explain(str(error))}") from None
         last = Describer(lambda _: (key, kind), [source])(dataset)
         added = [op for op in upstream(last) if op.key == key]
         for op in added:
