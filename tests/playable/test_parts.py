@@ -7,12 +7,14 @@ import pytest
 from markupsafe import escape
 
 from support import stage
+from tfdata_playground.access import ANYWHERE
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons.course import OTHERS, TOURS, course, tracks
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import PRESETS, example_groups
 from tfdata_playground.playable import privacy, site, variants
-from tfdata_playground.playable.runs import Cancelled
+from tfdata_playground.playable.lessons import lesson_page
+from tfdata_playground.playable.runs import Cancelled, Runs
 from tfdata_playground.views.links import Workspace
 
 TASKS = {name: scene for name, lesson in course().lessons.items() for scene in lesson.scenes if scene.task}
@@ -86,3 +88,10 @@ def test_a_site_replaces_only_itself_and_never_by_half(tmp_path, monkeypatch):
         with pytest.raises(PlaygroundError, match=name):
             make(lambda *_: "third")
         assert (folder / name).read_text() == "mine"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["replicas", "resuming", "series", "balance", "sound", "memory"])
+def test_a_lesson_beyond_photos_is_playable(scheduler, name):
+    lesson = course().lessons[name]
+    assert lesson.title in lesson_page(name, lesson, Runs(scheduler, ANYWHERE), "index.html")

@@ -22,7 +22,7 @@ from tfdata_playground.views.blocks.markup import join
 from tfdata_playground.views.build.epoch import FindWindows
 from tfdata_playground.views.build.epoch_figure import epoch_blocks, series_blocks
 from tfdata_playground.views.build.figure import preview_blocks
-from tfdata_playground.views.build.request import BuildSettings, PreviewStages
+from tfdata_playground.views.build.request import BuildSettings
 from tfdata_playground.views.doctor import verdict as doctor
 from tfdata_playground.views.doctor.curves import training_blocks
 from tfdata_playground.views.doctor.figure import diagnosis_blocks
@@ -54,9 +54,7 @@ def ask(runs: Runs, page: str, sides: Sequence[Side], view: View) -> list[Answer
     for side in sides:
         request = (measures.preview if side.subject.problem else make)(side.subject, runs.conditions(view))
         assert isinstance(request, Probe)
-        answers.append(
-            runs.answer(side, request, partial=isinstance(request, PreviewStages) and page == "Build")
-        )
+        answers.append(runs.answer(side, request, partial=make is measures.preview and page == "Build"))
     return answers
 
 

@@ -164,7 +164,7 @@ def resume_blocks(resumed: Resumed, classes: Sequence[str]) -> list[Block]:
         lines = [_line("then", painter.cells(restart.after))]
         if never.count and resumed.epoch.complete:
             lines.append(_line("never seen", painter.cells(never)))
-        tone = "wrong" if restart.seen_twice or never.count else "right"
+        tone = "wrong" if restart.seen_twice or never.count else "whole"
         template = Markup('<section><h3>{} <b class="{}">{}</b> <small>{}</small></h3>{}</section>')
         sections.append(fill(template, name, tone, outcome, _cost(resumed, way), join(lines)))
         rows.append((name, outcome, _cost(resumed, way)))
