@@ -37,9 +37,8 @@ def memory_of(process: psutil.Process) -> int:
 
 
 def uses_more_than(process: psutil.Process, nbytes: int) -> bool:
-    with contextlib.suppress(
-        psutil.Error
-    ):  # private memory is slow to read, and never more than resident memory
+    """Private memory is slow to read, and never more than resident memory."""
+    with contextlib.suppress(psutil.Error):
         return process.memory_info().rss > nbytes and memory_of(process) > nbytes
     return False
 

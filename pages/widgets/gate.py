@@ -29,9 +29,8 @@ class KnownNames:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"].endswith(
-            "/_stcore/health"
-        ):  # a host asks by any name
+        # A host asks for the app's health by any name.
+        if scope["type"] == "lifespan" or scope["path"].endswith("/_stcore/health"):
             await self._app(scope, receive, send)
             return
         headers = Headers(scope=scope)
@@ -39,9 +38,8 @@ class KnownNames:
         # A proxy may put its own name for the app in Host. A page's scripts and its socket show the browser's.
         page = headers.get("origin", host).rpartition("//")[2]
         if (unknown := _unknown_name(host, page, headers)) is None:
-            if (
-                page != host
-            ):  # or Streamlit would ask the internet for this machine's address, and then refuse
+            if page != host:
+                # Streamlit would ask the internet for this machine's address, and then refuse.
                 MutableHeaders(scope=scope)["host"] = page
             await self._app(scope, receive, send)
         elif scope["type"] == "websocket":

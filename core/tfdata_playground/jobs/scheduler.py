@@ -117,9 +117,7 @@ class Scheduler:
     def submit(self, lane: JobLane, request: Request[R]) -> Job[R]:
         """Return the request's job: cached, under way or new. It replaces the lane's unfinished one."""
         with self._changed:
-            if (job := self._known(request)) is None:
-                self._cache.put(job := Job(request))
-                self._queue(job).waiting.append(job)
+            job = self._known(request) or self._queued(Job(request))
             if not job.done:
                 self.cancel(lane)
                 self.cancel(self._guessing)
@@ -191,6 +189,11 @@ class Scheduler:
             self._cache.put(job)
         return job
 
+    def _queued(self, job: Job[R]) -> Job[R]:
+        self._cache.put(job)
+        self._queue(job).waiting.append(job)
+        return job
+
     def _save(self, job: Job[Any]) -> None:
         if self._store and job.failure is None and job.request in self._cache.kept:
             self._store.save(job)
@@ -199,9 +202,7 @@ class Scheduler:
         """Queue the next likely preview, if no job is waiting or running."""
         while self._likely and all(job.done for job in self._cache):
             if self._known(request := self._likely.pop(0)) is None:
-                self._cache.put(job := Job(request, lanes={self._guessing}))
-                self._queue(job).waiting.append(job)
-                self._guessed = job
+                self._guessed = self._queued(Job(request, lanes={self._guessing}))
 
     def _queue(self, job: Job[Any]) -> FairQueue:
         return self._queues[job.request.queue]
@@ -248,9 +249,8 @@ class Scheduler:
         job.finished_at = slot.idle_since
         job.seconds = job.finished_at - started
         with self._changed:
-            if (
-                job.request.queue is Queue.SHORT
-            ):  # the wait for a long job is watched, so nobody is passed there
+            # The wait for a long job is watched, so nobody is passed there.
+            if job.request.queue is Queue.SHORT:
                 queue.charge(lanes, job.seconds)
             self._save(job)
             job.finished.set()

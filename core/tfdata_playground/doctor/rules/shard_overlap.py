@@ -107,11 +107,9 @@ def _when_distributed(lab: Lab) -> Iterator[Found]:
         if deal.used == "function"
         else f"sharded by the policy {deal.used.upper()}"
     )
+    known = np.unique(deal.everything.ids)
     rows = [
-        (
-            f"worker {worker}",
-            exhibits.chips(positions_among(share.ids, np.unique(deal.everything.ids)), marks[worker]),
-        )
+        (f"worker {worker}", exhibits.chips(positions_among(share.ids, known), marks[worker]))
         for worker, share in enumerate(deal.shares[:4])
     ]
     yield Found(

@@ -19,12 +19,11 @@ from tfdata_playground.engine.graph.ops import (
     carries_data,
     endless,
     id_paths,
-    is_constant,
 )
 from tfdata_playground.engine.graph.usage import Strategy
 from tfdata_playground.engine.internals import bookkeeping, distributing, inline_map, raw_dataset
 from tfdata_playground.engine.lab.orders import content_of, in_stored_order, labels_are_slow
-from tfdata_playground.engine.lab.runs import Broken, Changes, Runs, TooSlow
+from tfdata_playground.engine.lab.runs import Broken, Changes, Runs, TooSlow, without_endless_repeats
 from tfdata_playground.engine.ops.pairs import to_variant
 from tfdata_playground.engine.plain.dealing import Cluster, Deal, Policy, Stream
 from tfdata_playground.engine.plain.ids import RECORD_MASK, Ints
@@ -130,12 +129,7 @@ class Dealer:
             for op in above(chain.end, Kind.BATCH, Kind.PADDED_BATCH)
             if op.args["drop_remainder"]
         }
-        if endless(chain.end):
-            uncut |= {
-                op: {"count": 1}
-                for op in above(chain.end, Kind.REPEAT)
-                if op.args["count"] < 0 and not is_constant(op)
-            }
+        uncut |= without_endless_repeats(chain.end)
         everything = self.read(self.ids(chain, 0, changes, uncut), share / 2 if uncut else share)
         if not uncut:
             return everything, everything

@@ -14,6 +14,7 @@ from tfdata_playground.engine.graph.ops import (
     above,
     between,
     carries_data,
+    endless,
     id_paths,
     is_constant,
     most_elements,
@@ -168,6 +169,12 @@ def _maps_above(op: Op) -> Hashable:
 def unshuffled(end: Op) -> dict[Op, dict[str, Any]]:
     """Changes that leave no shuffle buffer to fill before `end`'s first element."""
     return {shuffle: {"buffer_size": 1} for shuffle in above(end, Kind.SHUFFLE)}
+
+
+def without_endless_repeats(end: Op) -> dict[Op, dict[str, Any]]:
+    """Changes with which an endless `end` goes through its data once, in its own order."""
+    repeats = above(end, Kind.REPEAT) if endless(end) else []
+    return {op: {"count": 1} for op in repeats if op.args["count"] < 0 and not is_constant(op)}
 
 
 def one_pass(end: Op) -> dict[Op, dict[str, Any]]:

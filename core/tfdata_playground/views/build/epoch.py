@@ -49,7 +49,6 @@ class Lengths:
 
 @dataclass(frozen=True)
 class Buffer:
-    stage: str
     name: str
     room: float
     """In elements. A cache's is infinite."""

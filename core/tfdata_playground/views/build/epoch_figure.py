@@ -12,7 +12,7 @@ from tfdata_playground.doctor.findings import Bars
 from tfdata_playground.subject.base import Shown
 from tfdata_playground.views.blocks import Block, Cause, Controls, Headline, Note, Picture, Table
 from tfdata_playground.views.blocks.markup import NO_HTML, fill, fill_rows
-from tfdata_playground.views.blocks.palette import MAX_CLASSES, SIDES, class_colours
+from tfdata_playground.views.blocks.palette import MAX_CLASSES, SIDES, class_colours, label_colours
 from tfdata_playground.views.blocks.tables import bars_html, legend_html, table_html
 from tfdata_playground.views.build import buckets
 from tfdata_playground.views.build import epoch_verdict as verdict
@@ -70,10 +70,7 @@ def boundaries_of(shown: Shown[WholeEpoch]) -> list[int]:
 
 def _classes(found: Classes, classes: Sequence[str]) -> Iterator[Block]:
     names, counts = verdict.names_of(found, classes), found.through.sum(axis=1)
-    named = all(0 <= label < len(classes) <= MAX_CLASSES for label in found.labels)
-    colours = (
-        [class_colours(len(classes))[label] for label in found.labels] if named else class_colours(len(names))
-    )
+    colours = label_colours(found.labels.tolist(), len(classes))
     stored = counts if found.stored is None else found.stored
     rows = [
         (
@@ -181,13 +178,9 @@ def series_blocks(found: Series) -> list[Block]:
         f"{move}{x / steps:.4f} {y:.3f}"
         for move, x, y in zip(moves[drawn], at[drawn], heights[drawn], strict=True)
     )
-    shades = [
-        cell
-        for side, colour in zip(found.sides, colours, strict=False)
-        for cell in _stretches(side, steps, colour)
-    ]
-    plot = fill(Markup('<g opacity="0.22">{}</g><path d="{}"/>'), fill_rows(RECT, shades), path)
     painted = list(zip(found.sides, colours, strict=False))
+    shades = [cell for side, colour in painted for cell in _stretches(side, steps, colour)]
+    plot = fill(Markup('<g opacity="0.22">{}</g><path d="{}"/>'), fill_rows(RECT, shades), path)
     bars = fill_rows(RECT, [cell for side, colour in painted for cell in _lane(side, steps, colour)])
     span = f"{words.number(low)} to {words.number(high)}"
     caption = (

@@ -9,7 +9,12 @@ from tfdata_playground.engine.plain.dealing import Policy
 from tfdata_playground.engine.plain.values import Value, likely_range
 from tfdata_playground.views.blocks import Block, Figures, Note, Picture, Table
 from tfdata_playground.views.blocks.markup import NO_HTML, fill, join
-from tfdata_playground.views.blocks.palette import MAX_CLASSES, class_colours, class_name, ink_on
+from tfdata_playground.views.blocks.palette import (
+    MAX_CLASSES,
+    class_name,
+    ink_on,
+    label_colours,
+)
 from tfdata_playground.views.blocks.tables import legend_html
 from tfdata_playground.views.blocks.thumbnails import thumbnail
 from tfdata_playground.views.claims import headline
@@ -35,9 +40,7 @@ PLAIN = "#c4c4c4"
 class _Painter:
     def __init__(self, epoch: Followed, classes: Sequence[str], pictures: Mapping[int, Value] = {}) -> None:
         labels = [] if epoch.classes is None or len(epoch.classes) > MAX_CLASSES else epoch.classes.tolist()
-        named = all(0 <= label < len(classes) <= MAX_CLASSES for label in labels)
-        palette = class_colours(len(classes) if named else len(labels))
-        self._colours = {label: palette[label if named else number] for number, label in enumerate(labels)}
+        self._colours = dict(zip(labels, label_colours(labels, len(classes)), strict=False))
         self._names = {label: class_name(classes, epoch.class_names.get(label, label)) for label in labels}
         self._pictures, self._range = pictures, likely_range(list(pictures.values()))
 

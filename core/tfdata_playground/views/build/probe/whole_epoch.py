@@ -16,7 +16,6 @@ from tfdata_playground.engine.graph.ops import (
     above,
     endless,
     id_paths,
-    is_constant,
     main_path,
     splits_elements,
     upstream,
@@ -24,7 +23,14 @@ from tfdata_playground.engine.graph.ops import (
 from tfdata_playground.engine.graph.values import spec_of
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.orders import Orders
-from tfdata_playground.engine.lab.runs import Broken, Runs, TooSlow, one_pass, unshuffled
+from tfdata_playground.engine.lab.runs import (
+    Broken,
+    Runs,
+    TooSlow,
+    one_pass,
+    unshuffled,
+    without_endless_repeats,
+)
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.balance import first_to_run_out
 from tfdata_playground.engine.plain.identity import are_classes
@@ -188,7 +194,10 @@ def _lengths(runs: Runs) -> Lengths | None:
             ):
                 end = path[-1]
                 table, complete = _table(
-                    runs, end, [(before, Tag("length", place)), (op, Tag("width", place))], _once(end)
+                    runs,
+                    end,
+                    [(before, Tag("length", place)), (op, Tag("width", place))],
+                    without_endless_repeats(end),
                 )
                 return (
                     Lengths(table[:, 2], table[:, 3], table[:, 0], op.key, False, complete)
@@ -217,14 +226,11 @@ def _padded_beforehand(runs: Runs, path: list[Op]) -> Lengths | None:
         or sum(map(np.count_nonzero, rows)) < 0.9 * filled
     ):
         return None
-    table, complete = _table(runs, path[-1], [(op, Tag("filled")), (op, Tag("width"))], _once(path[-1]))
+    table, complete = _table(
+        runs, path[-1], [(op, Tag("filled")), (op, Tag("width"))], without_endless_repeats(path[-1])
+    )
     is_padded = (table[:, 2] < table[:, 3]).any()
     return Lengths(table[:, 2], table[:, 3], table[:, 0], op.key, True, complete) if is_padded else None
-
-
-def _once(end: Op) -> dict[Op, dict[str, int]]:
-    repeats = above(end, Kind.REPEAT) if endless(end) else []
-    return {op: {"count": 1} for op in repeats if op.args["count"] < 0 and not is_constant(op)}
 
 
 def _memory(runs: Runs) -> Memory | None:
@@ -256,7 +262,7 @@ def _memory(runs: Runs) -> Memory | None:
         size = elements.bytes_each(given) if count else 0
         readers = 1 if op.is_a(Kind.CACHE) else paths.get(op.key, 1)  # each has a buffer of its own
         buffers.append(
-            Buffer(op.key, op.name, room * readers, share * readers, size, 0 if _is_cached(given) else size)
+            Buffer(op.name, room * readers, share * readers, size, 0 if _is_cached(given) else size)
         )
     return Memory(buffers, examples, counted, psutil.virtual_memory().total)
 
