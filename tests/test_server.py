@@ -130,3 +130,15 @@ def test_under_streamlit_run_any_address_but_localhost_is_shared(monkeypatch, ad
     settings = ServerSettings.for_streamlit(address)
     assert (settings.shared, settings.limits == SHARED, settings.data_roots == ()) == (shared,) * 3
     assert settings.host_names == ("a.example.org", "b.example.org")
+
+
+@pytest.mark.parametrize(
+    ("address", "names", "host"),
+    [
+        ("::1", (), "localhost"),
+        ("fd00::7", (), "[fd00::7]"),
+        ("::", ("lab.example.org:8443",), "lab.example.org"),
+    ],
+)
+def test_the_printed_address_can_be_typed(address, names, host):
+    assert ServerSettings(address=address, host_names=names).host == host

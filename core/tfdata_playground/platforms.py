@@ -1,7 +1,9 @@
 """What Linux, macOS and Windows each offer. `confinement` holds the system calls that only one of them has."""
 
 import contextlib
+import ctypes
 import os
+import platform
 import sys
 import time
 from pathlib import Path
@@ -11,6 +13,8 @@ import psutil
 FORKS = sys.platform == "linux" and hasattr(os, "fork")
 """Whether a process that has imported TensorFlow can be copied. Private files and networks need that too."""
 HAS_SOCKET_FILES = sys.platform != "win32"
+HAS_GLIBC = sys.platform == "linux" and platform.libc_ver()[0] == "glibc"
+M_ARENA_MAX = -8
 
 
 def socket_in(folder: Path) -> str:
@@ -41,6 +45,18 @@ def uses_more_than(process: psutil.Process, nbytes: int) -> bool:
     with contextlib.suppress(psutil.Error):
         return process.memory_info().rss > nbytes and memory_of(process) > nbytes
     return False
+
+
+def share_heaps() -> None:
+    """glibc gives threads heaps of their own, and what one of them frees is of no use to the others."""
+    if HAS_GLIBC:
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
+def give_memory_back() -> None:
+    """glibc keeps what has been freed between blocks that are in use, until it is asked."""
+    if HAS_GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def wall_clock_offset() -> float:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import runpy
 import secrets
 import shutil
@@ -15,10 +16,12 @@ from typing import Any
 
 import platformdirs
 
+from tfdata_playground import platforms
 from tfdata_playground.access import Access
 from tfdata_playground.engine.plain.devices import Devices
 from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.jobs.guesser import Guesser
 from tfdata_playground.jobs.queues import Job, JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.jobs.store import Store
@@ -65,6 +68,15 @@ class ServerSettings:
             return private
         return replace(private, data_roots=(), limits=SHARED, shared=True, address=address or "0.0.0.0")
 
+    @property
+    def host(self) -> str:
+        """For the address that is printed."""
+        if self.address in LOCAL_NAMES:
+            return "localhost"
+        if self.host_names:
+            return re.sub(r":\d+$", "", self.host_names[0])
+        return f"[{self.address}]" if ":" in self.address else self.address
+
     def check(self) -> None:
         if not self.shared and self.address not in LOCAL_NAMES:
             raise PlaygroundError("--address opens the app to others, so it needs --shared.")
@@ -87,6 +99,7 @@ class Server:
     def __init__(self, settings: ServerSettings, scheduler: Scheduler) -> None:
         self.settings = settings
         self.scheduler = scheduler
+        self.guesser = Guesser(scheduler)
         self.is_in_jupyter = TOKEN_VARIABLE in os.environ
         self.token = os.environ.get(TOKEN_VARIABLE) or secrets.token_urlsafe(24)
         self._uploads = scheduler.folder.resolve() / "uploads"
@@ -133,6 +146,7 @@ def listening_on(address: str | None) -> None:
 @cache
 def current() -> Server:
     settings = _launched_with[0] if _launched_with else ServerSettings()
+    platforms.share_heaps()
     store = Store(platformdirs.user_cache_path("tfdata-playground", appauthor=False) / "results")
     scheduler = Scheduler(settings.limits, previews=2 if settings.shared else 1, store=store)
     scheduler.keep(PreviewStages(DocumentSubject.of(LANDING, None, NO_TOKEN).target))

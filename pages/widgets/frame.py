@@ -109,7 +109,7 @@ def _show(title: str) -> None:
 
     asker.jobs.cancel_unwanted_aside()
     if job := asker.awaited:
-        with_progress = job in (asker.jobs.pending, asker.jobs.beside)
+        with_progress = job in (asker.jobs.pending, asker.jobs.beside) and not job.lacks_only_a_check
         with st.container(key="progress"):
             _poll(job, with_progress, job.result, len(job.stages), time.monotonic())
     elif isinstance(subject := answer.side.subject, DocumentSubject) and subject.program.unfinished:

@@ -36,9 +36,8 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 def _announce(running: server.Server) -> None:
     port, settings = st.get_option("server.port"), running.settings
     is_local = settings.address in server.LOCAL_NAMES
-    host = "localhost" if is_local else next(iter(settings.host_names), settings.address).partition(":")[0]
     query = "" if settings.shared else f"?token={running.token}"
-    address = f"http://{host}:{port}/{query}"
+    address = f"http://{settings.host}:{port}/{query}"
     print(f"\n  tf.data Playground is at {address}\n", flush=True)
     if not is_local:
         return

@@ -227,3 +227,17 @@ def test_the_device_test_passes_where_only_another_backend_has_a_gpu(monkeypatch
     checks = {check.name: check for check in devices._checks(SimpleNamespace(run=run))}
     assert all(check.passed for check in checks.values())
     assert checks["A GPU is listed"].detail == "MPS, for torch alone"
+
+
+@pytest.mark.slow
+def test_run_prints_the_elements_that_came_before_its_limit(command, tmp_path, scheduler, monkeypatch):
+    (tmp_path / "slow.py").write_text(
+        "import time, tensorflow as tf\n"
+        "def numbers():\n    time.sleep(0.3)\n    yield 7\n    time.sleep(600)\n"
+        "ds = tf.data.Dataset.from_generator(numbers, output_signature=tf.TensorSpec([], tf.int64))\n"
+    )
+    monkeypatch.setattr(scheduler, "limits", replace(scheduler.limits, preview_seconds=6))
+    code, out, err = command("run", f"{tmp_path / 'slow.py'}:ds", "--json")
+    assert (code, json.loads(out)["elements"]) == (3, [7])
+    assert "the first 1 of the 10 elements" in err
+    assert "time limit of 6 s" in err

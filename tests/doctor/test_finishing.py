@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from support import applies
+from support import applies, stage
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import Unfinished, Unsettled
+from tfdata_playground.pipeline.document import straight
 from tfdata_playground.views.doctor.request import Diagnose
 from tfdata_playground.views.doctor.verdict import headline
 
@@ -122,3 +123,31 @@ def test_fix_says_so_when_it_changes_nothing(command, tmp_path):
         True,
         text,
     )
+
+
+@pytest.fixture
+def long_table(tmp_path, monkeypatch):
+    """More rows than an experiment follows."""
+    monkeypatch.setattr("tfdata_playground.engine.lab.orders.MOST_EXAMPLES", 2_000)
+    monkeypatch.setattr("tfdata_playground.engine.lab.orders.Orders.count", lambda *_: (2_000, False))
+
+    def chain(label_of):
+        rows = "".join(f"{number},{label_of(number)}\n" for number in range(6_000))
+        (tmp_path / "rows.csv").write_text("x,label\n" + rows)
+        source = stage("table", path=str(tmp_path / "rows.csv"))
+        return straight(
+            source, stage("features", label="label"), "cache", "shuffle", stage("batch", batch_size=16)
+        )
+
+    return chain
+
+
+def test_a_long_table_with_a_cache_is_settled_by_reading_every_row(here, long_table):
+    diagnosis = here.diagnose(long_table(lambda number: number % 3), notes=False, pass_seconds=100)
+    assert (diagnosis.findings, diagnosis.not_checked) == ([], [])
+
+
+def test_a_long_table_that_starts_with_one_class_is_not_called_well_mixed(here, long_table):
+    diagnosis = here.diagnose(long_table(lambda number: number // 3_000), notes=False, pass_seconds=100)
+    assert diagnosis.incomplete
+    assert [each.rule for each in diagnosis.not_checked] == ["weak-shuffle"]

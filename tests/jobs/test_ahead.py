@@ -12,6 +12,7 @@ from pages.widgets.asking import neighbours
 from support import ROOT, photo_folder, until
 from tfdata_playground.files.surveys import forget_surveys
 from tfdata_playground.jobs import store
+from tfdata_playground.jobs.guesser import Guesser
 from tfdata_playground.jobs.queues import Job, JobLane
 from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.jobs.store import Store
@@ -108,9 +109,9 @@ def test_a_store_that_cannot_be_written_keeps_nothing(tmp_path):
 
 
 def test_a_guess_gives_way_to_a_timed_run_and_the_next_one_follows_it(scheduler, monkeypatch):
-    monkeypatch.setattr("tfdata_playground.jobs.scheduler.GUESS_SECONDS", 600)
+    monkeypatch.setattr("tfdata_playground.jobs.guesser.GUESS_SECONDS", 600)
     stuck, likely = preview(STUCK), preview("range(stop=74)")
-    scheduler.anticipate([stuck, likely])
+    Guesser(scheduler).anticipate([stuck, likely])
     until(lambda: scheduler._guessed and scheduler._guessed.request == stuck and scheduler._guessed.started)
     guess = scheduler._guessed
     timed = scheduler.run(TimeRun(preview("range(stop=75); batch").target, step_ms=1, seconds=0.2))
@@ -120,7 +121,7 @@ def test_a_guess_gives_way_to_a_timed_run_and_the_next_one_follows_it(scheduler,
 
 
 def test_a_slow_guess_is_given_up(scheduler):
-    scheduler.anticipate([stuck := preview(STUCK.replace("stop=1", "stop=2"))])
+    Guesser(scheduler).anticipate([stuck := preview(STUCK.replace("stop=1", "stop=2"))])
     until(lambda: scheduler._guessed and scheduler._guessed.request == stuck and scheduler._guessed.done)
     assert scheduler._guessed.failure.kind == "cancelled"
 

@@ -53,9 +53,16 @@ def run(
     """Print each stage's spec and cardinality, and the first elements."""
     subject = running.open(target, context)
     with common.scheduler(running.limits()) as scheduler:
-        job, elements = common.answer(scheduler, TakeElements(subject.target, take), subject)
-    shown = job.stages, elements, subject.notes
+        job = common.finished(scheduler, TakeElements(subject.target, take))
+    common.remark([job.thrown_away])
+    problem = subject.locate(job.failure, job.stages) if job.failure else ""
+    if job.failure and not (job.failure.kind == "limit" and job.result):
+        raise PlaygroundError(problem)
+    shown = job.stages, job.result or [], subject.notes
     running.show(elements_data(*shown), elements_blocks(*shown))
+    if problem:
+        common.remark([f"These are the first {len(shown[1]):,} of the {take:,} elements: {problem}"])
+        raise typer.Exit(3)
 
 
 def check(

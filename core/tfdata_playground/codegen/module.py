@@ -1,5 +1,6 @@
 """The file of code being written."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from tfdata_playground.access import Access
 from tfdata_playground.codegen.literals import Raw, literal
 
 AUTOTUNE = Raw("tf.data.AUTOTUNE")
+_source_of = functools.cache(inspect.getsource)
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Module:
 
     def helper(self, function: Callable[..., Any] | str, *imports: str) -> None:
         """Copy a function into the file, given itself or its source."""
-        self.helpers[function if isinstance(function, str) else inspect.getsource(function)] = None
+        self.helpers[function if isinstance(function, str) else _source_of(function)] = None
         self.imports.update(imports)
 
     def note(self, node: str, *sentences: str) -> None:

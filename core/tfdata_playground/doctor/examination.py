@@ -61,12 +61,16 @@ def examine(
     for share in _settle(early, lab, diagnosis, as_diff):
         yield diagnosis, EARLY_SHARE * share
     unfinished = {item.rule for item in diagnosis.not_checked if item.unfinished}
-    if (again := [rule for rule in early if rule.id in unfinished]) and _has_time_to_spare(lab, diagnosis):
+    uncounted = [
+        rule for rule in early if rule.id in unfinished and rule.needs_count and FULL_PASS not in ignore
+    ]
+    again = [rule for rule in early if rule.id in unfinished and rule not in uncounted]
+    if again and _has_time_to_spare(lab, diagnosis):
         for _ in _settle(again, lab.with_more_time(PATIENCE), diagnosis, as_diff):
             yield diagnosis, EARLY_SHARE
     if FULL_PASS not in ignore or lab.runs.errors:
         _read_everything(lab, diagnosis)
-    for share in _settle([rule for rule in rules if rule.reads_all], lab, diagnosis, as_diff):
+    for share in _settle([*uncounted, *(rule for rule in rules if rule.reads_all)], lab, diagnosis, as_diff):
         yield diagnosis, 1 - LATE_SHARE * (1 - share)
     yield diagnosis, 1
 

@@ -23,6 +23,8 @@ def held(lab: Lab, op: Op, room: float, decisive: float) -> int:
         return int(min(room, most_elements(op)))
     if most_elements(op) < decisive:
         return int(min(room, most_elements(op)))
+    if (passed := lab.survey.known_count(op)) is not None:
+        return int(min(room, passed))
     count, all_counted = lab.orders.count(op)
     if not all_counted and count < min(room, decisive):
         raise Unsettled(

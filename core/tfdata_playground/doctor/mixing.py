@@ -35,6 +35,11 @@ def poorly_mixed(lab: Lab, name: str, end: Op) -> Poor | None:
     assert epoch.labels is not None
     stored = lab.orders.whole.two(name)[0].classes
     if stored is None or len(np.unique(stored)) < 2:
+        sample = lab.orders.whole.sample
+        if stored is not None and sample and sample.stride == 1:
+            lab.doubt(
+                Unfinished("its sample holds only one class, as the start of data stored by class does")
+            )
         return None
     batches = epoch.batches if end.batch_dims else np.arange(len(epoch)) // GROUP
     sizes = np.bincount(batches) if len(batches) else np.zeros(1, int)

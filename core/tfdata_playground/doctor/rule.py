@@ -115,6 +115,8 @@ class Rule:
     """Whether ids and the graph settle it, so that it is quick however slow the data is. These rules go first."""
     reads_all: ClassVar[bool] = False
     """Whether it waits for the pass over every element."""
+    needs_count: ClassVar[bool] = False
+    """Whether that pass can settle it, where there was no time for a count of its own."""
     wastes: ClassVar[bool] = False
     """Whether its fault costs time or memory, and leaves the data right."""
 

@@ -14,7 +14,7 @@ from tfdata_playground.engine.plain.specs import Built, StageInfo
 
 MISHAP_SECONDS = 10
 """A dead worker, or a preview at its limit, may be due to a busy moment. After this the request runs again."""
-CACHED_RESULTS, CACHED_BYTES = 300, 200_000_000
+CACHED_RESULTS, CACHED_BYTES = 300, 80_000_000
 HALF_LIFE_SECONDS = 30
 
 
@@ -61,6 +61,10 @@ class Job(Generic[R]):
     @property
     def done(self) -> bool:
         return self.finished.is_set()
+
+    @property
+    def lacks_only_a_check(self) -> bool:
+        return self.result is not None and self.request.lacks_only_a_check(self.result)
 
     @property
     def spent(self) -> bool:

@@ -4,7 +4,7 @@ import contextlib
 import pickle
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -35,8 +35,6 @@ RETIRE_BYTES = 400_000_000
 GPU_BYTES = 3_000_000_000
 """Allowed to a worker on a GPU beyond the limit, for CUDA's own libraries. It is an estimate."""
 POLL_SECONDS = 0.05
-GUESS_SECONDS = 2
-"""For a preview that nobody has asked for yet. A swap can make a quick chain fill the memory."""
 OFFERS = 3
 """How many workers are offered a job that none takes up: the slot's own and the spare may both be dying."""
 
@@ -91,7 +89,6 @@ class Scheduler:
         """Held for a script that has no private view, so that no other finds the files that it makes."""
         self._cache = JobCache()
         self._store = store
-        self._likely: list[Request[Any]] = []
         self._guessing = JobLane("idle")
         self._guessed: Job[Any] | None = None
         self._queues = {queue: FairQueue() for queue in Queue}
@@ -131,11 +128,18 @@ class Scheduler:
             job = self._known(request)
             return job if job and job.done else None
 
-    def anticipate(self, requests: Iterable[Request[Any]]) -> None:
-        """Previews to run while nothing else does, in place of those named before. Any other job stops one."""
+    def run_if_idle(self, request: Request[Any], seconds: float) -> bool:
+        """Give a preview up to `seconds`, or until another job comes. False means that it should be offered again."""
         with self._changed:
-            self._likely = list(requests)
-            self._changed.notify_all()
+            if self._closed:
+                return True
+            if not all(job.done for job in self._cache):
+                return False
+            self._guessed = job = self.submit(self._guessing, request)
+        job.finished.wait(seconds)
+        with self._changed:
+            job.lanes.discard(self._guessing)
+        return True
 
     def position(self, job: Job[Any]) -> int | None:
         """Its place in its queue, from 1, while it waits there."""
@@ -198,12 +202,6 @@ class Scheduler:
         if self._store and job.failure is None and job.request in self._cache.kept:
             self._store.save(job)
 
-    def _guess(self) -> None:
-        """Queue the next likely preview, if no job is waiting or running."""
-        while self._likely and all(job.done for job in self._cache):
-            if self._known(request := self._likely.pop(0)) is None:
-                self._guessed = self._queued(Job(request, lanes={self._guessing}))
-
     def _queue(self, job: Job[Any]) -> FairQueue:
         return self._queues[job.request.queue]
 
@@ -212,8 +210,6 @@ class Scheduler:
 
     def _unwanted(self, job: Job[Any]) -> bool:
         with self._changed:
-            if time.monotonic() - job.asked_at > GUESS_SECONDS:
-                job.lanes.discard(self._guessing)
             return not job.lanes
 
     def _start_serving(self, kind: Queue, slots: dict[WorkerRole, _Slot]) -> None:
@@ -223,8 +219,6 @@ class Scheduler:
         queue = self._queues[kind]
         while not self._closed:
             with self._changed:
-                if kind is Queue.SHORT:
-                    self._guess()
                 if not (queue.waiting or self._closed):
                     self._changed.wait(IDLE_SECONDS / 4)
                 job = queue.take() if queue.waiting else None

@@ -11,7 +11,7 @@ from tfdata_playground.jobs.queues import Job
 WAIT_SECONDS = 1.2
 """A result that comes within this is drawn in the same run as the edit. Later ones are polled for."""
 ASIDE_SECONDS = 0.1
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.01
 
 
 class PageJobs:
@@ -41,7 +41,7 @@ class PageJobs:
         job = self._scheduler.submit(self._work.lanes.page, request)
         # A long job is waited for only until its specs are known, so a timed run's clock starts after the drawing.
         while not (is_long and job.stages) and time.monotonic() < self._deadline:
-            if job.finished.wait(POLL_SECONDS):
+            if job.finished.wait(POLL_SECONDS) or job.lacks_only_a_check:
                 break
         if not job.done:
             self.pending = job

@@ -30,7 +30,7 @@ def anticipate(asker: Asker) -> None:
     job = request and running.scheduler.finished(request)
     if request is None or not job or job.seconds > QUICK_SECONDS:
         return
-    running.scheduler.anticipate([replace(request, target=each.target) for each in swapped(subject)])
+    running.guesser.anticipate(replace(request, target=each.target) for each in swapped(subject))
 
 
 def swapped(subject: DocumentSubject) -> Iterator[DocumentSubject]:

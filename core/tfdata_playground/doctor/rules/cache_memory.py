@@ -23,6 +23,7 @@ class CacheMemory(Rule):
     summary = "the cache does not fit in memory"
     ordering = (*VALUES, Pair(StageRole.CACHE, ANY))
     wastes = True
+    needs_count = True
     concerns = (Kind.CACHE,)
     consequence = "Memory grows all through the first epoch, until the process is killed."
     advice = "Cache smaller elements, such as encoded or uint8 images, or give the cache a file name."

@@ -67,7 +67,7 @@ class EndlessCache(Rule):
 
 
 def _is_endless(lab: Lab, op: Op) -> bool:
-    generators = [each for each in on_path(op, Ids.RECORDS) if each.traced.runs_generator]
+    generators = [each for each in on_path(op, Ids.RECORDS) if each.traced.runs_users_generator]
     if endless(op) or not generators or between(generators[-1], op, Kind.TAKE, Kind.TAKE_WHILE):
         return endless(op)
     count, ended = lab.orders.count(op)

@@ -35,7 +35,9 @@ class ExhaustedGenerator(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, end in lab.outputs.items():
-            generators = [op for op in above(end, Ids.RECORDS) if op.traced.runs_generator and not op.inside]
+            generators = [
+                op for op in above(end, Ids.RECORDS) if op.traced.runs_users_generator and not op.inside
+            ]
             if all(map(lab.calls.never_ends, generators)):
                 continue
             reading = lab.orders.real

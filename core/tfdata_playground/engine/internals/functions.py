@@ -21,6 +21,7 @@ from tensorflow.python.util import deprecation
 
 from tfdata_playground.engine.internals.recording import made_in
 from tfdata_playground.engine.plain.events import PYTHON_OPS
+from tfdata_playground.engine.plain.failures import GENERATED_FILE
 from tfdata_playground.engine.source.frames import is_users
 from tfdata_playground.engine.source.origins import Dataset
 
@@ -97,6 +98,12 @@ class Traced:
     @property
     def runs_generator(self) -> bool:
         return "GeneratorDataset" in self._op_types
+
+    @property
+    def runs_users_generator(self) -> bool:
+        """A card's generator reads files or a list from their start, so it ends and can run again."""
+        code = getattr(self.generator, "__code__", None) if self.runs_generator else None
+        return self.runs_generator and (code is None or code.co_filename != GENERATED_FILE)
 
     @property
     def generator(self) -> Callable[..., Any] | None:

@@ -6,7 +6,15 @@ from typing import Any
 
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op, carries_data, endless, main_path, upstream, zip_sides
+from tfdata_playground.engine.graph.ops import (
+    Op,
+    carries_data,
+    endless,
+    main_path,
+    splits_elements,
+    upstream,
+    zip_sides,
+)
 from tfdata_playground.engine.source.origins import Dataset
 
 HEADER_LINES = 10
@@ -52,7 +60,7 @@ class Sampler:
                 sample.changes[op] = {"part": self._part(op, stride, size), "stride": stride}
             elif op is window:
                 sample.changes[op] = {"shift": op.args["shift"] * stride}
-            elif records and (op.is_a(Ids.RECORDS) or op.as_reader):
+            elif records and (splits_elements(op) or op.as_reader):
                 files = root.cardinality // stride if root.cardinality > 0 else size
                 sample.changes[op] = {"most": max(FEWEST_RECORDS, 2 * size // max(1, files))}
             elif records or root.cardinality < 0 or (stride > 1 and not scale):

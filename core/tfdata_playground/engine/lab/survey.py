@@ -7,8 +7,8 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground import words
-from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op, above, endless
+from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
+from tfdata_playground.engine.graph.ops import Op, above, endless, main_path
 from tfdata_playground.engine.graph.values import arrays_of, label_places
 from tfdata_playground.engine.lab.brake import braked
 from tfdata_playground.engine.lab.calls import Calls
@@ -66,6 +66,19 @@ class ValueSurvey:
             )
         return read.tally
 
+    def known_count(self, op: Op) -> int | None:
+        """An op's single examples, if a pass that is over has counted them all further down. This reads nothing."""
+        for end, read in self._passes.items():
+            path = main_path(end)
+            if (
+                read.complete
+                and op in path
+                and not op.batch_dims
+                and all(map(_keeps_all, path[path.index(op) + 1 :]))
+            ):
+                return read.tally.examples
+        return None
+
     def is_endless(self, end: Op) -> bool:
         """Even with its repeats left out."""
         if any(map(self._calls.never_ends, above(end, Ids.RECORDS))) and not above(end, Kind.TAKE):
@@ -110,3 +123,9 @@ class ValueSurvey:
                 for ids, element in self._runs.read(bad):
                     return Item(0, ids[0].numpy() if ids else None, arrays_of(element), element)
         return None
+
+
+def _keeps_all(op: Op) -> bool:
+    if op.is_a(Kind.BATCH, Kind.PADDED_BATCH):
+        return op.batch_dims == 1 and not op.args["drop_remainder"]
+    return op.is_a(Kind.CACHE, Kind.SHUFFLE, Trait.NO_EFFECT) or (op.is_a(Kind.MAP) and not op.batch_dims)

@@ -147,6 +147,8 @@ class Window(Record):
 
 
 class Unbatch(Record):
+    """An experiment may give `most`, a limit on the rows of a generator that gives many at a time."""
+
     kind = Kind.UNBATCH
     ids = Ids.UNBATCH
     traits = (Trait.MULTIPLIES,)
@@ -162,7 +164,7 @@ class Unbatch(Record):
         def as_record(number: Any, row: Any) -> Any:
             return tuple(tf.bitwise.bitwise_and(i, ~RECORD_MASK) + number + 1 for i in row[0]), row[1]
 
-        return numbered(rows).map(reusable(as_record, "as record"))
+        return numbered(rows).map(reusable(as_record, "as record")).take(job.args.get("most", -1))
 
     def added_to(self, dataset: Dataset, params: Args) -> Dataset:
         return dataset.unbatch()

@@ -83,6 +83,10 @@ class Request(Generic[R]):
         """What a job that has ended has to show. One that failed has nothing, unless its request says otherwise."""
         return None if failure else result
 
+    def lacks_only_a_check(self, result: R) -> bool:
+        """Whether a page can show this partial result as if it were whole."""
+        return False
+
     def with_overlap(self, result: R, previews: int) -> R:
         """The result, once it is known how many previews ran at the same time."""
         return result

@@ -41,6 +41,7 @@ def prepare(device: str | None, for_script: bool) -> None:
         # made traced image pipelines half as fast and grew by 700 MB a second. TensorFlow's own pool is not split.
         os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     else:
+        os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "true")  # its own pool never shrinks
         choose_device("CPU:0")
     claim_memory_as_needed()
     if for_script:

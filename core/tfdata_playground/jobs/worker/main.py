@@ -1,6 +1,7 @@
 """A worker's life: answer one request at a time, and exit when the connection closes."""
 
 import contextlib
+import gc
 import logging
 import math
 import os
@@ -16,6 +17,7 @@ from typing import Any, NoReturn
 
 import tensorflow as tf
 
+from tfdata_playground import platforms
 from tfdata_playground.confinement import linux
 from tfdata_playground.confinement.support import Support
 from tfdata_playground.engine import internals
@@ -31,6 +33,8 @@ from tfdata_playground.engine.watching.blame import blame
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.worker.confining import confine
 
+REST_SECONDS = 2
+"""Between quick edits, memory that was given back would have to be claimed again."""
 Inbox = queue.Queue[tuple[Assignment, threading.Event]]
 
 
@@ -50,6 +54,8 @@ def serve(
     sys.setrecursionlimit(20_000)  # a chain is walked recursively, several ops to a stage
     tempfile.tempdir = os.environ["TMPDIR"] = str(start.temporary)
     tf.get_logger().setLevel(logging.ERROR)
+    if role != "heavy":  # a timed run's threads must not wait for one another's memory
+        platforms.share_heaps()
     if role == "background" and hasattr(os, "nice"):
         os.nice(10)  # before TensorFlow starts its threads, which inherit it
     try:
@@ -72,7 +78,7 @@ def serve(
 
     connection.send((os.getpid(), given, None))
     while True:
-        assignment, cancelled = inbox.get()
+        assignment, cancelled = _next_job(inbox)
         send(Update())  # from here on, the job fails if this process dies
         request = assignment.request
         if request.scripts:
@@ -87,6 +93,14 @@ def serve(
             insist = own_gpu or (isinstance(request, Timed) and request.device_chosen)
             devices.choose_at_start("CPU:0" if own_gpu else device or "CPU:0", insist)
         send(_answered(assignment, _scope(device, for_script), cancelled, send))
+        gc.collect()  # its Datasets refer to one another, and hold their caches until now
+
+
+def _next_job(inbox: Inbox) -> tuple[Assignment, threading.Event]:
+    with contextlib.suppress(queue.Empty):
+        return inbox.get(timeout=REST_SECONDS)
+    platforms.give_memory_back()
+    return inbox.get()
 
 
 def _scope(device: str | None, for_script: bool) -> str | None:

@@ -17,13 +17,11 @@ from tfdata_playground.views.blocks.markup import NO_HTML, fill, fill_rows, join
 from tfdata_playground.views.blocks.palette import class_colours
 from tfdata_playground.views.blocks.signals import sound_url
 from tfdata_playground.views.blocks.thumbnails import thumbnail
-from tfdata_playground.views.build.request import Element, Example
+from tfdata_playground.views.build.request import PICTURES_SHOWN, Element, Example
 
 VALUES_SHOWN = 12
 ROWS_SHOWN = 3
 USUAL_RATE = 16_000
-PICTURES_SHOWN = 4
-"""Of a batch, so that the next one is in sight too."""
 CHIP = Markup('<button class="{0}"{1}{2} title="{3}" aria-label="{3}">{4}</button>')
 IMAGE = Markup('<img alt="" src="{}">')
 NUMBER = Markup('<i class="number">{}</i>')

@@ -13,6 +13,9 @@ from tfdata_playground.limits import MAX_STAGES
 from tfdata_playground.subject import Subject
 from tfdata_playground.views.settings import Following, Offered, Page, Settings, Word
 
+PICTURES_SHOWN = 4
+"""Of a batch, so that the next one is in sight too."""
+
 
 class BuildSettings(Following):
     epoch: Annotated[
@@ -85,6 +88,7 @@ class Preview:
     check: Literal["same", "differs", "not checked"] = "not checked"
     """Whether the elements with ids attached equal those of the untouched pipeline."""
     check_note: str = ""
+    is_being_checked: bool = False
     epoch: int = 1
     no_second_epoch: str = ""
     """Why it is epoch 1, although epoch 2 was asked for."""
@@ -108,6 +112,9 @@ class PreviewStages(Probe[Preview]):
     def of(cls, subject: Subject, view: Settings) -> Self:
         own = BuildSettings.of(view)
         return cls(subject.target, own.follow, epoch=own.epoch, forms=own.forms)
+
+    def lacks_only_a_check(self, result: Preview) -> bool:
+        return result.is_being_checked
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ FLOOD, WINDOWS_READ = 300, 32
 """A stage that swallows more elements than this gets a pass of its own, free of the taps above it."""
 FOLLOW_CPU_SECONDS, FOLLOW_SECONDS = 0.25, 1.0
 """How long to keep reading for the followed example. A busy machine stretches the second, and not the first."""
+QUICK_SECONDS = 0.08
+"""The check takes about as long again. After a slower pass than this, the rows are shown first."""
 
 
 @answer.register
@@ -67,6 +69,8 @@ def run(request: PreviewStages, session: Session) -> Preview:
         session.report(preview)
         raise Failed(failure)
     if request.epoch == 1:
+        if session.elapsed > QUICK_SECONDS:
+            session.report(replace(preview, is_being_checked=True))
         _check(session, preview, digests, time_budget)
         return preview
 

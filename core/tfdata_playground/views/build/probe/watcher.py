@@ -11,7 +11,7 @@ from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.kinds import Trait
 from tfdata_playground.engine.plain.ids import related
 from tfdata_playground.engine.plain.specs import Form, has_form, leaves, looks_like_image
-from tfdata_playground.views.build.request import Element, Example, Preview, StageSample
+from tfdata_playground.views.build.request import PICTURES_SHOWN, Element, Example, Preview, StageSample
 
 EXAMPLES_SHOWN = 16
 THUMBNAIL_SIDE = 64
@@ -74,7 +74,10 @@ class Watcher:
                 )
 
     def _element(self, passing: PassingElement) -> Element:
-        examples = tuple(self._example(*e) for e in itertools.islice(passing.examples(), EXAMPLES_SHOWN))
+        examples = tuple(
+            self._example(*example, side=THUMBNAIL_SIDE if number < PICTURES_SHOWN else 1)
+            for number, example in enumerate(itertools.islice(passing.examples(), EXAMPLES_SHOWN))
+        )
         real = total = 0
         for example_id, arrays in passing.examples() if self._padded or self._zero_pads else ():
             for array, length in zip(arrays, self._real_lengths(example_id, arrays), strict=True):
@@ -83,11 +86,13 @@ class Watcher:
         rows = next((len(array) for array in passing.arrays[:1] if array.ndim), None)
         return Element(examples, size, nbytes(passing.arrays), 1 - real / total if total else None, rows)
 
-    def _example(self, example_id: int | None, arrays: list[Any], playable: bool = False) -> Example:
+    def _example(
+        self, example_id: int | None, arrays: list[Any], side: int = THUMBNAIL_SIDE, playable: bool = False
+    ) -> Example:
         values = []
         for array, length in zip(arrays, self._real_lengths(example_id, arrays), strict=True):
             form = self._form(np.shape(array), np.asarray(array).dtype.name) or _by_values(np.asarray(array))
-            value = replace(summarize(array, THUMBNAIL_SIDE, form), length=length)
+            value = replace(summarize(array, side, form), length=length)
             if playable and value.form == "sound":
                 value = replace(
                     value,
