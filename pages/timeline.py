@@ -36,7 +36,8 @@ def ask(asker: Asker) -> Draw:
     if tab == "Overlap":
         draw_tab = overlap.ask(asker, answers, timing)
     elif draw_profile:
-        draw_tab = partial(_draw_each, [draw_profile, partial(_draw_detail, answers)])
+        parts: list[Draw] = [partial(_draw_detail, answers), draw_profile]
+        draw_tab = partial(_draw_each, parts[::-1] if asker.work.profile else parts)
     else:
         draw_tab = _ask_comparison(asker, tab, answers[-1].shown, timing)
     return partial(_in_tab, partial(_draw, answers, cancelled, draw_tab, work, timing))

@@ -21,7 +21,7 @@ from tfdata_playground.views.records.verdict import example_size
 from tfdata_playground.workspace.answers import Reply
 from tfdata_playground.workspace.commands import SetRow
 
-COLUMNS = (4, 5)
+COLUMNS = (1, 1)
 STEPS = {
     "1 Data": "The Example is serialized. Each key and each list sits behind a tag and a size.",
     "2 Length": "Its length goes in front, so a reader knows where the record ends. A file has no other index.",
@@ -85,7 +85,7 @@ def _row(number: int, row: Row) -> None:
 
         return {"offer": offer, "key": f"row {number} {name}", "labelled": number == 0}
 
-    controls.text("Key", row.key, width=105, **cell("key"))
-    controls.choice("Type", row.type, get_args(ValueType), width=110, **cell("type"))
+    controls.text("Key", row.key, width=80, **cell("key"))
+    controls.choice("Type", row.type, get_args(ValueType), width=95, **cell("type"))
     controls.text("Values", row.values, **cell("values"))
     controls.button("×", SetRow(number, None), meaning=number, help="Delete this feature", type="tertiary")

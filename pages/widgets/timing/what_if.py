@@ -10,6 +10,7 @@ import streamlit as st
 from pages.widgets import controls, drawing, runs, text
 from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
+from tfdata_playground import words
 from tfdata_playground.changes import Change
 from tfdata_playground.engine.plain.runs import Rung
 from tfdata_playground.engine.plain.specs import INFINITE
@@ -26,6 +27,7 @@ from tfdata_playground.workspace.answers import Reply
 from tfdata_playground.workspace.commands import Apply
 
 MAX_PREFETCH = 1000
+FIELD_WIDTH = 145
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,9 @@ class _Form:
         defaults = self.defaults
 
         def number(name: str, label: str, low: float, high: float, **options: Any) -> None:
-            st.number_input(label, low, high, defaults[name], key=f"{name} {self.key}", width=170, **options)
+            st.number_input(
+                label, low, high, defaults[name], key=f"{name} {self.key}", width=FIELD_WIDTH, **options
+            )
 
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="bottom"):
             for stage, _ in self.now.calls:
@@ -86,7 +90,7 @@ class _Form:
                 format_func=lambda stage: names.get(stage or "", "no cache"),
                 placeholder="no cache",
                 key=f"cache {self.key}",
-                width=170,
+                width=FIELD_WIDTH,
             )
             number("cores", "Cores", 1, 1024)
             number("step", "Step, ms", 0.0, max(10_000.0, defaults["step"]), step=1.0, format="%g")
@@ -128,7 +132,8 @@ def _draw(
     ]
     if measured:
         rungs.append(Rung.of("measured", [_rate(measured)]))
-    left, right = st.columns([2, 3], gap="medium")
+    text.headline(_headline(rungs, scenario == now))
+    left, right = st.columns(2, gap="medium")
     with left:
         form.draw()
     with right:
@@ -157,6 +162,14 @@ def _draw(
         if scenario.cache_after != now.cache_after:
             notes.append("A cache below a shuffle or an augmentation freezes it. The Doctor will say so.")
         text.note(" ".join(notes))
+
+
+def _headline(rungs: list[Rung], is_unchanged: bool) -> str:
+    if is_unchanged:
+        return "Change a setting, and its speed is predicted."
+    now, predicted, *measured = (words.number(rung.rate) for rung in rungs)
+    result = f"Measured: {measured[0]}" if measured else f"Predicted: {predicted}"
+    return f"{result} batches a second, against {now} as it is."
 
 
 def _rate(timeline: Timeline) -> float:

@@ -20,6 +20,8 @@ from tfdata_playground.pipeline.new_cards import add_card
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.subject import DocumentSubject, ScriptSubject
+from tfdata_playground.views.build.epoch import SurveyEpoch
+from tfdata_playground.views.build.epoch_verdict import memory_verdict
 from tfdata_playground.views.orders import verdict
 from tfdata_playground.views.orders.constraints import best, constraints, unexplained
 from tfdata_playground.views.orders.moves import keys_of, moved, moves_between
@@ -189,7 +191,10 @@ def test_a_picked_order_has_its_evidence_its_time_and_its_memory(scheduler):
     )
     examined = answer(scheduler, subject, ExamineOrder, stages=("s1", "s3", "s2", "s4"))
     assert [finding.evidence[:18] for finding in examined.findings] == ["40 of 40 positions"]
-    assert (examined.second_epoch > 0, examined.buffer_bytes) == (True, (40 + 10) * 8)
+    assert examined.second_epoch > 0
+    picked = subject.changed((Move("s2", Place("s3")),))
+    on_build = memory_verdict(scheduler.run(SurveyEpoch(picked.target)).result.memory, None).total
+    assert examined.buffer_bytes == on_build > (40 + 10) * 8
 
 
 def test_the_command_names_a_scripts_stages_by_line_and_refuses_others(command, script):

@@ -54,7 +54,7 @@ def serve(
     sys.setrecursionlimit(20_000)  # a chain is walked recursively, several ops to a stage
     tempfile.tempdir = os.environ["TMPDIR"] = str(start.temporary)
     tf.get_logger().setLevel(logging.ERROR)
-    if role != "heavy":  # a timed run's threads must not wait for one another's memory
+    if role == "preview":  # in a run that is timed, threads must not wait for one another's memory
         platforms.share_heaps()
     if role == "background" and hasattr(os, "nice"):
         os.nice(10)  # before TensorFlow starts its threads, which inherit it

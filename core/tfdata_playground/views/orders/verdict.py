@@ -1,5 +1,6 @@
 """A survey of orders in words, and as the `orders` command prints it."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -127,12 +128,14 @@ def method(survey: OrderSurvey) -> list[str]:
 
 def costs(examined: Examined) -> dict[str, str]:
     seconds, size = examined.second_epoch, examined.buffer_bytes
-    return {
-        "for epoch 2 with no step, measured": "no end in time"
-        if seconds is None
-        else words.duration(seconds),
-        "in its buffers at most, predicted": "no bound" if size is None else words.size(size),
-    }
+    time = "no end in time" if seconds is None else words.duration(seconds)
+    if size is None:
+        memory = "not counted"
+    elif size == math.inf:
+        memory = "no bound"
+    else:
+        memory = words.size(size)
+    return {"for epoch 2 with no step, measured": time, "in its buffers, predicted": memory}
 
 
 def moves(repair: Repair) -> str:

@@ -98,7 +98,7 @@ def _damage_strip(found: Inspection, file: CheckedFile) -> Markup:
 
 
 def parse_html(trial: ParseTrial) -> Markup:
-    specs = [escape(spec).replace("(", Markup("<wbr>(")) for spec in trial.specs]
+    specs = [escape(spec).replace("Feature(", Markup("<wbr>Feature<wbr>(")) for spec in trial.specs]
     head = join(Markup("<th><code>{}</code></th>").format(spec) for spec in specs)
     rows = join(
         Markup("<tr><th>{:,}</th><td>{}</td>{}</tr>").format(
@@ -107,8 +107,8 @@ def parse_html(trial: ParseTrial) -> Markup:
         for number, stored, cells in trial.rows
     )
     return Markup(
-        '<table class="facts parsed"><tr><th>Record</th><th>Stored</th>{head}</tr>{rows}'
-        '<tr class="batched"><th colspan="2">These as one batch</th>{batch}</tr></table>'
+        '<div class="scroll"><table class="facts parsed"><tr><th>Record</th><th>Stored</th>{head}</tr>{rows}'
+        '<tr class="batched"><th colspan="2">These as one batch</th>{batch}</tr></table></div>'
     ).format(head=head, rows=rows, batch=join(map(_parsed, trial.batch)))
 
 

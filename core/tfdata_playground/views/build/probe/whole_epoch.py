@@ -2,12 +2,10 @@
 
 import contextlib
 import itertools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import psutil
 
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
 from tfdata_playground.engine.graph.labels import label_index, label_origin
@@ -17,12 +15,10 @@ from tfdata_playground.engine.graph.ops import (
     endless,
     id_paths,
     main_path,
-    splits_elements,
     upstream,
 )
 from tfdata_playground.engine.graph.values import spec_of
 from tfdata_playground.engine.lab.elements import Elements
-from tfdata_playground.engine.lab.orders import Orders
 from tfdata_playground.engine.lab.runs import (
     Broken,
     Runs,
@@ -43,13 +39,12 @@ from tfdata_playground.errors import Unsettled
 from tfdata_playground.views.build.epoch import (
     MOST_COUNTED,
     PARTS,
-    Buffer,
     Classes,
     Lengths,
-    Memory,
     SurveyEpoch,
     WholeEpoch,
 )
+from tfdata_playground.views.build.probe.buffers import measure_buffers
 from tfdata_playground.views.shuffle.probe.order import OrderReader
 
 SECONDS = 3
@@ -76,7 +71,7 @@ def run(_: SurveyEpoch, session: Session) -> WholeEpoch:
     parts = (
         measured("the classes", _classes),
         measured("the lengths", _lengths),
-        measured("the buffers", _memory),
+        measured("the buffers", measure_buffers),
     )
     return WholeEpoch(*parts, tuple(unsettled))
 
@@ -231,44 +226,3 @@ def _padded_beforehand(runs: Runs, path: list[Op]) -> Lengths | None:
     )
     is_padded = (table[:, 2] < table[:, 3]).any()
     return Lengths(table[:, 2], table[:, 3], table[:, 0], op.key, True, complete) if is_padded else None
-
-
-def _memory(runs: Runs) -> Memory | None:
-    end, orders, elements = runs.chain.end, Orders(runs), Elements(runs)
-    holding = [
-        op for op in above(end, Kind.CACHE, Kind.SHUFFLE, Kind.PREFETCH) if not op.args.get("filename")
-    ]
-    if not holding:
-        return None
-    source = next(op for op in reversed(main_path(end)) if op.is_a(Ids.START) or splits_elements(op))
-    examples, counted = (0, False) if endless(source) else orders.count(source, MOST_COUNTED)
-    buffers, paths = [], runs.chain.paths_to(runs.chain.by_key[end.key])
-    for op in holding:
-        given = op.inputs[0]
-        count, whole = (math.inf, True) if endless(given) else orders.count(given, MOST_COUNTED)
-        batched = (
-            math.prod(each.args.get("batch_size", 1) for each in main_path(given) if each.is_a(Ids.BATCH))
-            if given.batch_dims
-            else 1
-        )
-        share = (
-            count / examples
-            if whole and counted and examples
-            else count
-            if count == math.inf
-            else 1 / batched
-        )
-        room = math.inf if op.is_a(Kind.CACHE) else max(1, op.args["buffer_size"])
-        size = elements.bytes_each(given) if count else 0
-        readers = 1 if op.is_a(Kind.CACHE) else paths.get(op.key, 1)  # each has a buffer of its own
-        buffers.append(
-            Buffer(op.name, room * readers, share * readers, size, 0 if _is_cached(given) else size)
-        )
-    return Memory(buffers, examples, counted, psutil.virtual_memory().total)
-
-
-def _is_cached(op: Op) -> bool:
-    """Whether its tensors are the very ones that a cache in memory holds."""
-    while op.is_a(Trait.KEEPS_VALUES) and not op.is_a(Kind.CACHE, Ids.BATCH):
-        op = op.inputs[0]
-    return op.is_a(Kind.CACHE) and not op.args["filename"]

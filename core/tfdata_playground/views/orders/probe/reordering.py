@@ -9,16 +9,16 @@ from dataclasses import replace
 from typing import Any
 
 from tfdata_playground.doctor import examination
-from tfdata_playground.doctor.memory import held
 from tfdata_playground.doctor.rules import RULES
-from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import above, endless
+from tfdata_playground.engine.graph.ops import endless
 from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.lab.runs import Runs
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.loading.variants import changed
 from tfdata_playground.engine.plain.task import answer
 from tfdata_playground.errors import Unsettled
+from tfdata_playground.views.build.epoch_verdict import memory_verdict
+from tfdata_playground.views.build.probe.buffers import measure_buffers
 from tfdata_playground.views.examining import Examining
 from tfdata_playground.views.orders.moves import permuted
 from tfdata_playground.views.orders.probe.judge import Judge
@@ -106,19 +106,12 @@ def _second_epoch(lab: Lab) -> float | None:
     return None
 
 
-def _buffer_bytes(lab: Lab) -> int | None:
-    """A shuffle just below a cache holds the cache's own tensors, so this is an upper bound."""
-    total = 0
-    for op in above(lab.chain.end, Kind.CACHE, Kind.SHUFFLE, Kind.PREFETCH):
-        source, room = op.inputs[0], op.args.get("buffer_size", math.inf)
-        if op.is_a(Kind.CACHE) and op.args["filename"]:
-            continue
-        if room < 0:  # for a prefetch it means AUTOTUNE, which starts small
-            room = 2 if op.is_a(Kind.PREFETCH) else math.inf
-        if room == math.inf and endless(source):
-            return None
-        try:
-            total += held(lab, source, room, 0) * lab.elements.bytes_each(source)
-        except Unsettled:
-            return None
-    return total
+def _buffer_bytes(lab: Lab) -> float | None:
+    try:
+        memory = measure_buffers(lab.runs)
+    except Unsettled:
+        return None
+    if memory is None:
+        return 0
+    total = memory_verdict(memory, None).total
+    return total if memory.counted or total == math.inf else None
