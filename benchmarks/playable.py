@@ -1,6 +1,6 @@
 """The first chain as a playable page, and the site: `python -m benchmarks.playable [SITE FOLDER]`.
 
-A site that is given is measured as it is. Its first page then also gives the README's animation, docs/playable.gif.
+A site that is given is measured as it is. Its first page then also gives the README's animation.
 """
 
 import io
@@ -73,7 +73,11 @@ def animate(browser: Browser, path: Path) -> None:
         frames.append(shot(page, 2500))
     durations = [frame.info["duration"] for frame in frames]
     frames[0].save(
-        ROOT / "docs" / "playable.gif", save_all=True, append_images=frames[1:], duration=durations, loop=0
+        ROOT / "docs/pictures/playable.gif",
+        save_all=True,
+        append_images=frames[1:],
+        duration=durations,
+        loop=0,
     )
 
 
