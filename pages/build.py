@@ -22,13 +22,7 @@ from tfdata_playground.workspace.commands import Command, look
 
 
 def ask(asker: Asker) -> Draw:
-    draw_tab = whole_epoch.ask(asker) if asker.tab(PAGE) == "Whole epoch" else _ask_elements(asker)
-    return partial(_in_tab, draw_tab)
-
-
-def _in_tab(draw_tab: Draw, screen: Screen) -> None:
-    with screen.tabs(PAGE):
-        draw_tab(screen)
+    return whole_epoch.ask(asker) if asker.tab(PAGE) == "Whole epoch" else _ask_elements(asker)
 
 
 def _ask_elements(asker: Asker) -> Draw:

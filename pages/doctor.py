@@ -24,8 +24,7 @@ MISTAKES = ("Photos: augment, then cache", "Photos: a split that leaks", "Photos
 
 
 def ask(asker: Asker) -> Draw:
-    draw_tab = _ask_findings(asker) if asker.tab(PAGE) == "Findings" else costs.ask(asker)
-    return partial(_draw, draw_tab)
+    return _ask_findings(asker) if asker.tab(PAGE) == "Findings" else costs.ask(asker)
 
 
 def _ask_findings(asker: Asker) -> Draw:
@@ -38,11 +37,6 @@ def _ask_findings(asker: Asker) -> Draw:
     ):
         draw_repair = repair.ask(asker, start=not cancelled)
     return partial(_draw_findings, answers, cancelled, draw_repair)
-
-
-def _draw(draw_tab: Draw, screen: Screen) -> None:
-    with screen.tabs(PAGE):
-        draw_tab(screen)
 
 
 def _draw_findings(

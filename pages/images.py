@@ -10,7 +10,6 @@ from pages.widgets.images import dials, strength
 from pages.widgets.screen import Draw, Screen
 from tfdata_playground.engine.plain.requests import Probe
 from tfdata_playground.pipeline.presets import LANDING
-from tfdata_playground.subject.base import Shown
 from tfdata_playground.views.blocks import Block, Note
 from tfdata_playground.views.images import figure
 from tfdata_playground.views.images.request import (
@@ -23,7 +22,6 @@ from tfdata_playground.views.images.request import (
 from tfdata_playground.views.images.verdict import (
     DrawCheck,
 )
-from tfdata_playground.views.links import View
 from tfdata_playground.workspace.answers import Answer, Reply, Side
 from tfdata_playground.workspace.commands import Command, Open
 
@@ -57,48 +55,27 @@ def _request(asker: Asker, side: Side, tab: str) -> Probe[Any]:
 def _draw(
     tab: str, answers: list[Answer[Any]], checks: Checks, sweep: strength.Sweep | None, screen: Screen
 ) -> None:
-    with screen.tabs(PAGE):
-        method: Block = Note()
-        for answer in screen.columns(answers):
-            runs.side_failure(screen, answer)
-            shown, name = answer.shown, answer.side.name
-            if shown is None:
-                continue
-            if not (shown.result.batches if tab == BATCH else shown.result.seen):
-                _no_pictures(screen, shown, answer.side)
-            elif tab == STRENGTH:
-                method = strength.draw(screen, shown, sweep, _choose)
-            else:
-                other = next((each.shown for each in answers if each is not answer), None)
-                *blocks, method = _blocks(tab, shown, other, checks.get(name), screen.view)
-                drawing.draw(blocks, name, shown.stale, _choose)
-        dials.draw(screen, answers[-1].shown)
-        drawing.draw([method])
-
-
-def _blocks(
-    tab: str, shown: Shown[Any], other: Shown[Any] | None, check: DrawCheck, view: View
-) -> list[Block]:
-    if tab == BATCH:
-        return figure.batches_blocks(shown, view, check)
-    if tab == VARIATIONS:
-        return figure.variations_blocks(shown, view)
-    return figure.stages_blocks(shown, view, other.result if other and other.result.seen else None, check)
+    method: Block = Note()
+    for answer in screen.columns(answers):
+        runs.side_failure(screen, answer)
+        shown, name = answer.shown, answer.side.name
+        if shown is None:
+            continue
+        if reason := figure.why_no_pictures(shown):
+            text.headline(reason, stale=shown.stale)
+            has_paths = any(flow.has("path") for flow in shown.subject.flows.values())
+            if answer.side is screen.current and not (shown.result.stages or has_paths):
+                controls.button("Open the photo chain", Open(LANDING), type="primary")
+        elif tab == STRENGTH:
+            method = strength.draw(screen, shown, sweep, _choose)
+        else:
+            other = next((each.shown for each in answers if each is not answer), None)
+            *blocks, method = figure.tab_blocks(tab, shown, other, checks.get(name), screen.view)
+            drawing.draw(blocks, name, shown.stale, _choose)
+    dials.draw(screen, answers[-1].shown)
+    drawing.draw([method])
 
 
 def _choose(chosen: str) -> Command | None:
     kind, _, number = chosen.partition(" ")
     return following(number, tab=VARIATIONS) if kind == "picture" else None
-
-
-def _no_pictures(screen: Screen, shown: Shown[Any], side: Side) -> None:
-    if shown.result.stages:
-        text.headline("No picture reaches the end of this chain.", stale=shown.stale)
-    elif any(flow.has("path") for flow in shown.subject.flows.values()):
-        text.headline(
-            "These are still file paths. Add a decode stage to see the pictures.", stale=shown.stale
-        )
-    else:
-        text.headline("This chain holds no images.", stale=shown.stale)
-        if side is screen.current:
-            controls.button("Open the photo chain", Open(LANDING), type="primary")

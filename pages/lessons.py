@@ -24,20 +24,17 @@ def ask(asker: Asker) -> Draw:
 
 def _draw(tab: str, screen: Screen) -> None:
     found = course(server.current().settings.lessons)
-    with screen.tabs(LESSONS):
-        for problem in found.problems:
-            text.headline(problem, "error")
-        if tab == "Guide":
-            drawing.draw(
-                [Picture("guide", guide_html(guide()))], offer=partial(_start, screen.visitor, found)
-            )
-            text.note("Each blue line opens a live example.")
-        elif tab == "My demo":
-            demo_tab.draw(screen, found.lessons)
-        else:
-            _starts(screen, found)
-            html = list_html(found.lessons, screen.visitor.teaching.progress.repaired)
-            drawing.draw([Picture("course", html)], offer=partial(_start, screen.visitor, found))
+    for problem in found.problems:
+        text.headline(problem, "error")
+    if tab == "Guide":
+        drawing.draw([Picture("guide", guide_html(guide()))], offer=partial(_start, screen.visitor, found))
+        text.note("Each blue line opens a live example.")
+    elif tab == "My demo":
+        demo_tab.draw(screen, found.lessons)
+    else:
+        _starts(screen, found)
+        html = list_html(found.lessons, screen.visitor.teaching.progress.repaired)
+        drawing.draw([Picture("course", html)], offer=partial(_start, screen.visitor, found))
 
 
 def _start(visitor: Visitor, found: Course, scene: str) -> Restore:

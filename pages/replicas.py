@@ -45,31 +45,30 @@ def ask(asker: Asker) -> Draw:
 
 def _draw(resuming: bool, answers: list[Answer[Any]], screen: Screen) -> None:
     """The controls come first, because the picture's height follows them."""
-    with screen.tabs(PAGE):
-        own, shown = ReplicasSettings.of(screen.view), answers[-1].shown
-        with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="medium"):
-            if not resuming:
-                _cluster(own, shown.result if shown else None)
-            elif shown:
-                _stop(own, shown.result)
-        for answer in screen.columns(answers):
-            runs.side_failure(screen, answer)
-            if (
-                answer.failure
-                and answer.stages
-                and not answer.stages[-1].batch_dims
-                and answer.side is screen.current
-            ):
-                screen.offer_changes(
-                    "Add a batch", (insert("batch", Place(answer.stages[-1].key), batch_size=8),)
-                )
-            if shown := answer.shown:
-                result, classes = shown.result, shown.subject.classes
-                if resuming:
-                    blocks = figure.resume_blocks(result, classes)
-                else:
-                    blocks = figure.deal_blocks(result, classes, screen.height(380))
-                drawing.draw(blocks, answer.side.name, shown.stale)
+    own, shown = ReplicasSettings.of(screen.view), answers[-1].shown
+    with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="medium"):
+        if not resuming:
+            _cluster(own, shown.result if shown else None)
+        elif shown:
+            _stop(own, shown.result)
+    for answer in screen.columns(answers):
+        runs.side_failure(screen, answer)
+        if (
+            answer.failure
+            and answer.stages
+            and not answer.stages[-1].batch_dims
+            and answer.side is screen.current
+        ):
+            screen.offer_changes(
+                "Add a batch", (insert("batch", Place(answer.stages[-1].key), batch_size=8),)
+            )
+        if shown := answer.shown:
+            result, classes = shown.result, shown.subject.classes
+            if resuming:
+                blocks = figure.resume_blocks(result, classes)
+            else:
+                blocks = figure.deal_blocks(result, classes, screen.height(380))
+            drawing.draw(blocks, answer.side.name, shown.stale)
 
 
 def _cluster(own: ReplicasSettings, dealt: Dealt | None) -> None:

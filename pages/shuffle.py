@@ -41,31 +41,29 @@ def ask(asker: Asker) -> Draw:
 
 def _draw(tab: str, answers: list[Answer[Any]], screen: Screen) -> None:
     height = screen.height(420 if screen.comparing else 480)
-    with screen.tabs(PAGE):
-        for answer in screen.columns(answers):
-            runs.side_failure(screen, answer)
-            if shown := answer.shown:
-                result, classes = shown.result, shown.subject.classes
-                if tab == "Watch":
-                    blocks = figure.buffer_blocks(result, classes)
-                else:
-                    blocks = figure.order_blocks(result, classes, height, as_measures=tab == "Quality")
-                drawing.draw(blocks, answer.side.name, shown.stale)
-        with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="medium"):
-            controls.settings(ShuffleSettings.of(screen.view))
-            if isinstance(screen.current.subject, DocumentSubject):
-                _controls(screen, screen.current.subject)
+    for answer in screen.columns(answers):
+        runs.side_failure(screen, answer)
+        if shown := answer.shown:
+            result, classes = shown.result, shown.subject.classes
+            if tab == "Watch":
+                blocks = figure.buffer_blocks(result, classes)
+            else:
+                blocks = figure.order_blocks(result, classes, height, as_measures=tab == "Quality")
+            drawing.draw(blocks, answer.side.name, shown.stale)
+    with st.container(key="settings", horizontal=True, vertical_alignment="center", gap="medium"):
+        controls.settings(ShuffleSettings.of(screen.view))
+        if isinstance(screen.current.subject, DocumentSubject):
+            _controls(screen, screen.current.subject)
 
 
 def _draw_sizing(screen: Screen) -> None:
     data = ShuffleSettings.of(screen.view).stored
-    with screen.tabs(PAGE):
-        with st.container(key="stored", horizontal=True, gap="xsmall"):
-            unused = () if data.order == "in runs of one class" else ("run_length",)
-            controls.settings(data, "stored", unused, width=120)
-            controls.text("Size of each", f"{data.element_bytes:,} B", _set_size, width=120)
-        drawing.draw(figure.sizing_blocks(data))
-        controls.button("Try shards on a small dataset", Open(PRESETS[SORTED_SHARDS], settings={"tab": ""}))
+    with st.container(key="stored", horizontal=True, gap="xsmall"):
+        unused = () if data.order == "in runs of one class" else ("run_length",)
+        controls.settings(data, "stored", unused, width=120)
+        controls.text("Size of each", f"{data.element_bytes:,} B", _set_size, width=120)
+    drawing.draw(figure.sizing_blocks(data))
+    controls.button("Try shards on a small dataset", Open(PRESETS[SORTED_SHARDS], settings={"tab": ""}))
 
 
 def _set_size(typed: str) -> Look:
@@ -105,7 +103,7 @@ def _controls(screen: Screen, subject: DocumentSubject) -> None:
             )
             controls.switch("reshuffle_each_iteration", **parameter("shuffle", "reshuffle_each_iteration"))
         if last["shuffle"].params["seed"] is None:
-            st.button("Draw again", on_click=screen.work.forget_results)
+            st.button("Draw again", on_click=screen.work.run_again)
     elif all(node.kind != "shuffle" for node in nodes):
         after = next((a for a, b in pairwise(nodes) if b.kind == "batch"), nodes[-1])
         screen.offer_changes("Add a shuffle", (insert("shuffle", Place(after.id)),), type="primary")

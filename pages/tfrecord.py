@@ -14,7 +14,7 @@ OTHERS = {"Write": shards.ask, "Build an Example": example.ask}
 def ask(asker: Asker) -> Draw:
     tab = asker.tab(PAGE)
     if tab in OTHERS:
-        return partial(_draw, [OTHERS[tab](asker)])
+        return OTHERS[tab](asker)
     draw_files, opened = opening.ask(asker)
     parts = [draw_files]
     if opened:
@@ -23,6 +23,5 @@ def ask(asker: Asker) -> Draw:
 
 
 def _draw(parts: list[Draw], screen: Screen) -> None:
-    with screen.tabs(PAGE):
-        for draw in parts:
-            draw(screen)
+    for draw in parts:
+        draw(screen)

@@ -10,7 +10,6 @@ from pages.widgets.asking.asker import Asker
 from pages.widgets.screen import Draw, Screen
 from pages.widgets.timing import comparisons, overlap, recorded, service, what_if
 from pages.widgets.timing import settings as run_settings
-from tfdata_playground import server
 from tfdata_playground.subject.base import Shown
 from tfdata_playground.views.blocks import Headline
 from tfdata_playground.views.timeline.figure import cause_blocks, detail_blocks, stepless_blocks
@@ -25,10 +24,12 @@ def ask(asker: Asker) -> Draw:
     if devices.found is None or devices.chosen is None:
         return _draw_no_device
     draw_profile = recorded.ask(asker) if tab == "Detail" else None
-    timing = _timing(asker, devices.chosen)
-    requests = [replace(timing, target=side.subject.target) for side in asker.sides]
-    work = [replace(request, step_ms=TimelineSettings.of(asker.view).step_ms) for request in requests]
+    timing = TimeRun.of(asker.current.subject, asker.view, devices.chosen, asker.work.own_step)
+    timing = replace(timing, device_chosen=devices.was_asked_for)
+    work = [replace(timing, target=side.subject.target) for side in asker.sides]
     cancelled = asker.cancelled(work)
+    timing = _with_fitting_step(asker, timing, cancelled)
+    requests = [replace(timing, target=side.subject.target) for side in asker.sides]
     answers = [
         asker.about(side, request, start=not cancelled, partial=tab == "Overlap")
         for side, request in zip(asker.sides, requests, strict=True)
@@ -40,18 +41,16 @@ def ask(asker: Asker) -> Draw:
         draw_tab = partial(_draw_each, parts[::-1] if asker.work.profile else parts)
     else:
         draw_tab = _ask_comparison(asker, tab, answers[-1].shown, timing)
-    return partial(_in_tab, partial(_draw, answers, cancelled, draw_tab, work, timing))
+    return partial(_draw, answers, cancelled, draw_tab, work, timing)
 
 
-def _timing(asker: Asker, device: str) -> TimeRun:
+def _with_fitting_step(asker: Asker, timing: TimeRun, cancelled: bool) -> TimeRun:
     """A simulated step that nobody has set is made to suit the chain, once, by a short run without it."""
-    work, memory, subject = asker.work, asker.work.overlap, asker.current.subject
-    chosen = work.gpu is not None or server.current().settings.gpu is not None
-    timing = replace(TimeRun.of(subject, asker.view, device, work.own_step), device_chosen=chosen)
+    memory = asker.work.overlap
     if TimelineSettings.of(asker.view).step != "auto" or timing.step_ms is None:
         return timing
-    if memory.step_ms is None and can_run(asker.answers[-1]) and work.cancelled is None:
-        job = asker.finished(TimeRun.of_input(subject, device))
+    if memory.step_ms is None and can_run(asker.answers[-1]) and not cancelled:
+        job = asker.finished(TimeRun.of_input(asker.current.subject, timing.device))
         if job and job.result:
             memory.step_ms = matching_step_ms(job.result)
     return replace(timing, step_ms=memory.step_ms or timing.step_ms)
@@ -96,11 +95,6 @@ def _draw_no_device(screen: Screen) -> None:
         text.headline(failure.message, "error")
     else:
         text.headline("Looking for a device…")
-
-
-def _in_tab(draw: Draw, screen: Screen) -> None:
-    with screen.tabs(PAGE):
-        draw(screen)
 
 
 def _draw(

@@ -1,5 +1,6 @@
 """`show`, `timeline` and `check`, in this process and in a Jupyter kernel."""
 
+import collections
 import queue
 import random
 import re
@@ -192,3 +193,12 @@ def test_generators_inside_a_flat_map_and_short_ones_are_given_back():
         True
     ] * 2
     assert list(ds.as_numpy_iterator()) == list(range(150))
+
+
+def test_elements_that_cannot_be_pickled_are_given_back():
+    row = collections.namedtuple("Row", "number half")
+    rows = (row(number, number / 2) for number in range(50))
+    spec = (tf.TensorSpec([], tf.int32), tf.TensorSpec([], tf.float32))
+    ds = tf.data.Dataset.from_generator(lambda: rows, output_signature=spec).batch(5)
+    show(ds)
+    assert [int(number) for number, _ in ds.unbatch()] == list(range(50))

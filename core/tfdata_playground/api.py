@@ -92,7 +92,8 @@ def show(ds: Any) -> Drawing:
     )
     blocks = preview_blocks(preview, subject)
     if FindWindows.applies(preview.stages):
-        blocks += series_blocks(_answer(subject, FindWindows.of(subject), seconds))
+        with contextlib.suppress(PlaygroundError):  # a later element may fail, and the rows still hold
+            blocks += series_blocks(_answer(subject, FindWindows.of(subject), seconds))
     elif any(value.is_image for value in values):
         found = _answer(subject, WatchBatches(subject.target), seconds)
         if found.batches:

@@ -31,10 +31,10 @@ def take_as_chain(visitor: Visitor, event: int, text: str, edited: bool) -> Comm
     try:
         reading = read(text, visitor_access(), desk.pipeline if edited else None)
     except Unreadable as reason:
-        visitor.typed = Typed(event, text, reason)
+        visitor.typed = Typed(event, reason)
         return look(code=True)
     pipeline = reading.pipeline.model_copy(update={"optimize": desk.pipeline.optimize})
-    visitor.typed = Typed(event, text, replace(reading, pipeline=pipeline))
+    visitor.typed = Typed(event, replace(reading, pipeline=pipeline))
     return (Retype if edited and not desk.script else Open)(pipeline, settings={"code": True})
 
 
@@ -42,9 +42,9 @@ def run_as_script(visitor: Visitor, event: int, text: str) -> Command | None:
     try:
         script = own_script(visitor_access(), "", text, "", "")
     except PlaygroundError as error:
-        visitor.typed = Typed(event, text, Unreadable(words.capitalized(str(error)), needs_python=False))
+        visitor.typed = Typed(event, Unreadable(words.capitalized(str(error)), needs_python=False))
         return None
-    visitor.typed = Typed(event, text, script)
+    visitor.typed = Typed(event, script)
     return OpenScript(script)
 
 

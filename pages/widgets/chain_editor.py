@@ -14,9 +14,9 @@ from tfdata_playground.changes import Move, Place, Remove, Scalar, Set
 from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.pipeline import edits, sides
-from tfdata_playground.pipeline.new_cards import with_followers
+from tfdata_playground.pipeline.new_cards import add_card, with_followers
 from tfdata_playground.pipeline.presets import PRESETS, example_groups
-from tfdata_playground.pipeline.samples import SAMPLES
+from tfdata_playground.pipeline.samples import SAMPLES, with_sample
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.base import INT64_MAX, Stage
 from tfdata_playground.stages.forms import typed_value
@@ -25,19 +25,15 @@ from tfdata_playground.views.orders.moves import moved
 from tfdata_playground.workspace import cards
 from tfdata_playground.workspace.answers import Answer
 from tfdata_playground.workspace.commands import (
-    AddStage,
     Command,
     Edit,
+    EditDocument,
     Open,
     OpenScript,
-    Optimize,
     Pin,
     Redo,
-    SetSource,
     ShowOutput,
     Undo,
-    UseSample,
-    UseStage,
     look,
 )
 from tfdata_playground.workspace.desk import Desk
@@ -54,7 +50,7 @@ def command_of(visitor: Visitor, event: dict[str, Any]) -> Command | None:
         case {"do": "compare", "name": str(name)}:
             return Pin(name)
         case {"do": "optimize", "value": bool(value)}:
-            return Optimize(value)
+            return EditDocument(lambda chain: chain.model_copy(update={"optimize": value}))
         case {"do": "mode", "code": bool(code)}:
             return look(code=code)
         case {"do": "read", "text": str(text), "edited": bool(edited)}:
@@ -90,16 +86,16 @@ def _command_for_card(visitor: Visitor, event: dict[str, Any]) -> Command | None
             return Edit((change,) if desk.script else with_followers(desk.pipeline, change, visitor_access()))
         case {"do": "add", "kind": str(kind), "after": str(after)}:
             visitor.added = event["number"], next(edits.free_ids(desk.pipeline))
-            return AddStage(kind, after, visitor_access())
+            return EditDocument(lambda chain: add_card(chain, kind, after, visitor_access()), (after,))
         case {"do": "match", "id": str(node)}:
             difference = sides.differences(desk.pipeline).get(node)
             return Edit(difference.mend) if difference else None
         case {"do": "switch", "id": str(node), "enabled": bool(enabled)}:
-            return UseStage(node, enabled)
+            return EditDocument(lambda chain: edits.switch(chain, node, enabled), (node,))
         case {"do": "source", "id": str(node), "kind": str(kind)}:
-            return SetSource(node, kind)
+            return EditDocument(lambda chain: edits.change_source(chain, node, kind))
         case {"do": "sample", "id": str(node), "name": str(name)} if name in SAMPLES:
-            return UseSample(node, name)
+            return EditDocument(lambda chain: with_sample(chain, node, name))
     return None
 
 

@@ -148,11 +148,10 @@ def ticks(
     offer: Offer[list[str]],
     *,
     labelled: bool = True,
-    width: Width = "stretch",
 ) -> None:
     """A choice of any number of the options."""
     spec = {"kind": "ticks", "value": list(values), "options": list(options.items()), "labelled": labelled}
-    _draw(label, "", spec, lambda new: offer([each for each in options if each in new]), width)
+    _draw(label, "", spec, lambda new: offer([each for each in options if each in new]), "stretch")
 
 
 def button(

@@ -70,7 +70,7 @@ def _show(title: str) -> None:
     """The lesson's panel and the cards ask after the page is drawn, so that their runs do not delay it."""
     who = visitor()
     asker = Asker(who)
-    draw_page = _draw_nothing if lesson.hides_page(asker) else ASKS[title](asker)
+    draw_page = None if lesson.hides_page(asker) else ASKS[title](asker)
     _check_edit(asker)
     who.runs += 1
     screen = asker.screen()
@@ -86,7 +86,9 @@ def _show(title: str) -> None:
         script_bar.draw(screen)
     panel = st.container(key="panel")
     with st.container(key="page", gap="xsmall"), drawing.recording(drawn):
-        draw_page(screen)
+        if draw_page:
+            with screen.tabs(PAGES[title]):
+                draw_page(screen)
     with top:  # after the page, which is what an edit is waiting for
         header.draw(screen, title, drawn)
 
@@ -124,10 +126,6 @@ def _check_edit(asker: Asker) -> None:
     """An edit that a script's pipeline refuses is taken back, and the page starts again."""
     if asker.refusal and gestures.refuse(asker.visitor, asker.desk.script, asker.refusal):
         st.rerun()
-
-
-def _draw_nothing(_: Screen) -> None:
-    pass
 
 
 def _missing(screen: Screen) -> str:

@@ -56,7 +56,7 @@ def _failure(screen: Screen, sentence: str, failure: Failure, key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         text.headline(sentence, "error")
         if failure.kind != "error":
-            st.button("Run again", key=f"again {key}", on_click=screen.work.forget_results)
+            st.button("Run again", key=f"again {key}", on_click=screen.work.run_again)
 
 
 def cancel_or_run_again(screen: Screen, work: object) -> None:

@@ -82,6 +82,9 @@ class Screen:
     @contextlib.contextmanager
     def tabs(self, page: Page) -> Iterator[None]:
         """The place of the open one. Which one that is goes into the link."""
+        if not page.tabs:
+            yield
+            return
         name = page.open_tab(self.view.tab)
 
         def choose(tab: str) -> Look:

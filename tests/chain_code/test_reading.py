@@ -271,3 +271,20 @@ def test_mutated_code_is_read_or_refused_and_none_of_it_runs(tmp_path, monkeypat
     finally:
         watching.clear()
     assert (events, list(tmp_path.iterdir())) == ([], [])
+
+
+def test_two_folders_whose_long_paths_start_alike_stay_apart(tmp_path):
+    root = tmp_path / ("a_long_name_" * 6)
+    calls = [
+        f"{side} = keras.utils.image_dataset_from_directory({str(photo_folder(root / side))!r})"
+        for side in ("train", "val")
+    ]
+    pipeline = read("\n".join(calls)).pipeline
+    assert [Path(pipeline.chain(side)[0].params["path"]).name for side in ("train", "val")] == [
+        "train",
+        "val",
+    ]
+
+
+def test_the_statement_after_a_time_magic_is_read():
+    assert kinds(read(RANGE + "%time ds = ds.batch(4)\n%matplotlib inline").pipeline) == ["range", "batch"]

@@ -8,6 +8,8 @@ from tfdata_playground import PlaygroundError
 from tfdata_playground.codegen.expressions import translate
 from tfdata_playground.codegen.layout import Part
 from tfdata_playground.codegen.literals import literal
+from tfdata_playground.pipeline.notation import parse as parse_chain
+from tfdata_playground.pipeline.program import generate
 from tfdata_playground.stages import STAGES
 from tfdata_playground.stages.forms import typed_value
 from tfdata_playground.stages.typed_values import read_values
@@ -123,3 +125,18 @@ def test_values_that_make_no_tensor_are_refused(text):
 )
 def test_a_number_field_reads_what_people_type(text, value):
     assert typed_value(STAGES["prefetch"], "buffer_size", text) == value
+
+
+@pytest.mark.parametrize(
+    ("stages", "floats"),
+    [
+        ("map(expression='(float(image), label)')", True),
+        ("map(expression='(image / 2, label)')", True),
+        ("map(expression='(image, float(label))')", False),
+        ("resize; map(expression='(uint8(image) // 2, label)')", False),
+        ("resize; map(expression='(255 - image, int(label))')", True),
+    ],
+)
+def test_later_stages_know_whether_a_map_has_made_the_pixels_floats(stages, floats):
+    program = generate(parse_chain(f"sample; decode; {stages}"))
+    assert program.flows[program.ends["ds"]].float_pixels == floats

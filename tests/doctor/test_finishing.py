@@ -5,10 +5,12 @@ import json
 import pytest
 
 from support import applies, stage
+from tfdata_playground.changes import Set
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import Unfinished, Unsettled
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.views.build.request import PreviewStages
 from tfdata_playground.views.doctor.request import Diagnose
 from tfdata_playground.views.doctor.verdict import headline
 
@@ -142,12 +144,62 @@ def long_table(tmp_path, monkeypatch):
     return chain
 
 
+@pytest.mark.slow
 def test_a_long_table_with_a_cache_is_settled_by_reading_every_row(here, long_table):
     diagnosis = here.diagnose(long_table(lambda number: number % 3), notes=False, pass_seconds=100)
     assert (diagnosis.findings, diagnosis.not_checked) == ([], [])
 
 
+@pytest.mark.slow
 def test_a_long_table_that_starts_with_one_class_is_not_called_well_mixed(here, long_table):
     diagnosis = here.diagnose(long_table(lambda number: number // 3_000), notes=False, pass_seconds=100)
     assert diagnosis.incomplete
     assert [each.rule for each in diagnosis.not_checked] == ["weak-shuffle"]
+
+
+@pytest.mark.slow
+def test_an_endless_generator_that_a_zip_cuts_short_is_no_endless_cache(here, tmp_path, monkeypatch):
+    monkeypatch.setattr("tfdata_playground.engine.lab.orders.Orders.count", lambda *_: (100, False))
+    text = (
+        "def ones():\n    while True:\n        yield 1\n"
+        "endless = tf.data.Dataset.from_generator(ones, output_signature=tf.TensorSpec([], tf.int32))\n"
+        "ds = tf.data.Dataset.zip(endless, tf.data.Dataset.range(500)).cache().shuffle(500).batch(8)\n"
+    )
+    assert "endless-cache" not in [finding.rule for finding in checked(here, tmp_path, text).findings]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("start", "call", "high"),
+    [
+        ("import random", "random.randint", "3 + 1"),
+        ("from random import randint", "randint", "3 + 1"),
+        ("from numpy import random", "random.randint", "3"),
+        ("", "np.random.randint", "3"),
+    ],
+)
+def test_a_frozen_draw_is_rewritten_with_the_range_that_it_had(here, tmp_path, start, call, high):
+    text = f"{start}\nds = rows.map(lambda x, y: (tf.roll(x, {call}(0, 3), 0), y)).shuffle(200).batch(8)\n"
+    (found,) = [each for each in checked(here, tmp_path, text).findings if each.rule == "trace-time-random"]
+    assert f"tf.random.uniform([], 0, {high}, tf.int32)" in found.fix.diff
+
+
+def test_an_edit_that_names_tf_imports_it(engine, tmp_path):
+    (path := tmp_path / "plain.py").write_text(
+        "from tensorflow import data\nds = data.Dataset.range(9).map(abs)\n"
+    )
+    stages = engine.preview(Script(path, "ds")).stages
+    change = Set(stages[-1].key, "num_parallel_calls", "AUTOTUNE")
+    job = engine.job(PreviewStages, Script(path, "ds", changes=(change,)))
+    assert "+import tensorflow as tf" in job.built.diff
+
+
+@pytest.mark.slow
+def test_a_used_up_generator_is_found_although_its_label_comes_out_of_python(here, tmp_path):
+    text = (
+        "once = iter(range(60))\n"
+        "numbers = tf.data.Dataset.from_generator(lambda: once, output_signature=tf.TensorSpec([], tf.int64))\n"
+        "label = lambda n: tf.ensure_shape(tf.numpy_function(lambda value: value % 3, [n], tf.int64), [])\n"
+        "ds = numbers.map(lambda n: (tf.cast(n, tf.float32), label(n))).shuffle(60).batch(8)\n"
+    )
+    assert "exhausted-generator" in [finding.rule for finding in checked(here, tmp_path, text).findings]

@@ -13,7 +13,7 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from support import exported
+from support import exported, photo_folder
 from tfdata_playground import PlaygroundError
 from tfdata_playground.access import ANYWHERE
 from tfdata_playground.changes import Set
@@ -434,3 +434,16 @@ def test_the_downloaded_code_trains_a_model(tmp_path, kind):
     model.fit(train.cache().repeat(15), verbose=0)
     assert pipeline.nodes[0].kind == kind
     assert model.evaluate(val, verbose=0)[1] > (1 + baseline) / 2
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "last"),
+    [("labels.csv", "{label},{file}", "Total: 8"), ("labels.tsv", '{label}\t{file}\t"Big" one', "")],
+)
+def test_a_sheet_may_have_a_short_row_or_stray_quotes(tmp_path, name, row, last):
+    photo_folder(tmp_path, classes=("photos",), each=8)
+    rows = [row.format(label="ab"[number % 2], file=f"{number}.png") for number in range(8)]
+    header = row.format(label="label", file="file").replace('"Big" one', "caption")
+    (tmp_path / name).write_text("\n".join([header, *rows, last]))
+    chain = straight(("images_with_sheet", {"path": str(tmp_path), "sheet": name}))
+    assert [int(label) for _, label in exported(chain)] == [0, 1] * 4

@@ -2,10 +2,11 @@
 
 import pytest
 
-from support import ROOT
+from support import ROOT, judged
 from tfdata_playground import PlaygroundError
 from tfdata_playground.lessons.course import course
 from tfdata_playground.lessons.figure import panel_html
+from tfdata_playground.lessons.lesson_file import Scene
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
 from tfdata_playground.views import links
@@ -78,3 +79,9 @@ def test_a_version_1_lesson_opens_whole():
         "Quality",
         "shuffle",
     )
+
+
+def test_a_claim_about_a_figure_that_the_chain_lacks_is_false(scheduler):
+    scene = Scene.model_validate({"chain": "range", "say": "Hm.", "claims": {"It is 9": "buffer_size == 9"}})
+    (outcome,) = [outcome for _, outcome in judged(scheduler, scene, scene.workspace.pipeline)]
+    assert not outcome.holds

@@ -14,7 +14,7 @@ from support import ROOT
 from tfdata_playground.access import Access
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.notation import parse
-from tfdata_playground.workspace.commands import UseStage
+from tfdata_playground.workspace.commands import EditDocument
 from tfdata_playground.workspace.desk import Desk
 from tfdata_playground.workspace.history import History
 
@@ -84,7 +84,9 @@ def test_a_restarted_server_does_not_apply_the_gestures_of_the_earlier_visit(sen
 
 def test_a_form_is_applied_after_the_gestures_that_came_before_it(sent):
     visitor = sent({"do": "switch", "id": SHUFFLE, "enabled": False})
-    visitor.inbox.submitted.append(lambda: UseStage(SHUFFLE, True))
+    visitor.inbox.submitted.append(
+        lambda: EditDocument(lambda chain: edits.switch(chain, SHUFFLE, True), (SHUFFLE,))
+    )
     gestures.handle(visitor, "Build")
     assert (kinds(visitor), visitor.history.revision) == (["range", "shuffle", "batch"], 2)
 

@@ -7,6 +7,7 @@ from tfdata_playground import PlaygroundError
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.subject.kinds import located
 
@@ -74,3 +75,25 @@ def test_text_joined_to_paths_is_not_opened_as_a_path():
 @pytest.mark.parametrize("name", ["../x", "/tmp/x", "a b"])
 def test_a_file_cache_has_a_name_and_never_a_path(name):
     assert "should be a name" in generate(straight("range", stage("cache", file=name))).problems["s2"]
+
+
+def test_the_labels_of_two_joined_tables_are_numbered_together(engine, tmp_path):
+    (tmp_path / "a.csv").write_text("x,label\n0.5,1\n1.5,2\n")
+    (tmp_path / "b.csv").write_text("x,label\n2.5,3\n3.5,1\n4.5,2\n")
+    first, second = (f"table(path={str(tmp_path / name)!r})" for name in ("a.csv", "b.csv"))
+    chain = parse(f"{first}; concatenate([{second}]); features(label='label', number_classes=True)")
+    assert [label for _, label in engine.elements(chain)] == [0, 1, 2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("joined", "endless"),
+    [
+        ("range; repeat(count=None); zip([range])", False),
+        ("range; concatenate([range, repeat(count=None)])", True),
+        ("range; sample_from_datasets([range, repeat(count=None)])", True),
+        ("range; sample_from_datasets([range, repeat(count=None)], stop_on_empty_dataset=True)", False),
+    ],
+)
+def test_both_sides_of_a_join_decide_whether_it_ends(joined, endless):
+    program = generate(parse(joined))
+    assert (program.problems, program.flows[program.ends["ds"]].endless) == ({}, endless)

@@ -11,9 +11,11 @@ from tfdata_playground.access import ANYWHERE
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.lessons.course import OTHERS, TOURS, course, tracks
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import PRESETS, example_groups
 from tfdata_playground.playable import privacy, site, variants
 from tfdata_playground.playable.lessons import lesson_page
+from tfdata_playground.playable.privacy import by_names
 from tfdata_playground.playable.runs import Cancelled, Runs
 from tfdata_playground.views.links import Workspace
 
@@ -95,3 +97,9 @@ def test_a_site_replaces_only_itself_and_never_by_half(tmp_path, monkeypatch):
 def test_a_lesson_beyond_photos_is_playable(scheduler, name):
     lesson = course().lessons[name]
     assert lesson.title in lesson_page(name, lesson, Runs(scheduler, ANYWHERE), "index.html")
+
+
+def test_a_link_names_no_folder_of_a_sheet_or_of_annotations():
+    chain = parse("images_with_sheet(path='/data/private/photos', sheet='/data/private/labels.csv')")
+    boxes = parse("images_with_boxes(path='/data/private/photos', annotations='/data/private/coco.json')")
+    assert "private" not in by_names(Workspace(pipeline=chain, pinned=boxes)).model_dump_json()

@@ -10,11 +10,15 @@ from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
 from tfdata_playground.pipeline.program import generate
+from tfdata_playground.views.build.epoch import SurveyEpoch
+from tfdata_playground.views.build.epoch_verdict import held
 from tfdata_playground.views.build.request import PreviewStages
 from tfdata_playground.views.claims import headline
 from tfdata_playground.views.images import comparing
 from tfdata_playground.views.images.request import WatchPictures
 from tfdata_playground.views.images.verdict import stages_verdict
+from tfdata_playground.views.shuffle.film import film
+from tfdata_playground.views.shuffle.request import WatchBuffer
 from tfdata_playground.views.shuffle.verdict import mix, order_repeats
 
 FROZEN = edits.move(LANDING, "s4", after="s6")
@@ -148,6 +152,7 @@ def test_the_order_of_a_folder_needs_no_decoding(engine, tmp_path):
     assert sorted(order.epochs[0].labels) == [0] * 4 + [1] * 4
 
 
+@pytest.mark.slow
 def test_a_slow_preview_gives_its_rows_before_it_checks_them(here, monkeypatch):
     reported = []
     monkeypatch.setattr("tfdata_playground.views.build.probe.preview.QUICK_SECONDS", 0)
@@ -157,3 +162,25 @@ def test_a_slow_preview_gives_its_rows_before_it_checks_them(here, monkeypatch):
     early = [each for each in reported if each and request.lacks_only_a_check(each)]
     assert [(each.check, each.samples.keys()) for each in early] == [("not checked", final.samples.keys())]
     assert (final.check, request.lacks_only_a_check(final)) == ("same", False)
+
+
+@pytest.mark.parametrize(("count", "truncated"), [(49_999, False), (50_000, False), (50_001, True)])
+def test_an_order_is_a_sample_only_beyond_its_limit(engine, count, truncated):
+    assert engine.order(straight(stage("range", stop=count)), epochs=1).truncated == truncated
+
+
+def test_a_shuffle_of_an_unknown_cardinality_holds_everything(here, script):
+    source = script("""
+        kept = tf.data.Dataset.range(100).filter(lambda n: n % 2 == 0)
+        ds = kept.shuffle(kept.cardinality(), seed=1).batch(5)
+    """)
+    assert here.order(source).buffered_share == 1
+    (buffer,) = here.job(SurveyEpoch, source).result.memory.buffers
+    assert held(buffer, 100)[0] == 50
+    assert len(film(here.job(WatchBuffer, source).result).draws) == 50
+
+
+def test_a_row_keeps_its_chosen_form_in_epoch_2(engine):
+    chain = straight("range", stage("map", expression="float(range(40))"))
+    preview = engine.preview(chain, epoch=2, forms=(("s2", "sound"),))
+    assert (preview.epoch, preview.samples["s2"].elements[0].examples[0].values[0].form) == (2, "sound")

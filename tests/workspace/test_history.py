@@ -2,14 +2,16 @@
 
 import random
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from tfdata_playground.access import Access
 from tfdata_playground.changes import Move, Place, Remove, Set, insert
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.pipeline import edits
+from tfdata_playground.pipeline.document import Pipeline
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.workspace import commands
 from tfdata_playground.workspace.commands import Edit, Outdated, Undo, look
@@ -39,7 +41,10 @@ def after(*done, **desk):
         (commands.EditPinned(), commands.EditPinned()),
         (Edit((Remove("s2"),)), SIZE),
         (Edit((Remove("s2"),)), Edit((Move("s3", Place("s2")),))),
-        (commands.SetSource("s1", "sample"), Edit((Set("s1", "stop", 3),))),
+        (
+            commands.EditDocument(partial(edits.change_source, node_id="s1", kind="sample")),
+            Edit((Set("s1", "stop", 3),)),
+        ),
         (SIZE, commands.Apply(Desk(pipeline=CHAIN).chain, (insert("cache", Place("s1")),))),
         (commands.SetRow(0, None), commands.SetRow(1, {"key": "x"})),
     ],
@@ -75,8 +80,10 @@ def random_command(draws, desk):
         [
             Edit((Move(stage, Place(other)),)),
             Edit((Set(stage, "buffer_size", draws.randint(1, 9)),)),
-            commands.UseStage(stage, draws.random() < 0.5),
-            commands.Optimize(draws.random() < 0.5),
+            commands.EditDocument(
+                partial(edits.switch, node_id=stage, enabled=draws.random() < 0.5), (stage,)
+            ),
+            commands.EditDocument(partial(Pipeline.model_copy, update={"optimize": draws.random() < 0.5})),
             commands.Open(draws.choice([CHAIN, OTHER])),
             commands.Pin(),
             commands.Unpin(),
@@ -124,5 +131,7 @@ def test_a_refused_edit_of_a_script_is_taken_back_once_and_an_undo_that_crossed_
 def test_a_script_is_never_changed_as_a_document_and_showing_its_output_is_no_step():
     history = after(commands.ShowOutput("val"), script=SCRIPT)
     with pytest.raises(PlaygroundError, match="only in its file"):
-        history.apply(commands.AddStage("cache", "s1", Access()), history.revision)
+        history.apply(
+            commands.EditDocument(lambda chain: edits.add(chain, "cache", "s1"), ("s1",)), history.revision
+        )
     assert (history.desk.script, history.can_undo) == (replace(SCRIPT, name="val"), False)

@@ -24,6 +24,8 @@ from tfdata_playground.pipeline.document import Node, Pipeline
 
 NOT_PYTHON = re.compile(r"\s*(```|!\w|%%?[a-z]+\b(?!\s*[)=]))")
 """A Markdown fence, or a notebook's shell command or magic."""
+TIMED = re.compile(r"^(\s*)%time +(?=\w)")
+"""The statement after this magic does run."""
 PROMPT = re.compile(r"\s*(>>>|\.\.\.)( |$)")
 BUILDS = re.compile(r"Dataset\b|_dataset\w*\(|\.(batch|prefetch)\(")
 LONGEST_QUOTE = 80
@@ -98,6 +100,7 @@ def as_python(text: str) -> str:
     lines = re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff").replace("\xa0", " "))
     if any(line.lstrip().startswith(">>> ") for line in lines):
         lines = [line[prompt.end() :] if (prompt := PROMPT.match(line)) else "" for line in lines]
+    lines = [TIMED.sub(r"\1", line) for line in lines]
     return textwrap.dedent("\n".join("" if NOT_PYTHON.match(line) else line for line in lines))
 
 

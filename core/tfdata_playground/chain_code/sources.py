@@ -381,7 +381,7 @@ def _image_folder(graph: Graph, call: Call) -> Any:
         verbose=True,
     )
     what, hint = _described(Call(call.name, (), {}, f"({called(given['directory'])})"), given["directory"])
-    key = ("folder", what)
+    key = ("folder", given["directory"] if isinstance(given["directory"], str) else what)
     if key not in graph.stand_ins:
         own = _own_files(graph, "folder", given["directory"])
         graph.stand_ins[key] = own or stand_ins.photos(graph, what, "" if given["subset"] else hint)

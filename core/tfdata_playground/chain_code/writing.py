@@ -113,9 +113,7 @@ class _Writer:
         return name
 
     def _flow_into(self, node: Node) -> Flow | None:
-        while node.inputs and not (node := self.pipeline.node(node.inputs[0])).enabled:
-            pass
-        return self.program.flows.get(node.id)
+        return self.program.flows.get(self.pipeline.active(node.inputs[0]) if node.inputs else node.id)
 
     def _expression(self, node: Node, inputs: list[str]) -> str:
         flow = self._flow_into(node) if node.inputs else Flow()

@@ -115,6 +115,7 @@ def scheduler(allowed: Limits) -> Iterator[Scheduler]:
 
 
 def answer(workers: Scheduler, request: Request[R], subject: Subject | None = None) -> tuple[Job[R], R]:
+    remark(subject.notes if subject else ())
     job = finished(workers, request)
     remark([job.thrown_away])
     result = request.so_far(job.result, job.failure)

@@ -5,13 +5,13 @@ import math
 import operator
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
 from tfdata_playground import words
-from tfdata_playground.codegen.layout import Layout, Part, Role, argument_names, check_size
+from tfdata_playground.codegen.layout import Layout, Part, Role, argument_names, check_size, parts
 from tfdata_playground.codegen.literals import literal
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_LENGTH
@@ -79,6 +79,8 @@ class Translated:
     tree: ast.expr
     layout: Layout = Part()  # noqa: RUF009 (Part is frozen)
     constant: bool | int | float | str | None = None
+    floats: bool | None = None
+    """Whether a cast or a division has made it floats, if one has decided that. Of a tuple or a dict: its image."""
 
     @property
     def source(self) -> str:
@@ -129,13 +131,20 @@ def _constant(value: object) -> Translated:
     return Translated(_atom(literal(value)), constant=value)
 
 
-def _derived(tree: ast.expr, operands: list[Translated]) -> Translated:
+def _derived(tree: ast.expr, operands: list[Translated], floats: bool | None = None) -> Translated:
     """A value made from just one named part stays that part: `image / 255` is still the image."""
     named = {v.layout for v in operands if isinstance(v.layout, Part) and v.layout != Part()}
     if len(named) != 1:
         return Translated(tree)
     part = named.pop()
-    return Translated(tree, Part(part.name, DERIVED_ROLES.get(part.role, part.role)))
+    if floats is None:
+        floats = next((each.floats for each in operands if each.floats is not None), None)
+    return Translated(tree, Part(part.name, DERIVED_ROLES.get(part.role, part.role)), floats=floats)
+
+
+def _image_floats(values: Iterable[Translated]) -> bool | None:
+    images = (each for each in values if any(part.role == "image" for _, part in parts(each.layout)))
+    return next((each.floats for each in images), None)
 
 
 class _Translator:
@@ -187,7 +196,8 @@ class _Translator:
         match node:
             case ast.Tuple(items) if items:
                 values = list(map(self.visit, items))
-                return Translated(ast.Tuple([v.tree for v in values]), tuple(v.layout for v in values))
+                layout = tuple(v.layout for v in values)
+                return Translated(ast.Tuple([v.tree for v in values]), layout, floats=_image_floats(values))
             case ast.List(items) if items:
                 return Translated(
                     _atom(f"tf.stack([{', '.join(self.tensor(item).source for item in items)}])")
@@ -197,7 +207,8 @@ class _Translator:
                     self.text(key, "a dict key"): self.visit(v) for key, v in zip(keys, items, strict=True)
                 }
                 tree = ast.Dict([_atom(literal(key)) for key in entries], [v.tree for v in entries.values()])
-                return Translated(tree, {key: value.layout for key, value in entries.items()})
+                layouts = {key: value.layout for key, value in entries.items()}
+                return Translated(tree, layouts, floats=_image_floats(entries.values()))
             case ast.Subscript(container, index):
                 return self.subscript(self.visit(container), index)
             case ast.Call(ast.Name(name), args, []):
@@ -230,7 +241,7 @@ class _Translator:
         ):
             raise PlaygroundError("text can only be joined, with +.")
         if left.constant is None or right.constant is None:
-            return _derived(tree, [left, right])
+            return _derived(tree, [left, right], floats=True if isinstance(op, ast.Div) else None)
         # Python computes these, so their size is bounded here: 9**9**9 would never finish.
         try:
             if isinstance(op, ast.Pow):
@@ -312,4 +323,6 @@ class _Translator:
                 f"{name} takes {wanted} argument{'' if wanted == '1' else 's'}, not {len(args)}."
             )
         values = list(map(self.tensor, args))
-        return _derived(_atom(templates[len(args)].format(*(value.source for value in values))), values)
+        source = templates[len(args)].format(*(value.source for value in values))
+        is_cast = name in (*DTYPES, "int", "float")
+        return _derived(_atom(source), values, floats="float" in name if is_cast else None)

@@ -1,17 +1,15 @@
 """The file of code being written."""
 
-import functools
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tfdata_playground.access import Access
+from tfdata_playground.codegen.copying import copy_of
 from tfdata_playground.codegen.literals import Raw, literal
 
 AUTOTUNE = Raw("tf.data.AUTOTUNE")
-_source_of = functools.cache(inspect.getsource)
 
 
 @dataclass(frozen=True)
@@ -103,9 +101,10 @@ class Module:
         return self.paths[-1]
 
     def helper(self, function: Callable[..., Any] | str, *imports: str) -> None:
-        """Copy a function into the file, given itself or its source."""
-        self.helpers[function if isinstance(function, str) else _source_of(function)] = None
-        self.imports.update(imports)
+        """Copy a function into the file, with all that it uses. Given as source, it needs its `imports` named."""
+        sources, needed = ([function], set(imports)) if isinstance(function, str) else copy_of(function)
+        self.helpers.update(dict.fromkeys(sources))
+        self.imports.update(needed)
 
     def note(self, node: str, *sentences: str) -> None:
         if new := [each for each in sentences if each not in self.notes.get(node, "")]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tfdata_playground.doctor.places import on_path
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op, above, between, endless
+from tfdata_playground.engine.graph.ops import Op, between, endless
 from tfdata_playground.engine.graph.usage import Feed
 
 ONE_FOR_ONE = {"map", "prefetch", "cache", "with_options", "as_numpy_iterator"}
@@ -20,10 +20,7 @@ def fed(lab: Lab, *feeds: Feed) -> Iterator[tuple[Feed, Op]]:
 
 
 def never_ends(lab: Lab, end: Op) -> bool:
-    if endless(end):
-        return True
-    readers = [op for op in above(end, Ids.RECORDS) if lab.calls.never_ends(op) or op.traced.repeats_for_ever]
-    return any(not between(op, end, Kind.TAKE, Kind.TAKE_WHILE, Kind.ZIP) for op in readers)
+    return endless(end) or lab.calls.reads_for_ever(end)
 
 
 def endless_repeats(end: Op) -> list[Op]:

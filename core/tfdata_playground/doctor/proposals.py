@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tfdata_playground import words
 from tfdata_playground.changes import Change, Move, Place, Remove, Scalar, Set, insert
+from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.rule import Lab
 from tfdata_playground.engine.graph.arrays import alike
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
@@ -20,25 +20,24 @@ from tfdata_playground.engine.graph.ops import (
     main_path,
 )
 from tfdata_playground.engine.plain.specs import Switch
+from tfdata_playground.engine.source.source_text import spot_of
 from tfdata_playground.errors import PlaygroundError
 
 if TYPE_CHECKING:  # the app lists the rules that use these, and must not import TensorFlow to do it
     from tfdata_playground.engine.graph.chain import Chain
 
 COMPARED = 16
-
-
-@dataclass(frozen=True)
-class Proposal:
-    description: str
-    changes: tuple[Change, ...]
+MEMORY_SHARE = 0.25
+"""Of the machine's, for a cache that is proposed."""
 
 
 def named(ops: list[Op]) -> str:
-    in_script = [op for op in ops if op.site and not op.site.file.startswith("<")]
-    return words.listing(
-        [f"{op.name} (line {op.site.line})" if op.site and op in in_script else op.name for op in ops]
-    )
+    def with_place(op: Op) -> str:
+        if op.site is None or op.site.file.startswith("<"):
+            return op.name
+        return f"{op.name} ({spot_of(op.site.file, op.site.line).in_file})"
+
+    return words.listing(list(map(with_place, ops)))
 
 
 def workers(chain: "Chain") -> list[Op]:
@@ -46,20 +45,20 @@ def workers(chain: "Chain") -> list[Op]:
     return [stage.working for stage in chain.stages if stage.info.parallelizable and carries_data(stage.op)]
 
 
-def with_calls(ops: list[Op], calls: Scalar) -> Iterator[Proposal]:
+def with_calls(ops: list[Op], calls: Scalar) -> Iterator[Fix]:
     now = {-1: "AUTOTUNE"}
     differing = [
         op for op in ops if now.get(given := op.args.get("num_parallel_calls", 0), given or None) != calls
     ]
     how = f"with {calls} parallel calls" if calls else "one call at a time"
     if differing:
-        yield Proposal(
+        yield Fix(
             f"Run {named(differing)} {how}.",
             tuple(Set(op.key, "num_parallel_calls", calls) for op in differing),
         )
 
 
-def in_parallel(lab: Lab, ops: list[Op], calls: Scalar) -> Iterator[Proposal]:
+def in_parallel(lab: Lab, ops: list[Op], calls: Scalar) -> Iterator[Fix]:
     """For those of `ops` whose calls may overlap without changing the data."""
     return with_calls([op for op in ops if not keeps_state(lab, op)], calls)
 
@@ -72,17 +71,17 @@ def needs_calls_in_turn(lab: Lab, op: Op) -> bool:
     return op.traced.changes_variables or (own_draws and len(lab.pixels.places(op)) > 1)
 
 
-def with_prefetch(end: Op, depth: Scalar) -> Iterator[Proposal]:
+def with_prefetch(end: Op, depth: Scalar) -> Iterator[Fix]:
     last = last_working(end)
     if not last.is_a(Kind.PREFETCH):
-        yield Proposal(
+        yield Fix(
             f"Add prefetch({depth}) at the end.", (insert("prefetch", Place(last.key), buffer_size=depth),)
         )
     elif last.args["buffer_size"] != (-1 if depth == "AUTOTUNE" else depth):
-        yield Proposal(f"Set the last prefetch to {depth}.", (Set(last.key, "buffer_size", depth),))
+        yield Fix(f"Set the last prefetch to {depth}.", (Set(last.key, "buffer_size", depth),))
 
 
-def with_cache(chain: "Chain", is_random: Callable[[Op], bool]) -> Iterator[Proposal]:
+def with_cache(chain: "Chain", is_random: Callable[[Op], bool]) -> Iterator[Fix]:
     """After the last costly stage whose results are the same in every epoch. Shuffles above it move below it."""
     path = main_path(chain.end)
 
@@ -109,10 +108,10 @@ def with_cache(chain: "Chain", is_random: Callable[[Op], bool]) -> Iterator[Prop
     changes: list[Change] = [Move(op.key, Place(last.key)) for op in reversed(moved)]
     changes.append(Move(caches[-1].key, Place(last.key)) if caches else insert("cache", Place(last.key)))
     shuffled = ", and shuffle below the cache" if moved else ""
-    yield Proposal(f"Cache after {named([last])}{shuffled}.", tuple(changes))
+    yield Fix(f"Cache after {named([last])}{shuffled}.", tuple(changes))
 
 
-def vectorized(lab: Lab, end: Op) -> Iterator[Proposal]:
+def vectorized(lab: Lab, end: Op) -> Iterator[Fix]:
     """The maps just above the batch, moved below it: all of them, then fewer."""
     path = main_path(end)
     batch = next((op for op in path if op.is_a(Kind.BATCH)), None)
@@ -128,10 +127,10 @@ def vectorized(lab: Lab, end: Op) -> Iterator[Proposal]:
             maps.append(op)
     for count in range(len(maps), 0, -1):
         moves = tuple(Move(op.key, Place(batch.key)) for op in maps[:count])
-        yield Proposal(f"Batch first, then run {named(maps[:count][::-1])} on whole batches.", moves)
+        yield Fix(f"Batch first, then run {named(maps[:count][::-1])} on whole batches.", moves)
 
 
-def takes_batches(lab: Lab, output: str, proposal: Proposal) -> bool:
+def takes_batches(lab: Lab, output: str, proposal: Fix) -> bool:
     """Whether the maps that `vectorized` moves give a batch the values that they give its examples one by one."""
     batch = next(op for op in main_path(lab.outputs[output]) if op.is_a(Kind.BATCH))
     last_map = next(change.stage for change in proposal.changes if isinstance(change, Move))
@@ -200,5 +199,5 @@ def uses_up_seeds(op: Op) -> bool:
     return op.traced.changes_variables or (op.traced.draws and not op.traced.draws_stateless)
 
 
-def _changes(proposals: Iterator[Proposal]) -> tuple[Change, ...]:
+def _changes(proposals: Iterator[Fix]) -> tuple[Change, ...]:
     return tuple(change for proposal in proposals for change in proposal.changes)

@@ -1,15 +1,14 @@
 """Calls of `decode_raw` that read bytes as another type than was written."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.doctor import exhibits, rewrites
 from tfdata_playground.doctor.clues import raw_bytes
-from tfdata_playground.doctor.findings import Cell, Fix, Strips
-from tfdata_playground.doctor.rule import Lab, fix
+from tfdata_playground.doctor.findings import Cell, Fix
+from tfdata_playground.doctor.rule import Found, Lab, fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op
 from tfdata_playground.engine.plain.failures import Site
@@ -18,16 +17,7 @@ from tfdata_playground.engine.source.source_text import argument_node, call_at
 SAMPLED = 24
 
 
-@dataclass(frozen=True)
-class Misread:
-    evidence: str
-    advice: str
-    exhibit: Strips
-    fixes: list[Fix]
-    site: Site | None
-
-
-def misread(lab: Lab, op: Op) -> Iterator[Misread]:
+def misread(lab: Lab, op: Op, output: str = "") -> Iterator[Found]:
     if not (op.is_a(Kind.MAP) and op.traced.uses("DecodeRaw")):
         return
     calls = [
@@ -49,9 +39,10 @@ def misread(lab: Lab, op: Op) -> Iterator[Misread]:
         counts = [
             words.count(size // np.dtype(dtype).itemsize, f"{dtype} value") for dtype in (read, written)
         ]
-        yield Misread(
+        yield Found(
+            output,
+            op,
             f"decode_raw reads {size:,} bytes as {counts[0]}, but they look like {counts[1]}.",
-            f"Decode them as tf.{written}, and cast afterwards.",
             exhibits.strips(
                 "The first values",
                 *(
@@ -60,6 +51,7 @@ def misread(lab: Lab, op: Op) -> Iterator[Misread]:
                 ),
             ),
             _fixes(lab, op, site, read, written),
+            f"Decode them as tf.{written}, and cast afterwards.",
             site,
         )
 

@@ -93,10 +93,9 @@ def label_by_sheet(
     paths: list[str], file: str, sheet: dict[str, Any], classes: Sequence[str] = ()
 ) -> tuple[list[str], list[Any], list[str]]:
     """The pictures that have a row, their labels, and the classes. Several label columns are flags."""
-    found = split_rows(read_lines(file, sheet["encoding"]), sheet["separator"], "yes")
-    rows = [
-        cells + [""] * max(sheet["labels"]) for line, cells in found if line > sheet["header"] and any(cells)
-    ]
+    found = split_rows(read_lines(file, sheet["encoding"]), sheet["separator"], sheet["quotes"])
+    padding = [""] * max(sheet["name"], *sheet["labels"])
+    rows = [cells + padding for line, cells in found if line > sheet["header"] and any(cells)]
     given: dict[str, list[str]] = {}
     for path, row in zip(match_pictures(paths, [row[sheet["name"]] for row in rows]), rows, strict=True):
         cells = [row[column] for column in sheet["labels"]]

@@ -31,6 +31,7 @@ class Sheet:
     file: str
     encoding: str
     separator: str
+    quotes: str
     header: int
     """The line that holds the names, or 0."""
     columns: dict[str, list[str]]
@@ -89,6 +90,7 @@ class Sheet:
         settings = {
             "encoding": self.encoding,
             "separator": self.separator,
+            "quotes": self.quotes,
             "header": self.header,
             "name": places.index(self.names),
             "labels": [places.index(name) for name in chosen],
@@ -103,11 +105,12 @@ def sheet_of(file: str, state: str, pictures: frozenset[str], names: str = "") -
     """`pictures` are the last of their `picture_keys`. `None` if no column names them."""
     text = text_of((file,), state)
     try:
-        separator = dialect(text.lines, TableSettings())[0]
-        first = list(itertools.islice(split_rows(text.lines(), separator, "yes"), FIRST_ROWS))
+        separator, found = dialect(text.lines, TableSettings())
+        quotes = "no" if found == "no" else "yes"
+        first = list(itertools.islice(split_rows(text.lines(), separator, quotes), FIRST_ROWS))
         if all(len(cells) < 2 for _, cells in first):
             separator = " "
-        rows = [(line, cells) for line, cells in split_rows(text.lines(), separator, "yes") if any(cells)]
+        rows = [(line, cells) for line, cells in split_rows(text.lines(), separator, quotes) if any(cells)]
     except ValueError as error:
         raise PlaygroundError(f"{os.path.basename(file)}, {error}") from None
     width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0] if rows else 0
@@ -137,7 +140,7 @@ def sheet_of(file: str, state: str, pictures: frozenset[str], names: str = "") -
     titles = [column[0] if has_header and column[0] else f"column_{n}" for n, column in enumerate(cells, 1)]
     titles = [title if title not in titles[:n] else f"{title}_{n + 1}" for n, title in enumerate(titles)]
     columns = {title: column[has_header:] for title, column in zip(titles, cells, strict=True)}
-    return Sheet(file, text.encoding, separator, rows[0][0] - (not has_header), columns, titles[best])
+    return Sheet(file, text.encoding, separator, quotes, rows[0][0] - (not has_header), columns, titles[best])
 
 
 @lru_cache(8)

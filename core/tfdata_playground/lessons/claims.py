@@ -93,10 +93,10 @@ class LessonClaim:
         try:
             found = failure.message if failure else self.measure.read(result, subject)
             holds = bool(self.test(found, self.value))
+            if self.measure.form:
+                return Outcome(holds, format(found, self.measure.form))
         except (LookupError, TypeError, ValueError):  # as for the order of a chain that gives nothing
             return Outcome(False, "this chain has no such figure")
-        if self.measure.form:
-            return Outcome(holds, format(found, self.measure.form))
         if holds or isinstance(found, bool):
             return Outcome(holds)
         return Outcome(holds, words.shorten(_in_words(found), 60))

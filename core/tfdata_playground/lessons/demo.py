@@ -57,12 +57,14 @@ def slide(keys: Mapping[str, Any], like: Scene | None = None) -> Scene:
         raise PlaygroundError(f"That is not possible: {first_problem(error)}.") from None
 
 
-def of(title: str, slides: Sequence[Scene]) -> Lesson | None:
+def of(title: str, slides: Sequence[Scene], summary: str = "") -> Lesson | None:
     """Without slides there is no demo. One that could not be saved and opened again is refused."""
     if len(slides) > MOST_SCENES:
         raise PlaygroundError(f"A demo can have {MOST_SCENES} slides.")
     demo = (
-        Lesson.model_validate({"version": 1, "title": title.strip() or TITLE, "scene": slides})
+        Lesson.model_validate(
+            {"version": 1, "title": title.strip() or TITLE, "summary": summary, "scene": slides}
+        )
         if slides
         else None
     )
@@ -84,7 +86,7 @@ def merged(base: Lesson | None, ours: Lesson | None, theirs: Lesson | None) -> L
             slides.insert(place, slide)
     renamed = ours is not None and ours.title != (base.title if base else TITLE)
     titled = ours if renamed or theirs is None else theirs
-    return of(titled.title if titled else "", slides)
+    return of(titled.title, slides, titled.summary) if titled else of("", slides)
 
 
 def as_file(demo: Lesson | None) -> str:

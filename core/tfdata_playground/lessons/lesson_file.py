@@ -186,9 +186,9 @@ class Lesson(Strict):
         """Of the scene with this number."""
         return next(index for index, step in enumerate(self.steps) if step.number == number)
 
-    def oversights(self, name: str, part: str = "scene") -> list[str]:
+    def oversights(self, name: str) -> list[str]:
         return [
-            f"{name}, {part} {number}: {oversight}."
+            f"{name}, scene {number}: {oversight}."
             for number, scene in enumerate(self.scenes, 1)
             for oversight in scene.oversights()
         ]

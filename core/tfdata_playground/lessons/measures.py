@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,7 @@ class Conditions:
     access: Access
     limits: Limits
     device: str
+    device_chosen: bool = False
 
     @property
     def records(self) -> RecordSettings:
@@ -108,7 +109,7 @@ def resumption(subject: Subject, given: Conditions) -> Request[Any]:
 
 
 def timing(subject: Subject, given: Conditions) -> Request[Any]:
-    return TimeRun.of(subject, given.view, given.device)
+    return replace(TimeRun.of(subject, given.view, given.device), device_chosen=given.device_chosen)
 
 
 def diagnosis(subject: Subject, given: Conditions) -> Request[Any]:

@@ -54,8 +54,10 @@ def subjects(scene: Scene, access: Access, solved: bool = False) -> list[Subject
     return found
 
 
-def requests(scene: Scene, access: Access, limits: Limits, device: str) -> Iterator[Request[Any]]:
-    given = Conditions(scene.workspace.view, access, limits, device)
+def requests(
+    scene: Scene, access: Access, limits: Limits, device: str, chosen: bool = False
+) -> Iterator[Request[Any]]:
+    given = Conditions(scene.workspace.view, access, limits, device, chosen)
     yield from _requests_about(subjects(scene, access), scene, given)
     if scene.solved:
         yield from _requests_about(subjects(scene, access, solved=True), scene, given)
@@ -79,16 +81,26 @@ class Rehearsal:
     """Runs all of a lesson in the background, and has the scheduler keep the results."""
 
     def __init__(
-        self, lesson: Lesson, scheduler: Scheduler, access: Access, device: str, visitor: str = ""
+        self,
+        lesson: Lesson,
+        scheduler: Scheduler,
+        access: Access,
+        device: str,
+        visitor: str = "",
+        chosen: bool = False,
     ) -> None:
         """With a `visitor`, the runs count as theirs, and the results are dropped like any other when room is short."""
         self.lesson, self._visitor = lesson, visitor
         wanted = (
-            each for scene in lesson.scenes for each in requests(scene, access, scheduler.limits, device)
+            each
+            for scene in lesson.scenes
+            for each in requests(scene, access, scheduler.limits, device, chosen)
         )
         self._requests = list(dict.fromkeys(wanted))
         self._scheduler = scheduler
         self._done = 0
+        self.is_whole = True
+        """False once a run has been lost with its worker."""
         threading.Thread(target=self._run, daemon=True).start()
 
     @property
@@ -105,7 +117,10 @@ class Rehearsal:
     def _compute(self, request: Request[Any]) -> Any:
         if not self._visitor:
             self._scheduler.keep(request)
-        return self._scheduler.run(request, JobLane(self._visitor or "rehearsals")).result
+        job = self._scheduler.run(request, JobLane(self._visitor or "rehearsals"))
+        if job.failure and job.failure.kind == "lost":
+            self.is_whole = False
+        return job.result
 
 
 def _examination(request: SurveyOrders, survey: OrderSurvey) -> ExamineOrder:

@@ -128,6 +128,13 @@ class Pipeline(Strict):
                 return node
         raise PlaygroundError(f"The chain has no stage {node_id!r}.")
 
+    def active(self, node_id: str) -> str:
+        """The node or, if it is switched off, the one whose elements it hands on."""
+        node = self.node(node_id)
+        while not node.enabled and node.inputs:
+            node = self.node(node.inputs[0])
+        return node.id
+
     def ancestors(self, *node_ids: str) -> set[str]:
         """These nodes, and every node that leads to one of them."""
         found = set(node_ids)

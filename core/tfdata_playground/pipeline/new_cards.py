@@ -57,11 +57,7 @@ def with_followers(pipeline: Pipeline, change: Set, access: Access) -> tuple[Set
 
 
 def _flow_after(pipeline: Pipeline, node_id: str, flows: Mapping[str, Flow]) -> Flow:
-    """A stage that is switched off hands on what it gets."""
-    node = pipeline.node(node_id)
-    while not node.enabled and node.inputs:
-        node = pipeline.node(node.inputs[0])
-    return flows.get(node.id, Flow())
+    return flows.get(pipeline.active(node_id), Flow())
 
 
 def _place_for_split(chain: list[Node], flows: Mapping[str, Flow]) -> str:

@@ -25,8 +25,8 @@ def notebook(pipeline: Pipeline, program: Program) -> str:
     several = len(pipeline.outputs) > 1
     cells = [("markdown", f"# A tf.data pipeline\n\n`{naming.summary(pipeline)}`")]
     head, *functions = re.split(r"\n\n\n(?=def )", code)
-    if names := re.findall(r"^((?:DATA|IMAGES)(?:_\d+)?) = ", head, re.MULTILINE):
-        head += FIND_DATA.format(paths=", ".join(f'"{name}": {name}' for name in names))
+    if program.paths:
+        head += FIND_DATA.format(paths=", ".join(f'"{name}": {name}' for name in program.paths))
     cells += [("code", block) for block in (head, *functions)]
     cells += [("code", "outputs = build()")] if several else []
     for name in program.ends:

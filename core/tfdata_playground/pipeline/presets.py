@@ -1,6 +1,5 @@
 """Chains to start from."""
 
-from tfdata_playground.changes import Scalar
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline, straight
 from tfdata_playground.pipeline.notation import parse
@@ -34,15 +33,6 @@ CACHED: list[Card | str] = [PHOTOS, *DECODE, "cache", SHUFFLE]
 SHUFFLE_ONCE: Card = ("shuffle", {"buffer_size": 400, "reshuffle_each_iteration": False})
 SENTENCES: Card = ("table", {"path": "sample:sentences.tsv"})
 TEXT_AND_LABEL: Card = ("features", {"columns": "text", "label": "label"})
-
-
-def _nested(
-    pipeline: Pipeline, kind: str, params: dict[str, Scalar], source: str, **inner: Scalar
-) -> Pipeline:
-    """`pipeline`, then a stage whose nested chain is one source."""
-    pipeline = edits.add(pipeline, kind, pipeline.nodes[-1].id, params)
-    first = pipeline.nodes[-1].body[0].id
-    return edits.update(edits.change_source(pipeline, first, source), first, **inner)
 
 
 def _split(above: list[Card | str], below: list[Card | str]) -> Pipeline:
@@ -107,10 +97,8 @@ object/ymax: float32[], object/xmax: float32[]")
         ("batch", {"batch_size": 2}),
     ),
     "Numbers: a small shuffle buffer": straight("range", ("shuffle", {"buffer_size": 3}), "batch"),
-    "Numbers: flat_map": _nested(straight("values"), "flat_map", {}, "each_repeat", count="x"),
-    "Numbers: interleave": _nested(
-        straight(("range", {"stop": 3})), "interleave", {"cycle_length": 3, "block_length": 2}, "each_range"
-    ),
+    "Numbers: flat_map": parse("values; flat_map([each_repeat(count='x')])"),
+    "Numbers: interleave": parse("range(stop=3); interleave([each_range], cycle_length=3, block_length=2)"),
     "Numbers: padded batches": straight("generator", ("padded_batch", {"batch_size": 3})),
     "Numbers: a slow read (simulated)": straight(("range", {"stop": 30}), SLOW_READ),
     "Text: sentences, train and val": _split(
@@ -127,8 +115,8 @@ object/ymax: float32[], object/xmax: float32[]")
     "Text: buckets by length": straight(
         SENTENCES, TEXT_AND_LABEL, "text_vectorization", "string_lookup", "bucket_by_sequence_length"
     ),
-    "Text: interleaved shards": _nested(
-        straight(("list_files", {"path": "sample:shards"})), "interleave", {"cycle_length": 3}, "each_line"
+    "Text: interleaved shards": parse(
+        "list_files(path='sample:shards'); interleave([each_line], cycle_length=3)"
     ),
     "Tables: penguins, train and val": _split(
         [

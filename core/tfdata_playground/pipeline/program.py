@@ -29,6 +29,8 @@ class Program:
     """For each output, the last node that the source holds."""
     file_state: str
     """Changes when the files that the source reads do."""
+    paths: tuple[str, ...]
+    """The constants that name those files."""
     simulated: bool
     in_model: frozenset[str]
     """The nodes whose layers run in the model."""
@@ -83,12 +85,10 @@ class _Generator:
         self.variables: dict[str, str] = {}
         self.statements: dict[str, list[Line]] = {}
         self.pieces: dict[str, StageWriter] = {}
-        self.stand_ins: dict[str, str] = {}
-        """A node that is switched off stands for its input."""
         self.first_output = pipeline.ancestors(next(iter(pipeline.outputs.values())))
         self.live = self._live_nodes()
         reads = [*(source for node in self.live for source in node.inputs), *pipeline.outputs.values()]
-        self.readers = Counter(map(self._resolved, reads))
+        self.readers = Counter(map(self.pipeline.active, reads))
 
     def program(self) -> Program:
         for node in self.live:
@@ -107,6 +107,7 @@ class _Generator:
             problems=self.problems,
             ends=ends,
             file_state=" ".join(self.module.file_states),
+            paths=tuple(map(str, self.module.paths)),
             simulated=self.module.sleepers > 0,
             in_model=frozenset(line.node for line in self.module.model_layers if line.node),
             notes=self.module.notes,
@@ -126,17 +127,11 @@ class _Generator:
                 live.append(node)
             elif node.id in needed:
                 needed.add(node.inputs[0])
-                self.stand_ins[node.id] = node.inputs[0]
         live.reverse()
         return sorted(live, key=lambda node: node.id not in self.first_output)
 
-    def _resolved(self, node_id: str) -> str:
-        while node_id in self.stand_ins:
-            node_id = self.stand_ins[node_id]
-        return node_id
-
     def _write(self, node: Node) -> None:
-        inputs = list(map(self._resolved, node.inputs))
+        inputs = list(map(self.pipeline.active, node.inputs))
         if any(source not in self.statements for source in inputs):
             return
         if last := next((n for n in map(self.pipeline.node, inputs) if n.definition.must_be_last), None):
@@ -196,7 +191,7 @@ class _Generator:
             # Options must come before a move to the device, which has to stay last.
             node, variable = self.pipeline.node(end), self.variables[end]
             if node.definition.must_be_last:
-                holder = self._resolved(node.inputs[0])
+                holder = self.pipeline.active(node.inputs[0])
                 position, variable = body.index(self.statements[end][0]), self.variables[holder]
             else:
                 position, holder = len(body), end

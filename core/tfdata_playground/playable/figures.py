@@ -30,6 +30,7 @@ from tfdata_playground.views.images import figure as images
 from tfdata_playground.views.images.request import draw_check
 from tfdata_playground.views.images.verdict import DrawCheck
 from tfdata_playground.views.links import PAGES, View
+from tfdata_playground.views.orders.figure import survey_blocks
 from tfdata_playground.views.records import figure as records
 from tfdata_playground.views.records.example_builder import example_source
 from tfdata_playground.views.records.hexview import hex_html
@@ -131,8 +132,12 @@ def _for_one_side(
         case "Build", _:
             blocks = preview_blocks(result, subject, (), marked, clickable=False)
             if FindWindows.applies(answer.stages) and not answer.failure:
-                blocks += series_blocks(runs.result(FindWindows.of(subject)))
+                windows = runs.job(FindWindows.of(subject))
+                if windows.result and not windows.failure:
+                    blocks += series_blocks(windows.result)
             return blocks[1:2] if answer.failure else blocks
+        case "Orders", _:
+            return survey_blocks(result, result.judged[0].stages, result.judged[0], None)
         case "Shuffle", "Watch":
             return shuffle.buffer_blocks(result, subject.classes)
         case "Shuffle", _:
@@ -151,17 +156,13 @@ def _for_one_side(
 
 
 def _images(runs: Runs, tab: str, shown: Shown[Any], other: Shown[Any] | None, view: View) -> list[Block]:
-    if not (shown.result.batches if tab == "Batch" else shown.result.seen):
-        return [Headline("No picture reaches the end of this chain.")]
-    if tab == "Variations":
-        return images.variations_blocks(shown, view)
+    if reason := images.why_no_pictures(shown):
+        return [Headline(reason)]
     check: DrawCheck = None
-    if request := draw_check(shown.subject, shown.stages, runs.limits):
+    if tab != "Variations" and (request := draw_check(shown.subject, shown.stages, runs.limits)):
         job = runs.job(request)
         check = "failed" if job.failure else job.result
-    if tab == "Batch":
-        return images.batches_blocks(shown, view, check)
-    return images.stages_blocks(shown, view, other.result if other and other.result.seen else None, check)
+    return images.tab_blocks(tab, shown, other, check, view)
 
 
 def _timeline(shown: Shown[Any], tab: str, axis: float | None, compact: bool) -> list[Block]:

@@ -14,6 +14,8 @@ from tfdata_playground.views.links import Workspace
 ABSOLUTE = re.compile(r"""(?<![\w.<:/…])(/[\w.-]+|[A-Za-z]:(?=[\\/]))[\\/][^\s"'<>&]*""")
 SHORTEST_PART = 4
 """Text that was cut short is searched for this much of a folder's path, or more."""
+BESIDE_DATA = ("sheet", "annotations")
+"""Settings that name a file, from the data's folder or in full."""
 
 
 def by_names(workspace: Workspace) -> Workspace:
@@ -24,7 +26,11 @@ def by_names(workspace: Workspace) -> Workspace:
             return {name: renamed(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return list(map(renamed, value))
-        is_own = key in ("path", "folder") and isinstance(value, str) and not_samples([value])
+        if not isinstance(value, str):
+            return value
+        is_own = (
+            not_samples([value]) if key in ("path", "folder") else key in BESIDE_DATA and os.path.isabs(value)
+        )
         return PurePath(value).name if is_own else value
 
     return Workspace.model_validate(renamed(workspace.model_dump(mode="json")))

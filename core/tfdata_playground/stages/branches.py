@@ -162,6 +162,7 @@ class Zip(Join):
             f"tf.data.Dataset.zip({out.ds}, {other})",
             layout=(first.layout, second.layout),
             remembers=first.remembers or second.remembers,
+            endless=first.endless and second.endless,
             plain_images=first.plain_images and not second.has("path"),
         )
 
@@ -206,6 +207,8 @@ class SampleFromDatasets(Join):
         )
         self.joined(out, sampled)
         out.flow = replace(out.flow, remembers=True)
+        if self.stop_on_empty_dataset:
+            out.flow = replace(out.flow, endless=all(flow.endless for _, flow in out.inputs))
 
 
 def _common(first: Flow, second: Flow) -> Flow:
@@ -221,11 +224,19 @@ def _common(first: Flow, second: Flow) -> Flow:
             layout = replaced(
                 layout, path, Part(part.name, part.role if part.role == theirs[path].role else "value")
             )
+        elif part.values != theirs[path].values:
+            both = {*part.values, *theirs[path].values} if part.values and theirs[path].values else ()
+            layout = replaced(
+                layout,
+                path,
+                replace(part, values=tuple(sorted(both, key=lambda each: (isinstance(each, str), each)))),
+            )
     return replace(
         first,
         layout=layout,
         classes=first.classes if first.classes == second.classes else (),
         plain_images=first.plain_images and second.plain_images,
         remembers=first.remembers or second.remembers,
+        endless=first.endless or second.endless,
         image_size=first.image_size if first.image_size == second.image_size else None,
     )

@@ -43,6 +43,8 @@ class Map(MapStage):
         function.name = "transform"
         function.facts["image_size"] = None  # an expression may cut the image
         value = translate(self.expression, function.flow.layout)
+        if value.floats is not None:
+            function.facts["float_pixels"] = value.floats
         function.returns(value.source, value.layout)
 
     def one_line(self, out: StageWriter, body: str) -> str:

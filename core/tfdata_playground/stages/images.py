@@ -15,11 +15,6 @@ from tfdata_playground.stages import boxes
 from tfdata_playground.stages.base import Family, MapStage, param
 
 Pixels = Annotated[int, Field(ge=1, le=16_384)]
-PILLOW_IMPORTS = (
-    "import os",
-    "import numpy as np",
-    "from PIL import Image, ImageOps, UnidentifiedImageError",
-)
 MASK = Part("mask", "mask")
 RANGES: dict[str, ValueRange] = {"0 to 1": (0, 1), "-1 to 1": (-1, 1), "0 to 255": (0, 255)}
 
@@ -81,7 +76,7 @@ class Decode(MapStage):
                 source, call("tf.io.decode_image", content, channels, expand_animations=False), image
             )
         else:
-            function.module.helper(read_image, *PILLOW_IMPORTS)
+            function.module.helper(read_image)
             mode, pixels = "RGB" if channels == 3 else "L", function.module.access.limits.pixels
             reader = call("read_image", Raw("name"), mode, pixels, draft_size=self.draft_size)
             _in_python(function, source, f"lambda name: {reader}", [path], image, channels)
@@ -94,7 +89,7 @@ class Decode(MapStage):
                 "this is text, not a listed file. If it holds paths, give their folder in More settings."
             )
         folder = function.module.path("IMAGES", function.module.access.locate(self.folder))
-        function.module.helper(path_inside, "import os")
+        function.module.helper(path_inside)
         locate = Raw(f"lambda name: path_inside({folder}, name)")
         function.assign(
             name,
@@ -111,7 +106,7 @@ def _in_python(
 
 def _read_mask(function: Function, mask: Slot, image: Slot, photo: Raw | None = None) -> None:
     """`photo` is the image's path, if the image was turned upright."""
-    function.module.helper(read_mask, "import io", *PILLOW_IMPORTS)
+    function.module.helper(read_mask)
     pixels, more = function.module.access.limits.pixels, ", photo" if photo else ""
     reader = f"lambda source, size{more}: read_mask(source, size, {pixels}{more})"
     _in_python(function, mask, reader, [mask.name, boxes.size_of(image), *filter(None, [photo])], MASK, 1)

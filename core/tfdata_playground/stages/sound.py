@@ -7,7 +7,7 @@ from tfdata_playground.codegen.function import Function, Slot
 from tfdata_playground.codegen.layout import Flow, Part
 from tfdata_playground.codegen.literals import Raw, call
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.files.sound_files import UnreadableSound, read_wav
+from tfdata_playground.files.sound_files import read_wav
 from tfdata_playground.stages.augment import Augment
 from tfdata_playground.stages.base import Family, MapStage, param
 from tfdata_playground.stages.strength import Scale
@@ -55,8 +55,7 @@ class DecodeWav(MapStage):
         if first and first.is_relative_to(SAMPLES / "sounds") and self.rate == SAMPLES_RATE:
             function.assign(clip, f"tf.audio.decode_wav(tf.io.read_file({clip.name}), 1).audio[:, 0]", WAVE)
         else:
-            function.module.helper(UnreadableSound)
-            function.module.helper(read_wav, "import os", "import struct", "import numpy as np")
+            function.module.helper(read_wav)
             reader = Raw(f"lambda name: read_wav(name, {self.rate})")
             function.assign(
                 clip, call("tf.numpy_function", reader, [clip.name], Raw("tf.float32"), False), WAVE

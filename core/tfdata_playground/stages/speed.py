@@ -44,8 +44,7 @@ class Cache(Stage):
             raise PlaygroundError(
                 f"another cache is also called {self.file}, and would be read in its place."
             )
-        modules = (f"import {name}" for name in ("hashlib", "inspect", "os", "sys", "tempfile"))
-        out.module.helper(cache_file, *modules)
+        out.module.helper(cache_file)
         out.call("cache", call("cache_file", self.file, *out.module.paths))
 
     def one_line(self, out: StageWriter, body: str) -> str:

@@ -207,6 +207,10 @@ class Group(Subject):
         return tuple(member.target for member in self.members)
 
     @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for member in self.members for note in member.notes))
+
+    @property
     def document(self) -> tuple[str, Access] | None:
         first, *others = (member.document for member in self.members)
         return first if all(other == first for other in others) else None

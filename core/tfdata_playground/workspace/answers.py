@@ -75,6 +75,7 @@ class DeviceAnswer:
     failure: Failure | None
     problem: str = ""
     """Why that is not the one that was asked for."""
+    was_asked_for: bool = False
 
 
 def can_run(known: Answer[Any], partial: bool = False) -> bool:

@@ -1,17 +1,13 @@
 """The commands. Each says what a thing is to be, and when it would no longer mean what it meant."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from tfdata_playground.access import Access
 from tfdata_playground.changes import Change, Insert, Move
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import PlaygroundError
-from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import Pipeline
-from tfdata_playground.pipeline.new_cards import add_card
-from tfdata_playground.pipeline.samples import with_sample
 from tfdata_playground.views.links import View
 from tfdata_playground.views.records.request import Row, TFRecordSettings
 from tfdata_playground.workspace.desk import Chain, Desk
@@ -109,54 +105,19 @@ class Edit(StageCommand):
 
 
 @dataclass(frozen=True)
-class AddStage(StageCommand):
-    kind: str
-    after: str
-    access: Access
+class EditDocument(StageCommand):
+    """An edit that a script cannot take. `named` are the stages that it is about."""
+
+    edit: Callable[[Pipeline], Pipeline]
+    named: tuple[str, ...] = ()
 
     def stages(self) -> list[str]:
-        return [self.after]
+        return list(self.named)
 
     def result(self, desk: Desk) -> Desk:
-        return desk.editing(Chain(add_card(_document(desk), self.kind, self.after, self.access)))
-
-
-@dataclass(frozen=True)
-class UseStage(StageCommand):
-    stage: str
-    enabled: bool
-
-    def stages(self) -> list[str]:
-        return [self.stage]
-
-    def result(self, desk: Desk) -> Desk:
-        return desk.editing(Chain(edits.switch(_document(desk), self.stage, self.enabled)))
-
-
-@dataclass(frozen=True)
-class SetSource(Command):
-    stage: str
-    kind: str
-
-    def result(self, desk: Desk) -> Desk:
-        return desk.editing(Chain(edits.change_source(_document(desk), self.stage, self.kind)))
-
-
-@dataclass(frozen=True)
-class UseSample(Command):
-    stage: str
-    name: str
-
-    def result(self, desk: Desk) -> Desk:
-        return desk.editing(Chain(with_sample(_document(desk), self.stage, self.name)))
-
-
-@dataclass(frozen=True)
-class Optimize(Command):
-    on: bool
-
-    def result(self, desk: Desk) -> Desk:
-        return desk.editing(Chain(_document(desk).model_copy(update={"optimize": self.on})))
+        if desk.script:
+            raise PlaygroundError("That change can be made to a script only in its file.")
+        return desk.editing(Chain(self.edit(desk.pipeline)))
 
 
 @dataclass(frozen=True)
@@ -316,12 +277,6 @@ class Undo(Command):
 @dataclass(frozen=True)
 class Redo(Command):
     pass
-
-
-def _document(desk: Desk) -> Pipeline:
-    if desk.script:
-        raise PlaygroundError("That change can be made to a script only in its file.")
-    return desk.pipeline
 
 
 def _afresh(desk: Desk) -> Desk:

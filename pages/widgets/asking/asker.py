@@ -191,9 +191,10 @@ def _devices(work: Work, job: Job[Devices]) -> DeviceAnswer:
     found = job.result
     if found is None:
         return DeviceAnswer(None, None, job.failure)
+    wanted = server.current().settings.gpu if work.gpu is None else work.gpu
     try:
-        chosen = choose(found, server.current().settings.gpu if work.gpu is None else work.gpu)
+        chosen = choose(found, wanted)
     except PlaygroundError as error:
         chosen = choose(found, None)
         return DeviceAnswer(found, chosen, None, f"{error} Using {label(found, chosen)}.")
-    return DeviceAnswer(found, chosen, None)
+    return DeviceAnswer(found, chosen, None, was_asked_for=wanted is not None)

@@ -25,7 +25,6 @@ FIRST_DESK = Desk(pipeline=LANDING).viewed({"step": "auto", "welcome": True})
 class Typed:
     event: int
     """The browser's number for it."""
-    text: str
     outcome: Reading | Unreadable | Script
 
 

@@ -94,15 +94,11 @@ class Work:
         self.cancelled = work
         self.stop_script(self.loading_script)
 
-    def forget_results(self) -> None:
+    def run_again(self) -> None:
         """So that the page's next run has its requests run again."""
         for request in self.requests:
             server.current().scheduler.forget(request)
-        self.stopped_script = None
-
-    def run_again(self) -> None:
-        self.cancelled = None
-        self.forget_results()
+        self.stopped_script = self.cancelled = None
 
     def forget_pictures(self) -> None:
         """So that no result for an earlier chain is shown while the next one runs."""

@@ -18,12 +18,12 @@ def offer(screen: Screen, lesson: Lesson, own: bool = False) -> None:
     def start() -> None:
         charged = visitor.id if own and running.settings.shared else ""
         visitor.teaching.rehearsal = Rehearsal(
-            lesson, running.scheduler, visitor_access(), device or "", charged
+            lesson, running.scheduler, visitor_access(), device or "", charged, screen.devices.was_asked_for
         )
 
     if rehearsal and rehearsal.progress < 1:
         _progress(rehearsal)
-    elif rehearsal and rehearsal.lesson.scenes == lesson.scenes:
+    elif rehearsal and rehearsal.is_whole and rehearsal.lesson.scenes == lesson.scenes:
         st.text("Every step is ready.")
         with st.container(key="unseen"):  # a browser takes over a second to load what draws its first chart
             st.plotly_chart({"data": [{"type": "scatter", "x": [0], "y": [0]}]})

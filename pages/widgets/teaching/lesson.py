@@ -29,7 +29,8 @@ def ask(asker: Asker, lesson: Lesson) -> Draw:
     # An explanation speaks of the lesson's own chain, and a task of the learner's.
     if not step.asking and (step.scene.task or not edited):
         subjects = [(answer.side.subject, answer.failure) for answer in asker.answers]
-        given = Conditions(view, asker.access, asker.limits, asker.devices.chosen or "")
+        devices = asker.devices
+        given = Conditions(view, asker.access, asker.limits, devices.chosen or "", devices.was_asked_for)
         checks = list(judging.checks(step.scene, subjects, given, asker.finished))
     if (
         step.scene.task

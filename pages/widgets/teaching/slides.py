@@ -27,7 +27,9 @@ def changing(visitor: Visitor, title: str | None = None) -> Iterator[list[Scene]
     own = visitor.teaching.demo
     slides = list(own.scenes) if own else []
     yield slides
-    visitor.teaching.set_demo(demo.of((own.title if own else "") if title is None else title, slides))
+    if title is None:
+        title = own.title if own else ""
+    visitor.teaching.set_demo(demo.of(title, slides, own.summary if own else ""))
 
 
 def offer_adding(screen: Screen, page: str) -> None:

@@ -82,7 +82,7 @@ def _choose(work: Work, timing: TimeRun, step: str) -> Look | None:
 
 
 def _open_own(work: Work, name: str) -> None:
-    work.own_step_name = name
+    work.own_step, work.own_step_name = None, name
     try:
         work.own_step = open_step(name, visitor_access())
     except PlaygroundError as error:

@@ -71,6 +71,7 @@ def _is_endless(lab: Lab, op: Op) -> bool:
     if endless(op) or not generators or between(generators[-1], op, Kind.TAKE, Kind.TAKE_WHILE):
         return endless(op)
     count, ended = lab.orders.count(op)
-    if not ended and not lab.calls.never_ends(generators[-1]):
+    for_ever = lab.calls.reads_for_ever(op)
+    if not (ended or for_ever):
         lab.doubt(f"the generator above its cache had not ended after {words.count(count, 'element')}")
-    return not ended and lab.calls.never_ends(generators[-1])
+    return not ended and for_ever

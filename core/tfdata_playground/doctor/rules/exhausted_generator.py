@@ -40,7 +40,7 @@ class ExhaustedGenerator(Rule):
             ]
             if all(map(lab.calls.never_ends, generators)):
                 continue
-            reading = lab.orders.real
+            reading = lab.ids.real
             if not reading.complete:  # and a sample would start where this reading stopped
                 raise Unsettled("its generator did not come to an end in time")
             first, second = reading.rounds[name]

@@ -198,7 +198,7 @@ def _file_keys(lab: Lab, first: Op, second: Op) -> list[np.ndarray]:
     if sorted(paths[0]) == sorted(paths[1]) or not all(os.path.isfile(listed[0]) for listed in paths):
         return []
     stems = [[os.path.basename(path).partition(".")[0] for path in listed] for listed in paths]
-    for keys in (stems, [[" ".join(re.findall(r"\d+", stem)) for stem in listed] for listed in stems]):
+    for keys in (stems, [[" ".join(re.findall(r"0*(\d+)", stem)) for stem in listed] for listed in stems]):
         if sorted(keys[0]) == sorted(keys[1]) and len(set(keys[0])) == sources[0].cardinality:
             return list(map(np.array, keys))
     return []

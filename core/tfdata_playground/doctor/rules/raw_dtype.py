@@ -28,5 +28,4 @@ class RawDtype(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, op in lab.each(Kind.MAP):
-            for each in misread(lab, op):
-                yield Found(name, op, each.evidence, each.exhibit, each.fixes, each.advice, each.site)
+            yield from misread(lab, op, name)

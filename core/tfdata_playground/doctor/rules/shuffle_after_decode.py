@@ -8,6 +8,7 @@ from tfdata_playground.doctor.memory import held, maps_just_above, shuffle_above
 from tfdata_playground.doctor.roles import EVERYTHING
 from tfdata_playground.doctor.rule import Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.ops import room
 
 NOTABLE_BYTES = 100_000_000
 """A smaller buffer fills in a moment, and is a small part of what TensorFlow itself takes."""
@@ -40,7 +41,7 @@ class ShuffleAfterDecode(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, shuffle in lab.each(Kind.SHUFFLE):
-            maps, size = maps_just_above(shuffle), shuffle.args["buffer_size"]
+            maps, size = maps_just_above(shuffle), room(shuffle)
             if (
                 shuffle.utility
                 or not maps

@@ -1,6 +1,5 @@
 """A shuffle buffer that does not fit the machine."""
 
-import math
 from collections.abc import Iterator
 
 from tfdata_playground.changes import Set
@@ -9,6 +8,7 @@ from tfdata_playground.doctor.places import buffer_for
 from tfdata_playground.doctor.roles import ANY, VALUES, Pair, StageRole
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
+from tfdata_playground.engine.graph.ops import room
 from tfdata_playground.engine.plain.specs import ELEMENT_BYTES
 
 
@@ -33,11 +33,11 @@ class ShuffleMemory(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, shuffle in lab.each(Kind.SHUFFLE):
-            size = shuffle.args["buffer_size"]
+            size = room(shuffle)
             each = lab.elements.bytes_each(shuffle.inputs[0]) + ELEMENT_BYTES
-            if 0 <= size * each < lab.memory_bytes / 2:
+            if size * each < lab.memory_bytes / 2:
                 continue
-            count = held(lab, shuffle.inputs[0], size if size > 0 else math.inf, lab.memory_bytes / 2 / each)
+            count = held(lab, shuffle.inputs[0], size, lab.memory_bytes / 2 / each)
             if count * each > lab.memory_bytes / 2:
                 smaller = Set(shuffle.key, "buffer_size", buffer_for(lab, shuffle.inputs[0]))
                 fixes = [move for op in maps_just_above(shuffle)[:1] for move in shuffle_above(shuffle, op)]

@@ -91,7 +91,7 @@ def _with_tensorflow(op: Op, file: str, source: SourceText, call: ast.Call) -> R
     elif name in ("uniform", "normal", "gauss") and len(args) in (2, 3):
         text = f"tf.random.{name.replace('gauss', 'normal')}({shape}, {args[0]}, {args[1]})"
     elif name in ("randint", "integers") and len(args) in (1, 2):
-        inclusive = source.of(call).startswith("random.")
+        inclusive = _is_pythons_own(source, call)
         low, high = ["0", *args][-2:]
         text = f"tf.random.uniform([], {low}, {high}{' + 1' if inclusive else ''}, tf.int32)"
     else:
@@ -99,3 +99,14 @@ def _with_tensorflow(op: Op, file: str, source: SourceText, call: ast.Call) -> R
     cast = source.parent(source.parent(call))
     whole = cast if isinstance(cast, ast.Call) and called_name(cast) == "astype" else call
     return rewrites.replaced(op, file, source, whole, text)
+
+
+def _is_pythons_own(source: SourceText, call: ast.Call) -> bool:
+    """The `randint` of Python's `random` can give its upper end, and NumPy's cannot."""
+    name = source.of(call.func).partition(".")[0]
+    for node in ast.walk(source.tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                if (alias.asname or alias.name) == name:
+                    return (node.module if isinstance(node, ast.ImportFrom) else alias.name) == "random"
+    return False

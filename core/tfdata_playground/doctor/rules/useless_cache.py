@@ -16,8 +16,6 @@ SHORTEST_SECONDS = 0.0005
 """A quicker call is hard to tell from none. Decoding a small photo takes about this long."""
 SPARED_SHARE = 0.25
 """A cache that spares this share of the slowest map below it is taken to be meant, as one of encoded images is."""
-MEMORY_SHARE = 0.25
-"""Of the machine's, for a cache that is proposed."""
 
 
 class UselessCache(Rule):
@@ -82,8 +80,9 @@ def _reads(cache: Op) -> bool:
 
 
 def _moves(lab: Lab, slowest: Op) -> list[Fix]:
-    if not most_elements(slowest) * lab.elements.bytes_each(slowest) < MEMORY_SHARE * lab.memory_bytes:
+    if (
+        not most_elements(slowest) * lab.elements.bytes_each(slowest)
+        < proposals.MEMORY_SHARE * lab.memory_bytes
+    ):
         return []
-    return [
-        fix(each.description, *each.changes) for each in proposals.with_cache(lab.chain, lab.calls.is_random)
-    ]
+    return list(proposals.with_cache(lab.chain, lab.calls.is_random))

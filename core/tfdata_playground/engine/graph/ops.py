@@ -151,8 +151,21 @@ def joined(op: Op) -> list[Op]:
 
 def zip_sides(op: Op) -> list[Op]:
     """A zip's inputs in the order of their ids: the main one first."""
+    return [op.inputs[place] for place in zip_places(op)]
+
+
+def zip_places(op: Op) -> list[int]:
+    """Where those stand among its inputs, in which one op may stand twice."""
     main = op.inputs.index(main_input(op) or op.inputs[0])
-    return [op.inputs[main], *op.inputs[:main], *op.inputs[main + 1 :]]
+    return [main, *(place for place in range(len(op.inputs)) if place != main)]
+
+
+def room(op: Op) -> float:
+    """The elements that a cache, a shuffle or a prefetch can hold. AUTOTUNE starts with one."""
+    size: float = op.args.get("buffer_size", math.inf)
+    if size < 0:  # as for `shuffle(ds.cardinality())`, where that is unknown
+        return 1 if op.is_a(Kind.PREFETCH) else math.inf
+    return size
 
 
 def is_constant(op: Op) -> bool:

@@ -17,7 +17,7 @@ import tensorflow as tf
 
 from tfdata_playground.engine.graph.arrays import Array, PassingElement, digest
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op, carries_data
+from tfdata_playground.engine.graph.ops import Op, above, between, carries_data
 from tfdata_playground.engine.graph.values import arrays_of
 from tfdata_playground.engine.internals import Traced
 from tfdata_playground.engine.lab.elements import Elements, Item
@@ -131,6 +131,11 @@ class Calls:
         """Whether it reads a generator that is written to go on for ever."""
         generator = op.traced.generator if op.is_a(Ids.RECORDS) and op.traced.runs_generator else None
         return generator is not None and yields_for_ever(generator)
+
+    def reads_for_ever(self, end: Op) -> bool:
+        """Whether a generator or a reader that never ends reaches `end`, with nothing to cut it short."""
+        readers = [op for op in above(end, Ids.RECORDS) if self.never_ends(op) or op.traced.repeats_for_ever]
+        return any(not between(op, end, Kind.TAKE, Kind.TAKE_WHILE, Kind.ZIP) for op in readers)
 
     def seconds(self, op: Op) -> float:
         """The least that one call took, beyond what calling any function from Python does."""

@@ -222,7 +222,7 @@ class Orders:
                 chunks.append(chunk.numpy())
                 if (chunks[-1][:, 1] >> PASS_SHIFT).min() == LAST_PASS:
                     return np.concatenate(chunks), True
-                if (size := size + len(chunk)) >= most:
+                if (size := size + len(chunk)) > most:
                     return np.concatenate(chunks)[:most], False
             return np.concatenate(chunks), most > 0
         return np.concatenate(chunks), False

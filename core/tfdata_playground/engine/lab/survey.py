@@ -7,8 +7,8 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground import words
-from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import Op, above, endless, main_path
+from tfdata_playground.engine.graph.kinds import Kind, Trait
+from tfdata_playground.engine.graph.ops import Op, endless, main_path
 from tfdata_playground.engine.graph.values import arrays_of, label_places
 from tfdata_playground.engine.lab.brake import braked
 from tfdata_playground.engine.lab.calls import Calls
@@ -81,7 +81,7 @@ class ValueSurvey:
 
     def is_endless(self, end: Op) -> bool:
         """Even with its repeats left out."""
-        if any(map(self._calls.never_ends, above(end, Ids.RECORDS))) and not above(end, Kind.TAKE):
+        if self._calls.reads_for_ever(end):
             return True
         return endless(end) and not any("count" in change for change in one_pass(end).values())
 

@@ -1,8 +1,9 @@
 """Reading a notebook's generator that runs only once, and then giving back all that was read."""
 
 import contextlib
+import copy
 import itertools
-import pickle
+import sys
 import threading
 import time
 from collections import defaultdict, deque
@@ -10,6 +11,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from types import GeneratorType
 from typing import Any
+
+import numpy as np
+import tensorflow as tf
 
 from tfdata_playground.engine.source.generators import can_be_used_up
 from tfdata_playground.engine.source.reach import reach
@@ -21,7 +25,7 @@ SHORTEST_SLEEP_SECONDS = 0.001
 @dataclass
 class _Call:
     rest: Iterator[Any]
-    given: deque[bytes] = field(default_factory=deque)
+    given: deque[Any] = field(default_factory=deque)
     seconds: list[float] = field(default_factory=list)
     """How long each took."""
     ended: bool = False
@@ -73,7 +77,7 @@ class Borrowed:
                 place.element += 1
             if is_kept and self._paced:
                 _wait(seconds)
-            yield pickle.loads(element)
+            yield element
         if call.error:
             raise call.error
 
@@ -91,11 +95,13 @@ class Borrowed:
         try:
             started = time.perf_counter()
             element = next(call.rest)
-            call.seconds.append(time.perf_counter() - started)
-            call.given.append(pickle.dumps(element))  # a copy, as it may fill one array again and again
-            self.nbytes += len(call.given[-1])
         except Exception as error:
             call.ended, call.error = True, None if isinstance(error, StopIteration) else error
+            return
+        call.seconds.append(time.perf_counter() - started)
+        call.given.append(element)  # first, so that it is not lost if it cannot be copied
+        call.given[-1] = copy.deepcopy(element)  # the generator may fill one array again and again
+        self.nbytes += _bytes_of(element)
 
 
 @dataclass
@@ -111,6 +117,13 @@ class _GivenBack:
             unread.popleft()
 
 
+def _bytes_of(element: Any) -> int:
+    leaves = tf.nest.flatten(element)
+    return sum(
+        np.asarray(leaf).nbytes if hasattr(leaf, "__array__") else sys.getsizeof(leaf) for leaf in leaves
+    )
+
+
 def _wait(seconds: float) -> None:
     deadline = time.perf_counter() + seconds
     while (left := deadline - time.perf_counter()) > 0:
@@ -121,7 +134,7 @@ def _wait(seconds: float) -> None:
 def _whole(call: _Call) -> Iterator[Any]:
     def given() -> Iterator[Any]:
         while call.given:
-            yield pickle.loads(call.given.popleft())
+            yield call.given.popleft()
         if call.error:
             raise call.error
 

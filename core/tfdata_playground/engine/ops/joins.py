@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfdata_playground.engine.graph.kinds import Argument, Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import Op, carries_data, zip_sides
+from tfdata_playground.engine.graph.ops import Op, carries_data, zip_places
 from tfdata_playground.engine.ops.base import ENDLESS_COUNT, Job, Record
 from tfdata_playground.engine.ops.pairs import as_written, has_ids, with_spec
 from tfdata_playground.engine.ops.sources import Counter
@@ -30,7 +30,7 @@ class Zip(Record):
         return super().describe(dataset, inputs)
 
     def rebuild(self, job: Job) -> Dataset:
-        places = [job.op.inputs.index(side) for side in zip_sides(job.op)]
+        places = zip_places(job.op)
         zipped, spec = tf.data.Dataset.zip(tuple(job.inputs)), job.op.dataset.element_spec
         if places[0] == 0 and not any(map(has_ids, job.inputs[1:])):
             return with_spec(zipped, (job.input.element_spec[0], spec))
@@ -42,7 +42,7 @@ class Zip(Record):
         return zipped.map(as_written(regroup))
 
     def rebuild_on_ids(self, job: Job) -> Dataset:
-        sides = [job.inputs[job.op.inputs.index(side)] for side in zip_sides(job.op) if carries_data(side)]
+        sides = [job.inputs[place] for place in zip_places(job.op) if carries_data(job.op.inputs[place])]
         lanes = tuple(lane for side in sides for lane in side.element_spec[0])
         return with_spec(tf.data.Dataset.zip(tuple(sides)), (lanes, ()))
 

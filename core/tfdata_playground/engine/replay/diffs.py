@@ -121,6 +121,8 @@ class _Draft:
                     raise _NotMechanical
                 splice = method.source.with_argument(method.call, name, _written(value), names.index(name))
                 self._edits[stage, name] = method.file, splice
+                if _needs_tf(value):
+                    self._import_tensorflow(method)
             case Subset(stage):
                 self._edits["", change] = self._method(stage).file, self._called_for(change)
             case Shift(stage, name, start):
@@ -132,7 +134,7 @@ class _Draft:
                 self._take_out(stage)
             case Insert(kind, at, params) if _is_method(kind, dict(params)):
                 self._check_alone(at.stage)
-                if any(isinstance(value, FunctionText) and "tf." in value for _, value in params):
+                if any(_needs_tf(value) for _, value in params):
                     self._import_tensorflow(self._method(at.stage))
                 self._put(change, at)
             case Move(stage, to):
@@ -275,6 +277,10 @@ def _spliced(file: str, splices: list[Splice]) -> str:
         raise _NotMechanical
     ast.parse(changed := source.spliced(splices))
     return changed
+
+
+def _needs_tf(value: object) -> bool:
+    return value == "AUTOTUNE" or (isinstance(value, FunctionText) and "tf." in value)
 
 
 def _written(value: object) -> str:

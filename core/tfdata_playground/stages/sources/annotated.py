@@ -20,7 +20,7 @@ from tfdata_playground.splits import side_of
 from tfdata_playground.stages.base import param
 from tfdata_playground.stages.sources.accounts import class_counts
 from tfdata_playground.stages.sources.files import SLICES, FileSource, path_param
-from tfdata_playground.stages.sources.folders import PATH, TYPING, ExampleFiles, explained, surveyed_pictures
+from tfdata_playground.stages.sources.folders import PATH, ExampleFiles, explained, surveyed_pictures
 
 
 class ImagesWithMasks(FileSource):
@@ -93,8 +93,8 @@ class ImagesWithBoxes(ExampleFiles):
                 raise PlaygroundError(
                     "its categories are not those of the first source, so their labels would differ."
                 )
-            for name in ("picture_keys", "match_pictures", "coco_boxes", "upright_boxes"):
-                module.helper(getattr(image_lists, name), "import json", "from PIL import Image", *TYPING)
+            module.helper(image_lists.coco_boxes)
+            module.helper(image_lists.upright_boxes)
             out.line(f"paths, rows, sizes, class_names = {call('coco_boxes', found, annotations)}")
         if not kept:
             raise PlaygroundError(f"{place.name} names none of the pictures under {survey.root}.")

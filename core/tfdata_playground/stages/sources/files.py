@@ -15,7 +15,6 @@ from tfdata_playground.stages.base import INT64_MAX, Count, Seed, Source, cost_p
 from tfdata_playground.tfrecord.streams import compression_of, tensorflow_name
 
 SLICES = "tf.data.Dataset.from_tensor_slices"
-FINDING = ("import fnmatch", "import os", "import re")
 RECORD_SAMPLES = ("examples.tfrecord", "penguins.tfrecord", "flowers.tfrecord")
 
 
@@ -69,7 +68,7 @@ def listed(out: StageWriter, survey: Survey, pattern: str) -> Raw:
     data = out.module.path("DATA", survey.root)
     if survey.root == survey.first:
         return Raw(f"[{data}]")
-    out.module.helper(find_files, *FINDING)
+    out.module.helper(find_files)
     return call("find_files", data, pattern)
 
 

@@ -20,12 +20,11 @@ from tfdata_playground.files.text_surveys import text_of
 from tfdata_playground.splits import SPLITS
 from tfdata_playground.stages.base import comma_separated, param
 from tfdata_playground.stages.sources.accounts import class_counts, in_no_side, on_tags
-from tfdata_playground.stages.sources.files import FINDING, FileSource, path_param
-from tfdata_playground.stages.sources.tables import READING, encoding_param, noted_text
+from tfdata_playground.stages.sources.files import FileSource, path_param
+from tfdata_playground.stages.sources.tables import encoding_param, noted_text
 
 PATH = Part("path", "path")
 CLIP = Part("clip", "path")
-TYPING = ("from collections.abc import Sequence", "from typing import Any")
 
 
 class ExampleFiles(FileSource):
@@ -77,7 +76,7 @@ class ClassFolders(ExampleFiles):
             out.module.note(
                 out.node, class_counts(noun, origin, labels, classes), self.left_out(out, survey, kept)
             )
-        out.module.helper(image_lists.label_files, "import re", TYPING[0])
+        out.module.helper(image_lists.label_files)
         names = out.module.constant("CLASS_NAMES", chosen) if chosen != there else None
         listing = call("label_files", found, by=None if by == "top folders" else by, classes=names)
         out.line(f"paths, labels, class_names = {listing}")
@@ -128,14 +127,13 @@ class TextFolder(ClassFolders):
             raise PlaygroundError(
                 f"{survey.root} holds no folders with .txt files. Expected one for each class."
             )
-        module.helper(find_files, *FINDING)
+        module.helper(find_files)
         self.labelled(
             out, survey, paths, call("find_files", module.path("DATA", survey.root), "*.txt"), "text"
         )
         used = image_lists.label_files(paths, classes=out.flow.classes)[0]
         encoding = noted_text(out, text_of(tuple(used), survey.state, self.encoding)).encoding
-        for helper in (text_readers.read_lines, text_readers.read_text, text_readers.read_document):
-            module.helper(helper, *READING)
+        module.helper(text_readers.read_document)
         function = out.function("read_file")
         arguments = Raw("read_document"), [Raw("path"), encoding], Raw("tf.string")
         function.lines.append(f"text = {call('tf.numpy_function', *arguments, stateful=Raw('False'))}")
@@ -155,7 +153,7 @@ class SoundFolder(ClassFolders):
         survey = self.survey(out)
         if not (paths := [path for path in survey.paths if path.lower().endswith(".wav")]):
             raise PlaygroundError(f"{survey.root} holds no WAV files. {passed_over(survey, ())}")
-        out.module.helper(find_files, *FINDING)
+        out.module.helper(find_files)
         self.labelled(
             out, survey, paths, call("find_files", out.module.path("DATA", survey.root), "*.wav"), "clip"
         )
@@ -207,10 +205,7 @@ class ImagesWithSheet(ClassFolders):
             on_tags(chosen) if not flags else "",
             self.left_out(out, survey, [*kept, str(file)]),
         )
-        module.helper(text_readers.read_lines, *READING)
-        module.helper(text_readers.split_rows, "import csv", "from collections.abc import Iterable")
-        for name in ("in_order", "picture_keys", "match_pictures", "label_by_sheet"):
-            module.helper(getattr(image_lists, name), *TYPING)
+        module.helper(image_lists.label_by_sheet)
         given = (
             module.path("SHEET", file),
             module.constant("COLUMNS", settings),
@@ -226,8 +221,7 @@ def surveyed_pictures(out: StageWriter, survey: Survey, data: Raw | None = None)
     paths = image_lists.only_pictures(survey.paths)
     if not paths:
         raise PlaygroundError(f"{survey.root} holds no images that can be read. {passed_over(survey, ())}")
-    for helper in (find_files, image_lists.only_pictures, image_lists.find_pictures):
-        out.module.helper(helper, *FINDING)
+    out.module.helper(image_lists.find_pictures)
     return paths, call("find_pictures", data or out.module.path("DATA", survey.root))
 
 

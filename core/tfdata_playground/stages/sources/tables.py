@@ -30,28 +30,8 @@ DTYPES = {
     "bytes": "tf.string",
 }
 CHUNK_ROWS = 256
-TABLE_HELPERS = (
-    "without_last",
-    "split_rows",
-    "read_cell",
-    "is_code",
-    "read_kept",
-    "plain_number",
-    "read_column",
-    "read_columns",
-    "table_rows",
-    "read_table",
-)
 Separator = Literal["auto", "comma", "tab", "semicolon", "bar", "space"]
 TYPES_HELP = "Types that differ from the inferred ones, as in age: float, zip: text. float is float32."
-READING = (
-    "import gzip",
-    "import os",
-    "import re",
-    "import zlib",
-    "from collections.abc import Iterator",
-    "from typing import Any",
-)
 
 
 def encoding_param() -> Any:
@@ -85,8 +65,6 @@ class RowsSource(FileSource):
 
     def read(self, out: StageWriter) -> None:
         survey, module = surveyed(out, self.path, self.pattern), out.module
-        module.helper(text_readers.is_kept, "import numpy as np")
-        module.helper(text_readers.is_missing, "import itertools", *READING)
         whole, chunks = self.chunks(out, survey, listed(out, survey, self.pattern))
         if not whole.done:
             module.unfinished = True
@@ -111,8 +89,8 @@ class RowsSource(FileSource):
     ) -> tuple[WholeTable, Raw]:
         steps = partial(object_steps, survey.paths, lambda path: reader(path, encoding), self.types)
         whole = scanned((survey, reader, encoding, self.types), steps, out.module.access.patience)
-        for helper in (text_readers.json_value, reader, text_readers.read_objects, text_readers.in_chunks):
-            out.module.helper(helper, "import json")
+        for helper in (reader, text_readers.read_objects, text_readers.in_chunks):
+            out.module.helper(helper)
         table = {"encoding": encoding, "columns": whole.columns, "asked": list(read_types(self.types))}
         rows = call("read_objects", files, out.module.constant("TABLE", table), Raw(reader.__name__))
         has_lists = any(" " in kind for kind in whole.columns.values())  # which differ in length
@@ -126,7 +104,6 @@ class TextRows(RowsSource):
         text = noted_text(out, text_of(tuple(survey.paths), survey.state, self.encoding))
         if text_files.unpacked_head(survey.first)[0] == "ZLIB":
             raise PlaygroundError(f"{survey.first.name} is compressed with ZLIB. Unpack it, or use gzip.")
-        out.module.helper(text_readers.read_lines, *READING, "from collections.abc import Iterable")
         return text
 
 
@@ -166,8 +143,7 @@ class TableFile(TextRows):
                 out.node, f"Line {whole.total_line:,} looks like a total, and not an example. {advice}"
             )
             module.offer(out.node, "Drop that line", "skip_last", self.skip_last + 1)
-        for name in TABLE_HELPERS:
-            module.helper(getattr(text_readers, name), "import csv", "import io")
+        module.helper(text_readers.read_table)
         return whole, call(
             "read_table",
             files,
@@ -186,7 +162,6 @@ class JsonLines(TextRows):
 
     def chunks(self, out: StageWriter, survey: Survey, files: Raw) -> tuple[WholeTable, Raw]:
         encoding = self.text(out, survey).encoding
-        out.module.helper(text_readers.json_objects)
         return self.objects(out, survey, files, text_readers.json_file, encoding)
 
 
@@ -241,7 +216,6 @@ def read_lines(out: StageWriter, paths: Raw | None, text: Text | Path, skip: int
     native = text.encoding == "utf-8" and (b"\n" in start or b"\r" not in start)
     lines: str = call("tf.data.TextLineDataset", paths or Raw("path"), compression_type=compression or None)
     if not native:
-        out.module.helper(text_readers.read_lines, *READING)
         out.module.helper(text_readers.read_text)
         arguments = {
             "args": (Raw("path"), text.encoding),

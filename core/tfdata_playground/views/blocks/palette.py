@@ -56,9 +56,9 @@ def class_name(classes: Sequence[str], label: int | str) -> str:
     return classes[label] if isinstance(label, int) and 0 <= label < len(classes) else str(label)
 
 
-def label_colours(labels: Sequence[int], classes: int) -> list[str]:
+def label_colours(labels: Sequence[int | str], classes: int) -> list[str]:
     """Each label's own class's, where the source names that many `classes`. Otherwise they go by their order."""
-    if all(0 <= label < classes <= MAX_CLASSES for label in labels):
+    if all(isinstance(label, int) and 0 <= label < classes <= MAX_CLASSES for label in labels):
         colours = class_colours(classes)
-        return [colours[label] for label in labels]
+        return [colours[int(label)] for label in labels]
     return list(class_colours(len(labels)))

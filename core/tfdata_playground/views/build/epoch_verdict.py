@@ -163,7 +163,8 @@ def held(buffer: Buffer, examples: int) -> tuple[float, float]:
     """Its elements and its bytes, once it is full."""
     count = min(buffer.room, buffer.elements * examples)
     count = math.ceil(round(count, 6)) if count < math.inf else count
-    slots = buffer.room * SLOT_BYTES if buffer.name == "shuffle" else 0
+    reserved = count if buffer.room == math.inf else buffer.room
+    slots = reserved * SLOT_BYTES if buffer.name == "shuffle" else 0
     return count, count * (
         buffer.own_bytes + (ELEMENT_BYTES if buffer.own_bytes else REFERENCE_BYTES)
     ) + slots

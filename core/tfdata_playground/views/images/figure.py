@@ -21,6 +21,28 @@ DRAWS = 10
 """In a row of the sweep."""
 
 
+def why_no_pictures(shown: Shown[Pictures] | Shown[Batches]) -> str:
+    """Nothing if there are some."""
+    result = shown.result
+    if result.batches if isinstance(result, Batches) else result.seen:
+        return ""
+    if result.stages:
+        return "No picture reaches the end of this chain."
+    if any(flow.has("path") for flow in shown.subject.flows.values()):
+        return "These are still file paths. Add a decode stage to see the pictures."
+    return "This chain holds no images."
+
+
+def tab_blocks(
+    tab: str, shown: Shown[Any], other: Shown[Any] | None, check: verdict.DrawCheck, view: Settings
+) -> list[Block]:
+    if tab == "Batch":
+        return batches_blocks(shown, view, check)
+    if tab == "Variations":
+        return variations_blocks(shown, view)
+    return stages_blocks(shown, view, other.result if other and other.result.seen else None, check)
+
+
 def stages_blocks(
     shown: Shown[Pictures], view: Settings, other: Pictures | None, check: verdict.DrawCheck
 ) -> list[Block]:

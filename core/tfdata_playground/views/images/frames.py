@@ -9,7 +9,7 @@ from tfdata_playground import words
 from tfdata_playground.doctor.clues.boxes import BoxOrder, as_shares
 from tfdata_playground.engine.plain.values import likely_range, range_fault
 from tfdata_playground.views.blocks.markup import NO_HTML, fill, fill_rows, join
-from tfdata_playground.views.blocks.palette import CLASSES, class_colours, class_name, ink_on
+from tfdata_playground.views.blocks.palette import class_name, ink_on, label_colours
 from tfdata_playground.views.blocks.thumbnails import thumbnail
 from tfdata_playground.views.images.comparing import Ranges
 from tfdata_playground.views.images.request import Shot
@@ -42,10 +42,8 @@ class Framer:
         self._likely = {key: likely_range([shot.value for shot in found]) for key, found in by_stage.items()}
         everything = [shot for found in by_stage.values() for shot in found]
         labels = {label for shot in everything for label, _ in _shares(shot)}
-        known: list[int | str] = list(range(len(meaning.classes)))
-        if not labels <= set(known) or len(known) > len(CLASSES):
-            known = sorted(labels, key=lambda label: (isinstance(label, str), label))
-        self._colours = dict(zip(known, class_colours(len(known)), strict=True))
+        known = sorted(labels, key=lambda label: (isinstance(label, str), label))
+        self._colours = dict(zip(known, label_colours(known, len(meaning.classes)), strict=True))
 
     def frame(self, key: str, shot: Shot | None, example_id: int, same_as: int | None = None) -> Markup:
         """`same_as` is the number of an earlier epoch that looks the same."""

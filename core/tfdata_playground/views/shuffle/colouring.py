@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from tfdata_playground.engine.plain.ids import Ints
-from tfdata_playground.views.blocks.palette import MAX_CLASSES, class_colours, class_name
+from tfdata_playground.views.blocks.palette import MAX_CLASSES, class_colours, class_name, label_colours
 from tfdata_playground.views.blocks.tables import legend_html
 from tfdata_playground.views.shuffle.request import Epoch
 
@@ -23,9 +23,7 @@ class Colouring:
         if self.by_class:
             texts = epochs[0].class_names
             self.names = [class_name(classes, texts.get(label, label)) for label in self._labels.tolist()]
-            named = all(0 <= label < len(classes) <= MAX_CLASSES for label in self._labels)
-            palette = class_colours(len(classes) if named else len(self._labels))
-            self.colours = [palette[label] for label in self._labels] if named else palette
+            self.colours = label_colours(self._labels.tolist(), len(classes))
         else:
             self.names = [
                 f"stored {a:,}–{b - 1:,}" for a, b in zip(self._edges, self._edges[1:], strict=False)

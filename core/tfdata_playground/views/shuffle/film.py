@@ -32,7 +32,7 @@ class Film:
 def film(run: BufferRun) -> Film:
     before, after, end = run.places
     starts, sizes = _elements(before)
-    held = min(run.buffer_size, len(starts))
+    held = len(starts) if run.buffer_size < 0 else min(run.buffer_size, len(starts))
     if held > LARGEST_BUFFER:
         raise PlaygroundError(f"A buffer of {held:,} is too large to draw. Try {LARGEST_BUFFER:,} or fewer.")
     starts, sizes = starts[: held + MOST_DRAWS + WAITING], sizes[: held + MOST_DRAWS + WAITING]

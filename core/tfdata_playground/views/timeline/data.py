@@ -24,7 +24,7 @@ from tfdata_playground.views.timeline.verdict import arithmetic
 
 
 def timeline_data(timeline: Timeline, devices: Devices, simulated_input: bool) -> dict[str, Any]:
-    found, timings = totals(timeline), three_timings(timeline)
+    timings = three_timings(timeline)
     judged, now = causes.verdict(timeline), pace(timeline.timed)
     return {
         "device": device_label(timeline, devices),
@@ -33,11 +33,7 @@ def timeline_data(timeline: Timeline, devices: Devices, simulated_input: bool) -
         "seconds": timeline.timed.seconds,
         "steps": len(timeline.timed.steps),
         "truncated": timeline.timed.truncated,
-        "batches_per_second": found.batches_per_second,
-        "examples_per_second": found.examples_per_second,
-        "wait_share": found.wait_share,
-        "wait_share_with_startup": found.wait_share_with_startup,
-        "startup_seconds": found.startup_seconds,
+        **asdict(totals(timeline)),
         "cause": judged.cause,
         "could_not_tell": judged.doubt or None,
         "bottleneck": _place(_to_change(timeline, judged)),
@@ -81,7 +77,11 @@ def timeline_data(timeline: Timeline, devices: Devices, simulated_input: bool) -
 
 
 def _bound(timeline: Timeline, judged: causes.Verdict) -> str:
-    return "input-bound" if judged.cause == "epoch-start" or input_bound(timeline) else "model-bound"
+    return (
+        "input-bound"
+        if judged.cause in ("epoch-start", "first-epoch") or input_bound(timeline)
+        else "model-bound"
+    )
 
 
 def _place(lane: Lane | None) -> dict[str, Any] | None:

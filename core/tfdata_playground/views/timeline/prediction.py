@@ -140,6 +140,7 @@ def _last(timeline: Timeline, name: str) -> StageInfo | None:
 def _after_cache(timeline: Timeline, cache_after: str | None) -> list[Cost]:
     by_key = {stage.key: stage for stage in timeline.stages}
     cached = [cache_after] if cache_after else []
+    cached += [stage.inputs[0] for stage in timeline.stages if stage.name == "snapshot"]
     for key in cached:
         cached += by_key[key].inputs
     # A run that ended in epoch 1 was still filling its cache, for some of its batches or for all.

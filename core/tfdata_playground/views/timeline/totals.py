@@ -84,9 +84,8 @@ def op_shares(lane: Lane, most: int = 3) -> list[tuple[str, float]]:
 
 def three_timings(timeline: Timeline) -> dict[str, float]:
     """Seconds for each batch, once running, in the last epoch that was reached."""
-    gaps = timeline.alone.input_gaps
     return {
-        **({"input alone": float(gaps.mean())} if len(gaps) else {}),
+        "input alone": timeline.alone.input_seconds,
         "step alone": timeline.alone.step_seconds,
         "together": pace(timeline.timed).seconds,
     }

@@ -5,7 +5,7 @@ import math
 import psutil
 
 from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import Op, above, endless, main_path, splits_elements
+from tfdata_playground.engine.graph.ops import Op, above, endless, main_path, room, splits_elements
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.orders import Orders
 from tfdata_playground.engine.lab.runs import Runs
@@ -31,11 +31,12 @@ def measure_buffers(runs: Runs) -> Memory | None:
             share = count / examples
         else:
             share = 1 / _examples_in_each(given)
-        room = math.inf if op.is_a(Kind.CACHE) else max(1, op.args["buffer_size"])
         size = elements.bytes_each(given) if count else 0
         readers = 1 if op.is_a(Kind.CACHE) else paths.get(op.key, 1)  # each has a buffer of its own
         buffers.append(
-            Buffer(op.name, room * readers, share * readers, size, 0 if _is_cached(given) else size)
+            Buffer(
+                op.name, max(1, room(op)) * readers, share * readers, size, 0 if _is_cached(given) else size
+            )
         )
     return Memory(buffers, examples, counted, psutil.virtual_memory().total)
 

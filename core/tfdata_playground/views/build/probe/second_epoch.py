@@ -63,10 +63,7 @@ def second_epoch(session: Session, chain: Chain, first: Preview, pull: Pull) -> 
     """`pull` reads until the watchers' samples are full."""
     if endless(chain.end):
         return replace(first, no_second_epoch="the chain is endless, so that epoch never ends")
-    second, lengths = (
-        Preview(first.stages, follow=first.follow, epoch=2, batch_sizes=first.batch_sizes),
-        Lengths(),
-    )
+    second, lengths = replace(first, samples={}, epoch=2), Lengths()
     paths = chain.paths_to(chain.by_key[chain.end.key])
     stages = {key: _Stage(chain, key, second, lengths) for key in first.samples if paths.get(key) == 1}
     seconds = session.at_most(FIRST_EPOCH_SECONDS, 0.6)

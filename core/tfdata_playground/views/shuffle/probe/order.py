@@ -16,6 +16,7 @@ from tfdata_playground.engine.graph.ops import (
     endless,
     main_path,
     most_elements,
+    room,
     splits_elements,
 )
 from tfdata_playground.engine.loading.session import Session
@@ -71,10 +72,12 @@ class OrderReader:
 
     def read(self, dataset: Dataset, limit: int = MAX_EXAMPLES) -> IdRows:
         chunks, deadline = [np.zeros((0, 3), np.int64)], self.session.elapsed + self.epoch_seconds
-        for number, chunk in enumerate(dataset, 1):
+        count = 0
+        for chunk in dataset:
             self.session.check()
             chunks.append(chunk.numpy())
-            if number * CHUNK > limit or (self.session.elapsed > deadline and len(chunk) == CHUNK):
+            count += len(chunk)
+            if count > limit or (self.session.elapsed > deadline and len(chunk) == CHUNK):
                 return IdRows(np.concatenate(chunks)[:limit], complete=False)
         return IdRows(np.concatenate(chunks), complete=True)
 
@@ -174,7 +177,10 @@ def _buffered_share(chain: Chain, examples: float) -> float:
             shares = [0.0]  # what was shuffled above now comes in groups
         elif op.is_a(Kind.SHUFFLE) and not op.batch_dims:
             given = most_elements(op.inputs[0])
-            shares.append(op.args["buffer_size"] / max(1, given if math.isfinite(given) else examples))
+            size = room(op)
+            shares.append(
+                1 if size == math.inf else size / max(1, given if math.isfinite(given) else examples)
+            )
     return min(1, max(shares))
 
 

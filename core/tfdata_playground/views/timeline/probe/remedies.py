@@ -20,7 +20,6 @@ from tfdata_playground.views.timeline.request import Remedy, Timeline
 
 LOOKING_SECONDS = 8
 USUAL_CALLS, MOST_CALLS = 4, 64
-MEMORY_SHARE = 0.25
 MOST_OFFERED = 2
 
 
@@ -39,7 +38,7 @@ def remedies(session: Session, timeline: Timeline, is_document: bool) -> tuple[R
     )
     slow = chain.by_key[found.lane.stages[0]].working
     is_random = (lambda op: op.traced.augments) if is_document else lab.calls.is_random
-    ways = [_more_calls(chain, timeline, found.lane, slow), _cache(lab, slow, is_random)]
+    ways = [_more_calls(chain, timeline, found.lane, slow, is_random), _cache(lab, slow, is_random)]
     if found.buffer:
         ways.insert(0, _shuffle_first(chain.by_key[found.buffer.stages[0]].working, slow))
     safe: list[Remedy] = []
@@ -56,7 +55,9 @@ def _shuffle_first(shuffle: Op, slow: Op) -> Iterator[Remedy]:
             yield Remedy(f"shuffle above {slow.name}", fix.changes)
 
 
-def _more_calls(chain: Chain, timeline: Timeline, lane: Lane, slow: Op) -> Iterator[Remedy]:
+def _more_calls(
+    chain: Chain, timeline: Timeline, lane: Lane, slow: Op, is_random: Callable[[Op], bool]
+) -> Iterator[Remedy]:
     """They help a stage that has a core left to compute on, or that waits. Python computes one call at a time."""
     run, calls = timeline.traced, max(1, lane.parallelism)
     computing = (run.cpu_seconds - timeline.alone.step_cpu_seconds * len(run.steps)) / lane.busy
@@ -66,7 +67,7 @@ def _more_calls(chain: Chain, timeline: Timeline, lane: Lane, slow: Op) -> Itera
     stage = chain.by_key[slow.key].info
     if not stage.parallelizable or slow.utility or is_tuned or not has_room or calls >= MOST_CALLS:
         return
-    if slow.is_a(Kind.MAP) and not proposals.uses_up_seeds(slow):
+    if slow.is_a(Kind.MAP) and not (proposals.uses_up_seeds(slow) or (in_python and is_random(slow))):
         more = max(USUAL_CALLS, 2 * calls)
         yield Remedy(f"give {slow.name} {more} parallel calls", (Set(slow.key, "num_parallel_calls", more),))
 
@@ -85,7 +86,7 @@ def _cache(lab: Lab, slow: Op, is_random: Callable[[Op], bool]) -> Iterator[Reme
         if any(op.utility for key in moved for op in lab.chain.by_key[key].ops):
             continue
         each = example_bytes(last.dataset.element_spec, 0) or lab.elements.bytes_each(last)
-        if most_elements(last) * each < MEMORY_SHARE * lab.memory_bytes:
+        if most_elements(last) * each < proposals.MEMORY_SHARE * lab.memory_bytes:
             yield Remedy(
                 f"cache below {last.name}{' and shuffle below that' if moved else ''}", proposal.changes
             )

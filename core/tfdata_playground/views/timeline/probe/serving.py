@@ -91,7 +91,8 @@ class _Trial:
             if op.is_a(Ids.BATCH, Kind.REPEAT) or (op.is_a(Kind.MAP) and op.traced.draws)
         ]
         earlier = main_path(changing[0])[:-1] if changing else main_path(end)
-        self._examples = next(op for op in reversed(earlier) if not changing or op.key != changing[0].key)
+        whole_stages = [op for op in earlier if not changing or op.key != changing[0].key]
+        self._examples = (whole_stages or earlier)[-1]  # a Keras utility is one stage, with its batch
         self._expected: Counter[str] | None = None
 
     def dataset(self, op: Op) -> Dataset:

@@ -9,7 +9,7 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.doctor import proposals
 from tfdata_playground.doctor.examination import faults
-from tfdata_playground.doctor.proposals import Proposal
+from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.lab.checksums import Checksums, same_values
 from tfdata_playground.engine.lab.lab import Lab
@@ -76,7 +76,7 @@ class _Search:
         runs = [laps.run(()), laps.run(())]
         self.best, self.whole_epochs = statistics.mean(lap.rate for lap in runs), not runs[-1].truncated
 
-    def proposals(self) -> Iterator[Proposal]:
+    def proposals(self) -> Iterator[Fix]:
         """Each is made from the pipeline as the ones before have left it."""
         cores = usable_cores()
         for proposal in proposals.with_cache(self._lab.chain, self._lab.calls.is_random):
@@ -96,7 +96,7 @@ class _Search:
         ahead = list(proposals.with_prefetch(self._lab.chain.end, "AUTOTUNE"))
         before = self.changes
         if both := parallel + ahead:
-            yield Proposal(" ".join(p.description for p in both), tuple(c for p in both for c in p.changes))
+            yield Fix(" ".join(p.description for p in both), tuple(c for p in both for c in p.changes))
         if parallel and self.changes == before:
             yield from ahead
         for calls in (cores, 4 * cores):
@@ -106,7 +106,7 @@ class _Search:
             yield from proposals.with_calls([cheapest], None)
         yield from proposals.with_prefetch(self._lab.chain.end, 8)
 
-    def attempt(self, proposal: Proposal) -> None:
+    def attempt(self, proposal: Fix) -> None:
         changes = self.changes + proposal.changes
         try:
             pairs = [(self.best, self.laps.run(changes).rate)]
