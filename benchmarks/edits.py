@@ -116,6 +116,8 @@ def measure_app(page: Page) -> None:
         print(f"app, second start: {time_start(page, app)}")
         page.get_by_text("Device: looking").wait_for(state="detached")
         print(f"app, a swap of neighbours: {time_swaps(page)}")
+        page.wait_for_timeout(5_000)
+        print(f"app, memory after those swaps: {total_pss(app) / 1e9:.2f} GB PSS")
         runs = [("numbers", NUMBERS, ""), ("numbers", NUMBERS, "shuffle")]
         runs += [("photos", LANDING, name) for name in ("", "shuffle", "images")]
         runs += [("sounds", parse(SOUNDS), ""), ("series", parse(SERIES), "")]
@@ -123,12 +125,13 @@ def measure_app(page: Page) -> None:
             page.goto(app.link(pipeline, name))
             page.wait_for_function(PICTURE)
             result = time_edits(page, field(page, "shuffle", "seed"), PICTURE, 100 * number + 1)
-            print(f"app, {label}, {name or 'build'}: {result}")
+            print(f"app, {label}, {name or 'build'}: {result}; {total_pss(app) / 1e9:.2f} GB PSS")
         page.goto(app.link(NUMBERS, code=True))
         page.wait_for_function(PICTURE)
         print(f"app, numbers, build, as code: {time_code_edits(page)}")
         page.goto(app.link(LANDING, "timeline"))
         page.locator(".overlap").wait_for()
+        page.wait_for_timeout(5_000)
         print(f"app, memory after all four pages: {total_pss(app) / 1e9:.2f} GB PSS")
 
 

@@ -94,7 +94,7 @@ def _code(side: Side, subject: DocumentSubject) -> None:
     with st.container(key=f"settings{side.name}", horizontal=True, vertical_alignment="center", gap="xsmall"):
         showing = st.toggle("Show code", key=f"code{side.name}", persist_state="session")
         st.download_button(
-            "Download code",
+            f"Download code of {side.name}" if side.name else "Download code",
             subject.source,
             "pipeline.py",
             key=f"pipeline.py{side.name}",

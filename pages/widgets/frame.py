@@ -134,17 +134,25 @@ def _missing(screen: Screen) -> str:
         return f"The link is a step of the lesson {screen.view.lesson}, which this server does not have."
     failed = any(each.failure and isinstance(each.side.subject, DocumentSubject) for each in screen.answers)
     linked = screen.visitor.address.linked == screen.visitor.history.revision
-    if failed and linked and (needed := [path for path in files_needed(screen.desk) if not _is_here(path)]):
+    if (
+        failed
+        and linked
+        and not lacks_token
+        and (needed := [path for path in files_needed(screen.desk) if _is_missing(path)])
+    ):
         return f"The link needs {words.listing(needed)}, and a link cannot carry files. Use Open your data."
     return ""
 
 
-def _is_here(path: str) -> bool:
+def _is_missing(path: str) -> bool:
+    access = hosting.visitor_access()
+    if access.refusal == server.NO_TOKEN.refusal and not path.startswith("upload:"):
+        return False  # it may well be there, and the failure asks for the token
     try:
-        hosting.visitor_access().locate(path)
+        access.locate(path)
     except PlaygroundError:
-        return False
-    return True
+        return True
+    return False
 
 
 @polling.every(SETTLE_SECONDS / 2)

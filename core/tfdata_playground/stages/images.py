@@ -77,6 +77,11 @@ class Decode(MapStage):
             )
         else:
             function.module.helper(read_image)
+            if self.draft_size:
+                function.module.note(
+                    function.node,
+                    f"Large JPEGs are decoded smaller, down to {self.draft_size} px (draft_size).",
+                )
             mode, pixels = "RGB" if channels == 3 else "L", function.module.access.limits.pixels
             reader = call("read_image", Raw("name"), mode, pixels, draft_size=self.draft_size)
             _in_python(function, source, f"lambda name: {reader}", [path], image, channels)

@@ -13,6 +13,9 @@ from tfdata_playground.views.blocks import HtmlLine
 from tfdata_playground.views.blocks.palette import SIDES
 from tfdata_playground.workspace.answers import Answer, Side
 
+MOST_NAMED = 6
+"""Of a longer chain, a heading names only the stages that differ and their neighbours."""
+
 
 class _Stage(NamedTuple):
     key: str
@@ -56,13 +59,18 @@ def _settings(node: Node, pipeline: Pipeline) -> str:
 
 def heading(side: Side, differing: Container[str]) -> HtmlLine:
     if isinstance(side.subject, ScriptSubject):
-        names = [side.subject.script.path.name]
+        names: list[str] = [side.subject.script.path.name]
     else:
         mark = Markup("<mark>{}</mark>")
-        names = [
-            mark.format(f"{node.kind} {naming.caption(node)}".strip()) if node.id in differing else node.kind
-            for node in side.subject.nodes
-        ]
+        nodes, names = side.subject.nodes, []
+        marked = [number for number, node in enumerate(nodes) if node.id in differing]
+        for number, node in enumerate(nodes):
+            if number in marked:
+                names.append(mark.format(f"{node.kind} {naming.caption(node)}".strip()))
+            elif len(nodes) <= MOST_NAMED or not marked or number - 1 in marked or number + 1 in marked:
+                names.append(node.kind)
+            elif names[-1:] != ["…"]:
+                names.append("…")
         if len(side.subject.outputs) > 1:
             names.insert(0, Markup("<i>{}</i>").format(side.subject.output))
     state = "Pinned" if side.name == "A" else "Being edited"

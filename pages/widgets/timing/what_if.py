@@ -80,8 +80,7 @@ class _Form:
 
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="bottom"):
             for stage, _ in self.now.calls:
-                label = f"Parallel calls in {names[stage]}".replace("_", r"\_")
-                number(f"calls {stage}", label, 1, 256)
+                number(f"calls {stage}", f"Parallel calls in {names[stage]}", 1, 256)
             number("depth", "Prefetch", 0, MAX_PREFETCH)
             st.selectbox(
                 "Cache after",

@@ -52,7 +52,7 @@ def _epochs_panel(order: Order, colouring: Colouring) -> Markup:
 def _scatter_panel(epoch: Epoch, colouring: Colouring) -> Markup:
     plot = _axes(
         _scatter(epoch, colouring, 6, titled=True),
-        (int(epoch.positions.min()), "position in the source", int(epoch.positions.max())),
+        (int(epoch.positions.min()), "stored position", int(epoch.positions.max())),
         (0, "output", len(epoch.positions) - 1),
     )
     return _panel(Markup("<b>Input against output</b>, epoch 1"), plot)

@@ -48,9 +48,10 @@ def stepless_blocks(timeline: Timeline) -> list[Block]:
 def overlap_blocks(
     timeline: Timeline, axis: float, before: Timeline | None = None, compact: bool = False
 ) -> list[Block]:
+    said = headline([verdict.arithmetic(timeline)])
     return [
         *(Headline(note, "concern") for note in timeline.notes),
-        headline([verdict.arithmetic(timeline)]),
+        replace(said, text=f"Still measuring. {said.text}") if timeline.pending else said,
         Picture("overlap", overlap_html(timeline, axis, before, compact)),
     ]
 
