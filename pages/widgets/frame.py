@@ -134,12 +134,7 @@ def _missing(screen: Screen) -> str:
         return f"The link is a step of the lesson {screen.view.lesson}, which this server does not have."
     failed = any(each.failure and isinstance(each.side.subject, DocumentSubject) for each in screen.answers)
     linked = screen.visitor.address.linked == screen.visitor.history.revision
-    if (
-        failed
-        and linked
-        and not lacks_token
-        and (needed := [path for path in files_needed(screen.desk) if _is_missing(path)])
-    ):
+    if failed and linked and (needed := [path for path in files_needed(screen.desk) if _is_missing(path)]):
         return f"The link needs {words.listing(needed)}, and a link cannot carry files. Use Open your data."
     return ""
 
