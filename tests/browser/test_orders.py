@@ -33,7 +33,7 @@ def test_an_order_is_picked_used_tinted_repaired_and_compared(app, page):
 
     page.get_by_role("button", name="shuffle → cache → batch").click()
     expect(page.locator("div.finding")).to_contain_text("40 of 40 positions")
-    expect(page.locator(".figures")).to_contain_text("640 B")
+    expect(page.locator(".figures")).to_contain_text("15 kB")
     page.get_by_role("button", name="Use this order").click()
     expect(kinds(page)).to_have_text(["range", "shuffle", "cache", "batch"])
     expect(page.locator(".wrong .stack.yours")).to_have_count(1)

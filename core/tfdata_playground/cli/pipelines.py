@@ -54,10 +54,10 @@ def run(
     subject = running.open(target, context)
     with common.scheduler(running.limits()) as scheduler:
         job = common.finished(scheduler, TakeElements(subject.target, take))
-    common.remark([job.thrown_away])
-    problem = subject.locate(job.failure, job.stages) if job.failure else ""
-    if job.failure and not (job.failure.kind == "limit" and job.result):
-        raise PlaygroundError(problem)
+        common.remark([job.thrown_away])
+        problem = subject.locate(job.failure, job.stages) if job.failure else ""
+        if job.failure and not (job.failure.kind == "limit" and job.result):
+            raise PlaygroundError(problem)
     shown = job.stages, job.result or [], subject.notes
     running.show(elements_data(*shown), elements_blocks(*shown))
     if problem:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from tfdata_playground.changes import Change, Insert, Move, Set
 from tfdata_playground.doctor import proposals
@@ -38,7 +39,8 @@ def remedies(session: Session, timeline: Timeline, is_document: bool) -> tuple[R
     )
     slow = chain.by_key[found.lane.stages[0]].working
     is_random = (lambda op: op.traced.augments) if is_document else lab.calls.is_random
-    ways = [_more_calls(chain, timeline, found.lane, slow, is_random), _cache(lab, slow, is_random)]
+    has_state = proposals.uses_up_seeds if is_document else partial(proposals.keeps_state, lab)
+    ways = [_more_calls(chain, timeline, found.lane, slow, has_state), _cache(lab, slow, is_random)]
     if found.buffer:
         ways.insert(0, _shuffle_first(chain.by_key[found.buffer.stages[0]].working, slow))
     safe: list[Remedy] = []
@@ -56,7 +58,7 @@ def _shuffle_first(shuffle: Op, slow: Op) -> Iterator[Remedy]:
 
 
 def _more_calls(
-    chain: Chain, timeline: Timeline, lane: Lane, slow: Op, is_random: Callable[[Op], bool]
+    chain: Chain, timeline: Timeline, lane: Lane, slow: Op, has_state: Callable[[Op], bool]
 ) -> Iterator[Remedy]:
     """They help a stage that has a core left to compute on, or that waits. Python computes one call at a time."""
     run, calls = timeline.traced, max(1, lane.parallelism)
@@ -67,7 +69,7 @@ def _more_calls(
     stage = chain.by_key[slow.key].info
     if not stage.parallelizable or slow.utility or is_tuned or not has_room or calls >= MOST_CALLS:
         return
-    if slow.is_a(Kind.MAP) and not (proposals.uses_up_seeds(slow) or (in_python and is_random(slow))):
+    if slow.is_a(Kind.MAP) and not has_state(slow):
         more = max(USUAL_CALLS, 2 * calls)
         yield Remedy(f"give {slow.name} {more} parallel calls", (Set(slow.key, "num_parallel_calls", more),))
 
