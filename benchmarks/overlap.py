@@ -16,7 +16,7 @@ def settled(page: Page) -> tuple[float, float]:
     """The seconds of the whole run and the milliseconds for a batch, once the cause is known too."""
     expect(page.locator("p.cause")).not_to_contain_text("Finding")
     expect(page.get_by_test_id("stProgress")).to_have_count(0)
-    whole = re.search(r"In all, .* took ([\d.]+) (m?s)", page.get_by_text("In all,").inner_text())
+    whole = re.search(r"In all, .* took ([\d.]+) (m?s)", page.get_by_text(re.compile("In all,")).inner_text())
     each = re.search(r"= ([\d.]+) ms", page.locator("p.headline[role]").inner_text())
     assert whole is not None
     assert each is not None
