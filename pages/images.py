@@ -63,8 +63,7 @@ def _draw(
             continue
         if reason := figure.why_no_pictures(shown):
             text.headline(reason, stale=shown.stale)
-            has_paths = any(flow.has("path") for flow in shown.subject.flows.values())
-            if answer.side is screen.current and not (shown.result.stages or has_paths):
+            if answer.side is screen.current and not figure.has_images(shown):
                 controls.button("Open the photo chain", Open(LANDING), type="primary")
         elif tab == STRENGTH:
             method = strength.draw(screen, shown, sweep, _choose)

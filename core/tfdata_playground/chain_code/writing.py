@@ -112,11 +112,8 @@ class _Writer:
         self.taken.add(name)
         return name
 
-    def _flow_into(self, node: Node) -> Flow | None:
-        return self.program.flows.get(self.pipeline.active(node.inputs[0]) if node.inputs else node.id)
-
     def _expression(self, node: Node, inputs: list[str]) -> str:
-        flow = self._flow_into(node) if node.inputs else Flow()
+        flow = self.program.flows.get(self.pipeline.active(node.inputs[0])) if node.inputs else Flow()
         stage = node.definition
         always = bool(stage.signature or stage.is_one_call)  # a division by 255 would be read as `normalize`
         plain = self._one_line(node, inputs, Flow() if always else flow)

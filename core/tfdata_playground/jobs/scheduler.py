@@ -114,7 +114,11 @@ class Scheduler:
     def submit(self, lane: JobLane, request: Request[R]) -> Job[R]:
         """Return the request's job: cached, under way or new. It replaces the lane's unfinished one."""
         with self._changed:
-            job = self._known(request) or self._queued(Job(request))
+            job = self._known(request)
+            if job is None:
+                job = Job(request)
+                self._cache.put(job)
+                self._queue(job).waiting.append(job)
             if not job.done:
                 self.cancel(lane)
                 self.cancel(self._guessing)
@@ -191,11 +195,6 @@ class Scheduler:
         job = self._cache.get(request)
         if job is None and self._store and (job := self._store.load(request)):
             self._cache.put(job)
-        return job
-
-    def _queued(self, job: Job[R]) -> Job[R]:
-        self._cache.put(job)
-        self._queue(job).waiting.append(job)
         return job
 
     def _save(self, job: Job[Any]) -> None:

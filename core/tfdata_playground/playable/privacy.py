@@ -28,10 +28,9 @@ def by_names(workspace: Workspace) -> Workspace:
             return list(map(renamed, value))
         if not isinstance(value, str):
             return value
-        is_own = (
-            not_samples([value]) if key in ("path", "folder") else key in BESIDE_DATA and os.path.isabs(value)
-        )
-        return PurePath(value).name if is_own else value
+        is_own_data = key in ("path", "folder") and not_samples([value])
+        is_full_path = key in BESIDE_DATA and os.path.isabs(value)
+        return PurePath(value).name if is_own_data or is_full_path else value
 
     return Workspace.model_validate(renamed(workspace.model_dump(mode="json")))
 

@@ -80,9 +80,6 @@ def _reads(cache: Op) -> bool:
 
 
 def _moves(lab: Lab, slowest: Op) -> list[Fix]:
-    if (
-        not most_elements(slowest) * lab.elements.bytes_each(slowest)
-        < proposals.MEMORY_SHARE * lab.memory_bytes
-    ):
-        return []
-    return list(proposals.with_cache(lab.chain, lab.calls.is_random))
+    needed = most_elements(slowest) * lab.elements.bytes_each(slowest)
+    fits = needed < proposals.MEMORY_SHARE * lab.memory_bytes
+    return list(proposals.with_cache(lab.chain, lab.calls.is_random)) if fits else []

@@ -102,7 +102,7 @@ class Traced:
     @property
     def runs_users_generator(self) -> bool:
         """A card's generator reads files or a list from their start, so it ends and can run again."""
-        code = getattr(self.generator, "__code__", None) if self.runs_generator else None
+        code = getattr(self.generator, "__code__", None)
         return self.runs_generator and (code is None or code.co_filename != GENERATED_FILE)
 
     @property

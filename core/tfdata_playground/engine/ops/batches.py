@@ -164,7 +164,8 @@ class Unbatch(Record):
         def as_record(number: Any, row: Any) -> Any:
             return tuple(tf.bitwise.bitwise_and(i, ~RECORD_MASK) + number + 1 for i in row[0]), row[1]
 
-        return numbered(rows).map(reusable(as_record, "as record")).take(job.args.get("most", -1))
+        records = numbered(rows).map(reusable(as_record, "as record"))
+        return records.take(job.args["most"]) if "most" in job.args else records
 
     def added_to(self, dataset: Dataset, params: Args) -> Dataset:
         return dataset.unbatch()

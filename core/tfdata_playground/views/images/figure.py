@@ -28,9 +28,14 @@ def why_no_pictures(shown: Shown[Pictures] | Shown[Batches]) -> str:
         return ""
     if result.stages:
         return "No picture reaches the end of this chain."
-    if any(flow.has("path") for flow in shown.subject.flows.values()):
+    if has_images(shown):
         return "These are still file paths. Add a decode stage to see the pictures."
     return "This chain holds no images."
+
+
+def has_images(shown: Shown[Pictures] | Shown[Batches]) -> bool:
+    """At any stage, decoded or as paths."""
+    return bool(shown.result.stages) or any(flow.has("path") for flow in shown.subject.flows.values())
 
 
 def tab_blocks(

@@ -22,7 +22,7 @@ from tfdata_playground.views.blocks.palette import ink_on, stage_colour
 from tfdata_playground.views.claims import headline
 from tfdata_playground.views.doctor.figure import finding_picture
 from tfdata_playground.views.orders import verdict
-from tfdata_playground.views.orders.constraints import badness, constraints
+from tfdata_playground.views.orders.constraints import Constraint, badness, constraints
 from tfdata_playground.views.orders.request import Examined, Judged, Keys, OrderSurvey
 
 
@@ -62,7 +62,9 @@ def _constraints(survey: OrderSurvey) -> Picture:
     rules = [
         f"{labels[each.first]} before {labels[each.then]}: {verdict.reason(survey, each)}." for each in found
     ]
-    return Picture("constraints", constraints_html(survey), [Note(*rules, verdict.remainder(survey, found))])
+    return Picture(
+        "constraints", constraints_html(survey, found), [Note(*rules, verdict.remainder(survey, found))]
+    )
 
 
 STACK = Markup('<button class="{0}" data-choose="pick {1}" title="{2}" aria-label="{2}">{3}</button>')
@@ -166,9 +168,8 @@ def order_html(survey: OrderSurvey, judged: Judged, is_current: bool) -> Markup:
     )
 
 
-def constraints_html(survey: OrderSurvey) -> Markup:
+def constraints_html(survey: OrderSurvey, found: list[Constraint]) -> Markup:
     """A click chooses "compare A,B,C B,A,C"."""
-    found = constraints(survey)
     items = (
         fill(
             Markup(

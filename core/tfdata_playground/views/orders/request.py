@@ -121,7 +121,7 @@ class Examined:
     second_epoch: float | None = None
     """Its seconds, with no step. `None` if the data is endless or two epochs take too long."""
     buffer_bytes: float | None = None
-    """Predicted for its caches and shuffles, from the size of their first elements. `None` if it is not bounded."""
+    """Predicted for its caches and shuffles, from the size of their first elements. `None` if they were not counted."""
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ FIRST_REPORT_SECONDS, REPORT_SPACING = 0.2, 1.3
 @answer.register
 def run(request: TakeElements, session: Session) -> list[Any]:
     chain = checked_chain(session)
-    values, next_report = [], 0.0
+    values, next_report = [], FIRST_REPORT_SECONDS
     for element in itertools.islice(session.untouched(chain), request.count):
         values.append(to_plain(element))
-        if session.elapsed > max(next_report, FIRST_REPORT_SECONDS):
+        if session.elapsed > next_report:
             session.report(values)  # the limit may end this process while it waits for the next
             next_report = session.elapsed * REPORT_SPACING
         session.check()
