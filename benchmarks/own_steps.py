@@ -101,7 +101,7 @@ def seconds_for_a_batch(script: dict[str, Any]) -> float:
 def compare(scheduler: Scheduler, path: Path) -> str:
     """Running the script warms its model up."""
     script = runpy.run_path(str(path))
-    request = TimeRun(Script(path, ""), once=True)
+    request = TimeRun(Script(path, ""))
     rows = []
     for _ in range(PAIRS):
         plain = seconds_for_a_batch(script)
