@@ -118,8 +118,7 @@ def _show(title: str) -> None:
         _await_table(subject)
     elif card_findings.wanted(asker, answer):
         _await_doctor(who, asker.glance, time.monotonic())
-    if not asker.awaited:
-        neighbours.anticipate(asker)
+    neighbours.anticipate(asker)
 
 
 def _check_edit(asker: Asker) -> None:

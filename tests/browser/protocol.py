@@ -117,7 +117,7 @@ class Visitor:
                 self.progress.append(element.progress.text)
             case "bidi_component":
                 component = element.bidi_component
-                data = json.loads(component.json or component.mixed.json)
+                (data,) = json.loads(component.json)
                 if "inLesson" in data:
                     self._outbox, self._stamp = component.id, data["stamp"]
                 elif "cards" in data:

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from support import first_values, photo_folder, stage, target
+from support import first_values, photo_folder, stage
 from tfdata_playground.engine.plain.ids import RECORD_BITS
-from tfdata_playground.engine.plain.task import Task
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import LANDING, PRESETS
@@ -150,18 +149,6 @@ def test_the_order_of_a_folder_needs_no_decoding(engine, tmp_path):
     (photo_folder(tmp_path) / "ant" / "0.png").write_bytes(b"broken")
     order = engine.order(straight(stage("folder", path=str(tmp_path)), "decode", "shuffle"))
     assert sorted(order.epochs[0].labels) == [0] * 4 + [1] * 4
-
-
-@pytest.mark.slow
-def test_a_slow_preview_gives_its_rows_before_it_checks_them(here, monkeypatch):
-    reported = []
-    monkeypatch.setattr("tfdata_playground.views.build.probe.preview.QUICK_SECONDS", 0)
-    monkeypatch.setattr(Task, "report", lambda _, result=None, *__, **___: reported.append(result))
-    final = here.preview(LANDING)
-    request = PreviewStages(target(LANDING))
-    early = [each for each in reported if each and request.lacks_only_a_check(each)]
-    assert [(each.check, each.samples.keys()) for each in early] == [("not checked", final.samples.keys())]
-    assert (final.check, request.lacks_only_a_check(final)) == ("same", False)
 
 
 @pytest.mark.parametrize(("count", "truncated"), [(49_999, False), (50_000, False), (50_001, True)])

@@ -22,7 +22,8 @@ class Guesser:
         """They take the place of those named before. Each is drawn from `requests` only when its turn comes."""
         self._replaced.set()
         self._replaced = threading.Event()
-        threading.Thread(target=self._run, args=(requests, self._replaced), daemon=True).start()
+        if requests:
+            threading.Thread(target=self._run, args=(requests, self._replaced), daemon=True).start()
 
     def _run(self, requests: Iterable[Request[Any]], replaced: threading.Event) -> None:
         if replaced.wait(QUIET_SECONDS):

@@ -24,6 +24,7 @@ class JobLane:
 
     visitor: str
     """Who is charged for the time that its jobs take."""
+    is_drawn: bool = False
 
 
 @dataclass(eq=False)

@@ -24,17 +24,18 @@ from tfdata_playground.jobs.pool import Pool, Worker
 from tfdata_playground.jobs.queues import FairQueue, Job, JobCache, JobLane
 from tfdata_playground.jobs.store import Store
 from tfdata_playground.limits import Limits
-from tfdata_playground.platforms import FORKS
+from tfdata_playground.platforms import FORKS, give_memory_back
 
 GRACE_SECONDS = 0.4
 """How long an outdated run has to stop by itself before it is killed."""
 IDLE_SECONDS = 60
 """After this, a long job's worker exits to give its memory, and the device's, back."""
+REST_SECONDS = 4
 RETIRE_BYTES = 400_000_000
 """A worker that has grown by this much after a job is replaced, unless it is the device's."""
 GPU_BYTES = 3_000_000_000
 """Allowed to a worker on a GPU beyond the limit, for CUDA's own libraries. It is an estimate."""
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.02
 OFFERS = 3
 """How many workers are offered a job that none takes up: the slot's own and the spare may both be dying."""
 
@@ -218,9 +219,10 @@ class Scheduler:
         queue = self._queues[kind]
         while not self._closed:
             with self._changed:
-                if not (queue.waiting or self._closed):
-                    self._changed.wait(IDLE_SECONDS / 4)
+                is_at_rest = not (queue.waiting or self._closed or self._changed.wait(REST_SECONDS))
                 job = queue.take() if queue.waiting else None
+            if is_at_rest and kind is Queue.LONG:
+                give_memory_back()  # that of the results which the cache has dropped
             if job and kind is Queue.LONG and (guessed := self._guessed) and not guessed.lanes:
                 guessed.finished.wait()  # it has been told to stop, and must not slow a timed run
             if job:
@@ -303,8 +305,10 @@ class Scheduler:
         """Relay updates until the job ends. Also says whether the worker can be used again."""
         deadline = time.monotonic() + seconds
         cancelled = False
+        with self._changed:
+            is_drawn = any(lane.is_drawn for lane in job.lanes)
         with contextlib.suppress(EOFError, OSError):
-            worker.connection.send(Assignment(job.request, seconds, self.limits.memory_bytes))
+            worker.connection.send(Assignment(job.request, seconds, self.limits.memory_bytes, is_drawn))
             while time.monotonic() < deadline:
                 if worker.connection.poll(POLL_SECONDS):
                     content = worker.connection.recv_bytes()

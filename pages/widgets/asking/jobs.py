@@ -11,7 +11,7 @@ from tfdata_playground.jobs.queues import Job
 WAIT_SECONDS = 1.2
 """A result that comes within this is drawn in the same run as the edit. Later ones are polled for."""
 ASIDE_SECONDS = 0.1
-POLL_SECONDS = 0.01
+POLL_SECONDS = 0.004
 
 
 class PageJobs:

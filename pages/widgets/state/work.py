@@ -28,7 +28,7 @@ class Lanes:
 
     @classmethod
     def of(cls, visitor: str) -> "Lanes":
-        return cls(JobLane(visitor), JobLane(visitor), JobLane(visitor))
+        return cls(JobLane(visitor, is_drawn=True), JobLane(visitor), JobLane(visitor))
 
 
 @dataclass

@@ -237,7 +237,7 @@ class Editor extends Cards {
   }
 }
 
-export default async function ({ parentElement, data }) {
+export default async function ({ parentElement, data: [data] }) {
   await outboxReady;
   window.chainEditor ??= new Editor(); // one for all pages: each page mounts the component anew
   window.chainEditor.update(parentElement, data);

@@ -1,7 +1,7 @@
 // Puts one of the controls into a Streamlit page. The element is kept, so that what is being typed outlasts a new mount.
 const mounted = new Map();
 
-export default async function ({ parentElement, data: { stamp, ...spec } }) {
+export default async function ({ parentElement, data: [{ stamp, ...spec }] }) {
   await outboxReady;
   let control = parentElement.querySelector("tfdata-control");
   if (!control) {

@@ -45,7 +45,7 @@ class Gestures {
   }
 }
 
-export default function ({ data, setStateValue }) {
+export default function ({ data: [data], setStateValue }) {
   const outbox = (window.outbox ??= new Outbox());
   outbox.update(data.stamp, setStateValue);
   window.gestures ??= new Gestures(outbox);

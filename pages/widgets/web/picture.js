@@ -1,5 +1,5 @@
 // Shows a view's picture. Pointing at an element lights it up in every row; a click reports it.
-export default async function ({ parentElement, data }) {
+export default async function ({ parentElement, data: [data] }) {
   await outboxReady;
   const root = parentElement.querySelector(".view") ?? parentElement.appendChild(el("div.view"));
   const choiceOf = (element) => element?.dataset.choose ?? element?.dataset.id;

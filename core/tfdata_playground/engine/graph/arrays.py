@@ -83,7 +83,7 @@ def digest(arrays: Iterable[Array]) -> str:
     for array in arrays:
         hasher.update(repr(array.shape).encode())
         for piece in _pieces(array):
-            hasher.update(piece if isinstance(piece, bytes) else piece.tobytes())
+            hasher.update(piece if isinstance(piece, bytes) else piece.ravel().view(np.uint8).data)
     return hasher.hexdigest()
 
 

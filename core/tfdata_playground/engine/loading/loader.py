@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import io
-import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -38,9 +37,6 @@ from tfdata_playground.engine.scripts.training import is_pydataset
 from tfdata_playground.engine.source.discarding import discarded_at
 from tfdata_playground.engine.source.origins import Dataset, Origin
 from tfdata_playground.errors import PlaygroundError
-
-TOP_LEVEL = re.compile(r"^def (\w+).*(?:\n+ .*)*|^(\w+) = .*(?:\n[ }].*)*", re.MULTILINE)
-"""A function or a constant in generated code, where text is always escaped onto one line."""
 
 
 @dataclass(frozen=True)
@@ -181,7 +177,7 @@ def _load_generated(targets: Sequence[Generated], prefix: str, purpose: Purpose)
             namespace.update(
                 SIMULATE_COST=placement is not None, DEVICE=placement or "/cpu:0", DISPATCHER=None
             )
-            _mark_reusable(namespace, target.source, placement, Generated in purpose.looks_inside)
+            _mark_reusable(namespace, target, placement, Generated in purpose.looks_inside)
             # Generated code has no Python control flow on tensors, so AutoGraph would only cost time.
             built = tf.autograph.experimental.do_not_convert(namespace["build"])()
             datasets, failure = (
@@ -213,16 +209,15 @@ def _through(dataset: Any, layers: Callable[[Any], Any], index: int) -> Any:
     return dataset.map(tf.autograph.experimental.do_not_convert(apply))
 
 
-def _mark_reusable(namespace: dict[str, Any], source: str, placement: str | None, looks_inside: bool) -> None:
+def _mark_reusable(
+    namespace: dict[str, Any], target: Generated, placement: str | None, looks_inside: bool
+) -> None:
     """A generated function's trace follows from its text and that of the top-level names that it uses."""
-    texts = {match[1] or match[2]: match[0] for match in TOP_LEVEL.finditer(source)}
-    for name in (name for name in texts if callable(namespace[name]) and name != "build"):
+    for name, text in target.definitions.items():
         if looks_inside and name.startswith("expand"):  # the Datasets inside it must be seen as they are made
             continue
-        needed = [name]
-        for user in needed:
-            needed += sorted(set(re.findall(r"\w+", texts[user])) & texts.keys() - set(needed))
-        namespace[name] = internals.reusable(namespace[name], placement, *map(texts.get, needed))
+        if callable(namespace[name]) and name != "build":
+            namespace[name] = internals.reusable(namespace[name], placement, *target.with_definitions(text))
 
 
 def _load_script(targets: Sequence[Script], prefix: str, purpose: Purpose) -> Loaded:

@@ -47,6 +47,8 @@ class Assignment:
     request: Request[Any]
     seconds: float
     memory_bytes: int
+    is_drawn: bool = False
+    """Whether a page is waiting to draw what is reported."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """What a pipeline can be given as: a document's code, a script, or a Dataset in this process."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,8 @@ from tfdata_playground.pipeline.program import Program
 
 FIT_TRAIN, FIT_VAL = "train (fit)", "val (fit)"
 """The names of the Datasets that a script gives to `Model.fit`."""
+TOP_LEVEL = re.compile(r"^def (\w+).*(?:\n+ .*)*|^(\w+) = .*(?:\n[ }].*)*", re.MULTILINE)
+"""A function or a constant in generated code, where text is always escaped onto one line."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,25 @@ class Generated:
             file_state=program.file_state,
             model_input=roles.index("image") if "image" in roles and program.in_model & set(chain) else None,
         )
+
+    @cached_property
+    def definitions(self) -> dict[str, str]:
+        """The text of each top-level name."""
+        return {match[1] or match[2]: match[0] for match in TOP_LEVEL.finditer(self.source)}
+
+    def with_definitions(self, code: str) -> tuple[str, ...]:
+        """Some of its code, and the definitions which that uses, however indirectly."""
+        texts = [code]
+        for text in texts:
+            used = sorted(set(re.findall(r"\w+", text)) & self.definitions.keys())
+            texts += [self.definitions[name] for name in used if self.definitions[name] not in texts]
+        return tuple(texts)
+
+    def code_up_to(self, key: str) -> tuple[str, ...]:
+        """All that runs until that node's Dataset is made."""
+        last = max(line for line, node in self.lines if node == key)
+        start = "\n".join(self.source.split("\n")[:last])
+        return self.with_definitions(start.rpartition("\ndef build(")[2])
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Task:
         self, assignment: Assignment, cancelled: threading.Event, send: Callable[[Update], None]
     ) -> None:
         self.memory_bytes = assignment.memory_bytes
+        self.is_drawn = assignment.is_drawn
         self._seconds = assignment.seconds
         self._cancelled = cancelled
         self._send = send

@@ -17,10 +17,12 @@ from tfdata_playground.engine.internals.iterators import passes_of
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.task import Failed, answer
+from tfdata_playground.engine.replay.replay import Hook
 from tfdata_playground.engine.watching.blame import blame
 from tfdata_playground.engine.watching.guards import check_buffers, check_not_stuck
 from tfdata_playground.engine.watching.taps import tapping
 from tfdata_playground.views.build.probe.batch_sizes import batch_sizes
+from tfdata_playground.views.build.probe.full_cache import FullCache
 from tfdata_playground.views.build.probe.second_epoch import second_epoch
 from tfdata_playground.views.build.probe.watcher import Lengths, Watcher
 from tfdata_playground.views.build.request import Preview, PreviewStages, StageSample
@@ -31,6 +33,8 @@ FOLLOW_CPU_SECONDS, FOLLOW_SECONDS = 0.25, 1.0
 """How long to keep reading for the followed example. A busy machine stretches the second, and not the first."""
 QUICK_SECONDS = 0.08
 """The check takes about as long again. After a slower pass than this, the rows are shown first."""
+DRAWING_SECONDS = 0.1
+"""The check waits for this long, and leaves the cores to the page."""
 
 
 @answer.register
@@ -43,14 +47,15 @@ def run(request: PreviewStages, session: Session) -> Preview:
         chain.infos, follow=request.follow, batch_sizes=batch_sizes(chain.end), forms=dict(request.forms)
     )
     time_budget = request.time_budget
-    pending = [stage.key for stage in chain.stages]
+    cache = FullCache(request, chain, preview, may_keep=session.is_drawn)
+    pending = [stage.key for stage in chain.stages if stage.key not in preview.samples]
     digests: list[str] = []
     while pending and not (failure and failure.kind != "error"):
         last = _next_end(chain, pending)
         paths, lengths = chain.paths_to(last), Lengths()
         watchers = {key: Watcher(chain, key, preview, lengths) for key in pending if paths.get(key) == 1}
         session.report(preview, stage=next(iter(watchers)))
-        if problem := _watch(session, chain, last, watchers, preview, time_budget):
+        if problem := _watch(session, chain, last, watchers, preview, time_budget, cache.hook):
             failure = problem
             culprit = failure.stage or last.key
             pending = [key for key in pending if culprit not in chain.paths_to(chain.by_key[key])]
@@ -65,12 +70,15 @@ def run(request: PreviewStages, session: Session) -> Preview:
             if key in pending and (enough or (key == last.key and not problem)):
                 pending.remove(key)
             digests = watcher.digests or digests
+        if not problem:
+            cache.keep(watchers)
     if failure:
         session.report(preview)
         raise Failed(failure)
     if request.epoch == 1:
-        if session.elapsed > QUICK_SECONDS:
+        if session.is_drawn and (cache.reused or session.elapsed > QUICK_SECONDS):
             session.report(replace(preview, is_being_checked=True))
+            session.pause(DRAWING_SECONDS)
         _check(session, preview, digests, time_budget)
         return preview
 
@@ -114,6 +122,7 @@ def _watch(
     watchers: dict[str, Watcher],
     preview: Preview,
     time_budget: float,
+    hook: Hook,
 ) -> Failure | None:
     """One pass that ends at `last`."""
     next_report = session.elapsed + 0.5
@@ -133,8 +142,8 @@ def _watch(
         check_buffers(chain, [s for s in chain.stages if s.key in above], session.memory_bytes, measured)
         for watcher in watchers.values():
             check_not_stuck(session, chain, watcher.stage)
-        with tapping(session, chain, observers) as hook:
-            replay = session.replay(chain, after=hook)
+        with tapping(session, chain, observers, hook) as tapped:
+            replay = session.replay(chain, after=tapped)
             dataset = replay.finish(replay.build(chain.by_key[last.key].op))
             if _pull(session, dataset, watchers, watchers[last.key], time_budget):
                 _mark_ended(last, watchers)

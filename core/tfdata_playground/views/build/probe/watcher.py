@@ -13,7 +13,7 @@ from tfdata_playground.engine.plain.ids import related
 from tfdata_playground.engine.plain.specs import Form, has_form, leaves, looks_like_image
 from tfdata_playground.views.build.request import PICTURES_SHOWN, Element, Example, Preview, StageSample
 
-EXAMPLES_SHOWN = 16
+EXAMPLES_SHOWN, MOST_WANTED = 16, 20
 THUMBNAIL_SIDE = 64
 TOKENS_COUNTED = 2_000
 FEW_NUMBERS, SHORTEST_LINE, SHORTEST_SOUND, LONGEST_SOUND = 12, 24, 4_000, 80_000
@@ -27,13 +27,15 @@ class Watcher:
         self.sample = StageSample()
         self.digests: list[str] = []
         self.seen = 0
+        self.furthest = 0
+        """The most elements that it has given in one iteration."""
         info = self.stage.info
         self._chosen = preview.forms.get(key, "")
         tensors = [(t.shape and t.shape[info.batch_dims :], t.dtype) for _, t in leaves(info.spec)]
         images = any(
             looks_like_image(*tensor) or has_form(*tensor, self._form(*tensor)) for tensor in tensors
         )
-        self.wanted = (2 if images else 8) if info.batch_dims else (10 if images else 20)
+        self.wanted = (2 if images else 8) if info.batch_dims else (10 if images else MOST_WANTED)
         above = [chain.by_key[other] for other in chain.paths_to(self.stage)]
         self._padded = any(stage.has(Trait.PADS) for stage in above)
         self._zero_pads = any(stage.info.vocabulary[:1] == ("",) for stage in above)
@@ -52,6 +54,7 @@ class Watcher:
         if passing.position == 0 and self.seen and sample.count is None:
             sample.count = self.seen  # something below is reading it again
         self.seen += 1
+        self.furthest = max(self.furthest, passing.position + 1)
         if self._feeds_padding and passing.ids is not None and passing.ids.ndim == 0:
             self._lengths[int(passing.ids)] = [len(array) if array.ndim else None for array in passing.arrays]
         if sample.count is not None:
