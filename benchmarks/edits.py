@@ -5,6 +5,7 @@ import re
 import statistics
 import tempfile
 import time
+from collections.abc import Iterable
 
 import psutil
 from playwright.sync_api import Locator, Page
@@ -14,7 +15,7 @@ from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import LANDING
 
-EDITS = 15
+EDITS, ROUNDS = 15, 7
 NUMBERS = straight(
     ("range", {"stop": 20}),
     ("map", {"expression": "x * x"}),
@@ -44,16 +45,21 @@ ARM = """(input, source) => {
 }"""
 
 
-def time_edits(page: Page, control: Locator, read: str, first_seed: int) -> str:
-    """Each edit sets a new seed, so no result comes from a cache. The first two warm up."""
+def edit_times(page: Page, control: Locator, read: str, values: Iterable[int]) -> list[float]:
+    """Each value is new, so no result comes from a cache."""
     times = []
-    for seed in range(first_seed, first_seed + EDITS + 2):
-        control.fill(str(seed))
+    for value in values:
+        control.fill(str(value))
         control.evaluate(ARM, f"({read})")
         control.press("Enter")
         times.append(page.evaluate("window.measured"))
         page.wait_for_timeout(500)
-    return summary(times)
+    return times
+
+
+def time_edits(page: Page, control: Locator, read: str, first: int) -> str:
+    """The first two warm up."""
+    return summary(edit_times(page, control, read, range(first, first + EDITS + 2)))
 
 
 def time_code_edits(page: Page) -> str:
@@ -133,12 +139,39 @@ def measure_app(page: Page) -> None:
         page.locator(".overlap").wait_for()
         page.wait_for_timeout(5_000)
         print(f"app, memory after all four pages: {total_pss(app) / 1e9:.2f} GB PSS")
+        page.wait_for_timeout(80_000)
+        print(f"app, memory after 80 s of rest: {total_pss(app) / 1e9:.2f} GB PSS")
+
+
+def plain_script() -> contextlib.AbstractContextManager[App]:
+    return serving("streamlit", "run", "benchmarks/apps/plain.py", port_flag="--server.port", banner=False)
+
+
+def compare_photos(page: Page) -> None:
+    """Five edits of each kind take turns, because a machine's speed drifts."""
+    with serving("tfdata_playground", "serve") as app, plain_script() as plain:
+        rounds = []
+        for number in range(ROUNDS + 1):
+            values = range(200 + 5 * number, 205 + 5 * number)
+            page.goto(app.link(LANDING))
+            page.wait_for_function(PICTURE)
+            page.wait_for_timeout(5_000)
+            below = edit_times(page, field(page, "shuffle", "seed"), PICTURE, values)
+            above = edit_times(page, field(page, "resize", "height"), PICTURE, values)
+            page.goto(f"{plain.url}/?chain=photos")
+            page.get_by_text("done with seed").wait_for()
+            page.wait_for_timeout(3_000)
+            script = edit_times(page, page.get_by_label("seed"), LAST_TEXT, values)
+            rounds.append([statistics.median(times) for times in (below, above, script)])
+    for place, where in enumerate(("below", "above")):
+        own = statistics.median(each[place] for each in rounds[1:])
+        ratios = sorted(each[2] / each[place] for each in rounds[1:])
+        spread = f"{statistics.median(ratios):.1f} times as fast ({ratios[0]:.1f} to {ratios[-1]:.1f})"
+        print(f"photos, an edit {where} the cache: {own:.0f} ms, {spread}")
 
 
 def measure_plain(page: Page) -> None:
-    with serving(
-        "streamlit", "run", "benchmarks/apps/plain.py", port_flag="--server.port", banner=False
-    ) as app:
+    with plain_script() as app:
         print(f"plain, cold: first paint {first_paint(page, f'{app.url}/?chain=numbers', 'input'):.1f} s")
         for label in ("numbers", "photos"):
             page.goto(f"{app.url}/?chain={label}")
@@ -149,7 +182,7 @@ def measure_plain(page: Page) -> None:
 
 if __name__ == "__main__":
     with chromium() as browser:
-        for measure in (measure_app, measure_plain):
+        for measure in (compare_photos, measure_app, measure_plain):
             with browser.new_page(viewport={"width": 1366, "height": 768}) as tab:
                 tab.set_default_timeout(90_000)
                 measure(tab)

@@ -32,7 +32,7 @@ from tfdata_playground.server import TABLE_SECONDS
 from tfdata_playground.views.build.flow import flow_html
 from tfdata_playground.views.build.request import PreviewStages
 
-RUNS = 5
+RUNS, PAIRS = 5, 11
 
 
 def image_folder(root: Path, count: int) -> Path:
@@ -78,14 +78,18 @@ def measure(scheduler: Scheduler, chain: Pipeline, data: Path) -> str:
 
 
 def table_speeds(folder: Path) -> None:
-    """Exported code against pandas, each reading a table to its end in batches of 256."""
+    """Exported code against pandas, each reading a table to its end in batches of 256, in alternating pairs."""
     import pandas  # type: ignore[import-untyped]
     import tensorflow as tf
 
     def seconds(build: Callable[[], tf.data.Dataset]) -> float:
-        return min(timeit.repeat(lambda: sum(1 for _ in build()), number=1, repeat=3))
+        return timeit.timeit(lambda: sum(1 for _ in build()), number=1)
 
     random, path = np.random.default_rng(0), folder / "table.csv"
+
+    def with_pandas() -> tf.data.Dataset:
+        return tf.data.Dataset.from_tensor_slices(dict(pandas.read_csv(path))).batch(256)
+
     makers: list[Callable[[int], Any]] = [
         lambda rows: random.integers(1000, size=rows),
         lambda rows: np.round(random.normal(size=rows), 3),
@@ -100,8 +104,8 @@ def table_speeds(folder: Path) -> None:
             generate(straight(("table", {"path": str(path)}), ("batch", {"batch_size": 256}))).source,
             exported,
         )
-        own = seconds(exported["build"])
-        plain = seconds(lambda: tf.data.Dataset.from_tensor_slices(dict(pandas.read_csv(path))).batch(256))
+        pairs = [(seconds(exported["build"]), seconds(with_pandas)) for _ in range(PAIRS)]
+        own, plain = (statistics.median(column) for column in zip(*pairs, strict=True))
         print(
             f"{rows:,} rows of {columns}: {own:.2f} s, {own / rows / columns * 1e6:.1f} µs a cell; pandas {plain:.2f} s"
         )

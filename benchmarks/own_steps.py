@@ -18,7 +18,7 @@ from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.views.timeline.pace import pace
 from tfdata_playground.views.timeline.request import TimeRun
 
-PAIRS = 5
+PAIRS = 7
 SCRIPT = """\
 import time
 import keras
@@ -110,7 +110,8 @@ def compare(scheduler: Scheduler, path: Path) -> str:
         assert job.result is not None, job.failure
         rows.append((pace(job.result.timed).seconds, plain))
     timed, plain = (statistics.median(column) * 1000 for column in zip(*rows, strict=True))
-    return f"timeline {timed:.1f} ms, stopwatch {plain:.1f} ms ({timed / plain - 1:+.1%})"
+    low, *_, high = sorted(1000 * seconds for _, seconds in rows)
+    return f"timeline {timed:.1f} ms ({timed / plain - 1:+.1%}); stopwatch {plain:.1f} ms, {low:.1f} to {high:.1f}"
 
 
 if __name__ == "__main__":

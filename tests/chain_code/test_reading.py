@@ -288,3 +288,10 @@ def test_two_folders_whose_long_paths_start_alike_stay_apart(tmp_path):
 
 def test_the_statement_after_a_time_magic_is_read():
     assert kinds(read(RANGE + "%time ds = ds.batch(4)\n%matplotlib inline").pipeline) == ["range", "batch"]
+
+
+def test_a_shell_command_whose_output_is_kept_is_passed_over():
+    assert kinds(read(f"files = !ls data\n{RANGE}ds = ds.batch(2)", SAMPLES_ONLY).pipeline) == [
+        "range",
+        "batch",
+    ]

@@ -189,3 +189,10 @@ def test_spawned_workers_serve_where_there_is_no_fork_and_stop_with_their_schedu
         assert spawning.run(TakeElements(target(straight("range")), 2)).result == [0, 1]
         worker = psutil.Process(spawning.worker_pids()[0])
     assert not worker.is_running()
+
+
+def test_a_shuffle_of_a_repeated_cache_is_not_taken_to_copy_its_elements(engine):
+    photos = "sample", stage("take", count=2), "decode", stage("resize", height=999, width=999)
+    rest = FOR_EVER, stage("shuffle", buffer_size=5_000)
+    assert engine.job(TakeElements, straight(*photos, "cache", *rest), count=0).failure is None
+    assert "Lower buffer_size" in engine.job(TakeElements, straight(*photos, *rest), count=0).failure.message

@@ -20,6 +20,7 @@ NAMES = 'np.array(["ant", "bee", "<cat>"])[numbers]'
         ("(images, np.eye(3)[numbers])", ["0", "1", "2"]),
         (f"(images, {NAMES})", ["<cat>", "ant", "bee"]),
         ("{'image': images, 'label': numbers, 'row': np.arange(120)}", ["0", "1", "2"]),
+        ("{'image': images, 'coarse_label': numbers, 'row': np.arange(120)}", ["0", "1", "2"]),
     ],
 )
 def test_a_weak_shuffle_is_seen_by_both(engine, script, element, names):

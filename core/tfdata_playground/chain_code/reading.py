@@ -22,7 +22,7 @@ from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_DOCUMENT_BYTES
 from tfdata_playground.pipeline.document import Node, Pipeline
 
-NOT_PYTHON = re.compile(r"\s*(```|!\w|%%?[a-z]+\b(?!\s*[)=]))")
+NOT_PYTHON = re.compile(r"\s*(```|(\w+ *= *)?!\w|%%?[a-z]+\b(?!\s*[)=]))")
 """A Markdown fence, or a notebook's shell command or magic."""
 TIMED = re.compile(r"^(\s*)%time +(?=\w)")
 """The statement after this magic does run."""

@@ -272,3 +272,20 @@ def test_the_first_chains_shuffle_goes_back_below_its_split_and_cache_in_one_mov
     repair = answer(scheduler, subject, RepairOrder)
     assert (set(repair.cleared), repair.left) == ({"split-leak", "frozen-order"}, ())
     assert len(moves_between(keys_of(repair.chain), repair.stages, repair.chain)) == 1
+
+
+@pytest.mark.slow
+def test_nan_counts_against_an_order_only_where_a_stage_makes_it(here, script):
+    body = """
+        values = np.linspace(-1, 1, 24, dtype="float32")
+        values[3] = {}
+        ds = tf.data.Dataset.from_tensor_slices(values)
+        ds = ds.map(lambda x: x + 2)
+        ds = ds.map(lambda x: tf.math.log(x))
+    """
+    finite, stored = (
+        answer(here.scheduler, ScriptSubject(script(body.format(value))), SurveyOrders)
+        for value in ("0", "np.nan")
+    )
+    assert ["not-finite" in each.rules for each in finite.judged] == [False, True]
+    assert "not-finite" not in stored.judged[0].rules

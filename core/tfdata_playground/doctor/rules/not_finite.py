@@ -10,6 +10,7 @@ from tfdata_playground.changes import insert
 from tfdata_playground.doctor import elements, exhibits, feeds
 from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import after, on_path
+from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import ROWS, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, between
@@ -35,6 +36,7 @@ class NotFinite(Rule):
     severity = "error"
     symptom = "nan"
     summary = "some values are NaN or infinite"
+    ordering = VALUES
     reads_all = True
     consequence = "One such example turns the loss into NaN, and after that step every weight."
     advice = "Fill in or drop the missing values before they become a Dataset. dropna() leaves infinities in."
@@ -70,6 +72,7 @@ class NotFinite(Rule):
                 ),
                 may_be_meant=all(leaf.part == elements.LABELS for leaf in bad)
                 and not _is_scored_plainly(lab, name, end),
+                is_stored=not made,
             )
 
 

@@ -8,7 +8,7 @@ from tfdata_playground.doctor.places import buffer_for
 from tfdata_playground.doctor.roles import ANY, VALUES, Pair, StageRole
 from tfdata_playground.doctor.rule import TOO_LARGE, Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import room
+from tfdata_playground.engine.graph.ops import different_among, room
 from tfdata_playground.engine.plain.specs import ELEMENT_BYTES
 
 
@@ -38,6 +38,7 @@ class ShuffleMemory(Rule):
             if size * each < lab.memory_bytes / 2:
                 continue
             count = held(lab, shuffle.inputs[0], size, lab.memory_bytes / 2 / each)
+            count = int(different_among(count, shuffle.inputs[0]))
             if count * each > lab.memory_bytes / 2:
                 smaller = Set(shuffle.key, "buffer_size", buffer_for(lab, shuffle.inputs[0]))
                 fixes = [move for op in maps_just_above(shuffle)[:1] for move in shuffle_above(shuffle, op)]

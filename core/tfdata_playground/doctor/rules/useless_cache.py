@@ -42,9 +42,8 @@ class UselessCache(Rule):
             end = lab.outputs[name]
             if endless(cache) or above(cache, Ids.RECORDS, Kind.OPAQUE, Kind.FILTER) or _reads(cache):
                 continue
-            below = [
-                op for _, op in recurring_maps(lab) if op in between(cache, end, Kind.MAP) and not op.inside
-            ]
+            maps = between(cache, end, Kind.MAP)
+            below = [op for _, op in recurring_maps(lab) if op in maps and not op.inside]
             costs = {op: lab.calls.seconds(op) for op in below if not lab.calls.is_random(op)}
             if not costs:
                 continue

@@ -43,7 +43,7 @@ class Op:
     def is_a(self, *selectors: Selector) -> bool:
         """Whether any of them describes it."""
         own = (self.type.kind, self.type.ids, *self.type.traits)
-        return any(selector in own for selector in selectors)
+        return any(map(own.__contains__, selectors))
 
     @property
     def traced(self) -> "Traced":
@@ -109,7 +109,11 @@ def main_path(end: Op) -> list[Op]:
 
 def between(op: Op, end: Op, *selectors: Selector) -> list[Op]:
     """The selected ops that `op`'s elements pass on their way to `end`."""
-    return [other for other in above(end, *selectors) if other is not op and op in upstream(other)]
+    reached = {op}
+    for other in upstream(end):
+        if not reached.isdisjoint(other.inputs):
+            reached.add(other)
+    return [other for other in above(end, *selectors) if other is not op and other in reached]
 
 
 def id_paths(end: Op) -> list[list[Op]]:
@@ -166,6 +170,19 @@ def room(op: Op) -> float:
     if size < 0:  # as for `shuffle(ds.cardinality())`, where that is unknown
         return 1 if op.is_a(Kind.PREFETCH) else math.inf
     return size
+
+
+def cache_behind(op: Op) -> Op | None:
+    """The cache in memory whose very tensors it gives, if there is one."""
+    while op.is_a(Trait.KEEPS_VALUES) and not op.is_a(Kind.CACHE, Ids.BATCH):
+        op = op.inputs[0]
+    return op if op.is_a(Kind.CACHE) and not op.args["filename"] else None
+
+
+def different_among(held: float, op: Op) -> float:
+    """How many of these elements of an op take memory of their own. A repeat below a cache makes no copies."""
+    cache = cache_behind(op)
+    return cache.cardinality if cache and 0 <= cache.cardinality < held else held
 
 
 def is_constant(op: Op) -> bool:

@@ -9,6 +9,7 @@ from tfdata_playground.engine.plain.specs import Spec, TensorInfo
 
 WINDOW_ITEMS = 64
 """How much of an element that is itself a Dataset is looked at."""
+SMALL_BYTES = 4_000
 
 
 def spec_of(spec: Any) -> Spec:
@@ -42,6 +43,11 @@ def example_bytes(spec: Any, batch_dims: int) -> int:
         return 0
     sizes = [fixed_bytes(tf.TensorSpec(leaf.shape[batch_dims:], leaf.dtype)) for leaf in leaves]
     return sum(sizes) if all(sizes) else 0
+
+
+def is_small(spec: Any) -> bool:
+    """Whether a whole element is known to be a few numbers."""
+    return 0 < example_bytes(spec, 0) < SMALL_BYTES
 
 
 def dense_parts(leaf: Any) -> list[Any]:

@@ -10,14 +10,13 @@ import tensorflow as tf
 
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, endless, most_elements
-from tfdata_playground.engine.graph.values import example_bytes
+from tfdata_playground.engine.graph.values import SMALL_BYTES, example_bytes
 from tfdata_playground.engine.internals import inline_map
-from tfdata_playground.engine.lab.runs import Broken, Runs, TooSlow, one_pass
+from tfdata_playground.engine.lab.runs import Broken, Runs, TooSlow, is_light_map, one_pass
 from tfdata_playground.engine.lab.tallies import Tally, Tallying
 from tfdata_playground.engine.ops.pairs import as_written
 
 LARGE_BUFFER = 100_000
-SMALL_BYTES = 4_000
 CHUNK = 32
 """Small elements are counted this many at a time, because a call from Python costs more than most do."""
 
@@ -52,9 +51,12 @@ def full_pass(runs: Runs, end: Op, share: float, asked: Asked | None = None) -> 
 
 
 def in_parallel(end: Op) -> dict[Op, dict[str, Any]]:
-    """Changes that give parallel calls to the maps that can take them."""
+    """Changes that give parallel calls to the maps that can take them. A light one is quicker without."""
     serial = [op for op in above(end, Kind.MAP) if not (op.is_parallel or op.inside or op.traced.runs_python)]
-    return {op: {"num_parallel_calls": tf.data.AUTOTUNE} for op in serial}
+    return {
+        op: {"untimed": True} if is_light_map(op) else {"num_parallel_calls": tf.data.AUTOTUNE}
+        for op in serial
+    }
 
 
 def _uncut(end: Op) -> dict[Op, dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Building and reading replays within an experiment's time."""
 
+from collections import Counter
 from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -20,6 +21,7 @@ from tfdata_playground.engine.graph.ops import (
     most_elements,
     upstream,
 )
+from tfdata_playground.engine.graph.values import is_small
 from tfdata_playground.engine.internals.iterators import passes_of
 from tfdata_playground.engine.lab.brake import braked, braking
 from tfdata_playground.engine.lab.sampling import Sampler
@@ -115,10 +117,14 @@ class Runs:
             Kind.WINDOW,
         )
         guarded = upstream(*(op for op in ops if op.is_a(*holding) and not merged[op].get("left_out")))
+        # The brake below a light map also stops the op above it.
+        unchanged = [op for op in ops if kind is Replay and not merged[op].keys() & {"left_out", "function"}]
+        readers = Counter(source for op in ops for source in op.inputs)
+        spared = {op.inputs[0] for op in unchanged if is_light_map(op) and readers[op.inputs[0]] == 1}
 
         def hook(op: Op, ds: Dataset) -> Dataset:
             ds = after(op, ds) if after else ds
-            if quick and op not in guarded:
+            if op in spared or (quick and op not in guarded):
                 return ds
             working = ds.element_spec[1] != () or op in noted
             if not working or not (op in filtered or op.is_a(Kind.MAP, Kind.SCAN, Kind.OPAQUE, Ids.RECORDS)):
@@ -155,6 +161,13 @@ class Runs:
                 "--seconds gives it longer"
             )
         )
+
+
+def is_light_map(op: Op) -> bool:
+    """It does a little arithmetic, which costs less than handing its element on."""
+    if not (op.is_a(Kind.MAP) and op.traced.is_plain):
+        return False
+    return is_small(op.traced.input_spec) and is_small(op.dataset.element_spec)
 
 
 def _maps_above(op: Op) -> Hashable:

@@ -47,7 +47,7 @@ class Map(KeepsOrder):
         if parallel := parallel_arguments(job):
             unbounded = job.args["use_unbounded_threadpool"]
             return job.input.map(paired, use_unbounded_threadpool=unbounded, **parallel)
-        if job.with_ids and function is traced and traced.can_run_inline:
+        if _is_untimed(job) and function is traced and traced.can_run_inline:
             return inline_map(job.input, paired)
         return job.input.map(paired, synchronous=job.args["synchronous"])
 
@@ -108,5 +108,10 @@ def _predicate(job: Job) -> Any:
 
 
 def _is_light(job: Job) -> bool:
-    """Setting up a small function takes longer than a preview's calls of it. A timed replay has no ids."""
-    return job.with_ids and job.op.traced.is_plain
+    """Setting up a small function takes longer than a preview's calls of it."""
+    return _is_untimed(job) and job.op.traced.is_plain
+
+
+def _is_untimed(job: Job) -> bool:
+    """A timed replay has no ids."""
+    return job.with_ids or "untimed" in job.args

@@ -7,7 +7,7 @@ from tfdata_playground import words
 from tfdata_playground.engine.graph.arrays import PassingElement
 from tfdata_playground.engine.graph.chain import BuiltStage, Chain
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import endless, most_elements
+from tfdata_playground.engine.graph.ops import different_among, endless, most_elements
 from tfdata_playground.engine.graph.values import fixed_bytes
 from tfdata_playground.engine.loading.session import Session
 from tfdata_playground.engine.plain.failures import Failure
@@ -60,7 +60,8 @@ def check_buffers(
             each = measured.get(source.key) or fixed_bytes(source.dataset.element_spec)
             available = most_elements(source)
             held = 0 if math.isnan(available) else min(size, available)
-            need = held * (each + ELEMENT_BYTES) + (size * SLOT_BYTES if op.is_a(Kind.SHUFFLE) else 0)
+            slots = size * SLOT_BYTES if op.is_a(Kind.SHUFFLE) else 0
+            need = different_among(held, source) * each + held * ELEMENT_BYTES + slots
             if need > limit:
                 raise Failed(
                     Failure(

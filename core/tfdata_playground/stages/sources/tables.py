@@ -29,7 +29,8 @@ DTYPES = {
     "text": "tf.string",
     "bytes": "tf.string",
 }
-CHUNK_ROWS = 256
+CHUNK_ROWS, CHUNK_CELLS = 256, 12_000
+"""A narrow table is read in chunks of more rows."""
 Separator = Literal["auto", "comma", "tab", "semicolon", "bar", "space"]
 TYPES_HELP = "Types that differ from the inferred ones, as in age: float, zip: text. float is float32."
 
@@ -148,7 +149,7 @@ class TableFile(TextRows):
             "read_table",
             files,
             module.constant("TABLE", {"encoding": encoding, **asdict(whole.format)}),
-            CHUNK_ROWS,
+            max(CHUNK_ROWS, min(1_000, CHUNK_CELLS // len(whole.columns))),
         )
 
 

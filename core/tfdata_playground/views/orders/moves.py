@@ -26,15 +26,12 @@ def moved(stages: Keys, key: str, place: int) -> Keys:
 def moves_between(now: Keys, wanted: Keys, chain: Sequence[Link]) -> tuple[Move, ...]:
     """The fewest. The stages that stay are the longest run that both orders have, with all that cannot move."""
     weights = {link.key: 1 if link.movable else len(chain) for link in chain}
-    runs: list[Keys] = []
-
-    def weight(run: Keys) -> int:
-        return sum(weights[key] for key in run)
-
+    place = {key: number for number, key in enumerate(now)}
+    runs: dict[Keys, int] = {}  # with their weights
     for key in wanted:
-        earlier = (run for run in runs if now.index(run[-1]) < now.index(key))
-        runs.append((*max(earlier, key=weight, default=()), key))
-    staying = max(runs, key=weight)
+        best = max((run for run in runs if place[run[-1]] < place[key]), key=runs.__getitem__, default=())
+        runs[(*best, key)] = runs.get(best, 0) + weights[key]
+    staying = max(runs, key=runs.__getitem__)
     return tuple(Move(key, Place(above)) for above, key in itertools.pairwise(wanted) if key not in staying)
 
 

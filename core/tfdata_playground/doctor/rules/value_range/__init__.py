@@ -7,7 +7,6 @@ from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import PICTURES, Found, Lab, Rule
 from tfdata_playground.doctor.rules.value_range import pixels
 from tfdata_playground.doctor.rules.value_range.cut_off import cut_off
-from tfdata_playground.doctor.rules.value_range.not_finite import not_finite
 from tfdata_playground.doctor.rules.value_range.off_scale import off_scale
 from tfdata_playground.doctor.rules.value_range.pushed_out import pushed_out
 from tfdata_playground.doctor.rules.value_range.scaled_differently import scaled_differently
@@ -19,7 +18,7 @@ from tfdata_playground.engine.graph.ops import above
 class ValueRange(Rule):
     """Values end up far from the range that the code means them to have: scaled twice, flattened by a clip or
     a cast, left unscaled by `convert_image_dtype` on floats, scaled for training but not for evaluation,
-    pushed out of range by an augmentation, or turned into NaN. Pixels of 0 to 255 are no fault by themselves.
+    or pushed out of range by an augmentation. Pixels of 0 to 255 are no fault by themselves.
     """
 
     id = "value-range"
@@ -45,17 +44,15 @@ class ValueRange(Rule):
             entering = [array for _, array in lab.pixels.entering(end)]
             stored = [array for array in entering if not masks.is_mask(array)] or entering
             final = pixels.pictures_after(lab, end) if stored else []
+            if not final:
+                continue
+            gains[name] = pixels.span(final) / (pixels.span(stored) or 1)
             # One fault often shows in several ways, so an output gets only the first finding.
-            found = not_finite(lab, name, end)
-            if final:
-                gains[name] = pixels.span(final) / (pixels.span(stored) or 1)
-                found = (
-                    found
-                    or pushed_out(lab, name, end, final)
-                    or off_scale(lab, name, end, stored, final)
-                    or cut_off(lab, name, end, final)
-                    or unconverted(lab, name, end, final)
-                )
-            if found:
+            if found := (
+                pushed_out(lab, name, end, final)
+                or off_scale(lab, name, end, stored, final)
+                or cut_off(lab, name, end, final)
+                or unconverted(lab, name, end, final)
+            ):
                 yield found
         yield from scaled_differently(lab, gains)

@@ -20,14 +20,18 @@ DECIMALS_SHOWN = 4
 
 
 def pictures_after(lab: Lab, op: Op) -> list[Array]:
-    """From each of the first examples: the image beside a mask, or else the first large tensor of numbers."""
+    """From each of the first examples: the image beside a mask, or else the first large tensor of numbers.
+
+    One with NaN or infinity has no range. It is left to the rule for those.
+    """
     examples = lab.elements.examples(op, PICTURES_SAMPLED)
     pair = masks.image_and_mask(examples[0])
     large = (
         n for n, array in enumerate(examples[0]) if array.dtype.kind in "iuf" and array.size >= FEWEST_VALUES
     )
     place = pair[0] if pair else next(large, None)
-    return [] if place is None else [example[place] for example in examples]
+    pictures = [] if place is None else [example[place] for example in examples]
+    return [picture for picture in pictures if np.isfinite(picture).all()]
 
 
 def span(pictures: list[Array]) -> float:

@@ -4,8 +4,16 @@ import math
 
 import psutil
 
-from tfdata_playground.engine.graph.kinds import Ids, Kind, Trait
-from tfdata_playground.engine.graph.ops import Op, above, endless, main_path, room, splits_elements
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import (
+    Op,
+    above,
+    cache_behind,
+    endless,
+    main_path,
+    room,
+    splits_elements,
+)
 from tfdata_playground.engine.lab.elements import Elements
 from tfdata_playground.engine.lab.orders import Orders
 from tfdata_playground.engine.lab.runs import Runs
@@ -35,7 +43,7 @@ def measure_buffers(runs: Runs) -> Memory | None:
         readers = 1 if op.is_a(Kind.CACHE) else paths.get(op.key, 1)  # each has a buffer of its own
         buffers.append(
             Buffer(
-                op.name, max(1, room(op)) * readers, share * readers, size, 0 if _is_cached(given) else size
+                op.name, max(1, room(op)) * readers, share * readers, size, 0 if cache_behind(given) else size
             )
         )
     return Memory(buffers, examples, counted, psutil.virtual_memory().total)
@@ -44,10 +52,3 @@ def measure_buffers(runs: Runs) -> Memory | None:
 def _examples_in_each(op: Op) -> int:
     batches = [each for each in main_path(op) if each.is_a(Ids.BATCH)] if op.batch_dims else []
     return math.prod(int(each.args.get("batch_size", 1)) for each in batches)
-
-
-def _is_cached(op: Op) -> bool:
-    """Whether its tensors are the very ones that a cache in memory holds."""
-    while op.is_a(Trait.KEEPS_VALUES) and not op.is_a(Kind.CACHE, Ids.BATCH):
-        op = op.inputs[0]
-    return op.is_a(Kind.CACHE) and not op.args["filename"]

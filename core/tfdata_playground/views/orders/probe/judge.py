@@ -233,7 +233,7 @@ def _examples_in_an_epoch(lab: Lab) -> float | None:
 
 def _by_rule(rule: Rule, lab: Lab) -> _Verdict:
     found, reason = examination.outcome(rule, lab)
-    found = [fault for fault in found if not fault.may_be_meant]
+    found = [fault for fault in found if not (fault.may_be_meant or fault.is_stored)]
     return _Verdict(bool(found), "" if found else reason.rstrip("."))
 
 
