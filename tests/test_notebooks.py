@@ -1,6 +1,7 @@
 """`show`, `timeline` and `check`, in this process and in a Jupyter kernel."""
 
 import collections
+import json
 import queue
 import random
 import re
@@ -11,8 +12,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from support import ROOT, needing
+from support import ROOT, needing, photo_folder, stage
 from tfdata_playground import PlaygroundError, check, show, timeline
+from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.notebook import notebook
 from tfdata_playground.pipeline.presets import LANDING
 from tfdata_playground.pipeline.program import generate
@@ -202,3 +204,23 @@ def test_elements_that_cannot_be_pickled_are_given_back():
     ds = tf.data.Dataset.from_generator(lambda: rows, output_signature=spec).batch(5)
     show(ds)
     assert [int(number) for number, _ in ds.unbatch()] == list(range(50))
+
+
+@pytest.mark.slow
+def test_show_draws_the_rows_of_a_series_although_a_later_step_fails():
+    steps = tf.data.Dataset.from_tensor_slices(np.append(np.arange(900.0), np.nan))
+    steps = steps.map(lambda x: tf.debugging.check_numerics(x, "step"))
+    windows = steps.window(4, 1, drop_remainder=True).flat_map(lambda window: window.batch(4))
+    assert "flat_map" in repr(show(windows))
+
+
+def test_an_exported_notebook_says_that_its_sheet_is_missing(tmp_path):
+    photo_folder(tmp_path, classes=("photos",))
+    sheet = tmp_path / "labels.csv"
+    sheet.write_text("file,label\n0.png,a\n1.png,b\n2.png,a\n3.png,b\n")
+    chain = straight(stage("images_with_sheet", path=str(tmp_path), sheet=sheet.name))
+    first_code = json.loads(notebook(chain, generate(chain)))["cells"][1]["source"]
+    exec(first_code, {})
+    sheet.unlink()
+    with pytest.raises(FileNotFoundError, match=r"labels\.csv is not on this machine.* set SHEET"):
+        exec(first_code, {})

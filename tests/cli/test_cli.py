@@ -14,6 +14,7 @@ from tfdata_playground.engine.plain.devices import Devices
 from tfdata_playground.engine.plain.requests import FindDevices
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.program import generate
 
 CHAIN = straight(stage("range", stop=5), stage("map", expression="{'n': x, 'half': float(x) / 10}"), "batch")
@@ -241,3 +242,13 @@ def test_run_prints_the_elements_that_came_before_its_limit(command, tmp_path, s
     assert (code, json.loads(out)["elements"]) == (3, [7])
     assert "the first 1 of the 10 elements" in err
     assert "time limit of 6 s" in err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["replicas", "check"])
+def test_a_command_says_once_what_was_chosen_in_reading_the_files(command, saved, tmp_path, name):
+    photos = photo_folder(tmp_path / "photos")
+    chain = parse(f"folder(path={str(photos)!r}); split; batch")
+    path, notes = saved(chain), generate(chain).notes
+    said = command(name, *([f"{path}:train", f"{path}:val"] if name == "check" else [path]))[2]
+    assert " ".join(said.split()).count(notes["s1"]) == 1

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import applies, stage
+from support import applies, only, stage
 from tfdata_playground.changes import Set
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.plain.targets import Script
@@ -203,3 +203,47 @@ def test_a_used_up_generator_is_found_although_its_label_comes_out_of_python(her
         "ds = numbers.map(lambda n: (tf.cast(n, tf.float32), label(n))).shuffle(60).batch(8)\n"
     )
     assert "exhausted-generator" in [finding.rule for finding in checked(here, tmp_path, text).findings]
+
+
+@pytest.mark.slow
+def test_a_shuffle_of_an_unknown_cardinality_is_seen_to_hold_every_decoded_example(here, script):
+    source = script("""
+        kept = tf.data.Dataset.range(800).filter(lambda n: n % 2 == 0)
+        images = kept.map(lambda n: tf.fill([256, 256, 3], tf.cast(n, tf.float32)))
+        ds = images.shuffle(images.cardinality()).batch(8)
+    """)
+    (found,) = here.diagnose(source, ignore=only("shuffle-after-decode")).findings
+    assert found.evidence.startswith("Its buffer holds 400 elements")
+
+
+@pytest.mark.slow
+def test_files_are_paired_by_their_numbers_whatever_zeros_lead_them(here, script, tmp_path):
+    for number in range(1, 13):
+        (tmp_path / f"image_{number}.png").touch()
+        (tmp_path / f"mask_{number:03}.png").touch()
+    source = script(f"""
+        import glob
+        images, masks = (sorted(glob.glob({str(tmp_path)!r} + name)) for name in ("/image_*", "/mask_*"))
+        slices = tf.data.Dataset.from_tensor_slices
+        ds = tf.data.Dataset.zip(slices(images), slices(masks)).batch(4)
+    """)
+    (found,) = here.diagnose(source, ignore=only("pairs-misaligned")).findings
+    assert found.evidence == "33 of 36 pairs in 3 epochs had the wrong partner."
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("joined", "endless"),
+    [("tf.data.Dataset.zip(ones, many)", False), ("many.take(5).concatenate(ones)", True)],
+)
+def test_a_reading_is_called_endless_only_if_nothing_cuts_its_generator_short(here, script, joined, endless):
+    source = script(f"""
+        def for_ever():
+            while True:
+                yield 1
+        ones = tf.data.Dataset.from_generator(for_ever, output_signature=tf.TensorSpec([], tf.int64))
+        many = tf.data.Dataset.range(10**9)
+        ds = {joined}
+    """)
+    read = here.diagnose(source, ignore=frozenset(RULES), time_budget=1, pass_seconds=1).read
+    assert (read.startswith("The first"), "which is endless" in read) == (True, endless)

@@ -16,6 +16,7 @@ from tfdata_playground.engine.ops.buffers import Wrapper
 from tfdata_playground.engine.ops.describing import Describer, record_for
 from tfdata_playground.engine.ops.fused import Fused
 from tfdata_playground.engine.ops.sources import Source
+from tfdata_playground.engine.plain.ids import RECORD_BITS
 from tfdata_playground.engine.replay.replay import Replay
 
 D, X = tf.data.Dataset, tf.data.experimental
@@ -202,3 +203,11 @@ def test_what_a_newer_tensorflow_keeps_elsewhere_is_not_checked(monkeypatch):
     diagnosis = check(frozen.batch(4))
     assert (diagnosis.findings, diagnosis.checked) == ([], [])
     assert "frozen-order" in [item.rule for item in diagnosis.not_checked]
+
+
+def test_each_side_of_a_dataset_that_is_zipped_with_itself_has_its_own_ids(tmp_path):
+    end = described(lambda: D.zip((numbers().shuffle(12, seed=1),) * 2))
+    replayed = list(Replay(Chain({"ds": end}), str(tmp_path), None).build(end).as_numpy_iterator())
+    pairs = [pair for _, pair in replayed]
+    assert any(left != right for left, right in pairs)
+    assert [tuple(each >> RECORD_BITS for each in ids) for ids, _ in replayed] == pairs

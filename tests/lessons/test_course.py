@@ -1,12 +1,16 @@
 """Every lesson is run, and each of its claims is checked."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from support import judged, until
 from tfdata_playground.access import Access
-from tfdata_playground.lessons import rehearsal
+from tfdata_playground.engine.plain.failures import Failure
+from tfdata_playground.lessons import demo, rehearsal
 from tfdata_playground.lessons.course import TOURS, course, guide
 from tfdata_playground.lessons.lesson_file import scene_named
+from tfdata_playground.limits import Limits
 from tfdata_playground.views.links import PAGES
 
 LESSONS = course().lessons
@@ -60,3 +64,24 @@ def test_the_tours_take_10_and_30_minutes_and_show_overlap_orders_and_batch():
     for name in TOURS:
         views = {(s.page, PAGES[s.page].open_tab(s.workspace.view.tab)) for s in LESSONS[name].scenes}
         assert views >= {("Timeline", "Overlap"), ("Orders", ""), ("Images", "Batch")}
+
+
+def rehearsed(page, failure=None, **options):
+    """A lesson of one scene that has been computed ahead, and the requests that it made."""
+    lesson = demo.of("", [demo.slide({"chain": "range; batch", "page": page})])
+    workers = Mock(limits=Limits(), **{"run.return_value": Mock(result=None, failure=failure)})
+    ahead = rehearsal.Rehearsal(lesson, workers, SAMPLES_ONLY, "GPU:1", **options)
+    until(lambda: ahead.progress == 1)
+    return ahead, [call.args[0] for call in workers.run.call_args_list]
+
+
+@pytest.mark.parametrize("chosen", [False, True])
+def test_a_lesson_is_timed_on_the_device_that_was_chosen(chosen):
+    _, (request,) = rehearsed("Timeline", chosen=chosen)
+    assert (request.device, request.device_chosen) == ("GPU:1", chosen)
+
+
+@pytest.mark.parametrize(("kind", "whole"), [("error", True), ("lost", False)])
+def test_a_lesson_is_not_ready_if_a_run_was_lost_with_its_worker(kind, whole):
+    ahead, _ = rehearsed("Build", Failure("It stopped.", kind=kind))
+    assert ahead.is_whole == whole

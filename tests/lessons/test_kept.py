@@ -7,6 +7,8 @@ import zlib
 
 import pytest
 
+from pages.widgets.state.visitor import Visitor
+from pages.widgets.teaching.slides import changing
 from support import ROOT
 from tfdata_playground.lessons import demo
 from tfdata_playground.lessons.course import course
@@ -81,3 +83,18 @@ def test_two_tabs_lose_none_of_each_others_progress():
     theirs = Progress(repaired={"a", "c"}, guesses={"a:1": 3}, place=("c", 1))
     both = Progress(repaired={"a", "b", "c"}, guesses={"a:1": 3, "b:1": 2}, place=("c", 1))
     assert ours.merged(earlier, theirs) == theirs.merged(earlier, ours) == both
+
+
+def test_a_demo_keeps_its_summary_when_two_tabs_add_slides():
+    base, ours, theirs = (demo.of("Mine", list(map(slide, said)), "In short") for said in ("a", "ab", "ac"))
+    merged = demo.merged(base, ours, theirs)
+    assert (merged.summary, len(merged.scenes)) == ("In short", 3)
+
+
+def test_a_demo_keeps_its_summary_when_it_is_changed():
+    visitor = Visitor()
+    visitor.teaching.set_demo(demo.of("Mine", [slide("a")], "In short"))
+    with changing(visitor, "Ours") as slides:
+        slides.append(slide("b"))
+    saved = demo.from_file("f", visitor.teaching.demo_file.encode(), {})
+    assert (saved.title, saved.summary, len(saved.scenes)) == ("Ours", "In short", 2)

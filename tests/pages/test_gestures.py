@@ -8,12 +8,21 @@ import pytest
 import streamlit as st
 from streamlit.runtime.scriptrunner import StopException
 
+from pages import timeline
 from pages.widgets import chain_editor, gestures
+from pages.widgets.asking import asker
 from pages.widgets.state.visitor import Address, Visitor
+from pages.widgets.timing import settings as step_settings
 from support import ROOT
-from tfdata_playground.access import Access
+from tfdata_playground import PlaygroundError, server
+from tfdata_playground.access import ANYWHERE, Access
+from tfdata_playground.engine.plain.devices import Devices
 from tfdata_playground.pipeline import edits
 from tfdata_playground.pipeline.notation import parse
+from tfdata_playground.subject import DocumentSubject
+from tfdata_playground.views.links import View
+from tfdata_playground.views.timeline.request import TimeRun
+from tfdata_playground.workspace.answers import Answer, Side
 from tfdata_playground.workspace.commands import EditDocument
 from tfdata_playground.workspace.desk import Desk
 from tfdata_playground.workspace.history import History
@@ -102,3 +111,33 @@ def test_only_gestures_reach_the_history_and_no_widget_reports_a_change():
             if isinstance(node, ast.keyword) and node.arg == "on_change":
                 found.add(f"on_change in {path.name}")
     assert found == {"gestures.py"}
+
+
+def test_a_step_that_cannot_be_opened_does_not_leave_the_earlier_one_in_use(monkeypatch, tmp_path):
+    monkeypatch.setattr(step_settings, "visitor_access", lambda: ANYWHERE)
+    (tmp_path / "train.py").write_text("step = print\n")
+    work = Visitor().work
+    step_settings._open_own(work, f"{tmp_path / 'train.py'}:step")
+    assert work.own_step.name == "step"
+    with pytest.raises(PlaygroundError, match="cannot be used"):
+        step_settings._open_own(work, "train")
+    assert (work.own_step, work.own_step_name) == (None, "train")
+
+
+@pytest.mark.parametrize(
+    ("gpu", "expected"), [(None, ("GPU:0", False)), (1, ("GPU:1", True)), (5, ("GPU:0", False))]
+)
+def test_a_device_counts_as_chosen_only_if_it_was_asked_for_and_is_there(monkeypatch, gpu, expected):
+    monkeypatch.setattr(server, "current", lambda: Mock(settings=Mock(gpu=None)))
+    found = asker._devices(Mock(gpu=gpu), Mock(result=Devices(["one", "two"], 2)))
+    assert (found.chosen, found.was_asked_for) == expected
+
+
+@pytest.mark.parametrize(("cancelled", "step_ms"), [(False, 7), (True, None)])
+def test_only_its_own_cancelled_run_keeps_the_timeline_from_fitting_its_step(monkeypatch, cancelled, step_ms):
+    monkeypatch.setattr(timeline, "matching_step_ms", lambda _: 7)
+    subject, work, view = DocumentSubject.of(CHAIN), Visitor().work, View(step="auto")
+    side, work.cancelled = Side("", subject), "the work of another page"
+    asking = Mock(work=work, view=view, current=side, answers=[Answer(side)])
+    timeline._with_fitting_step(asking, TimeRun.of(subject, view, "CPU:0"), cancelled)
+    assert work.overlap.step_ms == step_ms

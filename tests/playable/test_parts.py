@@ -13,11 +13,13 @@ from tfdata_playground.lessons.course import OTHERS, TOURS, course, tracks
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.notation import parse
 from tfdata_playground.pipeline.presets import PRESETS, example_groups
-from tfdata_playground.playable import privacy, site, variants
+from tfdata_playground.playable import figures, privacy, site, variants
 from tfdata_playground.playable.lessons import lesson_page
 from tfdata_playground.playable.privacy import by_names
 from tfdata_playground.playable.runs import Cancelled, Runs
-from tfdata_playground.views.links import Workspace
+from tfdata_playground.views.links import View, Workspace
+from tfdata_playground.workspace.answers import Side
+from tfdata_playground.workspace.desk import Chain
 
 TASKS = {name: scene for name, lesson in course().lessons.items() for scene in lesson.scenes if scene.task}
 
@@ -103,3 +105,32 @@ def test_a_link_names_no_folder_of_a_sheet_or_of_annotations():
     chain = parse("images_with_sheet(path='/data/private/photos', sheet='/data/private/labels.csv')")
     boxes = parse("images_with_boxes(path='/data/private/photos', annotations='/data/private/coco.json')")
     assert "private" not in by_names(Workspace(pipeline=chain, pinned=boxes)).model_dump_json()
+
+
+def drawn(scheduler, page, chain):
+    runs, view = Runs(scheduler, ANYWHERE, device="CPU:0"), View()
+    side = Side("", runs.subject(chain, None))
+    return figures.drawn(runs, page, figures.ask(runs, page, [side], view), view)
+
+
+@pytest.mark.parametrize(
+    ("chain", "reason"), [("range", "This chain holds no images."), ("sample", "These are still file paths.")]
+)
+def test_a_page_without_pictures_says_why(scheduler, chain, reason):
+    assert reason in drawn(scheduler, "Images", Chain(parse(chain)))
+
+
+@pytest.mark.slow
+def test_the_orders_of_a_script_are_drawn(scheduler, script):
+    source = script("ds = tf.data.Dataset.range(12).shuffle(12).batch(4)")
+    assert "2 orders" in drawn(scheduler, "Orders", Chain(parse("range"), source))
+
+
+@pytest.mark.slow
+def test_the_rows_of_a_series_are_drawn_although_a_later_step_fails(scheduler, script):
+    source = script("""
+        steps = tf.data.Dataset.from_tensor_slices(np.append(np.arange(900.0), np.nan))
+        steps = steps.map(lambda x: tf.debugging.check_numerics(x, "step"))
+        ds = steps.window(4, 1, drop_remainder=True).flat_map(lambda window: window.batch(4))
+    """)
+    assert "flat_map" in drawn(scheduler, "Build", Chain(parse("range"), source))

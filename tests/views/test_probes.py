@@ -171,3 +171,12 @@ def test_a_row_keeps_its_chosen_form_in_epoch_2(engine):
     chain = straight("range", stage("map", expression="float(range(40))"))
     preview = engine.preview(chain, epoch=2, forms=(("s2", "sound"),))
     assert (preview.epoch, preview.samples["s2"].elements[0].examples[0].values[0].form) == (2, "sound")
+
+
+@pytest.mark.parametrize(("count", "counted"), [(100, True), (101, False)])
+def test_a_source_is_counted_whole_up_to_the_limit(here, script, tmp_path, monkeypatch, count, counted):
+    monkeypatch.setattr("tfdata_playground.views.build.probe.buffers.MOST_COUNTED", 100)
+    (lines := tmp_path / "lines.txt").write_text("line\n" * count)
+    source = script(f"ds = tf.data.TextLineDataset({str(lines)!r}).cache()")
+    memory = here.job(SurveyEpoch, source).result.memory
+    assert (memory.examples, memory.counted) == (100, counted)

@@ -14,7 +14,9 @@ from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.presets import PRESETS
 from tfdata_playground.pipeline.program import generate
 from tfdata_playground.views.blocks import Headline
+from tfdata_playground.views.blocks.palette import class_colours
 from tfdata_playground.views.claims import headline
+from tfdata_playground.views.images.frames import Framer, Meaning
 from tfdata_playground.views.images.request import WatchBatches, WatchPictures, WatchVariations
 from tfdata_playground.views.images.verdict import batches_verdict, stages_verdict, variations_verdict
 
@@ -169,3 +171,11 @@ def test_a_short_batch_is_counted_among_those_that_are_drawn(engine):
     chain = straight("sample", stage("take", count=18), *PHOTOS[1:], stage("batch", batch_size=8))
     said = headline(batches_verdict(batches(engine, chain), ranges(chain), 6)).text
     assert said == "3 of these 3 batches hold a single class."
+
+
+def test_each_of_many_classes_keeps_its_colour_whichever_others_are_shown(engine):
+    seen = engine.job(WatchBatches, straight(*PHOTOS, "batch")).result.batches[0].pictures[0]
+    shots = [replace(seen, label=label) for label in (3, 14)]
+    framer = Framer(Meaning({}, list("abcdefghijklmno"), {}), [("s4", shot) for shot in shots])
+    for shot in shots:
+        assert f"background: {class_colours(15)[shot.label]};" in framer.label(shot)

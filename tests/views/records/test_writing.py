@@ -1,5 +1,6 @@
 """Building an Example, parsing, and writing shards."""
 
+import io
 import threading
 from collections import Counter
 
@@ -9,6 +10,7 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import Image
 
 from support import stage, target
 from tfdata_playground.access import SAMPLES
@@ -22,6 +24,7 @@ from tfdata_playground.subject import DocumentSubject
 from tfdata_playground.tfrecord import wire
 from tfdata_playground.views.records.example_builder import example_source
 from tfdata_playground.views.records.probe import rates, writing
+from tfdata_playground.views.records.probe.encoding import Encoder
 from tfdata_playground.views.records.request import (
     RaceParsing,
     RecordSettings,
@@ -173,3 +176,11 @@ def test_a_chain_names_the_feature_and_the_record_that_its_spec_fails_on(engine)
     message = engine.failing(chain).failure.message
     assert "no feature sex" in message
     assert "the 4th record" in message
+
+
+@pytest.mark.parametrize(("channels", "name"), [(3, "JPEG"), (4, "PNG")])
+def test_an_image_is_said_to_be_stored_in_the_format_that_it_gets(channels, name):
+    image = tf.zeros((8, 8, channels), tf.uint8)
+    encoder = Encoder(tf.TensorSpec.from_tensor(image), (), "jpeg")
+    (data,) = tf.train.Example.FromString(encoder(image)[0]).features.feature["image"].bytes_list.value
+    assert (encoder.keys, Image.open(io.BytesIO(data)).format) == ({"image": name}, name)

@@ -76,3 +76,12 @@ def test_a_scenario_becomes_the_changes_that_measure_it():
 def test_the_trace_for_perfetto_holds_every_span_in_microseconds():
     spans = [e for e in json.loads(for_perfetto(serial_run()))["traceEvents"] if e["ph"] == "X"]
     assert (len(spans), spans[1]["ts"], spans[1]["dur"]) == (90, 25_000, 20_000)
+
+
+def test_a_stage_above_a_written_snapshot_costs_nothing():
+    timeline = serial_run(op="DecodeJpeg", computing=True)
+    snapshot = StageInfo("s", "snapshot", 2, TensorInfo("int64", ()), 30, 0, ("m",))
+    two_epochs = replace(timeline.timed, epoch_starts=[0, 15])
+    timeline = replace(timeline, stages=[*timeline.stages, snapshot], timed=two_epochs)
+    assert milliseconds(timeline, calls=(("m", 8),)) == pytest.approx(milliseconds(timeline))
+    assert prediction.cores_to_feed(timeline) == (1, None)

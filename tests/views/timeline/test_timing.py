@@ -374,3 +374,18 @@ def test_another_backends_kernels_join_the_trace(monkeypatch, tmp_path):
 def test_the_gpus_that_an_input_could_feed_are_predicted(input_seconds, fed):
     alone = Alone(step_seconds=0.045, input_seconds=input_seconds)
     assert fed in gpus_fed(SimpleNamespace(alone=alone))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("added", "advised"), [("0", True), ("np.random.randint(10**9)", False)])
+def test_parallel_calls_are_advised_only_for_python_that_draws_nothing(here, script, added, advised):
+    source = script(f"""
+        import time
+        def read(number):
+            time.sleep(0.04)
+            return number + {added}
+        ds = tf.data.Dataset.range(12).map(lambda x: tf.numpy_function(read, [x], tf.int64)).prefetch(1)
+    """)
+    timeline = here.timeline(source, step_ms=2, epochs=1)
+    assert verdict(timeline).cause == "slow-stage"
+    assert any("parallel calls" in remedy.label for remedy in timeline.remedies) == advised

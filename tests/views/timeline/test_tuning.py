@@ -1,13 +1,15 @@
 """Tune, the ladder and the service. The costs are sleeps that differ many times over, so no test is a close race."""
 
+import json
 import socket
 
 import psutil
 import pytest
 
 from confinement.systems import needs_namespaces
-from support import stage
+from support import photo_folder, stage
 from tfdata_playground.access import ANYWHERE
+from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.pipeline.document import straight
 from tfdata_playground.pipeline.edits import applied
 from tfdata_playground.pipeline.program import generate
@@ -114,3 +116,28 @@ def test_a_service_that_cannot_work_says_why(engine):
         failure = engine.job(Serve, straight("range"), address=address).failure
     assert f"no dispatcher answers at {address}" in failure.message
     assert "generator runs Python code" in engine.job(Serve, straight("generator")).failure.message
+
+
+@pytest.mark.slow
+@needs_namespaces
+def test_a_service_delivers_the_examples_of_a_keras_loader(engine, script, tmp_path):
+    photos = photo_folder(tmp_path / "photos")
+    source = script(f"""
+        import keras
+        ds = keras.utils.image_dataset_from_directory({str(photos)!r}, image_size=(8, 8), batch_size=4)
+    """)
+    job = engine.job(Serve, source, workers=1)
+    assert job.failure is None, job.failure
+    assert [(d.policy, d.received, d.duplicates, d.missing) for d in job.result.deliveries] == [
+        ("OFF", 8, 0, 0),
+        ("DYNAMIC", 8, 0, 0),
+    ]
+
+
+@pytest.mark.slow
+def test_a_change_to_a_notebook_names_the_cell_and_its_line(engine, tmp_path):
+    texts = ["import tensorflow as tf\n", "ds = tf.data.Dataset.range(2)\nds = ds.map(tf.square)\n"]
+    cells = [{"cell_type": "code", "metadata": {}, "source": text} for text in texts]
+    (path := tmp_path / "train.ipynb").write_text(json.dumps({"cells": cells, "nbformat": 4}))
+    tuning = engine.job(Tune, Script(path, "ds"), step_ms=1, epochs=1, time_budget=30).result
+    assert "map (cell 2, line 2)" in " ".join(trial.description for trial in tuning.trials)

@@ -10,11 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tfdata_playground.engine.plain.devices import Devices
 from tfdata_playground.engine.plain.lanes import lane_of
 from tfdata_playground.engine.plain.runs import Run
 from tfdata_playground.engine.plain.specs import StageInfo, TensorInfo
 from tfdata_playground.views.claims import CouldNotTell, headline
 from tfdata_playground.views.timeline.causes import verdict
+from tfdata_playground.views.timeline.data import timeline_data
 from tfdata_playground.views.timeline.pace import pace
 from tfdata_playground.views.timeline.reasons import reasons
 from tfdata_playground.views.timeline.request import Alone, Timeline
@@ -189,3 +191,17 @@ def test_the_phases_add_up_to_the_run():
     run = replace(run_of([even(0.02, first=1.3), [1.3]], 0.005), truncated=True)
     times = [row[1] for row in phase_table(timeline_of(run)).rows[2:]]
     assert times == ["1.30 s", "480 ms", "1.30 s", "5.0 ms"]
+
+
+def test_a_run_that_waits_only_while_its_cache_fills_is_input_bound():
+    run = run_of([even(0.0001, first=2), even(0.0001)], 0.01)
+    timeline = timeline_of(run, ("map", "cache"), {"map": run.waits[:1]})
+    data = timeline_data(timeline, Devices([], 2), False)
+    assert (data["cause"], data["verdict"]) == ("first-epoch", "input-bound")
+
+
+def test_the_input_alone_has_one_figure_which_holds_its_share_of_the_first_wait():
+    alone = Alone(np.full(8, 0.001), step_seconds=0.01, input_seconds=0.03)
+    timeline = replace(timeline_of(run_of([even(0.001, first=0.6)] * 2, 0.01)), alone=alone)
+    data = timeline_data(timeline, Devices([], 2), False)
+    assert data["seconds_per_batch"]["input_alone"] == data["input_seconds"] == 0.03
