@@ -5,6 +5,7 @@ import json
 import queue
 import random
 import re
+import threading
 import time
 
 import keras
@@ -204,6 +205,32 @@ def test_elements_that_cannot_be_pickled_are_given_back():
     ds = tf.data.Dataset.from_generator(lambda: rows, output_signature=spec).batch(5)
     show(ds)
     assert [int(number) for number, _ in ds.unbatch()] == list(range(50))
+
+
+def test_a_map_that_works_in_place_leaves_what_is_given_back_as_it_was():
+    def halve(row):
+        row /= 2
+        return row
+
+    rows = (np.full(5_000, 8, "float32") for _ in range(50))
+    ds = tf.data.Dataset.from_generator(lambda: rows, output_signature=tf.TensorSpec([5_000]))
+    ds = ds.map(lambda row: tf.numpy_function(halve, [row], tf.float32))
+    show(ds)
+    assert [float(row[0]) for row in ds] == [4] * 50
+
+
+def test_elements_that_cannot_be_copied_are_given_back():
+    class Guarded:
+        def __init__(self, number):
+            self.number, self.lock = number, threading.Lock()
+
+        def __array__(self, dtype=None, copy=None):
+            return np.array(self.number, dtype)
+
+    rows = map(Guarded, range(50))
+    ds = tf.data.Dataset.from_generator(lambda: rows, output_signature=tf.TensorSpec([], tf.int64))
+    show(ds)
+    assert list(ds.as_numpy_iterator()) == list(range(50))
 
 
 @pytest.mark.slow

@@ -17,7 +17,8 @@ def offer(screen: Screen, label: str, file: str, of: object, make: Callable[[Run
     visitor, export = screen.visitor, screen.visitor.exports.get(file)
 
     def start() -> None:
-        runs = Runs(server.current().scheduler, visitor_access(), visitor.id, screen.devices.chosen)
+        scheduler, devices = server.current().scheduler, screen.devices
+        runs = Runs(scheduler, visitor_access(), visitor.id, devices.chosen, devices.was_asked_for)
         visitor.exports[file] = Export(of, runs, make)
 
     if export and not export.done:

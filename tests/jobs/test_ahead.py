@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -143,3 +144,21 @@ def test_an_examples_neighbours_differ_from_it_by_one_swap(name):
     order = tuple(node.id for node in subject.nodes)
     for other in neighbours.swapped(subject):
         assert len(swapped_pairs(order, tuple(node.id for node in other.nodes))) == 1
+
+
+@pytest.mark.slow
+def test_the_start_of_a_worker_does_not_make_a_chain_count_as_slow(scheduler, monkeypatch):
+    """The swaps of a slow chain are not run ahead."""
+    start, late = scheduler._new_worker, []
+
+    def start_an_hour_later(*arguments):
+        late.append(3_600)
+        return start(*arguments)
+
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(late))
+    monkeypatch.setattr(scheduler, "_new_worker", start_an_hour_later)
+    monkeypatch.setattr("tfdata_playground.jobs.scheduler.time", clock)
+    scheduler._retire(scheduler._light[0])
+    job = scheduler.run(preview("range(stop=7719)"))
+    assert (job.failure, late) == (None, [3_600])
+    assert 0 < job.seconds < 3_600

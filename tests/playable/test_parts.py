@@ -134,3 +134,7 @@ def test_the_rows_of_a_series_are_drawn_although_a_later_step_fails(scheduler, s
         ds = steps.window(4, 1, drop_remainder=True).flat_map(lambda window: window.batch(4))
     """)
     assert "flat_map" in drawn(scheduler, "Build", Chain(parse("range"), source))
+
+
+def test_a_device_that_was_chosen_stays_so_in_an_export(scheduler):
+    assert Runs(scheduler, ANYWHERE, device="CPU:0", device_chosen=True).conditions(View()).device_chosen

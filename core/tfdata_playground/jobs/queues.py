@@ -53,7 +53,7 @@ class Job(Generic[R]):
     asked_at: float = field(default_factory=time.monotonic)
     finished_at: float = 0
     seconds: float = 0
-    """How long it ran."""
+    """How long it ran, without the start of its worker."""
 
     @property
     def stages(self) -> list[StageInfo]:

@@ -234,7 +234,6 @@ class Scheduler:
     def _do(self, queue: FairQueue, slot: _Slot, job: Job[Any]) -> None:
         with self._changed:
             lanes = list(job.lanes)
-        started = time.monotonic()
         try:
             job.failure = self._run(slot, job) if lanes else CANCELLED
         except PlaygroundError as error:
@@ -242,7 +241,6 @@ class Scheduler:
         slot.busy = False
         slot.idle_since = time.monotonic()
         job.finished_at = slot.idle_since
-        job.seconds = job.finished_at - started
         with self._changed:
             # The wait for a long job is watched, so nobody is passed there.
             if job.request.queue is Queue.SHORT:
@@ -262,7 +260,9 @@ class Scheduler:
             previews_before = self._previews_started() - sum(each.busy for each in self._light)
             slot.jobs_started += 1
             slot.busy = True
+            started = time.monotonic()
             failure = self._attempt(slot, slot.worker, job)
+            job.seconds = time.monotonic() - started
             if job.started or failure is None or failure.kind != "lost":
                 break
         if request.queue is Queue.LONG:

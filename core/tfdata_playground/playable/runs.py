@@ -27,11 +27,17 @@ class Cancelled(Exception):
 
 class Runs:
     def __init__(
-        self, scheduler: Scheduler, access: Access, visitor: str = "export", device: str | None = None
+        self,
+        scheduler: Scheduler,
+        access: Access,
+        visitor: str = "export",
+        device: str | None = None,
+        device_chosen: bool = False,
     ) -> None:
         """The runs count as the `visitor`'s."""
         self.access, self.limits = access, scheduler.limits
         self._scheduler, self._lane, self._device = scheduler, JobLane(visitor), device
+        self._device_chosen = device_chosen
         self._cancelled = threading.Event()
         self._span = 0.0, 1.0
 
@@ -100,4 +106,4 @@ class Runs:
         return f"{version}, on {devices.label(self._devices, self.device)}"
 
     def conditions(self, view: View) -> Conditions:
-        return Conditions(view, self.access, self.limits, self.device)
+        return Conditions(view, self.access, self.limits, self.device, self._device_chosen)

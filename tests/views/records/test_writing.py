@@ -184,3 +184,8 @@ def test_an_image_is_said_to_be_stored_in_the_format_that_it_gets(channels, name
     encoder = Encoder(tf.TensorSpec.from_tensor(image), (), "jpeg")
     (data,) = tf.train.Example.FromString(encoder(image)[0]).features.feature["image"].bytes_list.value
     assert (encoder.keys, Image.open(io.BytesIO(data)).format) == ({"image": name}, name)
+
+
+def test_an_image_of_unknown_channels_is_not_promised_to_be_a_jpeg():
+    encoder = Encoder(tf.TensorSpec([None, None, None], tf.uint8), (), "jpeg")
+    assert encoder.keys == {"image": "JPEG, or PNG where it has alpha"}

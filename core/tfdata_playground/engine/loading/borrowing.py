@@ -77,7 +77,7 @@ class Borrowed:
                 place.element += 1
             if is_kept and self._paced:
                 _wait(seconds)
-            yield element
+            yield _copied(element)  # a map may change its input in place
         if call.error:
             raise call.error
 
@@ -99,8 +99,7 @@ class Borrowed:
             call.ended, call.error = True, None if isinstance(error, StopIteration) else error
             return
         call.seconds.append(time.perf_counter() - started)
-        call.given.append(element)  # first, so that it is not lost if it cannot be copied
-        call.given[-1] = copy.deepcopy(element)  # the generator may fill one array again and again
+        call.given.append(_copied(element))  # the generator may fill one array again and again
         self.nbytes += _bytes_of(element)
 
 
@@ -115,6 +114,14 @@ class _GivenBack:
             yield element
         if unread:
             unread.popleft()
+
+
+def _copied(element: Any) -> Any:
+    """Or the element itself, if it holds something that cannot be copied, such as a lock."""
+    try:
+        return copy.deepcopy(element)
+    except Exception:
+        return element
 
 
 def _bytes_of(element: Any) -> int:

@@ -79,10 +79,13 @@ class Encoder:
         if looks_like_image(info.shape, info.dtype) and len(info.shape or ()) == 3:
             bounds = (0, 255) if part.role == "mask" else part.value_range
             if self._images != "raw" and (info.dtype == "uint8" or bounds):
-                has_alpha = (info.shape or ())[2] in (2, 4)
-                name = "png" if part.role == "mask" or has_alpha else self._images
+                channels = (info.shape or ())[2]
+                name = "png" if part.role == "mask" or channels in (2, 4) else self._images
+                said = name.upper() + (
+                    ", or PNG where it has alpha" if name == "jpeg" and not channels else ""
+                )
                 rounded = f", with {bounds[0]:g} to {bounds[1]:g} rounded to 8 bits" if bounds else ""
-                return name.upper() + (rounded if info.dtype != "uint8" else ""), _encoding(name, bounds)
+                return said + (rounded if info.dtype != "uint8" else ""), _encoding(name, bounds)
             if info.dtype in ITEM_TYPES.values():
                 unknown = ": its range is not known" if self._images != "raw" else ""
                 return f"raw {info.dtype} pixels, with height, width and channels{unknown}", _put_raw
