@@ -359,3 +359,18 @@ def test_a_column_at_once_is_read_as_its_cells_are_one_by_one(cells, kind, decim
     assert outcome(lambda: read_column(tuple(cells), "x", table)) == outcome(
         lambda: [read_kept(cell, "x", table) for cell in cells]
     )
+
+
+@pytest.mark.parametrize("bad", ["1,2,3", "1,two", '1,"2'])
+@pytest.mark.parametrize("good", [0, 7, 10, 23])
+def test_every_row_above_a_bad_one_is_given_before_the_error(tmp_path, good, bad):
+    path, given_rows = tmp_path / "rows.csv", []
+    path.write_text("a,b\n1,2\n3,4\n")
+    table = {
+        "encoding": "utf-8",
+        **asdict(table_of(text_of((str(path),), state_of([str(path)]), "auto"), TableSettings())[0]),
+    }
+    path.write_text("a,b\n" + "".join(f"{n},{n}\n" for n in range(good)) + f"{bad}\n5,6\n")
+    with pytest.raises(ValueError, match=f"line {good + 2}:"):
+        given_rows.extend(row for chunk in read_table([str(path)], table, 10) for row in chunk["a"])
+    assert given_rows == list(range(good))

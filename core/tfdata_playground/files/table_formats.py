@@ -381,7 +381,7 @@ def _kind(name: str, column: int, body: list[TableRow], point: str) -> str:
     for row in body:
         if _number(row.cells[column], point) is None:
             raise PlaygroundError(
-                f"{name} holds numbers, but line {row.line} has {words.shorten(row.cells[column], 40)!r}. "
+                f"the column {name} holds numbers, but line {row.line} has {words.shorten(row.cells[column], 40)!r}. "
                 f"Correct the cell, or set types to {name}: text."
             )
     cells = [row.cells[column] for row in body]

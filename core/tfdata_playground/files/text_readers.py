@@ -185,7 +185,7 @@ def read_columns(rows: list[list[str]], table: dict[str, Any]) -> dict[str, list
     for cells in rows:
         if len(cells) < left + width or any(cells[:left]) or any(cells[left + width :]):
             raise ValueError(
-                f"it has {len(cells)} cells, which do not fit the table's {width} columns. Correct or delete it."
+                f"it has {len(cells)} cells, which do not fit the table's {width} columns. Correct or delete the row."
             )
     columns = itertools.islice(zip(*rows, strict=False), left, left + width)
     return {
@@ -205,21 +205,36 @@ def table_rows(path: str, table: dict[str, Any]) -> Iterator[tuple[int, list[str
     return (row for row in rows if any(map(str.strip, row[1])))
 
 
+def in_lists(rows: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    """A generator costs TensorFlow as much for many rows as for one. Those before an error come before it."""
+    chunk = []
+    try:
+        for row in rows:
+            chunk.append(row)
+            if len(chunk) == size:
+                yield chunk
+                chunk = []
+    except ValueError:
+        if chunk:
+            yield chunk
+        raise
+    if chunk:
+        yield chunk
+
+
 def read_table(paths: list[str], table: dict[str, Any], size: int) -> Iterator[dict[str, list[Any]]]:
-    """The columns of `size` rows at a time. A generator costs TensorFlow as much for many rows as for one."""
+    """The columns of `size` rows at a time."""
     for path in paths:
         try:
-            rows = table_rows(path, table)
-            while chunk := list(itertools.islice(rows, size)):
+            for chunk in in_lists(table_rows(path, table), size):
                 try:
                     yield read_columns([cells for _, cells in chunk], table)
                 except ValueError:
                     for line, cells in chunk:
                         try:
-                            read_columns([cells], table)
+                            yield read_columns([cells], table)
                         except ValueError as error:
                             raise ValueError(f"line {line}: {error}") from None
-                    raise
         except ValueError as error:
             raise ValueError(f"{os.path.basename(path)}, {error}") from None
 
@@ -310,6 +325,5 @@ def read_objects(paths: list[str], table: dict[str, Any], objects_in: Any) -> It
 
 
 def in_chunks(rows: Iterator[dict[str, Any]], size: int) -> Iterator[dict[str, list[Any]]]:
-    """A generator costs TensorFlow as much for many rows as for one."""
-    while chunk := list(itertools.islice(rows, size)):
+    for chunk in in_lists(rows, size):
         yield {name: [row[name] for row in chunk] for name in chunk[0]}

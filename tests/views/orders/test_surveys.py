@@ -277,8 +277,8 @@ def test_the_first_chains_shuffle_goes_back_below_its_split_and_cache_in_one_mov
 @pytest.mark.slow
 def test_nan_counts_against_an_order_only_where_a_stage_makes_it(here, script):
     body = """
-        values = np.linspace(-1, 1, 24, dtype="float32")
-        values[3] = {}
+        values = np.linspace(1, 2, 600, dtype="float32")
+        values[411] = {}
         ds = tf.data.Dataset.from_tensor_slices(values)
         ds = ds.map(lambda x: x + 2)
         ds = ds.map(lambda x: tf.math.log(x))

@@ -56,13 +56,13 @@ class NotFinite(Rule):
                 continue
             op, first = _origin(lab, end)
             count, made = counts[bad[0].place], _is_made_by(lab, op)
-            where = "which were finite before this map" if made else "as stored"
+            where = "in this map, whose input is finite" if made else "in the data as it is stored"
             place = "" if first is None else f" The first is example {first + 1:,} of its source."
             yield Found(
                 name,
                 op,
                 f"{count:,} of {words.count(total, 'example')} in {name} had NaN or infinity in the "
-                f"{bad[0].name}, {where}.{place}",
+                f"{bad[0].name}. They first appear {where}.{place}",
                 exhibits.counts("Examples", ("with NaN or infinity", count), ("without", total - count)),
                 _left_out(lab, op) if count <= FEW * total and not made else [],
                 advice=(

@@ -61,6 +61,9 @@ class ElementPainter:
 
     def example(self, example: Example) -> Markup:
         pieces = list(zip(self._paths, self._parts, example.values, strict=True))
+        if isinstance(self._stage.spec, dict):  # its tensors come sorted by key
+            keys = {key: place for place, key in enumerate(self._stage.spec)}
+            pieces.sort(key=lambda piece: keys[piece[0][0]])
         images = [(part, value) for _, part, value in pieces if value.is_image and part.role != "mask"]
         classes = "chip followed" if self._is_followed(example) else "chip"
         classes += " repeated" if example.repeated else ""

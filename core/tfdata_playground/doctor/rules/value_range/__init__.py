@@ -41,7 +41,7 @@ class ValueRange(Rule):
             if not above(end, Kind.MAP):
                 gains[name] = 1
                 continue
-            entering = [array for _, array in lab.pixels.entering(end)]
+            entering = pixels.finite([array for _, array in lab.pixels.entering(end)])
             stored = [array for array in entering if not masks.is_mask(array)] or entering
             final = pixels.pictures_after(lab, end) if stored else []
             if not final:

@@ -20,18 +20,26 @@ DECIMALS_SHOWN = 4
 
 
 def pictures_after(lab: Lab, op: Op) -> list[Array]:
-    """From each of the first examples: the image beside a mask, or else the first large tensor of numbers.
-
-    One with NaN or infinity has no range. It is left to the rule for those.
-    """
+    """From each of the first examples: the image beside a mask, or else the first large tensor of numbers."""
     examples = lab.elements.examples(op, PICTURES_SAMPLED)
     pair = masks.image_and_mask(examples[0])
     large = (
         n for n, array in enumerate(examples[0]) if array.dtype.kind in "iuf" and array.size >= FEWEST_VALUES
     )
     place = pair[0] if pair else next(large, None)
-    pictures = [] if place is None else [example[place] for example in examples]
-    return [picture for picture in pictures if np.isfinite(picture).all()]
+    return [] if place is None else finite([example[place] for example in examples])
+
+
+def finite(pictures: list[Array]) -> list[Array]:
+    """NaN and infinity have a rule of their own. Here other pixels of their picture take their place."""
+    mended = []
+    for picture in pictures:
+        usable = np.isfinite(picture)
+        if usable.all():
+            mended.append(picture)
+        elif usable.any():
+            mended.append(np.where(usable, picture, np.resize(picture[usable], picture.shape)))
+    return mended
 
 
 def span(pictures: list[Array]) -> float:

@@ -14,7 +14,7 @@ from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.graph.arrays import Array, alike
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above, endless
-from tfdata_playground.engine.lab.full_pass import full_pass
+from tfdata_playground.engine.lab.full_pass import Asked, full_pass
 from tfdata_playground.engine.lab.lab import Lab
 from tfdata_playground.engine.lab.runs import Broken
 from tfdata_playground.engine.plain.failures import Failure
@@ -49,6 +49,7 @@ class _Verdict:
     spec: str = ""
     examples: list[list[Array]] = field(default_factory=list)
     """The first few that come out."""
+    is_finite: bool = True
 
 
 class Judge:
@@ -181,16 +182,19 @@ class Judge:
             verdicts[name] = self._verdicts[key]
             return verdicts[name]
 
-        def firing(wastes: bool) -> list[Rule]:
-            asked = [rule for rule in self.rules if rule.wastes == wastes]
+        def firing(wastes: bool, reads_all: bool = False) -> list[Rule]:
+            asked = [rule for rule in self.rules if (rule.wastes, rule.reads_all) == (wastes, reads_all)]
             return [rule for rule in asked if ask(rule.id, functools.partial(_by_rule, rule)).found]
 
         if any(rule.severity != "note" for rule in firing(wastes=False)):
             if thorough:
                 firing(wastes=True)
             return "wrong", verdicts
-        if ask(FULL_PASS, _by_full_pass).failure:
+        read = ask(FULL_PASS, _by_full_pass)
+        if read.failure:
             return "fails", verdicts
+        if not read.is_finite and firing(wastes=False, reads_all=True):
+            return "wrong", verdicts
         return "wasteful" if firing(wastes=True) else "right", verdicts
 
     def known_faults(self, stages: Keys) -> set[str] | None:
@@ -259,16 +263,19 @@ def _forms(start: _Verdict) -> list[tuple[object, object]]:
 
 
 def _by_full_pass(lab: Lab) -> _Verdict:
+    is_finite = True
     for end in lab.outputs.values():
         try:
-            read = full_pass(lab.runs, end, PASS_SHARE)
+            read = full_pass(lab.runs, end, PASS_SHARE, Asked(floats=True))
         except Unsettled as refusal:
-            return _Verdict(doubt=str(refusal).rstrip("."))
+            return _Verdict(doubt=str(refusal).rstrip("."), is_finite=is_finite)
         if read.error:
             return _failing(lab, Broken(read.error), end)
+        is_finite = is_finite and not any(read.tally.not_finite.values())
         if not read.complete:
-            return _Verdict(doubt="not every element was read in time, so a later one may fail")
-    return _Verdict()
+            doubt = "not every element was read in time, so a later one may fail"
+            return _Verdict(doubt=doubt, is_finite=is_finite)
+    return _Verdict(is_finite=is_finite)
 
 
 def _failing(lab: Lab, broken: Broken, end: Op) -> _Verdict:
