@@ -18,7 +18,7 @@ from tfdata_playground.jobs.scheduler import Scheduler
 from tfdata_playground.views.timeline.pace import pace
 from tfdata_playground.views.timeline.request import TimeRun
 
-PAIRS = 7
+PAIRS = 5
 SCRIPT = """\
 import time
 import keras

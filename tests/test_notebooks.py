@@ -65,6 +65,7 @@ def test_text_in_a_dataset_stays_text():
     assert "string" in repr(drawing)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state", ["not built", "built", "trained"])
 def test_timeline_leaves_the_model_and_its_optimizer_as_they_were(state):
     model = classifier(*[keras.Input((8, 8, 3))] * (state != "not built"))

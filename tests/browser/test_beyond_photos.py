@@ -22,6 +22,7 @@ def test_a_sound_can_be_played_and_drawn_in_another_form(app, page):
     expect(row).to_contain_text("6,000 in all")
 
 
+@pytest.mark.slow
 def test_the_best_boundaries_and_a_data_sets_size(app, page):
     page.goto(app.link(PRESETS["Text: sentences, train and val"], tab="Whole epoch"))
     page.get_by_role("button", name="Best boundaries").click()

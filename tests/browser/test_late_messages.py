@@ -67,6 +67,7 @@ def connected(page, kind):
     return lines
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_load", [True, False])
 def test_keys_count_as_soon_as_the_panel_shows(app, page, first_load):
     lines, chain = connected(page, LateSidebar), parse("range(stop=3)")

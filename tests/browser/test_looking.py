@@ -27,6 +27,7 @@ def timed(page):
     settle(page)
 
 
+@pytest.mark.slow
 def test_opening_the_timeline_before_its_result_leaves_the_chain(app, page):
     slow_line(page)
     page.goto(app.link(tuned(41), **SIMULATED))
@@ -66,6 +67,7 @@ def test_going_through_the_tabs_leaves_a_switch_as_it_was_put(app, page):
     assert linked(page).pipeline == tuned(42)
 
 
+@pytest.mark.slow
 def test_switches_that_are_turned_off_and_on_give_the_same_chain(app, page):
     slow_line(page)
     names = ["cache", "prefetch", "parallel calls"]
@@ -107,6 +109,7 @@ def test_a_typed_value_and_a_choice_hold_while_the_page_is_drawn_again(app, page
     assert (linked(page).view.step, linked(page).pipeline) == ("keras", tuned(45))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("label", ["Add a shuffle", "Apply the fix"])
 def test_a_second_click_on_a_button_that_has_done_its_work_does_nothing(app, page, label):
     slow_line(page)

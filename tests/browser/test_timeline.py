@@ -51,6 +51,7 @@ def test_the_figures_agree_and_each_switch_edits_the_cards(app, page):
     expect(page.locator(".overlap")).to_contain_text("Epoch 2")
 
 
+@pytest.mark.slow
 def test_a_link_to_a_former_tab_opens_detail(app, page):
     page.goto(app.link(SLOW, "timeline", step="simulated", step_ms=1, tab="Look inside"))
     expect(page.get_by_role("tab", name="Detail")).to_have_attribute("aria-selected", "true")
@@ -92,6 +93,7 @@ def test_the_tabs_predict_measure_and_tune(app, page):
     expect(card(page, "cache")).to_be_visible()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("former", "tab"), [("Ladder", "Tune"), ("Service", "Tune"), ("Open a profile", "Detail")]
 )

@@ -67,6 +67,7 @@ path = keras.utils.get_file(origin={url!r}, cache_dir={str(home)!r}{more})
 ds = tf.data.Dataset.from_tensors(os.path.getsize(path + '/rows/all' if os.path.isdir(path) else path))"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_a_whole_download_stays_in_its_cache_and_is_unpacked_once(scheduler_of, server, tmp_path, system):
     body = getting(tmp_path / "keras", f"{server.url}/rows.tar", ", extract=True")

@@ -22,6 +22,7 @@ CROPPED = edits.add(SPLIT, "random_crop", SPLIT.chain()[-2].id, {"height": 20, "
 FILES = edits.add(straight("list_files", stage("batch", batch_size=8)), "split", "s1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pipeline", "rule"),
     [

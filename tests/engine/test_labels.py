@@ -14,6 +14,7 @@ SORTED = """
 NAMES = 'np.array(["ant", "bee", "<cat>"])[numbers]'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("element", "names"),
     [

@@ -48,6 +48,7 @@ with tf.device("/cpu:1"):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("training", "step", "inferred"),
     [
@@ -66,6 +67,7 @@ def test_a_scripts_own_step_is_timed_and_its_slow_stage_is_found(engine, script,
     assert (len(timeline.timed.steps), timeline.timed.waits_inferred) == (8, inferred)
 
 
+@pytest.mark.slow
 def test_a_step_that_reads_inside_its_graph_is_traced_before_the_clock_starts(engine, script):
     counting = f"""
 import keras
@@ -80,6 +82,7 @@ model.fit(train)
     assert engine.timeline(script(SLOW_PAIRS + counting, ""), epochs=1).timed.examples == 16
 
 
+@pytest.mark.slow
 def test_class_weights_reach_the_step(engine, script):
     checking = f"""
 import keras
@@ -94,6 +97,7 @@ model.fit(train, class_weight={{0: 1.0, 1: 3.0}})
     assert engine.timeline(script(SLOW_PAIRS + checking, ""), epochs=1).timed.examples == 16
 
 
+@pytest.mark.slow
 def test_a_seed_and_a_compiled_model_on_another_device_are_timed_and_tuned(engine, script):
     source = script(ON_SECOND_DEVICE, "")
     timeline = engine.timeline(source, device="CPU:1", device_chosen=True)

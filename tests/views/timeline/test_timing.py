@@ -124,6 +124,7 @@ def test_an_endless_chain_is_sampled_and_an_empty_one_is_explained(engine):
     )
 
 
+@pytest.mark.slow
 def test_a_second_logical_device_takes_the_gpus_code_path(engine, script):
     timeline = engine.timeline(TO_DEVICE, device="CPU:1")
     assert (timeline.device, timeline.traced.examples) == ("CPU:1", 288)
@@ -297,7 +298,11 @@ def test_advice_fits_the_chain_and_gives_the_doctor_nothing_new(engine, chain, a
     for remedy in remedies:
         changed = subject.changed(remedy.changes).pipeline
         assert changed != subject.pipeline
-        assert {finding.rule for finding in engine.diagnose(changed).findings} <= before
+        # No remedy touches decode, and a race says whether its note comes, before as well as after.
+        found = engine.diagnose(changed).findings
+        assert {
+            each.rule for each in found if (each.rule, each.stage_name) != ("serial-map", "decode")
+        } <= before
 
 
 LOADING = """

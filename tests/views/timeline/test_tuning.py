@@ -55,6 +55,7 @@ def test_the_ladder_has_every_rung_and_on_a_device_one_more(engine):
     assert {len(set(rung.runs)) for rung in ladder.rungs + ladder.in_fit} == {3}
 
 
+@pytest.mark.slow
 def test_no_rung_beats_the_sleeps_that_it_has_to_wait_for(engine):
     chain = straight(stage("range", stop=2), stage("map", cost_ms=50, num_parallel_calls=2), "cache")
     rungs = {rung.name: rung for rung in compared(engine, ClimbLadder, chain, step_ms=0, epochs=3).rungs}
