@@ -1,8 +1,10 @@
 """The pages and the Doctor find the same label."""
 
 import pytest
+import tensorflow as tf
 
 from support import only
+from tfdata_playground.engine.graph.labels import label_index
 from tfdata_playground.views.shuffle.colouring import Colouring
 from tfdata_playground.views.shuffle.verdict import verdict
 
@@ -35,3 +37,8 @@ def test_a_weak_shuffle_is_seen_by_both(engine, script, element, names):
     assert sorted(Colouring(order.epochs, ()).names) == names
     assert sorted({str(picture.label) for picture in engine.pictures(source).seen.values()}) == names
     assert engine.timeline(source, epochs=1).timed.examples == 120
+
+
+@pytest.mark.parametrize("keys", [("coarse_label", "label"), ("pclass", "target"), ("pclass", "survived")])
+def test_a_key_that_only_ends_like_a_labels_does_not_displace_it(keys):
+    assert label_index(dict.fromkeys(keys, tf.TensorSpec([], tf.int64)), 0) == 1

@@ -124,8 +124,3 @@ def argument_names(layout: Layout) -> list[str]:
             name = "abcdefgh"[index] if index < 8 else "item"
         names.append(f"{name}_{index}" if name in names else name)
     return names
-
-
-def is_label_key(key: str) -> bool:
-    """As `image/class/label` and `coarse_label` are."""
-    return key.split("/")[-1] in ("labels", "target", "y") or key.endswith(("label", "class"))

@@ -6,7 +6,7 @@ from typing import Literal
 from tfdata_playground import words
 from tfdata_playground.codegen.feature_specs import FeatureSpec, parse_specs
 from tfdata_playground.codegen.function import Function
-from tfdata_playground.codegen.layout import LABEL, Flow, Layout, Part, is_label_key
+from tfdata_playground.codegen.layout import LABEL, Flow, Layout, Part
 from tfdata_playground.codegen.literals import Raw, call, literal
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.limits import MAX_VALUES_LENGTH
@@ -59,7 +59,11 @@ class ParseExample(MapStage):
 def _part(spec: FeatureSpec) -> Part:
     if spec.type == "string":
         return Part("content", "record")
-    return LABEL if spec.type == "int64" and spec.shape == () and is_label_key(spec.key) else Part()
+    return (
+        LABEL
+        if spec.type == "int64" and spec.shape == () and spec.key.endswith(("label", "class"))
+        else Part()
+    )
 
 
 class DecodeRaw(PartStage):

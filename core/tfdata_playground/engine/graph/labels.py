@@ -4,12 +4,12 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfdata_playground.codegen.layout import is_label_key
 from tfdata_playground.engine.graph.arrays import assemble, readable
 from tfdata_playground.engine.graph.kinds import Kind, Trait
 from tfdata_playground.engine.graph.ops import Op, carries_data, main_path
 from tfdata_playground.engine.plain.ids import NO_CLASS
 
+LABEL_KEYS = ("label", "labels", "target", "class", "y")
 LONGEST_NAME = 60
 
 
@@ -22,7 +22,7 @@ def label_index(spec: Any, batch_dims: int) -> int | None:
     places = tf.nest.pack_sequence_as(spec, range(len(specs)))
     if isinstance(places, tuple) and len(places) > 1:
         candidates = tf.nest.flatten(places[1])
-    elif isinstance(places, dict) and (named := [k for k in places if is_label_key(str(k))]):
+    elif isinstance(places, dict) and (named := _label_keys(places)):
         candidates = tf.nest.flatten(places[named[0]])
     elif isinstance(places, dict) and _last_whole_number(specs, batch_dims) is None:
         candidates = [n for n, leaf in enumerate(specs) if getattr(leaf, "dtype", None) == tf.string][::-1]
@@ -35,6 +35,12 @@ def label_index(spec: Any, batch_dims: int) -> int | None:
         if leaf.shape.rank == batch_dims or (leaf.shape.rank == batch_dims + 1 and leaf.dtype != tf.string)
     ]
     return fitting[0] if fitting else _last_whole_number(specs, batch_dims)
+
+
+def _label_keys(element: dict[Any, Any]) -> list[Any]:
+    """One such as `coarse_label` counts only where none has a usual name."""
+    usual = [key for key in element if str(key).split("/")[-1] in LABEL_KEYS]
+    return usual or [key for key in element if str(key).endswith("_label")]
 
 
 def _last_whole_number(specs: list[Any], batch_dims: int) -> int | None:

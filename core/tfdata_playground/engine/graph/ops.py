@@ -43,7 +43,7 @@ class Op:
     def is_a(self, *selectors: Selector) -> bool:
         """Whether any of them describes it."""
         own = (self.type.kind, self.type.ids, *self.type.traits)
-        return any(map(own.__contains__, selectors))
+        return any(selector in own for selector in selectors)
 
     @property
     def traced(self) -> "Traced":

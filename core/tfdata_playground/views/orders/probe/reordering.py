@@ -86,9 +86,8 @@ def mend(request: RepairOrder, session: Session) -> Repair:
 
 def _judge(request: Examining[Any], session: Session, infer: bool = True) -> Judge:
     chain = session.chain()
-    runs = Runs(
-        session, chain, request.time_budget, SAMPLE_SIZE, pass_deadline=0
-    )  # such a pass gets its least time
+    # With a deadline that has passed, a rule that reads every element gets the least time for it.
+    runs = Runs(session, chain, request.time_budget, SAMPLE_SIZE, pass_deadline=0)
     change = functools.partial(changed, chain, request.targets, request.document, session.purpose)
     return Judge(Lab(runs, False, change), request.ignore, infer)
 
