@@ -1,4 +1,4 @@
-"""A lesson on a connection that delivers some messages late."""
+"""Gestures on a connection that delivers some messages late."""
 
 import re
 
@@ -39,18 +39,18 @@ class LatePolls:
 
 
 class LateSidebar:
-    """While it is `holding`, it keeps back everything from the first part of a lesson's sidebar on."""
+    """While it is `holding`, it keeps back everything from the first part of the sidebar that follows `after`."""
 
-    def __init__(self, browser):
-        self.browser = browser
+    def __init__(self, browser, after):
+        self.browser, self.after = browser, after
         self.held = []
-        self.holding, self.panel_sent = True, False
+        self.holding, self.page_sent = True, False
         browser.connect_to_server().on_message(self.downward)
 
     def downward(self, frame):
-        self.panel_sent = self.panel_sent or b"1 of 30" in frame
+        self.page_sent = self.page_sent or self.after in frame
         in_sidebar = ForwardMsg.FromString(frame).metadata.delta_path[:1] == [1]
-        if self.holding and (self.held or (self.panel_sent and in_sidebar)):
+        if self.holding and (self.held or (self.page_sent and in_sidebar)):
             self.held.append(frame)
         else:
             self.browser.send(frame)
@@ -61,16 +61,16 @@ class LateSidebar:
         self.holding = False
 
 
-def connected(page, kind):
+def connected(page, kind, *arguments):
     lines = []
-    page.route_web_socket(re.compile("stream"), lambda socket: lines.append(kind(socket)))
+    page.route_web_socket(re.compile("stream"), lambda socket: lines.append(kind(socket, *arguments)))
     return lines
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("first_load", [True, False])
 def test_keys_count_as_soon_as_the_panel_shows(app, page, first_load):
-    lines, chain = connected(page, LateSidebar), parse("range(stop=3)")
+    lines, chain = connected(page, LateSidebar, b"1 of 30"), parse("range(stop=3)")
     if first_load:
         page.goto(app.link(chain, lesson=TOUR))
     else:
@@ -82,6 +82,40 @@ def test_keys_count_as_soon_as_the_panel_shows(app, page, first_load):
     page.keyboard.press("ArrowRight")
     lines[0].release()
     expect(page.locator(".lesson h2 small")).to_have_text("3 of 30")
+
+
+def page_without_its_chain(app, page, first_load):
+    """Press a button of the strip, and return the line, which holds the chain back."""
+    lines = connected(page, LateSidebar, b"Drag a card" if first_load else b"Undo takes that back")
+    page.goto(app.url)
+    if not first_load:
+        expect(page.locator("li.card").first).to_be_visible()
+    page.wait_for_function("window.gestures")
+    page.get_by_role("button", name="Freeze the augmentation").click()
+    if not first_load:
+        expect(page.locator("p.title")).to_contain_text("Undo takes that back")
+    expect(page.locator("li.card")).to_have_count(0)
+    return lines[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first_load", [True, False])
+def test_undo_counts_before_the_chain_is_drawn(app, page, first_load):
+    line = page_without_its_chain(app, page, first_load)
+    page.keyboard.press("Control+z")
+    line.release()
+    expect(page.get_by_role("button", name="Redo")).to_be_enabled()
+    expect(page.locator("p.title")).to_contain_text("Drag a card")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first_load", [True, False])
+def test_code_that_is_pasted_before_the_chain_is_drawn_becomes_the_chain(app, page, first_load):
+    line = page_without_its_chain(app, page, first_load)
+    page.evaluate("navigator.clipboard.writeText('ds = tf.data.Dataset.range(12).batch(5)')")
+    page.keyboard.press("Control+v")
+    line.release()
+    expect(page.locator(".chips button")).to_have_text(["range", "batch"])
 
 
 def test_a_late_poll_does_not_bring_the_old_page_back(app, page):

@@ -11,17 +11,9 @@ class Editor extends Cards {
     super();
     this.root = el("div.chain", { onkeydown: (event) => this.shortcut(event) });
     for (const type of ["keypress", "keyup"]) this.root.addEventListener(type, (event) => event.stopPropagation());
-    document.addEventListener("keydown", (event) => this.undoKeys(event));
-    document.addEventListener("paste", (event) => this.paste(event));
     // A button that moved between press and release, as when a finding arrives above it, would get no click.
     this.root.addEventListener("pointerdown", (event) => (this.pressed = Boolean(event.target.closest("button"))), true);
     for (const type of ["pointerup", "pointercancel"]) document.addEventListener(type, () => this.release(), true);
-  }
-
-  paste(event) {
-    const text = event.clipboardData.getData("text");
-    const typing = event.composedPath()[0].matches?.("input, textarea, [contenteditable]");
-    if (!typing && this.root.isConnected && /Dataset|dataset|\.(map|batch|shuffle|prefetch)\(/.test(text)) this.code.paste(text);
   }
 
   openCard(id) {
@@ -47,14 +39,6 @@ class Editor extends Cards {
   release() {
     if (this.pressed) setTimeout(() => this.draw());
     this.pressed = false;
-  }
-
-  undoKeys(event) {
-    const typing = event.composedPath()[0].matches?.("input:not([type=checkbox], [type=radio], [type=range]), textarea");
-    if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && !typing && this.root.isConnected) {
-      event.preventDefault(); // the browser would also undo the last typing, in whichever field that was
-      window.outbox.send({ do: event.shiftKey ? "redo" : "undo" });
-    }
   }
 
   update(parent, data) {
@@ -93,8 +77,6 @@ class Editor extends Cards {
       if (this.adding) this.adding = null;
       else this.open = null;
       this.draw();
-    } else {
-      this.undoKeys(event);
     }
   }
 
@@ -241,4 +223,5 @@ export default async function ({ parentElement, data: [data] }) {
   await outboxReady;
   window.chainEditor ??= new Editor(); // one for all pages: each page mounts the component anew
   window.chainEditor.update(parentElement, data);
+  window.gestures.handOverPaste();
 }

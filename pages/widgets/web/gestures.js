@@ -1,4 +1,5 @@
-// The gestures that belong to no one part: Streamlit's buttons, the controls and the keys of a lesson.
+// The gestures that belong to no one part: Streamlit's buttons, the controls, Undo, pasted code and the keys of a lesson.
+// The chain cannot listen for them, because it is drawn last, and is gone for a moment with each change of page.
 class Gestures {
   constructor(outbox) {
     this.outbox = outbox;
@@ -7,6 +8,8 @@ class Gestures {
     document.addEventListener("command", ({ target, detail }) => outbox.send({ do: "control", ...detail }, target.stamp));
     document.addEventListener("click", (event) => this.click(event), true);
     document.addEventListener("keydown", (event) => this.lessonKey(event), true);
+    document.addEventListener("keydown", (event) => this.undoKey(event), true);
+    document.addEventListener("paste", (event) => this.paste(event));
   }
 
   // A button that makes a command takes its place among the other gestures. Any other acts on the page as it is
@@ -34,6 +37,28 @@ class Gestures {
     this.held = null;
     const same = (button) => button.textContent === held.textContent && button.checkVisibility();
     setTimeout(() => (held.isConnected ? held : [...document.querySelectorAll("button")].find(same))?.click());
+  }
+
+  undoKey(event) {
+    const typing = event.composedPath()[0].matches?.("input:not([type=checkbox], [type=radio], [type=range]), textarea");
+    if (typing || !(event.ctrlKey || event.metaKey) || event.key?.toLowerCase() !== "z") return;
+    event.preventDefault(); // the browser would also undo the last typing, in whichever field that was
+    this.outbox.send({ do: event.shiftKey ? "redo" : "undo" });
+  }
+
+  paste(event) {
+    const text = event.clipboardData.getData("text");
+    const typing = event.composedPath()[0].matches?.("input, textarea, [contenteditable]");
+    if (typing || !/Dataset|dataset|\.(map|batch|shuffle|prefetch)\(/.test(text)) return;
+    this.pasted = text;
+    this.handOverPaste();
+  }
+
+  // Code that was pasted before the chain was first drawn waits for it.
+  handOverPaste() {
+    if (!this.pasted || !window.chainEditor?.data) return;
+    window.chainEditor.code.paste(this.pasted);
+    this.pasted = null;
   }
 
   lessonKey(event) {
