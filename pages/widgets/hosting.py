@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import getpass
 import socket
 import webbrowser
@@ -24,6 +25,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     """TensorFlow starts loading now, before anyone has asked for a page."""
     server.listening_on(st.get_option("server.address"))
     running = server.current()
+    gc.freeze()  # a full collection would go through every library's objects, in the middle of an edit
     if not running.is_in_jupyter:
         asyncio.get_running_loop().call_later(0.2, _announce, running)
     try:
