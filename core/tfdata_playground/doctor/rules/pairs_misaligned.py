@@ -91,13 +91,16 @@ def _zipped_apart(lab: Lab, output: str, zipped: Op, first: Op, second: Op) -> I
             f"a side of {zipped.name} is reordered inside {inner[0].name}, where its records cannot be followed"
         )
     views = bool(causes) and _are_views_of_one_source(lab, zipped, sides, lab.outputs[output])
-    if not (causes or names) or not (names or views or _meant_as_pair(lab, first, second)):
+    if not (causes or names):
+        return
+    if not (names or views or _is_put_together(lab, zipped) or _meant_as_pair(lab, first, second)):
         return
     if batches[0] != batches[1]:
         lab.doubt(f"the sides of {zipped.name} are batched in different ways")
         return
-    ids = lab.orders.sources(zipped)
-    left, right = _places(ids[first], ids[second])
+    sources = lab.orders.sources(zipped)
+    of_first, of_second = ([ids for side, ids in sources if side is wanted] for wanted in sides)
+    left, right = _places(of_first[0], of_second[-1])
     if names:
         wrong = names[0][left] != names[1][right]
     else:  # a steady offset is a header line, or the next step of a series
@@ -132,6 +135,22 @@ def _are_views_of_one_source(lab: Lab, zipped: Op, sides: tuple[Op, Op], end: Op
         return False
     first, second = (list(map(digest, lab.elements.examples(_stored(side)))) for side in sides)
     return first == second
+
+
+def _is_put_together(lab: Lab, zipped: Op) -> bool:
+    """One Dataset is read twice, and a map takes some parts from one reading and the others from the second."""
+    maps = [op for op in lab.chain.ops if op.inputs == [zipped] and op.is_a(Kind.MAP)]
+    if (
+        len(maps) != 1
+        or len(zipped.inputs) != 2
+        or _stored(zipped.inputs[0]) is not _stored(zipped.inputs[1])
+    ):
+        return False
+    left, right = map(lab.elements.tensors, zipped.inputs)
+    used = maps[0].traced.used_inputs
+    of_left = {number for number in used if number < len(left)}
+    of_right = {number - len(left) for number in used - of_left}
+    return left == right and bool(of_left and of_right) and of_left.isdisjoint(of_right)
 
 
 def _has_a_seed(causes: list[Op]) -> bool:

@@ -324,6 +324,11 @@ class Traced:
                 pending += tensor.op.inputs
         return any(each.dtype == tf.string and each.name in seen for each in self._arguments)
 
+    @property
+    def used_inputs(self) -> set[int]:
+        """The numbers of the input tensors that it does anything with."""
+        return {number for number, argument in enumerate(self._arguments) if argument.consumers()}
+
     def passed_input(self, output: int) -> int | None:
         """The number of the input tensor that an output is an unchanged copy of."""
         tensor = self._made(output)

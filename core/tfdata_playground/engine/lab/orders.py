@@ -85,8 +85,8 @@ class Orders:
         """With whole epochs: those of the pipeline if there is time for them, or else those of a sample."""
         return self.real if self.real.complete else self.sampled()
 
-    def sources(self, zipped: Op) -> dict[Op, Ints]:
-        """For each side of a zip, the ids that it paired up, over three epochs."""
+    def sources(self, zipped: Op) -> list[tuple[Op, Ints]]:
+        """Each side of a zip, with the ids that it paired up over three epochs. One Dataset can be two sides."""
         sides = [side for side in zip_sides(zipped) if carries_data(side)]
         # Where whole batches change places, a short one meets a full one. The first id then stands for its batch.
         by_batch = any(op.batch_dims for op in above(zipped, Kind.SHUFFLE))
@@ -108,7 +108,7 @@ class Orders:
             )
             if len(table) < FEWEST_PAIRS:
                 self._runs.doubts.append(Unfinished(f"only {len(table):,} pairs came out of the zip in time"))
-        return dict(zip(sides, table.T[1:], strict=True))
+        return list(zip(sides, table.T[1:], strict=True))
 
     def fresh(self, end: Op, most: int, whole: bool = False) -> Ints:
         """The ids of the first examples, in a run of their own with the same seeds. `whole` insists on all."""
