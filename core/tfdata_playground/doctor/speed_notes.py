@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from tfdata_playground import words
 from tfdata_playground.doctor.findings import Bars, Fix
-from tfdata_playground.doctor.places import is_cached
 from tfdata_playground.doctor.rule import Found, Lab
 from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.graph.ops import Op, above, upstream
 from tfdata_playground.errors import PlaygroundError, Unsettled
 
 SHORTEST_HIDDEN = 0.002
@@ -17,10 +16,11 @@ SHORTEST_HIDDEN = 0.002
 
 def recurring_maps(lab: Lab) -> Iterator[tuple[str, Op]]:
     """The script's own training maps that run in every epoch."""
+    cached = {name: set(upstream(*above(end, Kind.CACHE))) for name, end in lab.outputs.items()}
     return (
         (name, op)
         for name, op in lab.each(Kind.MAP, among=lab.training)
-        if not is_cached(op, lab.outputs[name]) and not op.utility
+        if op not in cached[name] and not op.utility
     )
 
 

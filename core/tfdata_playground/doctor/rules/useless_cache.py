@@ -45,11 +45,11 @@ class UselessCache(Rule):
             maps = between(cache, end, Kind.MAP)
             below = [op for _, op in recurring_maps(lab) if op in maps and not op.inside]
             costs = {op: lab.calls.seconds(op) for op in below if not lab.calls.is_random(op)}
-            if not costs:
+            slowest = max(costs, key=costs.__getitem__, default=None)
+            if slowest is None or costs[slowest] < SHORTEST_SECONDS:
                 continue
-            slowest = max(costs, key=costs.__getitem__)
             spared = sum(map(lab.calls.seconds, above(cache, Kind.MAP)))
-            if costs[slowest] < SHORTEST_SECONDS or spared >= SPARED_SHARE * costs[slowest]:
+            if spared >= SPARED_SHARE * costs[slowest]:
                 continue
             removal = fix("Remove the cache.", Remove(cache.key))
             race = lab.changed(removal.changes).race(lab, name, later=True)
