@@ -7,7 +7,6 @@ import json
 import linecache
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import tensorflow as tf
 
@@ -28,7 +27,8 @@ from tfdata_playground.changes import (
 from tfdata_playground.engine.graph.chain import Chain
 from tfdata_playground.engine.graph.ops import Op, main_path, upstream
 from tfdata_playground.engine.plain.failures import Site
-from tfdata_playground.engine.source.discarding import assigned_name, discarded_at
+from tfdata_playground.engine.source.discarding import discarded_at
+from tfdata_playground.engine.source.methods import Lines, Method, insertion, removal
 from tfdata_playground.engine.source.patches import patch_for
 from tfdata_playground.engine.source.source_text import (
     SourceText,
@@ -42,41 +42,6 @@ from tfdata_playground.engine.source.source_text import (
 
 class _NotMechanical(Exception):
     pass
-
-
-@dataclass(frozen=True)
-class _Method:
-    """A stage's call, such as `ds.shuffle(8)`."""
-
-    file: str
-    source: SourceText
-    call: ast.Call
-    receiver: ast.expr
-
-    @property
-    def dot(self) -> int:
-        if not isinstance(self.call.func, ast.Attribute):  # a Keras utility that was imported by name
-            return self.source.start(self.call)
-        return self.source.text.rindex(".", 0, self.source.end(self.call.func))
-
-    @property
-    def end(self) -> int:
-        return self.source.end(self.call)
-
-    @property
-    def statement(self) -> ast.stmt:
-        return self.source.statement(self.call)
-
-    @property
-    def variable(self) -> str | None:
-        """`ds`, if the whole statement is `ds = ds.method()` on lines of its own."""
-        name = assigned_name(self.statement)
-        whole = self.source.parent(self.call) is self.statement and getattr(self.receiver, "id", "") == name
-        return name if whole and self.indent(self.source.start(self.statement)) is not None else None
-
-    def indent(self, offset: int) -> str | None:
-        before = self.source.before(offset)
-        return None if before.strip() else before
 
 
 def diff(chain: Chain, changes: Sequence[Change], folder: str) -> str:
@@ -145,11 +110,21 @@ class _Draft:
 
     def splices(self) -> dict[str, list[Splice]]:
         found = [edit for (stage, _), edit in self._edits.items() if stage not in self._taken_out]
-        found += [(method.file, _removed(method)) for method in map(self._method, self._taken_out)]
-        for place, arrivals in self._arrivals.items():
+        inserted: dict[tuple[str, int], str] = {}
+        with_comments = set()
+        # What follows one line comes before what precedes the next.
+        for place in sorted(self._arrivals, key=lambda place: place.before):
             anchor = self._method(place.stage)
-            if pieces := [_inserted(self._text(arrival), anchor, place) for arrival in arrivals]:
-                found.append((anchor.file, (*pieces[0][:2], "".join(text for _, _, text in pieces))))
+            for arrival in self._arrivals[place]:
+                lines = Lines.of(self._method(arrival)) if isinstance(arrival, str) else None
+                offset, text = insertion(self._text(arrival), lines, anchor, place)
+                inserted[anchor.file, offset] = inserted.get((anchor.file, offset), "") + text
+                if Lines.of(anchor):
+                    with_comments.add(arrival)
+        found += [(file, (offset, offset, text)) for (file, offset), text in inserted.items()]
+        for stage in self._taken_out:
+            method = self._method(stage)
+            found.append((method.file, removal(method, stage in with_comments)))
         files: dict[str, dict[tuple[int, int, str], None]] = {}
         for file, splice in found:
             files.setdefault(file, {})[splice] = None
@@ -181,7 +156,7 @@ class _Draft:
         growth = sum(len(text) - (end - start) for start, end, text in edits)
         return method.source.spliced(edits)[method.dot : method.end + growth]
 
-    def _import_tensorflow(self, method: _Method) -> None:
+    def _import_tensorflow(self, method: Method) -> None:
         source = method.source
         if "tensorflow as tf" in source.text:
             return
@@ -239,7 +214,7 @@ class _Draft:
             raise _NotMechanical
         return self._ops[stage]
 
-    def _method(self, stage: str) -> _Method:
+    def _method(self, stage: str) -> Method:
         op = self._op(stage)
         found = call_at(op.site)
         if not (op.site and found and (op.utility or isinstance(found[1].func, ast.Attribute))):
@@ -250,7 +225,7 @@ class _Draft:
         )
         if not _is_call_of(source, call, op.name) or starred:  # it is inside a library's function
             raise _NotMechanical
-        return _Method(op.site.file, source, call, getattr(call.func, "value", call.func))
+        return Method(op.site.file, source, call, getattr(call.func, "value", call.func))
 
 
 def _parameters(method: str) -> list[str]:
@@ -312,32 +287,7 @@ def _given(site: Site, name: str, value: int | None) -> Splice:
     return source.with_argument(call, name, _written(value))
 
 
-def _removed(method: _Method) -> Splice:
-    source, statement = method.source, method.statement
-    if method.variable and len(source.block(statement)) > 1:
-        start = source.start(statement)
-        rest = source.text[method.end :].partition("\n")[0]
-        if not rest.strip():
-            return start - len(source.before(start)), method.end + len(rest) + 1, ""
-    indent = method.indent(method.dot)
-    own_line = indent is not None and "#" not in source.before(method.dot - len(indent) - 1)
-    return method.dot - (len(indent or "") + 1 if own_line else 0), method.end, ""
-
-
-def _inserted(call: str, anchor: _Method, place: Place) -> Splice:
-    source = anchor.source
-    if name := anchor.variable:
-        start = source.start(anchor.statement)
-        indent = source.before(start)
-        if place.before:
-            return start, start, f"{name} = {name}{call}\n{indent}"
-        return anchor.end, anchor.end, f"\n{indent}{name} = {name}{call}"
-    indent_of_dot = anchor.indent(anchor.dot)
-    gap = "" if indent_of_dot is None else f"\n{indent_of_dot}"
-    return (anchor.dot, anchor.dot, call + gap) if place.before else (anchor.end, anchor.end, gap + call)
-
-
-def _check_movable(method: _Method, anchor: _Method) -> None:
+def _check_movable(method: Method, anchor: Method) -> None:
     """The call must run under the same conditions at its new place, and find its names as they were."""
     source, statements = method.source, (method.statement, anchor.statement)
     if anchor.file != method.file or anchor.statement not in (block := source.block(method.statement)):
