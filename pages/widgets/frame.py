@@ -32,6 +32,7 @@ from pages.widgets.screen import Draw, Screen
 from pages.widgets.state.visitor import Visitor, visitor
 from pages.widgets.teaching import lesson, presenter
 from tfdata_playground import server, words
+from tfdata_playground.doctor.findings import Finding
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.jobs.queues import Job
 from tfdata_playground.lessons import demo
@@ -41,6 +42,7 @@ from tfdata_playground.views.blocks.assets import asset
 from tfdata_playground.views.blocks.file import Drawn
 from tfdata_playground.views.doctor.request import Diagnose
 from tfdata_playground.views.links import PAGES, files_needed
+from tfdata_playground.workspace.answers import Answer
 
 POLL_SECONDS = 0.3
 SETTLE_SECONDS = 1.2
@@ -53,7 +55,11 @@ def run() -> None:
     st.set_page_config("tf.data Playground", layout="wide", initial_sidebar_state=330)
     hosting.require_sign_in()
     who = visitor()
-    entries = {title: st.Page(partial(_show, title), title=title, url_path=title.lower()) for title in PAGES}
+    sidebars: list[Callable[[], None]] = []
+    entries = {
+        title: st.Page(partial(_show, title, sidebars.append), title=title, url_path=title.lower())
+        for title in PAGES
+    }
     page = st.navigation(list(entries.values()), position="top")
     title = page.title
     gestures.handle(who, title)
@@ -64,9 +70,11 @@ def run() -> None:
     gestures.draw(who)  # before any waiting, so that a reload meanwhile keeps the edit
     components.style(asset("page.css") + presenter.style(who.desk.view))
     page.run()
+    for draw_sidebar in sidebars:  # Streamlit clears whatever a page has drawn as soon as another is chosen
+        draw_sidebar()
 
 
-def _show(title: str) -> None:
+def _show(title: str, afterwards: Callable[[Callable[[], None]], None]) -> None:
     """The lesson's panel and the cards ask after the page is drawn, so that their runs do not delay it."""
     who = visitor()
     asker = Asker(who)
@@ -102,12 +110,7 @@ def _show(title: str) -> None:
     answer = asker.for_cards()
     _check_edit(asker)
     script_bar.watch(who, answer)
-    findings = card_findings.known(asker, answer)
-    with st.sidebar:
-        chain_editor.draw(screen, answer, findings)
-        with st.container(key="own", horizontal=True, gap="xsmall"):
-            your_data.draw(screen)
-            your_script.draw(screen)
+    afterwards(partial(_sidebar, screen, answer, card_findings.known(asker, answer)))
 
     asker.jobs.cancel_unwanted_aside()
     if job := asker.awaited:
@@ -119,6 +122,14 @@ def _show(title: str) -> None:
     elif card_findings.wanted(asker, answer):
         _await_doctor(who, asker.glance, time.monotonic())
     neighbours.anticipate(asker)
+
+
+def _sidebar(screen: Screen, answer: Answer[Any], findings: list[Finding]) -> None:
+    with st.sidebar:
+        chain_editor.draw(screen, answer, findings)
+        with st.container(key="own", horizontal=True, gap="xsmall"):
+            your_data.draw(screen)
+            your_script.draw(screen)
 
 
 def _check_edit(asker: Asker) -> None:

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
+from browser.driver import card, enter, go, linked, settle
 from tfdata_playground.lessons.course import TOUR
 from tfdata_playground.pipeline.notation import parse
 
@@ -84,24 +85,20 @@ def test_keys_count_as_soon_as_the_panel_shows(app, page, first_load):
     expect(page.locator(".lesson h2 small")).to_have_text("3 of 30")
 
 
-def page_without_its_chain(app, page, first_load):
-    """Press a button of the strip, and return the line, which holds the chain back."""
-    lines = connected(page, LateSidebar, b"Drag a card" if first_load else b"Undo takes that back")
+def page_without_its_chain(app, page):
+    """It returns the line, which holds the chain back."""
+    lines = connected(page, LateSidebar, b"Drag a card")
     page.goto(app.url)
-    if not first_load:
-        expect(page.locator("li.card").first).to_be_visible()
+    expect(page.locator("p.title")).to_contain_text("Drag a card")
     page.wait_for_function("window.gestures")
-    page.get_by_role("button", name="Freeze the augmentation").click()
-    if not first_load:
-        expect(page.locator("p.title")).to_contain_text("Undo takes that back")
     expect(page.locator("li.card")).to_have_count(0)
     return lines[0]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first_load", [True, False])
-def test_undo_counts_before_the_chain_is_drawn(app, page, first_load):
-    line = page_without_its_chain(app, page, first_load)
+def test_undo_counts_before_the_chain_is_drawn(app, page):
+    line = page_without_its_chain(app, page)
+    page.get_by_role("button", name="Freeze the augmentation").click()
     page.keyboard.press("Control+z")
     line.release()
     expect(page.get_by_role("button", name="Redo")).to_be_enabled()
@@ -109,13 +106,26 @@ def test_undo_counts_before_the_chain_is_drawn(app, page, first_load):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first_load", [True, False])
-def test_code_that_is_pasted_before_the_chain_is_drawn_becomes_the_chain(app, page, first_load):
-    line = page_without_its_chain(app, page, first_load)
+def test_code_that_is_pasted_before_the_chain_is_drawn_becomes_the_chain(app, page):
+    line = page_without_its_chain(app, page)
     page.evaluate("navigator.clipboard.writeText('ds = tf.data.Dataset.range(12).batch(5)')")
     page.keyboard.press("Control+v")
     line.release()
     expect(page.locator(".chips button")).to_have_text(["range", "batch"])
+
+
+@pytest.mark.slow
+def test_the_chain_stays_and_can_be_edited_while_the_page_changes(app, page):
+    lines = connected(page, LateSidebar, b"Start the 30-minute tour")
+    page.goto(app.link(parse("range(stop=9); batch(batch_size=2)")))
+    expect(card(page, "batch")).to_be_visible()
+    go(page, "Lessons")
+    expect(page.get_by_role("button", name="Start the 30-minute tour")).to_be_visible()
+    enter(page, "batch", "batch_size", 4)
+    lines[0].release()
+    settle(page)
+    assert linked(page).pipeline.nodes[1].params["batch_size"] == 4
+    assert "/lessons?" in page.url
 
 
 def test_a_late_poll_does_not_bring_the_old_page_back(app, page):

@@ -221,7 +221,7 @@ class Editor extends Cards {
 
 export default async function ({ parentElement, data: [data] }) {
   await outboxReady;
-  window.chainEditor ??= new Editor(); // one for all pages: each page mounts the component anew
+  window.chainEditor ??= new Editor(); // it outlasts the component, which Streamlit may mount anew
   window.chainEditor.update(parentElement, data);
   window.gestures.handOverPaste();
 }

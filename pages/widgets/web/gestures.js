@@ -1,5 +1,5 @@
 // The gestures that belong to no one part: Streamlit's buttons, the controls, Undo, pasted code and the keys of a lesson.
-// The chain cannot listen for them, because it is drawn last, and is gone for a moment with each change of page.
+// The chain cannot listen for them, because it is drawn last.
 class Gestures {
   constructor(outbox) {
     this.outbox = outbox;

@@ -70,7 +70,7 @@ def _constraints(survey: OrderSurvey) -> Picture:
 STACK = Markup('<button class="{0}" data-choose="pick {1}" title="{2}" aria-label="{2}">{3}</button>')
 MOST_WRITTEN = 6
 """Of the right orders. The others are stacks like the rest."""
-GROUP = Markup("<figure><div>{}</div><figcaption>{}</figcaption>{}</figure>")
+GROUP = Markup('<figure><div>{}<span class="stacks">{}</span></div><figcaption>{}</figcaption>{}</figure>')
 MEANINGS = {
     "right": "",
     "wasteful": "right data, at a cost",
@@ -108,7 +108,9 @@ def survey_html(survey: OrderSurvey, current: Keys, picked: Keys) -> Markup:
         told = join(
             fill(Markup('<div class="tapped">{}</div>'), order_html(survey, each, False)) for each in chosen
         )
-        return fill(GROUP, join(map(stack, members)), why, told)
+        written = [each for each in members if each in right[:MOST_WRITTEN]]
+        others = [each for each in members if each not in written]
+        return fill(GROUP, join(map(stack, written)), join(map(stack, others)), why, told)
 
     rows = []
     for outcome, found in itertools.groupby(_groups(survey), lambda group: group[1][0].outcome):
