@@ -1,5 +1,6 @@
 """The Doctor and a user's own code: what it leaves alone, what it takes from fit, and changing it."""
 
+import random
 import subprocess
 from dataclasses import replace
 
@@ -133,6 +134,57 @@ def test_changes_to_a_scripts_pipeline_give_what_their_diff_gives(engine, script
     subprocess.run(["git", "apply", "-"], input=job.built.diff, text=True, cwd=tmp_path, check=True)
     assert engine.elements(source) == job.result
     assert len(job.result) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(12))
+def test_a_moved_stage_takes_its_comments_along(engine, script, tmp_path, seed):
+    draw = random.Random(seed)
+    start, indent, prefix, end = [
+        ("ds = D.range(9)\n", "", "ds = ds", ""),
+        ("ds = (\n    D.range(9)\n", "    ", "", ")\n"),
+    ][seed % 2]
+    blocks = {}
+    for number, call in enumerate(["skip(1)", "cache()", "take(7)", "prefetch(1)", "repeat(2)"], 1):
+        above = f"{indent}# above {number}\n" * draw.randrange(3)
+        beside = draw.choice(["", f"  # beside {number}"])
+        blocks[str(number)] = f"{above}{indent}{prefix}.{call}{beside}\n"
+    source = script(f"D = tf.data.Dataset\n{start}{''.join(blocks.values())}{end}")
+    head = source.path.read_text().partition(start)[0]
+    order, moves = list(blocks), []
+    for stage in draw.sample(order, 2):
+        order.remove(stage)
+        place = Place(draw.choice(order), before=draw.random() < 0.5)
+        order.insert(order.index(place.stage) + (not place.before), stage)
+        moves.append(Move(stage, place))
+    job = engine.job(TakeElements, replace(source, changes=tuple(moves)))
+    if order != list(blocks):
+        subprocess.run(["git", "apply", "-"], input=job.built.diff, text=True, cwd=tmp_path, check=True)
+    assert source.path.read_text().strip() == f"{head}{start}{''.join(map(blocks.get, order))}{end}".strip()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("oversampled", "stage"),
+    [
+        ("data.flat_map(lambda n: D.from_tensors(n).repeat(1 + 3 * (n % 2)))", "flat_map"),
+        ("data.concatenate(data.filter(lambda n: n % 2 == 1).repeat(3))", "concatenate"),
+        ("data.repeat(3)", "repeat"),
+    ],
+)
+def test_copies_above_a_split_are_counted_as_plain_tensorflow_gives_them(engine, script, oversampled, stage):
+    source = script(f"""
+        D = tf.data.Dataset
+        data = D.range(100)
+        mixed = {oversampled}.shuffle(999, seed=0, reshuffle_each_iteration=False)
+        train, val = mixed.skip(60).batch(5), mixed.take(60).batch(5)
+        ds = mixed.batch(999)
+    """)
+    (numbers,) = engine.elements(source)
+    val, train = set(numbers[:60]), set(numbers[60:])
+    (finding,) = engine.diagnose(source.path, "train", "val", ignore=only("split-leak")).findings
+    assert finding.evidence.startswith(f"{len(val & train)} of {len(val)} examples in val")
+    assert finding.stage_name == stage
 
 
 def test_a_change_that_cannot_be_written_has_no_diff_and_one_that_cannot_run_is_refused(engine, script):

@@ -2,6 +2,7 @@
 
 from support import stage
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.views.build import verdict
 
 PHOTOS = [stage("sample", name="photos"), "decode", stage("resize", height=16, width=16)]
 CROP = stage("random_crop", height=4, width=4)
@@ -34,3 +35,9 @@ def test_a_cache_above_chance_skips_only_the_loading_and_nothing_is_stamped(engi
 def test_an_endless_chain_says_that_it_shows_epoch_1(engine):
     preview = engine.preview(straight("range", stage("repeat", count=None)), epoch=2)
     assert (preview.epoch, "endless" in preview.no_second_epoch) == (1, True)
+
+
+def test_the_numbers_on_pictures_are_explained_only_where_there_are_pictures(engine):
+    photos, numbers = straight("sample", "decode"), straight(stage("range", stop=3))
+    said = [" ".join(verdict.method(engine.preview(chain))) for chain in (photos, numbers)]
+    assert ["on a picture" in each for each in said] == [True, False]

@@ -24,8 +24,17 @@ from tfdata_playground.doctor.places import (
 )
 from tfdata_playground.doctor.roles import SEQUENCE
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.kinds import Kind
-from tfdata_playground.engine.graph.ops import Op, between, main_path, upstream
+from tfdata_playground.engine.graph.kinds import Ids, Kind
+from tfdata_playground.engine.graph.ops import (
+    Op,
+    between,
+    carries_data,
+    endless,
+    joined,
+    main_path,
+    upstream,
+    zip_sides,
+)
 from tfdata_playground.engine.plain.identity import Examples, also_in
 from tfdata_playground.errors import Unsettled
 
@@ -42,8 +51,8 @@ if TYPE_CHECKING:
 class SplitLeak(Rule):
     """Examples reach both the training data and the evaluation data. `take` and `skip` each run everything
     above them again, so a shuffle there deals them different orders, with a seed or without. A `repeat` above
-    them does the same, and so does a `cache` that is not yet full. Examples are followed from their source:
-    rows that merely hold equal values count only if there are far more of them than the training data has
+    them does the same, and so do oversampling and a `cache` that is not yet full. Examples are followed from their
+    source: rows that merely hold equal values count only if there are far more of them than the training data has
     within itself. Large sources are compared at their full size, by their files or their rows.
     """
 
@@ -101,6 +110,7 @@ class SplitLeak(Rule):
                 f"{leaked.sum():,} of {len(examples):,} examples in {val} were also in {train}{span}.",
                 exhibits.strips(f"Examples in {val}. The marked ones were trained on", *rows),
                 fixes,
+                "Split the examples first, and oversample only the training side." if _copies(cause) else "",
             )
 
     def suspect(self, lab: Lab) -> Iterator[tuple[str, Op, str]]:
@@ -134,17 +144,26 @@ def _leaked(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray, str]:
     for name in (train, val) if reading.complete else ():
         if not len(reading.everything[name]):
             raise Unsettled(f"{name} gives no examples")
-    examples, leaked = _worst_pass(reading, train, val)
+    examples, leaked = _worst_pass(lab, reading, train, val)
     if leaked.any() and (reading.complete or leaked.mean() >= SAMPLE_SHARE):
         return examples, leaked, " within 2 epochs" if reading.complete else " at the start of epoch 1"
     if not reading.complete and (in_sample := _in_a_sample(lab, train, val)):
         return *in_sample, " within 2 epochs of a sample"
-    overlap = lab.census.overlap(lab.outputs[train], lab.outputs[val], reading.complete)
-    if overlap.shared.any():
-        return overlap.examples, overlap.shared, ""
-    if overlap.doubt:
-        lab.doubt(overlap.doubt)
+    end = lab.outputs[train]
+    for side in (end, *_other_streams(lab, end)):
+        overlap = lab.census.overlap(side, lab.outputs[val], reading.complete and side is end)
+        if overlap.shared.any():
+            return overlap.examples, overlap.shared, ""
+        if overlap.doubt:
+            lab.doubt(overlap.doubt)
     return examples, leaked, " at the start of epoch 1"
+
+
+def _other_streams(lab: Lab, end: Op) -> Iterator[Op]:
+    """Where endless streams of like examples are zipped, as for balanced batches, ids follow only the first."""
+    for zipped in filter(endless, on_path(end, Kind.ZIP)):
+        main, *others = filter(carries_data, zip_sides(zipped))
+        yield from (side for side in others if lab.elements.tensors(side) == lab.elements.tensors(main))
 
 
 def _in_a_sample(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray] | None:
@@ -153,13 +172,16 @@ def _in_a_sample(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray] 
         whole = lab.ids.whole
     except Unsettled:
         return None
-    examples, leaked = _worst_pass(whole, train, val)
+    examples, leaked = _worst_pass(lab, whole, train, val)
     gross = len(examples) >= SAMPLE_LEAST and leaked.mean() >= SAMPLE_SHARE
     return (examples, leaked) if gross and whole.sample and whole.sample.scaled else None
 
 
-def _worst_pass(reading: "OrderReading", train: str, val: str) -> tuple[Examples, np.ndarray]:
-    passes = [epoch.distinct() for epoch in reading.epochs[val]]
+def _worst_pass(lab: Lab, reading: "OrderReading", train: str, val: str) -> tuple[Examples, np.ndarray]:
+    """The passes of a repeat above the split are all part of one evaluation."""
+    start = own_start(lab, lab.outputs[val])
+    repeats_itself = start is None or between(start, lab.outputs[val], Kind.REPEAT)
+    passes = [each.distinct() for each in (reading.epochs[val] if repeats_itself else reading.readings(val))]
     marked = [(each, also_in(each, reading.everything[train], reading.epochs[train][0])) for each in passes]
     return max(marked, key=lambda pair: int(pair[1].sum()))
 
@@ -200,6 +222,14 @@ def _split_by_keras(lab: Lab, train: Op, val: Op) -> list[Fix]:
     return [fix(description, *changes)]
 
 
+def _copies(op: Op) -> bool:
+    """Whether it can give one example several times, as oversampling does."""
+    if op.is_a(Ids.MERGE):
+        sources = [main_path(side)[0] for side in joined(op)]
+        return len(set(sources)) < len(sources)
+    return op.is_a(Ids.RECORDS) and not op.inside and op.traced.makes_copies
+
+
 def _cause(lab: Lab, train: Op, val: Op) -> tuple[Op, list[Fix]]:
     cuts = [cut for end in (train, val) if (cut := own_start(lab, end))]
     start, shared = own_start(lab, train), set(upstream(train)) & set(upstream(val))
@@ -214,6 +244,9 @@ def _cause(lab: Lab, train: Op, val: Op) -> tuple[Op, list[Fix]]:
         )
         return repeat, moved
     loose = list(dict.fromkeys(op for cut in cuts for op in shuffles(cut)))
+    is_one_order = all(op in shared and not op.args["reshuffle_each_iteration"] for op in loose)
+    if is_one_order and (copiers := [op for op in upstream(val) if op in shared and _copies(op)]):
+        return copiers[0], []
     if not loose:
         return own_start(lab, val) or main_path(val)[0], []
     if start is None or start.batch_dims:

@@ -124,6 +124,11 @@ class Traced:
         return [node.op for node in self._nodes(self._definition.node) if "Dataset" in node.op]
 
     @property
+    def makes_copies(self) -> bool:
+        """Whether the Dataset that it returns is one element, repeated."""
+        return sorted(self.dataset_ops) == ["RepeatDataset", "TensorDataset"]
+
+    @property
     def batches_only_windows(self) -> bool:
         """Whether it cuts windows, and its only batches are those that make a tensor of each."""
         own = [node.op for node in self._definition.node]

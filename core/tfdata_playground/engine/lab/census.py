@@ -109,14 +109,10 @@ class Census:
             ):
                 yield _NONE  # a generator may have nothing left
             else:
-                yield self._compared(
-                    ends, [self._digests(*side, form) for side in zip(stored, ends, strict=True)], same_code
-                )
+                yield self._compared(ends, self._all_digests(stored, ends, form), same_code)
         one_is_prepared = (stored[0] == prepared[0]) != (stored[1] == prepared[1])
         if (one_is_prepared or not form) and (form := _form(prepared)):
-            yield self._compared(
-                ends, [self._digests(*side, form) for side in zip(prepared, ends, strict=True)], same_code
-            )
+            yield self._compared(ends, self._all_digests(prepared, ends, form), same_code)
 
     def _compared(self, ends: Sequence[Op], sides: Sequence["_Side"], same_code: bool) -> Overlap:
         found, complete = [], all(side.complete for side in sides)
@@ -136,12 +132,17 @@ class Census:
         doubt = why_twins_say_nothing(own, theirs) if complete else _too_many(len(theirs), len(own))
         return Overlap(own, also_in(own, theirs, theirs, same_code), doubt)
 
-    def _digests(self, ops: Sequence[Op], end: Op, form: _Form) -> "_Side":
+    def _all_digests(self, sides: Sequence[Sequence[Op]], ends: Sequence[Op], form: _Form) -> list["_Side"]:
+        return [self._digests(ops, ends[place], form, place) for place, ops in enumerate(sides)]
+
+    def _digests(self, ops: Sequence[Op], end: Op, form: _Form, place: int) -> "_Side":
         """Ids are needed only to follow examples through a split, and would treble the time for records."""
         followed = any(between(op, end, Ids.DROP) for op in ops)
         chunks, complete = [np.zeros((0, 2), np.int64)], True
         for op in ops:
-            replay = self._runs.replay(one_pass(op), ids=followed, quick=not above(op, Kind.MAP))
+            replay = self._runs.replay(
+                one_pass(op, main_side=True), ids=followed, quick=not above(op, Kind.MAP)
+            )
             dataset, rank = replay.build(op), op.batch_dims
             size = example_bytes(op.dataset.element_spec, 0) or _string_bytes(op)
             if not rank and size:
@@ -152,7 +153,7 @@ class Census:
             complete &= self._read_into(chunks, replay.finish(tables, op))
         ids, digests = np.concatenate(chunks).T
         if not followed:  # in the order read, under a source's number that no other side has
-            number = LAST_SOURCE - list(self._runs.chain.ends.values()).index(end)
+            number = LAST_SOURCE - place
             ids = (number << SOURCE_SHIFT) + (np.arange(len(ids)) << RECORD_BITS)
         return _Side(ops, _examples(ids, digests), complete)
 
@@ -315,4 +316,9 @@ def _digest_rows(ids: Any, element: Any, rank: int, form: _Form) -> Any:
                 part = tf.cast(tf.cast(part, tf.float32) if part.dtype.is_floating else part, tf.float64)
             prints.append(tf.fingerprint(tf.reshape(part, [rows, -1])))
     digests = tf.bitcast(tf.fingerprint(tf.concat(prints, 1)), tf.int64)
-    return tf.stack([tf.reshape(ids[0], [-1]) if ids else digests, digests], axis=1)
+    if not ids:
+        return tf.stack([digests, digests], axis=1)
+    places = (
+        tf.range(rows) * tf.size(ids[0]) // tf.maximum(rows, 1)
+    )  # a map may have changed the number of rows
+    return tf.stack([tf.gather(tf.reshape(ids[0], [-1]), places), digests], axis=1)

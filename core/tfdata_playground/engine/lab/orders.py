@@ -1,6 +1,7 @@
 """Which examples each output gives, in what order and in which batches, over two epochs."""
 
 import contextlib
+import itertools
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -60,6 +61,11 @@ class OrderReading:
     """If not, it holds only the start of the first round."""
     rate: float
     sample: SamplePlan | None = None
+
+    def readings(self, output: str) -> list[Examples]:
+        """What each round gave, with all the passes of a `repeat` in it."""
+        edges = itertools.pairwise(itertools.accumulate(self.rounds[output], initial=0))
+        return [self.everything[output].part(slice(start, end)) for start, end in edges]
 
     def two(self, output: str) -> tuple[Examples, Examples]:
         epochs = self.epochs[output]
@@ -122,7 +128,7 @@ class Orders:
 
     def members(self, end: Op, share: float) -> tuple[Ints, bool]:
         """The ids that it gives at full size, and whether they are all. A new order above a cut is read twice."""
-        changes = one_pass(end)
+        changes = one_pass(end, main_side=True)
         replay = self._runs.replay(changes, kind=IdReplay, ends=[end])
         drawn_anew = any(
             op not in changes and op.args["reshuffle_each_iteration"] for op in above(end, Kind.SHUFFLE)

@@ -98,7 +98,7 @@ class Runs:
         read for long without giving anything, so the reader must ask for few elements at a time.
         """
         ops = self.chain.ops
-        merged = {op: _fitted(op) | _as_left_by_script(op, ops) for op in ops}
+        merged = {op: _fitted(op) | _copies_as_one(op) | _as_left_by_script(op, ops) for op in ops}
         for op, change in (item for some in changes for item in some.items()):
             merged[op] |= change
         filtered = {op.inputs[0] for op in ops if op.is_a(Kind.FILTER, Kind.UNIQUE)}
@@ -190,11 +190,15 @@ def without_endless_repeats(end: Op) -> dict[Op, dict[str, Any]]:
     return {op: {"count": 1} for op in repeats if op.args["count"] < 0 and not is_constant(op)}
 
 
-def one_pass(end: Op) -> dict[Op, dict[str, Any]]:
-    """Changes with which `end` gives each of its examples once, soon and in little memory, in whatever order."""
+def one_pass(end: Op, main_side: bool = False) -> dict[Op, dict[str, Any]]:
+    """Changes with which `end` gives each of its examples once, soon and in little memory, in whatever order.
+
+    With `main_side`, an endless zip ends with that side, and its others need not have been read whole.
+    """
     changes: dict[Op, dict[str, Any]] = {}
     for op in dict.fromkeys(op for path in id_paths(end) for op in path):
         cuts = list(filter(_cuts_data, between(op, end, Kind.TAKE, Kind.SKIP, Kind.SHARD, Kind.ZIP)))
+        cuts = [cut for cut in cuts if not (main_side and cut.is_a(Kind.ZIP) and endless(cut))]
         if op.is_a(Kind.SHUFFLE) and not cuts:
             changes[op] = {"left_out": True}
         elif op.is_a(Kind.REPEAT) and op.args["count"] and not is_constant(op):
@@ -223,6 +227,10 @@ def _as_left_by_script(op: Op, ops: Sequence[Op]) -> dict[str, Any]:
             MOST_PASSES_MADE, passes_of(op.dataset) - min(passes_of(each.dataset) for each in apart)
         )
     }
+
+
+def _copies_as_one(op: Op) -> dict[str, Any]:
+    return {"keeps_id": True} if op.is_a(Ids.RECORDS) and op.traced.makes_copies else {}
 
 
 def _fitted(op: Op) -> dict[str, Any]:

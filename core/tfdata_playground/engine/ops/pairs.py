@@ -51,7 +51,11 @@ def record_ids(parent: Any) -> Dataset:
     """The endless ids of the records that come of one element."""
     first = tf.reshape(parent, [-1])[0]
     numbers = tf.data.Dataset.range(first + 1, first + 1 + record_step(first) * RECORD_MASK)
-    return numbers.concatenate(tf.data.Dataset.from_tensors(first).repeat())
+    return numbers.concatenate(same_ids(parent))
+
+
+def same_ids(parent: Any) -> Dataset:
+    return tf.data.Dataset.from_tensors(tf.reshape(parent, [-1])[0]).repeat()
 
 
 def not_rewritten(dataset: Dataset) -> Dataset:

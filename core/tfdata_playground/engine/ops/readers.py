@@ -7,14 +7,17 @@ import tensorflow as tf
 from tfdata_playground.engine.graph.kinds import Argument, Ids, Kind, Trait
 from tfdata_playground.engine.internals import legacy_parallel_interleave, reusable
 from tfdata_playground.engine.ops.base import DETERMINISTIC, Job, Record, parallel_arguments
-from tfdata_playground.engine.ops.pairs import record_ids, with_no_ids
+from tfdata_playground.engine.ops.pairs import record_ids, same_ids, with_no_ids
 from tfdata_playground.engine.source.origins import Dataset
 
 LENGTHS = (Argument("cycle_length"), Argument("block_length"))
 
 
 class Reader(Record):
-    """An experiment may give `most`, a limit on the records that are read for each element."""
+    """An experiment may give `most`, a limit on the records that are read for each element.
+
+    With `keeps_id`, all that comes of an element is taken to be that same example.
+    """
 
     ids = Ids.RECORDS
     traits = (Trait.MULTIPLIES,)
@@ -22,15 +25,15 @@ class Reader(Record):
     function = "_map_func"
 
     def rebuild(self, job: Job) -> Dataset:
-        traced, most = job.op.traced, job.args.get("most")
+        traced, most, keeps_id = job.op.traced, job.args.get("most"), job.args.get("keeps_id")
 
         def records(ids: tuple[Any, ...], x: Any) -> Dataset:
             inner = traced(x) if most is None else traced(x).take(most)
             if not ids:
                 return with_no_ids(inner)
-            return tf.data.Dataset.zip((tuple(map(record_ids, ids)), inner))
+            return tf.data.Dataset.zip((tuple(map(same_ids if keeps_id else record_ids, ids)), inner))
 
-        return self.flattened(job, reusable(records, "records", traced, most))
+        return self.flattened(job, reusable(records, "records", traced, most, keeps_id))
 
     def flattened(self, job: Job, records: Any) -> Dataset:
         raise NotImplementedError

@@ -134,7 +134,14 @@ def headline(preview: Preview, findings: Sequence[Finding]) -> tuple[str, bool]:
 def method(preview: Preview) -> list[str]:
     """The first sentence is all that has to be read."""
     measured = f"Measured on the CPU, in epoch {preview.epoch}."
-    numbers = "The number on a picture is its place in the source."
+    examples = (
+        each
+        for sample in preview.samples.values()
+        for element in sample.elements
+        for each in element.examples
+    )
+    has_pictures = any(value.is_image for example in examples for value in example.values)
+    numbers = ["The number on a picture is its place in the source."] if has_pictures else []
     if preview.epoch == 2:
         return [
             f"{measured} Grey rows did not run, and show epoch 1.",
@@ -143,9 +150,9 @@ def method(preview: Preview) -> list[str]:
     if preview.check == "differs":
         return [f"{measured} The code, run by itself, gives another last row. Trust the code."]
     if preview.check == "same":
-        return [measured, "The code, run by itself, gives the same last row.", numbers]
+        return [measured, "The code, run by itself, gives the same last row.", *numbers]
     reason = preview.check_note or "it is still running"
-    return [measured, f"Not compared with the code run by itself: {reason}.", numbers]
+    return [measured, f"Not compared with the code run by itself: {reason}.", *numbers]
 
 
 def where(stage: StageInfo, script: str = "") -> str:

@@ -18,7 +18,8 @@ from tfdata_playground.engine.graph.ops import above
 class ValueRange(Rule):
     """Values end up far from the range that the code means them to have: scaled twice, flattened by a clip or
     a cast, left unscaled by `convert_image_dtype` on floats, scaled for training but not for evaluation,
-    or pushed out of range by an augmentation. Pixels of 0 to 255 are no fault by themselves.
+    or pushed out of range by an augmentation. Pixels of 0 to 255 are no fault by themselves,
+    and neither is noise on single pixels that is not clipped.
     """
 
     id = "value-range"

@@ -22,6 +22,8 @@ SHIFT_IN_SPANS = 5
 """No intended change of brightness is this many times a picture's own span. One for 0 to 255 on 0 to 1 is."""
 LEAST_FILLED = 0.5
 """Pictures that use less than this share of a range are no evidence that it is the one meant."""
+LEAST_CHANGE = 0.2
+"""Of the overshoot, by which draws move a picture's mean or its spread. Noise on single pixels moves them less."""
 
 # Each margin is a share of the range's width, allowed at both of its ends.
 ROUNDING_MARGIN = 0.001
@@ -29,7 +31,7 @@ ROUNDING_MARGIN = 0.001
 MILDEST_DRAW_MARGIN = 0.002
 """The mildest of a few draws still moves a picture a little."""
 HARMLESS_MARGIN = 0.03
-"""An overshoot this small, as from faint noise, is not worth a finding."""
+"""An overshoot this small is not worth a finding."""
 MEDIAN_DRAW_MARGIN = 0.2
 """The median draw may overshoot too. If it is further out, the pictures are on another scale."""
 SAME_SCALE_MARGIN = 1
@@ -88,8 +90,16 @@ def _range_left(versions: Versions) -> tuple[int, int] | None:
             and _within(median, meant, MEDIAN_DRAW_MARGIN)
             and _within(mildest, meant, MILDEST_DRAW_MARGIN)
         ):
-            return None if _within(extreme, meant, HARMLESS_MARGIN) else meant
+            overshoot = max(meant[0] - extreme[0], extreme[1] - meant[1])
+            is_noise = _whole_change(versions) < LEAST_CHANGE * overshoot
+            return None if is_noise or _within(extreme, meant, HARMLESS_MARGIN) else meant
     return None
+
+
+def _whole_change(versions: Versions) -> float:
+    """How far the draws move a picture's mean or its spread."""
+    moments = [[(picture.mean(), picture.std()) for picture in pictures] for pictures in versions]
+    return _median([float(np.ptp(each, axis=0).max()) for each in moments])
 
 
 def _median(values: list[float]) -> float:
