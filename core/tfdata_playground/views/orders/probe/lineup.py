@@ -49,7 +49,10 @@ class Lineup:
     def chosen(self, keys: Sequence[str]) -> Keys:
         """Those of `keys` that it has, or else the usual ones."""
         if len(self.movable) < 2:
-            raise PlaygroundError("it has fewer than two stages that can move, so it has only one order.")
+            raise PlaygroundError(
+                "it has fewer than two stages that can move, so it has only one order. "
+                "Add some, such as shuffle and batch."
+            )
         wanted = [key for key in self.movable if key in keys]
         if len(wanted) < 2:
             wanted = sorted(self.movable, key=self._interest)[:USUAL_COUNT]
