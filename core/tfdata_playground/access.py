@@ -17,6 +17,8 @@ class Access:
     roots: tuple[Path, ...] | None = None
     refusal: str = ""
     """Said in place of the list of roots, for a visitor who may not read the server's files."""
+    lacks_token: bool = False
+    """With the token, the visitor could read more."""
     uploads: Path | None = None
     """The visitor's own folder. It and the samples can always be read."""
     runs_scripts: bool = False

@@ -33,6 +33,7 @@ from tfdata_playground.views.build.request import PreviewStages
 NO_TOKEN = Access(
     roots=(),
     refusal="reading this machine's files needs the address with the token, which the app printed when it started.",
+    lacks_token=True,
 )
 TABLE_SECONDS = 0.3
 LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")

@@ -151,7 +151,7 @@ def _missing(screen: Screen) -> str:
 
 def _is_missing(path: str) -> bool:
     access = hosting.visitor_access()
-    if access.refusal == server.NO_TOKEN.refusal and not path.startswith("upload:"):
+    if access.lacks_token and not path.startswith("upload:"):
         return False  # it may well be there, and the failure asks for the token
     try:
         access.locate(path)
