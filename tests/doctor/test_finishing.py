@@ -1,16 +1,21 @@
 """A check says when it did not finish, and gives one patch that it has run."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from support import applies, only, stage
 from tfdata_playground.changes import Set
+from tfdata_playground.doctor.findings import Diagnosis
 from tfdata_playground.doctor.rules import RULES
+from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.targets import Script
 from tfdata_playground.errors import Unfinished, Unsettled
 from tfdata_playground.pipeline.document import straight
+from tfdata_playground.views.blocks.terminal import as_text
 from tfdata_playground.views.build.request import PreviewStages
+from tfdata_playground.views.doctor.figure import diagnosis_blocks
 from tfdata_playground.views.doctor.request import Diagnose
 from tfdata_playground.views.doctor.verdict import headline
 
@@ -247,3 +252,13 @@ def test_a_reading_is_called_endless_only_if_nothing_cuts_its_generator_short(he
     """)
     read = here.diagnose(source, ignore=frozenset(RULES), time_budget=1, pass_seconds=1).read
     assert (read.startswith("The first"), "which is endless" in read) == (True, endless)
+
+
+def test_a_check_that_was_killed_does_not_give_the_time_of_its_last_report_as_its_length():
+    request, reported = Diagnose(Script(Path("train.py"), "ds")), Diagnosis(checked=list(RULES), seconds=0.3)
+
+    def said(failure):
+        return as_text(diagnosis_blocks(request.so_far(reported, failure)))
+
+    assert "Measured on the CPU, in 300 ms." in said(None)
+    assert "Measured on the CPU, until the run was stopped." in said(Failure("late", kind="limit"))

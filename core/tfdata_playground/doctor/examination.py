@@ -27,9 +27,7 @@ PATIENCE = 4
 """A rule that ran out of time is tried once more, with this many times as long."""
 Differ = Callable[[tuple[Change, ...]], str]
 """It writes a fix's changes as an edit of the script."""
-OUT_OF_TIME = Unfinished(
-    "the run was stopped at its limit before this rule was settled. --seconds and --memory raise the limits"
-)
+OUT_OF_TIME = Unfinished("the run was stopped at its limit. --seconds and --memory raise the limits")
 
 
 def examine(

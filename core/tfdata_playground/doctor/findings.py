@@ -112,6 +112,8 @@ class Diagnosis:
     sampling: list[str] = field(default_factory=list)
     """What was measured on a part of the data only."""
     seconds: float = 0
+    was_stopped: bool = False
+    """The run went on after `seconds`, until a limit ended it."""
     intake: Intake = field(default_factory=Intake)
     read: str = ""
     """How far the reading of every element came, as a sentence."""

@@ -49,7 +49,8 @@ def diagnosis_blocks(
     if patch:
         blocks += [Heading(verdict.about_patch(patch)), Code(patch.diff, "diff")]
     unread = any(item.rule == FULL_PASS for item in diagnosis.not_checked)
-    measured = f"Measured on the CPU, in {words.duration(diagnosis.seconds)}."
+    span = "until the run was stopped" if diagnosis.was_stopped else f"in {words.duration(diagnosis.seconds)}"
+    measured = f"Measured on the CPU, {span}."
     taken, notes = Note(*verdict.intake(diagnosis), diagnosis.thrown_away), Note(*diagnosis.intake.notes)
     rules = Picture("rules", rules_html(diagnosis), [Note(*verdict.left_out(diagnosis))])
     method = Note(measured, "" if unread else diagnosis.read, *diagnosis.sampling)

@@ -1,6 +1,6 @@
 """The Doctor's settings, what it asks of a worker, and the answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
 from tfdata_playground.doctor.findings import Diagnosis
@@ -65,7 +65,7 @@ class Diagnose(Examining[Diagnosis]):
         if failure.kind == "error":
             return None
         only_late = failure.kind == "limit" and failure.line is None
-        return diagnosis if only_late or diagnosis.faults else None
+        return replace(diagnosis, was_stopped=True) if only_late or diagnosis.faults else None
 
     @classmethod
     def of(cls, subject: Subject, view: Settings, limits: Limits, pass_seconds: float = 0) -> Self:
