@@ -252,3 +252,12 @@ def test_a_command_says_once_what_was_chosen_in_reading_the_files(command, saved
     path, notes = saved(chain), generate(chain).notes
     said = command(name, *([f"{path}:train", f"{path}:val"] if name == "check" else [path]))[2]
     assert " ".join(said.split()).count(notes["s1"]) == 1
+
+
+def test_a_name_picks_an_output_of_a_data_folder(command, tmp_path):
+    photo_folder(tmp_path / "photos/train", each=3)
+    photo_folder(tmp_path / "photos/valid", each=2)
+    stages = json.loads(command("run", f"{tmp_path / 'photos'}:valid", "--json")[1])["stages"]
+    assert stages[0]["cardinality"] == 4
+    code, _, said = command("run", f"{tmp_path / 'photos'}:test")
+    assert (code, "has no output 'test', only train and valid" in said) == (2, True)

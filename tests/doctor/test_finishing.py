@@ -7,7 +7,7 @@ import pytest
 
 from support import applies, only, stage
 from tfdata_playground.changes import Set
-from tfdata_playground.doctor.findings import Diagnosis
+from tfdata_playground.doctor.findings import FULL_PASS, Diagnosis, NotChecked
 from tfdata_playground.doctor.rules import RULES
 from tfdata_playground.engine.plain.failures import Failure
 from tfdata_playground.engine.plain.targets import Script
@@ -255,10 +255,24 @@ def test_a_reading_is_called_endless_only_if_nothing_cuts_its_generator_short(he
 
 
 def test_a_check_that_was_killed_does_not_give_the_time_of_its_last_report_as_its_length():
-    request, reported = Diagnose(Script(Path("train.py"), "ds")), Diagnosis(checked=list(RULES), seconds=0.3)
+    request = Diagnose(Script(Path("train.py"), "ds"))
+    reported = Diagnosis(checked=list(RULES), not_checked=[NotChecked(FULL_PASS, "late")], seconds=0.3)
 
     def said(failure):
         return as_text(diagnosis_blocks(request.so_far(reported, failure)))
 
     assert "Measured on the CPU, in 300 ms." in said(None)
     assert "Measured on the CPU, until the run was stopped." in said(Failure("late", kind="limit"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "is_race"), [("1", True), ("2", False)])
+def test_a_race_is_named_only_if_the_fault_needs_one(here, tmp_path, seed, is_race):
+    text = f"""
+masks = np.kron(np.random.randint(0, 3, (64, 3, 3, 1)), np.ones((1, 4, 4, 1))).astype("uint8")
+flip = tf.image.random_flip_left_right
+ds = tf.data.Dataset.from_tensor_slices((np.random.rand(64, 12, 12, 3).astype("float32"), masks))
+ds = ds.map(lambda image, mask: (flip(image, seed=1), flip(mask, seed={seed})), num_parallel_calls=4).batch(8)
+"""
+    (finding,) = (each for each in checked(here, tmp_path, text).findings if each.rule == "pairs-misaligned")
+    assert ("overtake" in finding.evidence, finding.fix.verified) == (is_race, is_race)

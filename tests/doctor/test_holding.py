@@ -291,3 +291,47 @@ def test_a_scripts_output_is_folded_unless_it_fails(folder):
     folded, whole = error_lines("ds"), error_lines("gone")
     assert ("45 lines" in folded[0], folded[1:]) == (True, ["45", "46", "47", "48", "49"])
     assert whole[:-1] == list(map(str, range(50)))
+
+
+@pytest.mark.parametrize(
+    ("body", "is_looped"),
+    [
+        ("for fold in range(3):\n    model.fit(rows.batch(8))", True),
+        ("def run():\n    model.fit(rows.batch(8))\nwhile True:\n    run()", True),
+        ("for loss in model.fit(rows.batch(8)).history:\n    pass", False),
+    ],
+)
+def test_a_fit_in_a_loop_is_said_to_be_the_first_round(check, body, is_looped):
+    assert ("first round of a loop" in check(body)["taken"][0]["description"]) == is_looped
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("data", "loop", "found"),
+    [
+        ("rows.batch(8)", "model.train_on_batch(*next(iter(ds)))", True),
+        ("rows.repeat().batch(8)", "batch = next(iter(ds))\n    model.train_on_batch(*batch)", True),
+        ("rows.shuffle(120).batch(8)", "model.train_on_batch(*next(iter(ds)))", False),
+        ("rows.batch(1000)", "model.train_on_batch(*next(iter(ds)))", False),
+        ("rows", "ds = rows.skip(step).batch(8)\n    model.train_on_batch(*next(iter(ds)))", False),
+        ("rows.batch(8)\nbatch = next(iter(ds))", "model.train_on_batch(*batch)", False),
+        (
+            "rows.batch(8)",
+            "shown = next(iter(ds))\n    for batch in ds:\n        model.train_on_batch(*batch)",
+            False,
+        ),
+    ],
+)
+def test_a_loop_that_only_ever_gets_the_first_batch_is_found(check, data, loop, found):
+    assert ("restarted-iterator" in rules(check(f"ds = {data}\nfor step in range(50):\n    {loop}"))) == found
+
+
+@pytest.mark.slow
+def test_classes_that_are_balanced_above_the_split_are_counted_as_they_come(check):
+    result = check("""
+data = tf.data.Dataset.from_tensor_slices((np.random.rand(600, 4), (np.arange(600) % 20 == 0).astype(int)))
+rare, common = (data.filter(lambda _, label: label == each).shuffle(600).repeat() for each in (1, 0))
+mixed = tf.data.Dataset.sample_from_datasets([rare, common], seed=0)
+model.fit(mixed.skip(200).batch(8), validation_data=mixed.take(200).batch(8), steps_per_epoch=60)
+""")
+    assert ("split-leak" in rules(result), "skewed-split" in rules(result)) == (True, False)

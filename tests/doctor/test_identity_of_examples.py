@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tfdata_playground.doctor.clues.copies import copied
 from tfdata_playground.engine.plain.identity import Examples, also_in
 from tfdata_playground.engine.plain.ids import RECORD_BITS, SOURCE_SHIFT
 
@@ -38,3 +39,20 @@ def test_distinct_rows_that_are_in_both_sources_are_found_exactly(seed, overlap)
 def test_within_one_source_only_the_place_counts():
     train = examples(0, [7] * 10)
     assert also_in(examples(0, [7] * 4, first=8), train, train).tolist() == [True, True, False, False]
+
+
+@given(
+    st.integers(0, 10**6), st.integers(2, 12), st.integers(4, 12), st.integers(100, 2000), st.floats(0.2, 5)
+)
+def test_coarse_rows_that_are_equal_by_chance_are_no_copies(seed, levels, width, count, evenness):
+    rng = np.random.default_rng(seed)
+    rows = rng.choice(levels, (count, width), p=rng.dirichlet([evenness] * levels)) / levels
+    assert not copied(rows[: count // 4], rows[count // 4 :]).any()
+
+
+@given(st.integers(0, 10**6), st.integers(4, 12), st.integers(200, 1000))
+def test_copies_of_measurements_are_found_exactly(seed, width, count):
+    rng = np.random.default_rng(seed)
+    picks = rng.integers(0, count, 2 * count)
+    rows, cut = rng.normal(size=(count, width))[picks], count // 2
+    assert (copied(rows[:cut], rows[cut:]) == np.isin(picks[:cut], picks[cut:])).all()

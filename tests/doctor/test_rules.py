@@ -23,6 +23,7 @@ ONLY_ADVISED = {
     "id-range",
     "class-runs-out",
     "unsavable-iterator",
+    "restarted-iterator",
 }
 
 

@@ -38,10 +38,7 @@ from tfdata_playground.views.replicas.request import DealOut, ReplicasSettings
 Ignore = Annotated[list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")]
 
 
-NOT_FIXED = (
-    "Nothing was changed. These fixes cannot be written as an edit that cures a fault, as when a call would have "
-    "to move across an if, or stands in a library. Make them by hand."
-)
+NOT_FIXED = "Nothing was changed. No edit was found that cures a fault, so make these fixes by hand."
 
 
 def run(

@@ -93,6 +93,7 @@ def applies(rule: Rule, lab: Lab) -> bool:
         "shards": lab.shards or lab.usage.strategy.cluster.workers > 1,
         "several replicas": not lab.shards and lab.usage.strategy.cluster.size > 1,
         "a checkpoint of an iterator": lab.usage.checkpointed,
+        "a loop that calls next(iter(ds))": lab.usage.restarted_at,
         "a model": lab.usage.model is not None,
         "a model or evaluation data": lab.usage.model is not None or compared,
         "a call of fit or evaluate": lab.usage.feeds,

@@ -28,6 +28,7 @@ Need = Literal[
     "a call of predict",
     "several replicas",
     "a checkpoint of an iterator",
+    "a loop that calls next(iter(ds))",
 ]
 RULES: dict[str, "Rule"] = {}
 IMPORTS = "import keras\nimport numpy as np\nimport tensorflow as tf\n\n"

@@ -183,7 +183,7 @@ def _module_file(dotted: str, folder: Path) -> tuple[Path, str]:
 
 
 def _path_and_name(text: str) -> tuple[Path, str]:
-    named = re.fullmatch(r"(.+\.(?:py|ipynb|json)):(\w*)", text, re.IGNORECASE)
+    named = re.fullmatch(r"(.+):(\w*)", text)
     if named is None or Path(text).exists():
         return Path(text).expanduser(), ""
     return Path(named[1]).expanduser(), named[2]

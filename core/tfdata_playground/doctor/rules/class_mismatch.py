@@ -3,18 +3,20 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.doctor import elements, exhibits
 from tfdata_playground.doctor.clues import names
+from tfdata_playground.doctor.feeds import is_for_another_model
 from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.places import decodes_pictures, on_path
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array, readable
 from tfdata_playground.engine.graph.kinds import Ids, Kind
-from tfdata_playground.engine.graph.ops import Op
+from tfdata_playground.engine.graph.ops import Op, above
 
 MOST_NAMED, MOST_COMPARED = 60_000, 512
 FEWEST_OF_A_CLASS, LARGEST_EXAMPLE = 4, 4_000
@@ -27,13 +29,14 @@ class ClassMismatch(Rule):
     """The classes are numbered for each Dataset by itself, as a Keras directory utility or a lookup does, and one
     side lacks a class or meets them in another order. Each label is followed back to the folder, file name or text
     that it came from. Where there is none, the examples of each class are compared by their values, which works
-    only if the classes are plain to see.
+    only if the classes are plain to see. Words and categories are found too, where each side has a vocabulary layer
+    of its own.
     """
 
     id = "class-mismatch"
     severity = "error"
     symptom = "poor"
-    summary = "the classes are numbered differently"
+    summary = "classes or words are numbered differently"
     needs = "evaluation data"
     concerns = (Kind.BATCH, Kind.PADDED_BATCH)
     consequence = "Right answers are scored as wrong, so validation stays poor while training goes well."
@@ -52,17 +55,63 @@ class ClassMismatch(Rule):
     corrected = 'val = labelled(["ant", "bee", "fly"], ["bee", "fly", "ant"] * 10)'
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        train, train_end = next(iter(lab.training.items()))
-        for name, end in lab.evaluation.items():
-            if any(lab.orders.real.everything[each].labels is None for each in (train, name)):
-                continue
-            if lab.orders.label_maker(train_end) is lab.orders.label_maker(end):
-                continue
-            pairs = itertools.product(_numberings(lab, train, train_end), _numberings(lab, name, end))
-            theirs, own = next((pair for pair in pairs if len(pair[0].keys() & pair[1].keys()) > 1), ({}, {}))
-            found = _by_names(lab, train, name, theirs, own) if own else _by_values(lab, train, name)
-            if found:
+        train = next(iter(lab.training))
+        for name in lab.evaluation:
+            if found := _by_labels(lab, train, name) or _by_vocabularies(lab, train, name):
                 yield found
+
+
+def _by_labels(lab: Lab, train: str, name: str) -> Found | None:
+    train_end, end = lab.outputs[train], lab.outputs[name]
+    if any(lab.orders.real.everything[each].labels is None for each in (train, name)):
+        return None
+    if lab.orders.label_maker(train_end) is lab.orders.label_maker(end):
+        return None
+    pairs = itertools.product(_numberings(lab, train, train_end), _numberings(lab, name, end))
+    theirs, own = next((pair for pair in pairs if len(pair[0].keys() & pair[1].keys()) > 1), ({}, {}))
+    return _by_names(lab, train, name, theirs, own) if own else _by_values(lab, train, name)
+
+
+def _by_vocabularies(lab: Lab, train: str, name: str) -> Found | None:
+    """A layer that only this output uses stands for the training data's that has most of its words."""
+    if is_for_another_model(lab, name):
+        return None
+    trained, scored = (_layers_with_words(lab, lab.outputs[each]) for each in (train, name))
+    theirs = [_numbered(layer) for layer in trained if layer not in scored]
+    for layer, op in scored.items() if theirs else ():
+        own = _numbered(layer)
+        twin = max(theirs, key=lambda other: (len(other.keys() & own.keys()), other == own))
+        common = [word for word in own if word in twin]
+        wrong = [word for word in common if own[word] != twin[word]]
+        if wrong and layer not in trained and len(common) > min(len(own), len(twin)) / 2:
+            shown = wrong[:8]
+            return Found(
+                name,
+                op,
+                f"{name} has a {type(layer).__name__} of its own, in which {len(wrong):,} of the {len(common):,} "
+                f"words that both know have another number: {wrong[0]!r} is {twin[wrong[0]]} in {train}, but "
+                f"{own[wrong[0]]} there.",
+                exhibits.strips(
+                    "The number of each word",
+                    (train, [Cell(f"{word} {twin[word]}") for word in shown]),
+                    (name, [Cell(f"{word} {own[word]}", True) for word in shown]),
+                ),
+                advice="Adapt one layer on the training data, and use that layer for every Dataset.",
+            )
+    return None
+
+
+def _layers_with_words(lab: Lab, end: Op) -> dict[Any, Op]:
+    return {
+        item: op
+        for op in above(end, Kind.MAP)
+        for item in lab.calls.reach(op).objects
+        if hasattr(type(item), "get_vocabulary") and item.vocabulary_size()
+    }
+
+
+def _numbered(layer: Any) -> dict[str, int]:
+    return {str(word): number for number, word in enumerate(layer.get_vocabulary())}
 
 
 def _numberings(lab: Lab, name: str, end: Op) -> list[dict[str, int]]:

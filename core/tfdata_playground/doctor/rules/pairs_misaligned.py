@@ -1,8 +1,10 @@
 """Features with the wrong label, and images that no longer match their masks."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from tfdata_playground.doctor.findings import Fix
 from tfdata_playground.doctor.places import decodes_pictures, on_path, shuffle_after, shuffles
 from tfdata_playground.doctor.roles import VALUES
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
-from tfdata_playground.engine.graph.arrays import digest
+from tfdata_playground.engine.graph.arrays import Array, digest
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import (
     Op,
@@ -24,7 +26,12 @@ from tfdata_playground.engine.graph.ops import (
     main_path,
 )
 from tfdata_playground.engine.plain.ids import RECORD_MASK, Ints, source_index
+from tfdata_playground.errors import PlaygroundError
 
+if TYPE_CHECKING:
+    from tfdata_playground.engine.lab.elements import Item
+
+Pair = tuple[Array, Array]
 FILE_NAMES = 5_000
 PAINTED, AGREEING = 128, 0.5
 FEWEST_CALLS = 32
@@ -246,6 +253,12 @@ def _are_two_views(lab: Lab, end: Op) -> bool:
     return lab.usage.model is None or lab.model.has_own_step or not (labelled and lab.model.needs_labels)
 
 
+def _pairs(items: list["Item"], image: int, mask: int) -> tuple[list[Pair], list[Pair]]:
+    """All of them, and those whose image and mask differ."""
+    pairs = [(arrays[image], arrays[mask]) for item in items for _, arrays in item.examples()]
+    return pairs, [pair for pair in pairs if masks.agreement(*pair) < AGREEING]
+
+
 def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
     paired = len(lab.pixels.places(end)) > 1
     causes = [op for _, op in random_maps(lab, {output: end})] if paired else []
@@ -266,8 +279,7 @@ def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
         return
     parallel = [op for op in causes if op.args.get("num_parallel_calls") not in (None, 1)]
     items = lab.pixels.painted(end, PAINTED, racing=parallel)
-    pairs = [(arrays[image], arrays[mask]) for item in items for _, arrays in item.examples()]
-    wrong = [pair for pair in pairs if masks.agreement(*pair) < AGREEING]
+    pairs, wrong = _pairs(items, image, mask)
     calls = len(items) if any(op.batch_dims for op in parallel) else len(pairs)
     if parallel and calls < FEWEST_CALLS:
         lab.doubt(f"only {calls} parallel calls could be made, too few to settle a race between them")
@@ -280,6 +292,12 @@ def _moved_apart(lab: Lab, output: str, end: Op) -> Iterator[Found]:
     one_at_a_time = fix(
         "Make the calls one at a time.", *(Set(op.key, "num_parallel_calls", None) for op in parallel)
     )
+    with contextlib.suppress(PlaygroundError):
+        if parallel:
+            serial = lab.changed(one_at_a_time.changes)
+            alone = _pairs(serial.pixels.painted(serial.outputs[output], PAINTED), image, mask)
+            if len(alone[1]) >= 3:  # it needs no race
+                (pairs, wrong), parallel = alone, []
     yield Found(
         output,
         causes[-1],

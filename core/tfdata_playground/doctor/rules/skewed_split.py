@@ -78,11 +78,13 @@ class SkewedSplit(Rule):
             reading = lab.orders.whole
             if reading.sample and not reading.sample.scaled:
                 raise Unsettled("an epoch is too long, and a sample cannot be split as the whole is")
-            sides = [reading.two(name)[0] for name in (train, val)]
+            shared = [op for op in main_path(val_end) if op in main_path(train_end)]
+            # Streams that each repeat, and are mixed above the split, have no pass in common.
+            is_mixed = any(op.is_a(Ids.MERGE) and above(op, Kind.REPEAT) for op in shared)
+            sides = [(reading.readings if is_mixed else reading.two)(name)[0] for name in (train, val)]
             if Examples.joined(sides).classes is None:
                 continue
             trained, tested = (Counter([] if side.labels is None else side.labels.tolist()) for side in sides)
-            shared = [op for op in main_path(val_end) if op in main_path(train_end)]
             resampled = above(train_end, Ids.MERGE, Kind.FILTER, Kind.FLAT_MAP)
             rarer = RARER_IN_ONE_SOURCE if shared and set(resampled) <= set(shared) else RARER
             missing = _missing(trained, tested, rarer) | _missing(tested, trained, rarer)

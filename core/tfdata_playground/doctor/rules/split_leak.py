@@ -10,7 +10,8 @@ import numpy as np
 
 from tfdata_playground import words
 from tfdata_playground.changes import Move, Subset
-from tfdata_playground.doctor import exhibits
+from tfdata_playground.doctor import elements, exhibits
+from tfdata_playground.doctor.clues import copies
 from tfdata_playground.doctor.findings import Cell, Fix
 from tfdata_playground.doctor.places import (
     after,
@@ -27,6 +28,7 @@ from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.kinds import Ids, Kind
 from tfdata_playground.engine.graph.ops import (
     Op,
+    above,
     between,
     carries_data,
     endless,
@@ -40,9 +42,11 @@ from tfdata_playground.errors import Unsettled
 
 SAMPLE_SHARE, SAMPLE_LEAST = 0.25, 10
 """Scaling take and skip to a sample rounds them, which can make a few examples overlap."""
-
-
 USUAL_SHARE = 0.2
+MOST_TRAINED, MOST_SCORED = 50_000, 1_000
+COPIED_SHARE = 0.05
+"""Of the evaluation rows. Stored tables often have a few duplicates."""
+OVERSAMPLE_LATER = "Split the examples first, and oversample only the training side."
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.lab.orders import OrderReading
@@ -53,7 +57,8 @@ class SplitLeak(Rule):
     above them again, so a shuffle there deals them different orders, with a seed or without. A `repeat` above
     them does the same, and so do oversampling and a `cache` that is not yet full. Examples are followed from their
     source: rows that merely hold equal values count only if there are far more of them than the training data has
-    within itself. Large sources are compared at their full size, by their files or their rows.
+    within itself, or if they are measurements too fine to be equal by chance.
+    Large sources are compared at their full size, by their files or their rows.
     """
 
     id = "split-leak"
@@ -93,6 +98,7 @@ class SplitLeak(Rule):
                 continue
             examples, leaked, span = _leaked(lab, train, val)
             if not leaked.any():
+                yield from _copied_rows(lab, train, val)
                 continue
             shown = next(op for op in reversed(main_path(val_end)) if not op.batch_dims)
             ids = set(examples.ids[leaked].tolist())
@@ -110,7 +116,7 @@ class SplitLeak(Rule):
                 f"{leaked.sum():,} of {len(examples):,} examples in {val} were also in {train}{span}.",
                 exhibits.strips(f"Examples in {val}. The marked ones were trained on", *rows),
                 fixes,
-                "Split the examples first, and oversample only the training side." if _copies(cause) else "",
+                _advice(lab, cause, train_end, val_end),
             )
 
     def suspect(self, lab: Lab) -> Iterator[tuple[str, Op, str]]:
@@ -136,6 +142,37 @@ def _shared_files(lab: Lab, train: str, val: str) -> Found | None:
         exhibits.strips("Files on both sides", ("for example", names[: exhibits.PICTURES])),
         fixes,
     )
+
+
+def _copied_rows(lab: Lab, train: str, val: str) -> Iterator[Found]:
+    """Arrays that were oversampled before they became a Dataset. The copies of a row have ids of their own."""
+    own = _stored_rows(lab, lab.outputs[val], MOST_SCORED)
+    theirs = None if own is None else _stored_rows(lab, lab.outputs[train], MOST_TRAINED)
+    if own is None or theirs is None or own.shape[1] != theirs.shape[1]:
+        return
+    leaked = int(copies.copied(own, theirs).sum())
+    if leaked >= COPIED_SHARE * len(own):
+        yield Found(
+            val,
+            main_path(lab.outputs[val])[0],
+            f"{leaked:,} of {len(own):,} rows in {val} are exact copies of rows in {train}. The arrays held them "
+            "before they became a Dataset.",
+            exhibits.counts(f"Rows of {val}", ("trained on", leaked), ("new", len(own) - leaked)),
+            advice=f"{OVERSAMPLE_LATER} If the stored data has duplicates, drop them before the split.",
+        )
+
+
+def _stored_rows(lab: Lab, end: Op, most: int) -> np.ndarray | None:
+    """Only for measurements that are held in memory, one example to a row."""
+    op = own_start(lab, end) or main_path(end)[0]
+    if op.cardinality < 0 or above(op, Kind.MAP) or on_path(end, Ids.RECORDS, Ids.WINDOW, Kind.OPAQUE):
+        return None
+    leaves = [leaf for leaf in elements.leaves(lab, op) if leaf.is_numbers]
+    if not any("float" in leaf.info.dtype and leaf.part == elements.INPUTS for leaf in leaves):
+        return None
+    columns = lab.rows.table(op, [leaf.place for leaf in leaves], most).columns.values()
+    rows = [column.reshape(len(column), -1) for column in columns if column.size]
+    return np.hstack(rows) if sum(each.shape[1] for each in rows) >= copies.NARROWEST else None
 
 
 def _leaked(lab: Lab, train: str, val: str) -> tuple[Examples, np.ndarray, str]:
@@ -228,6 +265,15 @@ def _copies(op: Op) -> bool:
         sources = [main_path(side)[0] for side in joined(op)]
         return len(set(sources)) < len(sources)
     return op.is_a(Ids.RECORDS) and not op.inside and op.traced.makes_copies
+
+
+def _advice(lab: Lab, cause: Op, train: Op, val: Op) -> str:
+    if _copies(cause):
+        return OVERSAMPLE_LATER
+    shared = set(upstream(train)) & set(upstream(val))
+    if shared and cause.is_a(Kind.TAKE, Kind.SKIP) and cause is own_start(lab, val):
+        return "The two sides' counts overlap. Let one side skip all that the other takes."
+    return ""
 
 
 def _cause(lab: Lab, train: Op, val: Op) -> tuple[Op, list[Fix]]:

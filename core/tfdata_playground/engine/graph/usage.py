@@ -94,6 +94,8 @@ class Usage:
     strategy: Strategy = Strategy()
     checkpointed: tuple[str, ...] = ()
     """The outputs whose iterators are in a `tf.train.Checkpoint`."""
+    restarted_at: Site | None = None
+    """Where a training loop makes a new iterator of the first output for each step."""
 
     def of(self, *hows: How) -> list[Feed]:
         return [feed for feed in self.feeds if feed.how in hows]

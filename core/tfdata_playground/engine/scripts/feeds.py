@@ -22,9 +22,10 @@ def usage_of(run: ScriptRun, later: Later | None, outputs: Mapping[str, Dataset]
     if step is None or later is None:
         return replace(usage, feeds=tuple(feeds))
     feeds += _later_feeds(later, outputs, step.model)
-    fitted = _feed(
-        "fit", next(iter(step.datasets), None), outputs, step.site, step.given.get("steps_per_epoch")
-    )
+    trained = next(iter(step.datasets), None)
+    if step.how == "loop" and trained is not None and trained is next(iter(outputs.values())):
+        usage = replace(usage, restarted_at=run.reads.restarted_at(trained, step.frames))
+    fitted = _feed("fit", trained, outputs, step.site, step.given.get("steps_per_epoch"))
     if step.how != "fit" or not fitted or fitted.added or fitted.output != next(iter(outputs)):
         return replace(usage, feeds=tuple(feeds))
     first = [replace(fitted, epochs=step.given.get("epochs", 1) - step.given.get("initial_epoch", 0))]

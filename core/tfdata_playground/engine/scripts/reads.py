@@ -1,6 +1,8 @@
 """Which Datasets a script is reading, so that a training loop's data can be told from a preview's."""
 
+import ast
 import itertools
+import re
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ from tfdata_playground.engine.internals import argument_of, inputs_of, iterators
 from tfdata_playground.engine.plain.failures import Site
 from tfdata_playground.engine.source.frames import user_sites
 from tfdata_playground.engine.source.origins import Dataset
+from tfdata_playground.engine.source.source_text import call_at, loop_around
 
 LONGEST_PEEK = 5
 """A loop over `take` of up to this many stands for the whole Dataset: it is a trial of the step."""
@@ -68,6 +71,19 @@ class Reads:
         for read in sorted(going, key=lambda read: -read.advanced):
             loops.setdefault(read.site and (read.site.file, read.site.line), []).insert(0, read.dataset)
         return [*in_graphs, *loops.values()]
+
+    def restarted_at(self, dataset: Dataset, frames: Sequence[FrameType]) -> Site | None:
+        """Where the loop that `frames` are in calls `next(iter(name))`, if that gave the step its batch."""
+        reads = [read for read in self._reads if read.dataset is dataset and read.advanced]
+        if not reads or any(dataset in datasets for datasets in self.in_use(frames)):
+            return None
+        site = max(reads, key=lambda read: read.advanced).site
+        found, loop = call_at(site), loop_around(site)
+        if not (found and loop and loop in map(loop_around, user_sites(frames))):
+            return None
+        written = re.fullmatch(r"next\(iter\((\w+)\)\)", ast.unparse(found[0].parent(found[1])))
+        assigned = {n.id for n in ast.walk(loop) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+        return site if written and written[1] not in assigned else None
 
     def earlier(self) -> list[list[Dataset]]:
         """As `in_use`, for all that were read: `next(iter(ds))` and `list(ds)` keep no iterator."""

@@ -20,9 +20,10 @@ from tfdata_playground.engine.scripts import evaluation, feeds, hooks, surroundi
 from tfdata_playground.engine.scripts.names import name_of
 from tfdata_playground.engine.scripts.reads import dataset_of
 from tfdata_playground.engine.scripts.run import ScriptRun, TrainingCall, place_of
+from tfdata_playground.engine.source.frames import user_sites
 from tfdata_playground.engine.source.later import UNKNOWN, Later
 from tfdata_playground.engine.source.origins import Dataset
-from tfdata_playground.engine.source.source_text import remember, source_of
+from tfdata_playground.engine.source.source_text import loop_around, remember, source_of
 from tfdata_playground.errors import PlaygroundError
 from tfdata_playground.files.script_text import read_script
 from tfdata_playground.splits import is_for_evaluation, is_for_training, words_of
@@ -178,6 +179,8 @@ def _trained_on(run: ScriptRun, script: Script) -> ScriptData:
             FIT_TRAIN if step.how == "fit" else "train (loop)" if number == 1 else f"train {number} (loop)"
         )
         name, reading = name_of(dataset, run.scopes(step)), f"{reader} reads at {place_of(step.site)}"
+        if step.how == "fit" and any(map(loop_around, user_sites(step.frames))):
+            reading += ", in the first round of a loop whose later rounds were not run"
         datasets[output] = dataset
         taken.append(Taken(output, "training", f"{name}, which {reading}" if name else f"what {reading}"))
     later = Later(step.frames, evaluation.is_harmless)

@@ -6,7 +6,7 @@ import itertools
 import linecache
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from tfdata_playground.engine.plain.failures import Site, Spot
 
@@ -121,3 +121,17 @@ def called_name(call: ast.Call) -> str:
 
 def spot_of(file: str, line: int) -> Spot:
     return Spot.of(file, line, "".join(linecache.getlines(file)))
+
+
+def loop_around(site: Site | None) -> ast.For | ast.While | None:
+    """The innermost loop of its own function that makes this call in each round."""
+    if (found := call_at(site)) is None:
+        return None
+    source, inner = found[0], cast(ast.AST, found[1])
+    for node in source.ancestors(inner):
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            return None
+        if isinstance(node, ast.For | ast.While) and inner in node.body:
+            return node
+        inner = node
+    return None
