@@ -257,7 +257,8 @@ def test_a_command_says_once_what_was_chosen_in_reading_the_files(command, saved
 def test_a_name_picks_an_output_of_a_data_folder(command, tmp_path):
     photo_folder(tmp_path / "photos/train", each=3)
     photo_folder(tmp_path / "photos/valid", each=2)
-    stages = json.loads(command("run", f"{tmp_path / 'photos'}:valid", "--json")[1])["stages"]
-    assert stages[0]["cardinality"] == 4
+    result = json.loads(command("run", f"{tmp_path / 'photos'}:valid", "--json")[1])
+    assert result["stages"][0]["cardinality"] == 4
+    assert [note.partition(";")[0] for note in result["notes"]] == ["train: 6 pictures", "valid: 4 pictures"]
     code, _, said = command("run", f"{tmp_path / 'photos'}:test")
     assert (code, "has no output 'test', only train and valid" in said) == (2, True)

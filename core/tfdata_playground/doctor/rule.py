@@ -82,8 +82,8 @@ class Found:
     """What is called there, if the fault is in that and not in the op."""
     may_be_meant: bool = False
     """Intent cannot be told from a mistake, so it is a note."""
-    is_stored: bool = False
-    """It is in the data itself, so it does not count against an order of the stages."""
+    in_every_order: bool = False
+    """It is in the data itself or in an evaluation output, so it does not count against an order of the stages."""
 
 
 def fix(description: str, *changes: Change) -> Fix:

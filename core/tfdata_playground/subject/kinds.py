@@ -98,13 +98,19 @@ class DocumentSubject(Subject):
 
     @property
     def notes(self) -> list[str]:
-        notes = [*dict.fromkeys(self.program.notes.values()), *self._advice(self.program.notes)]
+        named = (self._with_output(stage, note) for stage, note in self.program.notes.items())
+        notes = [*dict.fromkeys(named), *self._advice(self.program.notes)]
         if self.from_data and (others := other_readings(self.nodes[0], self.access)):
             flags = [shlex.quote(f"reading={name}") for name in others]
             notes.append(
                 f"To read it in another way, end the command with -- and {words.listing(flags, 'or')}"
             )
         return notes
+
+    def _with_output(self, stage: str, note: str) -> str:
+        """Where only one of several outputs has the stage, the note says which."""
+        own = [name for name, end in self.pipeline.outputs.items() if stage in self.pipeline.ancestors(end)]
+        return f"{own[0]}: {note}" if len(own) == 1 < len(self.outputs) else note
 
     def _advice(self, stages: Container[str | None]) -> list[str]:
         """What is said of a text file may ask for a setting, and a command has no card for it."""

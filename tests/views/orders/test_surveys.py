@@ -289,3 +289,22 @@ def test_nan_counts_against_an_order_only_where_a_stage_makes_it(here, script):
     )
     assert ["not-finite" in each.rules for each in finite.judged] == [False, True]
     assert "not-finite" not in stored.judged[0].rules
+
+
+@pytest.mark.slow
+def test_shuffled_windows_of_the_validation_data_do_not_count_against_an_order(command, tmp_path):
+    (tmp_path / "train.py").write_text("""
+import keras, numpy as np, tensorflow as tf
+def windowed(series):
+    ds = tf.data.Dataset.from_tensor_slices(series)
+    ds = ds.shuffle(200)
+    ds = ds.window(5, shift=1, drop_remainder=True)
+    ds = ds.flat_map(lambda window: window.batch(5))
+    return ds.map(lambda window: (window[:-1], window[-1])).batch(8)
+model = keras.Sequential([keras.layers.Dense(1)])
+model.compile("sgd", "mse")
+model.fit(windowed(np.random.rand(200)), validation_data=windowed(np.random.rand(60)))
+""")
+    orders = json.loads(command("orders", tmp_path / "train.py", "--stages", "5,6,7", "--json")[1])["orders"]
+    assert orders[0]["rules"] == ["shuffle-before-window"]
+    assert [each["outcome"] for each in orders].count("right") == 2  # on either side of flat_map

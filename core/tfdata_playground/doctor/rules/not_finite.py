@@ -72,7 +72,7 @@ class NotFinite(Rule):
                 ),
                 may_be_meant=all(leaf.part == elements.LABELS for leaf in bad)
                 and not _is_scored_plainly(lab, name, end),
-                is_stored=not made,
+                in_every_order=not made,
             )
 
 

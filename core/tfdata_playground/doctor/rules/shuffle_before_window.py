@@ -70,6 +70,7 @@ class ShuffleBeforeWindow(Rule):
                     ),
                     _fixes(mixing, window, lab.outputs[name]),
                     may_be_meant=window.args["size"] == 2,
+                    in_every_order=name not in lab.training,
                 )
 
 

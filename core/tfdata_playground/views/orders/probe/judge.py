@@ -237,7 +237,7 @@ def _examples_in_an_epoch(lab: Lab) -> float | None:
 
 def _by_rule(rule: Rule, lab: Lab) -> _Verdict:
     found, reason = examination.outcome(rule, lab)
-    found = [fault for fault in found if not (fault.may_be_meant or fault.is_stored)]
+    found = [fault for fault in found if not (fault.may_be_meant or fault.in_every_order)]
     return _Verdict(bool(found), "" if found else reason.rstrip("."))
 
 
