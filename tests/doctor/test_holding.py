@@ -335,3 +335,36 @@ mixed = tf.data.Dataset.sample_from_datasets([rare, common], seed=0)
 model.fit(mixed.skip(200).batch(8), validation_data=mixed.take(200).batch(8), steps_per_epoch=60)
 """)
     assert ("split-leak" in rules(result), "skewed-split" in rules(result)) == (True, False)
+
+
+@pytest.mark.slow
+def test_negatives_that_are_drawn_by_a_shuffled_zip_are_no_fault_and_get_no_patch(check):
+    result = check("""
+users, items = np.random.rand(2, 300, 4)
+pairs, others = map(tf.data.Dataset.from_tensor_slices, [(users, items), items])
+ds = tf.data.Dataset.zip(pairs, others.shuffle(300)).map(lambda pair, other: ((*pair, other), 1.0))
+inputs = [keras.Input((4,)) for _ in range(3)]
+ranker = keras.Model(inputs, keras.layers.Dense(1, "sigmoid")(inputs[0] * (inputs[1] - inputs[2])))
+ranker.compile("sgd", "binary_crossentropy")
+ranker.fit(ds.shuffle(300).batch(8).prefetch(1))
+""")
+    assert (result["verdict"], result["patch"]) == ("clean", None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("train", "val"),
+    [
+        ("data.take(k * 40).concatenate(data.skip(k * 40 + 40))", "data.skip(k * 40).take(40)"),
+        ("data.take(k * 40 + 20)", "data.skip(k * 40 + 20)"),
+    ],
+)
+def test_the_patch_for_a_leak_shuffles_all_training_data_of_every_fold(check, train, val):
+    result = check(f"""
+data = rows.shuffle(120)
+for k in range(3):
+    train = {train}.batch(8)
+    model.fit(train, validation_data={val}.batch(8))
+""")
+    added = rf"\+    train = {re.escape(train)}\.shuffle\(120\)\.batch\(8\)"
+    assert re.search(added, result["patch"])

@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tfdata_playground.doctor.clues import windows
 from tfdata_playground.doctor.clues.copies import copied
 from tfdata_playground.engine.plain.identity import Examples, also_in
 from tfdata_playground.engine.plain.ids import RECORD_BITS, SOURCE_SHIFT
@@ -56,3 +57,11 @@ def test_copies_of_measurements_are_found_exactly(seed, width, count):
     picks = rng.integers(0, count, 2 * count)
     rows, cut = rng.normal(size=(count, width))[picks], count // 2
     assert (copied(rows[:cut], rows[cut:]) == np.isin(picks[:cut], picks[cut:])).all()
+
+
+@given(st.integers(0, 10**6), st.integers(6, 40), st.integers(1, 3))
+def test_windows_of_one_series_overlap_throughout_wherever_they_are_neighbours(seed, length, shift):
+    rng = np.random.default_rng(seed)
+    cut = rng.permutation(np.lib.stride_tricks.sliding_window_view(rng.normal(size=300), length)[::shift])
+    expected = np.logical_and(*windows.neighbours(cut[:20], cut[20:]))
+    assert (windows.overlapping(cut[:20], cut[20:]) == expected).all()

@@ -38,7 +38,7 @@ from tfdata_playground.views.replicas.request import DealOut, ReplicasSettings
 Ignore = Annotated[list[str] | None, typer.Option(metavar="RULE", help="A rule to leave out, by its id.")]
 
 
-NOT_FIXED = "Nothing was changed. No edit was found that cures a fault, so make these fixes by hand."
+NOT_FIXED = "Nothing was changed. None of these fixes could be written as an edit, so make them by hand."
 
 
 def run(

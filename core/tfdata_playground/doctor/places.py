@@ -9,11 +9,13 @@ from tfdata_playground.engine.graph.ops import (
     Op,
     above,
     between,
+    carries_data,
     last_working,
     main_path,
     most_elements,
     upstream,
 )
+from tfdata_playground.engine.source.source_text import loop_around
 from tfdata_playground.errors import Unsettled
 
 UNKNOWN_BUFFER = 10_000
@@ -66,6 +68,8 @@ def buffer_for(lab: Lab, op: Op) -> int:
     """All of an op's elements, or as many as fit in a tenth of the machine's memory."""
     count = most_elements(op)
     count = count if math.isfinite(count) else UNKNOWN_BUFFER
+    if op.origin and any(map(loop_around, op.origin.sites)):  # a later round may take more of the source
+        count = max(count, main_path(op)[0].cardinality)
     try:
         room = lab.memory_bytes / 10 / (lab.elements.bytes_each(op) + 200)
     except Unsettled:  # none came in time, and that must not cost the finding
@@ -114,3 +118,9 @@ def with_arguments(op: Op, **arguments: Scalar) -> list[Change]:
     return [
         Set(op.key, name, value) for name, value in arguments.items() if op.utility.arguments[name] != value
     ]
+
+
+def zips_at_random(end: Op) -> bool:
+    """Whether a shuffle above a `zip` decides which elements come together."""
+    zips = (op for op in above(end, Kind.ZIP) if sum(map(carries_data, op.inputs)) > 1)
+    return any(above(op, Kind.SHUFFLE) for op in zips)

@@ -29,6 +29,12 @@ def neighbours(windows: Values, others: Values) -> tuple[Flags, Flags]:
     return np.asarray(earlier), np.asarray(later)
 
 
+def overlapping(windows: Values, others: Values) -> Flags:
+    """Those that have both `neighbours`, equal in all that they would share. A phrase that recurs ends sooner."""
+    (starts, ends), (their_starts, their_ends) = _edges(windows), _edges(others)
+    return np.asarray(np.isin(starts, their_ends).any(axis=1) & np.isin(ends, their_starts).any(axis=1))
+
+
 def repeated_share(windows: Values) -> float:
     """Of the windows, whose first half is that of another. In a series that repeats, overlaps prove nothing."""
     return 1 - len(np.unique(_halves(step_hashes(windows))[:, 0])) / len(windows)
@@ -36,11 +42,23 @@ def repeated_share(windows: Values) -> float:
 
 def _halves(steps: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """A hash of each stretch of half the window's length, wherever it starts."""
-    length, half = steps.shape[1], steps.shape[1] // 2
-    powers = np.array([pow(BASE, n, 2**64) for n in range(length)], np.uint64)
-    inverses = np.array([pow(BASE, -n, 2**64) for n in range(length - half + 1)], np.uint64)
+    half = steps.shape[1] // 2
+    starts = np.arange(steps.shape[1] - half + 1)
+    return _stretches(steps, starts, starts + half)
+
+
+def _edges(windows: Values) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+    """A hash of each start and of each end that is at least half of the window, and not all of it."""
+    steps, length = step_hashes(windows), windows.shape[1]
+    sizes = np.arange(length // 2, length)
+    return _stretches(steps, 0 * sizes, sizes), _stretches(steps, length - sizes, np.full_like(sizes, length))
+
+
+def _stretches(steps: NDArray[np.uint64], starts: Values, ends: Values) -> NDArray[np.uint64]:
+    powers = np.array([pow(BASE, n, 2**64) for n in range(steps.shape[1])], np.uint64)
+    inverses = np.array([pow(BASE, -n, 2**64) for n in starts.tolist()], np.uint64)
     sums = np.pad(np.cumsum(steps * powers, axis=1), [(0, 0), (1, 0)])
-    hashes: NDArray[np.uint64] = (sums[:, half:] - sums[:, :-half]) * inverses
+    hashes: NDArray[np.uint64] = (sums[:, ends] - sums[:, starts]) * inverses
     return hashes
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from tfdata_playground import words
 from tfdata_playground.doctor import elements, exhibits
 from tfdata_playground.doctor.findings import Cell
+from tfdata_playground.doctor.places import zips_at_random
 from tfdata_playground.doctor.rule import MODEL, ROWS, Found, Lab, Rule
 from tfdata_playground.engine.graph.kinds import Kind
 from tfdata_playground.engine.graph.ops import Op, above, between, last_working
@@ -60,9 +61,8 @@ class ConstantLabel(Rule):
 
 def _is_meant_to_vary(lab: Lab, origin: tuple[Op, int], end: Op) -> bool:
     """A loss of Keras reads it or, where no model is known, a map works it out from the example."""
-    if len(elements.leaves(lab, end, elements.INPUTS)) > 1 and any(
-        op.traced.draws for op in above(end, Kind.MAP)
-    ):
+    draws = zips_at_random(end) or any(op.traced.draws for op in above(end, Kind.MAP))
+    if draws and len(elements.leaves(lab, end, elements.INPUTS)) > 1:
         return False  # it draws negatives, and the true candidate always has the same place
     if lab.usage.model is not None:
         return not lab.model.has_own_step and lab.model.needs_labels

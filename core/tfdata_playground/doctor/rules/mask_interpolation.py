@@ -75,11 +75,13 @@ class MaskInterpolation(Rule):
             ]
             nearest: list[Change] = [*rewrites.with_argument(op, sites, "method", '"nearest"', 2)]
             changes = nearest or [Set(op.key, "mask_method", "nearest")]
+            evidence = f"A test mask of 2 classes came out with {len(values):,} different values."
+            if len(real) > len(stored):
+                evidence += f" The real masks go from {len(stored):,} values to {len(real):,}."
             yield Found(
                 name,
                 op,
-                f"A test mask of 2 classes came out with {len(values):,} different values. The real masks go from "
-                f"{len(stored):,} values to {len(real):,}.",
+                evidence,
                 exhibits.strips(
                     "The test mask after the pipeline, and its values",
                     ("mask", [exhibits.picture(blended[0], marked=True)]),

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,7 +27,7 @@ from tfdata_playground.engine.graph.ops import (
     main_path,
 )
 from tfdata_playground.engine.plain.ids import RECORD_MASK, Ints, source_index
-from tfdata_playground.errors import PlaygroundError
+from tfdata_playground.errors import PlaygroundError, Unsettled
 
 if TYPE_CHECKING:
     from tfdata_playground.engine.lab.elements import Item
@@ -44,7 +45,8 @@ class PairsMisaligned(Rule):
     while calls run one at a time. For images and masks, a test pattern is put in place of both and compared
     at the end. Parallel calls are made to overtake each other, as they do on many cores. Two whole
     datasets that are zipped at random, as for mixup or a GAN, are left alone. Two folders of equally
-    many pictures, with names that do not match, get a note.
+    many pictures, with names that do not match, get a note. So does a side that only repeats a column of the
+    other, as for drawing negatives.
     """
 
     id = "pairs-misaligned"
@@ -113,25 +115,30 @@ def _zipped_apart(lab: Lab, output: str, zipped: Op, first: Op, second: Op) -> I
     else:  # a steady offset is a header line, or the next step of a series
         skipped = [sum(op.args["count"] for op in on_path(side, Kind.SKIP)) for side in sides]
         wrong = (left - right != skipped[0] - skipped[1]) & bool(np.ptp(left - right))
-    if wrong.any():
-        shown = slice(max(0, int(wrong.argmax()) - 4), None)
-        yield Found(
-            output,
-            causes[-1] if causes else zipped,
-            f"{wrong.sum():,} of {len(wrong):,} pairs in 3 epochs had the wrong partner.",
-            exhibits.strips(
-                "Pairs, by each side's place in its source",
-                ("first", exhibits.chips(left[shown])),
-                ("second", exhibits.chips(right[shown], wrong[shown])),
-            ),
-            _shuffle_the_pairs(
-                lab, zipped, list(dict.fromkeys(op for side in sides for op in shuffles(side)))
-            ),
-            "" if causes else "Sort both lists of files, or make each mask's path from its image's.",
-            may_be_meant=not _has_a_seed(causes)
-            if views
-            else not names and _unrelated_pictures(lab, first, second),
+    if not wrong.any():
+        return
+    shown = slice(max(0, int(wrong.argmax()) - 4), None)
+    found = Found(
+        output,
+        causes[-1] if causes else zipped,
+        f"{wrong.sum():,} of {len(wrong):,} pairs in 3 epochs had the wrong partner.",
+        exhibits.strips(
+            "Pairs, by each side's place in its source",
+            ("first", exhibits.chips(left[shown])),
+            ("second", exhibits.chips(right[shown], wrong[shown])),
+        ),
+        _shuffle_the_pairs(lab, zipped, list(dict.fromkeys(op for side in sides for op in shuffles(side)))),
+        "" if causes else "Sort both lists of files, or make each mask's path from its image's.",
+        may_be_meant=not _has_a_seed(causes)
+        if views
+        else not names and _unrelated_pictures(lab, first, second),
+    )
+    if _draws_negatives(lab, first, second):
+        advice = (
+            "If that side is to give random negatives, leave it. Otherwise zip first, and shuffle the pairs."
         )
+        found = replace(found, fixes=(), advice=advice, may_be_meant=True)
+    yield found
 
 
 def _are_views_of_one_source(lab: Lab, zipped: Op, sides: tuple[Op, Op], end: Op) -> bool:
@@ -172,6 +179,17 @@ def _unrelated_pictures(lab: Lab, first: Op, second: Op) -> bool:
     pictures = [lab.elements.examples(side, 1)[0][0] for side in (first, second)]
     from_files = decodes_pictures(first) and decodes_pictures(second)
     return from_files and all(map(masks.is_picture, pictures)) and not masks.among(pictures)
+
+
+def _draws_negatives(lab: Lab, first: Op, second: Op) -> bool:
+    """One side holds only values that the other has already, so in step it would add nothing."""
+    sides = sorted(map(_stored, (first, second)), key=lambda op: len(lab.elements.tensors(op)))
+    if len(lab.elements.tensors(sides[0])) == len(lab.elements.tensors(sides[1])):
+        return False
+    with contextlib.suppress(Unsettled):
+        fewer, more = (set(map(digest, zip(*lab.elements.examples(op), strict=True))) for op in sides)
+        return bool(fewer) and fewer < more
+    return False
 
 
 def _shuffle_the_pairs(lab: Lab, zipped: Op, loose: list[Op]) -> list[Fix]:

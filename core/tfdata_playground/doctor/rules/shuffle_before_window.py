@@ -15,19 +15,20 @@ from tfdata_playground.engine.graph.ops import Op, between
 from tfdata_playground.engine.plain.ids import RECORD_MASK, source_index
 
 STEPS_READ, FEWEST = 1_000, 12
-IN_ORDER_SHARE = 0.9
+MOST_BREAKS = 0.1
+"""Of the steps. A repeat, or the end of a file, makes a few."""
 
 
 class ShuffleBeforeWindow(Rule):
-    """A shuffle stands above a `window` that slides, so each window holds steps from all over the series. Windows
-    that do not overlap are left alone, because they may be meant as batches. Windows of two get a note, because they
-    may be meant as random pairs.
+    """A shuffle or an `interleave` stands above a `window` that slides, so each window holds steps from all over the
+    data. Windows that do not overlap are left alone, because they may be meant as batches. Windows of two get a note,
+    as they may be meant as random pairs, and so do larger shifts over interleaved files, which may be channels.
     """
 
     id = "shuffle-before-window"
     severity = "error"
     symptom = "poor"
-    summary = "the series is shuffled before it is cut into windows"
+    summary = "the steps are mixed before they are cut into windows"
     ordering = SEQUENCE
     by_ids = True
     consequence = "A window is no stretch of the series, so it says nothing about the step that follows it."
@@ -47,29 +48,32 @@ class ShuffleBeforeWindow(Rule):
 
     def examine(self, lab: Lab) -> Iterator[Found]:
         for name, window in lab.each(Kind.WINDOW):
-            mixing = [
-                op for op in shuffles(window) if not between(op, window.inputs[0], Ids.RECORDS, Ids.UNBATCH)
-            ]
-            if not mixing or window.batch_dims or window.args["shift"] >= window.args["size"]:
+            steps, size, shift = window.inputs[0], window.args["size"], window.args["shift"]
+            mixers = [*on_path(window, Kind.INTERLEAVE), *shuffles(window)]
+            mixing = [op for op in mixers if not between(op, steps, Ids.RECORDS, Ids.UNBATCH)]
+            if not mixing or window.batch_dims or shift >= size:
                 continue
-            ids = lab.orders.fresh(window.inputs[0], STEPS_READ)
-            backwards = np.diff(ids) < 0
+            ids = lab.orders.fresh(steps, STEPS_READ)
             if len(ids) < FEWEST:
                 lab.doubt(f"only {len(ids)} steps came to the window, too few to tell their order")
-            elif backwards.mean() > 1 - IN_ORDER_SHARE:
-                records = ids & RECORD_MASK
-                places = records - 1 if records.all() else source_index(ids)
+                continue
+            records, sources = ids & RECORD_MASK, source_index(ids)
+            if is_shuffled := mixing[-1].is_a(Kind.SHUFFLE):
+                breaks, how = np.diff(ids) < 0, "lie earlier in the series than"
+                row = "by place in the series", records - 1 if records.all() else sources
+            else:
+                breaks, how = np.diff(sources) != 0, "come from another file or series than"
+                row = "by their file or series", sources
+            if breaks.mean() > MOST_BREAKS:
                 yield Found(
                     name,
                     mixing[-1],
-                    f"Of the first {len(ids):,} steps that came to the window, {backwards.sum():,} lie earlier in the "
-                    "series than the step before them.",
-                    exhibits.strips(
-                        "The steps of the first window",
-                        ("by place in the series", exhibits.chips(places[: window.args["size"]])),
-                    ),
-                    _fixes(mixing, window, lab.outputs[name]),
-                    may_be_meant=window.args["size"] == 2,
+                    f"Of the first {len(ids):,} steps that came to the window, {breaks.sum():,} {how} the step "
+                    "before them.",
+                    exhibits.strips("The steps of the first window", (row[0], exhibits.chips(row[1][:size]))),
+                    _fixes([op for op in mixing if op.is_a(Kind.SHUFFLE)], window, lab.outputs[name]),
+                    "" if is_shuffled else "Cut each series into windows inside the function of interleave.",
+                    may_be_meant=size == 2 or (shift > 1 and not is_shuffled),
                     in_every_order=name not in lab.training,
                 )
 

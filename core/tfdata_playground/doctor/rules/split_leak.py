@@ -279,6 +279,7 @@ def _advice(lab: Lab, cause: Op, train: Op, val: Op) -> str:
 def _cause(lab: Lab, train: Op, val: Op) -> tuple[Op, list[Fix]]:
     cuts = [cut for end in (train, val) if (cut := own_start(lab, end))]
     start, shared = own_start(lab, train), set(upstream(train)) & set(upstream(val))
+    start = start and [start, *between(start, train, Kind.CONCATENATE)][-1]  # the folds, once they are joined
     if by_keras := _split_by_keras(lab, train, val):
         return main_path(val)[0], by_keras
     if repeat := next((op for cut in cuts for op in on_path(cut, Kind.REPEAT) if op in shared), None):

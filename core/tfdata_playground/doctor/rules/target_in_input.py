@@ -11,7 +11,7 @@ from tfdata_playground.changes import Shift
 from tfdata_playground.doctor import elements, exhibits, feeds
 from tfdata_playground.doctor.clues import windows
 from tfdata_playground.doctor.findings import Cell, Fix
-from tfdata_playground.doctor.places import decodes_pictures
+from tfdata_playground.doctor.places import decodes_pictures, zips_at_random
 from tfdata_playground.doctor.rule import Found, Lab, Rule, fix
 from tfdata_playground.engine.graph.arrays import Array
 from tfdata_playground.engine.graph.kinds import Kind
@@ -59,7 +59,7 @@ class TargetInInput(Rule):
             if not (inputs and labels) or decodes_pictures(end):
                 continue
             places = [leaf.place for leaf in (*inputs, *labels)]
-            table = lab.rows.table(end, places, SAMPLED, as_split=False, batched=batched)
+            table = lab.rows.table(end, places, SAMPLED, as_split=zips_at_random(end), batched=batched)
             if len(table) < FEWEST and not table.complete:
                 lab.doubt(Unfinished(f"only {words.count(len(table), 'example')} of {name} came in time"))
             for label, given in itertools.product(labels, inputs):

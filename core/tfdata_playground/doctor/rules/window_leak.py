@@ -66,7 +66,8 @@ class WindowLeak(Rule):
                 by_chance = np.logical_and(*windows.neighbours(scored[:, ::-1], trained)).sum()
                 if leaked.sum() < max(FEWEST, LEAKING_SHARE * len(scored), 3 * by_chance):
                     continue
-                if windows.repeated_share(trained) > REPEATING:
+                throughout = windows.overlapping(scored, trained)[leaked].mean()
+                if max(windows.repeated_share(trained), 1 - throughout) > REPEATING:
                     lab.doubt("the series repeats itself, so equal stretches need not be the same stretch")
                     continue
                 cut = own_start(lab, end)

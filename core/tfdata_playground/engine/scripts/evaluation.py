@@ -121,7 +121,8 @@ def find(run: ScriptRun, step: TrainingCall, later: Later) -> Evaluation:
         if dataset is None and use.how == "evaluate":
             dataset = _as_dataset(use.values if len(use.values) > 1 else use.values[0], use.site, "evaluate")
         name = (dataset is not None and name_of(dataset, scopes)) or words.shorten(use.text, LONGEST_NAME)
-        description = f"{name}, which {READERS[use.how]} at {place_of(use.site)}"
+        reads = "a later fit would validate on" if use.call == "validation" else READERS[use.how]
+        description = f"{name}, which {reads} at {place_of(use.site)}"
         taken = Taken(f"{name} ({use.how})", "evaluation", description)
         if dataset is None:
             if _seems_evaluation(use):
