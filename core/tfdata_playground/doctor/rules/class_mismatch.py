@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -55,25 +55,25 @@ class ClassMismatch(Rule):
     corrected = 'val = labelled(["ant", "bee", "fly"], ["bee", "fly", "ant"] * 10)'
 
     def examine(self, lab: Lab) -> Iterator[Found]:
-        train = next(iter(lab.training))
-        for name in lab.evaluation:
-            if found := _by_labels(lab, train, name) or _by_vocabularies(lab, train, name):
+        train, train_end = next(iter(lab.training.items()))
+        for name, end in lab.evaluation.items():
+            found, own = None, dict[str, int]()
+            labelled = all(lab.orders.real.everything[each].labels is not None for each in (train, name))
+            if labelled and lab.orders.label_maker(train_end) is not lab.orders.label_maker(end):
+                pairs = itertools.product(_numberings(lab, train, train_end), _numberings(lab, name, end))
+                theirs, own = next(
+                    (pair for pair in pairs if len(pair[0].keys() & pair[1].keys()) > 1), ({}, {})
+                )
+                found = _by_names(lab, train, name, theirs, own) if own else _by_values(lab, train, name)
+            if found := found or _by_vocabularies(lab, train, name, settled=own):
                 yield found
 
 
-def _by_labels(lab: Lab, train: str, name: str) -> Found | None:
-    train_end, end = lab.outputs[train], lab.outputs[name]
-    if any(lab.orders.real.everything[each].labels is None for each in (train, name)):
-        return None
-    if lab.orders.label_maker(train_end) is lab.orders.label_maker(end):
-        return None
-    pairs = itertools.product(_numberings(lab, train, train_end), _numberings(lab, name, end))
-    theirs, own = next((pair for pair in pairs if len(pair[0].keys() & pair[1].keys()) > 1), ({}, {}))
-    return _by_names(lab, train, name, theirs, own) if own else _by_values(lab, train, name)
+def _by_vocabularies(lab: Lab, train: str, name: str, settled: Collection[str]) -> Found | None:
+    """A layer that only this output uses stands for the training data's that has most of its words.
 
-
-def _by_vocabularies(lab: Lab, train: str, name: str) -> Found | None:
-    """A layer that only this output uses stands for the training data's that has most of its words."""
+    The names of classes are `settled` by the labels that come out, which a later map may have renumbered.
+    """
     if is_for_another_model(lab, name):
         return None
     trained, scored = (_layers_with_words(lab, lab.outputs[each]) for each in (train, name))
@@ -81,7 +81,7 @@ def _by_vocabularies(lab: Lab, train: str, name: str) -> Found | None:
     for layer, op in scored.items() if theirs else ():
         own = _numbered(layer)
         twin = max(theirs, key=lambda other: (len(other.keys() & own.keys()), other == own))
-        common = [word for word in own if word in twin]
+        common = [word for word in own if word in twin and word not in settled]
         wrong = [word for word in common if own[word] != twin[word]]
         if wrong and layer not in trained and len(common) > min(len(own), len(twin)) / 2:
             shown = wrong[:8]

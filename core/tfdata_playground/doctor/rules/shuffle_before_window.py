@@ -28,7 +28,7 @@ class ShuffleBeforeWindow(Rule):
     id = "shuffle-before-window"
     severity = "error"
     symptom = "poor"
-    summary = "the steps are mixed before they are cut into windows"
+    summary = "windows are cut from steps that were mixed"
     ordering = SEQUENCE
     by_ids = True
     consequence = "A window is no stretch of the series, so it says nothing about the step that follows it."
