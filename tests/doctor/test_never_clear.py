@@ -94,3 +94,8 @@ def test_a_wrapped_fault_is_found_or_not_checked(here, tmp_path, rule):
         assert verdict(here, tmp_path, rule, wrappers, inside) != "clear"
 
     never_clear()
+
+
+@pytest.mark.parametrize("name", ["class-runs-out", "shuffle-before-window"])
+def test_a_draw_or_a_window_inside_a_flat_map_is_not_checked(here, tmp_path, name):
+    assert "inside flat_map" in verdict(here, tmp_path, RULES[name], [], inside=True)

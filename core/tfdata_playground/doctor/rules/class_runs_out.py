@@ -19,6 +19,7 @@ class ClassRunsOut(Rule):
     severity = "warning"
     symptom = "poor"
     summary = "a class runs out early in the epoch"
+    concerns = (Kind.CHOOSE,)
     consequence = (
         "Every epoch ends on steps without that class, and the model forgets it just before it is scored."
     )

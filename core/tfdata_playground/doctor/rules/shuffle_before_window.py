@@ -47,6 +47,12 @@ class ShuffleBeforeWindow(Rule):
     """
 
     def examine(self, lab: Lab) -> Iterator[Found]:
+        for _, reader in lab.each(Ids.RECORDS):
+            cuts = Kind.WINDOW in reader.hidden or any(
+                between(reader, end, Kind.WINDOW) for end in lab.outputs.values()
+            )
+            if cuts and Kind.SHUFFLE in reader.hidden:
+                lab.doubt(f"the shuffle inside {reader.name} cannot be looked at by itself")
         for name, window in lab.each(Kind.WINDOW):
             steps, size, shift = window.inputs[0], window.args["size"], window.args["shift"]
             mixers = [*on_path(window, Kind.INTERLEAVE), *shuffles(window)]

@@ -37,6 +37,8 @@ KINDS = {
     "ParallelBatchDataset": Kind.BATCH,
     "PaddedBatchDataset": Kind.PADDED_BATCH,
     "ZipDataset": Kind.ZIP,
+    "WindowDataset": Kind.WINDOW,
+    "DirectedInterleaveDataset": Kind.CHOOSE,
     "IgnoreErrorsDataset": Kind.IGNORE_ERRORS,
     "MapDataset": Kind.MAP,
     "ParallelMapDataset": Kind.MAP,
